@@ -1,0 +1,32 @@
+export type ErrorCode =
+  | 'bad-usage'
+  | 'bad-yaml'
+  | 'bad-intent'
+  | 'bad-config'
+  | 'bad-setting'
+  | 'bad-request'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'not-found'
+  | 'conflict'
+  | 'too-large'
+  | 'rate-limited'
+  | 'git-failed'
+  | 'unavailable';
+
+/** A failure whose message is written for the user: it names the cause and is safe to show. */
+export class ProvisoError extends Error {
+  readonly code: ErrorCode;
+  /** Set when the same request may succeed later. */
+  readonly retryAfterSeconds: number | undefined;
+
+  constructor(code: ErrorCode, message: string, retryAfterSeconds?: number) {
+    super(message);
+    this.code = code;
+    this.retryAfterSeconds = retryAfterSeconds;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
