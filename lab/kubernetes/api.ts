@@ -1,0 +1,64 @@
+import type { IncomingMessage } from 'node:http';
+import { request } from 'node:https';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+
+export interface Credentials {
+  server: string;
+  /** The certificate authority, in PEM. */
+  ca: string;
+  token: string;
+}
+
+/** A minimal client for the lab's own needs, where starting kubectl each time would be too slow. */
+export class KubeApi {
+  readonly credentials: Credentials;
+
+  constructor(credentials: Credentials) {
+    this.credentials = credentials;
+  }
+
+  get<T>(path: string): Promise<T> {
+    return this.#call('GET', path);
+  }
+
+  create<T>(path: string, body: object): Promise<T> {
+    return this.#call('POST', path, body);
+  }
+
+  /** A JSON merge patch. */
+  patch<T>(path: string, body: object, fieldManager = 'lab'): Promise<T> {
+    return this.#call('PATCH', `${path}?fieldManager=${fieldManager}`, body);
+  }
+
+  async succeeds(path: string): Promise<boolean> {
+    const response = await this.#send('GET', path);
+    return response.resume().statusCode === 200;
+  }
+
+  /** Each present object, then each change, until the server or `signal` ends the watch. */
+  async *watch<T>(path: string, signal: AbortSignal): AsyncGenerator<{ type: string; object: T }> {
+    const input = await this.#send('GET', `${path}?watch=true&resourceVersion=0`, undefined, signal);
+    for await (const line of createInterface({ input })) yield JSON.parse(line);
+  }
+
+  async #call<T>(method: string, path: string, body?: object): Promise<T> {
+    const response = await this.#send(method, path, body);
+    const answer = await text(response);
+    if ((response.statusCode ?? 500) >= 300) throw new Error(`${method} ${path} failed: ${answer}`);
+    return JSON.parse(answer);
+  }
+
+  #send(method: string, path: string, body?: object, signal?: AbortSignal): Promise<IncomingMessage> {
+    const { server, ca, token } = this.credentials;
+    const headers = {
+      authorization: `Bearer ${token}`,
+      'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+    };
+    return new Promise((resolve, reject) => {
+      request(server + path, { method, headers, ca, signal }, resolve)
+        .on('error', reject)
+        .end(body && JSON.stringify(body));
+    });
+  }
+}

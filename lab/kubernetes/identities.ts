@@ -1,0 +1,47 @@
+import { projectPath } from '../paths.ts';
+import { runCommand } from '../process/command.ts';
+import { waitFor } from '../wait.ts';
+import type { KubeApi } from './api.ts';
+import { writeKubeconfig } from './kubeconfig.ts';
+
+const TOKEN_SECONDS = 30 * 24 * 60 * 60;
+
+export const USERNAMES = {
+  admin: 'admin',
+  ci: 'system:serviceaccount:proviso:proviso-ci',
+  app: 'system:serviceaccount:proviso:proviso-app',
+} as const;
+
+/** Installs deploy/rbac the way a user does, and gives a kubeconfig for each identity. */
+export async function installIdentities(
+  dir: string,
+  admin: KubeApi,
+  adminKubeconfig: string,
+): Promise<{ ci: string; app: string }> {
+  await runCommand(projectPath('deploy/rbac/install'), ['--with-app'], {
+    dir,
+    env: { KUBECONFIG: adminKubeconfig },
+  });
+
+  async function signIn(identity: 'ci' | 'app', verbs: string[]): Promise<string> {
+    const name = `proviso-${identity}`;
+    const { status } = await admin.create<{ status: { token: string } }>(
+      `/api/v1/namespaces/proviso/serviceaccounts/${name}/token`,
+      { spec: { expirationSeconds: TOKEN_SECONDS } },
+    );
+    // The controller manager fills an aggregated role in a moment after it is made.
+    for (const verb of verbs) await waitFor(`${name}'s rights`, () => isAllowed(admin, identity, verb));
+    return writeKubeconfig(dir, name, { ...admin.credentials, token: status.token });
+  }
+
+  return { ci: await signIn('ci', ['list', 'patch']), app: await signIn('app', ['list']) };
+}
+
+/** Asks as the administrator, so that the audit log shows Proviso's identities only when Proviso acts. */
+async function isAllowed(admin: KubeApi, identity: 'ci' | 'app', verb: string): Promise<boolean> {
+  const { status } = await admin.create<{ status: { allowed: boolean } }>(
+    '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    { spec: { user: USERNAMES[identity], resourceAttributes: { verb, resource: 'pods' } } },
+  );
+  return status.allowed;
+}
