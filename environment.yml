@@ -1,0 +1,19 @@
+# The programs that scripts/setup installs into the per-user cache. Each "# group:" line starts a group.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # group: runtime (Proviso itself, and all that the CI action installs)
+  - nodejs=24.16.0
+  - git=2.56.0
+  - kustomize=5.8.1
+  # group: lab (the demo and the tests; Linux only)
+  - etcd=3.4.16
+  - kubernetes-server=1.34.3
+  - kubernetes-client=1.34.3
+  - argocd-cli=3.4.3
+  - redis-server=8.8.0
+  # group: test (only the tests; the demo skips it)
+  - postgresql=18.6
+  - act=0.2.87
+  - actionlint=1.7.12

@@ -1,0 +1,54 @@
+// Starts the bundle under a Node that is new enough. Every command passes here, so it loads little.
+import { existsSync } from 'node:fs';
+import module from 'node:module';
+import { delimiter, join } from 'node:path';
+import { cache, groupsFor, isInstalled, pathPreferring, root } from './lib/cache.js';
+
+const OLDEST_NODE = '22.19';
+const OLDEST_GIT = '2.38'; // for merge-tree --write-tree
+const BUNDLE = join(root, 'dist', 'main.js');
+
+const args = process.argv.slice(2);
+const [runtime] = groupsFor('cli');
+
+if (args[0] === 'demo' && !args.includes('--help') && !args.includes('-h')) {
+  const [{ orExit }, { setUp }] = await Promise.all([import('./lib/run.js'), import('./lib/setup.js')]);
+  await runWithCachedNode(BUNDLE, await orExit(() => setUp('demo')));
+} else if (!existsSync(BUNDLE)) {
+  advise('This checkout is not set up yet.');
+} else if (isAtLeast(process.versions.node, OLDEST_NODE)) {
+  module.enableCompileCache(join(cache, 'compiled'));
+  await offerCachedPrograms();
+  await import('../dist/main.js');
+} else if (isInstalled(runtime)) {
+  await runWithCachedNode(join(root, 'bin', 'proviso'), process.env);
+} else {
+  advise(`Node ${OLDEST_NODE} or later is needed, and this is ${process.versions.node}.`);
+}
+
+async function runWithCachedNode(script, env) {
+  const node = join(runtime.bin, 'node');
+  if (process.execve) process.execve(node, [node, script, ...args], env);
+  const { orExit, runInForeground } = await import('./lib/run.js');
+  const { status } = await orExit(() => runInForeground(node, [script, ...args], { env }));
+  process.exitCode = status;
+}
+
+/** The user's own programs come first, unless their Git is too old. */
+async function offerCachedPrograms() {
+  const { PATH = '' } = process.env;
+  if (!isInstalled(runtime) || PATH.split(delimiter)[0] === runtime.bin) return;
+  const { spawnSync } = await import('node:child_process');
+  const git = /\d[\d.]*/.exec(spawnSync('git', ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0] ?? '0';
+  process.env.PATH = isAtLeast(git, OLDEST_GIT) ? PATH + delimiter + runtime.bin : pathPreferring([runtime]);
+}
+
+function isAtLeast(version, oldest) {
+  const [[major, minor], [oldestMajor, oldestMinor]] = [version, oldest].map((v) => v.split('.').map(Number));
+  return major > oldestMajor || (major === oldestMajor && minor >= oldestMinor);
+}
+
+function advise(problem) {
+  process.stderr.write(`proviso: ${problem} Run: ${join(root, 'scripts', 'setup')} cli\n`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,43 @@
+// Where the pinned programs live. bin/proviso loads this at every start, under any Node from 20 on.
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+
+const { XDG_CACHE_HOME = '' } = process.env;
+export const cache = join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'proviso');
+
+/** The groups of environment.yml that each use needs. */
+export const USES = { cli: ['runtime'], demo: ['runtime', 'lab'], test: ['runtime', 'lab', 'test'] };
+
+/**
+ * A group's folder is named after its pins and never changes once it is complete, so checkouts at
+ * different commits can share the cache.
+ */
+export function groupsFor(use) {
+  const sections = readFileSync(join(root, 'environment.yml'), 'utf8').split(/^ *# group: /m);
+  return USES[use].map((name) => {
+    const section = sections.find((text) => text.startsWith(name));
+    const pins = [...section.matchAll(/^ *- (\S+)/gm)].map((match) => match[1]);
+    const prefix = join(cache, `${name}-${shortHash(pins.join())}`);
+    return { name, pins, prefix, bin: join(prefix, 'bin'), marker: join(prefix, '.complete') };
+  });
+}
+
+export function isInstalled(group) {
+  return existsSync(group.marker);
+}
+
+/** PATH with these groups first, so that the pinned versions win over the user's own. */
+export function pathPreferring(groups) {
+  return [...groups.map((group) => group.bin), process.env.PATH].filter(Boolean).join(delimiter);
+}
+
+// FNV-1a: loading node:crypto would slow every start down.
+function shortHash(text) {
+  let hash = 0x811c9dc5;
+  for (const character of text) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
+  return (hash >>> 0).toString(16).padStart(8, '0');
+}

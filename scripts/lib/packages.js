@@ -1,0 +1,29 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from './cache.js';
+import { runStep, say } from './run.js';
+
+// npm writes this last, so it is also the proof that an installation finished.
+const INSTALLED = join(root, 'node_modules', '.package-lock.json');
+
+/** Whether node_modules holds just what the lock file asks for, whoever installed it. */
+export function packagesAreCurrent() {
+  if (!existsSync(INSTALLED)) return false;
+  const [locked, installed] = [join(root, 'package-lock.json'), INSTALLED].map(
+    (file) => JSON.parse(readFileSync(file, 'utf8')).packages,
+  );
+  const isAsLocked = ([path, { version, integrity }]) =>
+    locked[path]?.version === version && locked[path]?.integrity === integrity;
+  const isPresent = ([path, { optional }]) => path === '' || optional || path in installed;
+  return Object.entries(installed).every(isAsLocked) && Object.entries(locked).every(isPresent);
+}
+
+export async function installPackages(env) {
+  say('installing npm packages');
+  rmSync(INSTALLED, { force: true });
+  await runStep('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
+    cwd: root,
+    env,
+    stdio: ['ignore', 2, 2],
+  });
+}

@@ -1,0 +1,39 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { cache, isInstalled } from './cache.js';
+import { withLock } from './lock.js';
+import { fetchMicromamba } from './micromamba.js';
+import { runStep, say } from './run.js';
+
+const INSTALLERS = ['micromamba', 'mamba', 'conda'];
+
+/** Installs the groups of environment.yml that the cache lacks. */
+export async function installPrograms(groups) {
+  if (groups.every(isInstalled)) return;
+  await withLock(join(cache, 'lock'), async () => {
+    for (const group of groups) if (!isInstalled(group)) await install(group);
+  });
+}
+
+async function install({ pins, prefix, marker }) {
+  const installer = installerOnPath() ?? (await fetchMicromamba());
+  say(`installing ${pins.join(', ')} from conda-forge into ${prefix}`);
+  // Programs record their folder, so it cannot be filled elsewhere and renamed; hence the marker.
+  rmSync(prefix, { recursive: true, force: true });
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  await runStep(installer, ['create', '--yes', '--prefix', prefix, ...channel, ...pins], {
+    stdio: ['ignore', 2, 2],
+    // Downloads stay in the cache too, so that deleting it removes them all.
+    env: {
+      MAMBA_ROOT_PREFIX: join(cache, 'mamba'),
+      CONDA_PKGS_DIRS: join(cache, 'packages'),
+      ...process.env,
+    },
+  });
+  writeFileSync(marker, '');
+}
+
+function installerOnPath() {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  return INSTALLERS.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}

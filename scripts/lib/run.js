@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { basename } from 'node:path';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
+/** A failure whose message is all that the user needs. */
+export class Failure extends Error {
+  constructor(message, status = 1) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Runs a program in the foreground, passing signals on. Gives its exit status and any signal passed. */
+export async function runInForeground(command, args, options = {}) {
+  const child = spawn(command, args, { stdio: 'inherit', ...options });
+  let received;
+  const forward = (signal) => child.kill((received = signal));
+  for (const signal of SIGNALS) process.on(signal, forward);
+  try {
+    return await new Promise((resolve, reject) => {
+      child.once('error', (error) => reject(new Failure(`Cannot run ${command}: ${error.message}`)));
+      child.once('exit', (code, signal) => resolve({ status: code ?? statusAfter(signal), received }));
+    });
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, forward);
+  }
+}
+
+/** Runs one step of several. An interrupted step has failed, even if the program says otherwise. */
+export async function runStep(command, args, options) {
+  const { status, received } = await runInForeground(command, args, options);
+  if (received) throw new Failure('Interrupted. Run the same command again to go on.', statusAfter(received));
+  if (status !== 0) throw new Failure(`${basename(command)} failed with status ${status}.`, status);
+}
+
+/** Runs a script's body, and ends the process with one line if it fails in a foreseen way. */
+export async function orExit(body) {
+  try {
+    return await body();
+  } catch (error) {
+    if (!(error instanceof Failure) && !error.syscall) throw error;
+    say(error.message);
+    return process.exit(error.status ?? 1);
+  }
+}
+
+/** Progress goes to standard error: standard output may be a command's JSON. */
+export function say(message) {
+  process.stderr.write(`proviso: ${message}\n`);
+}
+
+function statusAfter(signal) {
+  return 128 + constants.signals[signal];
+}

@@ -1,0 +1,25 @@
+import { buildBundle, bundleIsCurrent, CHECKOUT_LOCK } from './bundle.js';
+import { groupsFor, pathPreferring } from './cache.js';
+import { withLock } from './lock.js';
+import { installPackages, packagesAreCurrent } from './packages.js';
+import { installPrograms } from './programs.js';
+import { Failure, say } from './run.js';
+
+/** Brings programs, packages and the bundle up to date for a use, and gives the environment to run it in. */
+export async function setUp(use) {
+  if (use !== 'cli' && process.platform !== 'linux') {
+    throw new Failure('The demo and the tests need Linux. For Proviso alone, run: scripts/setup cli');
+  }
+  const groups = groupsFor(use);
+  const env = { ...process.env, PATH: pathPreferring(groups) };
+  await installPrograms(groups);
+  if (packagesAreCurrent() && bundleIsCurrent()) return env;
+
+  await withLock(CHECKOUT_LOCK, async () => {
+    if (!packagesAreCurrent()) await installPackages(env);
+    if (bundleIsCurrent()) return;
+    say('building the bundle');
+    await buildBundle();
+  });
+  return env;
+}
