@@ -1,0 +1,42 @@
+import type { ChangedFile, Commit } from '../git/history.ts';
+import type { DeepPartial, Rest, Webhooks } from './published.ts';
+
+type PushedCommitPayload = DeepPartial<Webhooks['webhook-push']['commits'][number]>;
+
+export function filePayload(file: ChangedFile): DeepPartial<Rest['diff-entry']> {
+  return {
+    sha: file.blob,
+    filename: file.path,
+    previous_filename: file.previousPath,
+    status: file.status,
+    additions: file.additions,
+    deletions: file.deletions,
+    changes: file.additions + file.deletions,
+    patch: file.patch,
+  };
+}
+
+export function commitPayload(commit: Commit): DeepPartial<Rest['commit']> {
+  const { sha, message, author, committer } = commit;
+  return {
+    sha,
+    commit: { message, author, committer, tree: { sha: commit.tree } },
+    parents: commit.parents.map((parent) => ({ sha: parent })),
+  };
+}
+
+export function pushedCommitPayload(commit: Commit, files: ChangedFile[]): PushedCommitPayload {
+  const paths = (...statuses: ChangedFile['status'][]): string[] =>
+    files.filter((file) => statuses.includes(file.status)).map((file) => file.path);
+  return {
+    id: commit.sha,
+    tree_id: commit.tree,
+    message: commit.message,
+    timestamp: commit.committer.date,
+    author: commit.author,
+    committer: commit.committer,
+    added: paths('added', 'renamed'),
+    modified: paths('modified'),
+    removed: [...paths('removed'), ...files.flatMap((file) => file.previousPath ?? [])],
+  };
+}

@@ -1,0 +1,41 @@
+import { DEFAULT_BRANCH } from '../git/repository.ts';
+import type { Hub } from '../hub.ts';
+import type { Account } from '../records.ts';
+import type { Rest, Subset } from './published.ts';
+import { apiUrl, cloneUrl, webUrl } from './urls.ts';
+
+export type UserPayload = Subset<
+  Rest['simple-user'],
+  'id' | 'login' | 'site_admin',
+  { type: 'User' | 'Bot' }
+>;
+export type AppPayload = Pick<NonNullable<Rest['integration']>, 'id' | 'slug' | 'name'>;
+export type RepositoryPayload = Subset<
+  Rest['full-repository'],
+  'id' | 'name' | 'full_name' | 'private' | 'fork' | 'default_branch' | 'url' | 'html_url' | 'clone_url',
+  { owner: UserPayload }
+>;
+
+export function userPayload(account: Account): UserPayload {
+  const type = account.kind === 'user' ? 'User' : 'Bot';
+  return { id: account.id, login: account.login, type, site_admin: false };
+}
+
+export function appPayload(hub: Hub): AppPayload {
+  return { id: hub.app.id, slug: hub.app.slug, name: hub.app.slug };
+}
+
+export function repositoryPayload(hub: Hub): RepositoryPayload {
+  return {
+    id: hub.repositoryId,
+    name: hub.name,
+    full_name: hub.repository,
+    owner: userPayload(hub.accounts.owner),
+    private: true,
+    fork: false,
+    default_branch: DEFAULT_BRANCH,
+    url: apiUrl(hub),
+    html_url: webUrl(hub, `/${hub.repository}`),
+    clone_url: cloneUrl(hub),
+  };
+}

@@ -1,0 +1,96 @@
+import type { Rest } from './payloads/published.ts';
+
+export type Permission = 'admin' | 'write' | 'read';
+
+export interface Account {
+  id: number;
+  login: string;
+  kind: 'user' | 'app' | 'actions';
+  permission: Permission;
+}
+
+export interface Pull {
+  id: number;
+  number: number;
+  author: Account;
+  title: string;
+  body: string | null;
+  state: 'open' | 'closed';
+  head: { ref: string; sha: string };
+  /** As on GitHub, `sha` moves with the pull request's own updates, not with every push to the base. */
+  base: { ref: string; sha: string };
+  merge: { sha: string; by: Account } | undefined;
+  createdAt: string;
+  updatedAt: string;
+  closedAt: string | null;
+}
+
+export interface Comment {
+  id: number;
+  pull: Pull;
+  author: Account;
+  body: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface Review {
+  id: number;
+  pull: Pull;
+  author: Account;
+  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED';
+  body: string;
+  commit: string;
+  createdAt: string;
+}
+
+export interface CheckRun {
+  id: number;
+  name: string;
+  headSha: string;
+  status: 'queued' | 'in_progress' | 'completed';
+  conclusion: Rest['check-run']['conclusion'];
+  externalId: string;
+  detailsUrl: string | null;
+  output: { title: string | null; summary: string | null; text: string | null };
+  actions: { label: string; description: string; identifier: string }[];
+  startedAt: string;
+  completedAt: string | null;
+}
+
+export interface Run {
+  id: number;
+  attempt: number;
+  inputs: Record<string, string>;
+  /** In full, such as `refs/heads/main`. */
+  ref: string;
+  sha: string;
+  workflowPath: string;
+  /** The variables that GitHub sets in a job. */
+  env: Record<string, string>;
+  number: number;
+  workflowName: string;
+  title: string;
+  actor: Account;
+  status: 'queued' | 'in_progress' | 'completed';
+  conclusion: 'success' | 'failure' | null;
+  log: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export type Runner = (run: Run) => Promise<{ ok: boolean; log: string }>;
+
+export interface LoggedRequest {
+  method: string;
+  /** Without the query string. */
+  path: string;
+  /** `app`, `actions`, `anonymous` or a user's login. */
+  actor: string;
+  status: number;
+}
+
+/** GitHub's timestamps have no fractions of a second. */
+export function timestamp(at: number = Date.now()): string {
+  return new Date(at).toISOString().replace(/\.\d+Z$/, 'Z');
+}

@@ -1,0 +1,69 @@
+import { Hono } from 'hono';
+import { shortRef } from '../git/repository.ts';
+import type { Hub } from '../hub.ts';
+import type { Rest } from '../payloads/published.ts';
+import { runPayload } from '../payloads/runs.ts';
+import { DispatchRequest, dispatchWorkflow, findRun, findWorkflow } from '../runs.ts';
+import {
+  type Api,
+  type ApiEnv,
+  apiVersion,
+  bodyOf,
+  matchesQuery,
+  OLDEST_VERSION,
+  pageOf,
+} from './request.ts';
+
+export function actionsRoutes(hub: Hub): Api {
+  const routes = new Hono<ApiEnv>();
+
+  routes.post('/actions/workflows/:workflow/dispatches', async (c) => {
+    const path = await findWorkflow(hub, c.req.param('workflow'));
+    const request = await bodyOf(c, DispatchRequest);
+    const { id, url, html_url } = runPayload(
+      hub,
+      await dispatchWorkflow(hub, c.get('account'), path, request),
+    );
+    if (apiVersion(c) === OLDEST_VERSION && !request.return_run_details) return c.body(null, 204);
+    return c.json({
+      workflow_run_id: id,
+      run_url: url,
+      html_url,
+    } satisfies Rest['workflow-dispatch-response']);
+  });
+
+  routes.on('GET', ['/actions/runs', '/actions/workflows/:workflow/runs'], async (c) => {
+    const workflow = c.req.param('workflow');
+    const path = workflow && (await findWorkflow(hub, workflow));
+    const runs = hub.runs
+      .toReversed()
+      .filter(
+        (run) =>
+          (!path || run.workflowPath === path) &&
+          matchesQuery(c, 'event', 'workflow_dispatch') &&
+          matchesQuery(c, 'branch', shortRef(run.ref)) &&
+          matchesQuery(c, 'actor', run.actor.login) &&
+          matchesQuery(c, 'head_sha', run.sha) &&
+          matchesQuery(c, 'status', run.status, run.conclusion) &&
+          withinDates(Date.parse(run.createdAt), c.req.query('created') || '*..*'),
+      );
+    return c.json({
+      total_count: runs.length,
+      workflow_runs: pageOf(c, runs).map((run) => runPayload(hub, run)),
+    });
+  });
+
+  routes.get('/actions/runs/:id', (c) => c.json(runPayload(hub, findRun(hub, c.req.param('id')))));
+
+  return routes;
+}
+
+/** GitHub's search syntax for dates: `D`, `>D`, `>=D`, `<D`, `<=D` and `D..D`, with `*` for an open end. */
+function withinDates(moment: number, query: string): boolean {
+  const [, operator, from = '', to = from] = /^([<>]=?)?(.*?)(?:\.\.(.*))?$/.exec(query) ?? [];
+  const start = from === '*' ? -Infinity : Date.parse(from);
+  const end = to === '*' ? Infinity : Date.parse(to) + (to.includes('T') ? 1000 : 86_400_000);
+  if (operator === '>') return moment >= end;
+  if (operator === '<') return moment < start;
+  return (operator === '<=' || moment >= start) && (operator === '>=' || moment < end);
+}

@@ -1,0 +1,72 @@
+import { type Context, Hono } from 'hono';
+import { tokenIn } from '../accounts.ts';
+import { found, GitHubError } from '../errors.ts';
+import type { Hub } from '../hub.ts';
+import { loopbackHostsOnly } from '../loopback.ts';
+import { userPayload } from '../payloads/repository.ts';
+import type { Account } from '../records.ts';
+import { actionsRoutes } from './actions.ts';
+import { appRoutes, isAppJwt } from './apps.ts';
+import { checkRoutes } from './checks.ts';
+import { commentRoutes } from './comments.ts';
+import { pullRoutes } from './pulls.ts';
+import { repositoryRoutes } from './repository.ts';
+import { type Api, type ApiEnv, apiVersion, NEWEST_VERSION, OLDEST_VERSION } from './request.ts';
+
+/** These take the app's JWT and nothing else; all others take a token. */
+const APP_ROUTE = /^\/app(\/|$)|^\/repos\/[^/]+\/[^/]+\/installation$/;
+
+export function restApi(hub: Hub): Api {
+  const api = new Hono<ApiEnv>();
+  api.use(async (c, next) => {
+    await next();
+    hub.requests.push({
+      method: c.req.method,
+      path: c.req.path,
+      actor: nameOf(c.get('account')),
+      status: c.res.status,
+    });
+  });
+  api.use(loopbackHostsOnly);
+  api.use(async (c, next) => {
+    c.set('account', await authenticate(hub, c));
+    if (![OLDEST_VERSION, NEWEST_VERSION].includes(apiVersion(c))) {
+      throw new GitHubError(400, `The API version "${apiVersion(c)}" is not supported.`);
+    }
+    await next();
+  });
+
+  api.get('/user', (c) => {
+    const account = c.get('account');
+    if (account.kind !== 'user') throw new GitHubError(403, 'Resource not accessible by integration');
+    return c.json(userPayload(account));
+  });
+  api.route('/', appRoutes(hub));
+  for (const routes of [repositoryRoutes, pullRoutes, commentRoutes, checkRoutes, actionsRoutes]) {
+    api.route(`/repos/${hub.repository}`, routes(hub));
+  }
+
+  api.notFound((c) => c.json(new GitHubError(404, 'Not Found').body, 404));
+  api.onError((error, c) => {
+    const refusal = error instanceof GitHubError ? error : new GitHubError(500, error.message);
+    return c.json(refusal.body, refusal.status);
+  });
+  return api;
+}
+
+async function authenticate(hub: Hub, c: Context): Promise<Account> {
+  const token = tokenIn(c.req.header('authorization'));
+  if (APP_ROUTE.test(c.req.path)) {
+    if (await isAppJwt(hub, token)) return hub.accounts.bot;
+    throw new GitHubError(401, 'A JSON web token could not be decoded');
+  }
+  if (token === undefined && c.req.path === '/user') throw new GitHubError(401, 'Requires authentication');
+  // To someone without a token, a private repository does not exist.
+  const account = hub.accounts.holderOf(found(token));
+  if (!account) throw new GitHubError(401, 'Bad credentials');
+  return account;
+}
+
+function nameOf(account: Account | undefined): string {
+  return account?.kind === 'user' ? account.login : (account?.kind ?? 'anonymous');
+}

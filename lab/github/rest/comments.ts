@@ -1,0 +1,40 @@
+import { Hono } from 'hono';
+import { addComment, commentsOn, CommentText, deleteComment, editComment, findComment } from '../comments.ts';
+import type { Hub } from '../hub.ts';
+import { commentPayload } from '../payloads/discussion.ts';
+import { findPull } from '../pulls.ts';
+import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
+
+export function commentRoutes(hub: Hub): Api {
+  const routes = new Hono<ApiEnv>();
+
+  routes.get('/issues/comments/:id', (c) => c.json(commentPayload(hub, findComment(hub, c.req.param('id')))));
+
+  routes.patch('/issues/comments/:id', async (c) => {
+    const { body } = await bodyOf(c, CommentText);
+    const comment = findComment(hub, c.req.param('id'));
+    editComment(hub, c.get('account'), comment, body);
+    return c.json(commentPayload(hub, comment));
+  });
+
+  routes.delete('/issues/comments/:id', (c) => {
+    deleteComment(hub, c.get('account'), findComment(hub, c.req.param('id')));
+    return c.body(null, 204);
+  });
+
+  routes.get('/issues/:number/comments', (c) => {
+    const since = Date.parse(c.req.query('since') ?? '') || 0;
+    const comments = commentsOn(hub, findPull(hub, c.req.param('number'))).filter(
+      (comment) => Date.parse(comment.updatedAt) >= since,
+    );
+    return c.json(pageOf(c, comments).map((comment) => commentPayload(hub, comment)));
+  });
+
+  routes.post('/issues/:number/comments', async (c) => {
+    const pull = findPull(hub, c.req.param('number'));
+    const { body } = await bodyOf(c, CommentText);
+    return c.json(commentPayload(hub, addComment(hub, c.get('account'), pull, body)), 201);
+  });
+
+  return routes;
+}

@@ -1,0 +1,75 @@
+import { parseDocument } from 'yaml';
+import { z } from 'zod';
+import { GitHubError } from './errors.ts';
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+export const Inputs = z.record(z.string(), scalar);
+
+const DeclaredInput = z.object({
+  required: z.boolean().optional(),
+  default: scalar.optional(),
+  type: z.string().optional(),
+  options: z.array(scalar).optional(),
+});
+
+const Dispatchable = z.object({
+  name: z.string().optional(),
+  'run-name': z.string().optional(),
+  on: z.union([
+    z.object({
+      workflow_dispatch: z
+        .object({ inputs: z.record(z.string(), DeclaredInput.nullable()).nullish() })
+        .nullable(),
+    }),
+    z
+      .union([z.string(), z.array(z.string())])
+      .refine((events) => [events].flat().includes('workflow_dispatch'))
+      .transform(() => ({ workflow_dispatch: null })),
+  ]),
+});
+
+const MAX_INPUTS = 25;
+
+export interface Dispatch {
+  workflowName: string;
+  title: string;
+  inputs: Record<string, string>;
+}
+
+/** What a dispatch with these inputs makes of a workflow file, or GitHub's reason to refuse it. */
+export function planDispatch(path: string, source: string, given: Record<string, string>): Dispatch {
+  const document = parseDocument(source);
+  const workflow = document.errors.length === 0 ? Dispatchable.safeParse(document.toJS()).data : undefined;
+  if (!workflow) throw new GitHubError(422, "Workflow does not have 'workflow_dispatch' trigger");
+  const declared = workflow.on.workflow_dispatch?.inputs ?? {};
+
+  const names = Object.keys(given);
+  if (names.length > MAX_INPUTS)
+    throw new GitHubError(422, `No more than ${MAX_INPUTS} properties are allowed`);
+  const unexpected = names.filter((name) => !Object.hasOwn(declared, name));
+  if (unexpected.length > 0)
+    throw new GitHubError(422, `Unexpected inputs provided: ${JSON.stringify(unexpected)}`);
+
+  const inputs = Object.fromEntries(
+    Object.entries(declared).map(([name, input]) => [name, valueOf(name, input ?? {}, given[name])]),
+  );
+  const workflowName = workflow.name ?? path;
+  const title = workflow['run-name']?.replaceAll(
+    /\$\{\{\s*(?:github\.event\.)?inputs\.([\w-]+)\s*\}\}/g,
+    (_, name: string) => inputs[name] ?? '',
+  );
+  return { workflowName, title: title?.trim() || workflowName, inputs };
+}
+
+function valueOf(name: string, input: z.infer<typeof DeclaredInput>, given: string | undefined): string {
+  const value = given || input.default || '';
+  if (value === '' && input.required) throw new GitHubError(422, `Required input '${name}' not provided`);
+  const allowed = input.type === 'boolean' ? ['true', 'false'] : input.options;
+  if (value !== '' && allowed && !allowed.includes(value)) {
+    throw new GitHubError(
+      422,
+      `Provided value '${value}' for input '${name}' not in the list of allowed values`,
+    );
+  }
+  return value;
+}
