@@ -28,7 +28,7 @@ export async function mergeability(hub: Hub, pull: Pull): Promise<Mergeability> 
   return { state: unmetRule ? 'blocked' : 'clean', base, tree, unmetRule };
 }
 
-export function mayBypassRules(account: Account): boolean {
+function mayBypassRules(account: Account): boolean {
   return account.permission === 'admin';
 }
 
