@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Context, Next } from 'hono';
-import { GitHubError } from './errors.ts';
 
 export interface Listener {
   url: string;
@@ -33,9 +32,9 @@ export async function listenOnLoopback(): Promise<Listener> {
 }
 
 /** Stops a web site from reaching the stand-in through a name of its own that resolves to loopback. */
-export async function loopbackHostsOnly(c: Context, next: Next): Promise<void> {
+export async function loopbackHostsOnly(c: Context, next: Next): Promise<Response | void> {
   if (!/^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/.test(c.req.header('host') ?? '')) {
-    throw new GitHubError(403, 'The stand-in answers only at 127.0.0.1 or localhost.');
+    return c.text('The stand-in answers only at 127.0.0.1 or localhost.', 403);
   }
   await next();
 }
