@@ -1,0 +1,56 @@
+import { isMap, isSeq, LineCounter } from 'yaml';
+import type { Document, Pair, ParsedNode } from 'yaml';
+import { ProvisoError } from './errors.ts';
+import type { Json } from './json.ts';
+import type { YamlSchema } from './yaml-scalar.ts';
+import { composeDocuments } from './yaml-syntax.ts';
+import type { Refuse } from './yaml-syntax.ts';
+import { isMergeKey, ValueReader } from './yaml-value.ts';
+
+export type YamlPair = Pair<ParsedNode, ParsedNode | null>;
+
+/** A file's values together with the syntax that they came from. */
+export interface YamlFile {
+  text: string;
+  documents: { syntax: Document.Parsed; value: Json }[];
+  reader: ValueReader;
+  lines: LineCounter;
+}
+
+export function readYamlFile(
+  text: string,
+  source: string,
+  { schema, keepSourceTokens }: { schema: YamlSchema; keepSourceTokens: boolean },
+): YamlFile {
+  const lines = new LineCounter();
+  const refuse: Refuse = (offset, cause) => {
+    // A fault at the very end belongs to the last line, not to the one after its line break.
+    const { line } = lines.linePos(Math.min(offset, text.length - 1));
+    throw new ProvisoError('bad-yaml', `${source}:${line}: ${cause}`);
+  };
+  const reader = new ValueReader(schema, text.length, refuse);
+  const documents = Array.from(composeDocuments(text, lines, keepSourceTokens, refuse), (syntax) => ({
+    syntax,
+    value: reader.readDocument(syntax.contents),
+  }));
+  return { text, documents, reader, lines };
+}
+
+/** The pair that a map's `<<` brings in for a key. */
+export function inheritedPair(reader: ValueReader, pairs: YamlPair[], key: string): YamlPair | undefined {
+  const merged = pairs.find((pair) => isMergeKey(pair.key))?.value;
+  if (!merged) return undefined;
+  const sources = reader.resolve(merged);
+  for (const source of isSeq(sources) ? sources.items : [sources]) {
+    const pair = findPair(reader, source, key);
+    if (pair) return pair;
+  }
+  return undefined;
+}
+
+/** The pair that writes a key of a map, following aliases and merges. */
+export function findPair(reader: ValueReader, node: ParsedNode, key: string): YamlPair | undefined {
+  const map = reader.resolve(node);
+  if (!isMap(map)) return undefined;
+  return map.items.find((pair) => reader.keyOf(pair.key) === key) ?? inheritedPair(reader, map.items, key);
+}
