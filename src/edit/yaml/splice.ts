@@ -1,0 +1,115 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ProvisoError } from '../../model/errors.ts';
+import { stringAt, valueAt } from '../../model/json.ts';
+import type { Json, JsonPath } from '../../model/json.ts';
+import { readYamlFile } from '../../model/yaml-file.ts';
+import type { YamlFile } from '../../model/yaml-file.ts';
+import { applyEdit, editsBetween } from './edit.ts';
+import type { YamlEdit } from './edit.ts';
+import { rootEntry } from './entry.ts';
+import { planEdit } from './plan.ts';
+import type { Plan } from './plan.ts';
+import { applySplices } from './text.ts';
+
+export type { YamlEdit } from './edit.ts';
+
+// Every step reads the whole file back. A value that differs in more places is written afresh.
+const MAX_PARTS = 50;
+const MAX_STEPS_PER_PART = 200;
+
+/**
+ * The text with one edit made in one of its documents and all else as it was, or undefined if no safe
+ * splice exists. Removing what is not there, or setting what already is, changes nothing.
+ */
+export function spliceYaml(text: string, document: number, edit: YamlEdit): string | undefined {
+  let file = read(text);
+  const before = file?.documents[document]?.value;
+  const asJson = edit.op === 'remove' ? edit : { ...edit, value: withoutUndefined(edit.value) };
+  const wanted = before === undefined ? undefined : applyEdit(before, asJson);
+  if (wanted === undefined) return undefined;
+  if (isDeepStrictEqual(before, wanted)) return text;
+  for (const part of partsOf(before, asJson)) file &&= splicePart(file, document, part);
+  return isDeepStrictEqual(file?.documents[document]?.value, wanted) ? file?.text : undefined;
+}
+
+/** The same for YAML that a string holds, such as an inline patch of Kustomize. */
+export function spliceEmbeddedYaml(
+  text: string,
+  document: number,
+  pathOfString: JsonPath,
+  innerDocument: number,
+  edit: YamlEdit,
+): string | undefined {
+  const inner = stringAt(read(text)?.documents[document]?.value, ...pathOfString);
+  const value = inner === undefined ? undefined : spliceYaml(inner, innerDocument, edit);
+  return value === undefined
+    ? undefined
+    : spliceYaml(text, document, { op: 'set', path: pathOfString, value });
+}
+
+/** A map or list is set by changing what differs in it, which keeps its comments and the diff small. */
+function partsOf(before: Json | undefined, edit: YamlEdit): YamlEdit[] {
+  if (edit.op !== 'set') return [edit];
+  const parts = editsBetween(valueAt(before, ...edit.path), edit.value, edit.path)
+    .take(MAX_PARTS + 1)
+    .toArray();
+  return parts.length > MAX_PARTS ? [edit] : parts;
+}
+
+/** Makes the edit, then gives back their old values to the places that followed it through an anchor. */
+function splicePart(original: YamlFile, document: number, edit: YamlEdit): YamlFile | undefined {
+  const wanted = applyEdit(original.documents[document]?.value ?? null, edit) ?? null;
+  let file = original;
+  let next: YamlEdit | undefined = edit;
+  for (let steps = 0; next && steps < MAX_STEPS_PER_PART; steps++) {
+    const step: Step | undefined =
+      takeStep(file, document, next, true) ?? takeStep(file, document, next, false);
+    if (!step) return undefined;
+    ({ file } = step);
+    if (step.effect !== 'prepares') [next] = editsBetween(file.documents[document]?.value, wanted);
+  }
+  return next ? undefined : file;
+}
+
+interface Step {
+  file: YamlFile;
+  effect: Plan['effect'];
+}
+
+/** Splices once, and keeps the result only if it reads back as planned. */
+function takeStep(
+  file: YamlFile,
+  document: number,
+  edit: YamlEdit,
+  literalBlocks: boolean,
+): Step | undefined {
+  const { syntax, value } = file.documents[document] ?? {};
+  if (!syntax || value === undefined) return undefined;
+  const root = rootEntry(syntax);
+  const { splices, effect } = planEdit({ file, root, entry: root, value, literalBlocks }, edit);
+  const spliced = read(applySplices(file.text, splices));
+  if (!spliced || spliced.text === file.text) return undefined;
+
+  const found = spliced.documents.map((each) => each.value);
+  const expected: (Json | undefined)[] = file.documents.map((each) => each.value);
+  if (effect === 'edits') expected[document] = applyEdit(value, edit);
+  if (effect === 'spreads') {
+    const landed =
+      edit.op === 'remove' || isDeepStrictEqual(valueAt(found[document], ...edit.path), edit.value);
+    expected[document] = landed ? found[document] : undefined;
+  }
+  return isDeepStrictEqual(found, expected) ? { file: spliced, effect } : undefined;
+}
+
+function read(text: string): YamlFile | undefined {
+  try {
+    return readYamlFile(text, 'text', { schema: 'kubectl', keepSourceTokens: true });
+  } catch (error) {
+    if (error instanceof ProvisoError) return undefined;
+    throw error;
+  }
+}
+
+function withoutUndefined(value: Json): Json {
+  return JSON.parse(JSON.stringify(value));
+}
