@@ -8,6 +8,8 @@ export interface CommandOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   stdin?: string | undefined;
+  /** Ends the program early. */
+  signal?: AbortSignal;
 }
 
 export interface CommandResult {
@@ -21,8 +23,9 @@ export interface CommandResult {
 export async function tryCommand(
   command: string,
   args: string[],
-  { dir, cwd = dir, env, stdin }: CommandOptions,
+  { dir, cwd = dir, env, stdin, signal }: CommandOptions,
 ): Promise<CommandResult> {
+  signal?.throwIfAborted();
   const child = spawnChild(findProgram(command), args, {
     cwd,
     env: { ...labEnvironment(dir), ...env },
@@ -37,7 +40,10 @@ export async function tryCommand(
   child.process.stderr?.setEncoding('utf8').on('data', (text: string) => (output += text));
   // A program that exits before reading its input says why in its status.
   child.process.stdin?.on('error', () => {}).end(stdin);
+  const abort = (): void => void child.kill();
+  signal?.addEventListener('abort', abort);
   const status = await child.ended;
+  signal?.removeEventListener('abort', abort);
   return { status, stdout, output };
 }
 

@@ -12,7 +12,7 @@ const PORT_ATTEMPTS = 5;
 const LAST_LINES = 15;
 const GRACE_MS = 10_000;
 
-export interface ServiceOptions extends Omit<CommandOptions, 'stdin' | 'cwd'> {
+export interface ServiceOptions extends Pick<CommandOptions, 'dir' | 'env'> {
   /** Names the log file and any failure. */
   name: string;
   command: string;

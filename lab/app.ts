@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import type { GitHubStandIn } from './github/server.ts';
+import { projectPath } from './paths.ts';
+import { LOOPBACK, startOnFreePort, type Service } from './process/service.ts';
+
+export interface LabApp extends Service {
+  url: string;
+}
+
+/** Starts `proviso serve` as the stand-in's installed app. A key of `env` that is undefined is left unset. */
+export async function startApp(dir: string, github: GitHubStandIn, env: NodeJS.ProcessEnv): Promise<LabApp> {
+  const urlOf = (port: number): string => `http://${LOOPBACK}:${port}`;
+  const { port, log, stop } = await startOnFreePort((free) => ({
+    name: 'proviso',
+    command: process.execPath,
+    args: [projectPath('bin/proviso'), 'serve'],
+    dir,
+    env: {
+      APP_ID: `${github.app.id}`,
+      PRIVATE_KEY: github.app.privateKey,
+      WEBHOOK_SECRET: github.app.webhookSecret,
+      GITHUB_API_URL: github.api,
+      HOST: LOOPBACK,
+      PORT: `${free}`,
+      PROVISO_PUBLIC_URL: urlOf(free),
+      PROVISO_OIDC_ISSUER: github.oidcIssuer,
+      PROVISO_DATA_DIR: join(dir, 'data'),
+      ...env,
+    },
+    ready: async () => (await fetch(`${urlOf(free)}/readyz`)).ok,
+    stopSignal: 'SIGTERM',
+  }));
+  github.setWebhookUrl(`${urlOf(port)}/api/github/webhooks`);
+  return { url: urlOf(port), log, stop };
+}
