@@ -15,6 +15,7 @@ export class Failure extends Error {
 /** Runs a program in the foreground, passing signals on. Gives its exit status and any signal passed. */
 export async function runInForeground(command, args, options = {}) {
   const child = spawn(command, args, { stdio: 'inherit', ...options });
+  const watcher = child.pid && endWhenOrphaned(child.pid);
   let received;
   const forward = (signal) => child.kill((received = signal));
   for (const signal of SIGNALS) process.on(signal, forward);
@@ -24,6 +25,7 @@ export async function runInForeground(command, args, options = {}) {
       child.once('exit', (code, signal) => resolve({ status: code ?? statusAfter(signal), received }));
     });
   } finally {
+    watcher?.kill();
     for (const signal of SIGNALS) process.off(signal, forward);
   }
 }
@@ -49,6 +51,11 @@ export async function orExit(body) {
 /** Progress goes to standard error: standard output may be a command's JSON. */
 export function say(message) {
   process.stderr.write(`proviso: ${message}\n`);
+}
+
+/** SIGKILL cannot be passed on, but it closes the watcher's input. */
+function endWhenOrphaned(pid) {
+  return spawn('/bin/sh', ['-c', `read -r _; kill ${pid}`], { stdio: ['pipe', 'ignore', 'ignore'] });
 }
 
 function statusAfter(signal) {
