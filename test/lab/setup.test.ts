@@ -7,9 +7,10 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { projectPath } from '../../lab/paths.ts';
 import { runCommand, tryCommand } from '../../lab/process/command.ts';
 import { findProgram } from '../../lab/process/environment.ts';
-import { makeTempFolder, spawnChild } from '../../lab/process/lifetime.ts';
+import { spawnChild } from '../../lab/process/lifetime.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { downloadProgram } from '../../scripts/lib/micromamba.js';
+import { scratchFolder } from './setup-scratch.ts';
 
 // Records its call and fills the prefix, as micromamba would. It hangs for as long as ~/hold exists.
 const INSTALLER = `#!/bin/sh
@@ -31,12 +32,6 @@ const AS_NODE_20 = [
   '--import',
   "data:text/javascript,Object.defineProperty(process.versions,'node',{value:'20.11.0'});delete process.execve",
 ];
-
-function scratchFolder() {
-  const { path, remove } = makeTempFolder('proviso-setup-');
-  onTestFinished(remove);
-  return path;
-}
 
 /** A checkout with the real scripts, a tiny program, and a PATH that holds only what a test puts there. */
 async function checkout({ installer = 'micromamba' } = {}) {
