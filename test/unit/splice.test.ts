@@ -28,6 +28,7 @@ describe('the file survives', () => {
     ['\uFEFF# 日本語のコメント\ntag: v1', set('tag', 'v2'), '\uFEFF# 日本語のコメント\ntag: v2'],
     ['\uFEFFa: 1\nb: 2', remove('a'), '\uFEFFb: 2'],
     ['\uFEFFa: 1', set('b', 2), '\uFEFFa: 1\nb: 2'],
+    ['a: 0644\n', set('a', 0o400), 'a: 0400\n'],
     ['a: 0644\n', set('a', 420), 'a: 0644\n'],
     ['a: 1\n', remove('b.c'), 'a: 1\n'],
   ]);

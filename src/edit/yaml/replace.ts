@@ -55,6 +55,9 @@ export function replaceValue(
 /** The text for a value in an entry's place, in the quotes or brackets that the old value has. */
 export function textFor(text: string, entry: Entry, value: Json, around: Style): BlockText {
   const { node, parent } = entry;
+  if (isFileMode(node) && typeof value === 'number' && Number.isInteger(value) && value >= 0) {
+    return { head: `0${value.toString(8).padStart(3, '0')}`, body: [] };
+  }
   const quote = typeof value === 'string' ? quoteOf(node) : undefined;
   const hasEscapedLines = quote === '"' && isScalar(node) && node.source.includes('\n');
   const style = quote
@@ -69,6 +72,10 @@ export function textFor(text: string, entry: Entry, value: Json, around: Style):
     ? membersOf(value).flatMap((member) => blockMember(member, style))
     : [flowValue(value, style)];
   return { head, body };
+}
+
+function isFileMode(node: Entry['node']): boolean {
+  return isScalar(node) && node.type === 'PLAIN' && /^0[0-7]{3}$/.test(node.source);
 }
 
 function valueSplices(text: string, entry: Entry, value: Json, style: Style): Splice[] {

@@ -61,6 +61,7 @@ export function styleAt(file: YamlFile, root: Entry, entry: Entry, literalBlocks
   const end = lineEnd(text, offset);
   return {
     ...habits,
+    ...(entry.indicator?.type === 'seq-item-ind' && { dash: dashAt(text, offset) }),
     ...(json && { quote: '"' }),
     eol: (end < text.length ? text[end] === '\r' : text.includes('\r\n')) ? '\r\n' : '\n',
     json,
@@ -107,8 +108,12 @@ function habitsOf(text: string, node: ParsedNode): Partial<Habits> {
   return quote ? { quote } : {};
 }
 
+function dashAt(text: string, offset: number): string {
+  return matchAt(/- +(?=[^\s#])/y, text, offset) ?? USUAL_HABITS.dash;
+}
+
 function blockHabits(text: string, collection: Collection): Partial<Habits> {
-  if (!isMap(collection)) return { dash: matchAt(/- +(?=[^\s#])/y, text, collection.range[0]) ?? '- ' };
+  if (!isMap(collection)) return { dash: dashAt(text, collection.range[0]) };
   const habits: Partial<Habits> = {};
   for (const { start, node } of entriesOf(collection)) {
     if (!isBlockCollection(node)) continue;
