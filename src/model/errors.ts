@@ -30,3 +30,11 @@ export class ProvisoError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A failure with a known cause becomes a value; any other is a fault, and still throws. */
+export function attempt<T>(work: Promise<T>): Promise<T | ProvisoError> {
+  return work.catch((error: unknown) => {
+    if (error instanceof ProvisoError) return error;
+    throw error;
+  });
+}

@@ -1,0 +1,71 @@
+import { describeObject } from '../model/object.ts';
+import type { Report } from '../model/report.ts';
+import type { Reason } from '../model/verdict.ts';
+import { count, describeTime, quoted } from '../model/words.ts';
+import { effectOf } from './effect.ts';
+import { factRows, type Row } from './fact-rows.ts';
+
+/** A card's content in any medium. Its strings are untrusted text in which backticks mark code. */
+export interface Card {
+  decision: string;
+  /** What follows the decision on the first line. */
+  heading: string[];
+  /** With the first line, enough to decide on. */
+  lead: string[];
+  measured: string;
+  rows: Row[];
+  reasons: Reason[];
+  /** Said in place of reasons where there are none. */
+  policy: string;
+  diff: string[];
+}
+
+export const EFFECTS = { refuse: 'refuses', ask: 'asks for approval', warn: 'warns' };
+const DECISIONS = { allow: 'ALLOW', 'needs-approval': 'NEEDS APPROVAL', refuse: 'REFUSE' };
+
+export function cardOf(report: Report): Card {
+  const { facts, verdict } = report;
+  const [first] = verdict.reasons;
+  const isMeasured = facts.objects.length > 0 || facts.affectedPods !== null;
+  const withinPolicy = [
+    ...(facts.affectedPods === null ? [] : [count(facts.affectedPods, 'pod')]),
+    ...facts.scope.namespaces.slice(0, 3).map((namespace) => `namespace ${quoted(namespace)}`),
+  ];
+  return {
+    // A refusal stands whatever a dry-run says; anything else is not a pass until one has run.
+    decision:
+      verdict.provisional && verdict.decision !== 'refuse'
+        ? `PROVISIONAL: ${DECISIONS[verdict.decision]}`
+        : DECISIONS[verdict.decision],
+    heading: [...(isMeasured ? [verdict.level] : []), report.summary ?? titleOf(report)],
+    lead: [
+      ...(isMeasured ? effectOf(facts) : []),
+      ...(first ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
+    ],
+    measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
+    rows: factRows(facts),
+    reasons: verdict.reasons,
+    policy: facts.objects.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
+    diff: diffOf(report),
+  };
+}
+
+function titleOf({ facts }: Report): string {
+  const [only, second] = facts.objects;
+  if (second) return `Changes ${count(facts.objects.length, 'object')}`;
+  if (!only)
+    return facts.files.length === 0 ? 'No files change' : `Changes ${count(facts.files.length, 'file')}`;
+  const verb = { create: 'Creates', update: 'Updates', replace: 'Replaces', delete: 'Deletes' }[only.action];
+  return `${verb} ${describeObject(only)}`;
+}
+
+function diffOf({ facts }: Report): string[] {
+  return facts.objects.flatMap((object) => [
+    `@@ ${object.action} ${describeObject(object).replaceAll('`', '')} in ${object.target} @@`,
+    ...object.fields.flatMap(({ path, from, to }) => [
+      ...(from === null ? [] : [`- ${path}: ${from}`]),
+      ...(to === null ? [] : [`+ ${path}: ${to}`]),
+    ]),
+    ...(object.omittedFields > 0 ? [`  and ${count(object.omittedFields, 'more field')}`] : []),
+  ]);
+}

@@ -1,0 +1,58 @@
+/** Control and formatting characters can move a cursor, reorder text or hide it. */
+export function visible(text: string): string {
+  return text
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|[\p{Zl}\p{Zp}\p{Bidi_Control}\u200B\u2060\uFEFF\u{E0000}-\u{E007F}]/gu, '\uFFFD');
+}
+
+export function oneLine(text: string): string {
+  return visible(text).replace(/\s+/g, ' ').trim();
+}
+
+// Words that mean nothing to Markdown and that GitHub does not turn into a link, a mention or an emoji.
+const PLAIN_WORD = /^[("']*(?:[\p{L}\p{N}]+(?:['.,-][\p{L}\p{N}]+)*%?|[→·…?])?[)"',.;:?!…]*$/u;
+const AUTOLINKED = /www\.|\bGH-\d|\b[\da-f]{7,40}\b/i;
+
+/**
+ * One line of untrusted text as Markdown. Backslashes do not stop GitHub's mentions and links, but code
+ * spans do, so whatever is not a plain word goes in one.
+ */
+export function prose(text: string): string {
+  const pieces = oneLine(text)
+    .split(/(`[^`]+`)/)
+    .flatMap((part, index) => {
+      if (index % 2 === 1) return [{ isCode: true, text: part.slice(1, -1) }];
+      return part
+        .split(/( )/)
+        .filter(Boolean)
+        .map((word) => ({
+          isCode: word !== ' ' && (!PLAIN_WORD.test(word) || AUTOLINKED.test(word)),
+          text: word,
+        }));
+    });
+  // Two spans that touch would read as one longer run of backticks.
+  return pieces
+    .map((piece, index) =>
+      piece.isCode ? `${pieces[index - 1]?.isCode ? ' ' : ''}${codeSpan(piece.text)}` : piece.text,
+    )
+    .join('');
+}
+
+/** A pipe ends a table cell even inside a code span. */
+export function cell(markdown: string): string {
+  return markdown.replace(/\\(?=\|)/g, '\\ ').replaceAll('|', '\\|');
+}
+
+function codeSpan(text: string): string {
+  const ticks = '`'.repeat(longestBacktickRun(text) + 1);
+  return text.includes('`') ? `${ticks} ${text} ${ticks}` : `${ticks}${text}${ticks}`;
+}
+
+export function fenced(language: string, text: string): string {
+  const fence = '`'.repeat(Math.max(3, longestBacktickRun(text) + 1));
+  return `${fence}${language}\n${visible(text)}\n${fence}`;
+}
+
+function longestBacktickRun(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+}

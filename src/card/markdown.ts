@@ -1,0 +1,90 @@
+import { LIMITS } from '../model/limits.ts';
+import type { Claims, Report } from '../model/report.ts';
+import { clipped } from '../model/words.ts';
+import { type Card, cardOf, EFFECTS } from './card.ts';
+import { cell, fenced, prose } from './inert.ts';
+
+export interface CardExtras {
+  claims?: Claims | undefined;
+  /** A last line in Proviso's own Markdown. */
+  footer?: string | undefined;
+}
+
+interface Room {
+  lines: number;
+  deletions: number;
+  diffLines: number;
+  characters: number;
+}
+
+/** Tried in turn until the card fits. The diff gives way first, and the verdict never does. */
+const ROOMS: Room[] = [
+  { lines: 10, deletions: 300, diffLines: 400, characters: 1000 },
+  { lines: 10, deletions: 300, diffLines: 60, characters: 1000 },
+  { lines: 5, deletions: 300, diffLines: 0, characters: 400 },
+  { lines: 2, deletions: 20, diffLines: 0, characters: 120 },
+  { lines: 1, deletions: 3, diffLines: 0, characters: 40 },
+];
+
+export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string {
+  const card = cardOf(report);
+  let markdown = '';
+  for (const room of ROOMS) {
+    markdown = layOut(card, extras, room);
+    if (Buffer.byteLength(markdown) < LIMITS.cardBytes) break;
+  }
+  return markdown;
+}
+
+function layOut(card: Card, { claims, footer }: CardExtras, room: Room): string {
+  const say = (text: string): string => prose(clipped(text, room.characters));
+  const some = (lines: string[], most: number): string[] =>
+    lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
+  const lead = card.lead.map((sentence) =>
+    say(sentence).replace(/^((?:Replaces|Adds|Removes) )(\d+ pods?)/, '$1**$2**'),
+  );
+  const rows = card.rows.map(({ label, lines }) => {
+    const shown = some(lines, label === 'Deletes' ? room.deletions : room.lines);
+    return `| ${label} | ${shown.map((line) => cell(say(line))).join('<br>')} |`;
+  });
+  const reasons = [...Map.groupBy(card.reasons, ({ rule }) => rule)].flatMap(([rule, all]) => [
+    ...all
+      .slice(0, room.lines)
+      .map(
+        ({ effect, message, remedy }) =>
+          `- \`${rule}\` (${EFFECTS[effect]}): ${say(message)}<br>**Remedy:** ${say(remedy)}`,
+      ),
+    ...(all.length > room.lines ? [`- and ${all.length - room.lines} more of \`${rule}\``] : []),
+  ]);
+  const diff = some(card.diff, room.diffLines).join('\n');
+  return [
+    `**${card.decision}** · ${card.heading.map(say).join(' · ')}<br>${lead.join(' ')}`,
+    ...(rows.length > 0 ? [[`| Facts | ${card.measured} |`, '| :-- | :-- |', ...rows].join('\n')] : []),
+    reasons.length > 0 ? `**Policy**\n\n${reasons.join('\n')}` : `**Policy:** ${say(card.policy)}`,
+    ...(claims ? claimsSection(claims, room) : []),
+    ...(card.diff.length > 0 ? [folded('Rendered diff', fenced('diff', diff))] : []),
+    ...(footer ? [`<sub>${footer}</sub>`] : []),
+  ].join('\n\n');
+}
+
+function claimsSection({ agent, title, rationale, evidence }: Claims, room: Room): string[] {
+  const words = clipped([title, rationale].filter(Boolean).join('\n\n'), room.characters * 9);
+  // The address is shown whole, so a label cannot disguise where a link leads.
+  const links = evidence
+    .slice(0, room.lines)
+    .map(({ label, url }) => `- ${prose(`Evidence, ${clipped(label, room.characters)}`)}: ${linkTo(url)}`);
+  const body = [...(words ? [fenced('text', words)] : []), ...(links.length > 0 ? [links.join('\n')] : [])];
+  const who = agent?.replace(/[^\w.-]/g, '');
+  return body.length === 0
+    ? []
+    : [folded(`What ${who ? `<code>${who}</code>` : 'the agent'} says (unverified)`, body.join('\n\n'))];
+}
+
+function linkTo(url: string): string {
+  const href = URL.parse(url)?.href;
+  return href && !/[\s<>]/.test(href) ? `<${href}>` : prose(url);
+}
+
+function folded(summary: string, body: string): string {
+  return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}

@@ -1,0 +1,57 @@
+import type { Claims, Report } from '../model/report.ts';
+import { cardOf, EFFECTS } from './card.ts';
+import { oneLine, visible } from './inert.ts';
+
+const MOST_LINES = 20;
+
+export function cardAsText(
+  report: Report,
+  options: { claims?: Claims | undefined; diff?: boolean } = {},
+): string {
+  const card = cardOf(report);
+  const say = (text: string): string => oneLine(text).replaceAll('`', '');
+  const width = Math.max(0, ...card.rows.map(({ label }) => label.length));
+  const rows = card.rows.flatMap(({ label, lines }) => {
+    const isCut = label !== 'Deletes' && lines.length > MOST_LINES;
+    const shown = isCut ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more`] : lines;
+    return shown.map((line, index) => `  ${(index === 0 ? label : '').padEnd(width)}  ${say(line)}`);
+  });
+  const reasons = card.reasons.flatMap(({ rule, effect, message, remedy }) => [
+    `  ${rule} (${EFFECTS[effect]}): ${say(message)}`,
+    `    Remedy: ${say(remedy)}`,
+  ]);
+  const sections = [
+    [[card.decision, ...card.heading].map(say).join(' · '), say(card.lead.join(' '))],
+    titled(`Facts, ${card.measured}`, rows),
+    reasons.length > 0 ? ['Policy', ...reasons] : [`Policy: ${say(card.policy)}`],
+    options.claims ? claimsOf(options.claims) : [],
+    options.diff
+      ? titled(
+          'Rendered diff',
+          card.diff.map((line) => `  ${oneLine(line)}`),
+        )
+      : [],
+    report.branch === null ? [] : [`Branch: ${say(report.branch)}`],
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function titled(title: string, lines: string[]): string[] {
+  return lines.length === 0 ? [] : [title, ...lines];
+}
+
+// Every line is marked, so that none can pass for a line of the card.
+function claimsOf({ agent, title, rationale, evidence }: Claims): string[] {
+  const said = [title, rationale, ...evidence.map(({ label, url }) => `${label}: ${url}`)].filter(Boolean);
+  const lines = said
+    .flatMap((text) =>
+      visible(text ?? '')
+        .trimEnd()
+        .split('\n'),
+    )
+    .map((line) => `  > ${line}`);
+  return titled(`What ${oneLine(agent ?? 'the agent')} says (unverified)`, lines);
+}

@@ -1,0 +1,28 @@
+import type { Cluster } from './cluster.ts';
+import type { KubeconfigSource } from './kubeconfig.ts';
+
+/** How far a measurement may go. */
+export type Access =
+  { basis: 'git' } | { basis: 'live' | 'dry-run'; open(context: string | null): Promise<Cluster> };
+
+export const OFFLINE: Access = { basis: 'git' };
+
+/** Make one for each measurement. The Kubernetes client is loaded only once a cluster is needed. */
+export function clusterAccess(basis: 'live' | 'dry-run', source: KubeconfigSource): Access {
+  const opened = new Map<string | null, Promise<Cluster>>();
+  const connect = async (context: string | null): Promise<Cluster> => {
+    const [{ endpointFor }, { Cluster }] = await Promise.all([
+      import('./kubeconfig.ts'),
+      import('./cluster.ts'),
+    ]);
+    return new Cluster(await endpointFor(source, context));
+  };
+  return {
+    basis,
+    open(context) {
+      const cluster = opened.get(context) ?? connect(context);
+      opened.set(context, cluster);
+      return cluster;
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import { ProvisoError } from '../model/errors.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../model/json.ts';
+import { annotationOf, groupVersionOf, type KubeObject, refOf } from '../model/object.ts';
+import { LAST_APPLIED } from '../model/redact.ts';
+import { syncOption } from '../model/sync-options.ts';
+import type { Controller } from '../model/target.ts';
+import { type Cluster, pathOf, type Resource } from './cluster.ts';
+import { patchSchemaOf } from './patch-schema.ts';
+import { threeWayPatch } from './three-way.ts';
+import type { ApiRequest } from './transport.ts';
+
+export interface Application {
+  resource: Resource;
+  desired: KubeObject;
+  live: KubeObject | undefined;
+  controller: Controller | null;
+}
+
+const ARGO_MANAGER = 'argocd-controller';
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+const INSTANCE_LABEL = 'app.kubernetes.io/instance';
+
+/**
+ * The request that the controller will send. The way matters: a server-side apply does not remove a
+ * field from an object that was applied client-side, nor from one that another manager owns.
+ */
+export async function applyRequest(cluster: Cluster, application: Application): Promise<ApiRequest> {
+  const { resource, live, controller } = application;
+  const lastApplied = lastAppliedOf(live);
+  const desired = withTracking(application, lastApplied);
+  const serverSideManager = serverSideManagerOf(application);
+  const query = { fieldManager: serverSideManager ?? ARGO_MANAGER, fieldValidation: 'Strict' };
+  const path = pathOf(resource, desired);
+  const create = (body: JsonObject): ApiRequest => ({
+    method: 'POST',
+    path: resource.collectionIn(refOf(desired).namespace),
+    query,
+    body,
+  });
+
+  if (stringAt(desired.metadata, 'name') === undefined) return create(desired);
+  if (syncOption(controller, desired, 'Replace') === 'true') {
+    if (!live) return create(desired);
+    const metadata = { ...desired.metadata, resourceVersion: live.metadata.resourceVersion };
+    return { method: 'PUT', path, query, body: { ...desired, metadata } };
+  }
+  if (serverSideManager) {
+    return {
+      method: 'PATCH',
+      path,
+      query: { ...query, force: 'true' },
+      body: desired,
+      contentType: 'application/apply-patch+yaml',
+    };
+  }
+  const annotated = withMetadata(desired, 'annotations', LAST_APPLIED, `${JSON.stringify(desired)}\n`);
+  if (!live) return create(annotated);
+  const openApi = await cluster.openApi(desired.apiVersion);
+  const schema =
+    openApi && patchSchemaOf(openApi, { ...groupVersionOf(desired.apiVersion), kind: desired.kind });
+  const body = threeWayPatch({ lastApplied, desired: annotated, live, schema });
+  return {
+    method: 'PATCH',
+    path,
+    query,
+    body,
+    contentType: `application/${schema ? 'strategic-' : ''}merge-patch+json`,
+  };
+}
+
+/** Where Git does not say who applies the object, the live object does. */
+function serverSideManagerOf({ controller, desired, live }: Application): string | undefined {
+  if (syncOption(controller, desired, 'ServerSideApply') === 'true') return ARGO_MANAGER;
+  if (controller) return undefined;
+  const managers = listAt(live?.metadata, 'managedFields')
+    .filter((entry) => stringAt(entry, 'operation') === 'Apply' && !stringAt(entry, 'subresource'))
+    .map((entry) => stringAt(entry, 'manager'));
+  const known = managers.find((manager) => manager === ARGO_MANAGER || manager === 'kustomize-controller');
+  return known ?? (annotationOf(live, LAST_APPLIED) === undefined ? managers[0] : undefined);
+}
+
+/** Argo CD marks what it applies, and a dry-run without the marks would look like their removal. */
+function withTracking(
+  { desired, live, controller }: Application,
+  lastApplied: JsonObject | undefined,
+): KubeObject {
+  const { namespace, name } = refOf(desired);
+  const fresh =
+    controller &&
+    !live &&
+    `${controller.name}:${groupVersionOf(desired.apiVersion).group}/${desired.kind}:${namespace ?? ''}/${name}`;
+  const id = annotationOf(live, TRACKING_ID) ?? fresh;
+  const tracked = id ? withMetadata(desired, 'annotations', TRACKING_ID, id) : desired;
+  const instance = stringAt(lastApplied, 'metadata', 'labels', INSTANCE_LABEL);
+  return !id && controller && instance === controller.name
+    ? withMetadata(tracked, 'labels', INSTANCE_LABEL, instance)
+    : tracked;
+}
+
+function withMetadata(
+  object: KubeObject,
+  map: 'labels' | 'annotations',
+  key: string,
+  value: string,
+): KubeObject {
+  return {
+    ...object,
+    metadata: { ...object.metadata, [map]: { ...objectAt(object.metadata, map), [key]: value } },
+  };
+}
+
+function lastAppliedOf(live: KubeObject | undefined): JsonObject | undefined {
+  try {
+    const parsed: unknown = JSON.parse(annotationOf(live, LAST_APPLIED) || 'null');
+    return isObject(parsed) ? parsed : undefined;
+  } catch {
+    throw new ProvisoError('unavailable', 'its last-applied annotation in the cluster is not valid JSON');
+  }
+}

@@ -1,0 +1,146 @@
+import pLimit from 'p-limit';
+import { isObject, type JsonObject, listAt, numberAt, objectAt, stringAt } from '../model/json.ts';
+import { type KubeObject, refOf } from '../model/object.ts';
+import { type Revision, workloadKindOf } from '../model/workload.ts';
+import type { Endpoint } from './kubeconfig.ts';
+import { failureOf } from './status.ts';
+import { type ApiReply, type ApiRequest, send } from './transport.ts';
+
+export interface Resource {
+  namespaced: boolean;
+  collectionIn(namespace: string | null): string;
+}
+
+const PARALLEL_REQUESTS = 12;
+
+/** One look at a cluster. What it has read is remembered, so a new measurement needs a new one. */
+export class Cluster {
+  readonly #endpoint: Endpoint;
+  readonly #slots = pLimit(PARALLEL_REQUESTS);
+  readonly #reads = new Map<string, Promise<JsonObject | undefined>>();
+  #outage: Error | undefined;
+
+  constructor(endpoint: Endpoint) {
+    this.#endpoint = endpoint;
+  }
+
+  request(request: ApiRequest): Promise<ApiReply> {
+    return this.#slots(async () => {
+      // One silent server must not cost a time-out for every object.
+      if (this.#outage) throw this.#outage;
+      return send(this.#endpoint, request).catch((error: Error) => Promise.reject((this.#outage = error)));
+    });
+  }
+
+  /** Undefined where the server does not serve the kind. */
+  async resourceOf({
+    apiVersion,
+    kind,
+  }: Pick<KubeObject, 'apiVersion' | 'kind'>): Promise<Resource | undefined> {
+    const root = apiRoot(apiVersion);
+    const served = root === undefined ? [] : listAt(await this.#read(root), 'resources').filter(isObject);
+    const resource = served.find((one) => one.kind === kind && !stringAt(one, 'name')?.includes('/'));
+    if (!resource) return undefined;
+    const namespaced = resource.namespaced === true;
+    const within = (namespace: string | null): string =>
+      namespaced && namespace ? `/namespaces/${segment(namespace)}` : '';
+    return {
+      namespaced,
+      collectionIn: (namespace) => `${root}${within(namespace)}/${stringAt(resource, 'name')}`,
+    };
+  }
+
+  /** The live counterpart of an object, or undefined if there is none. */
+  async live(object: KubeObject): Promise<KubeObject | undefined> {
+    const resource = await this.resourceOf(object);
+    if (!resource || stringAt(object.metadata, 'name') === undefined) return undefined;
+    const body = await this.#read(pathOf(resource, object));
+    return body && asObject(body, object);
+  }
+
+  async list(
+    type: Pick<KubeObject, 'apiVersion' | 'kind'>,
+    namespace: string | null,
+    labels: JsonObject = {},
+  ): Promise<KubeObject[]> {
+    const resource = await this.resourceOf(type);
+    if (!resource) return [];
+    const labelSelector = Object.keys(labels)
+      .map((key) => `${key}=${stringAt(labels, key)}`)
+      .join(',');
+    const body = await this.#read(
+      resource.collectionIn(namespace),
+      labelSelector ? { labelSelector } : undefined,
+    );
+    return listAt(body, 'items')
+      .filter(isObject)
+      .map((item) => asObject(item, type));
+  }
+
+  /** The templates that the cluster keeps for a live workload, newest first. */
+  async revisions(live: KubeObject): Promise<Revision[]> {
+    const kind = workloadKindOf(live)?.history;
+    if (!kind) return [];
+    const kept = await this.list(
+      { apiVersion: 'apps/v1', kind },
+      refOf(live).namespace,
+      objectAt(live, 'spec', 'selector', 'matchLabels'),
+    );
+    return kept
+      .filter(({ metadata }) =>
+        listAt(metadata, 'ownerReferences').some((owner) => stringAt(owner, 'uid') === live.metadata.uid),
+      )
+      .flatMap(revisionOf)
+      .toSorted((a, b) => b.number - a.number);
+  }
+
+  async openApi(apiVersion: string): Promise<JsonObject | undefined> {
+    return this.#read(`/openapi/v3${apiRoot(apiVersion)}`);
+  }
+
+  #read(path: string, query?: Record<string, string>): Promise<JsonObject | undefined> {
+    const key = JSON.stringify([path, query]);
+    const read =
+      this.#reads.get(key) ??
+      this.request({ method: 'GET', path, query }).then((reply) => {
+        if (reply.status !== 200 && reply.status !== 404) throw failureOf(reply);
+        return reply.status === 200 ? reply.body : undefined;
+      });
+    this.#reads.set(key, read);
+    return read;
+  }
+}
+
+export function pathOf(resource: Resource, object: KubeObject): string {
+  const { namespace, name } = refOf(object);
+  return `${resource.collectionIn(namespace)}/${segment(name)}`;
+}
+
+export function asObject(
+  body: JsonObject,
+  { apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>,
+): KubeObject {
+  return { ...body, apiVersion, kind, metadata: objectAt(body, 'metadata') ?? {} };
+}
+
+function apiRoot(apiVersion: string): string | undefined {
+  if (!/^(?:[a-z\d][a-z\d.-]*\/)?v[a-z\d]+$/.test(apiVersion)) return undefined;
+  return apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
+// A URL would resolve a name of dots alone to another path; the server rejects the longer one as a name.
+function segment(name: string): string {
+  return encodeURIComponent(/^\.+$/.test(name) ? `${name}%` : name);
+}
+
+function revisionOf(kept: KubeObject): Revision[] {
+  const annotations = objectAt(kept.metadata, 'annotations');
+  const number = Number(
+    numberAt(kept, 'revision') ??
+      annotations?.['deployment.kubernetes.io/revision'] ??
+      annotations?.['rollout.argoproj.io/revision'],
+  );
+  const { $patch: _directive, ...template } =
+    objectAt(kept, 'spec', 'template') ?? objectAt(kept, 'data', 'spec', 'template') ?? {};
+  return Number.isInteger(number) ? [{ number, template }] : [];
+}

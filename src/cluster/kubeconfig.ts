@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+// The package's index loads every generated API, which takes half a second.
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { redact } from '../model/redact.ts';
+import { clipped, quoted } from '../model/words.ts';
+
+export interface Endpoint {
+  server: string;
+  options: RequestOptions;
+}
+
+/** A list of files as in `KUBECONFIG`, or the pod's own service account. */
+export type KubeconfigSource = { files: string | undefined } | 'in-cluster';
+
+// Kept, so that a credential plugin's token and the open connections serve more than one measurement.
+const loaded = new Map<string, KubeConfig>();
+
+export async function endpointFor(source: KubeconfigSource, context: string | null): Promise<Endpoint> {
+  const key = JSON.stringify([source, context]);
+  const config = loaded.get(key) ?? load(source, context);
+  const server = config.getCurrentCluster()?.server;
+  if (!server)
+    throw new ProvisoError(
+      'unavailable',
+      `the kubeconfig has no ${context ? `context ${quoted(context)}` : 'current context'}`,
+    );
+  loaded.set(key, config);
+  const options: RequestOptions = {};
+  await config.applyToHTTPSOptions(options).catch((error: unknown) => {
+    throw new ProvisoError(
+      'unavailable',
+      `the kubeconfig's login failed: ${clipped(redact(messageOf(error)), 300)}`,
+    );
+  });
+  Object.assign(options.agent ?? {}, { keepAlive: true });
+  return { server: server.replace(/\/$/, ''), options };
+}
+
+function load(source: KubeconfigSource, context: string | null): KubeConfig {
+  const config = new KubeConfig();
+  if (source === 'in-cluster') config.loadFromCluster();
+  else {
+    // The library's own default would fall back to an unauthenticated port on this machine.
+    const wanted = (source.files || join(homedir(), '.kube', 'config')).split(delimiter);
+    const parts = wanted.filter((file) => existsSync(file)).map(loadFile);
+    if (parts.length === 0)
+      throw new ProvisoError('unavailable', `there is no kubeconfig at ${quoted(wanted.join(delimiter))}`);
+    // As with kubectl, the first file to define a name wins.
+    config.loadFromOptions({
+      clusters: parts.flatMap((part) => part.clusters),
+      users: parts.flatMap((part) => part.users),
+      contexts: parts.flatMap((part) => part.contexts),
+      currentContext: parts.find((part) => part.currentContext)?.currentContext ?? '',
+    });
+  }
+  if (context !== null) config.setCurrentContext(context);
+  return config;
+}
+
+function loadFile(file: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(file);
+  } catch (error) {
+    // Lines after the first quote the file, credentials included.
+    throw new ProvisoError(
+      'unavailable',
+      `the kubeconfig ${quoted(file)} cannot be read: ${messageOf(error).split('\n')[0]}`,
+    );
+  }
+  return config;
+}

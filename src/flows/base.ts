@@ -1,0 +1,55 @@
+import { LRUCache } from 'lru-cache';
+import type { Commit, Repository } from '../git/repository.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { CONFIG_PATH, parseConfig } from '../model/config.ts';
+import { ProvisoError } from '../model/errors.ts';
+import type { Target } from '../model/target.ts';
+import { quoted } from '../model/words.ts';
+import type { Origin } from '../render/discover.ts';
+import { Layout } from '../render/layout.ts';
+
+/** The commit that a change starts from. Configuration and policy come from here, never from the change. */
+export interface Base {
+  repository: Repository;
+  commit: Commit;
+  layout: Layout;
+}
+
+// A base's graph of files is built once, however many proposals start from it.
+const layouts = new LRUCache<string, Layout>({ max: 16 });
+
+export async function openBase(repository: Repository, commit: Commit, origin: Origin): Promise<Base> {
+  const key = JSON.stringify([repository.dir, commit.tree, origin]);
+  let layout = layouts.get(key);
+  if (!layout) {
+    const snapshot = new Snapshot(repository, commit.tree);
+    layout = new Layout(snapshot, parseConfig(await configText(snapshot)), origin);
+    layouts.set(key, layout);
+  }
+  return { repository, commit, layout };
+}
+
+export async function configText(snapshot: Snapshot): Promise<string> {
+  const entry = await snapshot.resolve(CONFIG_PATH);
+  if (entry) return snapshot.text(entry);
+  // Ignoring it would silently put the default policy in place of the team's.
+  const misspelt = CONFIG_PATH.replace(/yml$/, 'yaml');
+  if (await snapshot.entry(misspelt))
+    throw new ProvisoError('bad-config', `rename ${misspelt} to ${CONFIG_PATH}`);
+  return '';
+}
+
+/** The layout of another tree, and the files in which it differs from the base. */
+export async function layoutOf(base: Base, tree: string): Promise<{ layout: Layout; changed: string[] }> {
+  const changed = await base.repository.changedPaths(base.commit.tree, tree);
+  const snapshot = new Snapshot(base.repository, tree, { snapshot: base.layout.snapshot, changed });
+  return { layout: base.layout.at(snapshot), changed };
+}
+
+/** Says why a target's cluster is not known, so that it is never tried against the wrong one. */
+export function clusterAmbiguity(target: Target, all: readonly Target[]): string | undefined {
+  const contexts = new Set(all.map(({ context }) => context));
+  const destinations = new Set(all.flatMap(({ destination }) => destination ?? []));
+  if (target.context !== null || (contexts.size <= 1 && destinations.size <= 1)) return undefined;
+  return `the repository feeds several clusters, and target ${quoted(target.name)} has no \`context\` in ${quoted(CONFIG_PATH)}`;
+}

@@ -1,0 +1,112 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { Socket } from 'node:net';
+import { ProvisoError } from '../model/errors.ts';
+import { describeBytes, LIMITS } from '../model/limits.ts';
+
+export interface GitObject {
+  oid: string;
+  bytes: Buffer;
+}
+
+interface Waiter {
+  resolve: (object: GitObject | undefined) => void;
+  reject: (error: Error) => void;
+}
+
+interface Body {
+  oid: string;
+  size: number;
+  /** Bytes still to come, with the newline that ends an object. */
+  missing: number;
+  chunks: Buffer[];
+}
+
+const IDLE_MILLISECONDS = 10_000;
+
+/** One `git cat-file --batch` for many reads, since walking a tree would otherwise start a process a file. */
+export class ObjectReader {
+  readonly #cwd: string;
+  readonly #env: NodeJS.ProcessEnv;
+  #child: ChildProcessWithoutNullStreams | undefined;
+  #idle: NodeJS.Timeout | undefined;
+  #waiters: Waiter[] = [];
+  #header = '';
+  #body: Body | undefined;
+
+  constructor(cwd: string, env: NodeJS.ProcessEnv) {
+    this.#cwd = cwd;
+    this.#env = env;
+  }
+
+  /** `name` is anything that Git resolves to an object, on one line. */
+  read(name: string): Promise<GitObject | undefined> {
+    if (/[\n\r\0]/.test(name)) return Promise.resolve(undefined);
+    const child = (this.#child ??= this.#start());
+    clearTimeout(this.#idle);
+    if (child.stdout instanceof Socket) child.stdout.ref();
+    child.ref();
+    child.stdin.write(`${name}\n`);
+    return new Promise((resolve, reject) => this.#waiters.push({ resolve, reject }));
+  }
+
+  #start(): ChildProcessWithoutNullStreams {
+    const child = spawn('git', ['cat-file', '--batch'], { cwd: this.#cwd, env: this.#env });
+    let complaint = '';
+    const fail = (): void => {
+      if (this.#child !== child) return;
+      const error = new ProvisoError('git-failed', `Git cannot read ${this.#cwd}: ${complaint.trim()}`);
+      for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
+      this.#child = this.#body = undefined;
+      this.#header = '';
+    };
+    child.on('error', (error) => (complaint += error.message)).on('close', fail);
+    child.stdin.on('error', () => undefined);
+    child.stderr.on('data', (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-500)));
+    child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk));
+    for (const stream of [child.stdin, child.stderr]) if (stream instanceof Socket) stream.unref();
+    return child;
+  }
+
+  #receive(chunk: Buffer): void {
+    let rest = chunk;
+    while (rest.length > 0) rest = this.#body ? this.#takeBody(this.#body, rest) : this.#takeHeader(rest);
+    if (this.#waiters.length === 0) this.#rest();
+  }
+
+  #takeHeader(bytes: Buffer): Buffer {
+    const end = bytes.indexOf('\n');
+    this.#header += bytes.toString('utf8', 0, end < 0 ? undefined : end);
+    if (end < 0) return Buffer.alloc(0);
+    const [, oid, size] = /^([\da-f]+) \w+ (\d+)$/.exec(this.#header) ?? [];
+    this.#header = '';
+    if (oid === undefined) this.#waiters.shift()?.resolve(undefined);
+    else this.#body = { oid, size: Number(size), missing: Number(size) + 1, chunks: [] };
+    return bytes.subarray(end + 1);
+  }
+
+  #takeBody(body: Body, bytes: Buffer): Buffer {
+    const part = bytes.subarray(0, body.missing);
+    const tooLarge = body.size > LIMITS.fileBytes;
+    if (!tooLarge) body.chunks.push(part);
+    body.missing -= part.length;
+    if (body.missing === 0) {
+      this.#body = undefined;
+      const waiter = this.#waiters.shift();
+      if (tooLarge)
+        waiter?.reject(new ProvisoError('too-large', `larger than ${describeBytes(LIMITS.fileBytes)}`));
+      else waiter?.resolve({ oid: body.oid, bytes: Buffer.concat(body.chunks, body.size) });
+    }
+    return bytes.subarray(part.length);
+  }
+
+  // An idle reader neither keeps the process alive nor outlives its use for long.
+  #rest(): void {
+    const child = this.#child;
+    if (child?.stdout instanceof Socket) child.stdout.unref();
+    child?.unref();
+    this.#idle = setTimeout(() => {
+      this.#child = undefined;
+      child?.stdin.end();
+    }, IDLE_MILLISECONDS).unref();
+  }
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { ProvisoError } from '../model/errors.ts';
+import { clipped, quoted } from '../model/words.ts';
+import { run, type RunResult } from '../process/run.ts';
+import { ObjectReader } from './object-reader.ts';
+
+export interface Commit {
+  sha: string;
+  tree: string;
+  parents: string[];
+  message: string;
+}
+
+export interface FileWrite {
+  path: string;
+  mode: string;
+  text: string;
+}
+
+const AUTHOR = 'Proviso <proviso@noreply.invalid>';
+
+/** A local repository, through plumbing alone: the work tree, the index and HEAD are never touched. */
+export class Repository {
+  readonly dir: string;
+  readonly objects: ObjectReader;
+  readonly #env = { ...process.env, LC_ALL: 'C', GIT_NO_REPLACE_OBJECTS: '1', GIT_TERMINAL_PROMPT: '0' };
+
+  constructor(dir: string) {
+    if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new ProvisoError('bad-usage', `${dir} is not a folder`);
+    }
+    this.dir = dir;
+    this.objects = new ObjectReader(dir, this.#env);
+  }
+
+  async findCommit(ref: string): Promise<Commit | undefined> {
+    const object = await this.objects.read(`${ref}^{commit}`);
+    if (!object) return undefined;
+    const text = object.bytes.toString();
+    const header = text.slice(0, text.indexOf('\n\n'));
+    const values = (key: string): string[] => header.match(new RegExp(`(?<=^${key} )\\w+$`, 'gm')) ?? [];
+    const [tree = ''] = values('tree');
+    return { sha: object.oid, tree, parents: values('parent'), message: text.slice(header.length + 2) };
+  }
+
+  async commit(ref: string): Promise<Commit> {
+    const commit = await this.findCommit(ref);
+    if (commit) return commit;
+    throw new ProvisoError('bad-usage', `${quoted(clipped(ref, 100))} is not a commit in ${this.dir}`);
+  }
+
+  /** The tree that merging `head` into `base` would give, and the files on which they conflict. */
+  async merged(base: Commit, head: Commit): Promise<{ tree: string; conflicts: string[] }> {
+    if (head.sha === base.sha || head.parents.includes(base.sha)) return { tree: head.tree, conflicts: [] };
+    const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', base.sha, head.sha];
+    const [tree = '', ...conflicts] = fields(await this.#git(args, { alsoFine: 1 }));
+    return { tree, conflicts };
+  }
+
+  async changedPaths(fromTree: string, toTree: string): Promise<string[]> {
+    const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--no-relative', fromTree, toTree];
+    return fields(await this.#git([...args, '--ignore-submodules=none']));
+  }
+
+  /** Text files of a tree that hold any of these strings. */
+  async filesHolding(tree: string, needles: readonly string[]): Promise<string[]> {
+    const patterns = needles.flatMap((needle) => ['-e', needle]);
+    const args = ['grep', '-l', '-z', '-F', '--full-name', '--no-color', ...patterns, tree, '--', ':/'];
+    return fields(await this.#git(args, { alsoFine: 1 })).map((hit) => hit.slice(tree.length + 1));
+  }
+
+  /** The commit just before the last one, up to `from`, that changed any of these paths on this branch. */
+  async beforeLastChange(from: Commit, paths: readonly string[]): Promise<Commit | undefined> {
+    const input = [from.sha, '--', ...paths.map((path) => `:(top,literal)${path}`), ''].join('\n');
+    const { stdout } = await this.#git(['rev-list', '-1', '--first-parent', '--stdin'], { input });
+    return this.findCommit(`${stdout.toString().trim() || 'none'}^`);
+  }
+
+  async remoteUrls(): Promise<string[]> {
+    const result = await this.#git(['config', '-z', '--get-regexp', '^remote\\..*\\.url$'], { alsoFine: 1 });
+    return fields(result).map((entry) => entry.slice(entry.indexOf('\n') + 1));
+  }
+
+  /** Writes a commit on no branch. */
+  async writeCommit(parent: Commit, files: readonly FileWrite[], message: string): Promise<Commit> {
+    const ref = `refs/proviso/${randomUUID()}`;
+    const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
+    const input = [
+      `commit ${ref}`,
+      'mark :1',
+      `committer ${AUTHOR} ${Math.floor(Date.now() / 1000)} +0000`,
+      data(message),
+      `from ${parent.sha}`,
+      ...files.map(({ path, mode, text }) => `M ${mode} inline ${quotePath(path)}\n${data(text)}`),
+      '',
+      'get-mark :1',
+      `reset ${ref}`,
+      `from ${'0'.repeat(parent.sha.length)}`,
+      '',
+    ].join('\n');
+    const { stdout } = await this.#git(['fast-import', '--quiet'], { input });
+    return this.commit(stdout.toString().trim());
+  }
+
+  /** Fails if the branch exists. */
+  async createBranch(name: string, commit: Commit): Promise<void> {
+    await this.#git(['update-ref', `refs/heads/${name}`, commit.sha, '']);
+  }
+
+  async #git(args: string[], options: { input?: string; alsoFine?: number } = {}): Promise<RunResult> {
+    const result = await run('git', args, { cwd: this.dir, env: this.#env, input: options.input });
+    if (result.status === 0 || (result.status === options.alsoFine && result.stderr === '')) return result;
+    throw new ProvisoError('git-failed', `git ${args[0]} failed: ${clipped(result.stderr, 500)}`);
+  }
+}
+
+function fields({ stdout }: RunResult): string[] {
+  return stdout.toString().split('\0').filter(Boolean);
+}
+
+function quotePath(path: string): string {
+  return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+}

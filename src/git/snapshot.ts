@@ -1,0 +1,182 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { ProvisoError } from '../model/errors.ts';
+import { distinct, quoted } from '../model/words.ts';
+import { decodeText } from '../model/yaml.ts';
+import type { Repository } from './repository.ts';
+
+export interface Entry {
+  path: string;
+  type: 'file' | 'folder' | 'link' | 'submodule';
+  mode: string;
+  oid: string;
+}
+
+const TYPES: Record<string, Entry['type']> = { '40000': 'folder', '120000': 'link', '160000': 'submodule' };
+const MOST_LINKS = 16;
+
+/** The files of one Git tree, read on demand, with edits that exist only in memory laid over them. */
+export class Snapshot {
+  readonly edits: ReadonlyMap<string, string>;
+  readonly #repository: Repository;
+  readonly #tree: string;
+  /** A snapshot that differs only in `changed`, whose searches this one can reuse. */
+  readonly #origin: { snapshot: Snapshot; changed: readonly string[] } | undefined;
+  readonly #folders = new Map<string, Promise<Map<string, Entry>>>();
+  readonly #searches = new Map<string, Promise<string[]>>();
+
+  constructor(
+    repository: Repository,
+    tree: string,
+    origin?: { snapshot: Snapshot; changed: readonly string[] },
+    edits: ReadonlyMap<string, string> = new Map(),
+  ) {
+    this.#repository = repository;
+    this.#tree = tree;
+    this.#origin = origin;
+    this.edits = edits;
+  }
+
+  withEdits(edits: ReadonlyMap<string, string>): Snapshot {
+    const origin = { snapshot: this, changed: [...edits.keys()] };
+    return new Snapshot(this.#repository, this.#tree, origin, new Map([...this.edits, ...edits]));
+  }
+
+  /** What is at this exact path, without following links. */
+  async entry(path: string): Promise<Entry | undefined> {
+    if (path === '') return { path, type: 'folder', mode: '40000', oid: this.#tree };
+    const slash = path.lastIndexOf('/');
+    return (await this.#folder(path.slice(0, Math.max(slash, 0)))).get(path.slice(slash + 1));
+  }
+
+  async list(folder: string): Promise<Entry[]> {
+    return [...(await this.#folder(folder)).values()];
+  }
+
+  /** Every file and link below a folder. */
+  async walk(folder: string): Promise<Entry[]> {
+    const entries = await this.list(folder);
+    const below = entries.map(async (entry) => (entry.type === 'folder' ? this.walk(entry.path) : [entry]));
+    return (await Promise.all(below)).flat();
+  }
+
+  /** Follows links as a file system would, and refuses to leave the repository. */
+  async resolve(path: string, links: Entry[] = []): Promise<Entry | undefined> {
+    const steps = path.split('/');
+    let current = await this.entry('');
+    let followed = 0;
+    for (let step = steps.shift(); step !== undefined && current; step = steps.shift()) {
+      if (step === '' || step === '.') continue;
+      if (step === '..' && current.path === '') throw leaves(path);
+      const next = posix.join(current.path, step);
+      const entry = await this.entry(next === '.' ? '' : next);
+      if (entry?.type !== 'link') {
+        current = entry;
+        continue;
+      }
+      const destination = await this.text(entry);
+      if (destination.startsWith('/')) throw leaves(path);
+      if (++followed > MOST_LINKS) throw new ProvisoError('forbidden', `${quoted(path)} is a loop of links`);
+      links.push(entry);
+      steps.unshift(...destination.split('/'));
+    }
+    return current;
+  }
+
+  async bytes(entry: Entry): Promise<Buffer> {
+    const edited = this.edits.get(entry.path);
+    if (edited !== undefined) return Buffer.from(edited);
+    const object = await this.#repository.objects.read(entry.oid).catch((error: unknown) => {
+      if (!(error instanceof ProvisoError) || error.code !== 'too-large') throw error;
+      throw new ProvisoError('too-large', `${quoted(entry.path)} is ${error.message}`);
+    });
+    if (object) return object.bytes;
+    throw new ProvisoError(
+      'git-failed',
+      `the content of ${quoted(entry.path)} is missing from the repository`,
+    );
+  }
+
+  async text(entry: Entry): Promise<string> {
+    return decodeText(await this.bytes(entry), entry.path);
+  }
+
+  /** Files that hold any of these strings. */
+  filesHolding(needles: readonly string[]): Promise<string[]> {
+    const key = needles.join('\0');
+    const search = this.#searches.get(key) ?? this.#search(needles);
+    this.#searches.set(key, search);
+    return search;
+  }
+
+  async #search(needles: readonly string[]): Promise<string[]> {
+    if (!this.#origin) return this.#repository.filesHolding(this.#tree, needles);
+    const hits = new Set(await this.#origin.snapshot.filesHolding(needles));
+    const recheck = async (path: string): Promise<void> => {
+      const entry = await this.entry(path);
+      // A file too large to read stays a hit, so that whoever needs it reports it.
+      const bytes = entry?.type === 'file' ? await this.bytes(entry).catch(() => null) : Buffer.alloc(0);
+      if (needles.some((needle) => bytes?.includes(needle) ?? true)) hits.add(path);
+      else hits.delete(path);
+    };
+    await Promise.all(this.#origin.changed.map(recheck));
+    return distinct(hits);
+  }
+
+  #folder(path: string): Promise<Map<string, Entry>> {
+    const folder = this.#folders.get(path) ?? this.#readFolder(path);
+    this.#folders.set(path, folder);
+    return folder;
+  }
+
+  async #readFolder(path: string): Promise<Map<string, Entry>> {
+    const origin = this.#origin;
+    const prefix = path === '' ? '' : `${path}/`;
+    if (
+      origin &&
+      !origin.changed.some((changed) => `${changed}/`.startsWith(prefix) || prefix.startsWith(`${changed}/`))
+    ) {
+      return origin.snapshot.#folder(path);
+    }
+    const folder = await this.entry(path);
+    if (folder?.type !== 'folder') return new Map();
+    const entries = parseTree(await this.bytes(folder), prefix, this.#tree.length / 2);
+    for (const entry of entries.values()) {
+      const edited = this.edits.get(entry.path);
+      if (edited !== undefined) entry.oid = blobId(edited, this.#tree.length === 40 ? 'sha1' : 'sha256');
+    }
+    return entries;
+  }
+}
+
+function parseTree(bytes: Buffer, prefix: string, oidBytes: number): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  for (let start = 0; start < bytes.length;) {
+    const space = bytes.indexOf(0x20, start);
+    const end = bytes.indexOf(0, space);
+    const mode = bytes.toString('latin1', start, space);
+    const name = bytes.toString('utf8', space + 1, end);
+    start = end + 1 + oidBytes;
+    // Git's plumbing can store names that no checkout would accept.
+    if (name === '.' || name === '..' || name.includes('/')) throw leaves(prefix + name);
+    entries.set(name, {
+      path: prefix + name,
+      type: TYPES[mode] ?? 'file',
+      mode,
+      oid: bytes.toString('hex', end + 1, start),
+    });
+  }
+  return entries;
+}
+
+/** The id that Git will give the content, so that what was rendered from an edit is reused for its commit. */
+function blobId(text: string, algorithm: string): string {
+  return createHash(algorithm)
+    .update(`blob ${Buffer.byteLength(text)}\0`)
+    .update(text)
+    .digest('hex');
+}
+
+function leaves(path: string): ProvisoError {
+  return new ProvisoError('forbidden', `${quoted(path)} leads out of the repository`);
+}

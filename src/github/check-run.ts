@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { type Check, CHECK_NAME } from '../model/check.ts';
+import type { Repo } from './github.ts';
+
+export interface CheckRun {
+  id: number;
+  head: string;
+  isCompleted: boolean;
+  digest: string;
+}
+
+export function digestOf({ conclusion, title, summary }: Omit<Check, 'detailsUrl'>): string {
+  return createHash('sha256')
+    .update(JSON.stringify([conclusion, title, summary]))
+    .digest('hex');
+}
+
+/** The app's latest check run on a commit. */
+export async function findCheckRun({ api, at, appId }: Repo, head: string): Promise<CheckRun | undefined> {
+  const { data } = await api.checks.listForRef({
+    ...at,
+    ref: head,
+    check_name: CHECK_NAME,
+    app_id: appId,
+    filter: 'latest',
+  });
+  const [run] = data.check_runs.toSorted((a, b) => b.id - a.id);
+  if (!run) return undefined;
+  const conclusion =
+    (['success', 'failure', 'action_required'] as const).find((known) => known === run.conclusion) ?? null;
+  const digest = digestOf({ conclusion, title: run.output.title ?? '', summary: run.output.summary ?? '' });
+  return { id: run.id, head, isCompleted: run.status === 'completed', digest };
+}
+
+export async function writeCheckRun(
+  { api, at }: Repo,
+  pull: { id: string; head: string },
+  existing: CheckRun | undefined,
+  check: Check,
+): Promise<CheckRun> {
+  const { conclusion, title, summary, detailsUrl } = check;
+  const fields = {
+    ...at,
+    details_url: detailsUrl,
+    output: { title, summary },
+    ...(conclusion === null
+      ? ({ status: 'in_progress' } as const)
+      : ({ status: 'completed', conclusion } as const)),
+  };
+  // GitHub does not make a completed run pending again; a newer run takes its place.
+  const { data } =
+    existing && !(existing.isCompleted && conclusion === null)
+      ? await api.checks.update({ ...fields, check_run_id: existing.id })
+      : await api.checks.create({ ...fields, name: CHECK_NAME, head_sha: pull.head, external_id: pull.id });
+  return { id: data.id, head: pull.head, isCompleted: conclusion !== null, digest: digestOf(check) };
+}

@@ -1,0 +1,31 @@
+import { ProvisoError } from '../model/errors.ts';
+import type { JsonPath } from '../model/json.ts';
+import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { listed, quoted } from '../model/words.ts';
+import { containersOf, podTemplateOf, workloadKindOf } from '../model/workload.ts';
+
+/** The named container, or the only one. Init containers are chosen by name alone. */
+export function chooseContainer(
+  object: KubeObject,
+  name: string | undefined,
+): { name: string; image: string | undefined; path: JsonPath } {
+  const all = containersOf(podTemplateOf(object));
+  const matches = all.filter((one) =>
+    name === undefined ? one.path[1] === 'containers' : one.name === name,
+  );
+  const [chosen] = matches;
+  if (chosen && matches.length === 1) {
+    return { ...chosen, path: [...(workloadKindOf(object)?.template ?? []), ...chosen.path] };
+  }
+  const problem =
+    name === undefined ? 'does not have exactly one container' : `has no container ${quoted(name)}`;
+  const choices = listed(
+    all.map((one) => quoted(one.name)),
+    20,
+    'or',
+  );
+  throw new ProvisoError(
+    'bad-intent',
+    `${describeObject(refOf(object))} ${problem}: set \`container\` to ${choices}`,
+  );
+}

@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { ProvisoError } from '../model/errors.ts';
+import { describeBytes, LIMITS } from '../model/limits.ts';
+import { redact } from '../model/redact.ts';
+import type { Claims } from '../model/report.ts';
+import type { Request } from '../model/request.ts';
+import { clipped, count, distinct } from '../model/words.ts';
+import { actionOf, changeSchema } from './actions.ts';
+
+// Redacted as it is read, so that nothing later can store or show a credential that an agent pasted.
+const words = (most: number): z.ZodString =>
+  z
+    .string()
+    .max(most)
+    .overwrite((text) => redact(text.toWellFormed()));
+
+export const intentSchema = z.strictObject({
+  title: words(200).optional().describe('A headline, shown as unverified.'),
+  rationale: words(8000).optional().describe('Why, shown as unverified. Policy never reads it.'),
+  evidence: z
+    .array(
+      z.strictObject({
+        label: words(200),
+        url: words(2000).refine((url) => /^https?:\/\/\S+$/.test(url), 'must be an http or https URL'),
+      }),
+    )
+    .max(10)
+    .default([])
+    .describe('Links for the reviewer, each with `label` and `url`.'),
+  escalate: z
+    .boolean()
+    .default(false)
+    .describe('If only limits refuse the intent, open the pull request anyway, with a failing check.'),
+  changes: z
+    .array(changeSchema)
+    .min(1)
+    .max(LIMITS.changesPerIntent)
+    .describe('All land in one commit, or none does.'),
+});
+export type Intent = z.output<typeof intentSchema>;
+
+export function intentTooLarge(): ProvisoError {
+  return new ProvisoError(
+    'too-large',
+    `the intent is larger than the limit of ${describeBytes(LIMITS.intentBytes)}`,
+  );
+}
+
+export function summaryOf({ changes }: Intent): string {
+  const [first = '', ...others] = changes.map((change) => actionOf(change).summary(change));
+  return others.length === 0 ? first : `${first}, and ${count(others.length, 'more change')}`;
+}
+
+/** For a commit and a pull request. The agent's own title never goes there: GitHub acts on such text. */
+export function titleOf(intent: Intent): string {
+  return clipped(summaryOf(intent).replaceAll('`', ''), 200);
+}
+
+export function claimsOf({ title, rationale, evidence }: Intent, agent: string | null): Claims {
+  return { agent, title, rationale, evidence };
+}
+
+export function requestOf({ changes }: Intent): Request {
+  return {
+    namespaces: distinct(changes.map(({ namespace }) => namespace)),
+    rollbacks: changes.filter((change) => change.action === 'k8s.rollout_undo'),
+  };
+}
+
+/** A rollback is what an incident needs most, so a limit alone does not keep it from a person. */
+export function asksForPerson({ escalate, changes }: Intent): boolean {
+  return escalate || changes.every(({ action }) => action === 'k8s.rollout_undo');
+}

@@ -1,0 +1,119 @@
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { parseInput } from './validate.ts';
+import { levelSchema } from './verdict.ts';
+
+export const CONFIG_PATH = '.github/proviso.yml';
+export const WORKFLOW_FILE = 'proviso.yml';
+export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
+
+/** Files that decide who judges and who reviews. No intent may touch them. */
+export function isGuardedPath(path: string): boolean {
+  return /^\.github\/|(?:^|\/)CODEOWNERS$/i.test(path);
+}
+
+const name = z.string().min(1).max(253);
+
+/** A key with every line under it commented out reads as null. */
+function section<T extends z.ZodType>(schema: T, empty: unknown): z.ZodType<z.output<T>> {
+  return z.preprocess((value) => value ?? empty, schema);
+}
+
+const names = section(z.array(name), []);
+
+/** `./apps/demo/` is `apps/demo`, and the repository's root is the empty path. */
+export function cleanPath(path: string): string {
+  return posix.normalize(`./${path}/`).replace(/^\.\/$|\/$/, '');
+}
+
+const folder = z
+  .string()
+  .transform(cleanPath)
+  .refine((path) => !/^\.\.(\/|$)/.test(path), 'must be inside the repository');
+
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+const DURATION_HINT = 'must be a duration such as 90s, 15m or 2h';
+
+export const durationSeconds = z
+  .custom<string>((value) => typeof value === 'string' && /^[1-9]\d{0,4}[smhd]$/.test(value), DURATION_HINT)
+  .transform((text) => Number.parseInt(text, 10) * (UNIT_SECONDS[text.slice(-1)] ?? 1));
+
+const targetSchema = z.strictObject({
+  name,
+  path: folder.optional(),
+  recurse: z.boolean().optional(),
+  namespace: name.optional(),
+  environment: name.optional(),
+  context: name.optional(),
+  helm: z.strictObject({ releaseName: name.optional(), valueFiles: names }).optional(),
+});
+
+const workspaceSchema = z.strictObject({ name, path: folder, varFiles: names, environment: name.optional() });
+
+const agentSchema = z.strictObject({
+  name: z.string().regex(/^\w[\w.-]{0,62}$/, 'must be letters, digits, dots, dashes and underscores'),
+  tokenSha256: z
+    .string()
+    .regex(/^[\da-f]{64}$/i, "must be the token's SHA-256 as 64 hex digits, never the token itself")
+    .toLowerCase()
+    .optional(),
+  targets: names,
+  namespaces: names,
+  workspaces: names,
+  maxLevel: levelSchema.default('L2'),
+  proposalsPerHour: z.int().min(0).default(10),
+});
+
+const policySchema = z.strictObject({
+  namespaces: section(
+    z.strictObject({
+      protect: z
+        .array(name)
+        .default(['kube-system', 'kube-public', 'kube-node-lease', 'flux-system', 'argocd']),
+      allow: z.array(name).default(['*']),
+    }),
+    {},
+  ),
+  clusterKinds: names,
+  maxAffectedPods: z.int().min(0).default(5),
+  denySingleton: z.boolean().default(true),
+  maxMonthlyCostDelta: z.number().min(0).optional(),
+  factsTtl: durationSeconds.prefault('15m'),
+});
+
+function unique<T>(key: keyof T & string): (items: T[], context: z.RefinementCtx) => void {
+  return (items, context) => {
+    const seen = new Set<unknown>();
+    items.forEach((item, index) => {
+      if (item[key] !== undefined && seen.has(item[key])) {
+        context.addIssue({
+          code: 'custom',
+          path: [index, key],
+          message: 'is already used by an earlier entry',
+        });
+      }
+      seen.add(item[key]);
+    });
+  };
+}
+
+export const configSchema = z.strictObject({
+  targets: section(z.array(targetSchema).superRefine(unique('name')), []),
+  workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
+  agents: section(z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256')), []),
+  policy: section(policySchema, {}),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type TargetConfig = z.output<typeof targetSchema>;
+export type AgentConfig = z.output<typeof agentSchema>;
+export type Policy = z.output<typeof policySchema>;
+
+export function parseConfig(text: string): Config {
+  return parseInput(configSchema, text, CONFIG_PATH, 'bad-config');
+}
+
+/** An agent that the configuration does not list may do nothing. */
+export function agentNamed(config: Config, agent: string): AgentConfig {
+  return config.agents.find((entry) => entry.name === agent) ?? agentSchema.parse({ name: agent });
+}

@@ -1,0 +1,32 @@
+import * as z from 'zod';
+import { reportSchema } from './report.ts';
+
+export const repositoryName = z
+  .string()
+  .regex(/^[\w-][\w.-]{0,99}\/(?!\.\.?$)[\w.-]{1,100}$/, 'must be `owner/name`');
+
+/** `accepted`: the commit is on GitHub, and its pull request is still to come. */
+export const proposalStateSchema = z.enum(['accepted', 'open', 'merged', 'closed']);
+export type ProposalState = z.infer<typeof proposalStateSchema>;
+
+export const proposalSchema = z.object({
+  id: z.string(),
+  state: proposalStateSchema,
+  pullRequest: z.object({ number: z.int(), url: z.string() }).nullable(),
+  report: reportSchema,
+});
+export type Proposal = z.infer<typeof proposalSchema>;
+
+export function branchOf(id: string): string {
+  return `proviso/${id}`;
+}
+
+/** `owner/name`, which the SSH and HTTPS addresses of a repository share. */
+export function slugOf(url: string): string {
+  return url
+    .toLowerCase()
+    .replace(/(?:\.git)?\/*$/, '')
+    .split(/[/:]/)
+    .slice(-2)
+    .join('/');
+}

@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { durationSeconds } from './config.ts';
+import { validate } from './validate.ts';
+
+const url = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .transform((text) => text.replace(/\/+$/, ''));
+
+export const environmentSchema = z.object({
+  APP_ID: z.string().regex(/^\d+$/, "must be the GitHub App's numeric id"),
+  PRIVATE_KEY: z.string().optional(),
+  PRIVATE_KEY_PATH: z.string().optional(),
+  WEBHOOK_SECRET: z.string(),
+  PROVISO_PUBLIC_URL: url,
+  HOST: z.string().default('127.0.0.1'),
+  PORT: z
+    .string()
+    .regex(/^\d{1,5}$/, 'must be a port number')
+    .transform(Number)
+    .pipe(z.int().max(65_535))
+    .default(3000),
+  GITHUB_API_URL: url.default('https://api.github.com'),
+  PROVISO_OIDC_ISSUER: url.default('https://token.actions.githubusercontent.com'),
+  DATABASE_URL: z.string().optional(),
+  PROVISO_DATA_DIR: z.string().default('proviso-data'),
+  KUBECONFIG: z.string().optional(),
+  PROVISO_IN_CLUSTER: z.enum(['true', 'false']).default('false'),
+  PROVISO_JOB_TIMEOUT: durationSeconds.prefault('15m'),
+  LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
+});
+
+/** An empty variable counts as unset, as it does for most tools that set them. */
+export function parseEnvironment(env: NodeJS.ProcessEnv): z.output<typeof environmentSchema> {
+  return validate(
+    environmentSchema,
+    Object.fromEntries(Object.entries(env).filter(([, value]) => value)),
+    'bad-setting',
+  );
+}
+
+export interface Settings {
+  appId: number;
+  privateKey: string;
+  /** Signs the intent in a commit. */
+  signingKey: Buffer;
+  webhookSecret: string;
+  /** Also the audience of the CI job's token. */
+  publicUrl: string;
+  host: string;
+  port: number;
+  apiUrl: string;
+  oidcIssuer: string;
+  databaseUrl: string | undefined;
+  dataDir: string;
+  kubeconfig: { files: string } | 'in-cluster' | undefined;
+  jobTimeoutSeconds: number;
+  logLevel: string;
+}

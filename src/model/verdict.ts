@@ -1,0 +1,34 @@
+import * as z from 'zod';
+
+export const levelSchema = z.enum(['L1', 'L2', 'L3', 'L4']);
+export type Level = z.infer<typeof levelSchema>;
+
+export const reasonSchema = z.object({
+  rule: z.string(),
+  effect: z.enum(['refuse', 'ask', 'warn']),
+  message: z.string(),
+  remedy: z.string(),
+});
+export type Reason = z.infer<typeof reasonSchema>;
+
+export const verdictSchema = z.object({
+  decision: z.enum(['allow', 'needs-approval', 'refuse']),
+  level: levelSchema,
+  provisional: z.boolean(),
+  reasons: z.array(reasonSchema),
+});
+export type Verdict = z.infer<typeof verdictSchema>;
+
+type EditRule = 'out-of-scope' | 'facts-unavailable' | 'cannot-edit' | 'unintended-effect' | 'no-effect';
+
+/** Why a well-formed intent did not become a commit. It reaches the user as a verdict, not as an error. */
+export class Refusal extends Error {
+  readonly rule: EditRule;
+  readonly remedy: string;
+
+  constructor(rule: EditRule, message: string, remedy: string) {
+    super(message);
+    this.rule = rule;
+    this.remedy = remedy;
+  }
+}

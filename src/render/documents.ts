@@ -1,0 +1,38 @@
+import { LRUCache } from 'lru-cache';
+import type { Entry, Snapshot } from '../git/snapshot.ts';
+import { ProvisoError } from '../model/errors.ts';
+import { isObject } from '../model/json.ts';
+import { isKubeObject, type KubeObject, refOf } from '../model/object.ts';
+import { itemsOf, type SourceFile } from '../model/source.ts';
+import { parseYaml, type YamlDocument } from '../model/yaml.ts';
+
+const parsed = new LRUCache<string, SourceFile>({
+  maxSize: 4_000_000,
+  sizeCalculation: (file) => file.text.length + 1,
+});
+
+/** Parsed once for each content. The values are shared, so nobody may change them. */
+export async function readYaml(snapshot: Snapshot, entry: Entry): Promise<SourceFile> {
+  const key = `${entry.oid} ${entry.path}`;
+  const known = parsed.get(key);
+  if (known) return known;
+  const text = await snapshot.text(entry);
+  const file = { path: entry.path, text, documents: parseYaml(text, entry.path) };
+  parsed.set(key, file);
+  return file;
+}
+
+/** The Kubernetes objects among these documents. YAML that makes no claim to be one is passed over. */
+export function objectsIn(documents: readonly YamlDocument[], source: string): KubeObject[] {
+  return documents.flatMap((document) =>
+    itemsOf(document.value).flatMap(({ value, path }) => {
+      if (isKubeObject(value) && refOf(value).name !== '') return [value];
+      if (!isObject(value) || (value.apiVersion === undefined && value.kind === undefined)) return [];
+      const missing = ['apiVersion', 'kind'].find((key) => typeof value[key] !== 'string') ?? 'metadata.name';
+      throw new ProvisoError(
+        'bad-yaml',
+        `${source}:${document.lineOf(path)}: this object needs \`${missing}\`, as text`,
+      );
+    }),
+  );
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Entry, Snapshot } from '../git/snapshot.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
+import { describeBytes, LIMITS } from '../model/limits.ts';
+import { compareText, quoted } from '../model/words.ts';
+
+/** The files that one target is made from, gathered while its references are followed. */
+export class Inputs {
+  readonly snapshot: Snapshot;
+  readonly files = new Map<string, Entry>();
+  /** Folders in which any file might matter, because their references could not be followed. */
+  readonly uncertain = new Set<string>();
+  /** The first reason why the target cannot be rendered. The walk goes on, so that its reach is still known. */
+  problem: string | undefined;
+
+  constructor(snapshot: Snapshot) {
+    this.snapshot = snapshot;
+  }
+
+  /** Resolves a path, and records the file and each link on the way to it. */
+  async follow(path: string): Promise<Entry | undefined> {
+    const links: Entry[] = [];
+    try {
+      const entry = await this.snapshot.resolve(path, links);
+      if (entry?.type === 'submodule') {
+        links.push(entry);
+        throw new ProvisoError(
+          'forbidden',
+          `${quoted(entry.path)} is a submodule, which Proviso does not read`,
+        );
+      }
+      if (entry?.type === 'file') this.files.set(entry.path, entry);
+      return entry;
+    } finally {
+      for (const link of links) this.files.set(link.path, link);
+    }
+  }
+
+  /** Runs one step of the walk; its failure becomes the target's problem. */
+  async attempt(folder: string | undefined, step: () => Promise<unknown>): Promise<void> {
+    const result = await attempt(step());
+    if (!(result instanceof ProvisoError)) return;
+    this.problem ??= result.message;
+    if (folder !== undefined) this.uncertain.add(folder);
+  }
+
+  includeAny(paths: ReadonlySet<string>): boolean {
+    return paths.size < this.files.size || this.uncertain.size > 0
+      ? paths.values().some((path) => this.include(path))
+      : this.files.keys().some((path) => paths.has(path));
+  }
+
+  include(path: string): boolean {
+    return this.files.has(path) || this.uncertain.values().some((folder) => isInside(path, folder));
+  }
+
+  digest(): string {
+    const entries = [...this.files.values()].toSorted((a, b) => compareText(a.path, b.path));
+    const hash = createHash('sha256');
+    for (const { path, mode, oid } of entries) hash.update(`${path}\0${mode} ${oid}\0`);
+    return hash.digest('hex');
+  }
+
+  /** Writes these files alone, so that a renderer cannot read what the walk did not approve. */
+  async writeTo(root: string): Promise<void> {
+    const read = [...this.files.values()].map((entry) => ({ entry, content: this.snapshot.bytes(entry) }));
+    for (const { content } of read) content.catch(() => undefined);
+    let total = 0;
+    for (const { entry, content } of read) {
+      const bytes = await content;
+      total += bytes.length;
+      if (total > LIMITS.renderedBytes) {
+        throw new ProvisoError(
+          'too-large',
+          `its files add up to more than ${describeBytes(LIMITS.renderedBytes)}`,
+        );
+      }
+      const file = join(root, entry.path);
+      mkdirSync(dirname(file), { recursive: true });
+      if (entry.type === 'link') symlinkSync(bytes, file);
+      else writeFileSync(file, bytes);
+    }
+  }
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return folder === '' || path === folder || path.startsWith(`${folder}/`);
+}

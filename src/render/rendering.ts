@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from 'node:util';
+import { identityOf, type KubeObject, refOf } from '../model/object.ts';
+import { secretValuesOf } from '../model/redact.ts';
+import { looksNamespaced, placed } from '../model/scope.ts';
+
+/** Text that yields objects. Parsing is the main cost of a large target, so it waits until they are needed. */
+export interface Chunk {
+  text: string;
+  parse: () => KubeObject[];
+}
+
+export interface ObjectChange {
+  before: KubeObject | undefined;
+  after: KubeObject | undefined;
+  /** `after`, or `before` for an object that is deleted. */
+  object: KubeObject;
+}
+
+/** The objects of one target at one commit. */
+export class Rendering {
+  static readonly EMPTY = new Rendering([], null);
+
+  readonly #chunks: readonly Chunk[];
+  readonly #namespace: string | null;
+  readonly #parsed = new Map<Chunk, KubeObject[]>();
+
+  constructor(chunks: readonly Chunk[], namespace: string | null) {
+    this.#chunks = chunks;
+    this.#namespace = namespace;
+  }
+
+  get size(): number {
+    return this.#chunks.reduce((total, chunk) => total + chunk.text.length, 1);
+  }
+
+  all(): KubeObject[] {
+    return this.mentioning('');
+  }
+
+  mentioning(text: string): KubeObject[] {
+    return this.#objects(this.#chunks.filter((chunk) => chunk.text.includes(text)));
+  }
+
+  named(name: string): KubeObject[] {
+    return this.mentioning(name).filter((object) => refOf(object).name === name);
+  }
+
+  /** This rendering's version of an object. */
+  find(like: KubeObject): KubeObject | undefined {
+    const identity = identityOf(like);
+    return this.named(refOf(like).name).find((object) => identityOf(object) === identity);
+  }
+
+  secretValues(): string[] {
+    return secretValuesOf(this.#objects(this.#chunks.filter((chunk) => /\bSecret\b/.test(chunk.text))));
+  }
+
+  changesTo(next: Rendering): ObjectChange[] {
+    const before = this.#notIn(next);
+    const after = next.#notIn(this);
+    return [...new Map([...before, ...after])]
+      .map(([identity, object]) => ({ before: before.get(identity), after: after.get(identity), object }))
+      .filter((change) => !isDeepStrictEqual(change.before, change.after));
+  }
+
+  #notIn(other: Rendering): Map<string, KubeObject> {
+    const shared = new Set(this.#namespace === other.#namespace ? other.#chunks.map(({ text }) => text) : []);
+    const objects = this.#objects(this.#chunks.filter(({ text }) => !shared.has(text)));
+    return new Map(objects.map((object) => [identityOf(object), object]));
+  }
+
+  #objects(chunks: readonly Chunk[]): KubeObject[] {
+    return chunks.flatMap((chunk) => {
+      const objects =
+        this.#parsed.get(chunk) ??
+        chunk.parse().map((object) => placed(object, looksNamespaced(object), this.#namespace));
+      this.#parsed.set(chunk, objects);
+      return objects;
+    });
+  }
+}

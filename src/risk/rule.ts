@@ -1,0 +1,39 @@
+import type { AgentConfig, Policy } from '../model/config.ts';
+import type { Facts } from '../model/facts.ts';
+import type { Request } from '../model/request.ts';
+import type { Level, Refusal } from '../model/verdict.ts';
+
+/** An agent without a scope is limited by policy alone. */
+export type Actor = { kind: 'contributor' } | { kind: 'agent'; scope: AgentConfig | null };
+
+export interface Context {
+  actor: Actor;
+  /** Null for a change that did not come as an intent. */
+  request: Request | null;
+  /** Why the intent did not become a commit. */
+  refusal?: Refusal | undefined;
+  /** Given where the facts were measured earlier than they are judged. */
+  now?: Date;
+}
+
+export interface Case extends Context {
+  facts: Facts;
+  policy: Policy;
+  level: Level;
+}
+
+/** The message gives the value seen and the limit. */
+export interface Finding {
+  message: string;
+  remedy: string;
+}
+
+export interface Rule {
+  name: string;
+  kind: 'boundary' | 'broken' | 'limit' | 'asks';
+  check(judged: Case): Finding[];
+}
+
+export function namespacesOf({ facts, request }: Case): string[] {
+  return [...new Set([...(request?.namespaces ?? []), ...facts.scope.namespaces])];
+}

@@ -1,0 +1,47 @@
+import { pathName } from '../../model/object.ts';
+import { describeTime, quoted } from '../../model/words.ts';
+import { validUntil } from '../freshness.ts';
+import type { Case, Finding, Rule } from '../rule.ts';
+
+export const factsUnavailable: Rule = {
+  name: 'facts-unavailable',
+  kind: 'broken',
+  check: (judged) => [
+    ...judged.facts.unavailable.map(({ subject, reason, remedy }) => ({
+      message: `${subject}: ${reason.replace(/\.?$/, '.')}`,
+      remedy,
+    })),
+    ...expired(judged),
+    ...unconfirmedRollbacks(judged),
+  ],
+};
+
+function expired({ facts, policy, now }: Case): Finding[] {
+  const until = validUntil(facts, policy);
+  if (!now || !until || now < until) return [];
+  const message = `The facts expired at ${describeTime(until.toISOString())} (\`policy.factsTtl\`); the cluster may have moved since.`;
+  return [{ message, remedy: 'Re-run the `proviso` check to measure again.' }];
+}
+
+/** A rollback chosen from Git alone, or before the cluster moved on, may not be the revision that was meant. */
+function unconfirmedRollbacks({ facts, request }: Case): Finding[] {
+  if (facts.basis !== 'dry-run') return [];
+  return (request?.rollbacks ?? []).flatMap(({ namespace, name, toRevision }) => {
+    const isMeant = (one: { namespace: string | null; name: string }): boolean =>
+      one.namespace === namespace && one.name === name;
+    const workload = facts.workloads.find(isMeant);
+    if (!workload || !facts.objects.some((object) => isMeant(object) && object.dryRun === 'passed'))
+      return [];
+    const { rollback, revision } = workload;
+    if (rollback && revision.to === (toRevision ?? rollback.previous)) return [];
+    const found = rollback
+      ? `revision ${revision.to}, not ${toRevision ?? rollback.previous}`
+      : 'no earlier revision';
+    return [
+      {
+        message: `The restored template of ${quoted(pathName(workload))} matches ${found} in the cluster.`,
+        remedy: 'Propose the rollback again, or name the version with `k8s.set_image`.',
+      },
+    ];
+  });
+}

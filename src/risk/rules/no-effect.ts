@@ -1,0 +1,17 @@
+import type { Rule } from '../rule.ts';
+
+export const noEffect: Rule = {
+  name: 'no-effect',
+  kind: 'broken',
+  check({ facts, request, refusal }) {
+    const wasMeasured = facts.affectedPods !== null;
+    const isEmpty = facts.objects.length + facts.unknown.length + facts.unavailable.length === 0;
+    if (!request || refusal || !wasMeasured || !isEmpty) return [];
+    return [
+      {
+        message: 'Git already says what the intent asks for.',
+        remedy: 'If the cluster differs, have the controller sync it; otherwise there is nothing to do.',
+      },
+    ];
+  },
+};

@@ -1,0 +1,53 @@
+import { type AgentConfig, isGuardedPath } from '../../model/config.ts';
+import { matchesAny } from '../../model/globs.ts';
+import { listed, quoted } from '../../model/words.ts';
+import { type Case, type Finding, namespacesOf, type Rule } from '../rule.ts';
+
+export const outOfScope: Rule = {
+  name: 'out-of-scope',
+  kind: 'boundary',
+  check(judged) {
+    const { actor, facts, policy } = judged;
+    const findings = outside(
+      'Namespace',
+      namespacesOf(judged),
+      policy.namespaces.allow,
+      '`policy.namespaces.allow`',
+    );
+    if (actor.kind === 'contributor') return findings;
+    const guarded = facts.files.filter(isGuardedPath).map((path) => ({
+      message: `No agent may change ${quoted(path)}.`,
+      remedy: 'Leave that file to a person.',
+    }));
+    return [...findings, ...guarded, ...(actor.scope ? outsideAgent(judged, actor.scope) : [])];
+  },
+};
+
+function outsideAgent(judged: Case, agent: AgentConfig): Finding[] {
+  const who = `agent ${quoted(agent.name)}`;
+  const targets = judged.facts.targets.map(({ name }) => name);
+  const tooHigh = {
+    message: `The change is ${judged.level}, and ${who} is cleared up to ${agent.maxLevel}.`,
+    remedy: "Have a person make this change, or raise the agent's `maxLevel`.",
+  };
+  return [
+    ...outside('Namespace', namespacesOf(judged), agent.namespaces, `the namespaces of ${who}`),
+    ...outside('Target', targets, agent.targets, `the targets of ${who}`),
+    ...(judged.level > agent.maxLevel ? [tooHigh] : []),
+  ];
+}
+
+function outside(noun: string, seen: string[], allowed: string[], list: string): Finding[] {
+  const names = seen.filter((name) => !matchesAny(allowed, name));
+  if (names.length === 0) return [];
+  const subject =
+    names.length === 1
+      ? `${noun} ${listed(names.map(quoted))} is`
+      : `${noun}s ${listed(names.map(quoted))} are`;
+  return [
+    {
+      message: `${subject} outside ${list} (${listed(allowed.map(quoted), 10) || 'none'}).`,
+      remedy: 'Have a person make this change, or add to that list in `.github/proviso.yml`.',
+    },
+  ];
+}

@@ -1,0 +1,15 @@
+import { matchesAny } from '../../model/globs.ts';
+import { quoted } from '../../model/words.ts';
+import { namespacesOf, type Rule } from '../rule.ts';
+
+export const protectedNamespace: Rule = {
+  name: 'protected-namespace',
+  kind: 'boundary',
+  check: (judged) =>
+    namespacesOf(judged)
+      .filter((namespace) => matchesAny(judged.policy.namespaces.protect, namespace))
+      .map((namespace) => ({
+        message: `Namespace ${quoted(namespace)} is protected by \`policy.namespaces.protect\`.`,
+        remedy: 'Have a person make and review this change; no agent may.',
+      })),
+};
