@@ -1,0 +1,12 @@
+import { visible } from '../card/inert.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { redact } from '../model/redact.ts';
+
+export function printFailure(error: unknown, asJson: boolean): void {
+  const code = error instanceof ProvisoError ? error.code : 'failed';
+  const message = redact(messageOf(error));
+  if (asJson) process.stdout.write(`${JSON.stringify({ error: { code, message } })}\n`);
+  else process.stderr.write(`proviso: ${visible(message)}\n`);
+  if (process.env.PROVISO_DEBUG) console.error(error);
+  process.exitCode = 1;
+}

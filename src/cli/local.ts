@@ -1,0 +1,61 @@
+import { resolve } from 'node:path';
+import { cardAsMarkdown } from '../card/markdown.ts';
+import { cardAsText } from '../card/text.ts';
+import { type Access, clusterAccess, OFFLINE } from '../cluster/access.ts';
+import { type Base, openBase } from '../flows/base.ts';
+import { Repository } from '../git/repository.ts';
+import { type AgentConfig, CONFIG_PATH } from '../model/config.ts';
+import { ProvisoError } from '../model/errors.ts';
+import type { Claims, Report } from '../model/report.ts';
+import { listed, nearest, quoted } from '../model/words.ts';
+
+/** What `propose` and `check` share. */
+export interface LocalOptions {
+  repo: string;
+  base: string;
+  agent?: string;
+  format: 'text' | 'markdown' | 'json';
+  offline?: boolean;
+}
+
+const EXIT_STATUS = { allow: 0, 'needs-approval': 2, refuse: 3 };
+
+export async function localBase({ repo, base }: LocalOptions): Promise<Base> {
+  const repository = new Repository(resolve(repo));
+  const [commit, urls] = await Promise.all([
+    repository.commit(base),
+    repository.remoteUrls().catch(() => []),
+  ]);
+  // A clone need not know its remote's default branch, so the usual names and the base's own stand for it.
+  const named = /^(?:origin\/)?([\w./-]+)$/.exec(base)?.slice(1) ?? [];
+  return openBase(repository, commit, { urls, defaultBranches: ['main', 'master', ...named] });
+}
+
+export function localAccess({ offline }: Pick<LocalOptions, 'offline'>): Access {
+  return offline ? OFFLINE : clusterAccess('dry-run', { files: process.env.KUBECONFIG });
+}
+
+export function scopeOf({ layout }: Base, name: string): AgentConfig {
+  const { agents } = layout.config;
+  const agent = agents.find((entry) => entry.name === name);
+  if (agent) return agent;
+  const known = nearest(
+    name,
+    agents.map((entry) => entry.name),
+    5,
+  ).map(quoted);
+  throw new ProvisoError(
+    'bad-usage',
+    `${CONFIG_PATH} has no agent ${quoted(name)}; it lists ${listed(known) || 'none'}`,
+  );
+}
+
+export function printReport(report: Report, format: LocalOptions['format'], claims?: Claims): void {
+  const print = {
+    json: () => JSON.stringify(report, null, 2),
+    markdown: () => cardAsMarkdown(report, { claims }),
+    text: () => cardAsText(report, { claims, diff: true }),
+  };
+  process.stdout.write(`${print[format]()}\n`);
+  process.exitCode = EXIT_STATUS[report.verdict.decision];
+}

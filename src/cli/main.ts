@@ -1,0 +1,92 @@
+import { Command, CommanderError, Option } from 'commander';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import type { CheckOptions } from './check.ts';
+import type { CiOptions } from './ci.ts';
+import { printFailure } from './failure.ts';
+import type { ProposeOptions } from './propose.ts';
+
+// Each command is imported when it runs, so that none pays for another's libraries.
+const program = new Command('proviso')
+  .description("Turns an agent's change intent into a minimal, measured commit that a person merges.")
+  .exitOverride()
+  .configureOutput({ outputError: () => undefined });
+
+function judging(name: string): Command {
+  return program
+    .command(name)
+    .option('--repo <dir>', 'the repository', '.')
+    .option('--agent <name>', 'judge as this agent, within its scope')
+    .addOption(
+      new Option('--format <format>', 'how to print the card')
+        .choices(['text', 'markdown', 'json'])
+        .default('text'),
+    )
+    .option('--offline', 'use no cluster: facts from Git alone, and a provisional verdict')
+    .addHelpText('after', '\nExit status: 0 allow, 2 needs approval, 3 refuse, 1 bad input or failure.');
+}
+
+judging('propose')
+  .description('write an intent as a commit on a new local branch, and print its card')
+  .argument('<file>', 'the intent, as YAML or JSON; - for standard input')
+  .option('--base <ref>', 'the commit to start from', 'HEAD')
+  .option('--preview', 'make no branch')
+  .addOption(
+    new Option('--server <url>', 'send it to the app instead, with the token in PROVISO_TOKEN').conflicts([
+      'offline',
+      'agent',
+    ]),
+  )
+  .option(
+    '--repository <owner/name>',
+    "with --server: the repository; by default, that of the clone's remote",
+  )
+  .option('--idempotency-key <key>', 'with --server: sending the same key again gives the same proposal')
+  .action(async (file: string, options: ProposeOptions) =>
+    (await import('./propose.ts')).propose(file, options),
+  );
+
+judging('check')
+  .description('print the card for the change from one commit to another')
+  .requiredOption('--base <ref>', 'the commit that the change would be merged into')
+  .option('--head <ref>', 'the change', 'HEAD')
+  .action(async (options: CheckOptions) => (await import('./check.ts')).check(options));
+
+program
+  .command('serve')
+  .description('run the GitHub App; its settings come from the environment')
+  .action(async () => (await import('./serve.ts')).serve());
+
+program
+  .command('ci')
+  .description('run one job for the app, inside GitHub Actions')
+  .addOption(new Option('--server <url>', "the app's URL").env('PROVISO_SERVER').makeOptionMandatory())
+  .addOption(new Option('--job <id>', 'the job to run').env('PROVISO_JOB').makeOptionMandatory())
+  .option('--repo <dir>', 'the checkout', '.')
+  .action(async (options: CiOptions) => (await import('./ci.ts')).ci(options));
+
+program
+  .command('demo')
+  .description('run the whole flow on this machine, with a real cluster and a stand-in for GitHub')
+  .option('--json', 'propose nothing, and print one line of JSON when it is ready')
+  .action(async ({ json = false }: { json?: boolean }) =>
+    (await import('../../lab/demo.ts')).runDemo({ json }),
+  );
+
+// A reader that stops early, such as `head`, is not a failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError && error.code.startsWith('commander.help'))
+    process.exitCode = error.exitCode;
+  else {
+    const usage =
+      error instanceof CommanderError &&
+      new ProvisoError('bad-usage', messageOf(error).replace(/^error: /, ''));
+    // The option may be the very thing that could not be parsed.
+    printFailure(usage || error, /(?:^|\0)--format[=\0]json(?:\0|$)/.test(process.argv.join('\0')));
+  }
+}

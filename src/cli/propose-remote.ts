@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import { oneLine } from '../card/inert.ts';
+import { Repository } from '../git/repository.ts';
+import { claimsOf, type Intent } from '../intent/intent.ts';
+import { ProvisoError } from '../model/errors.ts';
+import { stringAt } from '../model/json.ts';
+import { slugOf } from '../model/proposal.ts';
+import { reportSchema } from '../model/report.ts';
+import { validate } from '../model/validate.ts';
+import { postToApp } from './app-client.ts';
+import { type LocalOptions, printReport } from './local.ts';
+
+export interface RemoteOptions {
+  server: string;
+  preview?: boolean;
+  repository?: string;
+  idempotencyKey?: string;
+}
+
+export async function proposeRemotely(intent: Intent, options: LocalOptions & RemoteOptions): Promise<void> {
+  const token = process.env.PROVISO_TOKEN?.trim();
+  if (!token) throw new ProvisoError('bad-usage', "--server needs the agent's token in PROVISO_TOKEN");
+  if (options.base !== 'HEAD')
+    throw new ProvisoError(
+      'bad-usage',
+      '--base cannot be used with --server: the app starts from the default branch',
+    );
+  const repository = options.repository ?? (await repositoryOfClone(options.repo));
+  const headers = {
+    authorization: `Bearer ${token}`,
+    ...(options.idempotencyKey && { 'idempotency-key': options.idempotencyKey }),
+  };
+  const { body } = await postToApp(
+    options.server,
+    options.preview ? '/v1/previews' : '/v1/proposals',
+    headers,
+    { ...intent, repository },
+  );
+  printReport(
+    validate(reportSchema, body.report ?? null, 'unavailable'),
+    options.format,
+    claimsOf(intent, null),
+  );
+  const url = stringAt(body, 'pullRequest', 'url');
+  if (url)
+    (options.format === 'text' ? process.stdout : process.stderr).write(`Pull request: ${oneLine(url)}\n`);
+}
+
+async function repositoryOfClone(dir: string): Promise<string> {
+  const urls = await new Repository(resolve(dir)).remoteUrls().catch(() => []);
+  const [only, another] = new Set(urls.map(slugOf));
+  if (only !== undefined && another === undefined) return only;
+  throw new ProvisoError('bad-usage', '--server needs --repository owner/name, or a clone with one remote');
+}

@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { draft } from '../flows/draft.ts';
+import { claimsOf, type Intent, intentSchema, intentTooLarge } from '../intent/intent.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
+import { branchOf } from '../model/proposal.ts';
+import { parseInput } from '../model/validate.ts';
+import { decodeText } from '../model/yaml.ts';
+import { localAccess, localBase, type LocalOptions, printReport, scopeOf } from './local.ts';
+import type { RemoteOptions } from './propose-remote.ts';
+
+export type ProposeOptions = LocalOptions & Partial<RemoteOptions>;
+
+export async function propose(file: string, options: ProposeOptions): Promise<void> {
+  const intent = await readIntent(file);
+  const { server } = options;
+  if (server !== undefined)
+    return (await import('./propose-remote.ts')).proposeRemotely(intent, { ...options, server });
+
+  const base = await localBase(options);
+  const scope = options.agent === undefined ? null : scopeOf(base, options.agent);
+  const { commit, report } = await draft(base, intent, { scope, access: localAccess(options), trailers: [] });
+  if (commit && !options.preview && report.verdict.decision !== 'refuse') {
+    report.branch = branchOf(randomBytes(6).toString('hex'));
+    await base.repository.createBranch(report.branch, commit);
+  }
+  printReport(report, options.format, claimsOf(intent, options.agent ?? null));
+}
+
+async function readIntent(file: string): Promise<Intent> {
+  const source = file === '-' ? 'standard input' : file;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
+      const bytes = Buffer.from(chunk);
+      if ((size += bytes.length) > LIMITS.intentBytes) break;
+      chunks.push(bytes);
+    }
+  } catch (error) {
+    throw new ProvisoError(
+      'bad-usage',
+      `cannot read ${source}: ${messageOf(error).replace(/^\w+: |,.*$/g, '')}`,
+    );
+  }
+  if (size > LIMITS.intentBytes) throw intentTooLarge();
+  return parseInput(intentSchema, decodeText(Buffer.concat(chunks), source), source, 'bad-intent');
+}

@@ -1,0 +1,43 @@
+import { createPrivateKey, hkdfSync, type KeyObject } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { ProvisoError } from '../model/errors.ts';
+import { parseEnvironment, type Settings } from '../model/settings.ts';
+
+export function readSettings(environment: NodeJS.ProcessEnv): Settings {
+  const env = parseEnvironment(environment);
+  const key = privateKeyOf(env.PRIVATE_KEY, env.PRIVATE_KEY_PATH);
+  const fromFiles = env.KUBECONFIG === undefined ? undefined : { files: env.KUBECONFIG };
+  return {
+    appId: Number(env.APP_ID),
+    privateKey: key.export({ type: 'pkcs8', format: 'pem' }).toString(),
+    signingKey: Buffer.from(
+      hkdfSync('sha256', key.export({ type: 'pkcs8', format: 'der' }), '', 'proviso intent v1', 32),
+    ),
+    webhookSecret: env.WEBHOOK_SECRET,
+    publicUrl: env.PROVISO_PUBLIC_URL,
+    host: env.HOST,
+    port: env.PORT,
+    apiUrl: env.GITHUB_API_URL,
+    oidcIssuer: env.PROVISO_OIDC_ISSUER,
+    databaseUrl: env.DATABASE_URL,
+    dataDir: resolve(env.PROVISO_DATA_DIR),
+    kubeconfig: env.PROVISO_IN_CLUSTER === 'true' ? 'in-cluster' : fromFiles,
+    jobTimeoutSeconds: env.PROVISO_JOB_TIMEOUT,
+    logLevel: env.LOG_LEVEL,
+  };
+}
+
+function privateKeyOf(pem: string | undefined, path: string | undefined): KeyObject {
+  if (pem === undefined && path === undefined)
+    throw new ProvisoError('bad-setting', '`PRIVATE_KEY` or `PRIVATE_KEY_PATH` is required');
+  try {
+    // Environment files often hold a key on one line.
+    return createPrivateKey(pem?.replaceAll('\\n', '\n') ?? readFileSync(path ?? ''));
+  } catch {
+    throw new ProvisoError(
+      'bad-setting',
+      `\`${pem ? 'PRIVATE_KEY' : 'PRIVATE_KEY_PATH'}\` does not give a private key in PEM form`,
+    );
+  }
+}

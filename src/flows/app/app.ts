@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { type Access, clusterAccess, OFFLINE } from '../../cluster/access.ts';
+import { Mirror } from '../../git/mirror.ts';
+import type { Commit } from '../../git/repository.ts';
+import type { GitHub, Repo } from '../../github/github.ts';
+import type { RunVerifier } from '../../github/oidc.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import type { JobSubject } from '../../model/job.ts';
+import type { Settings } from '../../model/settings.ts';
+import type { Store } from '../../store/store.ts';
+
+/** What the app's flows work with. */
+export interface App {
+  settings: Settings;
+  log: Logger;
+  store: Store;
+  github: GitHub;
+  verifier: RunVerifier;
+  mirrors: Map<number, Mirror>;
+}
+
+/** A repository as it is on GitHub just now. */
+export interface Clone {
+  repo: Repo;
+  mirror: Mirror;
+  tip: Commit;
+  origin: JobSubject['origin'];
+}
+
+export async function freshClone({ settings, mirrors }: App, repo: Repo): Promise<Clone> {
+  const mirror = mirrors.get(repo.id) ?? new Mirror(join(settings.dataDir, 'git', `${repo.id}.git`));
+  mirrors.set(repo.id, mirror);
+  await mirror.sync(repo.remote, repo.defaultBranch);
+  const tip = await mirror.branch(repo.defaultBranch);
+  if (!tip) throw new ProvisoError('unavailable', `${repo.fullName} has no default branch`, 60);
+  return { repo, mirror, tip, origin: { urls: [repo.fullName], defaultBranches: [repo.defaultBranch] } };
+}
+
+/** The repository that a record belongs to, unless its name has since passed to another. */
+export async function repoOf(
+  { github }: App,
+  record: { repository: string; repositoryId: number },
+): Promise<Repo | undefined> {
+  const repo = await github.repo(record.repository);
+  return repo?.id === record.repositoryId ? repo : undefined;
+}
+
+/** The app reads a cluster at most. Dry-runs need write verbs, and those belong to the CI job. */
+export function accessOf({ settings }: App): Access {
+  return settings.kubeconfig ? clusterAccess('live', settings.kubeconfig) : OFFLINE;
+}

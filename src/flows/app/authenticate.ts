@@ -1,0 +1,43 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { Snapshot } from '../../git/snapshot.ts';
+import type { AgentConfig } from '../../model/config.ts';
+import { attempt, ProvisoError } from '../../model/errors.ts';
+import { type Base, configText, openBase } from '../base.ts';
+import { type App, type Clone, freshClone } from './app.ts';
+
+export interface Caller {
+  clone: Clone;
+  base: Base;
+  agent: AgentConfig;
+}
+
+/** The same for every cause, so that it does not tell a stranger which repositories exist. */
+export function notAnAgent(): ProvisoError {
+  return new ProvisoError(
+    'unauthorized',
+    "the token is not that of an agent in this repository's configuration, or the app is not installed there",
+  );
+}
+
+/** Finds the agent in the configuration of the default branch as it is now, so a revoked token stops at once. */
+export async function authenticate(app: App, repository: string, token: string): Promise<Caller> {
+  const repo = await app.github.repo(repository);
+  if (!repo) throw notAnAgent();
+  const clone = await freshClone(app, repo);
+  const digest = createHash('sha256').update(token).digest();
+  const base = await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin));
+  if (base instanceof ProvisoError) {
+    app.log.error({ repository: repo.fullName, cause: base.message }, 'the configuration cannot be read');
+    const text = await configText(new Snapshot(clone.mirror.repository, clone.tip.tree)).catch(() => '');
+    if (!text.toLowerCase().includes(digest.toString('hex'))) throw notAnAgent();
+    throw new ProvisoError(
+      'bad-config',
+      `the configuration on the default branch is not valid: ${base.message}`,
+    );
+  }
+  const agent = base.layout.config.agents.find(
+    ({ tokenSha256 }) => tokenSha256 && timingSafeEqual(Buffer.from(tokenSha256, 'hex'), digest),
+  );
+  if (!agent) throw notAnAgent();
+  return { clone, base, agent };
+}

@@ -1,0 +1,51 @@
+import type { Repo } from '../../github/github.ts';
+import { conclusionOf, dispatch, findRun } from '../../github/workflow.ts';
+import { attempt, ProvisoError } from '../../model/errors.ts';
+import { describeTime } from '../../model/words.ts';
+import type { Job } from '../../store/jobs.ts';
+import type { App } from './app.ts';
+
+// A new run takes a moment to show in GitHub's list.
+const RUN_APPEARS_MILLISECONDS = 5000;
+
+/** Ends a job whose run is over, or overdue, without having reported. Silence never passes. */
+export async function followJob({ store }: App, repo: Repo, job: Job): Promise<Job> {
+  if (job.result || !job.deadline) return job;
+  const conclusion = job.runId === null ? undefined : await conclusionOf(repo, job.runId);
+  if (conclusion)
+    return store.jobs.finish(job.id, {
+      outcome: 'failed',
+      reason: `its run ended (${conclusion}) without reporting`,
+    });
+  if (job.deadline > new Date()) return job;
+  return store.jobs.finish(job.id, {
+    outcome: 'failed',
+    reason: `it had not reported by ${describeTime(job.deadline.toISOString())}`,
+  });
+}
+
+/** Sees that a job has a run. A dispatch whose answer was lost is looked for before it is sent again. */
+export async function startJob({ store, settings }: App, repo: Repo, job: Job): Promise<void> {
+  if (job.result || job.runId !== null) return;
+  if (job.dispatchedAt) {
+    const found = await findRun(repo, job);
+    if (found) {
+      await store.jobs.setRun(job.id, found);
+      return store.queue.now(job.pullRequestId);
+    }
+    const lookAgain = new Date(job.dispatchedAt.getTime() + RUN_APPEARS_MILLISECONDS);
+    if (lookAgain > new Date()) return store.queue.at(job.pullRequestId, lookAgain);
+  }
+  const deadline = job.deadline ?? new Date(Date.now() + settings.jobTimeoutSeconds * 1000);
+  await store.queue.at(job.pullRequestId, deadline);
+  await store.jobs.markDispatched(job.id, new Date(), deadline);
+  const run = await attempt(dispatch(repo, job));
+  if (run instanceof ProvisoError) {
+    if (run.code !== 'bad-config') throw run;
+    await store.jobs.finish(job.id, { outcome: 'failed', reason: run.message });
+  } else if (run) {
+    await store.jobs.setRun(job.id, run);
+    return;
+  }
+  await store.queue.now(job.pullRequestId);
+}

@@ -1,0 +1,55 @@
+import { Hono } from 'hono';
+import type { Probot } from 'probot';
+import type { App } from '../flows/app/app.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
+import { redact } from '../model/redact.ts';
+import { jobRoutes } from './jobs.ts';
+import { problem, problemOf } from './problem.ts';
+import { proposalRoutes } from './proposals.ts';
+import { limitedTo } from './request.ts';
+
+export function httpRoutes(probot: Probot, app: App): Hono {
+  return new Hono()
+    .use(async (context, next) => {
+      const started = performance.now();
+      await next();
+      const { method, path } = context.req;
+      const entry = {
+        method,
+        path,
+        status: context.res.status,
+        milliseconds: Math.round(performance.now() - started),
+      };
+      app.log[path.startsWith('/v1/') ? 'info' : 'debug'](entry, 'request');
+    })
+    .get('/healthz', (context) => context.json({ status: 'ok' }))
+    .get('/readyz', async (context) => {
+      await app.store
+        .ping()
+        .catch(() => Promise.reject(new ProvisoError('unavailable', 'the store does not answer', 5)));
+      return context.json({ status: 'ok' });
+    })
+    .post('/api/github/webhooks', limitedTo(LIMITS.webhookBytes), async (context) => {
+      const header = (name: string): string => context.req.header(name) ?? '';
+      const [payload, signature] = [await context.req.text(), header('x-hub-signature-256')];
+      if (!(await probot.webhooks.verify(payload, signature).catch(() => false))) {
+        throw new ProvisoError('unauthorized', "the webhook's signature does not match WEBHOOK_SECRET");
+      }
+      await probot.webhooks.verifyAndReceive({
+        id: header('x-github-delivery'),
+        name: header('x-github-event'),
+        payload,
+        signature,
+      });
+      return context.json({ status: 'ok' });
+    })
+    .route('/v1', proposalRoutes(app))
+    .route('/v1/jobs', jobRoutes(app))
+    .notFound(() => problem(404, 'not-found', 'there is no such route'))
+    .onError((error) => {
+      if (error instanceof ProvisoError) return problemOf(error);
+      app.log.error({ cause: redact(error.stack ?? messageOf(error)) }, 'a request failed');
+      return problem(500, 'failed', "the request failed; the app's log has the cause");
+    });
+}

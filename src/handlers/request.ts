@@ -1,0 +1,33 @@
+import type { Context, MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { ProvisoError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
+import { describeBytes } from '../model/limits.ts';
+import { decodeText, parseYaml } from '../model/yaml.ts';
+
+export function bearerToken(context: Context): string {
+  const [, token] = /^Bearer +(\S+) *$/i.exec(context.req.header('authorization') ?? '') ?? [];
+  if (token === undefined)
+    throw new ProvisoError('unauthorized', 'the request needs a token: send `Authorization: Bearer <token>`');
+  return token;
+}
+
+export function limitedTo(bytes: number): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: bytes,
+    onError: () =>
+      Promise.reject(
+        new ProvisoError('too-large', `the body is larger than the limit of ${describeBytes(bytes)}`),
+      ),
+  });
+}
+
+/** JSON, or YAML, of which JSON is a part. The same reader as for files, so errors give the line. */
+export async function documentIn(context: Context): Promise<Json> {
+  const source = 'the body';
+  const documents = parseYaml(decodeText(await context.req.bytes(), source), source, { schema: 'core' });
+  const [document, second] = documents.filter(({ value }) => value !== null);
+  if (!document || second)
+    throw new ProvisoError('bad-request', 'the body must be one JSON or YAML document');
+  return document.value;
+}

@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { type Logger, pino } from 'pino';
+import { Probot, ProbotOctokit } from 'probot';
+import type { App } from '../flows/app/app.ts';
+import { reconcile } from '../flows/app/reconcile.ts';
+import { GitHub } from '../github/github.ts';
+import { RunVerifier } from '../github/oidc.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import type { Settings } from '../model/settings.ts';
+import { openStore } from '../store/store.ts';
+import { handleEvents } from './events.ts';
+import { httpRoutes } from './http.ts';
+
+export interface Server {
+  /** Finishes the requests and the work in hand first. */
+  stop(): Promise<void>;
+}
+
+export async function startServer(
+  settings: Settings,
+  log: Logger = pino({ level: settings.logLevel }),
+): Promise<Server> {
+  const probot = await new Probot({
+    appId: settings.appId,
+    privateKey: settings.privateKey,
+    secret: settings.webhookSecret,
+    baseUrl: settings.apiUrl,
+    log,
+    // Its own retries would hold a request for minutes; ours go through the queue.
+    Octokit: ProbotOctokit.defaults((options: object) => ({
+      ...options,
+      retry: { enabled: false },
+      throttle: { enabled: false },
+    })),
+  }).ready();
+  const store = await openStore(settings, (error) =>
+    log.error({ cause: messageOf(error) }, 'the store failed'),
+  );
+  const app: App = {
+    settings,
+    log,
+    store,
+    github: new GitHub(probot, settings.apiUrl),
+    verifier: new RunVerifier(settings.oidcIssuer, settings.publicUrl),
+    mirrors: new Map(),
+  };
+  handleEvents(probot, app);
+  const listener = getRequestListener(httpRoutes(probot, app).fetch, { overrideGlobalObjects: false });
+  const http = createServer((request, response) => void listener(request, response));
+  try {
+    await once(http.listen(settings.port, settings.host), 'listening');
+  } catch (error) {
+    await store.close();
+    throw new ProvisoError('bad-setting', `cannot listen on HOST and PORT: ${messageOf(error)}`);
+  }
+  await store.queue.work((id) => reconcile(app, id));
+  // Events that came while no replica was running are never sent again.
+  for (const id of await store.pullRequests.unfinished()) await store.queue.now(id);
+  log.info({ host: settings.host, port: settings.port }, 'listening');
+  return {
+    async stop() {
+      await new Promise((resolve) => http.close(resolve));
+      await store.close();
+    },
+  };
+}

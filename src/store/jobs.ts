@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import { type Facts, factsSchema } from '../model/facts.ts';
+import {
+  jobKindSchema,
+  type JobResult,
+  jobResultSchema,
+  type JobSubject,
+  jobSubjectSchema,
+} from '../model/job.ts';
+import type { Database } from './database.ts';
+
+const jobSchema = z.object({
+  id: z.string(),
+  pullRequestId: z.string(),
+  kind: jobKindSchema,
+  subject: jobSubjectSchema,
+  /** What the app could measure itself, shown until the job reports. */
+  provisional: factsSchema,
+  /** Set before the dispatch is sent. With no run, it may or may not have arrived. */
+  dispatchedAt: z.date().nullable(),
+  deadline: z.date().nullable(),
+  runId: z.coerce.number().nullable(),
+  runUrl: z.string().nullable(),
+  result: jobResultSchema.nullable(),
+});
+export type Job = z.infer<typeof jobSchema>;
+
+const COLUMNS = `id, pull_request_id as "pullRequestId", kind, subject, provisional, dispatched_at as "dispatchedAt",
+                 deadline, run_id as "runId", run_url as "runUrl", result`;
+
+export class Jobs {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async add(pullRequestId: string, kind: Job['kind'], subject: JobSubject, provisional: Facts): Promise<Job> {
+    const [row] = await this.#database.query(
+      `insert into proviso.jobs (id, pull_request_id, kind, subject, provisional) values ($1, $2, $3, $4, $5) returning ${COLUMNS}`,
+      [randomUUID(), pullRequestId, kind, JSON.stringify(subject), JSON.stringify(provisional)],
+    );
+    return jobSchema.parse(row);
+  }
+
+  get(id: string): Promise<Job | undefined> {
+    return this.#find('id = $1', id);
+  }
+
+  latestFor(pullRequestId: string): Promise<Job | undefined> {
+    return this.#find('pull_request_id = $1', pullRequestId);
+  }
+
+  ofRun(runId: number): Promise<Job | undefined> {
+    return this.#find('run_id = $1', runId);
+  }
+
+  markDispatched(id: string, at: Date, deadline: Date): Promise<Job> {
+    return this.#update(id, 'dispatched_at = $2, deadline = $3', at, deadline);
+  }
+
+  setRun(id: string, run: { id: number; url: string }): Promise<Job> {
+    return this.#update(id, 'run_id = $2, run_url = $3', run.id, run.url);
+  }
+
+  /** The first result stands. The job is returned with whichever that is. */
+  finish(id: string, result: JobResult): Promise<Job> {
+    return this.#update(id, 'result = coalesce(result, $2::json)', JSON.stringify(result));
+  }
+
+  async #find(condition: string, value: unknown): Promise<Job | undefined> {
+    const sql = `select ${COLUMNS} from proviso.jobs where ${condition} order by sequence desc limit 1`;
+    return jobSchema.optional().parse((await this.#database.query(sql, [value]))[0]);
+  }
+
+  async #update(id: string, assignments: string, ...values: unknown[]): Promise<Job> {
+    const sql = `update proviso.jobs set ${assignments} where id = $1 returning ${COLUMNS}`;
+    return jobSchema.parse((await this.#database.query(sql, [id, ...values]))[0]);
+  }
+}

@@ -1,0 +1,37 @@
+import { openEmbedded, openPostgres } from './database.ts';
+import { Jobs } from './jobs.ts';
+import { migrate } from './migrations.ts';
+import { PullRequests } from './pull-requests.ts';
+import { Queue } from './queue.ts';
+import { Rates } from './rates.ts';
+
+export interface Store {
+  pullRequests: PullRequests;
+  jobs: Jobs;
+  rates: Rates;
+  queue: Queue;
+  ping(): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+export async function openStore(
+  { databaseUrl, dataDir }: { databaseUrl: string | undefined; dataDir: string },
+  onError: (error: Error) => void,
+): Promise<Store> {
+  const database = await (databaseUrl ? openPostgres(databaseUrl, onError) : openEmbedded(dataDir));
+  try {
+    await migrate(database);
+    const queue = await Queue.open(database, onError);
+    return {
+      pullRequests: new PullRequests(database),
+      jobs: new Jobs(database),
+      rates: new Rates(database),
+      queue,
+      ping: () => database.query('select 1'),
+      close: () => queue.stop().finally(() => database.close()),
+    };
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}
