@@ -57,7 +57,11 @@ function* tokenize(text: string, lines: LineCounter, refuse: Refuse): Generator<
   // The library mistakes a byte order mark for content when a list or an indented line follows it.
   parser.offset = text.startsWith('\uFEFF') ? 1 : 0;
   for (const lexeme of new Lexer().lex(text.slice(parser.offset))) {
-    for (const token of parser.next(lexeme)) yield token;
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      // Only the first fault is reported, and each further one would cost a stack trace.
+      if (token.type === 'error') return;
+    }
     // Besides collections, the stack holds the document and one scalar.
     if (parser.stack.length > MAX_DEPTH + 2) refuse(parser.offset, TOO_DEEP);
   }
