@@ -7,6 +7,8 @@ import { assemble, ownTempFolder } from './process/parts.ts';
 import { flags, LOOPBACK, startOnFreePort } from './process/service.ts';
 
 const NOBODY = 65_534;
+// With mmap, a killed server leaves nothing in /dev/shm.
+const SERVER_SETTINGS = flags({ fsync: 'off', dynamic_shared_memory_type: 'mmap' });
 
 export interface LabPostgres {
   url: string;
@@ -32,7 +34,19 @@ export function startPostgres(): Promise<LabPostgres> {
       await startOnFreePort((free) => ({
         name: 'postgres',
         command,
-        args: [...prefix, postgres, '-D', pgdata, '-h', LOOPBACK, '-p', `${free}`, '-k', '', '-F'],
+        args: [
+          ...prefix,
+          postgres,
+          '-D',
+          pgdata,
+          '-h',
+          LOOPBACK,
+          '-p',
+          `${free}`,
+          '-k',
+          '',
+          ...SERVER_SETTINGS,
+        ],
         dir,
         ready: /ready to accept connections/,
         // Lets it free its shared memory.

@@ -3,6 +3,11 @@ import { request } from 'node:https';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 
+export interface WatchEvent<T> {
+  type: string;
+  object: T;
+}
+
 export interface Credentials {
   server: string;
   /** The certificate authority, in PEM. */
@@ -37,7 +42,7 @@ export class KubeApi {
   }
 
   /** Each present object, then each change, until the server or `signal` ends the watch. */
-  async *watch<T>(path: string, signal: AbortSignal): AsyncGenerator<{ type: string; object: T }> {
+  async *watch<T>(path: string, signal: AbortSignal): AsyncGenerator<WatchEvent<T>> {
     const input = await this.#send('GET', `${path}?watch=true&resourceVersion=0`, undefined, signal);
     for await (const line of createInterface({ input })) yield JSON.parse(line);
   }

@@ -6,7 +6,7 @@ import { seedCluster } from '../../lab/seed/live.ts';
 import { seedRepository } from '../../lab/seed/repository.ts';
 import { scratchFolder } from './setup-scratch.ts';
 
-test('the Git history and the live ReplicaSets tell of the same releases', { timeout: 120_000 }, async () => {
+test('the Git history and the live ReplicaSets tell of the same releases', async () => {
   const dir = scratchFolder();
   const seed = await seedRepository(join(dir, 'repository'));
   const cluster = await startCluster(join(dir, 'cluster'));

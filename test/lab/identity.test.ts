@@ -30,14 +30,14 @@ beforeAll(async () => {
   await admin('create secret generic password --from-literal value=hunter2');
   await admin('create namespace spare');
   await admin('rollout status deployment web');
-}, 180_000);
+});
 
 afterAll(async () => {
   await cluster?.stop();
   await folder.remove();
 });
 
-describe('the CI identity', { timeout: 60_000 }, () => {
+describe('the CI identity', () => {
   test.each([
     'create deployment api --image api:1',
     'create namespace new',
@@ -122,7 +122,7 @@ describe('the CI identity', { timeout: 60_000 }, () => {
   });
 });
 
-describe("the app's identity", { timeout: 60_000 }, () => {
+describe("the app's identity", () => {
   test('reads workloads', async () => {
     expect(await app('get deployments -o name')).toBe('deployment.apps/web\n');
   });
@@ -141,7 +141,7 @@ describe("the app's identity", { timeout: 60_000 }, () => {
   });
 });
 
-test('a withheld image holds a rollout up until it is released', { timeout: 60_000 }, async () => {
+test('a withheld image holds a rollout up until it is released', async () => {
   const release = cluster.kubelet.withhold('bad:1');
   await admin('create deployment bad --image bad:1 -n spare');
   await admin('create deployment good --image good:1 -n spare');

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import pg from 'pg';
+import { Client } from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startCluster } from '../../lab/cluster.ts';
 import { startPostgres } from '../../lab/postgres.ts';
@@ -15,7 +15,7 @@ function stubEnv(name, value) {
   onTestFinished(() => void vi.unstubAllEnvs());
 }
 
-test('a failed start names the program and shows its last lines', { timeout: 60_000 }, async () => {
+test('a failed start names the program and shows its last lines', async () => {
   const dir = scratchFolder();
   mkdirSync(join(dir, 'bin'));
   writeFileSync(join(dir, 'bin/kube-apiserver'), '#!/bin/sh\necho "$1"; echo out of luck >&2', {
@@ -35,7 +35,7 @@ test('a missing program is named', async () => {
   await expect(startCluster(dir)).rejects.toThrow('etcd is not on PATH');
 });
 
-test('a service that loses the race for its port takes another', { timeout: 60_000 }, async () => {
+test('a service that loses the race for its port takes another', async () => {
   const dir = scratchFolder();
   const rival = createServer();
   onTestFinished(() => void rival.close());
@@ -53,12 +53,12 @@ test("the user's environment does not reach a lab program", async () => {
   expect(await runCommand('env', [], { dir: scratchFolder() })).not.toContain('production');
 });
 
-test('PostgreSQL answers until it is stopped', { timeout: 60_000 }, async () => {
+test('PostgreSQL answers until it is stopped', async () => {
   const { url, stop } = await startPostgres();
   onTestFinished(stop);
-  const client = await new pg.Client(url).connect();
+  const client = await new Client(url).connect();
   expect((await client.query('select current_user')).rows).toEqual([{ current_user: 'proviso' }]);
   await client.end();
   await stop();
-  await expect(new pg.Client(url).connect()).rejects.toThrow('ECONNREFUSED');
+  await expect(new Client(url).connect()).rejects.toThrow('ECONNREFUSED');
 });

@@ -80,7 +80,7 @@ async function serve(content) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-describe('scripts/setup', { timeout: 60_000 }, () => {
+describe('scripts/setup', () => {
   test.each(['micromamba', 'conda'])('installs with %s from conda-forge alone, once', async (installer) => {
     const { setup, installs, proviso } = await checkout({ installer });
     expect(await setup()).toMatchObject({ status: 0, stdout: '' });
@@ -152,7 +152,7 @@ describe('scripts/setup', { timeout: 60_000 }, () => {
   });
 });
 
-describe('bin/proviso', { timeout: 60_000 }, () => {
+describe('bin/proviso', () => {
   test('says in one line what to do before the set-up', async () => {
     const { node } = await checkout();
     const { status, output } = await node(['repo/bin/proviso', 'check']);
