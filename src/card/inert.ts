@@ -11,7 +11,7 @@ export function oneLine(text: string): string {
 
 // Words that mean nothing to Markdown and that GitHub does not turn into a link, a mention or an emoji.
 const PLAIN_WORD = /^[("']*(?:[\p{L}\p{N}]+(?:['.,-][\p{L}\p{N}]+)*%?|[→·…?])?[)"',.;:?!…]*$/u;
-const AUTOLINKED = /www\.|\bGH-\d|\b[\da-f]{7,40}\b/i;
+const AUTOLINKED = /www\.|GH-\d|\b[\da-f]{7,40}\b/i;
 
 /**
  * One line of untrusted text as Markdown. Backslashes do not stop GitHub's mentions and links, but code

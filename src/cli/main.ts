@@ -77,6 +77,12 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
+// Status 0 means allow, so a command that ends without concluding must not have it.
+let hasConcluded = false;
+process.once('beforeExit', () => {
+  if (!hasConcluded) process.exitCode = 1;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {
@@ -90,3 +96,4 @@ try {
     printFailure(usage || error, /(?:^|\0)--format[=\0]json(?:\0|$)/.test(process.argv.join('\0')));
   }
 }
+hasConcluded = true;

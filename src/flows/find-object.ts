@@ -116,7 +116,7 @@ function notFound(choice: ObjectChoice, action: Seeker, known: Subject[]): Refus
   }
   return new Refusal(
     'facts-unavailable',
-    `${missing} The nearest: ${offers.join(', ')}.`,
+    `${missing} The nearest names: ${offers.join(', ')}.`,
     `Check the name: did you mean ${listed(offers, 3, 'or')}?`,
   );
 }

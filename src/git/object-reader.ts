@@ -43,8 +43,7 @@ export class ObjectReader {
     if (/[\n\r\0]/.test(name)) return Promise.resolve(undefined);
     const child = (this.#child ??= this.#start());
     clearTimeout(this.#idle);
-    if (child.stdout instanceof Socket) child.stdout.ref();
-    child.ref();
+    keepProcessAlive(child, true);
     child.stdin.write(`${name}\n`);
     return new Promise((resolve, reject) => this.#waiters.push({ resolve, reject }));
   }
@@ -63,7 +62,6 @@ export class ObjectReader {
     child.stdin.on('error', () => undefined);
     child.stderr.on('data', (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-500)));
     child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk));
-    for (const stream of [child.stdin, child.stderr]) if (stream instanceof Socket) stream.unref();
     return child;
   }
 
@@ -102,11 +100,17 @@ export class ObjectReader {
   // An idle reader neither keeps the process alive nor outlives its use for long.
   #rest(): void {
     const child = this.#child;
-    if (child?.stdout instanceof Socket) child.stdout.unref();
-    child?.unref();
+    if (child) keepProcessAlive(child, false);
     this.#idle = setTimeout(() => {
       this.#child = undefined;
       child?.stdin.end();
     }, IDLE_MILLISECONDS).unref();
+  }
+}
+
+function keepProcessAlive(child: ChildProcessWithoutNullStreams, isNeeded: boolean): void {
+  for (const handle of [child, ...child.stdio.filter((stream) => stream instanceof Socket)]) {
+    if (isNeeded) handle.ref();
+    else handle.unref();
   }
 }

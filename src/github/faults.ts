@@ -35,6 +35,6 @@ export function classified(error: unknown): unknown {
   if (wait !== undefined) return rateLimited(wait);
   const isAway = (statusOf(error) ?? 0) >= 500 || (error instanceof Error && error.name === 'TimeoutError');
   return isAway
-    ? new ProvisoError('unavailable', `GitHub did not answer: ${messageOf(error).slice(0, 200)}`, 2)
+    ? new ProvisoError('unavailable', `GitHub did not answer: ${messageOf(error).slice(0, 200)}`, 1)
     : error;
 }

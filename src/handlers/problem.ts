@@ -45,6 +45,8 @@ export function problemOf({ code, message, retryAfterSeconds }: ProvisoError): R
     redact(message),
     {},
     {
+      // The rest of the body is never read, so the connection cannot serve another request.
+      ...(status === 413 && { connection: 'close' }),
       ...(status === 401 && { 'www-authenticate': 'Bearer' }),
       ...((status === 429 || status === 503) && { 'retry-after': String(retryAfterSeconds ?? 30) }),
     },

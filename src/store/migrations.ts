@@ -16,6 +16,7 @@ export const MIGRATIONS: readonly string[] = [
      rechecks integer not null default 0,
      withdrawn boolean not null default false,
      attempts integer not null default 0,
+     failures integer not null default 0,
      created_at timestamptz not null default now()
    );
    create index on proviso.pull_requests (repository_id, branch);

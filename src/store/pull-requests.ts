@@ -28,6 +28,8 @@ const pullRequestSchema = z.object({
   withdrawn: z.boolean(),
   /** How often it has been reconciled, with or without success. */
   attempts: z.number(),
+  /** How many of the latest attempts failed in a row. */
+  failures: z.number(),
   agent: z.string(),
   intent: intentSchema,
 });
@@ -107,8 +109,8 @@ export class PullRequests {
     await this.#update(id, 'withdrawn = true');
   }
 
-  async countAttempt(id: string): Promise<void> {
-    await this.#update(id, 'attempts = attempts + 1');
+  async countAttempt(id: string, failures: number): Promise<void> {
+    await this.#update(id, 'attempts = attempts + 1, failures = $2', failures);
   }
 
   async #update(id: string, assignments: string, ...values: unknown[]): Promise<void> {

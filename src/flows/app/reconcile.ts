@@ -9,7 +9,7 @@ import { assess } from './assess.ts';
 import { startJob } from './job-run.ts';
 import { publish } from './publish.ts';
 
-const LONGEST_PAUSE_SECONDS = 300;
+const LONGEST_PAUSE_SECONDS = 45;
 
 /**
  * Brings one pull request's card and check in line with what GitHub and the store say now. Events only
@@ -20,16 +20,17 @@ export async function reconcile(app: App, id: string): Promise<void> {
   if (!pull) return;
   try {
     await bringUpToDate(app, pull);
+    await app.store.pullRequests.countAttempt(id, 0);
   } catch (error) {
-    const asked = error instanceof ProvisoError ? (error.retryAfterSeconds ?? 0) : 0;
-    const seconds = Math.max(asked, Math.min(pull.attempts ** 1.5 / 4 + 1, LONGEST_PAUSE_SECONDS));
+    const asked = error instanceof ProvisoError ? (error.retryAfterSeconds ?? 1) : 1;
+    const seconds = Math.max(asked, Math.min(pull.failures / 2, LONGEST_PAUSE_SECONDS));
     app.log.warn(
       { proposal: id, cause: redact(messageOf(error)), retryInSeconds: Math.round(seconds) },
       'reconciling failed',
     );
     await app.store.queue.at(id, new Date(Date.now() + seconds * 1000));
+    await app.store.pullRequests.countAttempt(id, pull.failures + 1);
   }
-  await app.store.pullRequests.countAttempt(id);
 }
 
 async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {

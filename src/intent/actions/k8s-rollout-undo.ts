@@ -12,7 +12,7 @@ export const k8sRolloutUndo = defineAction({
       toRevision: z.int().min(1).optional().describe('The revision to restore. By default, the one before.'),
     })
     .describe("Restores an earlier revision's pod template from Git, and nothing else."),
-  subject: 'workload with revisions',
+  subject: 'Deployment, StatefulSet or DaemonSet',
   accepts: (object) => workloadKindOf(object)?.history !== undefined,
   summary: (change) =>
     `Roll back \`${pathName(change)}\`${change.toRevision === undefined ? '' : ` to revision ${change.toRevision}`}`,

@@ -13,7 +13,7 @@ export const k8sScale = defineAction({
       replicas: z.int().min(0).max(1_000_000).describe('The number of pods to run.'),
     })
     .describe('Sets the number of replicas.'),
-  subject: 'workload with replicas',
+  subject: 'scalable workload',
   accepts: (object) => workloadKindOf(object)?.sizedBy === 'replicas',
   summary: (change) => `Scale \`${pathName(change)}\` to ${count(change.replicas, 'replica')}`,
   wanted: (change, object) => withValue(object, ['spec', 'replicas'], change.replicas),
