@@ -50,7 +50,7 @@ export function findCheckRun(hub: Hub, id: string | undefined): CheckRun {
 
 /** Newest first. */
 export function checkRunsOn(hub: Hub, sha: string): CheckRun[] {
-  return hub.checkRuns.filter((check) => check.headSha === sha).reverse();
+  return hub.checkRuns.filter((check) => check.headSha === sha).toReversed();
 }
 
 export function latestCheckRuns(hub: Hub, sha: string): CheckRun[] {

@@ -99,7 +99,7 @@ export async function startFixture(options = {}) {
       ...(body && { body: JSON.stringify(body) }),
     });
     const isJson = response.headers.get('content-type')?.includes('json');
-    return { status: response.status, body: (await (isJson ? response.json() : response.text())) as any };
+    return { status: response.status, body: await (isJson ? response.json() : response.text()) };
   }
 
   async function openPull(branch, files: object = { [`${branch}.txt`]: 'new\n' }, who = 'app') {

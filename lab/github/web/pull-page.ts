@@ -52,7 +52,7 @@ function conversation(hub: Hub, pull: Pull): Html[] {
     })),
   ];
   return entries
-    .sort((a, b) => a.entry.id - b.entry.id)
+    .toSorted((a, b) => a.entry.id - b.entry.id)
     .map(({ entry, anchor, deed }) => entryBox(entry, anchor, deed));
 }
 

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { html } from 'hono/html';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { projectPath } from '../../paths.ts';
 import { findCheckRun } from '../checks.ts';
 import { GitHubError } from '../errors.ts';
 import { gitRoutes } from '../git/smart-http.ts';
@@ -42,7 +43,7 @@ export function website(hub: Hub): Hono {
 
   for (const [name, type] of Object.entries(ASSET_TYPES)) {
     site.get(`/assets/${name}`, async (c) => {
-      const content = await readFile(new URL(`assets/${name}`, import.meta.url), 'utf8');
+      const content = await readFile(projectPath('lab/github/web/assets', name), 'utf8');
       return c.body(content, 200, { 'Content-Type': `${type}; charset=utf-8` });
     });
   }

@@ -54,15 +54,16 @@ async function submit(form, button) {
 
 async function keepFresh() {
   if (!document.hidden) await refresh().catch(() => tell(AWAY));
-  setTimeout(keepFresh, REFRESH_MS);
+  setTimeout(() => void keepFresh(), REFRESH_MS);
 }
 
-document.addEventListener('submit', async (event) => {
+document.addEventListener('submit', (event) => {
   event.preventDefault();
   if (submitting) return;
   submitting = true;
-  await submit(event.target, event.submitter).catch(() => tell(AWAY));
-  submitting = false;
+  void submit(event.target, event.submitter)
+    .catch(() => tell(AWAY))
+    .finally(() => (submitting = false));
 });
 
 document.addEventListener('change', ({ target }) => {
@@ -70,4 +71,4 @@ document.addEventListener('change', ({ target }) => {
 });
 
 notice.addEventListener('click', () => tell(''));
-setTimeout(keepFresh, REFRESH_MS);
+setTimeout(() => void keepFresh(), REFRESH_MS);
