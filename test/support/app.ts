@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { startGitHub } from '../../lab/github/server.ts';
+import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
+import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
+import { readSettings } from '../../src/cli/settings.ts';
+import { startServer } from '../../src/handlers/server.ts';
+import { asPerson } from './github.ts';
+import { workTree } from './repo.ts';
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as any;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** The app in this process, where nock can reach it, with the stand-in and no cluster. Runs stay queued. */
+export function startAppWithoutCluster(env = {}) {
+  return assemble(async (own) => {
+    const dir = ownTempFolder(own, 'proviso-app-');
+    const users = { approver: 'write', reader: 'read' } as const;
+    const github = own(
+      await startGitHub({
+        dir: join(dir, 'github'),
+        repository: REPOSITORY,
+        users,
+        requiredCheck: 'proviso',
+      }),
+    );
+    const seed = await seedRepository(join(dir, 'seed'), github.publicCloneUrl);
+    workTree(seed.dir).git('remote', 'add', 'origin', github.publicCloneUrl);
+    await workTree(seed.dir).transfer('push', github.cloneUrl, 'main');
+    const logged: string[] = [];
+
+    async function startReplica(more = {}) {
+      const port = await freePort();
+      const url = `http://127.0.0.1:${port}`;
+      const settings = readSettings({
+        APP_ID: `${github.app.id}`,
+        PRIVATE_KEY: github.app.privateKey,
+        WEBHOOK_SECRET: github.app.webhookSecret,
+        GITHUB_API_URL: github.api,
+        PORT: `${port}`,
+        PROVISO_PUBLIC_URL: url,
+        PROVISO_OIDC_ISSUER: github.oidcIssuer,
+        PROVISO_DATA_DIR: join(dir, `data-${port}`),
+        ...env,
+        ...more,
+      });
+      const server = await startServer(
+        settings,
+        pino({ level: 'debug' }, { write: (line) => void logged.push(line) }),
+      );
+      let stopping;
+      const stop = () => (stopping ??= server.stop());
+      own({ stop });
+      github.setWebhookUrl(`${url}/api/github/webhooks`);
+      return { url, stop, settings, ...agentOf(url, seed.agentToken) };
+    }
+    return { dir, github, seed, logged, person: asPerson(github), startReplica, app: await startReplica() };
+  });
+}
+
+export function agentOf(url, agentToken) {
+  async function send(route, body?, headers = {}) {
+    const [method, path] = route.split(' ');
+    const response = await fetch(url + path, {
+      method,
+      headers: { authorization: `Bearer ${agentToken}`, ...headers },
+      ...(body !== undefined && { body: typeof body === 'string' ? body : JSON.stringify(body) }),
+    });
+    return { status: response.status, headers: response.headers, body: await response.json() };
+  }
+  const propose = (intent, key?) =>
+    send('POST /v1/proposals', { repository: REPOSITORY, ...intent }, key ? { 'idempotency-key': key } : {});
+  return { send, propose };
+}
+
+export const scalePayments = (replicas, more = {}) => ({
+  changes: [{ action: 'k8s.scale', namespace: 'demo', name: 'payment-service', replicas }],
+  ...more,
+});

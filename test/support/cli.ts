@@ -1,0 +1,22 @@
+import { execFile } from 'node:child_process';
+import { projectPath } from '../../lab/paths.ts';
+
+/** Runs the real command. It gets no cluster but the one that a test gives it. */
+export function proviso(args, { cwd, env, stdin = '' }: any = {}) {
+  const { PATH, HOME, XDG_CACHE_HOME } = process.env;
+  const options = {
+    cwd,
+    env: { PATH, HOME, XDG_CACHE_HOME, KUBECONFIG: '/nonexistent', ...env },
+    maxBuffer: 2 ** 28,
+  };
+  return new Promise<any>((resolve) => {
+    const child = execFile(
+      process.execPath,
+      [projectPath('bin/proviso'), ...args],
+      options,
+      (error, stdout, stderr) =>
+        resolve({ status: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) }),
+    );
+    child.stdin!.on('error', () => {}).end(stdin);
+  });
+}

@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { projectPath } from '../../lab/paths.ts';
+import { withReference } from '../../scripts/lib/intent-reference.js';
+import { ACTIONS } from '../../src/intent/actions.ts';
+import { intentSchema } from '../../src/intent/intent.ts';
+import { configSchema, parseConfig } from '../../src/model/config.ts';
+import { environmentSchema } from '../../src/model/settings.ts';
+import { parseInput } from '../../src/model/validate.ts';
+import { RULES } from '../../src/risk/judge.ts';
+
+const page = (name) => readFileSync(projectPath('docs', `${name}.md`), 'utf8');
+const examples = (name) => [...page(name).matchAll(/```yaml\n([^]*?)```/g)].map(([, text]) => text);
+const filesIn = (folder) => new Set(readdirSync(projectPath(folder)).map((file) => file.replace('.ts', '')));
+
+test('every action and rule on disk is in its list', () => {
+  expect(new Set(ACTIONS.map(({ schema }) => schema.shape.action.value.replace(/[._]/g, '-')))).toEqual(
+    filesIn('src/intent/actions'),
+  );
+  expect(new Set(RULES.map(({ name }) => name))).toEqual(filesIn('src/risk/rules'));
+});
+
+test('the intent reference is what the schemas give', async () => {
+  expect(page('intents')).toBe(await withReference(page('intents')));
+});
+
+test('the rules are documented in their order, with their kinds', () => {
+  const rows = [...page('policy').matchAll(/^\| `([a-z-]+)` +\| (boundary|broken|limit|asks) /gm)];
+  expect(rows.map(([, name, kind]) => [name, kind])).toEqual(RULES.map(({ name, kind }) => [name, kind]));
+});
+
+test('every configuration key and setting is documented', () => {
+  const keysOf = (schema) =>
+    Object.entries<any>(schema?.properties ?? {}).flatMap(([key, child]) => [
+      key,
+      ...keysOf(child.items ?? child),
+    ]);
+  const keys = keysOf(z.toJSONSchema(configSchema, { unrepresentable: 'any' }));
+  expect(keys).toContain('maxAffectedPods');
+  expect(keys.filter((key) => !new RegExp(`[\`.]${key}[\`.]`).test(page('configuration')))).toEqual([]);
+  expect(
+    Object.keys(environmentSchema.shape).filter((name) => !page('operations').includes(`\`${name}`)),
+  ).toEqual([]);
+});
+
+test('the examples are valid', () => {
+  expect(examples('configuration').map(parseConfig)).not.toEqual([]);
+  expect(
+    examples('intents').map((text) => parseInput(intentSchema, text, 'example', 'bad-intent')),
+  ).not.toEqual([]);
+});
