@@ -7,6 +7,7 @@ dependencies:
   - nodejs=24.16.0
   - git=2.56.0
   - kustomize=5.8.1
+  - kubernetes-helm=4.2.0
   # group: lab (the demo and the tests; Linux only)
   - etcd=3.4.16
   - kubernetes-server=1.34.3
@@ -15,5 +16,6 @@ dependencies:
   - redis-server=8.8.0
   # group: test (only the tests; the demo skips it)
   - postgresql=18.6
+  - flux=2.8.8
   - act=0.2.87
   - actionlint=1.7.12

@@ -16,6 +16,7 @@ const STATUSES: Record<ErrorCode, number> = {
   'rate-limited': 429,
   'bad-setting': 500,
   'git-failed': 500,
+  'chart-unavailable': 503,
   unavailable: 503,
 };
 

@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'conflict'
   | 'too-large'
   | 'rate-limited'
+  | 'chart-unavailable'
   | 'git-failed'
   | 'unavailable';
 

@@ -1,10 +1,16 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { LIMITS } from '../model/limits.ts';
 import { run, type RunResult } from '../process/run.ts';
 import type { Inputs } from './inputs.ts';
+
+/** Files by path that the renderer gets beside, or in place of, the repository's. */
+export type MadeFiles = ReadonlyMap<string, string | Uint8Array>;
+
+/** No repository can hold a folder of this name, so made files put there clash with nothing. */
+export const SCRATCH = '.git/proviso';
 
 const renderSlots = pLimit(availableParallelism());
 
@@ -12,12 +18,23 @@ const renderSlots = pLimit(availableParallelism());
 const NO_NETWORK = { HTTP_PROXY: '127.0.0.1:0', HTTPS_PROXY: '127.0.0.1:0', GIT_ALLOW_PROTOCOL: 'none' };
 
 /** Runs a renderer on a copy of the target's files, with none of this process's credentials. */
-export function runRenderer(program: string, args: string[], inputs: Inputs): Promise<RunResult> {
+export function runRenderer(
+  program: string,
+  args: string[],
+  inputs: Inputs | undefined,
+  made: MadeFiles = new Map(),
+): Promise<RunResult> {
   return renderSlots(async () => {
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'proviso-render-')));
     try {
-      await inputs.writeTo(root);
-      const env = { PATH: process.env.PATH, HOME: join(root, '.git'), ...NO_NETWORK };
+      await inputs?.writeTo(root);
+      for (const [path, content] of made) {
+        mkdirSync(dirname(join(root, path)), { recursive: true });
+        // Removed first, so that a link in its place is not written through.
+        rmSync(join(root, path), { force: true });
+        writeFileSync(join(root, path), content);
+      }
+      const env = { PATH: process.env.PATH, HOME: join(root, SCRATCH, 'home'), ...NO_NETWORK };
       const result = await run(program, args, { cwd: root, env, timeoutSeconds: LIMITS.renderSeconds });
       return { ...result, stderr: result.stderr.replaceAll(`${root}/`, '').replaceAll(root, '.') };
     } finally {
