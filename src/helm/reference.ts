@@ -1,0 +1,53 @@
+import { ProvisoError } from '../model/errors.ts';
+
+export interface ChartReference {
+  url: string;
+  name: string;
+  version: string;
+}
+
+const ADDRESS = /^(?:https?|oci):\/\/[\w[][^\s@?#\\]*$/;
+const NAME = /^\w[\w.-]*(?:\/\w[\w.-]*)*$/;
+const RANGE = /^(?:[\w*^~<>=!][\w*^~<>=!+.,| -]{0,255})?$/;
+const DIGEST = /^sha256:[\da-f]{64}$/;
+const EXACT = /^v?\d+\.\d+\.\d+(?:-[\dA-Za-z.-]+)?(?:\+[\dA-Za-z.-]+)?$/;
+const PARTIAL = /^v?[\dxX]+(?:\.[\dxX]+){1,2}$/;
+const TAG = /^\w[\w.-]{0,127}$/;
+
+export function unavailable(cause: string): ProvisoError {
+  return new ProvisoError('chart-unavailable', cause);
+}
+
+/** `host[:port]` in lower case, without the scheme's usual port; empty for text that is no URL. */
+export function hostOf(url: string): string {
+  return URL.parse(url.replace(/^oci:/, 'https:'))?.host ?? '';
+}
+
+export function isOci(url: string): boolean {
+  return url.startsWith('oci://');
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?$/.test(hostOf(url));
+}
+
+export function versionKindOf({ url, version }: ChartReference): 'exact' | 'digest' | 'tag' | 'range' {
+  if (EXACT.test(version)) return 'exact';
+  if (!isOci(url)) return 'range';
+  if (DIGEST.test(version)) return 'digest';
+  return TAG.test(version) && !PARTIAL.test(version) ? 'tag' : 'range';
+}
+
+/** The reference in one spelling, with nothing that Helm could read as an option or another address. */
+export function checkedReference({ url, name, version }: ChartReference): ChartReference {
+  if (!ADDRESS.test(url) || hostOf(url) === '') {
+    throw unavailable('the address must be an https, http or oci URL, without credentials or a query');
+  }
+  if (!NAME.test(name)) throw unavailable("the chart's name is not valid");
+  const [scheme, , , ...path] = url.split('/');
+  // Rebuilt from the parsed host, so that Helm asks the very host that the caller allowed.
+  const address = [`${scheme}/`, hostOf(url), ...path.filter(Boolean)].join('/');
+  const chart = { url: address, name, version: version.trim() };
+  if (versionKindOf(chart) === 'digest' || RANGE.test(chart.version)) return chart;
+  throw unavailable("the chart's version is not valid");
+}
