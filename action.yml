@@ -21,5 +21,6 @@ runs:
       shell: bash
       env:
         PROVISO_SERVER: ${{ inputs.server }}
+        GITHUB_TOKEN: ${{ github.token }} # to fetch a commit that the checkout lacks
         PROVISO_JOB: ${{ inputs.job }}
       run: node "$GITHUB_ACTION_PATH/bin/proviso" ci

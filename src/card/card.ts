@@ -43,7 +43,7 @@ export function cardOf(report: Report): Card {
       ...(first ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
     ],
     measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
-    rows: factRows(facts),
+    rows: [...factRows(facts), ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : [])],
     reasons: verdict.reasons,
     policy: facts.objects.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
     diff: diffOf(report),

@@ -1,5 +1,6 @@
 import type { Facts, ObjectFact, TargetFact, WorkloadFact } from '../model/facts.ts';
 import { describeObject, pathName } from '../model/object.ts';
+import { describeController } from '../model/target.ts';
 import { count, listed, quoted } from '../model/words.ts';
 
 export interface Row {
@@ -87,8 +88,8 @@ function dryRunOf(objects: readonly ObjectFact[]): string {
 
 function deliveryOf({ name, appliedBy }: TargetFact): string {
   if (!appliedBy) return `Proviso does not know what applies target ${quoted(name)}`;
-  const application = `${appliedBy.controller} application ${quoted(appliedBy.name)}`;
+  const application = describeController(appliedBy);
   return appliedBy.automatic
     ? `${application} syncs automatically`
-    : `nothing happens until someone syncs ${application}`;
+    : `nothing happens until someone ${appliedBy.kind === 'Application' ? 'syncs' : 'resumes'} ${application}`;
 }

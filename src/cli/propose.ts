@@ -20,12 +20,16 @@ export async function propose(file: string, options: ProposeOptions): Promise<vo
 
   const base = await localBase(options);
   const scope = options.agent === undefined ? null : scopeOf(base, options.agent);
-  const { commit, report } = await draft(base, intent, { scope, access: localAccess(options), trailers: [] });
+  const {
+    commit,
+    report,
+    intent: shown,
+  } = await draft(base, intent, { scope, access: localAccess(options) });
   if (commit && !options.preview && report.verdict.decision !== 'refuse') {
     report.branch = branchOf(randomBytes(6).toString('hex'));
     await base.repository.createBranch(report.branch, commit);
   }
-  printReport(report, options.format, claimsOf(intent, options.agent ?? null));
+  printReport(report, options.format, claimsOf(shown, options.agent ?? null));
 }
 
 async function readIntent(file: string): Promise<Intent> {

@@ -12,11 +12,15 @@ import type { ApiRequest } from './transport.ts';
 export interface Application {
   resource: Resource;
   desired: KubeObject;
+  /** What Git had before, which is what Helm remembers. */
+  previous: KubeObject | undefined;
   live: KubeObject | undefined;
   controller: Controller | null;
 }
 
 const ARGO_MANAGER = 'argocd-controller';
+const FLUX_MANAGER = 'kustomize-controller';
+const HELM_MANAGER = 'helm-controller';
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 
@@ -26,10 +30,14 @@ const INSTANCE_LABEL = 'app.kubernetes.io/instance';
  */
 export async function applyRequest(cluster: Cluster, application: Application): Promise<ApiRequest> {
   const { resource, live, controller } = application;
-  const lastApplied = lastAppliedOf(live);
+  const isHelm = controller?.kind === 'HelmRelease';
+  const lastApplied = isHelm ? application.previous : lastAppliedOf(live);
   const desired = withTracking(application, lastApplied);
   const serverSideManager = serverSideManagerOf(application);
-  const query = { fieldManager: serverSideManager ?? ARGO_MANAGER, fieldValidation: 'Strict' };
+  const query = {
+    fieldManager: serverSideManager ?? (isHelm ? HELM_MANAGER : ARGO_MANAGER),
+    fieldValidation: 'Strict',
+  };
   const path = pathOf(resource, desired);
   const create = (body: JsonObject): ApiRequest => ({
     method: 'POST',
@@ -53,7 +61,9 @@ export async function applyRequest(cluster: Cluster, application: Application): 
       contentType: 'application/apply-patch+yaml',
     };
   }
-  const annotated = withMetadata(desired, 'annotations', LAST_APPLIED, `${JSON.stringify(desired)}\n`);
+  const annotated = isHelm
+    ? desired
+    : withMetadata(desired, 'annotations', LAST_APPLIED, `${JSON.stringify(desired)}\n`);
   if (!live) return create(annotated);
   const openApi = await cluster.openApi(desired.apiVersion);
   const schema =
@@ -71,19 +81,30 @@ export async function applyRequest(cluster: Cluster, application: Application): 
 /** Where Git does not say who applies the object, the live object does. */
 function serverSideManagerOf({ controller, desired, live }: Application): string | undefined {
   if (syncOption(controller, desired, 'ServerSideApply') === 'true') return ARGO_MANAGER;
-  if (controller) return undefined;
+  if (controller?.kind === 'Kustomization') return FLUX_MANAGER;
+  if (controller?.kind === 'Application') return undefined;
   const managers = listAt(live?.metadata, 'managedFields')
     .filter((entry) => stringAt(entry, 'operation') === 'Apply' && !stringAt(entry, 'subresource'))
     .map((entry) => stringAt(entry, 'manager'));
-  const known = managers.find((manager) => manager === ARGO_MANAGER || manager === 'kustomize-controller');
+  if (controller) return managers.find((manager) => manager === HELM_MANAGER);
+  const known = managers.find((manager) => manager === ARGO_MANAGER || manager === FLUX_MANAGER);
   return known ?? (annotationOf(live, LAST_APPLIED) === undefined ? managers[0] : undefined);
 }
 
-/** Argo CD marks what it applies, and a dry-run without the marks would look like their removal. */
+/** A controller marks what it applies, and a dry-run without the marks would look like their removal. */
 function withTracking(
   { desired, live, controller }: Application,
   lastApplied: JsonObject | undefined,
 ): KubeObject {
+  if (controller && controller.kind !== 'Application') {
+    const group = `${controller.kind === 'HelmRelease' ? 'helm' : 'kustomize'}.toolkit.fluxcd.io`;
+    return withMetadata(
+      withMetadata(desired, 'labels', `${group}/name`, controller.name),
+      'labels',
+      `${group}/namespace`,
+      controller.namespace,
+    );
+  }
   const { namespace, name } = refOf(desired);
   const fresh =
     controller &&

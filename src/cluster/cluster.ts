@@ -18,6 +18,7 @@ export class Cluster {
   readonly #endpoint: Endpoint;
   readonly #slots = pLimit(PARALLEL_REQUESTS);
   readonly #reads = new Map<string, Promise<JsonObject | undefined>>();
+  #capabilities: ReturnType<Cluster['capabilities']> | undefined;
   #outage: Error | undefined;
 
   constructor(endpoint: Endpoint) {
@@ -92,6 +93,34 @@ export class Cluster {
       )
       .flatMap(revisionOf)
       .toSorted((a, b) => b.number - a.number);
+  }
+
+  /** The version and the kinds, as Helm's `.Capabilities` lists them. */
+  capabilities(): Promise<{ kubeVersion: string; apiVersions: string[] }> {
+    const read = async (): Promise<{ kubeVersion: string; apiVersions: string[] }> => {
+      const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
+      const [version, ...lists] = await Promise.all([
+        this.#read('/version'),
+        ...['/api', '/apis'].map(async (path) => (await this.request({ method: 'GET', path, accept })).body),
+      ]);
+      const apiVersions = lists
+        .flatMap((list) => listAt(list, 'items'))
+        .flatMap((group) =>
+          listAt(group, 'versions').flatMap((served) => {
+            const apiVersion = [stringAt(group, 'metadata', 'name'), stringAt(served, 'version')]
+              .filter(Boolean)
+              .join('/');
+            return [
+              apiVersion,
+              ...listAt(served, 'resources').map(
+                (resource) => `${apiVersion}/${stringAt(resource, 'responseKind', 'kind')}`,
+              ),
+            ];
+          }),
+        );
+      return { kubeVersion: stringAt(version, 'gitVersion') ?? '', apiVersions };
+    };
+    return (this.#capabilities ??= read());
   }
 
   async openApi(apiVersion: string): Promise<JsonObject | undefined> {

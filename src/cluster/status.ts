@@ -45,7 +45,8 @@ export function complaintOf({ body }: ApiReply): string {
 
 function withoutValues(message: string): string {
   const [words = '', ...quotations] = message
-    .replace(/\n[^]*/, '')
+    .replace(/(?<=may not change fields[^\n]*)\n[^]*/, '')
+    .replace(/\s+/g, ' ')
     .split(/(?<=(?:Invalid|Unsupported|Duplicate) value): /);
   return words + (quotations.length === 0 ? '' : afterValue(quotations.join(': ')));
 }

@@ -11,6 +11,7 @@ export interface ApiRequest {
   query?: Record<string, string>;
   body?: JsonObject;
   contentType?: string;
+  accept?: string;
 }
 
 export interface ApiReply {
@@ -49,7 +50,7 @@ export async function send(endpoint: Endpoint, request: ApiRequest): Promise<Api
 
 function exchange(endpoint: Endpoint, url: URL, request: ApiRequest): Promise<IncomingMessage> {
   const headers = Object.assign(
-    { accept: 'application/json', 'user-agent': 'proviso' },
+    { accept: request.accept ?? 'application/json', 'user-agent': 'proviso' },
     endpoint.options.headers,
     {
       'content-type': request.contentType ?? 'application/json',

@@ -1,11 +1,12 @@
 import { LRUCache } from 'lru-cache';
+import type { Access } from '../cluster/access.ts';
 import type { Commit, Repository } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { CONFIG_PATH, parseConfig } from '../model/config.ts';
-import { ProvisoError } from '../model/errors.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Target } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
-import type { Origin } from '../render/discover.ts';
+import type { Origin } from '../render/catalog.ts';
 import { Layout } from '../render/layout.ts';
 
 /** The commit that a change starts from. Configuration and policy come from here, never from the change. */
@@ -23,10 +24,26 @@ export async function openBase(repository: Repository, commit: Commit, origin: O
   let layout = layouts.get(key);
   if (!layout) {
     const snapshot = new Snapshot(repository, commit.tree);
-    layout = new Layout(snapshot, parseConfig(await configText(snapshot)), origin);
+    layout = new Layout(snapshot, {
+      config: parseConfig(await configText(snapshot)),
+      origin,
+      trusted: snapshot,
+    });
     layouts.set(key, layout);
   }
   return { repository, commit, layout };
+}
+
+/** The base with its charts rendered for the clusters that they go to, where those can be read. */
+export function seenThrough(base: Base, access: Access): Base {
+  if (access.basis === 'git') return base;
+  const layout = base.layout.forClusters(async (target) => {
+    if (clusterAmbiguity(target, await base.layout.targets())) return undefined;
+    // A cluster that does not answer is reported with the objects that it hides.
+    const capabilities = await attempt(access.open(target.context).then((cluster) => cluster.capabilities()));
+    return capabilities instanceof ProvisoError ? undefined : capabilities;
+  });
+  return { ...base, layout };
 }
 
 export async function configText(snapshot: Snapshot): Promise<string> {

@@ -1,27 +1,25 @@
 import type { Access } from '../cluster/access.ts';
 import { factsOf } from '../footprint/facts.ts';
 import type { Commit } from '../git/repository.ts';
-import { actionOf } from '../intent/actions.ts';
-import { type Intent, requestOf, summaryOf, titleOf } from '../intent/intent.ts';
+import { type Intent, requestOf, summaryOf, titleOf, withoutSecrets } from '../intent/intent.ts';
 import type { AgentConfig, Policy } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import type { Facts } from '../model/facts.ts';
-import { describeObject, identityOf, refOf } from '../model/object.ts';
-import { isEncrypted } from '../model/redact.ts';
 import { type Report, reportOf } from '../model/report.ts';
 import { Refusal } from '../model/verdict.ts';
 import { judge } from '../risk/judge.ts';
 import type { Context } from '../risk/rule.ts';
-import type { Base } from './base.ts';
-import { earlierTemplate } from './earlier-template.ts';
-import { editUntil, type Wish } from './edit-loop.ts';
-import { findObject } from './find-object.ts';
+import { type Base, seenThrough } from './base.ts';
+import { editUntil } from './edit-loop.ts';
 import { measure } from './measure.ts';
+import { planFor, SecretInIntent } from './plan.ts';
 
 export interface Draft {
   /** On no branch yet. Absent when the intent could not be written. */
   commit: Commit | undefined;
   report: Report;
+  /** As it may be stored and shown. */
+  intent: Intent;
 }
 
 export interface Proposer {
@@ -29,7 +27,7 @@ export interface Proposer {
   scope: AgentConfig | null;
   access: Access;
   /** Lines to end the commit message with. */
-  trailers: string[];
+  trailersFor?: (intent: Intent) => string[];
 }
 
 /** An intent as a commit, measured and judged. Whether the commit gets a branch is the caller's business. */
@@ -38,6 +36,8 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
     const change = { base: base.commit.sha, head: (commit ?? base.commit).sha, intent };
     return {
       commit,
+      // Until the target's Secrets are known, the agent's words are not passed on.
+      intent: { ...intent, title: undefined, rationale: undefined, evidence: [] },
       report: reportOnIntent(change, facts, base.layout.config.policy, { scope: proposer.scope, refusal }),
     };
   };
@@ -47,7 +47,10 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
   const atFirstSight = conclude(unmeasured);
   if (atFirstSight.report.verdict.decision === 'refuse') return atFirstSight;
   try {
-    const { snapshot } = await editUntil(base.layout, await wishesOf(base, intent, proposer));
+    const seen = seenThrough(base, proposer.access);
+    const { start, wishes, notes, secrets } = await planFor(seen, intent, proposer.scope, proposer.access);
+    const cleaned = withoutSecrets(intent, secrets);
+    const { snapshot } = await editUntil(start.layout, wishes);
     const files = await Promise.all(
       [...snapshot.edits].map(async ([path, text]) => ({
         path,
@@ -55,12 +58,21 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
         mode: (await snapshot.entry(path))?.mode ?? '100644',
       })),
     );
-    const message = [titleOf(intent), '', ...proposer.trailers].join('\n').trimEnd();
-    const commit =
-      files.length === 0 ? undefined : await base.repository.writeCommit(base.commit, files, `${message}\n`);
-    return conclude(await measure(base, commit ?? base.commit, proposer.access), commit);
+    const message = `${[titleOf(intent), '', ...(proposer.trailersFor?.(cleaned) ?? [])].join('\n').trimEnd()}\n`;
+    const isEmpty = files.length === 0 && start.commit.tree === base.commit.tree;
+    const commit = isEmpty
+      ? undefined
+      : await base.repository.writeCommit(base.commit, files, message, start.commit.tree);
+    const { report } = conclude(await measure(base, commit ?? base.commit, proposer.access), commit);
+    return { commit, intent: cleaned, report: { ...report, notes } };
   } catch (error) {
-    if (error instanceof Refusal) return conclude(unmeasured, undefined, error);
+    if (error instanceof Refusal) {
+      const refused = conclude(unmeasured, undefined, error);
+      // The summary repeats values of the intent.
+      return error instanceof SecretInIntent
+        ? { ...refused, report: { ...refused.report, summary: 'An intent that carries a secret' } }
+        : refused;
+    }
     if (!(error instanceof ProvisoError) || error.code !== 'bad-yaml') throw error;
     return conclude(
       unmeasured,
@@ -87,27 +99,4 @@ export function reportOnIntent(
     request: requestOf(intent),
   });
   return reportOf({ base, head, branch, summary: summaryOf(intent) }, facts, verdict);
-}
-
-/** Changes to one object build on each other, in the intent's order. */
-async function wishesOf(base: Base, intent: Intent, { scope, access }: Proposer): Promise<Wish[]> {
-  const wishes = new Map<string, Wish>();
-  for (const change of intent.changes) {
-    const action = actionOf(change);
-    const subject = await findObject(base.layout, change, action, scope);
-    const { target, object } = subject;
-    if (isEncrypted(object)) {
-      throw new Refusal(
-        'cannot-edit',
-        `${describeObject(refOf(object))} is encrypted.`,
-        'Have a person who holds the key make this change.',
-      );
-    }
-    const key = `${target.name} ${identityOf(object)}`;
-    const wanted = await action.wanted(change, wishes.get(key)?.wanted ?? object, {
-      earlierTemplate: (revision) => earlierTemplate(base, subject, revision, access),
-    });
-    wishes.set(key, { target: target.name, wanted });
-  }
-  return [...wishes.values()];
 }

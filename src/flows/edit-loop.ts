@@ -1,21 +1,26 @@
+import { fieldsOf, isDerived, isGranted, valueOfField } from '../edit/goals.ts';
 import type { Candidate } from '../edit/place.ts';
 import { candidatesFor } from '../edit/writer.ts';
-import { isGuardedPath } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
-import { describeField, diffFields, type FieldChange } from '../model/field-diff.ts';
-import { describeObject, identityOf, type KubeObject, refOf } from '../model/object.ts';
+import { describeField, type FieldChange } from '../model/field-diff.ts';
+import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { isReleaseObject, releaseObject } from '../model/release.ts';
 import { Refusal } from '../model/verdict.ts';
+import type { Goal, Wish } from '../model/wish.ts';
 import { listed, quoted } from '../model/words.ts';
-import type { Layout } from '../render/layout.ts';
-import { compare, reach } from '../render/reach.ts';
+import { bystandersUsing } from '../render/bystanders.ts';
+import type { Layout, Part } from '../render/layout.ts';
+import { objectionTo, sideEffects } from './edit-proof.ts';
 
-/** An object as an intent wants one target to render it. */
-export interface Wish {
-  target: string;
-  wanted: KubeObject;
+const MOST_RENDERS = 60;
+
+/** What has been tried for one field. */
+interface Step {
+  wish: Wish;
+  field: FieldChange;
+  /** All that the intent wishes. Undefined in a step that serves another, whose proof then covers both. */
+  allowed: readonly Wish[] | undefined;
 }
-
-const MOST_CANDIDATES = 40;
 
 /**
  * Edits files until the wishes come true, one field at a time. A candidate is taken only if rendering
@@ -23,111 +28,124 @@ const MOST_CANDIDATES = 40;
  */
 export async function editUntil(start: Layout, wishes: readonly Wish[]): Promise<Layout> {
   let layout = start;
+  for (const wish of wishes) layout = await grant(layout, wish, wishes);
   for (const wish of wishes) {
-    for (;;) {
-      const current = await renderedFor(layout, wish);
-      const [change] = diffFields(current, wish.wanted);
-      if (!change || !current) break;
-      layout = await writeField(layout, { wish, current, change }, wishes);
-    }
+    const part = await layout.part(wish.part);
+    const rendered = await renderedFor(layout, wish);
+    if (requiredFields(wish, part).every((field) => isGranted(rendered, field))) continue;
+    throw new Refusal(
+      'cannot-edit',
+      `The intent's changes to ${describeObject(refOf(wish.object))} undo one another.`,
+      'Send them one at a time.',
+    );
   }
   return layout;
 }
 
-interface Goal {
-  wish: Wish;
-  current: KubeObject;
-  change: FieldChange;
+async function grant(start: Layout, wish: Wish, allowed: Step['allowed']): Promise<Layout> {
+  let layout = start;
+  for (const field of requiredFields(wish, await layout.part(wish.part))) {
+    if (!isGranted(await renderedFor(layout, wish), field))
+      layout = await writeField(layout, { wish, field, allowed });
+  }
+  return layout;
 }
 
-async function writeField(layout: Layout, goal: Goal, wishes: readonly Wish[]): Promise<Layout> {
-  const { wish, current, change } = goal;
-  const field = `${quoted(describeField(change.path))} of ${describeObject(refOf(current))}`;
+/** In a rollback through a chart, labels and checksums are left to follow, unless they are all that differs. */
+function requiredFields(wish: Wish, { source }: Part): FieldChange[] {
+  const fields = fieldsOf(wish);
+  const primary =
+    wish.hints && source.releases.length > 0 ? fields.filter((field) => !isDerived(field, [])) : fields;
+  return primary.length > 0 ? primary : fields;
+}
+
+async function renderedFor(layout: Layout, wish: Wish): Promise<KubeObject | undefined> {
+  const part = await layout.part(wish.part);
+  if (!isReleaseObject(wish.object)) return (await layout.render(part)).find(wish.object);
+  return part.source.releases
+    .map(releaseObject)
+    .find((release) => release.metadata.name === wish.object.metadata.name);
+}
+
+async function writeField(layout: Layout, { wish, field, allowed }: Step): Promise<Layout> {
+  const part = await layout.part(wish.part);
+  const current = await renderedFor(layout, wish);
+  const goal: Goal = {
+    ...field,
+    from: valueOfField(current, field.path),
+    object: current ?? wish.object,
+    hints: wish.hints ?? [],
+  };
+  const subject = describeObject(refOf(wish.object));
+  const what = field.path.length === 0 ? subject : `${quoted(describeField(field.path))} of ${subject}`;
+  const failedIdeas = new Set<string | undefined>();
   let refusal: Refusal | undefined;
-  let tried = 0;
-  for await (const candidate of ownFilesFirst(layout, goal)) {
-    if (++tried > MOST_CANDIDATES) break;
-    const next = layout.at(layout.snapshot.withEdits(candidate));
-    if (!(await setsField(next, goal))) continue;
-    const guarded = candidate.keys().find(isGuardedPath);
-    if (guarded !== undefined) {
-      refusal ??= new Refusal(
-        'out-of-scope',
-        `${field} is set in ${quoted(guarded)}, which no intent may change.`,
-        'Have a person make this change.',
-      );
+  let renders = 0;
+
+  for await (const candidate of ownFilesFirst(layout, part, goal)) {
+    if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
+    if (++renders > MOST_RENDERS) break;
+    const next = await realised(layout, candidate);
+    if (!next) continue;
+    const rendered = await attempt(renderedFor(next, wish));
+    if (rendered instanceof ProvisoError || !isGranted(rendered, field)) {
+      failedIdeas.add(candidate.idea);
       continue;
     }
-    const others = await sideEffects(layout, next, candidate, wishes);
-    if (others.length === 0) return next;
-    refusal ??= new Refusal(
-      'unintended-effect',
-      `Setting ${field} in ${listed([...candidate.keys()].map(quoted))} would also change ${listed(others)}.`,
-      'Add the same change for those to the intent, or have a person give this object a value of its own.',
-    );
+    const objection = await objectionTo(layout, next, what);
+    const others = objection || !allowed ? [] : await sideEffects(layout, next, allowed);
+    if (!objection && others.length === 0) return next;
+    refusal ??= objection ?? unintended(what, others, part);
   }
-  throw (
-    refusal ??
-    new Refusal(
-      'cannot-edit',
-      `No edit to the files of target ${quoted(wish.target)} sets ${field}: something else decides it.`,
-      'Have a person make this change where the value is decided.',
-    )
-  );
+  throw refusal ?? cannotEdit(what, part);
 }
 
 /** A file that other targets share is the last resort, even where they would happen not to change. */
-async function* ownFilesFirst(layout: Layout, { wish, current, change }: Goal): AsyncGenerator<Candidate> {
-  const source = await layout.source(await layout.target(wish.target));
+async function* ownFilesFirst(layout: Layout, part: Part, goal: Goal): AsyncGenerator<Candidate> {
   const shared: Candidate[] = [];
-  for (const candidate of candidatesFor(await source.files(), current, change)) {
-    if ((await layout.reachedBy(candidate.keys())).length > 1) shared.push(candidate);
+  for (const candidate of candidatesFor(await part.source.files(layout.contextFor(part)), goal)) {
+    const paths = 'files' in candidate && !candidate.mayBeShared ? [...candidate.files.keys()] : [];
+    const isShared =
+      (await layout.reachedBy(paths)).length + (await bystandersUsing(layout, paths)).length > 1;
+    if (isShared) shared.push(candidate);
     else yield candidate;
   }
   yield* shared;
 }
 
-async function renderedFor(layout: Layout, { target, wanted }: Wish): Promise<KubeObject | undefined> {
-  return (await layout.render(await layout.target(target))).find(wanted);
-}
-
-async function setsField(next: Layout, { wish, change }: Goal): Promise<boolean> {
-  const rendered = await attempt(renderedFor(next, wish));
-  if (rendered === undefined || rendered instanceof ProvisoError) return false;
-  const field = describeField(change.path);
-  return !diffFields(rendered, wish.wanted).some(({ path }) => describeField(path) === field);
-}
-
-/** What the candidate changes that no wish asks for, in words. */
-async function sideEffects(
-  layout: Layout,
-  next: Layout,
-  candidate: Candidate,
-  wishes: readonly Wish[],
-): Promise<string[]> {
-  const effects = (await reach(layout, next, [...candidate.keys()])).map(async (reached) => {
-    const where = `target ${quoted(reached.target.name)}`;
-    const compared = await attempt(compare(layout, next, reached));
-    if (compared instanceof ProvisoError) return [`${where}, which cannot be rendered to check`];
-    return compared.objects.flatMap(({ before, after, object }) => {
-      const wish = wishes.find(
-        ({ target, wanted }) => target === reached.target.name && identityOf(wanted) === identityOf(object),
-      );
-      if (wish && isCloser(before, after, wish.wanted)) return [];
-      return [`${wish ? 'other fields of ' : ''}${describeObject(refOf(object))} in ${where}`];
-    });
+async function realised(layout: Layout, candidate: Candidate): Promise<Layout | undefined> {
+  if ('files' in candidate) return layout.at(layout.snapshot.withEdits(candidate.files));
+  return grant(layout, candidate.wish, undefined).catch((error: unknown) => {
+    if (error instanceof Refusal || error instanceof ProvisoError) return undefined;
+    throw error;
   });
-  return (await Promise.all(effects)).flat();
 }
 
-/** Whether all that still differs from the wish already differed, in the same way. */
-function isCloser(
-  before: KubeObject | undefined,
-  after: KubeObject | undefined,
-  wanted: KubeObject,
-): boolean {
-  const gaps = (object: KubeObject | undefined): string[] =>
-    diffFields(object, wanted).map(({ path, from }) => JSON.stringify([describeField(path), from]));
-  const earlier = new Set(gaps(before));
-  return gaps(after).every((gap) => earlier.has(gap));
+function unintended(what: string, others: string[], part: Part): Refusal {
+  const message = `Changing ${what} would also change ${listed(others)}.`;
+  if (part.source.releases.length > 0)
+    return new Refusal(
+      'cannot-edit',
+      `${message} No key of the chart's values gives that alone.`,
+      USE_SET_VALUES,
+    );
+  return new Refusal(
+    'unintended-effect',
+    message,
+    'Add the same change for those to the intent, or have a person give this object a value of its own.',
+  );
+}
+
+const USE_SET_VALUES =
+  'Use `helm.set_values` with the key that you mean; its card shows all that the key changes.';
+
+function cannotEdit(what: string, { source, target }: Part): Refusal {
+  if (source.releases.length > 0)
+    return new Refusal(
+      'cannot-edit',
+      `No key of the chart's values was found that gives the wanted ${what}.`,
+      USE_SET_VALUES,
+    );
+  const message = `No edit to the files of target ${quoted(target.name)} gives the wanted ${what}: something else decides it.`;
+  return new Refusal('cannot-edit', message, 'Have a person make this change where the value is decided.');
 }

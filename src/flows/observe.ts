@@ -4,12 +4,14 @@ import { asObject, type Cluster, pathOf } from '../cluster/cluster.ts';
 import { complaintOf, failureOf, isRejection } from '../cluster/status.ts';
 import type { ApiReply } from '../cluster/transport.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { withValue } from '../model/json-edit.ts';
 import { listAt, stringAt } from '../model/json.ts';
 import { groupKindOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { isEncrypted, isSecret } from '../model/redact.ts';
+import { hasStandIn } from '../model/release.ts';
 import { placed } from '../model/scope.ts';
-import { isPruned, syncOption } from '../model/sync-options.ts';
+import { isForced, isHook, isPruned, syncOption } from '../model/sync-options.ts';
 import type { Target } from '../model/target.ts';
 import { listed, quoted } from '../model/words.ts';
 import type { ObjectChange } from '../render/rendering.ts';
@@ -53,7 +55,7 @@ export async function observe(
   return access.basis === 'live' ? seen : { ...seen, dryRun: 'deferred', note: outcome.message };
 }
 
-type Outcome = Partial<Pick<Observation, 'dryRun' | 'note' | 'applied'>>;
+type Outcome = Partial<Pick<Observation, 'dryRun' | 'note' | 'applied' | 'isReplaced'>>;
 
 /** Fills in `seen` as it goes, so that what was read is kept when a later request fails. */
 async function consult(cluster: Cluster, seen: Observation, setting: Setting): Promise<Outcome> {
@@ -73,12 +75,29 @@ async function consult(cluster: Cluster, seen: Observation, setting: Setting): P
       setting,
       `the cluster does not serve ${quoted(`${object.apiVersion} ${object.kind}`)}`,
     );
-  const reply = await cluster.request(
-    seen.after
-      ? await applyRequest(cluster, { resource, desired: object, live, controller: target.controller })
-      : { method: 'DELETE', path: pathOf(resource, object) },
-  );
-  if (reply.status < 300) return { dryRun: 'passed', applied: seen.after && asObject(reply.body, object) };
+  const { controller } = target;
+  const apply = async (desired: KubeObject, over: KubeObject | undefined): Promise<ApiReply> =>
+    cluster.request(
+      await applyRequest(cluster, { resource, desired, previous: seen.before, live: over, controller }),
+    );
+  let reply = await (seen.after
+    ? apply(object, live)
+    : cluster.request({ method: 'DELETE', path: pathOf(resource, object) }));
+  // What is recreated cannot be dry-run under its own name while the old one is there.
+  const isReplaced =
+    seen.after &&
+    live &&
+    (isHook(object) ||
+      (reply.status === 422 &&
+        isForced(controller, object) &&
+        /immutable|Forbidden/.test(complaintOf(reply))));
+  if (isReplaced)
+    reply = await apply(
+      withValue(object, ['metadata', 'name'], `${refOf(object).name.slice(0, 55)}-dry-run`),
+      undefined,
+    );
+  if (reply.status < 300)
+    return { dryRun: 'passed', applied: seen.after && asObject(reply.body, object), isReplaced };
   if (!isRejection(reply)) throw failureOf(reply);
   if (stringAt(reply.body, 'details', 'kind') === 'namespaces' && namespaceArrives(object, setting)) {
     return {
@@ -92,6 +111,12 @@ async function consult(cluster: Cluster, seen: Observation, setting: Setting): P
 function rejection(object: KubeObject, { arriving }: Setting, complaint: string): Outcome {
   const defines = (crd: KubeObject): boolean =>
     `${stringAt(crd, 'spec', 'group')}/${stringAt(crd, 'spec', 'names', 'kind')}` === groupKindOf(object);
+  if (hasStandIn(JSON.stringify(object))) {
+    return {
+      dryRun: 'deferred',
+      note: `it has values that only the cluster knows, and with stand-ins for them the server says: ${complaint}`,
+    };
+  }
   const crd = arriving.find(defines);
   if (!crd) return { dryRun: 'rejected', note: complaint };
   return {

@@ -3,6 +3,7 @@ import { matchesAny } from '../model/globs.ts';
 import { type JsonObject, stringAt } from '../model/json.ts';
 import { describeObject, groupVersionOf, type KubeObject, refOf } from '../model/object.ts';
 import type { ObservedTarget } from '../model/observation.ts';
+import { describeController } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
 
 /** Settings of the controller under which a merge may not do what the dry-run did. */
@@ -13,10 +14,11 @@ export function controllerGaps({ target, observations }: ObservedTarget): Gap[] 
     .filter(({ object }) => controller.ignoreDifferences.some((rule) => covers(rule, object)))
     .map(({ object }) => ({
       subject: describeObject(refOf(object)),
-      reason: `${controller.kind} ignores differences in some of its fields, and may not apply them`,
+      reason: `${describeController(controller)} ignores differences in some of its fields, and may not apply them`,
     }));
-  if (controller.pinnedTo === null) return ignored;
-  const reason = `${controller.kind} follows ${quoted(controller.pinnedTo)}, so the merge applies nothing until that moves`;
+  const followed = controller.readsFrom ?? controller.pinnedTo;
+  if (followed === null) return ignored;
+  const reason = `${describeController(controller)} follows ${quoted(followed)}, so the merge applies nothing until that changes`;
   return [{ subject: `Target ${quoted(target.name)}`, reason }, ...ignored];
 }
 

@@ -22,6 +22,8 @@ export interface Findings {
   files?: string[];
   /** Absent where nothing was measured, which is not the same as nothing changing. */
   observed?: ObservedTarget[];
+  /** Parts that change, but whose objects cannot be seen. */
+  opaque?: (Gap & { target: Target })[];
   gaps?: Gap[];
   failures?: Failure[];
 }
@@ -31,6 +33,7 @@ export function factsOf({
   measuredAt,
   files = [],
   observed,
+  opaque = [],
   gaps = [],
   failures = [],
 }: Findings): Facts {
@@ -46,12 +49,16 @@ export function factsOf({
   );
   const uncounted = workloads.filter(({ pods }) => pods.replaced === null);
   const unavailable = [...failures, ...clusterFailures(objects)];
-  const isWhole = observed !== undefined && failures.length === 0;
+  const isWhole = observed !== undefined && failures.length === 0 && opaque.length === 0;
+  const touched = [
+    ...changed.filter(({ observations }) => observations.some(({ isCarrier }) => !isCarrier)),
+    ...opaque,
+  ].map(({ target }) => target);
   return {
     basis,
     measuredAt,
     files,
-    targets: changed.map(({ target }) => targetFact(target)),
+    targets: [...new Map(touched.map(targetFact).map((fact) => [JSON.stringify(fact), fact])).values()],
     objects,
     workloads,
     affectedPods:
@@ -59,7 +66,11 @@ export function factsOf({
         ? workloads.reduce((total, one) => total + podsAffected(one), 0)
         : null,
     terraform: [],
-    scope: scopeOf(objects, changed),
+    scope: scopeOf(
+      objects,
+      touched,
+      opaque.flatMap(({ target }) => target.namespace ?? []),
+    ),
     undo: { kind: isWhole && gaps.length === 0 && objects.every(isPlainlyReversible) ? 'reversible' : null },
     dependents: [],
     timing: null,
@@ -72,6 +83,7 @@ export function factsOf({
         ? uncounted.map((workload) => gapFor(workload, 'the number of its pods cannot be predicted'))
         : []),
       ...changed.flatMap(controllerGaps),
+      ...opaque.map(({ subject, reason }) => ({ subject, reason })),
       ...gaps,
     ],
     unavailable,
@@ -91,7 +103,7 @@ function targetFact({ name, environment, controller }: Target): TargetFact {
     name,
     environment,
     appliedBy: controller && {
-      controller: controller.kind,
+      kind: controller.kind,
       name: controller.name,
       automatic: controller.automatic,
     },
@@ -116,11 +128,17 @@ function clusterFailures(objects: readonly ObjectFact[]): Failure[] {
   ];
 }
 
-function scopeOf(objects: readonly ObjectFact[], changed: readonly ObservedTarget[]): Facts['scope'] {
-  const namespaces = distinct(
-    objects.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
-  );
-  const environments = distinct(changed.flatMap(({ target }) => target.environment ?? []));
+function scopeOf(
+  objects: readonly ObjectFact[],
+  targets: readonly Target[],
+  unseen: string[],
+): Facts['scope'] {
+  const own = objects.filter(({ carrier }) => !carrier);
+  const namespaces = distinct([
+    ...unseen,
+    ...own.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
+  ]);
+  const environments = distinct(targets.flatMap(({ environment }) => environment ?? []));
   return {
     namespaces,
     environments,

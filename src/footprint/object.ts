@@ -38,7 +38,8 @@ export function objectFact(seen: Observation, { target, secrets }: ObservedTarge
     dryRun: seen.dryRun,
     note: seen.note && clipped(redact(seen.note, secrets), 600),
     stays: action === 'delete' && !isPruned(target.controller, object),
-    aspects: [...new Set(aspects)].toSorted(),
+    carrier: seen.isCarrier ?? false,
+    aspects: seen.isCarrier ? [] : [...new Set(aspects)].toSorted(),
     fields: changes.slice(0, MOST_FIELDS).map((change) => ({
       path: clipped(describeField(change.path), LONGEST_VALUE),
       from: show(change, change.from),
@@ -49,8 +50,9 @@ export function objectFact(seen: Observation, { target, secrets }: ObservedTarge
 }
 
 /** What happens in the cluster, where that was read, and else in Git. */
-function actionOf({ before, after, live }: Observation): ObjectFact['action'] {
+function actionOf({ before, after, live, isReplaced }: Observation): ObjectFact['action'] {
   if (!after) return 'delete';
+  if (isReplaced) return 'replace';
   return (live === undefined ? before : live) ? 'update' : 'create';
 }
 

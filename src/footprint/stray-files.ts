@@ -7,24 +7,15 @@ const PROSE =
   /\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|\/)(?:LICENSE|NOTICE|README|\.gitignore|\.editorconfig)$/i;
 
 /**
- * What Proviso cannot say about changed files that no target is made from, and about targets whose
- * definition changes. Where discovery is incomplete, any file but prose may be deployed by something.
+ * What Proviso cannot say about changed files that no target is made from. Where discovery is
+ * incomplete, any file but prose may be deployed by something.
  */
-export function strayFileGaps(
-  paths: readonly string[],
-  discoveryIsComplete: boolean,
-  redefined: readonly string[],
-): Gap[] {
-  const files = paths.flatMap((path) => {
+export function strayFileGaps(paths: readonly string[], discoveryIsComplete: boolean): Gap[] {
+  return paths.flatMap((path) => {
     const subject = quoted(path);
     if (path === CONFIG_PATH) return [{ subject, reason: "it changes Proviso's own configuration" }];
     if (isGuardedPath(path)) return [{ subject, reason: 'it can change how pull requests are checked' }];
     const mayDeploy = discoveryIsComplete ? DEPLOYABLE.test(path) : !PROSE.test(path);
     return mayDeploy ? [{ subject, reason: 'it belongs to no target, so its effect was not measured' }] : [];
   });
-  const targets = redefined.map((name) => ({
-    subject: `Target ${quoted(name)}`,
-    reason: "its controller's definition changes",
-  }));
-  return [...files, ...targets];
 }

@@ -2,6 +2,7 @@ import { describeField, diffFields, type FieldChange, locate, type Step } from '
 import { parseImage } from '../model/image.ts';
 import { isObject, type Json, type JsonObject, stringAt } from '../model/json.ts';
 import { parseQuantity } from '../model/quantity.ts';
+import { RESTARTED_AT } from '../model/workload.ts';
 
 /** What the API server fills into a pod template, by the name of the field. */
 const DEFAULTS = new Map<string, Json>([
@@ -27,11 +28,7 @@ const DEFAULTS = new Map<string, Json>([
 ]);
 
 /** Set by controllers and by `kubectl rollout restart`, whatever their value. */
-const STAMPS = new Set([
-  'pod-template-hash',
-  'rollouts-pod-template-hash',
-  'kubectl.kubernetes.io/restartedAt',
-]);
+const STAMPS = new Set(['pod-template-hash', 'rollouts-pod-template-hash', RESTARTED_AT]);
 
 /** Fields whose `false` or `0` the server does not store, because it is the same as their absence. */
 const DROPPED_WHEN_ZERO =

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { WorkloadFact } from '../model/facts.ts';
 import { numberAt, stringAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
@@ -25,6 +26,18 @@ export function autoscalerOf(
       stringAt(autoscaler, 'spec', 'scaleTargetRef', 'name') === name &&
       (stringAt(autoscaler, 'spec', 'scaleTargetRef', 'kind') ?? 'Deployment') === kind,
   );
+}
+
+export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autoscaler']> {
+  const { kind, name } = refOf(autoscaler);
+  const bound = (hpa: string, keda: string): number | undefined =>
+    numberAt(autoscaler, 'spec', kind === 'ScaledObject' ? keda : hpa);
+  return {
+    kind,
+    name,
+    min: bound('minReplicas', 'minReplicaCount') ?? Number(kind !== 'ScaledObject'),
+    max: bound('maxReplicas', 'maxReplicaCount') ?? 100,
+  };
 }
 
 /** How many pods a workload has, and will have. Null where only the cluster can tell, and it was not read. */

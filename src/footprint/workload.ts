@@ -4,10 +4,11 @@ import { type JsonObject, numberAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
 import { redact } from '../model/redact.ts';
+import { hasStandIn } from '../model/release.ts';
 import { containersOf, podTemplateOf, workloadKindOf } from '../model/workload.ts';
 import { rolloutOf } from './rollout.ts';
 import { templateMatcher } from './template-match.ts';
-import { autoscalerOf, sizeOf } from './workload-size.ts';
+import { autoscalerOf, rangeOf, sizeOf } from './workload-size.ts';
 
 /** What a change does to the pods of one object, if it has any. */
 export function workloadFact(
@@ -16,7 +17,11 @@ export function workloadFact(
 ): WorkloadFact | undefined {
   const kind = workloadKindOf(seen.object);
   if (!kind) return undefined;
-  const { from, to, available } = sizeOf(seen, kind, autoscalerOf(seen.object, autoscalers) !== undefined);
+  const autoscaler = autoscalerOf(seen.object, autoscalers);
+  const [countBefore, countAfter] = [seen.before, seen.after].map((object) =>
+    valueAt(object, 'spec', 'replicas'),
+  );
+  const { from, to, available } = sizeOf(seen, kind, autoscaler !== undefined);
   const templateChanges = changesTemplate(seen);
   const next = seen.applied ?? seen.after;
   const counted = from !== null && to !== null;
@@ -36,6 +41,8 @@ export function workloadFact(
     minAvailable: floor === null || available === null ? null : Math.min(floor, available),
     scalable: kind.sizedBy === 'replicas',
     templateChanges,
+    setsReplicas: seen.before !== undefined && countAfter !== undefined && countAfter !== countBefore,
+    autoscaler: autoscaler ? rangeOf(autoscaler) : null,
     images: imagesOf(seen, secrets),
   };
 }
@@ -48,7 +55,9 @@ function templateOf(object: KubeObject | null | undefined): JsonObject | undefin
 function changesTemplate({ before, after, live, applied }: Observation): boolean {
   const [old, wanted, running] = [before, after, live].map(templateOf);
   if (!wanted || live === null) return false;
-  if (!running) return old !== undefined && !isDeepStrictEqual(old, wanted);
+  // A stand-in never equals the live value, so only Git can tell.
+  if (!running || hasStandIn(JSON.stringify(wanted)))
+    return old !== undefined && !isDeepStrictEqual(old, wanted);
   return applied
     ? !isDeepStrictEqual(running, templateOf(applied))
     : !templateMatcher(old, running)(wanted, running);

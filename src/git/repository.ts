@@ -15,8 +15,23 @@ export interface Commit {
 export interface FileWrite {
   path: string;
   mode: string;
-  text: string;
+  /** Null deletes the file. */
+  text: string | null;
 }
+
+/** Searching images and archives would cost time, and in a partial clone, a download. */
+export const SEARCHED = [
+  '.yaml',
+  '.yml',
+  '.json',
+  '.lock',
+  '.tpl',
+  '.env',
+  '.properties',
+  '.jsonnet',
+  '.libsonnet',
+  'Kustomization',
+];
 
 const AUTHOR = 'Proviso <proviso@noreply.invalid>';
 
@@ -58,6 +73,21 @@ export class Repository {
     return { tree, conflicts };
   }
 
+  /** The tree that undoing an earlier commit would give. A merge is undone as against its first parent. */
+  async reverted(
+    tip: Commit,
+    commit: Commit,
+    parent: Commit,
+  ): Promise<{ tree: string; conflicts: string[] }> {
+    return this.merged(tip, await this.writeCommit(commit, [], 'Undo\n', parent.tree));
+  }
+
+  async isAncestor(commit: Commit, of: Commit): Promise<boolean> {
+    return (
+      (await this.#git(['merge-base', '--is-ancestor', commit.sha, of.sha], { alsoFine: 1 })).status === 0
+    );
+  }
+
   async changedPaths(fromTree: string, toTree: string): Promise<string[]> {
     const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--no-relative', fromTree, toTree];
     return fields(await this.#git([...args, '--ignore-submodules=none']));
@@ -66,7 +96,18 @@ export class Repository {
   /** Text files of a tree that hold any of these strings. */
   async filesHolding(tree: string, needles: readonly string[]): Promise<string[]> {
     const patterns = needles.flatMap((needle) => ['-e', needle]);
-    const args = ['grep', '-l', '-z', '-F', '--full-name', '--no-color', ...patterns, tree, '--', ':/'];
+    const args = [
+      'grep',
+      '-l',
+      '-z',
+      '-F',
+      '--full-name',
+      '--no-color',
+      ...patterns,
+      tree,
+      '--',
+      ...SEARCHED.map((ending) => `:(top)*${ending}`),
+    ];
     return fields(await this.#git(args, { alsoFine: 1 })).map((hit) => hit.slice(tree.length + 1));
   }
 
@@ -82,8 +123,13 @@ export class Repository {
     return fields(result).map((entry) => entry.slice(entry.indexOf('\n') + 1));
   }
 
-  /** Writes a commit on no branch. */
-  async writeCommit(parent: Commit, files: readonly FileWrite[], message: string): Promise<Commit> {
+  /** Writes a commit on no branch, with these files laid over a tree. */
+  async writeCommit(
+    parent: Commit,
+    files: readonly FileWrite[],
+    message: string,
+    tree = parent.tree,
+  ): Promise<Commit> {
     const ref = `refs/proviso/${randomUUID()}`;
     const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
     const input = [
@@ -92,7 +138,10 @@ export class Repository {
       `committer ${AUTHOR} ${Math.floor(Date.now() / 1000)} +0000`,
       data(message),
       `from ${parent.sha}`,
-      ...files.map(({ path, mode, text }) => `M ${mode} inline ${quotePath(path)}\n${data(text)}`),
+      `M 040000 ${tree} ""`,
+      ...files.map(({ path, mode, text }) =>
+        text === null ? `D ${quotePath(path)}` : `M ${mode} inline ${quotePath(path)}\n${data(text)}`,
+      ),
       '',
       'get-mark :1',
       `reset ${ref}`,

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
 import { distinct, quoted } from '../model/words.ts';
 import { decodeText } from '../model/yaml.ts';
-import type { Repository } from './repository.ts';
+import { type Repository, SEARCHED } from './repository.ts';
 
 export interface Entry {
   path: string;
@@ -12,12 +12,15 @@ export interface Entry {
   oid: string;
 }
 
+/** New texts by path; null deletes a file. */
+export type Edits = ReadonlyMap<string, string | null>;
+
 const TYPES: Record<string, Entry['type']> = { '40000': 'folder', '120000': 'link', '160000': 'submodule' };
 const MOST_LINKS = 16;
 
 /** The files of one Git tree, read on demand, with edits that exist only in memory laid over them. */
 export class Snapshot {
-  readonly edits: ReadonlyMap<string, string>;
+  readonly edits: Edits;
   readonly #repository: Repository;
   readonly #tree: string;
   /** A snapshot that differs only in `changed`, whose searches this one can reuse. */
@@ -29,7 +32,7 @@ export class Snapshot {
     repository: Repository,
     tree: string,
     origin?: { snapshot: Snapshot; changed: readonly string[] },
-    edits: ReadonlyMap<string, string> = new Map(),
+    edits: Edits = new Map(),
   ) {
     this.#repository = repository;
     this.#tree = tree;
@@ -37,7 +40,7 @@ export class Snapshot {
     this.edits = edits;
   }
 
-  withEdits(edits: ReadonlyMap<string, string>): Snapshot {
+  withEdits(edits: Edits): Snapshot {
     const origin = { snapshot: this, changed: [...edits.keys()] };
     return new Snapshot(this.#repository, this.#tree, origin, new Map([...this.edits, ...edits]));
   }
@@ -85,7 +88,7 @@ export class Snapshot {
 
   async bytes(entry: Entry): Promise<Buffer> {
     const edited = this.edits.get(entry.path);
-    if (edited !== undefined) return Buffer.from(edited);
+    if (typeof edited === 'string') return Buffer.from(edited);
     const object = await this.#repository.objects.read(entry.oid).catch((error: unknown) => {
       if (!(error instanceof ProvisoError) || error.code !== 'too-large') throw error;
       throw new ProvisoError('too-large', `${quoted(entry.path)} is ${error.message}`);
@@ -119,7 +122,9 @@ export class Snapshot {
       if (needles.some((needle) => bytes?.includes(needle) ?? true)) hits.add(path);
       else hits.delete(path);
     };
-    await Promise.all(this.#origin.changed.map(recheck));
+    await Promise.all(
+      this.#origin.changed.filter((path) => SEARCHED.some((ending) => path.endsWith(ending))).map(recheck),
+    );
     return distinct(hits);
   }
 
@@ -141,9 +146,12 @@ export class Snapshot {
     const folder = await this.entry(path);
     if (folder?.type !== 'folder') return new Map();
     const entries = parseTree(await this.bytes(folder), prefix, this.#tree.length / 2);
-    for (const entry of entries.values()) {
-      const edited = this.edits.get(entry.path);
-      if (edited !== undefined) entry.oid = blobId(edited, this.#tree.length === 40 ? 'sha1' : 'sha256');
+    for (const [edited, text] of this.edits) {
+      const name = edited.slice(prefix.length);
+      if (!edited.startsWith(prefix) || name.includes('/')) continue;
+      const oid = blobId(text ?? '', this.#tree.length === 40 ? 'sha1' : 'sha256');
+      if (text === null) entries.delete(name);
+      else entries.set(name, { path: edited, type: 'file', mode: entries.get(name)?.mode ?? '100644', oid });
     }
     return entries;
   }

@@ -1,50 +1,124 @@
 import * as z from 'zod';
 import type { JsonObject } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
+import { workloadKindOf } from '../model/workload.ts';
 
 const dnsName = z
   .string()
   .max(253)
   .regex(
-    /^[a-z\d](?:[a-z\d.-]*[a-z\d])?$/,
+    /^[a-z\d](?:[a-z\d.:-]*[a-z\d])?$/,
     'must be a Kubernetes name: lower-case letters, digits, dashes and dots',
   );
 
-/** How every `k8s.*` action names an object, as it is rendered. */
+const targetKey = z.string().min(1).max(253).optional();
+
+/** How the `k8s.*` actions name an object, as it is rendered. */
 export const objectKeys = {
-  namespace: dnsName.describe("The object's namespace."),
-  name: dnsName.describe("The object's name, with any prefix or suffix that rendering adds."),
+  namespace: dnsName.optional().describe("The object's namespace. Only a cluster-scoped object has none."),
+  name: dnsName.describe(
+    "The object's name, with any prefix or suffix that rendering adds. A generated hash may be left out.",
+  ),
   kind: z
     .string()
     .regex(/^[A-Za-z][A-Za-z\d]{0,62}$/, 'must be a kind, such as Deployment')
     .optional()
     .describe('Needed where several kinds share the name.'),
-  target: z.string().min(1).max(253).optional().describe('Needed where several targets hold the object.'),
+  target: targetKey.describe('Needed where several targets hold the object.'),
 };
 
-export const containerKey = dnsName.optional().describe('Needed where the pod has several containers.');
+/** The same for actions whose objects always have a namespace. */
+export const namespacedKeys = {
+  ...objectKeys,
+  namespace: dnsName.describe(objectKeys.namespace.description ?? ''),
+};
+
+export const releaseKeys = {
+  target: targetKey.describe(
+    'A target that renders one chart. With `name`, the target that holds the HelmRelease.',
+  ),
+  namespace: dnsName.optional().describe("The HelmRelease's namespace."),
+  name: dnsName.optional().describe("The HelmRelease's name."),
+};
+
+export const containerKey = dnsName
+  .optional()
+  .describe('Needed where the pod has several containers, and for an init container.');
 
 export type ObjectChoice = z.output<z.ZodObject<typeof objectKeys>>;
+export type ReleaseChoice = z.output<z.ZodObject<typeof releaseKeys>>;
 
-/** What an action may ask of the world. The flow supplies it, so that actions do no I/O of their own. */
-export interface Lookups {
-  /** The pod template, as Git had it, of a revision or else of the one before the current. */
-  earlierTemplate(revision: number | undefined): Promise<JsonObject>;
+export function namesRelease({ target, namespace, name }: ReleaseChoice): boolean {
+  return name === undefined ? target !== undefined : namespace !== undefined;
+}
+export const NAME_A_RELEASE = "needs `target`, or a HelmRelease's `namespace` and `name`";
+
+export function describeRelease({ target, namespace, name }: ReleaseChoice): string {
+  // A target's name is free text until it is found, and this goes into a title.
+  return `\`${name === undefined ? target?.replace(/[^\w./-]/g, '_') : `${namespace}/${name}`}\``;
 }
 
-export interface Action<Change extends ObjectChoice> {
-  schema: z.ZodType<Change> & z.core.$ZodTypeDiscriminable;
-  /** What kind of thing the action works on, for a message. */
-  subject: string;
+/** Which objects an action works on. */
+export interface Subject {
+  /** For a message. */
+  noun: string;
   accepts(object: KubeObject): boolean;
+}
+
+export const ANY_OBJECT: Subject = { noun: 'object', accepts: () => true };
+export const WORKLOAD: Subject = {
+  noun: 'workload',
+  accepts: (object) => workloadKindOf(object) !== undefined,
+};
+export const ROLLING_WORKLOAD: Subject = {
+  noun: 'Deployment, StatefulSet, DaemonSet or Rollout',
+  accepts: (object) => workloadKindOf(object)?.history !== undefined,
+};
+
+/** Where an action says what it wants. The flow supplies it, so that actions do no I/O and know no source kind. */
+export interface Plan {
+  now: Date;
+  /** `wanted` gives the object as it should be rendered afterwards, or undefined if it should be gone. */
+  change(
+    choice: ObjectChoice,
+    subject: Subject,
+    wanted: (object: KubeObject) => KubeObject | undefined,
+  ): Promise<void>;
+  /** The same for a release's `values` and `version`. */
+  changeRelease(choice: ReleaseChoice, wanted: (release: KubeObject) => KubeObject): Promise<void>;
+  create(manifest: KubeObject, target: string | undefined): Promise<void>;
+  /** Restores the pod template of a revision, or else of the one before the current. */
+  restore(choice: ObjectChoice, subject: Subject, revision: number | undefined): Promise<void>;
+  revert(commit: string): Promise<void>;
+}
+
+export interface Action<Change> {
   /** One line for titles. Only validated names and values may enter it. */
   summary(change: Change): string;
-  /** The object as it should be rendered afterwards. */
-  wanted(change: Change, object: KubeObject, lookups: Lookups): KubeObject | Promise<KubeObject>;
+  apply(change: Change, plan: Plan): Promise<void>;
 }
 
-export function defineAction<Schema extends z.ZodType<ObjectChoice> & z.core.$ZodTypeDiscriminable>(
-  action: Omit<Action<z.output<Schema>>, 'schema'> & { schema: Schema },
-): Omit<Action<z.output<Schema>>, 'schema'> & { schema: Schema } {
+export function defineAction<Schema extends z.ZodType & z.core.$ZodTypeDiscriminable>(
+  action: Action<z.output<Schema>> & { schema: Schema },
+): Action<z.output<Schema>> & { schema: Schema } {
   return action;
+}
+
+/** Any map, as it was written. */
+export const jsonMap = z
+  .custom<JsonObject>(
+    (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
+    'must be a map',
+  )
+  .meta({ type: 'object' });
+
+/** A map of text, in which `null` removes a key. Whole numbers and booleans, as people write them, become text. */
+export function textMap(key: RegExp, keyHint: string): z.ZodType<Record<string, string | null>> {
+  const text = z.preprocess(
+    (value) => (Number.isSafeInteger(value) || typeof value === 'boolean' ? String(value) : value),
+    z.string().nullable(),
+  );
+  return z
+    .record(z.string().regex(key, keyHint), text)
+    .refine((map) => Object.keys(map).length > 0, 'must not be empty');
 }

@@ -1,10 +1,36 @@
 import * as z from 'zod';
 import type { Action } from './action.ts';
+import { gitRevert } from './actions/git-revert.ts';
+import { helmSetValues } from './actions/helm-set-values.ts';
+import { helmSetVersion } from './actions/helm-set-version.ts';
+import { k8sCreate } from './actions/k8s-create.ts';
+import { k8sDelete } from './actions/k8s-delete.ts';
+import { k8sPatch } from './actions/k8s-patch.ts';
+import { k8sRolloutRestart } from './actions/k8s-rollout-restart.ts';
 import { k8sRolloutUndo } from './actions/k8s-rollout-undo.ts';
 import { k8sScale } from './actions/k8s-scale.ts';
+import { k8sSetConfig } from './actions/k8s-set-config.ts';
+import { k8sSetEnv } from './actions/k8s-set-env.ts';
 import { k8sSetImage } from './actions/k8s-set-image.ts';
+import { k8sSetMetadata } from './actions/k8s-set-metadata.ts';
+import { k8sSetResources } from './actions/k8s-set-resources.ts';
 
-export const ACTIONS = [k8sScale, k8sSetImage, k8sRolloutUndo] as const;
+export const ACTIONS = [
+  k8sScale,
+  k8sSetImage,
+  k8sRolloutUndo,
+  k8sRolloutRestart,
+  k8sSetEnv,
+  k8sSetResources,
+  k8sSetMetadata,
+  k8sSetConfig,
+  k8sPatch,
+  k8sCreate,
+  k8sDelete,
+  helmSetValues,
+  helmSetVersion,
+  gitRevert,
+] as const;
 
 const [first, ...others] = ACTIONS;
 export const changeSchema = z.discriminatedUnion('action', [
@@ -13,6 +39,6 @@ export const changeSchema = z.discriminatedUnion('action', [
 ]);
 export type Change = z.output<typeof changeSchema>;
 
-export function actionOf(change: Change): Omit<Action<Change>, 'schema'> {
+export function actionOf(change: Change): Action<Change> {
   return ACTIONS.find(({ schema }) => schema.shape.action.value === change.action) ?? first;
 }

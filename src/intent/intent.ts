@@ -7,21 +7,23 @@ import type { Request } from '../model/request.ts';
 import { clipped, count, distinct } from '../model/words.ts';
 import { actionOf, changeSchema } from './actions.ts';
 
+const MOST = { title: 200, rationale: 8000, url: 2000 };
+
 // Redacted as it is read, so that nothing later can store or show a credential that an agent pasted.
 const words = (most: number): z.ZodString =>
   z
     .string()
     .max(most)
-    .overwrite((text) => redact(text.toWellFormed()));
+    .overwrite((text) => clipped(redact(text.toWellFormed()), most));
 
 export const intentSchema = z.strictObject({
-  title: words(200).optional().describe('A headline, shown as unverified.'),
-  rationale: words(8000).optional().describe('Why, shown as unverified. Policy never reads it.'),
+  title: words(MOST.title).optional().describe('A headline, shown as unverified.'),
+  rationale: words(MOST.rationale).optional().describe('Why, shown as unverified. Policy never reads it.'),
   evidence: z
     .array(
       z.strictObject({
-        label: words(200),
-        url: words(2000).refine((url) => /^https?:\/\/\S+$/.test(url), 'must be an http or https URL'),
+        label: words(MOST.title),
+        url: words(MOST.url).refine((url) => /^https?:\/\/\S+$/.test(url), 'must be an http or https URL'),
       }),
     )
     .max(10)
@@ -56,13 +58,32 @@ export function titleOf(intent: Intent): string {
   return clipped(summaryOf(intent).replaceAll('`', ''), 200);
 }
 
+/** The intent with these values taken out of the agent's own words. */
+export function withoutSecrets(intent: Intent, secrets: readonly string[]): Intent {
+  const clean = (text: string, most: number): string => clipped(redact(text, secrets), most);
+  const { title, rationale, evidence } = intent;
+  return {
+    ...intent,
+    ...(title !== undefined && { title: clean(title, MOST.title) }),
+    ...(rationale !== undefined && { rationale: clean(rationale, MOST.rationale) }),
+    evidence: evidence.flatMap(({ label, url }) =>
+      redact(url, secrets) === url ? [{ label: clean(label, MOST.title), url }] : [],
+    ),
+  };
+}
+
 export function claimsOf({ title, rationale, evidence }: Intent, agent: string | null): Claims {
   return { agent, title, rationale, evidence };
 }
 
 export function requestOf({ changes }: Intent): Request {
   return {
-    namespaces: distinct(changes.map(({ namespace }) => namespace)),
+    // A HelmRelease may live in a protected namespace, and still be about another.
+    namespaces: distinct(
+      changes.flatMap((change) =>
+        change.action.startsWith('k8s.') && 'namespace' in change ? (change.namespace ?? []) : [],
+      ),
+    ),
     rollbacks: changes.filter((change) => change.action === 'k8s.rollout_undo'),
   };
 }

@@ -101,6 +101,7 @@ export const configSchema = z.strictObject({
   targets: section(z.array(targetSchema).superRefine(unique('name')), []),
   workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
   agents: section(z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256')), []),
+  chartHosts: names,
   policy: section(policySchema, {}),
 });
 

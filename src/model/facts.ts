@@ -18,6 +18,8 @@ const objectFactSchema = z.object({
   note: z.string().nullable(),
   /** Removed from Git, but left running because the controller does not prune it. */
   stays: z.boolean(),
+  /** It only hands values to a rendering, whose objects are listed too. */
+  carrier: z.boolean(),
   /** What the changed fields amount to, however many of them are listed. */
   aspects: z.array(z.enum(['replicas', 'image', 'other'])),
   /** Git's values, redacted and clipped; null where the field is absent. */
@@ -34,6 +36,9 @@ const workloadFactSchema = z.object({
   /** Whether the number of pods is a field that an intent can set. */
   scalable: z.boolean(),
   templateChanges: z.boolean(),
+  /** Whether the change puts a new count into Git. */
+  setsReplicas: z.boolean(),
+  autoscaler: z.object({ kind: z.string(), name: z.string(), min: amount, max: amount }).nullable(),
   /** Set when the template is that of an earlier revision: the number it gets, and the one before the current. */
   rollback: z.object({ becomes: amount, previous: amount }).nullable(),
   images: z.array(
@@ -45,7 +50,13 @@ const targetFactSchema = z.object({
   name: z.string(),
   environment: z.string().nullable(),
   /** Null where Proviso does not know which controller applies the target. */
-  appliedBy: z.object({ controller: z.string(), name: z.string(), automatic: z.boolean() }).nullable(),
+  appliedBy: z
+    .object({
+      kind: z.enum(['Application', 'Kustomization', 'HelmRelease']),
+      name: z.string(),
+      automatic: z.boolean(),
+    })
+    .nullable(),
 });
 
 const gapSchema = z.object({ subject: z.string(), reason: z.string() });

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isObject, type Json, type JsonObject, stringAt } from './json.ts';
+import { isObject, type JsonObject, stringAt } from './json.ts';
 
 export interface KubeObject extends JsonObject {
   apiVersion: string;
@@ -14,7 +14,7 @@ export interface ObjectRef {
   name: string;
 }
 
-export function isKubeObject(value: Json | undefined): value is KubeObject {
+export function isKubeObject(value: unknown): value is KubeObject {
   return (
     isObject(value) &&
     typeof value.apiVersion === 'string' &&
@@ -49,8 +49,14 @@ export function identityOf(object: KubeObject): string {
   return `${identity}#${createHash('sha256').update(JSON.stringify(object)).digest('hex')}`;
 }
 
-export function pathName({ namespace, name }: Pick<ObjectRef, 'namespace' | 'name'>): string {
-  return namespace === null ? name : `${namespace}/${name}`;
+export function pathName({
+  namespace,
+  name,
+}: {
+  namespace?: string | null | undefined;
+  name: string;
+}): string {
+  return namespace ? `${namespace}/${name}` : name;
 }
 
 export function describeObject(ref: ObjectRef): string {
@@ -59,4 +65,15 @@ export function describeObject(ref: ObjectRef): string {
 
 export function annotationOf(object: KubeObject | undefined, key: string): string | undefined {
   return stringAt(object?.metadata, 'annotations', key);
+}
+
+/** Without the suffix that Kustomize derives from a generated object's content. */
+export function withoutHash(name: string): string {
+  return name.replace(/-[2456789bcdfghkmt]{10}$/, '');
+}
+
+/** What makes two manifests the same object to a person, who does not count a change of content or of hash. */
+export function stableIdentityOf(object: KubeObject): string {
+  const { namespace, name } = refOf(object);
+  return `${groupKindOf(object)}/${namespace ?? ''}/${withoutHash(name)}`;
 }

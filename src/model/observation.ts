@@ -16,6 +16,9 @@ export interface Observation {
   revisions: Revision[];
   dryRun: ObjectFact['dryRun'];
   note: string | null;
+  /** The controller deletes it and makes it anew. */
+  isReplaced?: boolean;
+  isCarrier?: boolean;
 }
 
 export interface ObservedTarget {

@@ -34,6 +34,11 @@ export function isEncrypted(object: KubeObject): boolean {
   return stringAt(object, 'sops', 'mac') !== undefined;
 }
 
+/** SOPS, in any of its formats, or git-crypt. An edit without the key would break the file. */
+export function looksEncrypted(text: string): boolean {
+  return text.includes('ENC[AES256_GCM,') || text.startsWith('\0GITCRYPT');
+}
+
 /** Whether a key or variable of this name is likely to hold a credential. */
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);

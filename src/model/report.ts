@@ -11,6 +11,8 @@ export const reportSchema = z.object({
   code: z.string(),
   /** What was asked for, in Proviso's words. Null for a change that did not come as an intent. */
   summary: z.string().nullable(),
+  /** What the intent's history shows and its commit does not, such as what a rollback leaves as it is. */
+  notes: z.array(z.string()),
   facts: factsSchema,
   verdict: verdictSchema,
 });
@@ -30,7 +32,7 @@ export function reportOf(
   verdict: Verdict,
 ): Report {
   const { base, head, branch, summary } = change;
-  return { version: 1, base, head, branch, code: codeOf(head, facts), summary, facts, verdict };
+  return { version: 1, base, head, branch, code: codeOf(head, facts), summary, notes: [], facts, verdict };
 }
 
 /** Names the head and the size of its facts, so that it changes when either does, and not with time. */

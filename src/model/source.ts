@@ -1,22 +1,94 @@
-import { type Json, type JsonPath, stringAt, valueAt } from './json.ts';
+import { type Json, type JsonObject, type JsonPath, stringAt, valueAt } from './json.ts';
+import type { KubeObject } from './object.ts';
 import type { YamlDocument } from './yaml.ts';
 
-export interface SourceFile {
+export interface TextFile {
   path: string;
   text: string;
+}
+
+export interface SourceFile extends TextFile {
   documents: readonly YamlDocument[];
+}
+
+/** A target's own objects, or with `release`, those of one HelmRelease among them. */
+export interface PartRef {
+  target: string;
+  release?: string | undefined;
+}
+
+/** Where a value can be edited: in a file, or in an object that some target renders. */
+export interface Holder {
+  owner: { file: SourceFile; document: number } | { part: PartRef; object: KubeObject };
+  path: JsonPath;
+  /** The value there is a string, and the YAML in it is meant. */
+  isText?: boolean;
+}
+
+export function within(holder: Holder, ...path: JsonPath): Holder {
+  return { ...holder, path: [...holder.path, ...path] };
+}
+
+export function fileHolder(file: SourceFile): Holder {
+  const document = Math.max(
+    0,
+    file.documents.findIndex(({ value }) => value !== null),
+  );
+  return { owner: { file, document }, path: [] };
+}
+
+/** One source of a chart's values. */
+export type ValueLayer =
+  | { kind: 'values'; values: JsonObject; holder: Holder | null }
+  /** Argo CD's `parameters`, and Flux's `targetPath`: what `--set` takes. */
+  | { kind: 'parameters'; parameters: JsonObject[]; holder: Holder | null };
+
+export type ChartRef =
+  | { kind: 'local'; path: string }
+  | { kind: 'remote'; url: string; name: string; version: string }
+  | { kind: 'elsewhere'; reason: string };
+
+export interface Release {
+  name: string;
+  namespace: string;
+  chart: ChartRef;
+  /** The lowest first. The chart's own defaults are below them all. */
+  layers: ValueLayer[];
+  versionHolder: Holder | null;
+  flags: string[];
 }
 
 export interface KustomizeFiles {
   kind: 'kustomize';
-  /** The target's own first, then those that it includes: the order in which they win. */
+  folder: string;
+  /** What the controller lays over the kustomization. Argo CD writes an image there as one string. */
+  overrides: { holder: Holder; imagesAsText: boolean }[];
+  /** The target's own first, if it has one, then those that it includes: the order in which they win. */
   kustomizations: SourceFile[];
+  /** Flux makes a kustomization for a folder that has none. */
+  isGenerated: boolean;
   patches: SourceFile[];
   manifests: SourceFile[];
+  /** The files that generators read. */
+  data: TextFile[];
+}
+
+export interface HelmFiles {
+  kind: 'helm';
+  release: Release;
+  /** Empty where the chart cannot be had. */
+  defaults: JsonObject;
+  defaultsHolder: Holder | null;
+  /** The paths that templates read, which `values.yaml` need not list. */
+  references: JsonPath[];
 }
 
 /** What a target is made of, as a writer needs to know it. */
-export type SourceFiles = KustomizeFiles | { kind: 'plain'; manifests: SourceFile[] };
+export type SourceFiles =
+  | KustomizeFiles
+  | HelmFiles
+  | { kind: 'plain'; folder: string; manifests: SourceFile[] }
+  | { kind: 'variables'; holders: Holder[] };
 
 /** A document stands for itself, or for its items if it is a `List`. */
 export function itemsOf(value: Json): { value: Json; path: JsonPath }[] {

@@ -1,3 +1,4 @@
+import { stringAt } from './json.ts';
 import { annotationOf, type KubeObject } from './object.ts';
 import type { Controller } from './target.ts';
 
@@ -14,7 +15,33 @@ export function syncOption(
   return option?.slice(name.length + 1);
 }
 
+/** Flux reads its options from a label or an annotation. */
+export function fluxOption(object: KubeObject, name: string): string | undefined {
+  const key = `kustomize.toolkit.fluxcd.io/${name}`;
+  return (annotationOf(object, key) ?? stringAt(object.metadata, 'labels', key))?.toLowerCase();
+}
+
 /** Whether an object that leaves Git also leaves the cluster. Where that is not known, it is assumed to. */
 export function isPruned(controller: Controller | null, object: KubeObject): boolean {
-  return syncOption(controller, object, 'Prune') !== 'false' && (!controller?.automatic || controller.prune);
+  const isKept =
+    syncOption(controller, object, 'Prune') === 'false' ||
+    fluxOption(object, 'prune') === 'disabled' ||
+    (controller?.kind === 'HelmRelease' && annotationOf(object, 'helm.sh/resource-policy') === 'keep');
+  return !isKept && (controller?.prune ?? true);
+}
+
+/** A hook is deleted and made anew at each sync. */
+export function isHook(object: KubeObject): boolean {
+  return (
+    (annotationOf(object, 'argocd.argoproj.io/hook') ?? annotationOf(object, 'helm.sh/hook')) !== undefined
+  );
+}
+
+/** Whether the controller deletes and recreates an object whose immutable fields change. */
+export function isForced(controller: Controller | null, object: KubeObject): boolean {
+  return (
+    controller?.force === true ||
+    fluxOption(object, 'force') === 'enabled' ||
+    syncOption(controller, object, 'Force') === 'true'
+  );
 }

@@ -1,46 +1,94 @@
-import type { JsonObject } from './json.ts';
+import type { JsonObject, JsonPath } from './json.ts';
+import type { KubeObject } from './object.ts';
+import type { Holder } from './source.ts';
 
-/** The Argo CD Application that applies a target. */
+/** The Argo CD Application, Flux Kustomization or HelmRelease that applies some objects. */
 export interface Controller {
-  kind: 'Argo CD';
+  kind: 'Application' | 'Kustomization' | 'HelmRelease';
+  namespace: string;
   name: string;
+  /** False where syncing is manual or suspended. */
   automatic: boolean;
   prune: boolean;
+  /** Whether it recreates an object whose immutable fields change. */
+  force: boolean;
   syncOptions: string[];
   ignoreDifferences: JsonObject[];
   /** The branch, tag or commit that it follows, where that is not the default branch. */
   pinnedTo: string | null;
+  /** The repository that it reads, where that is known to be another, such as the original of a fork. */
+  readsFrom?: string | undefined;
+}
+
+/** An Argo CD source. A folder that no controller names is described in the same words. */
+export interface FolderRecipe {
+  kind: 'folder';
+  /** Null for a chart that is not in this repository. */
+  path: string | null;
+  source: JsonObject;
+  /** Where that source is in the declaration. */
+  at: JsonPath;
+  /** The `$name` prefixes that stand for this repository in value files. */
+  refs: string[];
+}
+
+export interface FluxRecipe {
+  kind: 'flux';
+  path: string;
+  spec: JsonObject;
+  /** What the source leaves out, as in `.sourceignore`. */
+  ignore: string;
+  /** The folders that a generated artifact copies, or null for the whole repository. */
+  within: string[] | null;
+}
+
+export type Recipe = FolderRecipe | FluxRecipe | { kind: 'unsupported'; path: string; reason: string };
+
+/** The controller's object that defines a target, and where it can be edited. */
+export interface Declaration {
+  object: KubeObject;
+  holder: Holder;
+  /** Where a generated declaration's parameters are. */
+  variables: Holder[];
+  /** The files that it was read from, unless another target renders it. */
+  files: string[];
 }
 
 /** One thing that is rendered and applied as a whole. */
 export interface Target {
+  /** Stays the same while its name may not. */
+  id: string;
   name: string;
-  /** From the repository's root, which is the empty path. */
-  path: string;
+  recipes: Recipe[];
   /** For objects that name none. */
   namespace: string | null;
   environment: string | null;
   /** The kubeconfig context that reaches its cluster. */
   context: string | null;
-  /** The cluster as the controller names it. */
+  /** The cluster, as the controller or the repository's folders name it. */
   destination: string | null;
-  /** Which files of a plain folder count. */
-  directory: { recurse: boolean; include: string | null; exclude: string | null };
   controller: Controller | null;
-  /** Why Proviso cannot render what the controller would. */
-  unsupported: string | null;
+  declaration: Declaration | null;
 }
 
 export function targetAt(name: string, path: string): Target {
   return {
+    id: `folder ${name}`,
     name,
-    path,
+    recipes: [{ kind: 'folder', path, source: {}, at: [], refs: [] }],
     namespace: null,
     environment: null,
     context: null,
     destination: null,
-    directory: { recurse: false, include: null, exclude: null },
     controller: null,
-    unsupported: null,
+    declaration: null,
   };
+}
+
+export function pathsOf({ recipes }: Target): string[] {
+  return recipes.flatMap(({ path }) => path ?? []);
+}
+
+export function describeController({ kind, name }: Pick<Controller, 'kind' | 'name'>): string {
+  return `${kind === 'Application' ? 'Argo CD application' : `Flux ${kind}`} \`${name}\``;
 }

@@ -34,6 +34,8 @@ export function podTemplateOf(object: KubeObject): JsonObject | undefined {
   return kind && objectAt(object, ...kind.template);
 }
 
+export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
+
 export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
 
 export interface Container {

@@ -2,10 +2,10 @@ import { isMap, isSeq, LineCounter } from 'yaml';
 import type { Document, Pair, ParsedNode } from 'yaml';
 import { ProvisoError } from './errors.ts';
 import type { Json } from './json.ts';
-import type { YamlSchema } from './yaml-scalar.ts';
 import { composeDocuments } from './yaml-syntax.ts';
 import type { Refuse } from './yaml-syntax.ts';
 import { isMergeKey, ValueReader } from './yaml-value.ts';
+import type { ReadOptions } from './yaml-value.ts';
 
 export type YamlPair = Pair<ParsedNode, ParsedNode | null>;
 
@@ -20,15 +20,21 @@ export interface YamlFile {
 export function readYamlFile(
   text: string,
   source: string,
-  { schema, keepSourceTokens }: { schema: YamlSchema; keepSourceTokens: boolean },
+  { keepSourceTokens, ...options }: ReadOptions & { keepSourceTokens: boolean },
 ): YamlFile {
+  // kubectl ends a line there and this parser does not, so a comment would swallow what follows it.
+  if (/\r(?!\n)/.test(text))
+    throw new ProvisoError(
+      'bad-yaml',
+      `${source}: a line ends in a lone CR; save the file with LF or CRLF line endings`,
+    );
   const lines = new LineCounter();
   const refuse: Refuse = (offset, cause) => {
     // A fault at the very end belongs to the last line, not to the one after its line break.
     const { line } = lines.linePos(Math.min(offset, text.length - 1));
     throw new ProvisoError('bad-yaml', `${source}:${line}: ${cause}`);
   };
-  const reader = new ValueReader(schema, text.length, refuse);
+  const reader = new ValueReader(options, text.length, refuse);
   const documents = Array.from(composeDocuments(text, lines, keepSourceTokens, refuse), (syntax) => ({
     syntax,
     value: reader.readDocument(syntax.contents),

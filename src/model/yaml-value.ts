@@ -24,6 +24,12 @@ export function isMergeKey(key: ParsedNode): boolean {
   return isScalar(key) && key.source === '<<' && key.type === 'PLAIN' && key.tag === undefined;
 }
 
+export interface ReadOptions {
+  schema: YamlSchema;
+  /** For a chart's output, which often repeats a label. In a file that a person wrote, it is a mistake. */
+  lastKeyWins?: boolean;
+}
+
 /** Builds the JSON values of one file's documents, and remembers how their aliases resolved. */
 export class ValueReader {
   /** The anchored node behind each alias, in the order of the text. */
@@ -31,11 +37,13 @@ export class ValueReader {
   readonly anchoredValues = new Map<ParsedNode, Json>();
   readonly #anchors = new Map<string, ParsedNode>();
   readonly #schema: YamlSchema;
+  readonly #lastKeyWins: boolean;
   readonly #refuse: Refuse;
   #allowance: number;
 
-  constructor(schema: YamlSchema, textLength: number, refuse: Refuse) {
+  constructor({ schema, lastKeyWins = false }: ReadOptions, textLength: number, refuse: Refuse) {
     this.#schema = schema;
+    this.#lastKeyWins = lastKeyWins;
     this.#refuse = refuse;
     this.#allowance = COPY_ALLOWANCE + COPY_ALLOWANCE_PER_CHARACTER * textLength;
   }
@@ -91,7 +99,7 @@ export class ValueReader {
     for (const { key, value } of node.items) {
       if (isAlias(key) || key.anchor) this.#read(key, depth);
       const name = this.keyOf(key);
-      if (written.has(name))
+      if (written.has(name) && !this.#lastKeyWins)
         this.#refuse(key.range[0], `duplicate key ${JSON.stringify(name.slice(0, 100))}`);
       written.add(name);
       if (!isMergeKey(key)) {

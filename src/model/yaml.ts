@@ -3,8 +3,7 @@ import type { Document, ParsedNode } from 'yaml';
 import { ProvisoError } from './errors.ts';
 import type { Json, JsonPath } from './json.ts';
 import { findPair, readYamlFile } from './yaml-file.ts';
-import type { YamlSchema } from './yaml-scalar.ts';
-import type { ValueReader } from './yaml-value.ts';
+import type { ReadOptions, ValueReader } from './yaml-value.ts';
 
 export interface YamlDocument {
   value: Json;
@@ -29,12 +28,12 @@ export function decodeText(bytes: Uint8Array, source: string): string {
  * Reads YAML or JSON as kubectl does, or by the YAML 1.2 core schema. An empty document has the value
  * null, and a text with nothing but comments counts as one. Errors never quote a value.
  */
-export function parseYaml(
-  text: string,
-  source: string,
-  { schema = 'kubectl' }: { schema?: YamlSchema } = {},
-): YamlDocument[] {
-  const { documents, reader, lines } = readYamlFile(text, source, { schema, keepSourceTokens: false });
+export function parseYaml(text: string, source: string, options: Partial<ReadOptions> = {}): YamlDocument[] {
+  const { documents, reader, lines } = readYamlFile(text, source, {
+    schema: 'kubectl',
+    ...options,
+    keepSourceTokens: false,
+  });
   return documents.map(({ syntax, value }) => ({
     value,
     lineOf: (path) => lines.linePos(offsetOf(reader, syntax, path)).line,

@@ -3,8 +3,11 @@ import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
 import { isKubeObject, type KubeObject, refOf } from '../model/object.ts';
-import { itemsOf, type SourceFile } from '../model/source.ts';
+import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
 import { parseYaml, type YamlDocument } from '../model/yaml.ts';
+import type { Chunk } from './rendering.ts';
+
+export const MANIFEST = /\.(?:ya?ml|json)$/;
 
 const parsed = new LRUCache<string, SourceFile>({
   maxSize: 4_000_000,
@@ -35,4 +38,27 @@ export function objectsIn(documents: readonly YamlDocument[], source: string): K
       );
     }),
   );
+}
+
+/** An object, and where it can be edited. */
+export interface Held {
+  object: KubeObject;
+  holder: Holder;
+}
+
+export function heldIn(file: SourceFile): Held[] {
+  return file.documents.flatMap(({ value }, document) =>
+    itemsOf(value).flatMap(({ value: object, path }) =>
+      isKubeObject(object) ? [{ object, holder: { owner: { file, document }, path } }] : [],
+    ),
+  );
+}
+
+/** Renderers indent every line of a scalar, so a marker at the margin always starts a document. */
+export function documentsOf(output: string): string[] {
+  return output.split(/^---[ \t\r]*\n/m);
+}
+
+export function chunkOf(text: string, source: string): Chunk {
+  return { text, parse: () => objectsIn(parseYaml(text, source, { lastKeyWins: true }), source) };
 }

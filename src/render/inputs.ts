@@ -10,10 +10,12 @@ import { compareText, quoted } from '../model/words.ts';
 export class Inputs {
   readonly snapshot: Snapshot;
   readonly files = new Map<string, Entry>();
+  /** Files that are read for a setting, and not handed to the renderer. */
+  readonly related = new Set<string>();
   /** Folders in which any file might matter, because their references could not be followed. */
   readonly uncertain = new Set<string>();
   /** The first reason why the target cannot be rendered. The walk goes on, so that its reach is still known. */
-  problem: string | undefined;
+  problem: ProvisoError | undefined;
 
   constructor(snapshot: Snapshot) {
     this.snapshot = snapshot;
@@ -42,18 +44,13 @@ export class Inputs {
   async attempt(folder: string | undefined, step: () => Promise<unknown>): Promise<void> {
     const result = await attempt(step());
     if (!(result instanceof ProvisoError)) return;
-    this.problem ??= result.message;
+    this.problem ??= result;
     if (folder !== undefined) this.uncertain.add(folder);
   }
 
   includeAny(paths: ReadonlySet<string>): boolean {
-    return paths.size < this.files.size || this.uncertain.size > 0
-      ? paths.values().some((path) => this.include(path))
-      : this.files.keys().some((path) => paths.has(path));
-  }
-
-  include(path: string): boolean {
-    return this.files.has(path) || this.uncertain.values().some((folder) => isInside(path, folder));
+    if (!paths.isDisjointFrom(this.files) || !paths.isDisjointFrom(this.related)) return true;
+    return this.uncertain.values().some((folder) => paths.values().some((path) => isInside(path, folder)));
   }
 
   digest(): string {
@@ -87,4 +84,8 @@ export class Inputs {
 
 export function isInside(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 }

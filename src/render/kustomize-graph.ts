@@ -6,7 +6,7 @@ import { redact } from '../model/redact.ts';
 import { clipped, quoted } from '../model/words.ts';
 import { parseYaml } from '../model/yaml.ts';
 import { readYaml } from './documents.ts';
-import type { Inputs } from './inputs.ts';
+import { type Inputs, isInside } from './inputs.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -15,9 +15,15 @@ export interface KustomizeGraph {
   kustomizations: Entry[];
   patches: Entry[];
   manifests: Entry[];
+  data: Entry[];
+  /** Whether a file lies outside the folder of the kustomization that names it, which only Flux allows. */
+  leavesRoot: boolean;
   /** A component is a part of other kustomizations, and cannot stand alone. */
   isComponent: boolean;
 }
+
+const REFERRING_KEY =
+  /^(?:resources|bases|components|crds|configurations|openapi|patches.*|.*generators?|transformers|validators|replacements|.*paths?|files|envs?)$/;
 
 type Role = 'resource' | 'patch' | 'plugin' | 'data';
 
@@ -28,16 +34,27 @@ export async function kustomizationsIn(snapshot: Snapshot, folder: string): Prom
   return entries.filter((entry) => entry !== undefined);
 }
 
-/** Follows every reference of a kustomization, to know its files without running Kustomize. */
-export async function walkKustomization(root: string, inputs: Inputs): Promise<KustomizeGraph> {
-  const graph: KustomizeGraph = { kustomizations: [], patches: [], manifests: [], isComponent: false };
+/**
+ * Follows every reference of a kustomization, to know its files without running Kustomize. `added` holds
+ * what a controller adds to it, or all of it where the folder has none.
+ */
+export async function walkKustomization(root: string, inputs: Inputs, added?: Json): Promise<KustomizeGraph> {
+  const graph: KustomizeGraph = {
+    kustomizations: [],
+    patches: [],
+    manifests: [],
+    data: [],
+    leavesRoot: false,
+    isComponent: false,
+  };
   const visited = new Set<string>();
+  let hasBuiltPlugins = false;
 
   async function visitFolder(folder: string): Promise<void> {
     if (visited.has(folder)) return;
     visited.add(folder);
     const found = await kustomizationsIn(inputs.snapshot, folder);
-    if (found.length === 0)
+    if (found.length === 0 && (folder !== root || added === undefined))
       throw new ProvisoError('not-found', `${quoted(folder)} has no kustomization.yaml`);
     // Kustomize refuses a folder with several, and must see them all to do so.
     for (const { path } of found) {
@@ -78,7 +95,12 @@ export async function walkKustomization(root: string, inputs: Inputs): Promise<K
         `${quoted(from)} refers to ${quoted(clipped(redact(reference), 200))}, which ${why}`,
       );
     }
-    if (entry.type === 'folder') return visitFolder(entry.path);
+    if (entry.type === 'folder') {
+      hasBuiltPlugins ||= role === 'plugin';
+      return visitFolder(entry.path);
+    }
+    graph.leavesRoot ||= !isInside(entry.path, folder);
+    if (role === 'data') graph.data.push(entry);
     if (role === 'resource') graph.manifests.push(entry);
     if (role === 'patch') graph.patches.push(entry);
     if (role !== 'plugin' || visited.has(entry.path)) return;
@@ -91,8 +113,12 @@ export async function walkKustomization(root: string, inputs: Inputs): Promise<K
     );
   }
 
-  await inputs.attempt(root, () => visitFolder(root));
-  return graph;
+  await inputs.attempt(root, async () => {
+    await visitFolder(root);
+    if (added !== undefined) await visitAll(referencesOf(lowerKeys(added)), root, 'its controller');
+  });
+  // What a built plugin reads cannot be known beforehand, so it must stay under Kustomize's own restriction.
+  return { ...graph, leavesRoot: graph.leavesRoot && !hasBuiltPlugins };
 }
 
 function referencesOf(kustomization: Json): [Role, string][] {
@@ -145,7 +171,12 @@ function withRole(role: Role, references: string[]): [Role, string][] {
 function lowerKeys(value: Json): Json {
   if (Array.isArray(value)) return value.map(lowerKeys);
   if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [key.toLowerCase(), lowerKeys(child ?? null)]),
+  const entries = Object.entries(value).map(
+    ([key, child]) => [key.toUpperCase().toLowerCase(), lowerKeys(child ?? null)] as const,
   );
+  const lowered = Object.fromEntries(entries);
+  const twice = entries.find(([key, child]) => lowered[key] !== child && REFERRING_KEY.test(key));
+  if (twice)
+    throw new ProvisoError('bad-yaml', `a kustomization has ${quoted(twice[0])} twice, in different case`);
+  return lowered;
 }

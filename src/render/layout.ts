@@ -1,22 +1,52 @@
-import { posix } from 'node:path';
+import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
-import { ProvisoError } from '../model/errors.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
+import { pathName, refOf } from '../model/object.ts';
+import type { PartRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
-import { discover, type Discovery, type Origin } from './discover.ts';
+import { Catalog, type Origin } from './catalog.ts';
+import { assertTrusted } from './chart-hosts.ts';
+import { discover, type Discovery } from './discover.ts';
+import type { Held } from './documents.ts';
+import { fluxController } from './flux.ts';
+import { type Finder, helmReleaseSource, isHelmRelease } from './helm-release.ts';
 import { Inputs } from './inputs.ts';
-import { kustomizationsIn } from './kustomize-graph.ts';
-import { kustomizeSource } from './kustomize.ts';
-import { plainSource } from './plain.ts';
 import { Rendering } from './rendering.ts';
-import type { Source } from './source.ts';
+import { type BuildContext, type Capabilities, emptySource, type Source } from './source.ts';
+import { targetSource } from './target-source.ts';
+
+/** What is rendered in one go: a target's own objects, or those of one HelmRelease among them. */
+export interface Part {
+  ref: PartRef;
+  /** For a HelmRelease, with its namespace and with itself as the controller. */
+  target: Target;
+  source: Source;
+}
+
+/** What stays the same for every version of the repository that one change looks at. */
+export interface Ground {
+  config: Config;
+  origin: Origin;
+  /** The base, which decides where charts may be fetched from. */
+  trusted: Snapshot;
+  capabilitiesFor?: (target: Target) => Promise<Capabilities | undefined>;
+}
+
+interface Memory {
+  catalog: Catalog;
+  sources: Map<string, Promise<Source>>;
+  discovery?: Promise<Discovery>;
+}
 
 const renderings = new LRUCache<string, Rendering, () => Promise<Rendering>>({
   max: 2000,
   maxSize: 16_000_000,
   sizeCalculation: (rendering) => rendering.size,
+  // A chart's floating version may move.
+  ttl: 5 * 60_000,
   ignoreFetchAbort: true,
   fetchMethod: (_key, _stale, { context: render }) => render(),
 });
@@ -24,40 +54,64 @@ const renderings = new LRUCache<string, Rendering, () => Promise<Rendering>>({
 /** What one version of the repository deploys: its targets, their files and their objects. */
 export class Layout {
   readonly snapshot: Snapshot;
-  readonly config: Config;
-  readonly origin: Origin;
-  readonly #sources = new Map<string, Promise<Source>>();
-  #discovery: Promise<Discovery> | undefined;
+  readonly ground: Ground;
+  readonly #memory: Memory;
+  readonly #sources = new WeakMap<Target, Promise<Source>>();
 
-  constructor(snapshot: Snapshot, config: Config, origin: Origin) {
+  constructor(
+    snapshot: Snapshot,
+    ground: Ground,
+    memory: Memory = { catalog: new Catalog(snapshot, ground.origin), sources: new Map() },
+  ) {
     this.snapshot = snapshot;
-    this.config = config;
-    this.origin = origin;
+    this.ground = ground;
+    this.#memory = memory;
+  }
+
+  get config(): Config {
+    return this.ground.config;
   }
 
   /** Other files under the same configuration: a change cannot alter its own judge. */
   at(snapshot: Snapshot): Layout {
-    return new Layout(snapshot, this.config, this.origin);
+    return new Layout(snapshot, this.ground);
+  }
+
+  /** The same files, with charts rendered for the clusters that they go to. */
+  forClusters(capabilitiesFor: Ground['capabilitiesFor']): Layout {
+    return new Layout(this.snapshot, { ...this.ground, capabilitiesFor }, this.#memory);
   }
 
   discovery(): Promise<Discovery> {
-    return (this.#discovery ??= discover(this.snapshot, this.config.targets, this.origin));
+    const plain = this.forClusters(undefined);
+    const explorer = {
+      snapshot: this.snapshot,
+      catalog: this.#memory.catalog,
+      inputsOf: async (target: Target) => (await plain.source(target)).inputs,
+      controllersOf: async (target: Target) =>
+        (await plain.render(await plain.mainPart(target))).mentioning(/argoproj\.io|fluxcd\.io/),
+    };
+    return (this.#memory.discovery ??= discover(explorer, this.config.targets));
   }
 
   async targets(): Promise<Target[]> {
     return (await this.discovery()).targets;
   }
 
-  async target(name: string): Promise<Target> {
-    const target = (await this.targets()).find((one) => one.name === name);
-    if (target) return target;
-    throw new ProvisoError('not-found', `there is no target ${quoted(name)}`);
-  }
-
   source(target: Target): Promise<Source> {
-    const key = JSON.stringify(target);
-    const source = this.#sources.get(key) ?? openSource(target, new Inputs(this.snapshot));
-    this.#sources.set(key, source);
+    let source = this.#sources.get(target);
+    if (source) return source;
+    const { sources, catalog } = this.#memory;
+    const owner = target.declaration?.holder.owner;
+    const key = JSON.stringify([
+      target.id,
+      target.recipes,
+      target.namespace,
+      owner && ('file' in owner ? owner.file.path : owner.part),
+    ]);
+    source = sources.get(key) ?? targetSource(target, { snapshot: this.snapshot, catalog });
+    sources.set(key, source);
+    this.#sources.set(target, source);
     return source;
   }
 
@@ -69,33 +123,101 @@ export class Layout {
     return targets.filter((_, index) => sources[index]?.inputs.includeAny(wanted));
   }
 
-  /** Throws a ProvisoError that names the cause when the target cannot be rendered. */
-  async render(target: Target): Promise<Rendering> {
-    const source = await this.source(target);
-    if (source.inputs.problem !== undefined) throw new ProvisoError('bad-yaml', source.inputs.problem);
-    const key = JSON.stringify([target, source.inputs.digest()]);
-    const context = async (): Promise<Rendering> => new Rendering(await source.build(), target.namespace);
-    return renderings.forceFetch(key, { context });
+  async mainPart(target: Target): Promise<Part> {
+    return { ref: { target: target.id }, target, source: await this.source(target) };
+  }
+
+  /** Renders the target's own objects, to find its HelmReleases. It has none that can be seen if that fails. */
+  async parts(target: Target): Promise<Part[]> {
+    const main = await this.mainPart(target);
+    const rendering = await attempt(this.render(main));
+    if (rendering instanceof ProvisoError) return [main];
+    const { catalog } = this.#memory;
+    const hold = (object: Held['object']): Held => ({
+      object,
+      holder: { owner: { part: main.ref, object }, path: [] },
+    });
+    const find: Finder = async (kind, name, namespace) => {
+      const own = rendering
+        .named(name)
+        .find((object) => object.kind === kind && refOf(object).namespace === namespace);
+      return own ? hold(own) : catalog.find({ kind, name, namespace }, target.destination);
+    };
+    const releases = rendering
+      .mentioning('helm.toolkit.fluxcd.io')
+      .filter(isHelmRelease)
+      .map(async (object): Promise<Part> => {
+        const inputs = new Inputs(this.snapshot);
+        let source = emptySource(inputs);
+        await inputs.attempt(
+          undefined,
+          async () =>
+            (source = await helmReleaseSource(hold(object), target, find, {
+              snapshot: this.snapshot,
+              catalog,
+            })),
+        );
+        const own = fluxController(object, 'HelmRelease');
+        const controller = { ...own, automatic: own.automatic && target.controller?.automatic !== false };
+        const namespace = source.releases[0]?.namespace ?? controller.namespace;
+        return {
+          ref: { target: target.id, release: pathName(refOf(object)) },
+          target: { ...target, namespace, controller },
+          source,
+        };
+      });
+    return [main, ...(await Promise.all(releases))];
+  }
+
+  async part({ target: id, release }: PartRef): Promise<Part> {
+    const target = (await this.targets()).find((one) => one.id === id);
+    const parts = target
+      ? release === undefined
+        ? [await this.mainPart(target)]
+        : await this.parts(target)
+      : [];
+    const part = parts.find(({ ref }) => ref.release === release);
+    if (part) return part;
+    throw new ProvisoError('not-found', `${quoted(release ?? id)} is no longer there`);
+  }
+
+  /** Throws a ProvisoError that names the cause when the part cannot be rendered. */
+  async render(part: Part): Promise<Rendering> {
+    const { source, target } = part;
+    if (source.inputs.problem) throw source.inputs.problem;
+    const context = this.contextFor(part);
+    const capabilities = source.releases.length > 0 ? await context.capabilities() : undefined;
+    const key = `${contentOf(part)} ${capabilities ? digestOf(capabilities) : ''}`;
+    return renderings.forceFetch(key, {
+      context: async () => new Rendering(await source.build(context), target.namespace),
+    });
+  }
+
+  contextFor({ target }: Part): BuildContext {
+    const { capabilitiesFor, config, trusted } = this.ground;
+    return {
+      capabilities: async () => capabilitiesFor?.(target),
+      assertTrusted: (url) => assertTrusted(url, config.chartHosts, trusted),
+    };
   }
 }
 
-async function openSource(target: Target, inputs: Inputs): Promise<Source> {
-  let source: Source = {
-    inputs,
-    build: async () => [],
-    files: async () => ({ kind: 'plain', manifests: [] }),
-  };
-  await inputs.attempt(target.path, async () => {
-    const folder = await inputs.follow(target.path);
-    if (folder?.type !== 'folder') {
-      throw new ProvisoError('not-found', `its folder ${quoted(target.path)} is not in the repository`);
-    }
-    const isKustomize = (await kustomizationsIn(inputs.snapshot, folder.path)).length > 0;
-    const names = (await inputs.snapshot.list(folder.path)).map(({ path }) => posix.basename(path));
-    const overrides = names.find((name) => name === 'Chart.yaml' || name.startsWith('.argocd-source'));
-    const unsupported = target.unsupported ?? (overrides && `its folder has ${quoted(overrides)}`);
-    source = await (isKustomize ? kustomizeSource(folder, inputs) : plainSource(target, folder, inputs));
-    if (unsupported) throw new ProvisoError('forbidden', `${unsupported}, which Proviso does not render`);
-  });
-  return source;
+/** Two parts with the same content render alike. */
+export function contentOf({ source, target }: Part): string {
+  return digestOf([
+    source.settings,
+    target.namespace,
+    source.inputs.digest(),
+    source.inputs.problem?.message,
+  ]);
+}
+
+function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
+}
+
+export function describePart({ ref, target }: Part): string {
+  return ref.release === undefined
+    ? `Target ${quoted(target.name)}`
+    : `HelmRelease ${quoted(ref.release)} of target ${quoted(target.name)}`;
 }

@@ -1,22 +1,28 @@
 import type { Entry } from '../git/snapshot.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { matchesAny } from '../model/globs.ts';
+import { type Json, stringAt, valueAt } from '../model/json.ts';
 import { describeObject, identityOf, refOf } from '../model/object.ts';
 import { looksNamespaced, placed } from '../model/scope.ts';
 import type { SourceFile } from '../model/source.ts';
-import type { Target } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
 import { objectsIn, readYaml } from './documents.ts';
 import type { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
-import type { Source } from './source.ts';
+import { emptySource, type Source } from './source.ts';
 
 const SKIP_MARK = '+argocd:skip-file-rendering';
 
 /** A folder of manifests, read as Argo CD reads a directory source. */
-export async function plainSource(target: Target, folder: Entry, inputs: Inputs): Promise<Source> {
+export async function plainSource(
+  folder: Entry,
+  directory: Json | undefined,
+  namespace: string | null,
+  inputs: Inputs,
+): Promise<Source> {
   const { snapshot } = inputs;
-  const { recurse, include, exclude } = target.directory;
+  const [include, exclude] = [stringAt(directory, 'include'), stringAt(directory, 'exclude')];
+  const recurse = valueAt(directory, 'recurse') === true;
   const manifests: Entry[] = [];
   for (const found of await (recurse ? snapshot.walk(folder.path) : snapshot.list(folder.path))) {
     const relative = found.path.slice(folder.path === '' ? 0 : folder.path.length + 1);
@@ -28,7 +34,10 @@ export async function plainSource(target: Target, folder: Entry, inputs: Inputs)
       if (entry?.type === 'file') manifests.push(entry);
     });
     if (relative.endsWith('.jsonnet')) {
-      inputs.problem ??= `${quoted(found.path)} is Jsonnet, which Proviso does not render`;
+      inputs.problem ??= new ProvisoError(
+        'forbidden',
+        `${quoted(found.path)} is Jsonnet, which Proviso does not render`,
+      );
       inputs.uncertain.add(folder.path);
     }
   }
@@ -36,19 +45,20 @@ export async function plainSource(target: Target, folder: Entry, inputs: Inputs)
     (await snapshot.bytes(entry)).includes(SKIP_MARK) ? [] : [await readYaml(snapshot, entry)];
   const readAll = async (): Promise<SourceFile[]> => (await Promise.all(manifests.map(read))).flat();
   return {
-    inputs,
-    build: async () => chunksOf(await readAll(), target),
-    files: async () => ({ kind: 'plain', manifests: await readAll() }),
+    ...emptySource(inputs),
+    settings: manifests.map(({ path }) => path),
+    build: async () => chunksOf(await readAll(), namespace),
+    files: async () => [{ kind: 'plain', folder: folder.path, manifests: await readAll() }],
   };
 }
 
 // Every file is parsed, changed or not: one broken file stops the controller from applying any.
-function chunksOf(files: SourceFile[], target: Target): Chunk[] {
+function chunksOf(files: SourceFile[], namespace: string | null): Chunk[] {
   const definedIn = new Map<string, string>();
   return files.map(({ path, text, documents }) => {
     const objects = objectsIn(documents, path);
     for (const object of objects) {
-      const identity = identityOf(placed(object, looksNamespaced(object), target.namespace));
+      const identity = identityOf(placed(object, looksNamespaced(object), namespace));
       const other = definedIn.get(identity);
       if (other !== undefined) {
         const places = other === path ? quoted(path) : `${quoted(other)} and ${quoted(path)}`;

@@ -1,20 +1,24 @@
-import { isDeepStrictEqual } from 'node:util';
+import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Target } from '../model/target.ts';
-import { distinct } from '../model/words.ts';
-import type { Layout } from './layout.ts';
+import { contentOf, type Layout, type Part } from './layout.ts';
 import { type ObjectChange, Rendering } from './rendering.ts';
 
-/** One target on both sides of a change. It is missing on one side if the change adds or removes it. */
-export interface ReachedTarget {
-  target: Target;
-  before: Target | undefined;
-  after: Target | undefined;
+/** Something on both sides of a change. It is missing on one side if the change adds or removes it. */
+export interface Pair<T> {
+  before: T | undefined;
+  after: T | undefined;
+  /** `after`, or else `before`. */
+  either: T;
 }
 
-export interface TargetChange {
+export interface Difference {
   before: Rendering;
   after: Rendering;
   objects: ObjectChange[];
+}
+
+export interface PartChange extends Pair<Part> {
+  difference: Difference | ProvisoError;
 }
 
 /** The targets whose files or definition differ between two layouts. Nothing is rendered. */
@@ -22,29 +26,51 @@ export async function reach(
   before: Layout,
   after: Layout,
   paths: readonly string[],
-): Promise<ReachedTarget[]> {
-  const byName = async (layout: Layout): Promise<Map<string, Target>> =>
-    new Map((await layout.targets()).map((target) => [target.name, target]));
+): Promise<Pair<Target>[]> {
   const [old, current, ...reached] = await Promise.all([
-    byName(before),
-    byName(after),
+    before.targets(),
+    after.targets(),
     before.reachedBy(paths),
     after.reachedBy(paths),
   ]);
   const touched = new Set(reached.flat().map(({ name }) => name));
-  return distinct([...old.keys(), ...current.keys()]).flatMap((name) => {
-    const pair = { before: old.get(name), after: current.get(name) };
-    const target = pair.after ?? pair.before;
-    return target && (touched.has(name) || !isDeepStrictEqual(pair.before, pair.after))
-      ? [{ target, ...pair }]
-      : [];
-  });
+  const definition = (target: Target | undefined): string => JSON.stringify({ ...target, declaration: null });
+  return paired(old, current, ({ name }) => name).filter(
+    (pair) => touched.has(pair.either.name) || definition(pair.before) !== definition(pair.after),
+  );
 }
 
-export async function compare(before: Layout, after: Layout, reached: ReachedTarget): Promise<TargetChange> {
+/** How the parts of one target differ. A part whose content is the same on both sides is not rendered. */
+export async function compare(before: Layout, after: Layout, target: Pair<Target>): Promise<PartChange[]> {
   const [old, current] = await Promise.all([
-    reached.before ? before.render(reached.before) : Rendering.EMPTY,
-    reached.after ? after.render(reached.after) : Rendering.EMPTY,
+    target.before ? before.parts(target.before) : [],
+    target.after ? after.parts(target.after) : [],
   ]);
-  return { before: old, after: current, objects: old.changesTo(current) };
+  const differing = paired(old, current, ({ ref }) => ref.release ?? '').filter(
+    (pair) => !pair.before || !pair.after || contentOf(pair.before) !== contentOf(pair.after),
+  );
+  const differenceOf = async (pair: Pair<Part>): Promise<Difference> => {
+    const [from, to] = await Promise.all([
+      pair.before ? before.render(pair.before) : Rendering.EMPTY,
+      pair.after ? after.render(pair.after) : Rendering.EMPTY,
+    ]);
+    return { before: from, after: to, objects: from.changesTo(to) };
+  };
+  const changes = await Promise.all(
+    differing.map(async (pair) => ({ ...pair, difference: await attempt(differenceOf(pair)) })),
+  );
+  // Where the target's own objects cannot be rendered, its releases only seem to be gone.
+  const broken = changes.find(
+    ({ either, difference }) => either.ref.release === undefined && difference instanceof ProvisoError,
+  );
+  return broken ? [broken] : changes;
+}
+
+function paired<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) => string): Pair<T>[] {
+  const [old, current] = [before, after].map((items) => new Map(items.map((item) => [keyOf(item), item])));
+  return [...new Map([...(old ?? []), ...(current ?? [])])].map(([key, either]) => ({
+    before: old?.get(key),
+    after: current?.get(key),
+    either,
+  }));
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { identityOf, type KubeObject, refOf } from '../model/object.ts';
+import { identityOf, type KubeObject, refOf, stableIdentityOf, withoutHash } from '../model/object.ts';
 import { secretValuesOf } from '../model/redact.ts';
 import { looksNamespaced, placed } from '../model/scope.ts';
 
@@ -37,22 +37,28 @@ export class Rendering {
     return this.mentioning('');
   }
 
-  mentioning(text: string): KubeObject[] {
-    return this.#objects(this.#chunks.filter((chunk) => chunk.text.includes(text)));
+  mentioning(text: string | RegExp): KubeObject[] {
+    return this.#objects(
+      this.#chunks.filter((chunk) =>
+        typeof text === 'string' ? chunk.text.includes(text) : text.test(chunk.text),
+      ),
+    );
   }
 
   named(name: string): KubeObject[] {
     return this.mentioning(name).filter((object) => refOf(object).name === name);
   }
 
-  /** This rendering's version of an object. */
+  /** This rendering's version of an object, even if a new hash has changed its name. */
   find(like: KubeObject): KubeObject | undefined {
-    const identity = identityOf(like);
-    return this.named(refOf(like).name).find((object) => identityOf(object) === identity);
+    const identity = stableIdentityOf(like);
+    return this.mentioning(withoutHash(refOf(like).name)).find(
+      (object) => stableIdentityOf(object) === identity,
+    );
   }
 
   secretValues(): string[] {
-    return secretValuesOf(this.#objects(this.#chunks.filter((chunk) => /\bSecret\b/.test(chunk.text))));
+    return secretValuesOf(this.mentioning(/\bSecret\b/));
   }
 
   changesTo(next: Rendering): ObjectChange[] {

@@ -1,11 +1,51 @@
-import type { SourceFiles } from '../model/source.ts';
+import type { Snapshot } from '../git/snapshot.ts';
+import type { Holder, Release, SourceFiles } from '../model/source.ts';
+import type { Catalog } from './catalog.ts';
 import type { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
 
-/** One target's files at one commit, and the way to turn them into objects. */
+/** What a chart may ask about the cluster that it is rendered for. */
+export interface Capabilities {
+  kubeVersion: string;
+  apiVersions: string[];
+}
+
+export interface BuildContext {
+  /** Undefined where no cluster can be read. */
+  capabilities(): Promise<Capabilities | undefined>;
+  /** Throws unless charts may be fetched from there. */
+  assertTrusted(url: string): Promise<void>;
+}
+
+/** What a source may look at while it follows its references. */
+export interface Surroundings {
+  snapshot: Snapshot;
+  catalog: Catalog;
+}
+
+/** Files at one commit, and the way to turn them into objects. */
 export interface Source {
   inputs: Inputs;
-  build(): Promise<Chunk[]>;
-  /** The files in which a writer may look for a value. */
-  files(): Promise<SourceFiles>;
+  /** With the content of the inputs, all that decides the result. */
+  settings: unknown;
+  releases: Release[];
+  /** The fields of other objects that it takes values from. */
+  holders: Holder[];
+  /** Inputs that only the cluster has, and that could change any part of the result. */
+  doubts: string[];
+  build(context: BuildContext): Promise<Chunk[]>;
+  /** Where a writer may look for a value, the winning place first. */
+  files(context: BuildContext): Promise<SourceFiles[]>;
+}
+
+export function emptySource(inputs: Inputs): Source {
+  return {
+    inputs,
+    settings: null,
+    releases: [],
+    holders: [],
+    doubts: [],
+    build: async () => [],
+    files: async () => [],
+  };
 }

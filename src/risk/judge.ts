@@ -4,6 +4,7 @@ import type { Reason, Verdict } from '../model/verdict.ts';
 import { levelOf } from './level.ts';
 import type { Actor, Context, Rule } from './rule.ts';
 import { approvalRequired } from './rules/approval-required.ts';
+import { autoscalerConflict } from './rules/autoscaler-conflict.ts';
 import { cannotEdit } from './rules/cannot-edit.ts';
 import { clusterScoped } from './rules/cluster-scoped.ts';
 import { dryRunRejected } from './rules/dry-run-rejected.ts';
@@ -29,6 +30,7 @@ export const RULES: readonly Rule[] = [
   scaleToZero,
   singleton,
   maxAffectedPods,
+  autoscalerConflict,
   approvalRequired,
 ];
 

@@ -24,7 +24,8 @@ export const MIGRATIONS: readonly string[] = [
    create table proviso.proposals (
      id text primary key references proviso.pull_requests,
      agent text not null,
-     intent json not null
+     intent json not null,
+     commit text not null
    );
    create table proviso.jobs (
      id text primary key,

@@ -32,6 +32,8 @@ const pullRequestSchema = z.object({
   failures: z.number(),
   agent: z.string(),
   intent: intentSchema,
+  /** The commit that the app wrote. A person may have pushed others since. */
+  commit: z.string(),
 });
 export type PullRequest = z.infer<typeof pullRequestSchema>;
 
@@ -43,6 +45,7 @@ export interface NewProposal {
   report: Report;
   agent: string;
   intent: Intent;
+  commit: string;
 }
 
 const ids = z.array(z.object({ id: z.string() })).transform((rows) => rows.map(({ id }) => id));
@@ -55,13 +58,22 @@ export class PullRequests {
   }
 
   /** False if it was there already. */
-  async add({ id, repositoryId, repository, branch, report, agent, intent }: NewProposal): Promise<boolean> {
+  async add({
+    id,
+    repositoryId,
+    repository,
+    branch,
+    report,
+    agent,
+    intent,
+    commit,
+  }: NewProposal): Promise<boolean> {
     const rows = await this.#database.query(
       `with added as (
          insert into proviso.pull_requests (id, repository_id, repository, branch, report)
          values ($1, $2, $3, $4, $5) on conflict do nothing returning id)
-       insert into proviso.proposals (id, agent, intent) select id, $6, $7 from added returning id`,
-      [id, repositoryId, repository, branch, JSON.stringify(report), agent, JSON.stringify(intent)],
+       insert into proviso.proposals (id, agent, intent, commit) select id, $6, $7, $8 from added returning id`,
+      [id, repositoryId, repository, branch, JSON.stringify(report), agent, JSON.stringify(intent), commit],
     );
     return rows.length > 0;
   }

@@ -85,6 +85,9 @@ test('evidence for an older head is rejected, and the new head is judged for wha
   expect((await old.post('result', old.passing)).status).toBe(409);
   expect((await current.post('result', old.passing)).status).toBe(409);
   expect((await person.checkBecomes(old.number, 'failure')).output.title).toContain('28 pods');
+  await eventually(async () =>
+    expect(await person.card(old.number)).toMatch(/^[^\n]*Updates Deployment[^]*Someone has pushed/),
+  );
 });
 
 test('evidence from an older dispatch is rejected', async () => {

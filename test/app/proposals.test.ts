@@ -117,6 +117,11 @@ test("an agent's words reach neither the title nor the commit as text, and a tok
   expect(lab.logged.join()).not.toContain(lab.seed.agentToken);
 });
 
+test('a title that redaction makes longer is still accepted', async () => {
+  const title = `${'x'.repeat(175)} postgres://app:pw@db/x`;
+  expect((await app.propose(scalePayments(3, { title }))).status).toBe(201);
+});
+
 test('withdrawing closes the pull request and deletes its branch', async () => {
   const { body: proposal } = await app.propose(scalePayments(6));
   expect(

@@ -24,7 +24,7 @@ export async function propose(repo, changes, options: any = {}) {
   const base = await baseOf(repo);
   const scope = options.agent ? agentNamed(base.layout.config, options.agent) : null;
   const intent = validate(intentSchema, { changes: [changes].flat() }, 'bad-intent');
-  const { report } = await draft(base, intent, { scope, access: accessFor(options), trailers: [] });
+  const { report } = await draft(base, intent, { scope, access: accessFor(options) });
   return { ...report, report, rules: rulesOf(report), lines: repo.changedLines(report.base, report.head) };
 }
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { cardAsMarkdown } from '../../src/card/markdown.ts';
 import { cardAsText } from '../../src/card/text.ts';
-import { check } from '../support/engine.ts';
-import { application, deployment, object, workload, yaml } from '../support/manifests.ts';
+import { check, propose } from '../support/engine.ts';
+import { application, change, deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
 const WEB = { 'shop/web.yaml': deployment('web') };
@@ -116,6 +116,7 @@ test.each([
     { 'shop/kustomization.yaml': 'resources: [web.yaml]', 'shop/web.yaml': 'a:\n\tb: 1' },
     /shop\/web\.yaml:2/,
   ],
+  ['lone carriage returns', { '.github/proviso.yml': '# policy\rpolicy: {}\r' }, /lone CR/],
   [
     'a broken configuration',
     { '.github/proviso.yml': 'policy:\n  maxPods: 1' },
@@ -144,7 +145,7 @@ test('an Application gives its target a name, a namespace and its files', async 
     'shop/a/web-test.yaml': deployment('test'),
   });
   expect(facts.objects).toMatchObject([{ target: 'the-shop', namespace: 'shop', name: 'web' }]);
-  expect(facts.targets).toMatchObject([{ appliedBy: { controller: 'Argo CD', automatic: true } }]);
+  expect(facts.targets).toMatchObject([{ appliedBy: { kind: 'Application', automatic: true } }]);
   expect(facts.unknown).toMatchObject([{ subject: '`shop/a/web-test.yaml`' }]);
 });
 
@@ -232,4 +233,29 @@ test.each([
   const everything = JSON.stringify(report) + cardAsMarkdown(report) + cardAsText(report, { diff: true });
   expect(everything).toContain(shown);
   expect(everything).not.toMatch(new RegExp(`${CANARY}|${encoded}`));
+});
+
+test('a kustomization that is no target is never changed in silence', async () => {
+  const overlay = (name) => ({
+    [`${name}/kustomization.yaml`]: `namespace: ${name}\nresources: [../base]\n`,
+  });
+  const files = {
+    ...overlay('shop'),
+    ...overlay('prod'),
+    'base/kustomization.yaml': 'resources: [web.yaml]',
+    'base/web.yaml': deployment('web'),
+  };
+  const repo = makeRepo({ ...files, 'argo/shop.yaml': yaml(application('shop', { path: 'shop' })) });
+  expect((await propose(repo, change('scale', 'web', { replicas: 3 }))).facts.files).toEqual([
+    'shop/kustomization.yaml',
+  ]);
+  const { facts } = await check(repo, { 'base/web.yaml': deployment('web', { replicas: 3 }) });
+  expect(facts.unknown).toMatchObject([{ subject: 'The kustomization in `prod`' }]);
+});
+
+test("a Secret's value in an intent's changes is refused, and not repeated", async () => {
+  const repo = makeRepo({ ...WEB, 'shop/db.yaml': secret({ stringData: { dsn: CANARY } }) });
+  const { report, rules } = await propose(repo, change('set_image', 'web', { tag: CANARY }));
+  expect(rules).toEqual(['cannot-edit']);
+  expect(JSON.stringify(report)).not.toContain(CANARY);
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { applyEdit } from '../../src/edit/yaml/edit.ts';
+import { applyEdit } from '../../src/model/json-edit.ts';
 import { spliceYaml } from '../../src/edit/yaml/splice.ts';
 import { isObject, valueAt } from '../../src/model/json.ts';
 import { parseYaml } from '../../src/model/yaml.ts';

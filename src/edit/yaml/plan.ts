@@ -3,8 +3,7 @@ import type { ParsedNode } from 'yaml';
 import { valueAt } from '../../model/json.ts';
 import { inheritedPair } from '../../model/yaml-file.ts';
 import { expandMerge, handOverAnchor, isMergeEntry, openAlias, ownsAnchor } from './anchors.ts';
-import { applyEdit } from './edit.ts';
-import type { YamlEdit } from './edit.ts';
+import { applyEdit, type JsonEdit } from '../../model/json-edit.ts';
 import { entriesOf } from './entry.ts';
 import type { Collection } from './entry.ts';
 import { replaceValue } from './replace.ts';
@@ -23,13 +22,13 @@ export interface Plan {
 }
 
 /** The next splices towards an edit that fits the document's value. */
-export function planEdit(root: Site, edit: YamlEdit): Plan {
+export function planEdit(root: Site, edit: JsonEdit): Plan {
   const plan = planAt(root, edit);
   const handOver = handOverAnchor(root, plan.discards ?? []);
   return handOver ? { splices: handOver, effect: 'prepares' } : plan;
 }
 
-function planAt(site: Site, edit: YamlEdit): Plan {
+function planAt(site: Site, edit: JsonEdit): Plan {
   const { node } = site.entry;
   const [step] = edit.path;
   if (step !== undefined && isAlias(node)) {
@@ -46,7 +45,7 @@ function planAt(site: Site, edit: YamlEdit): Plan {
   return { splices, effect: 'edits', discards: [node] };
 }
 
-function planInside(site: Site, node: Collection, step: string | number, edit: YamlEdit): Plan {
+function planInside(site: Site, node: Collection, step: string | number, edit: JsonEdit): Plan {
   const { reader } = site.file;
   const entries = entriesOf(node);
   const op = edit.path.length === 1 ? edit.op : 'set';

@@ -4,14 +4,12 @@ import { stringAt, valueAt } from '../../model/json.ts';
 import type { Json, JsonPath } from '../../model/json.ts';
 import { readYamlFile } from '../../model/yaml-file.ts';
 import type { YamlFile } from '../../model/yaml-file.ts';
-import { applyEdit, editsBetween } from './edit.ts';
-import type { YamlEdit } from './edit.ts';
+import { applyEdit, type JsonEdit } from '../../model/json-edit.ts';
+import { editsBetween } from './edit.ts';
 import { rootEntry } from './entry.ts';
 import { planEdit } from './plan.ts';
 import type { Plan } from './plan.ts';
 import { applySplices } from './text.ts';
-
-export type { YamlEdit } from './edit.ts';
 
 // Every step reads the whole file back. A value that differs in more places is written afresh.
 const MAX_PARTS = 50;
@@ -21,7 +19,7 @@ const MAX_STEPS_PER_PART = 200;
  * The text with one edit made in one of its documents and all else as it was, or undefined if no safe
  * splice exists. Removing what is not there, or setting what already is, changes nothing.
  */
-export function spliceYaml(text: string, document: number, edit: YamlEdit): string | undefined {
+export function spliceYaml(text: string, document: number, edit: JsonEdit): string | undefined {
   let file = read(text);
   const before = file?.documents[document]?.value;
   const asJson = edit.op === 'remove' ? edit : { ...edit, value: withoutUndefined(edit.value) };
@@ -38,7 +36,7 @@ export function spliceEmbeddedYaml(
   document: number,
   pathOfString: JsonPath,
   innerDocument: number,
-  edit: YamlEdit,
+  edit: JsonEdit,
 ): string | undefined {
   const inner = stringAt(read(text)?.documents[document]?.value, ...pathOfString);
   const value = inner === undefined ? undefined : spliceYaml(inner, innerDocument, edit);
@@ -48,7 +46,7 @@ export function spliceEmbeddedYaml(
 }
 
 /** A map or list is set by changing what differs in it, which keeps its comments and the diff small. */
-function partsOf(before: Json | undefined, edit: YamlEdit): YamlEdit[] {
+function partsOf(before: Json | undefined, edit: JsonEdit): JsonEdit[] {
   if (edit.op !== 'set') return [edit];
   const parts = editsBetween(valueAt(before, ...edit.path), edit.value, edit.path)
     .take(MAX_PARTS + 1)
@@ -57,10 +55,10 @@ function partsOf(before: Json | undefined, edit: YamlEdit): YamlEdit[] {
 }
 
 /** Makes the edit, then gives back their old values to the places that followed it through an anchor. */
-function splicePart(original: YamlFile, document: number, edit: YamlEdit): YamlFile | undefined {
+function splicePart(original: YamlFile, document: number, edit: JsonEdit): YamlFile | undefined {
   const wanted = applyEdit(original.documents[document]?.value ?? null, edit) ?? null;
   let file = original;
-  let next: YamlEdit | undefined = edit;
+  let next: JsonEdit | undefined = edit;
   for (let steps = 0; next && steps < MAX_STEPS_PER_PART; steps++) {
     const step: Step | undefined =
       takeStep(file, document, next, true) ?? takeStep(file, document, next, false);
@@ -80,7 +78,7 @@ interface Step {
 function takeStep(
   file: YamlFile,
   document: number,
-  edit: YamlEdit,
+  edit: JsonEdit,
   literalBlocks: boolean,
 ): Step | undefined {
   const { syntax, value } = file.documents[document] ?? {};

@@ -46,7 +46,15 @@ export async function assess(
       now: new Date(),
     });
     return {
-      report,
+      // Once someone else has pushed, the intent no longer says what the change is.
+      report:
+        remote.head === pull.commit
+          ? { ...report, notes: pull.report.notes }
+          : {
+              ...report,
+              summary: null,
+              notes: ['Someone has pushed to this branch since the agent proposed it.'],
+            },
       job,
       validUntil: report.verdict.decision === 'refuse' ? undefined : validUntil(facts, policy),
     };
@@ -104,7 +112,7 @@ async function baseMovedUnder({ subject, provisional }: Job, base: Base): Promis
   const ours = new Set(
     [...provisional.targets, ...(await base.layout.reachedBy(provisional.files))].map(({ name }) => name),
   );
-  return (await reach(layout, base.layout, changed)).some(({ target }) => ours.has(target.name));
+  return (await reach(layout, base.layout, changed)).some(({ either }) => ours.has(either.name));
 }
 
 function factsFrom({ result, provisional }: Job): Facts {

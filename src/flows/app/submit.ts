@@ -16,6 +16,12 @@ import type { Caller } from './authenticate.ts';
 
 export type Submission = { refused: Report } | { pull: PullRequest; isRepeat: boolean };
 
+interface Committed {
+  report: Report;
+  intent: Intent;
+  commit: string;
+}
+
 const WAIT_FOR_PULL_REQUEST_MILLISECONDS = 8000;
 const MOST_LATER_COMMITS = 100;
 
@@ -40,7 +46,7 @@ export async function submit(
     return { pull: await reconciled(app, stored.id, stored.number === null), isRepeat: true };
   }
   const earlier = await recover(app, caller, id, intent);
-  const outcome = earlier ? { report: earlier } : await commitToGitHub(app, caller, id, intent);
+  const outcome = earlier ?? (await commitToGitHub(app, caller, id, intent));
   if ('refused' in outcome) return outcome;
   const branch = branchOf(id);
   const record = {
@@ -49,14 +55,14 @@ export async function submit(
     repository: clone.repo.fullName,
     branch,
     agent: agent.name,
-    intent,
+    ...outcome,
   };
   const isNew = await app.store.pullRequests.add({ ...record, report: { ...outcome.report, branch } });
   return { pull: await reconciled(app, id, true), isRepeat: earlier !== undefined || !isNew };
 }
 
 export async function preview(app: App, { base, agent }: Caller, intent: Intent): Promise<Report> {
-  return (await draft(base, intent, { scope: agent, access: accessOf(app), trailers: [] })).report;
+  return (await draft(base, intent, { scope: agent, access: accessOf(app) })).report;
 }
 
 async function commitToGitHub(
@@ -64,14 +70,21 @@ async function commitToGitHub(
   caller: Caller,
   id: string,
   intent: Intent,
-): Promise<{ refused: Report } | { report: Report }> {
+): Promise<{ refused: Report } | Committed> {
   const { clone, base, agent } = caller;
-  const trailers = [trailerFor({ id, agent: agent.name, intent }, app.settings.signingKey)];
-  const { commit, report } = await draft(base, intent, { scope: agent, access: accessOf(app), trailers });
+  const trailersFor = (clean: Intent): string[] => [
+    trailerFor({ id, agent: agent.name, intent: clean }, app.settings.signingKey),
+  ];
+  const {
+    commit,
+    report,
+    intent: clean,
+  } = await draft(base, intent, { scope: agent, access: accessOf(app), trailersFor });
   const isOpened =
     report.verdict.decision !== 'refuse' || (asksForPerson(intent) && onlyLimitsRefuse(report.verdict));
   if (!commit || !isOpened) return { refused: report };
 
+  const committed = { report, intent: clean, commit: commit.sha };
   const now = new Date();
   const wait = await app.store.rates.take(clone.repo.id, agent.name, now, agent.proposalsPerHour);
   if (wait !== undefined) {
@@ -82,18 +95,18 @@ async function commitToGitHub(
     );
   }
   const pushed = await attempt(clone.mirror.pushNew(clone.repo.remote, branchOf(id), commit));
-  if (!(pushed instanceof ProvisoError)) return { report };
+  if (!(pushed instanceof ProvisoError)) return committed;
 
   // The push may have arrived although its answer did not, or a twin of this request may have won.
   const found =
     (await attempt(freshClone(app, clone.repo))) instanceof ProvisoError
       ? undefined
       : await clone.mirror.branch(branchOf(id));
-  if (found?.sha === commit.sha) return { report };
+  if (found?.sha === commit.sha) return committed;
   await app.store.rates.giveBack(clone.repo.id, agent.name, now);
   const recovered = found && (await recover(app, caller, id, intent));
   if (!recovered) throw pushed;
-  return { report: recovered };
+  return recovered;
 }
 
 /** The report for a proposal that GitHub has and the store does not. */
@@ -102,7 +115,7 @@ async function recover(
   { clone, base, agent }: Caller,
   id: string,
   intent: Intent,
-): Promise<Report | undefined> {
+): Promise<Committed | undefined> {
   const head = await clone.mirror.branch(branchOf(id));
   if (!head) return undefined;
   let commit: Commit | undefined = head;
@@ -111,12 +124,13 @@ async function recover(
     if (accepted?.id === id) {
       assertSameIntent(accepted.intent, intent);
       const facts = await measure(base, head, accessOf(app));
-      return reportOnIntent(
+      const report = reportOnIntent(
         { base: base.commit.sha, head: head.sha, intent },
         facts,
         base.layout.config.policy,
         { scope: agent },
       );
+      return { report, intent: accepted.intent, commit: commit.sha };
     }
     commit = await base.repository.findCommit(`${commit.sha}^`);
   }
@@ -127,7 +141,8 @@ async function recover(
 }
 
 function assertSameIntent(first: Intent, second: Intent): void {
-  if (isDeepStrictEqual(first, second)) return;
+  const asked = ({ changes, escalate }: Intent): unknown => JSON.parse(JSON.stringify([changes, escalate]));
+  if (isDeepStrictEqual(asked(first), asked(second))) return;
   throw new ProvisoError(
     'conflict',
     'this Idempotency-Key was used for a different intent: use a new key for a new intent',

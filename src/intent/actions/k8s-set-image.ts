@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { formatImage, parseImage } from '../../model/image.ts';
+import { withValue } from '../../model/json-edit.ts';
 import { pathName } from '../../model/object.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { quoted } from '../../model/words.ts';
-import { workloadKindOf } from '../../model/workload.ts';
-import { containerKey, defineAction, objectKeys } from '../action.ts';
+import { containerKey, defineAction, namespacedKeys, WORKLOAD } from '../action.ts';
 import { chooseContainer } from '../container.ts';
-import { withValue } from '../with-value.ts';
 
 const TAG = /\w[\w.-]{0,127}/.source;
 const DIGEST = /@sha(?:256:[\da-f]{64}|512:[\da-f]{128})/.source;
@@ -16,7 +15,7 @@ export const k8sSetImage = defineAction({
   schema: z
     .strictObject({
       action: z.literal('k8s.set_image'),
-      ...objectKeys,
+      ...namespacedKeys,
       image: z
         .string()
         .max(512)
@@ -38,25 +37,24 @@ export const k8sSetImage = defineAction({
       'needs exactly one of `image` and `tag`',
     )
     .describe("Sets a container's image."),
-  subject: 'workload',
-  accepts: (object) => workloadKindOf(object) !== undefined,
   summary: (change) =>
     `Set \`${pathName(change)}\` to ${change.tag ? 'tag' : 'image'} \`${change.tag ?? change.image}\``,
-  wanted(change, object) {
-    const container = chooseContainer(object, change.container);
-    const current = parseImage(container.image ?? '');
-    // The digest decides what runs, so a new tag beside the old digest would only pretend.
-    if (change.tag !== undefined && change.tag !== current.tag && current.digest !== undefined) {
-      throw new Refusal(
-        'cannot-edit',
-        `Container ${quoted(container.name)} is pinned to a digest, which a new tag would not change.`,
-        `Give \`image\` with the new tag's digest: ${quoted(`${current.name}:${change.tag}@sha256:…`)}.`,
+  apply: (change, plan) =>
+    plan.change(change, WORKLOAD, (object) => {
+      const container = chooseContainer(object, change.container);
+      const current = parseImage(container.image ?? '');
+      // The digest decides what runs, so a new tag beside the old digest would only pretend.
+      if (change.tag !== undefined && change.tag !== current.tag && current.digest !== undefined) {
+        throw new Refusal(
+          'cannot-edit',
+          `Container ${quoted(container.name)} is pinned to a digest, which a new tag would not change.`,
+          `Give \`image\` with the new tag's digest: ${quoted(`${current.name}:${change.tag}@sha256:…`)}.`,
+        );
+      }
+      return withValue(
+        object,
+        [...container.path, 'image'],
+        change.image ?? formatImage({ ...current, tag: change.tag }),
       );
-    }
-    return withValue(
-      object,
-      [...container.path, 'image'],
-      change.image ?? formatImage({ ...current, tag: change.tag }),
-    );
-  },
+    }),
 });

@@ -2,34 +2,71 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Access } from '../cluster/access.ts';
 import { clusterFailure } from '../footprint/facts.ts';
 import { templateMatcher } from '../footprint/template-match.ts';
-import type { Commit } from '../git/repository.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { diffFields, type FieldChange } from '../model/field-diff.ts';
+import { withValue } from '../model/json-edit.ts';
 import type { JsonObject } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { releaseObject } from '../model/release.ts';
 import { Refusal } from '../model/verdict.ts';
 import { listed } from '../model/words.ts';
 import { podTemplateOf, type Revision } from '../model/workload.ts';
-import type { Layout } from '../render/layout.ts';
 import type { Rendering } from '../render/rendering.ts';
-import { type Base, clusterAmbiguity, layoutOf } from './base.ts';
-import type { Subject } from './find-object.ts';
+import { type Base, clusterAmbiguity } from './base.ts';
+import type { Found } from './find-object.ts';
+import { earlierVersions, type Version } from './history.ts';
+import { rollbackNotes } from './rollback-notes.ts';
 
 const NAME_THE_VERSION = 'Name the version that you want with `k8s.set_image`.';
 
-/**
- * The pod template of an earlier revision, as Git had it. The cluster says which template that is, but
- * never supplies it: its copy has defaults, and may have values that were kept out of Git on purpose.
- */
-export async function earlierTemplate(
+interface Restoration {
+  object: KubeObject;
+  restore: (object: KubeObject) => KubeObject;
+}
+
+export interface Rollback {
+  restored: Restoration[];
+  hints: FieldChange[];
+  notes: string[];
+}
+
+export async function rollbackOf(
   base: Base,
-  subject: Subject,
+  found: Found,
   toRevision: number | undefined,
   access: Access,
-): Promise<JsonObject> {
-  const what = describeObject(refOf(subject.object));
-  const present = podTemplateOf(subject.object) ?? {};
-  const history = await liveHistory(base, subject, access);
+): Promise<Rollback> {
+  const then = await versionFor(base, found, toRevision, access);
+  const template = podTemplateOf(then.object) ?? {};
+  const rendering = await base.layout.render(found.part);
+  const restored: Restoration[] = [
+    ...generatedInputs(template, then.rendering, rendering),
+    { object: found.object, restore: (object) => withValue(object, ['spec', 'template'], template) },
+  ];
+  const [now, earlier] = [found, then].map(({ part }) => part.source.releases.map(releaseObject)[0]);
+  const notes = await rollbackNotes(
+    base.layout,
+    { ...found, rendering },
+    then,
+    restored.map(({ object }) => object),
+  );
+  return { restored, hints: now && earlier ? diffFields(now, earlier) : [], notes };
+}
+
+/**
+ * The version in Git that has an earlier revision's pod template. The cluster says which template that is,
+ * but never supplies it: its copy has defaults, and may have values that were kept out of Git on purpose.
+ */
+async function versionFor(
+  base: Base,
+  found: Found,
+  toRevision: number | undefined,
+  access: Access,
+): Promise<Version> {
+  const what = describeObject(refOf(found.object));
+  const present = podTemplateOf(found.object) ?? {};
+  const history = await liveHistory(base, found, access);
   if (!history && toRevision !== undefined) {
     throw unavailable(
       `Revision numbers of ${what} exist only in the cluster, which was not read.`,
@@ -47,12 +84,8 @@ export async function earlierTemplate(
       'Have the controller sync the target, which restores it.',
     );
   }
-  for await (const { rendering, object } of earlierVersions(base, subject)) {
-    const template = podTemplateOf(object);
-    if (!template || !isWanted(template)) continue;
-    refuseDanglingReferences(template, rendering, await base.layout.render(subject.target));
-    return template;
-  }
+  for await (const version of earlierVersions(base, found))
+    if (isWanted(podTemplateOf(version.object) ?? present)) return version;
   const missing = revision ? `the template of revision ${revision.number}` : 'an earlier template';
   throw unavailable(
     `None of the last ${LIMITS.historyDepth} versions of its target in Git has ${missing} of ${what}.`,
@@ -62,7 +95,7 @@ export async function earlierTemplate(
 
 async function liveHistory(
   base: Base,
-  { target, object }: Subject,
+  { part: { target }, object }: Found,
   access: Access,
 ): Promise<{ live: KubeObject; revisions: Revision[] } | undefined> {
   if (access.basis === 'git' || clusterAmbiguity(target, await base.layout.targets())) return undefined;
@@ -102,29 +135,11 @@ function chooseRevision(
   throw unavailable(`The cluster does not keep revision ${number} of ${what}.`, remedy);
 }
 
-/** The object at each earlier version of its target, newest first. Commits to other files cost nothing. */
-async function* earlierVersions(
-  base: Base,
-  subject: Subject,
-): AsyncGenerator<{ rendering: Rendering; object: KubeObject }> {
-  let commit: Commit | undefined = base.commit;
-  let layout: Layout = base.layout;
-  let { target } = subject;
-  for (let depth = 0; depth < LIMITS.historyDepth; depth++) {
-    const { inputs } = await layout.source(target);
-    commit = await base.repository.beforeLastChange(commit, [target.path, ...inputs.files.keys()]);
-    if (!commit) return;
-    ({ layout } = await layoutOf(base, commit.tree));
-    target = (await layout.targets()).find(({ name }) => name === target.name) ?? target;
-    // A version that does not render was never applied.
-    const rendering = await attempt(layout.render(target));
-    const object = rendering instanceof ProvisoError ? undefined : rendering.find(subject.object);
-    if (object && !(rendering instanceof ProvisoError)) yield { rendering, object };
-  }
-}
-
-/** A generated ConfigMap's name changes with its content, so an old template may name one that is gone. */
-function refuseDanglingReferences(template: JsonObject, then: Rendering, now: Rendering): void {
+/**
+ * A generated ConfigMap's name follows its content, so the old template names one that is gone, and that
+ * content is part of the revision. Anything else that is gone would leave the pods unable to start.
+ */
+function generatedInputs(template: JsonObject, then: Rendering, now: Rendering): Restoration[] {
   const text = JSON.stringify(template);
   const gone = then
     .changesTo(now)
@@ -132,14 +147,16 @@ function refuseDanglingReferences(template: JsonObject, then: Rendering, now: Re
       ({ after, object }) =>
         !after && /^(?:ConfigMap|Secret|PersistentVolumeClaim|ServiceAccount)$/.test(object.kind),
     )
-    .map(({ object }) => refOf(object))
-    .filter(({ name }) => text.includes(`ame":${JSON.stringify(name)}`));
-  if (gone.length === 0) return;
-  throw new Refusal(
-    'cannot-edit',
-    `The earlier template uses ${listed(gone.map(describeObject))}, which Git no longer has, so its pods could not start.`,
-    `Have a person revert the commit that changed it. ${NAME_THE_VERSION.replace('Name', 'Or name')}`,
-  );
+    .filter(({ object }) => text.includes(`ame":${JSON.stringify(refOf(object).name)}`));
+  return gone.map(({ object: old }) => {
+    const object = old.kind === 'ConfigMap' ? now.find(old) : undefined;
+    if (object) return { object, restore: (current) => withValue(current, ['data'], old.data) };
+    throw new Refusal(
+      'cannot-edit',
+      `The earlier template uses ${describeObject(refOf(old))}, which Git no longer has, so its pods could not start.`,
+      'Undo the commit that changed it with `git.revert`, or name the version that you want with `k8s.set_image`.',
+    );
+  });
 }
 
 function unavailable(message: string, remedy: string): Refusal {

@@ -1,0 +1,100 @@
+import { type FieldChange, locate, type Step } from '../../model/field-diff.ts';
+import { merged } from '../../model/json-edit.ts';
+import { type Json, type JsonPath, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { KustomizeFiles } from '../../model/source.ts';
+import type { Goal } from '../../model/wish.ts';
+import { append, editFor, holds, nest, setField } from '../field-edit.ts';
+import { mayDescribe, type Offers, Place, yamlOf } from '../place.ts';
+import type { Layer } from './layers.ts';
+
+export const PATCH_LISTS = ['patches', 'patchesJson6902', 'patchesStrategicMerge'];
+
+/** Later patches win, so they come first; those that name the object come before those that only might. */
+export function patchesOf(files: KustomizeFiles, layers: Layer[], object: KubeObject): Place[] {
+  const inline = layers.flatMap(({ place }) =>
+    PATCH_LISTS.flatMap((key) =>
+      listAt(place.value, key).flatMap((entry, index) => {
+        if ((stringAt(entry, 'target', 'kind') ?? object.kind) !== object.kind) return [];
+        return (typeof entry === 'string' ? place.at(key, index) : place.at(key, index, 'patch')).embedded();
+      }),
+    ).toReversed(),
+  );
+  const inFiles = files.patches.toReversed().flatMap((file) => Place.allIn(file));
+  const all = [...inline, ...inFiles].filter(
+    ({ value }) => (valueAt(value, 'kind') ?? object.kind) === object.kind,
+  );
+  const named = all.filter(({ value }) => mayDescribe(value, object));
+  return [...named, ...all.filter((patch) => !named.includes(patch))];
+}
+
+/** Edits to the patches that already set the field, strategic merge and JSON alike. */
+export function* existingPatches(patches: Place[], goal: Goal): Offers {
+  for (const patch of patches) {
+    if (Array.isArray(patch.value)) yield* operationEdits(patch, goal);
+    else if (holds(patch.value, goal.path)) yield setField(patch, goal);
+  }
+}
+
+/** The field added to a strategic merge patch that the object already has, the one nearest to it first. */
+export function* extendedPatches(patches: Place[], goal: Goal): Offers {
+  const depth = ({ value }: Place): number => locate(value, goal.path).length;
+  const own = patches.filter(({ value }) => mayDescribe(value, goal.object));
+  for (const patch of own.toSorted((a, b) => depth(b) - depth(a)))
+    yield patch.edit(...editFor(patch.value, goal.path, mergeValue(goal)));
+}
+
+/** A strategic merge patch reads best; a JSON patch can also keep the order of a list. */
+export function* newPatches(overlay: Place, names: string[], goal: Goal): Offers {
+  const { object, path, to } = goal;
+  const { apiVersion, kind } = object;
+  const operation = {
+    op: operationName(goal),
+    path: pointerTo(object, path),
+    ...(to !== undefined && { value: to }),
+  };
+  const isOperable = path.length > 0 && locate(object, path).length >= path.length - 1;
+  for (const name of names) {
+    const merge = merged(
+      { apiVersion, kind, metadata: { name } },
+      objectAt(nest(path, mergeValue(goal))) ?? {},
+    );
+    for (const patch of isOperable ? [merge, [operation]] : [merge]) {
+      yield append(overlay, 'patches', { target: { kind, name }, patch: yamlOf(patch).trimEnd() });
+    }
+  }
+}
+
+function* operationEdits(patch: Place, goal: Goal): Offers {
+  const steps = pointerTo(goal.object, goal.path).split('/');
+  // An index in the patch may differ from the rendered one, or be `-`.
+  const fits = (step: string, depth: number): boolean =>
+    step === steps[depth] || (/^(?:-|\d+)$/.test(step) && /^\d+$/.test(steps[depth] ?? ''));
+  for (const [index, operation] of [...listAt(patch.value).entries()].toReversed()) {
+    const written = stringAt(operation, 'path')?.split('/');
+    if (!written?.every(fits) || valueAt(operation, 'value') === undefined) continue;
+    const path = goal.path.slice(written.length - 1);
+    yield path.length === 0 && goal.to === undefined
+      ? patch.at(index).set(undefined)
+      : setField(patch.at(index, 'value'), { ...goal, path });
+  }
+}
+
+function mergeValue({ path, to }: FieldChange): Json {
+  if (to !== undefined) return to;
+  return typeof path.at(-1) === 'string' ? null : { $patch: 'delete' };
+}
+
+function operationName({ from, to }: FieldChange): string {
+  if (to === undefined) return 'remove';
+  return from === undefined ? 'add' : 'replace';
+}
+
+function pointerTo(object: KubeObject, path: readonly Step[]): string {
+  const found = locate(object, path);
+  const steps: JsonPath = [
+    ...found,
+    ...path.slice(found.length).map((step) => (typeof step === 'string' ? step : step.index)),
+  ];
+  return steps.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+}

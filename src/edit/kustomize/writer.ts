@@ -1,0 +1,32 @@
+import type { KustomizeFiles } from '../../model/source.ts';
+import type { Goal } from '../../model/wish.ts';
+import { fieldInManifests } from '../manifest.ts';
+import type { Offers } from '../place.ts';
+import { existingEntries, newEntries } from './entries.ts';
+import { existingGenerators, mergingGenerator } from './generators.ts';
+import { layersOf, namesOf, overlaysOf } from './layers.ts';
+import { existingPatches, extendedPatches, newPatches, patchesOf } from './patches.ts';
+import { addedResource, removedResource } from './resources.ts';
+
+/** Where the value is already decided, then the resource, then the smallest addition to the overlay. */
+export function* kustomizeOffers(files: KustomizeFiles, goal: Goal): Offers {
+  const layers = layersOf(files);
+  const overlays = overlaysOf(files, layers);
+  const names = namesOf(files, goal.object);
+  if (goal.path.length === 0 && goal.to !== undefined)
+    return yield* addedResource(files, overlays, goal.object);
+  if (goal.path.length === 0) yield* removedResource(files, layers, goal.object);
+  else {
+    const patches = patchesOf(files, layers, goal.object);
+    for (const layer of layers) yield* existingEntries(layer, goal);
+    yield* existingPatches(patches, goal);
+    for (const layer of layers) yield* existingGenerators(layer, files.data, goal);
+    yield* fieldInManifests(files.manifests, goal.object, goal);
+    yield* extendedPatches(patches, goal);
+  }
+  for (const overlay of overlays) {
+    yield* newEntries(overlay, names, goal);
+    yield* mergingGenerator(overlay, layers, goal);
+    yield* newPatches(overlay.place, names, goal);
+  }
+}

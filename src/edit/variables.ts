@@ -1,0 +1,37 @@
+import type { FieldChange } from '../model/field-diff.ts';
+import { nodesOf } from '../model/json-edit.ts';
+import type { Json, JsonPath } from '../model/json.ts';
+import type { Holder } from '../model/source.ts';
+import { type Offers, Place } from './place.ts';
+
+/** A variable whose value shows in the field, given the value that would make the field right. */
+export function* variableEdits(holders: readonly Holder[], change: FieldChange): Offers {
+  for (const place of holders.map((holder) => Place.of(holder))) {
+    for (const [path, value] of echoesOf(place.value, change)) {
+      const candidate = place.at(...path).set(value);
+      // A file of variables is shared by its nature. The proof sees to it that nothing else uses this one.
+      yield candidate && { ...candidate, mayBeShared: true };
+    }
+  }
+}
+
+/** The scalars that the field's present value contains, each with what it would have to be. The longest first. */
+export function echoesOf(root: Json | undefined, { from, to }: FieldChange): [JsonPath, Json][] {
+  if (from === undefined || to === undefined || typeof from === 'object' || typeof to === 'object') return [];
+  const [old, wanted] = [String(from), String(to)];
+  const echoes = [...nodesOf(root)].flatMap(([path, value]): [JsonPath, Json, number][] => {
+    const text = typeof value === 'object' ? '' : String(value);
+    const start = text === '' ? -1 : old.lastIndexOf(text);
+    const [head, tail] = [old.slice(0, start), old.slice(start + text.length)];
+    if (
+      start < 0 ||
+      !wanted.startsWith(head) ||
+      !wanted.endsWith(tail) ||
+      head.length + tail.length >= wanted.length
+    )
+      return [];
+    const part = wanted.slice(head.length, wanted.length - tail.length);
+    return [[path, typeof value !== 'string' && part === wanted ? to : part, text.length]];
+  });
+  return echoes.toSorted((a, b) => b[2] - a[2]).map(([path, value]) => [path, value]);
+}

@@ -1,0 +1,38 @@
+import { carriesOnly } from '../model/carrier.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
+import { readYaml } from '../render/documents.ts';
+import type { Layout } from '../render/layout.ts';
+import { reach } from '../render/reach.ts';
+
+/** The changed files whose change no rendering accounts for. */
+export async function strayFiles(before: Layout, after: Layout, changed: string[]): Promise<string[]> {
+  const reached = await reach(before, after, changed);
+  const sides = reached.flatMap((pair) => [
+    ...(pair.before ? [{ layout: before, target: pair.before }] : []),
+    ...(pair.after ? [{ layout: after, target: pair.after }] : []),
+  ]);
+  const sources = await Promise.all(sides.map(({ layout, target }) => layout.source(target)));
+  const used = new Set(sources.flatMap(({ inputs }) => [...inputs.files.keys(), ...inputs.related]));
+  const holders = sources.flatMap((source) => source.holders);
+  const declaring = new Set(sides.flatMap(({ target }) => target.declaration?.files ?? []));
+
+  // An Application that nothing renders is accounted for as far as it only hands on other values.
+  const isCarrier = async (path: string): Promise<boolean> => {
+    const [old, current] = await Promise.all([documentsAt(before, path), documentsAt(after, path)]);
+    return (
+      old.length === current.length &&
+      old.length > 0 &&
+      old.every((value, index) => carriesOnly({ before: value, after: current[index] }, holders))
+    );
+  };
+  const unused = changed.filter((path) => !used.has(path));
+  const carried = await Promise.all(unused.map(async (path) => declaring.has(path) && isCarrier(path)));
+  return unused.filter((_, index) => !carried[index]);
+}
+
+async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {
+  const entry = await snapshot.entry(path);
+  const file = entry && (await attempt(readYaml(snapshot, entry)));
+  return !file || file instanceof ProvisoError ? [] : file.documents.map(({ value }) => value);
+}

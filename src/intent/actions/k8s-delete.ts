@@ -1,0 +1,11 @@
+import * as z from 'zod';
+import { pathName } from '../../model/object.ts';
+import { ANY_OBJECT, defineAction, objectKeys } from '../action.ts';
+
+export const k8sDelete = defineAction({
+  schema: z
+    .strictObject({ action: z.literal('k8s.delete'), ...objectKeys })
+    .describe('Takes an object out of its target. It leaves the cluster only if the controller prunes.'),
+  summary: (change) => `Delete ${change.kind === undefined ? '' : `${change.kind} `}\`${pathName(change)}\``,
+  apply: (change, plan) => plan.change(change, ANY_OBJECT, () => undefined),
+});

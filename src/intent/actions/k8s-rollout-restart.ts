@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { withValue } from '../../model/json-edit.ts';
+import { pathName } from '../../model/object.ts';
+import { RESTARTED_AT } from '../../model/workload.ts';
+import { defineAction, namespacedKeys, ROLLING_WORKLOAD } from '../action.ts';
+
+export const k8sRolloutRestart = defineAction({
+  schema: z
+    .strictObject({ action: z.literal('k8s.rollout_restart'), ...namespacedKeys })
+    .describe(
+      'Replaces every pod, by stamping the pod template with the time as `kubectl rollout restart` does.',
+    ),
+  summary: (change) => `Restart \`${pathName(change)}\``,
+  apply: (change, plan) =>
+    plan.change(change, ROLLING_WORKLOAD, (object) =>
+      withValue(
+        object,
+        ['spec', 'template', 'metadata', 'annotations', RESTARTED_AT],
+        plan.now.toISOString().replace(/\.\d+/, ''),
+      ),
+    ),
+});

@@ -1,0 +1,19 @@
+import { withValue } from '../model/json-edit.ts';
+import type { Json, JsonPath } from '../model/json.ts';
+import type { KubeObject } from '../model/object.ts';
+import { count, listed, quoted } from '../model/words.ts';
+
+/** Sets each key of a map in the object, where `null` removes it. */
+export function withKeys(object: KubeObject, path: JsonPath, keys: Record<string, Json> = {}): KubeObject {
+  return Object.entries(keys).reduce(
+    (result, [key, value]) => withValue(result, [...path, key], value ?? undefined),
+    object,
+  );
+}
+
+/** For a summary: a few plain keys by name, and any others by their number. */
+export function describeKeys(keys: string[], noun: string): string {
+  return keys.length <= 3 && keys.every((key) => /^[\w./-]{1,63}$/.test(key))
+    ? listed(keys.map(quoted))
+    : count(keys.length, noun);
+}

@@ -1,0 +1,120 @@
+import type { Snapshot } from '../git/snapshot.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
+import { stringAt } from '../model/json.ts';
+import { refOf } from '../model/object.ts';
+import { slugOf } from '../model/proposal.ts';
+import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
+
+/** How this repository is known to the controllers that read it. */
+export interface Origin {
+  urls: readonly string[];
+  defaultBranches: readonly string[];
+}
+
+export interface Written extends Held {
+  file: string;
+}
+
+const CONTROLLER_MARKS = ['argoproj.io/v1alpha1', '.fluxcd.io/v'];
+
+/** Objects as they are written anywhere in the repository, found by a search and not by rendering. */
+export class Catalog {
+  readonly origin: Origin;
+  readonly #snapshot: Snapshot;
+  #controllers: Promise<{ objects: Written[]; unreadable: string[] }> | undefined;
+  #byFile: Promise<Map<string, Written[]>> | undefined;
+  #isNamed: Promise<boolean> | undefined;
+
+  constructor(snapshot: Snapshot, origin: Origin) {
+    this.#snapshot = snapshot;
+    this.origin = origin;
+  }
+
+  /** Every object in a file that mentions Argo CD or Flux, and those files that are not plain YAML. */
+  controllers(): Promise<{ objects: Written[]; unreadable: string[] }> {
+    return (this.#controllers ??= this.#read(CONTROLLER_MARKS));
+  }
+
+  async controllersIn(files: ReadonlyMap<string, unknown>): Promise<Written[]> {
+    const byFile = await (this.#byFile ??= this.controllers().then(({ objects }) =>
+      Map.groupBy(objects, ({ file }) => file),
+    ));
+    return byFile.size === 0 ? [] : [...files.keys()].flatMap((file) => byFile.get(file) ?? []);
+  }
+
+  async named(kind: string, name: string): Promise<Written[]> {
+    const { objects } = await (kind === 'ConfigMap' || kind === 'Secret'
+      ? this.#read([name])
+      : this.controllers());
+    return objects.filter(({ object }) => object.kind === kind && object.metadata.name === name);
+  }
+
+  /**
+   * The one object that a reference can mean. Each cluster's folder may have its own of the same name.
+   * Where several remain, none is guessed at.
+   */
+  async find(
+    wanted: { kind: string; namespace: string; name: string },
+    cluster: string | null,
+  ): Promise<Written | undefined> {
+    const named = (await this.named(wanted.kind, wanted.name)).filter(
+      ({ object }) => (refOf(object).namespace ?? wanted.namespace) === wanted.namespace,
+    );
+    const near = named.filter(({ file }) => cluster !== null && file.split('/').includes(cluster));
+    const [only, ...others] =
+      near.length > 0 ? near : named.filter(({ file }) => clusterOf(file) === null || cluster === null);
+    const spec = (held: Held | undefined): string =>
+      JSON.stringify([held?.object.spec, held?.object.data, held?.object.stringData]);
+    return others.every((other) => spec(other) === spec(only)) ? only : undefined;
+  }
+
+  /** By URL where some controller uses this repository's. A fork or a mirror has none, so there the path decides. */
+  async isOurs(url: string, path: string): Promise<boolean> {
+    if (this.#hasUrl(url)) return true;
+    this.#isNamed ??= this.controllers().then(({ objects }) =>
+      objects.some(({ object }) =>
+        [stringAt(object, 'spec', 'source', 'repoURL'), stringAt(object, 'spec', 'url')].some(
+          (one) => one && this.#hasUrl(one),
+        ),
+      ),
+    );
+    return !(await this.#isNamed) && (await this.#snapshot.entry(path)) !== undefined;
+  }
+
+  /** A clone of a folder says nothing about where the repository is published. */
+  otherRepository(url: string | undefined): string | undefined {
+    const isPublished = this.origin.urls.some((own) => !/^(?:[./]|file:)/.test(own));
+    return url && isPublished && !this.#hasUrl(url) ? slugOf(url) : undefined;
+  }
+
+  pinOf(revision: string | undefined): string | null {
+    const name = revision?.replace(/^refs\/heads\//, '') || 'HEAD';
+    return ['HEAD', ...this.origin.defaultBranches].includes(name) ? null : name;
+  }
+
+  #hasUrl(url: string): boolean {
+    return this.origin.urls.some((own) => slugOf(own) === slugOf(url));
+  }
+
+  async #read(marks: string[]): Promise<{ objects: Written[]; unreadable: string[] }> {
+    const paths = (await this.#snapshot.filesHolding(marks)).filter(
+      (path) => MANIFEST.test(path) && !path.startsWith('.github/'),
+    );
+    const read = async (file: string): Promise<Written[]> => {
+      const entry = await this.#snapshot.entry(file);
+      return entry?.type === 'file'
+        ? heldIn(await readYaml(this.#snapshot, entry)).map((held) => ({ ...held, file }))
+        : [];
+    };
+    const results = await Promise.all(paths.map((path) => attempt(read(path))));
+    return {
+      objects: results.flatMap((result) => (result instanceof ProvisoError ? [] : result)),
+      unreadable: paths.filter((_, index) => results[index] instanceof ProvisoError),
+    };
+  }
+}
+
+/** `clusters/production/apps.yaml` is about the cluster `production`. */
+export function clusterOf(path: string): string | null {
+  return /(?:^|\/)clusters\/([^/]+)\//.exec(path)?.[1] ?? null;
+}
