@@ -89,8 +89,13 @@ async function matrixParameters(children: Json[], context: GeneratorContext): Pr
     throw cannotFollow('a matrix needs exactly two generators');
   }
   const [outer = []] = await generateEach([first], context);
-  const fillings = outer.map(({ parameters }) => ({ template: second, parameters }));
-  const inner = await generateEach(await fillAll(fillings, context.style), context);
+  // A Git generator's `values` see only its own parameters, so they are kept from the first's.
+  const values = objectAt(second, 'git', 'values');
+  const holding = (generator: JsonObject, held: JsonObject | undefined): JsonObject =>
+    values ? { ...generator, git: { ...objectAt(generator, 'git'), values: held } } : generator;
+  const fillings = outer.map(({ parameters }) => ({ template: holding(second, {}), parameters }));
+  const seconds = (await fillAll(fillings, context.style)).map((filled) => holding(filled, values));
+  const inner = await generateEach(seconds, context);
   return outer.flatMap((left, index) =>
     (inner[index] ?? []).map((right) => ({
       parameters: combined(left.parameters, right.parameters, context.style),

@@ -103,6 +103,12 @@ test('a matrix, whose second generator uses the first’s parameters, needs no p
   expect((await expand([fromFile], '{{ .app }}', GO)).names).toEqual(['x']);
 });
 
+test('the `values` of a matrix’s second generator see only its own parameters', async () => {
+  const second = files(['envs/{{ .e }}/*'], { values: { v: '{{ .e }} {{ .path.path }}' } });
+  const { names } = await expand([matrix(list({ e: 'test' }), second)], '{{ .values.v }}', GO);
+  expect(names).toEqual(['<no value> envs/test']);
+});
+
 test('a selector sees flattened parameters', async () => {
   const selector = {
     matchLabels: { 'path.basename': 'east' },
