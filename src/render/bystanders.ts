@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { type Target, targetAt } from '../model/target.ts';
 import { folderOf } from './inputs.ts';
-import { KUSTOMIZATION_NAMES } from './kustomize-graph.ts';
+import { KUSTOMIZATION_NAMES } from './kustomize/graph.ts';
 import type { Layout } from './layout.ts';
 
 const known = new WeakMap<Layout['snapshot'], Promise<Target[]>>();

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { Repository } from '../../src/git/repository.ts';
 import { Snapshot } from '../../src/git/snapshot.ts';
-import { expandApplicationSet } from '../../src/render/application-set.ts';
+import { expandApplicationSet } from '../../src/render/argocd/application-set/expand.ts';
 import { runRenderer } from '../../src/render/sandbox.ts';
 import { object } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';

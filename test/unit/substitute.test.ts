@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { substitute } from '../../src/render/substitute.ts';
+import { substitute } from '../../src/render/flux/substitute.ts';
 
 const VALUES = { v: 'eu-west/a.b.Tar', up: 'ÉCOLE', empty: '', two: '2', money: '$&${v}' };
 const ours = (text, whenUndefined = (_name) => '') => substitute(text, (name) => VALUES[name], whenUndefined);

@@ -1,0 +1,88 @@
+import { cleanPath } from '../../model/config.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  stringAt,
+  stringsAt,
+  valueAt,
+} from '../../model/json.ts';
+import { type KubeObject, refOf } from '../../model/object.ts';
+import {
+  type Controller,
+  type Declaration,
+  type FolderRecipe,
+  type Target,
+  targetAt,
+} from '../../model/target.ts';
+import type { Catalog } from '../catalog.ts';
+
+/** The target that an Argo CD Application declares, unless nothing of it is decided in this repository. */
+export async function targetOfApplication(
+  declaration: Declaration,
+  catalog: Catalog,
+): Promise<Target | undefined> {
+  const application = declaration.object;
+  const several = listAt(application, 'spec', 'sources').filter(isObject);
+  const written = several.length > 0 ? several : [objectAt(application, 'spec', 'source') ?? {}];
+  const sources = await Promise.all(
+    written.map(async (source, index) => {
+      const path = stringAt(source, 'path');
+      const isOurs =
+        source.chart === undefined &&
+        (await catalog.isOurs(stringAt(source, 'repoURL') ?? '', cleanPath(path ?? '')));
+      return {
+        source,
+        path,
+        isOurs,
+        at: several.length > 0 ? ['spec', 'sources', index] : ['spec', 'source'],
+      };
+    }),
+  );
+  const refs = sources.flatMap(({ source, isOurs }) => (isOurs ? (stringAt(source, 'ref') ?? []) : []));
+  const recipes = sources.flatMap(({ source, path, isOurs, at }): FolderRecipe[] => {
+    if (isOurs && path !== undefined) return [{ kind: 'folder', path: cleanPath(path), source, at, refs }];
+    // A chart from anywhere else still takes its values from here.
+    const isChart = source.chart !== undefined || (!isOurs && source.helm !== undefined);
+    return isChart ? [{ kind: 'folder', path: null, source, at, refs }] : [];
+  });
+  if (recipes.length === 0) return undefined;
+  const destination = destinationOf(valueAt(application, 'spec', 'destination'));
+  const { name } = refOf(application);
+  const followed = sources.find(({ isOurs }) => isOurs)?.source;
+  return {
+    ...targetAt(name, ''),
+    id: `Application ${JSON.stringify([name, destination, recipes[0]?.path])}`,
+    recipes,
+    namespace: stringAt(application, 'spec', 'destination', 'namespace') || null,
+    destination,
+    controller: controllerOf(application, followed, catalog),
+    declaration,
+  };
+}
+
+function destinationOf(destination: Json | undefined): string {
+  const named = stringAt(destination, 'server') || stringAt(destination, 'name') || 'in-cluster';
+  return named.startsWith('https://kubernetes.default.svc') ? 'in-cluster' : named;
+}
+
+function controllerOf(application: KubeObject, source: JsonObject | undefined, catalog: Catalog): Controller {
+  const automated = objectAt(application, 'spec', 'syncPolicy', 'automated');
+  const automatic = automated !== undefined && automated.enabled !== false;
+  const { namespace, name } = refOf(application);
+  return {
+    kind: 'Application',
+    namespace: namespace ?? 'argocd',
+    name,
+    automatic,
+    // Whoever syncs by hand may choose to prune.
+    prune: !automatic || automated.prune === true,
+    force: false,
+    syncOptions: stringsAt(application, 'spec', 'syncPolicy', 'syncOptions'),
+    ignoreDifferences: listAt(application, 'spec', 'ignoreDifferences').filter(isObject),
+    readsFrom: catalog.otherRepository(stringAt(source, 'repoURL')),
+    pinnedTo: catalog.pinOf(stringAt(source, 'targetRevision')),
+  };
+}

@@ -1,0 +1,71 @@
+import type { Entry } from '../../git/snapshot.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import { matchesAny } from '../../model/globs.ts';
+import { type Json, stringAt, valueAt } from '../../model/json.ts';
+import { describeObject, identityOf, refOf } from '../../model/object.ts';
+import { looksNamespaced, placed } from '../../model/scope.ts';
+import type { SourceFile } from '../../model/source.ts';
+import { quoted } from '../../model/words.ts';
+import { objectsIn, readYaml } from '../documents.ts';
+import type { Inputs } from '../inputs.ts';
+import type { Chunk } from '../rendering.ts';
+import { emptySource, type Source } from '../source.ts';
+
+const SKIP_MARK = '+argocd:skip-file-rendering';
+
+/** A folder of manifests, read as Argo CD reads a directory source. */
+export async function plainSource(
+  folder: Entry,
+  directory: Json | undefined,
+  namespace: string | null,
+  inputs: Inputs,
+): Promise<Source> {
+  const { snapshot } = inputs;
+  const [include, exclude] = [stringAt(directory, 'include'), stringAt(directory, 'exclude')];
+  const recurse = valueAt(directory, 'recurse') === true;
+  const manifests: Entry[] = [];
+  for (const found of await (recurse ? snapshot.walk(folder.path) : snapshot.list(folder.path))) {
+    const relative = found.path.slice(folder.path === '' ? 0 : folder.path.length + 1);
+    if (!/\.(?:ya?ml|json|jsonnet)$/.test(relative)) continue;
+    if ((include && !matchesAny([include], relative)) || (exclude && matchesAny([exclude], relative)))
+      continue;
+    await inputs.attempt(undefined, async () => {
+      const entry = await inputs.follow(found.path);
+      if (entry?.type === 'file') manifests.push(entry);
+    });
+    if (relative.endsWith('.jsonnet')) {
+      inputs.problem ??= new ProvisoError(
+        'forbidden',
+        `${quoted(found.path)} is Jsonnet, which Proviso does not render`,
+      );
+      inputs.uncertain.add(folder.path);
+    }
+  }
+  const read = async (entry: Entry): Promise<SourceFile[]> =>
+    (await snapshot.bytes(entry)).includes(SKIP_MARK) ? [] : [await readYaml(snapshot, entry)];
+  const readAll = async (): Promise<SourceFile[]> => (await Promise.all(manifests.map(read))).flat();
+  return {
+    ...emptySource(inputs),
+    settings: manifests.map(({ path }) => path),
+    build: async () => chunksOf(await readAll(), namespace),
+    files: async () => [{ kind: 'plain', folder: folder.path, manifests: await readAll() }],
+  };
+}
+
+// Every file is parsed, changed or not: one broken file stops the controller from applying any.
+function chunksOf(files: SourceFile[], namespace: string | null): Chunk[] {
+  const definedIn = new Map<string, string>();
+  return files.map(({ path, text, documents }) => {
+    const objects = objectsIn(documents, path);
+    for (const object of objects) {
+      const identity = identityOf(placed(object, looksNamespaced(object), namespace));
+      const other = definedIn.get(identity);
+      if (other !== undefined) {
+        const places = other === path ? quoted(path) : `${quoted(other)} and ${quoted(path)}`;
+        throw new ProvisoError('bad-yaml', `${describeObject(refOf(object))} is defined twice, in ${places}`);
+      }
+      definedIn.set(identity, path);
+    }
+    return { text, parse: () => objects };
+  });
+}

@@ -1,0 +1,145 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch/posix.js';
+import type { Entry } from '../../git/snapshot.ts';
+import { cleanPath } from '../../model/config.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import {
+  isObject,
+  type JsonObject,
+  type JsonPath,
+  listAt,
+  objectAt,
+  stringAt,
+  stringsAt,
+} from '../../model/json.ts';
+import { type ChartRef, fileHolder, type Holder, type Release, type ValueLayer } from '../../model/source.ts';
+import type { FolderRecipe, Target } from '../../model/target.ts';
+import { quoted } from '../../model/words.ts';
+import { readYaml } from '../documents.ts';
+import { CHART_FOLDER, valuesIn } from '../helm/source.ts';
+import type { Inputs } from '../inputs.ts';
+
+/** A source's settings with its `.argocd-source` files laid over them, and where each can be edited. */
+export interface SourceSettings {
+  value: JsonObject;
+  holderOf(...path: JsonPath): Holder | null;
+}
+
+/** The release that an Argo CD source, or a chart's folder with no controller, stands for. */
+export async function argoRelease(
+  recipe: FolderRecipe,
+  folder: string | undefined,
+  settings: SourceSettings,
+  target: Target,
+  inputs: Inputs,
+): Promise<Release> {
+  const helm = objectAt(settings.value, 'helm') ?? {};
+  const name =
+    target.controller?.name ??
+    (posix.basename(folder ?? '') || 'release').toLowerCase().replace(/[^a-z\d.-]/g, '-');
+  const namespace = stringAt(helm, 'namespace') ?? target.namespace ?? 'default';
+  const variables: Record<string, string> = {
+    NAME: name,
+    NAMESPACE: namespace,
+    SOURCE_PATH: recipe.path ?? '',
+  };
+  const expand = (text: string): string =>
+    text.replace(
+      /\$\{?ARGOCD_APP_(NAME(?:SPACE)?|SOURCE_PATH)\b\}?/g,
+      (_, key: string) => variables[key] ?? '',
+    );
+
+  const layers: ValueLayer[] = [];
+  const flags = [
+    ...(helm.skipCrds === true ? [] : ['--include-crds']),
+    ...(helm.skipSchemaValidation === true ? ['--skip-schema-validation'] : []),
+    ...[stringAt(helm, 'kubeVersion') ?? []].flat().map((version) => `--kube-version=${version}`),
+    ...stringsAt(helm, 'apiVersions').map((version) => `--api-versions=${version}`),
+  ];
+  for (const written of stringsAt(helm, 'valueFiles').map(expand)) {
+    const path = pathOf(written, folder, recipe.refs);
+    // A relative path beside a chart from a registry names a file inside that chart.
+    if (path === undefined) flags.push(`--values=${CHART_FOLDER}/${insideChart(written)}`);
+    const entries = path === undefined ? [] : await filesAt(path, inputs);
+    if (path !== undefined && entries.length === 0 && helm.ignoreMissingValueFiles !== true) {
+      throw new ProvisoError('not-found', `its values file ${quoted(written)} is not in the repository`);
+    }
+    for (const file of await Promise.all(entries.map((entry) => readYaml(inputs.snapshot, entry)))) {
+      layers.push({ kind: 'values', values: valuesIn(file.text, file.path), holder: fileHolder(file) });
+    }
+  }
+  const text = helm.valuesObject === undefined ? stringAt(helm, 'values') : undefined;
+  const inline = settings.holderOf('helm', text === undefined ? 'valuesObject' : 'values');
+  layers.push({
+    kind: 'values',
+    values: text === undefined ? (objectAt(helm, 'valuesObject') ?? {}) : valuesIn(text, 'helm.values'),
+    holder: inline && { ...inline, isText: text !== undefined },
+  });
+  const parameters = listAt(helm, 'parameters')
+    .filter(isObject)
+    .map((one) => ({ ...one, value: typeof one.value === 'string' ? expand(one.value) : one.value }));
+  layers.push({ kind: 'parameters', parameters, holder: settings.holderOf('helm', 'parameters') });
+  for (const parameter of listAt(helm, 'fileParameters')) {
+    const [entry] = await filesAt(
+      pathOf(stringAt(parameter, 'path') ?? '', folder, recipe.refs) ?? '',
+      inputs,
+    );
+    if (!entry)
+      throw new ProvisoError(
+        'not-found',
+        `the file of its parameter ${quoted(stringAt(parameter, 'name') ?? '')} is not in the repository`,
+      );
+    const value = await inputs.snapshot.text(entry);
+    layers.push({
+      kind: 'parameters',
+      parameters: [{ name: stringAt(parameter, 'name'), value, forceString: true, isLiteral: true }],
+      holder: null,
+    });
+  }
+  const chart = chartOf(folder, settings.value);
+  const versionHolder = chart.kind === 'remote' ? settings.holderOf('targetRevision') : null;
+  return { name: stringAt(helm, 'releaseName') || name, namespace, chart, layers, versionHolder, flags };
+}
+
+function chartOf(folder: string | undefined, source: JsonObject): ChartRef {
+  if (folder !== undefined) return { kind: 'local', path: folder };
+  const [url = '', name] = [stringAt(source, 'repoURL'), stringAt(source, 'chart')];
+  const version = stringAt(source, 'targetRevision') ?? '';
+  if (name !== undefined)
+    return { kind: 'remote', url: url.includes('://') ? url : `oci://${url}`, name, version };
+  if (url.startsWith('oci://'))
+    return { kind: 'remote', url: posix.dirname(url), name: posix.basename(url), version };
+  return { kind: 'elsewhere', reason: 'its chart is in another Git repository' };
+}
+
+function pathOf(written: string, folder: string | undefined, refs: readonly string[]): string | undefined {
+  const [, ref, rest = ''] = /^\$([^/]+)\/(.*)$/.exec(written) ?? [];
+  if (written.includes('://') || (ref !== undefined && !refs.includes(ref))) {
+    throw new ProvisoError(
+      'chart-unavailable',
+      `its values file ${quoted(written)} is not in this repository`,
+    );
+  }
+  if (ref !== undefined) return cleanPath(rest);
+  return folder === undefined
+    ? undefined
+    : cleanPath(written.startsWith('/') ? written : `${folder}/${written}`);
+}
+
+function insideChart(written: string): string {
+  const path = cleanPath(written);
+  if (/^\.\.(?:\/|$)|,/.test(path))
+    throw new ProvisoError('forbidden', `its values file ${quoted(written)} leads out of the chart`);
+  return path;
+}
+
+async function filesAt(path: string, inputs: Inputs): Promise<Entry[]> {
+  const { base, isGlob } = picomatch.scan(path);
+  const paths = isGlob
+    ? (await inputs.snapshot.walk(base))
+        .map((entry) => entry.path)
+        .filter((one) => picomatch.isMatch(one, path, { dot: true }))
+    : [path];
+  const entries = await Promise.all(paths.map((one) => inputs.follow(one)));
+  return entries.filter((entry): entry is Entry => entry?.type === 'file');
+}

@@ -1,0 +1,78 @@
+import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
+import { fileHolder, type Holder, within } from '../../model/source.ts';
+import type { Declaration, Target } from '../../model/target.ts';
+import { quoted } from '../../model/words.ts';
+import { targetOfApplication } from '../argocd/application.ts';
+import { type Held, readYaml } from '../documents.ts';
+import { targetOfKustomization } from '../flux/kustomization.ts';
+import type { Surroundings } from '../source.ts';
+
+const DECLARING_KINDS = new Set([
+  'argoproj.io/Application',
+  'argoproj.io/ApplicationSet',
+  'kustomize.toolkit.fluxcd.io/Kustomization',
+]);
+
+export function declaresTargets(object: KubeObject): boolean {
+  return DECLARING_KINDS.has(groupKindOf(object));
+}
+
+export interface Declared {
+  targets: Target[];
+  /** What else it deploys, that Proviso cannot tell. */
+  notFollowed: string[];
+}
+
+/** The targets of one Application, ApplicationSet or Flux Kustomization. */
+export async function targetsDeclaredBy(
+  held: Held,
+  files: string[],
+  cluster: string | null,
+  around: Surroundings,
+): Promise<Declared> {
+  const declaration: Declaration = { ...held, variables: [], files };
+  if (held.object.kind === 'ApplicationSet') return generatedBy(declaration, around);
+  const target = await (held.object.kind === 'Application'
+    ? targetOfApplication(declaration, around.catalog)
+    : targetOfKustomization(declaration, cluster, around.catalog));
+  return { targets: target ? [target] : [], notFollowed: [] };
+}
+
+async function generatedBy(
+  { object: set, holder, files }: Declaration,
+  { snapshot, catalog }: Surroundings,
+): Promise<Declared> {
+  const { expandApplicationSet } = await import('../argocd/application-set/expand.ts');
+  const urls = [...JSON.stringify(set.spec ?? null).matchAll(/"repoURL":"([^"]*)"/g)].map(
+    ([, url = '']) => url,
+  );
+  const ours = await Promise.all(urls.map((url) => catalog.isOurs(url, '')));
+  const { applications, notFollowed } = await expandApplicationSet(
+    set,
+    snapshot,
+    (url) => ours[urls.indexOf(url)] ?? false,
+  );
+  const holderOf = async (path: string): Promise<Holder[]> => {
+    const entry = await snapshot.entry(path);
+    return entry ? [fileHolder(await readYaml(snapshot, entry))] : [];
+  };
+  const targets = await Promise.all(
+    applications.map(async ({ application, parameterFiles }) => {
+      const variables = [
+        ...(await Promise.all(parameterFiles.map(holderOf))).flat(),
+        within(holder, 'spec', 'generators'),
+      ];
+      const declaration = {
+        object: application,
+        holder: within(holder, 'spec', 'template'),
+        variables,
+        files: [...files, ...parameterFiles],
+      };
+      return targetOfApplication(declaration, catalog);
+    }),
+  );
+  return {
+    targets: targets.filter((target) => target !== undefined),
+    notFollowed: notFollowed.map((reason) => `ApplicationSet ${quoted(refOf(set).name)}: ${reason}`),
+  };
+}

@@ -1,0 +1,64 @@
+import { posix } from 'node:path';
+import type { Snapshot } from '../../git/snapshot.ts';
+import { type Target, targetAt } from '../../model/target.ts';
+import { distinct } from '../../model/words.ts';
+import { MANIFEST } from '../documents.ts';
+import { folderOf, Inputs, isInside } from '../inputs.ts';
+import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';
+
+/** Each chart, each kustomization that no other includes, and each folder of manifests, named by its path. */
+export async function folderTargets(snapshot: Snapshot): Promise<Target[]> {
+  const paths = (await snapshot.walk(''))
+    .map(({ path }) => path)
+    .filter((path) => !isInside(path, '.github'));
+  const foldersWith = (names: string[]): string[] =>
+    distinct(paths.filter((path) => names.includes(posix.basename(path))).map(folderOf));
+  const charts = foldersWith(['Chart.yaml']);
+  const outsideCharts = (folder: string): boolean => !charts.some((chart) => isInside(folder, chart));
+  const kustomizations = foldersWith(KUSTOMIZATION_NAMES).filter(outsideCharts);
+  const included = new Set<string>();
+  const used = new Set<string>();
+  await Promise.all(
+    kustomizations.map(async (folder) => {
+      const inputs = new Inputs(snapshot);
+      const graph = await walkKustomization(folder, inputs);
+      for (const entry of graph.kustomizations.slice(1)) included.add(folderOf(entry.path));
+      for (const path of inputs.files.keys()) used.add(folderOf(path));
+      if (graph.isComponent) included.add(folder);
+    }),
+  );
+  const mentions = (await snapshot.filesHolding(['apiVersion'])).filter(
+    (path) =>
+      MANIFEST.test(path) && !isInside(path, '.github') && !used.has(folderOf(path)) && outsideCharts(path),
+  );
+  const isManifest = await Promise.all(mentions.map((path) => holdsObject(snapshot, path)));
+  const libraries = await Promise.all(
+    charts.map((chart) => matches(snapshot, posix.join(chart, 'Chart.yaml'), /^type: *["']?library/m)),
+  );
+  const roots = [
+    ...charts.filter(
+      (chart, index) =>
+        !libraries[index] && !charts.some((outer) => outer !== chart && isInside(chart, outer)),
+    ),
+    ...kustomizations.filter((folder) => !included.has(folder)),
+    ...mentions.filter((_, index) => isManifest[index]).map(folderOf),
+  ];
+  return distinct(roots).map((path) => targetAt(path || '.', path));
+}
+
+// Tools such as Skaffold and kind keep their settings in files that look like manifests.
+function holdsObject(snapshot: Snapshot, path: string): Promise<boolean> {
+  const atTop = path.endsWith('.json')
+    ? /"apiVersion"\s*:/
+    : /^\W{0,3}apiVersion["']?: *["']?(?!skaffold\/|kind\.x-k8s|kpt\.dev|kustomize\.config|backstage\.io|k3d\.io)[a-z]|^\W?\{/m;
+  return matches(snapshot, path, atTop);
+}
+
+async function matches(snapshot: Snapshot, path: string, pattern: RegExp): Promise<boolean> {
+  const entry = await snapshot.entry(path);
+  // A file that cannot be read stays in, so that rendering names the cause.
+  return (
+    entry !== undefined &&
+    pattern.test(await snapshot.text(entry).catch(() => 'apiVersion: v1\n"apiVersion":'))
+  );
+}

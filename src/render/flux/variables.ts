@@ -1,0 +1,64 @@
+import { type JsonObject, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
+import { PLACEHOLDER } from '../../model/release.ts';
+import { type Holder, within } from '../../model/source.ts';
+import type { Target } from '../../model/target.ts';
+import type { Inputs } from '../inputs.ts';
+import type { Surroundings } from '../source.ts';
+import { substitute } from './substitute.ts';
+
+export interface Variables {
+  settings: unknown;
+  /** The one that wins first. */
+  holders: Holder[];
+  substitute(text: string): string;
+}
+
+/** A Kustomization's `postBuild` variables. Those from a Secret, or from the cluster alone, become placeholders. */
+export async function variablesOf(
+  spec: JsonObject,
+  holder: Holder | null,
+  target: Target,
+  inputs: Inputs,
+  { catalog }: Surroundings,
+): Promise<Variables> {
+  const values = new Map<string, string>();
+  const holders: Holder[] = [];
+  const take = (data: JsonObject | undefined, at: Holder | null): void => {
+    for (const [name, value] of Object.entries(data ?? {})) {
+      values.set(
+        name,
+        at === null && data !== inline
+          ? placeholderFor(name)
+          : String(typeof value === 'object' ? '' : value).replaceAll('\n', ''),
+      );
+    }
+    if (data && at) holders.unshift(at);
+  };
+  const inline = objectAt(spec, 'postBuild', 'substitute');
+  let hasUnseen = false;
+  for (const reference of listAt(spec, 'postBuild', 'substituteFrom')) {
+    const wanted = {
+      kind: stringAt(reference, 'kind') ?? '',
+      name: stringAt(reference, 'name') ?? '',
+      namespace: target.controller?.namespace ?? '',
+    };
+    const found = await catalog.find(wanted, target.destination);
+    hasUnseen ||= !found;
+    if (!found) continue;
+    inputs.related.add(found.file);
+    if (wanted.kind === 'ConfigMap') take(objectAt(found.object, 'data'), within(found.holder, 'data'));
+    else for (const key of ['data', 'stringData']) take(objectAt(found.object, key), null);
+  }
+  take(inline, holder && within(holder, 'postBuild', 'substitute'));
+  const isOn = values.size > 0 || hasUnseen || valueAt(spec, 'postBuild', 'substituteStrategy') === 'Always';
+  const whenUndefined = (name: string): string => (hasUnseen ? placeholderFor(name) : '');
+  return {
+    settings: [isOn, hasUnseen, [...values]],
+    holders,
+    substitute: (text) => (isOn ? substitute(text, (name) => values.get(name), whenUndefined) : text),
+  };
+}
+
+function placeholderFor(name: string): string {
+  return `${PLACEHOLDER}-${name.toLowerCase().replaceAll('_', '-')}`;
+}

@@ -1,0 +1,24 @@
+import type { Snapshot } from '../../git/snapshot.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import { matchesAny } from '../../model/globs.ts';
+import { quoted } from '../../model/words.ts';
+
+/** A change may not send Proviso to a host of its own choosing: the base must already use it, or list it. */
+export async function assertTrusted(url: string, listed: readonly string[], base: Snapshot): Promise<void> {
+  const host = URL.parse(url)?.host;
+  if (!host) throw new ProvisoError('chart-unavailable', "its chart's repository is not given in Git");
+  if (matchesAny(listed, host)) return;
+  const escaped = host.replace(/[^\w-]/g, '\\$&');
+  const use = new RegExp(
+    `^[^#\\n]*\\b(?:url|repoURL|repository)["']?:\\s*["']?(?:\\w+://)?${escaped}(?![\\w.:@-])`,
+    'm',
+  );
+  for (const path of await base.filesHolding([host])) {
+    const entry = /\.(?:ya?ml|json|lock)$/.test(path) ? await base.entry(path) : undefined;
+    if (entry && use.test((await base.bytes(entry)).toString())) return;
+  }
+  throw new ProvisoError(
+    'chart-unavailable',
+    `its chart is at ${quoted(host)}, which the base does not use and \`chartHosts\` does not list`,
+  );
+}
