@@ -51,7 +51,7 @@ export function cardOf(report: Report): Card {
 }
 
 function titleOf({ facts }: Report): string {
-  const [only, second] = facts.objects;
+  const [only, second] = facts.objects.filter(({ carrier, superseded }) => !carrier && !superseded);
   if (second) return `Changes ${count(facts.objects.length, 'object')}`;
   if (!only)
     return facts.files.length === 0 ? 'No files change' : `Changes ${count(facts.files.length, 'file')}`;

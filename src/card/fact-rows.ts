@@ -1,34 +1,58 @@
-import type { Facts, ObjectFact, TargetFact, WorkloadFact } from '../model/facts.ts';
+import {
+  type Dependent,
+  destroyed,
+  type Drift,
+  type Facts,
+  type ObjectFact,
+  type TargetFact,
+  type WorkloadFact,
+} from '../model/facts.ts';
 import { describeObject, pathName } from '../model/object.ts';
 import { describeController } from '../model/target.ts';
-import { count, listed, quoted } from '../model/words.ts';
+import { count, describeTime, dollars, listed, plural, quoted } from '../model/words.ts';
+import { withContents } from './effect.ts';
+import { changeInWords } from './field-words.ts';
 
 export interface Row {
   label: string;
   lines: string[];
 }
 
+export const DESTROYS = 'Destroys';
+
 /** Facts alone: these rows are the same under every policy. Rows with nothing to say are left out. */
 export function factRows(facts: Facts): Row[] {
-  const { objects } = facts;
+  const { objects, workloads } = facts;
+  const moved = new Set(workloads.map(describeObject));
   const measured: Row[] = [
     { label: 'Scope', lines: [scopeOf(facts)] },
+    { label: DESTROYS, lines: destroyLines(facts) },
+    { label: 'Workloads', lines: workloads.flatMap(workloadLine) },
     {
-      label: 'Deletes',
-      lines: objects.filter(({ action, stays }) => action === 'delete' && !stays).map(describeObject),
+      label: 'Changes',
+      lines: objects.flatMap((object) => changeInWords(object, moved.has(describeObject(object))) ?? []),
     },
-    { label: 'Workloads', lines: facts.workloads.map(workloadLine) },
+    { label: 'Drift', lines: facts.drift.map(driftLine) },
+    { label: 'Undo', lines: undoLines(facts) },
+    { label: 'Dependents', lines: dependentLines(facts) },
+    { label: 'Timing', lines: [timingOf(facts)] },
+    { label: 'Cost', lines: costLines(facts) },
     {
-      label: 'Undo',
+      label: 'Dry-run',
       lines: [
-        facts.undo.kind === 'reversible' ? 'reverting the commit undoes it; no data is lost' : 'not assessed',
+        dryRunOf(objects),
+        ...facts.obstacles.map((one) => `pods of ${describeObject(one)} would not start: ${one.reason}`),
       ],
     },
-    { label: 'Cost', lines: [facts.cost.monthlyDelta === 0 ? 'no change' : 'not priced'] },
-    { label: 'Dry-run', lines: [dryRunOf(objects)] },
+    {
+      label: 'Warnings',
+      lines: objects.flatMap((object) =>
+        object.warnings.map((warning) => `${describeObject(object)}: ${warning}`),
+      ),
+    },
     { label: 'On merge', lines: facts.targets.map(deliveryOf) },
   ];
-  const files = { label: 'Files', lines: facts.files.map(quoted) };
+  const files = { label: 'Files', lines: objects.length > 0 ? [] : facts.files.map(quoted) };
   const unknown = {
     label: 'Unknown',
     lines: [...facts.unavailable, ...facts.unknown].map(({ subject, reason }) => `${subject}: ${reason}`),
@@ -37,9 +61,12 @@ export function factRows(facts: Facts): Row[] {
 }
 
 function scopeOf({ objects, scope }: Facts): string {
-  const kinds = [...Map.groupBy(objects, ({ kind }) => kind)].map(
-    ([kind, all]) => `${all.length} ${all.length > 1 ? plural(kind) : kind}`,
-  );
+  const kinds = [
+    ...Map.groupBy(
+      objects.filter(({ superseded }) => !superseded),
+      ({ kind }) => kind,
+    ),
+  ].map(([kind, all]) => `${all.length} ${all.length > 1 ? plural(kind) : kind}`);
   const { namespaces, environments } = scope;
   const where =
     namespaces.length === 0
@@ -48,33 +75,134 @@ function scopeOf({ objects, scope }: Facts): string {
   return `${listed(kinds, 6)} ${where}${environments.length > 0 ? ` (${listed(environments)})` : ''}`;
 }
 
-function plural(kind: string): string {
-  return kind
-    .replace(/(?<![aeiou])y$/, 'ie')
-    .replace(/ss$/, 'sse')
-    .replace(/(?<!s)$/, 's');
+/** Every one is named. Those of one kind and namespace share a line, so that thousands still fit. */
+function destroyLines(facts: Facts): string[] {
+  const groups = Map.groupBy(destroyed(facts), (object) =>
+    object.takesAlong.length > 0 ? object : JSON.stringify([object.action, object.kind, object.namespace]),
+  );
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const verb = first.action === 'replace' ? 'recreates ' : '';
+    if (others.length === 0) return `${verb}${withContents(first)}`;
+    const where = first.namespace === null ? '' : ` in ${quoted(first.namespace)}`;
+    return `${verb}${others.length + 1} ${plural(first.kind)}${where}: ${quoted([first, ...others].map(({ name }) => name).join(', '))}`;
+  });
 }
 
-function workloadLine(workload: WorkloadFact): string {
-  const { replicas, revision, images } = workload;
+const CAUSES = {
+  change: '',
+  drift: ' (reset to Git)',
+  autoscaler: ' (by its autoscaler)',
+  reloader: ' (restarted by Reloader)',
+  cascade: ' (deleted along)',
+};
+
+function workloadLine(workload: WorkloadFact): string[] {
+  const { replicas, revision, images, heldBack, cause } = workload;
+  const isSized = (replicas.from ?? replicas.to) !== null && workload.kind !== 'CronJob';
   const parts = [
-    ...(replicas.from === null && replicas.to === null
-      ? []
-      : [`${workload.scalable ? 'replicas' : 'pods'} ${replicas.from ?? '?'} → ${replicas.to ?? '?'}`]),
+    ...(isSized
+      ? [`${workload.scalable ? 'replicas' : 'pods'} ${replicas.from ?? '?'} → ${replicas.to ?? '?'}`]
+      : []),
     ...(revision.from !== null && revision.to !== null && revision.from !== revision.to
       ? [`revision ${revision.from} → ${revision.to}`]
       : []),
-    ...images.map(({ from, to }) => `image ${imageChange(from, to ?? '')}`),
+    ...images.map(
+      ({ from, to, digest }) =>
+        `image ${imageChange(from, to ?? '')}${digest ? ` (${quoted(digest.slice(0, 19))})` : ''}`,
+    ),
+    ...(heldBack > 0 ? [`${count(heldBack, 'pod')} held at the old template`] : []),
   ];
-  return `${quoted(pathName(workload))}: ${parts.join('; ') || workload.kind}`;
+  return parts.length === 0 ? [] : [`${quoted(pathName(workload))}${CAUSES[cause]}: ${parts.join('; ')}`];
 }
 
-/** The registry and path are left out where they do not change. */
+/** The registry and path are left out where they do not change, and a digest is shortened. */
 function imageChange(from: string | null, to: string): string {
-  if (from === null) return quoted(to);
   const folder = to.slice(0, to.lastIndexOf('/') + 1);
-  const start = from.slice(0, from.lastIndexOf('/') + 1) === folder ? folder.length : 0;
-  return `${quoted(from.slice(start))} → ${quoted(to.slice(start))}`;
+  const start = from?.slice(0, from.lastIndexOf('/') + 1) === folder ? folder.length : 0;
+  const short = (image: string): string =>
+    quoted(image.slice(start).replace(/(@sha\d+:[\da-f]{12})[\da-f]+$/, '$1…'));
+  return from === null ? short(to) : `${short(from)} → ${short(to)}`;
+}
+
+function driftLine(drift: Drift): string {
+  const field = drift.path.replace(/^spec\.(?:template\.spec\.)?/, '');
+  const values =
+    drift.live === null
+      ? 'differs from Git'
+      : `is ${quoted(drift.live)} and Git says ${quoted(drift.git ?? '')}`;
+  return `${quoted(pathName(drift))}: ${quoted(field)} ${values}; the merge ${drift.overwritten ? 'overwrites' : 'keeps'} it`;
+}
+
+function undoLines({ undo }: Facts): string[] {
+  if (undo.kind === null) return ['not known'];
+  const time =
+    undo.lastRolloutSeconds === null
+      ? ''
+      : `, in about ${Math.max(1, undo.lastRolloutSeconds)} s as last time`;
+  const revert =
+    undo.pods === null
+      ? []
+      : [undo.pods === 0 ? 'a revert moves no pods' : `a revert moves ${count(undo.pods, 'pod')}${time}`];
+  const summary = [undo.kind, ...revert, ...(undo.kind === 'irreversible' ? [] : ['no data is lost'])].join(
+    '; ',
+  );
+  return [summary, ...undo.losses.map((loss) => `not restored: ${loss}`)];
+}
+
+const RESTARTS = {
+  'name-hash': 'restarts, as the name changes',
+  checksum: 'restarts, by its checksum annotation',
+  reloader: 'restarts, by Reloader',
+  rollout: 'restarts with its own change',
+};
+
+function dependentLines({ dependents, basis }: Facts): string[] {
+  const say = ({ kind, name, hosts, relation, restartedBy, stranded, of }: Dependent): string => {
+    const keeps = kind.endsWith('Job')
+      ? 'its next run reads it'
+      : /^(?:ConfigMap|Secret)$/.test(of.kind)
+        ? 'keeps the old value until it restarts'
+        : 'uses it';
+    const details = [
+      ...(hosts.length > 0 ? [listed(hosts.map(quoted), 3)] : []),
+      ...(relation === 'reads' ? [restartedBy ? RESTARTS[restartedBy] : keeps] : []),
+      ...(stranded ? [kind === 'Service' ? 'left with no pods' : 'left with no backend'] : []),
+    ];
+    return `${kind} ${quoted(name)}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
+  };
+  const groups = [...Map.groupBy(dependents, ({ of }) => describeObject(of))];
+  if (groups.length === 0) return [basis === 'git' ? 'none in Git' : 'none'];
+  return groups.map(([of, all]) => `${groups.length > 1 ? `of ${of}: ` : ''}${listed(all.map(say), 8)}`);
+}
+
+function timingOf({ timing }: Facts): string {
+  const { freezes, peaks, inWindow, until, rolloutsUnderWay } = timing;
+  const calendar = [
+    freezes.length > 0 ? `freeze ${listed(freezes.map(quoted))}` : 'no freeze',
+    ...(inWindow === null ? [] : [inWindow ? 'in an allowed window' : 'outside the allowed windows']),
+    ...(peaks.length > 0 ? [`peak ${listed(peaks.map(quoted))}`] : []),
+  ].join(', ');
+  const rollouts =
+    rolloutsUnderWay.length > 0
+      ? `; a rollout of ${listed(
+          rolloutsUnderWay.map((one) => quoted(pathName(one))),
+          3,
+        )} is still under way`
+      : '';
+  return `${calendar}${until === null ? '' : ` until ${describeTime(until)}`}${rollouts}`;
+}
+
+function costLines({ cost: { monthlyDelta, unpriced } }: Facts): string[] {
+  const amount =
+    monthlyDelta === 0
+      ? 'no change'
+      : `an estimated ${dollars(Math.abs(monthlyDelta ?? 0))} a month ${(monthlyDelta ?? 0) > 0 ? 'more' : 'less'}`;
+  const lines = [
+    ...(monthlyDelta === null ? [] : [amount]),
+    ...unpriced.map((item) => `not priced: ${item}`),
+  ];
+  return lines.length > 0 ? lines : ['not known'];
 }
 
 function dryRunOf(objects: readonly ObjectFact[]): string {
@@ -88,8 +216,7 @@ function dryRunOf(objects: readonly ObjectFact[]): string {
 
 function deliveryOf({ name, appliedBy }: TargetFact): string {
   if (!appliedBy) return `Proviso does not know what applies target ${quoted(name)}`;
-  const application = describeController(appliedBy);
-  return appliedBy.automatic
-    ? `${application} syncs automatically`
-    : `nothing happens until someone ${appliedBy.kind === 'Application' ? 'syncs' : 'resumes'} ${application}`;
+  const controller = describeController(appliedBy);
+  if (appliedBy.automatic) return `${controller} syncs automatically`;
+  return `nothing happens until someone ${appliedBy.kind === 'Application' ? 'syncs' : 'resumes'} ${controller}`;
 }

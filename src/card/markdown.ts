@@ -2,6 +2,7 @@ import { LIMITS } from '../model/limits.ts';
 import type { Claims, Report } from '../model/report.ts';
 import { clipped } from '../model/words.ts';
 import { type Card, cardOf, EFFECTS } from './card.ts';
+import { DESTROYS } from './fact-rows.ts';
 import { cell, fenced, prose } from './inert.ts';
 
 export interface CardExtras {
@@ -12,18 +13,21 @@ export interface CardExtras {
 
 interface Room {
   lines: number;
-  deletions: number;
+  /** Characters for the names of what is destroyed. */
+  destroyed: number;
   diffLines: number;
   characters: number;
 }
 
 /** Tried in turn until the card fits. The diff gives way first, and the verdict never does. */
 const ROOMS: Room[] = [
-  { lines: 10, deletions: 300, diffLines: 400, characters: 1000 },
-  { lines: 10, deletions: 300, diffLines: 60, characters: 1000 },
-  { lines: 5, deletions: 300, diffLines: 0, characters: 400 },
-  { lines: 2, deletions: 20, diffLines: 0, characters: 120 },
-  { lines: 1, deletions: 3, diffLines: 0, characters: 40 },
+  { lines: 8, destroyed: Infinity, diffLines: 400, characters: 1000 },
+  { lines: 8, destroyed: Infinity, diffLines: 60, characters: 1000 },
+  { lines: 3, destroyed: Infinity, diffLines: 0, characters: 400 },
+  { lines: 1, destroyed: Infinity, diffLines: 0, characters: 200 },
+  // Only where the names alone are more than GitHub takes. Their numbers by kind remain.
+  { lines: 1, destroyed: 40_000, diffLines: 0, characters: 200 },
+  { lines: 1, destroyed: 4000, diffLines: 0, characters: 60 },
 ];
 
 export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string {
@@ -44,8 +48,9 @@ function layOut(card: Card, { claims, footer }: CardExtras, room: Room): string 
     say(sentence).replace(/^((?:Replaces|Adds|Removes) )(\d+ pods?)/, '$1**$2**'),
   );
   const rows = card.rows.map(({ label, lines }) => {
-    const shown = some(lines, label === 'Deletes' ? room.deletions : room.lines);
-    return `| ${label} | ${shown.map((line) => cell(say(line))).join('<br>')} |`;
+    const shown =
+      label === DESTROYS ? shortened(lines, room.destroyed).map(prose) : some(lines, room.lines).map(say);
+    return `| ${label} | ${shown.map(cell).join('<br>')} |`;
   });
   const reasons = [...Map.groupBy(card.reasons, ({ rule }) => rule)].flatMap(([rule, all]) => [
     ...all
@@ -65,6 +70,14 @@ function layOut(card: Card, { claims, footer }: CardExtras, room: Room): string 
     ...(card.diff.length > 0 ? [folded('Rendered diff', fenced('diff', diff))] : []),
     ...(footer ? [`<sub>${footer}</sub>`] : []),
   ].join('\n\n');
+}
+
+function shortened(lines: string[], characters: number): string[] {
+  const kept = lines.slice(0, characters / 80);
+  const cut = kept.map((line) =>
+    line.length > characters / kept.length ? `${line.slice(0, characters / kept.length)}…\`` : line,
+  );
+  return kept.length < lines.length ? [...cut, `and ${lines.length - kept.length} more`] : cut;
 }
 
 function claimsSection({ agent, title, rationale, evidence }: Claims, room: Room): string[] {

@@ -1,5 +1,6 @@
 import type { Claims, Report } from '../model/report.ts';
 import { cardOf, EFFECTS } from './card.ts';
+import { DESTROYS } from './fact-rows.ts';
 import { oneLine, visible } from './inert.ts';
 
 const MOST_LINES = 20;
@@ -12,7 +13,7 @@ export function cardAsText(
   const say = (text: string): string => oneLine(text).replaceAll('`', '');
   const width = Math.max(0, ...card.rows.map(({ label }) => label.length));
   const rows = card.rows.flatMap(({ label, lines }) => {
-    const isCut = label !== 'Deletes' && lines.length > MOST_LINES;
+    const isCut = label !== DESTROYS && lines.length > MOST_LINES;
     const shown = isCut ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more`] : lines;
     return shown.map((line, index) => `  ${(index === 0 ? label : '').padEnd(width)}  ${say(line)}`);
   });

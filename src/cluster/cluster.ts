@@ -171,5 +171,8 @@ function revisionOf(kept: KubeObject): Revision[] {
   );
   const { $patch: _directive, ...template } =
     objectAt(kept, 'spec', 'template') ?? objectAt(kept, 'data', 'spec', 'template') ?? {};
-  return Number.isInteger(number) ? [{ number, template }] : [];
+  const startedAt = annotations?.['deployment.kubernetes.io/revision-history']
+    ? undefined
+    : stringAt(kept.metadata, 'creationTimestamp');
+  return Number.isInteger(number) ? [{ number, template, startedAt }] : [];
 }

@@ -17,6 +17,7 @@ export interface ApiRequest {
 export interface ApiReply {
   status: number;
   body: JsonObject;
+  warnings: string[];
 }
 
 const TIMEOUT_SECONDS = 35;
@@ -34,7 +35,11 @@ export async function send(endpoint: Endpoint, request: ApiRequest): Promise<Api
     const body: unknown = response.headers['content-type']?.includes('json')
       ? JSON.parse(content)
       : undefined;
+    const warnings = (response.headersDistinct.warning ?? []).map((header) =>
+      header.replace(/^299 \S+ "(.*)"$/, '$1').replace(/\\(.)/g, '$1'),
+    );
     return {
+      warnings,
       status: response.statusCode ?? 0,
       body: isObject(body) ? body : { message: content.slice(0, 300) },
     };

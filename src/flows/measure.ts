@@ -1,19 +1,20 @@
 import type { Access } from '../cluster/access.ts';
 import { factsOf } from '../footprint/facts.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
+import { imageChanges } from '../footprint/workload.ts';
 import type { Commit } from '../git/repository.ts';
-import { carriesOnly } from '../model/carrier.ts';
 import { CONFIG_PATH, parseConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Facts, Failure, Gap } from '../model/facts.ts';
-import type { ObservedTarget } from '../model/observation.ts';
+import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
+import { hasStandIn } from '../model/release.ts';
 import { pathsOf, type Target } from '../model/target.ts';
 import { listed, quoted } from '../model/words.ts';
 import { bystandersChanged } from '../render/bystanders.ts';
-import { describePart, type Layout, type Part } from '../render/layout.ts';
-import { compare, type Difference, type Pair, type PartChange, reach } from '../render/reach.ts';
-import { type Base, clusterAmbiguity, configText, layoutOf, seenThrough } from './base.ts';
-import { observe } from './observe.ts';
+import { describePart, type Layout } from '../render/layout.ts';
+import { compare, type Pair, type PartChange, reach } from '../render/reach.ts';
+import { type Base, configText, layoutOf, seenThrough } from './base.ts';
+import { observeAll } from './observe-all.ts';
 import { strayFiles } from './stray-files.ts';
 
 /**
@@ -35,11 +36,14 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
   const reached = await reach(base.layout, layout, changed);
   const changes = (await Promise.all(reached.map((target) => compare(base.layout, layout, target)))).flat();
   const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, layout)));
+  const observed = await observeAll(changes, await layout.targets(), access);
   const { notFollowed } = await layout.discovery();
   return factsOf({
     ...stamp,
     files: changed,
-    observed: await observeAll(changes, await layout.targets(), access),
+    observed,
+    images: await imageAnswers(observed, layout.config.registries, access),
+    config: layout.config,
     opaque: unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])),
     failures: [
       ...unrendered.flatMap((one) => (one && 'remedy' in one ? [one] : [])),
@@ -62,38 +66,19 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
   });
 }
 
-async function observeAll(
-  changes: PartChange[],
-  targets: Target[],
+/** Only images that the change brings are asked about. */
+async function imageAnswers(
+  observed: ObservedTarget[],
+  registries: string[],
   access: Access,
-): Promise<ObservedTarget[]> {
-  const rendered = changes.flatMap(({ either, difference }): { part: Part; difference: Difference }[] =>
-    difference instanceof ProvisoError ? [] : [{ part: either, difference }],
-  );
-  const holders = changes.flatMap(({ either }) => either.source.holders);
-  const arriving = rendered.flatMap(({ difference }) =>
-    difference.objects.flatMap(({ after }) =>
-      after?.kind === 'Namespace' || after?.kind === 'CustomResourceDefinition' ? [after] : [],
-    ),
-  );
-  const secrets = rendered.flatMap(({ difference: { before, after } }) => [
-    ...before.secretValues(),
-    ...after.secretValues(),
-  ]);
-  return Promise.all(
-    rendered.map(async ({ part: { target }, difference }) => {
-      const setting = { access, target, arriving, ambiguity: clusterAmbiguity(target, targets) };
-      const observations = difference.objects.map(async (change) => ({
-        ...(await observe(change, setting)),
-        isCarrier: carriesOnly(change, holders),
-      }));
-      return {
-        target,
-        observations: await Promise.all(observations),
-        secrets,
-        autoscalers: difference.after.mentioning('scaleTargetRef'),
-      };
-    }),
+): Promise<ImageAnswers> {
+  if (registries.length === 0 || access.basis === 'git') return new Map();
+  const images = observed
+    .flatMap(({ observations }) => observations.flatMap(imageChanges))
+    .flatMap(({ to }) => to ?? []);
+  return (await import('../helm/image-digests.ts')).askRegistries(
+    images.filter((image) => !hasStandIn(image)),
+    registries,
   );
 }
 

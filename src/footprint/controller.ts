@@ -1,37 +1,62 @@
 import type { Gap } from '../model/facts.ts';
-import { matchesAny } from '../model/globs.ts';
-import { type JsonObject, stringAt } from '../model/json.ts';
-import { describeObject, groupVersionOf, type KubeObject, refOf } from '../model/object.ts';
-import type { ObservedTarget } from '../model/observation.ts';
-import { describeController } from '../model/target.ts';
-import { quoted } from '../model/words.ts';
+import { describeField, diffFields } from '../model/field-diff.ts';
+import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
+import { describeObject, refOf } from '../model/object.ts';
+import type { Observation, ObservedTarget } from '../model/observation.ts';
+import { fluxOption } from '../model/sync-options.ts';
+import { describeController, type Target } from '../model/target.ts';
+import { listed, quoted } from '../model/words.ts';
 
-/** Settings of the controller under which a merge may not do what the dry-run did. */
+/** Settings of the controller under which a merge may not do what the diff says. */
 export function controllerGaps({ target, observations }: ObservedTarget): Gap[] {
   const { controller } = target;
   if (!controller) return [];
-  const ignored = observations
-    .filter(({ object }) => controller.ignoreDifferences.some((rule) => covers(rule, object)))
-    .map(({ object }) => ({
-      subject: describeObject(refOf(object)),
-      reason: `${describeController(controller)} ignores differences in some of its fields, and may not apply them`,
-    }));
+  const who = describeController(controller);
+  const changed = observations.map((seen) => ({ seen, ...ignoredChanges(seen, target) }));
+  // Ignored differences that are not kept are still applied, if anything else starts a sync.
+  const startsSync = changed.some(({ others }) => others > 0);
+  const gaps = changed.flatMap(({ seen, fields, areKept, isPartial }) => {
+    const subject = describeObject(refOf(seen.object));
+    const isLeftAlone =
+      fluxOption(seen.object, 'reconcile') === 'disabled' || fluxOption(seen.object, 'ssa') === 'ignore';
+    if (
+      controller.kind === 'Kustomization' &&
+      (isLeftAlone || (fluxOption(seen.object, 'ssa') === 'ifnotpresent' && seen.before))
+    ) {
+      return [{ subject, reason: `${who} is told to leave it alone, so the merge does not change it` }];
+    }
+    if (fields.length > 0 && (areKept || !startsSync))
+      return [
+        { subject, reason: `${who} ignores ${listed(fields.map(quoted))}, so the merge does not apply that` },
+      ];
+    return isPartial
+      ? [{ subject, reason: `${who} ignores some of its fields by a rule that Proviso cannot evaluate` }]
+      : [];
+  });
   const followed = controller.readsFrom ?? controller.pinnedTo;
-  if (followed === null) return ignored;
-  const reason = `${describeController(controller)} follows ${quoted(followed)}, so the merge applies nothing until that changes`;
-  return [{ subject: `Target ${quoted(target.name)}`, reason }, ...ignored];
+  if (followed === null) return gaps;
+  return [
+    {
+      subject: `Target ${quoted(target.name)}`,
+      reason: `${who} follows ${quoted(followed)}, so the merge applies nothing until that changes`,
+    },
+    ...gaps,
+  ];
 }
 
-function covers(rule: JsonObject, object: KubeObject): boolean {
-  const { kind, namespace, name } = refOf(object);
-  const matches = (key: string, value: string): boolean => {
-    const glob = stringAt(rule, key);
-    return glob ? glob === '*' || matchesAny([glob], value) : key !== 'group' || value === '';
+function ignoredChanges(
+  { object, before, after }: Observation,
+  target: Target,
+): { fields: string[]; others: number; areKept: boolean; isPartial: boolean } {
+  const ignored = ignoredIn(object, target);
+  const changes = diffFields(before, after);
+  const fields = changes
+    .filter(({ path }) => isIgnored(ignored, path))
+    .map(({ path }) => describeField(path));
+  return {
+    ...ignored,
+    fields,
+    others: changes.length - fields.length,
+    isPartial: ignored.isPartial && before !== undefined && after !== undefined,
   };
-  return (
-    matches('group', groupVersionOf(object.apiVersion).group) &&
-    matches('kind', kind) &&
-    matches('name', name) &&
-    matches('namespace', namespace ?? '')
-  );
 }

@@ -1,20 +1,30 @@
+import { type Config, parseConfig } from '../model/config.ts';
 import {
   type Basis,
   type Facts,
   type Failure,
   type Gap,
+  isProduction,
   type ObjectFact,
-  podsAffected,
   type TargetFact,
+  totalPods,
   type WorkloadFact,
 } from '../model/facts.ts';
-import { describeObject, type ObjectRef } from '../model/object.ts';
-import type { ObservedTarget } from '../model/observation.ts';
+import { describeObject, type ObjectRef, refOf } from '../model/object.ts';
+import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
-import { compareText, distinct, quoted } from '../model/words.ts';
+import { compareText, count, distinct, listed, quoted } from '../model/words.ts';
 import { controllerGaps } from './controller.ts';
-import { objectFact } from './object.ts';
-import { workloadFact } from './workload.ts';
+import { costOf } from './cost.ts';
+import { dependentsOf } from './dependents.ts';
+import { driftIn } from './drift.ts';
+import { movementsIn } from './movements.ts';
+import { measureObjects } from './object.ts';
+import { brokenReaders, obstaclesFor } from './obstacles.ts';
+import { quotaFindings } from './quota.ts';
+import { calendarAt } from './timing.ts';
+import { isRollingOut, undoOf } from './undo.ts';
+import { workloadFact } from './workload-fact.ts';
 
 export interface Findings {
   basis: Basis;
@@ -24,78 +34,130 @@ export interface Findings {
   observed?: ObservedTarget[];
   /** Parts that change, but whose objects cannot be seen. */
   opaque?: (Gap & { target: Target })[];
+  images?: ImageAnswers;
+  /** Prices and the calendar. Policy has no say in the facts. */
+  config?: Pick<Config, 'prices' | 'calendar'>;
   gaps?: Gap[];
   failures?: Failure[];
 }
 
-export function factsOf({
-  basis,
-  measuredAt,
-  files = [],
-  observed,
-  opaque = [],
-  gaps = [],
-  failures = [],
-}: Findings): Facts {
-  const changed = (observed ?? []).filter(({ observations }) => observations.length > 0);
-  const measured = changed
-    .flatMap((target) =>
-      target.observations.map((seen) => ({ seen, target, fact: objectFact(seen, target) })),
-    )
-    .toSorted((a, b) => compareText(sortKey(a.fact), sortKey(b.fact)));
+export function factsOf(findings: Findings): Facts {
+  const {
+    basis,
+    measuredAt,
+    files = [],
+    opaque = [],
+    images = new Map(),
+    gaps = [],
+    failures = [],
+  } = findings;
+  const { prices, calendar } = findings.config ?? parseConfig('');
+  const parts = findings.observed ?? [];
+  const isWhole = findings.observed !== undefined && failures.length === 0 && opaque.length === 0;
+
+  const measured = inOrder(parts.flatMap(measureObjects), ({ fact }) => fact);
   const objects = measured.map(({ fact }) => fact);
-  const workloads = measured.flatMap(({ seen, target, fact }) =>
-    fact.stays ? [] : (workloadFact(seen, target) ?? []),
-  );
-  const uncounted = workloads.filter(({ pods }) => pods.replaced === null);
-  const unavailable = [...failures, ...clusterFailures(objects)];
-  const isWhole = observed !== undefined && failures.length === 0 && opaque.length === 0;
+  const losses = measured.flatMap((one) => one.losses);
+  const movements = inOrder(movementsIn(parts), ({ part, seen }) => ({
+    target: part.target.name,
+    ...refOf(seen.object),
+  }));
+  const quotas = quotaFindings(movements);
+  const workloads = movements.map((movement) => workloadFact(movement, quotas.get(movement), images, prices));
+  const troubles = movements.map((movement) => obstaclesFor(movement, quotas.get(movement), images));
   const touched = [
-    ...changed.filter(({ observations }) => observations.some(({ isCarrier }) => !isCarrier)),
+    ...parts.filter(({ observations }) => observations.some(({ isCarrier }) => !isCarrier)),
     ...opaque,
   ].map(({ target }) => target);
+  const targets = unique(touched.map(targetFact));
   return {
     basis,
     measuredAt,
     files,
-    targets: [...new Map(touched.map(targetFact).map((fact) => [JSON.stringify(fact), fact])).values()],
+    targets,
     objects,
     workloads,
     affectedPods:
-      isWhole && uncounted.length === 0
-        ? workloads.reduce((total, one) => total + podsAffected(one), 0)
-        : null,
+      isWhole && workloads.every(({ pods }) => pods.replaced !== null) ? totalPods(workloads) : null,
+    drift: parts.flatMap(driftIn),
+    obstacles: unique([...troubles.flatMap(({ obstacles }) => obstacles), ...parts.flatMap(brokenReaders)]),
     terraform: [],
     scope: scopeOf(
-      objects,
+      [...objects.filter(({ carrier }) => !carrier), ...workloads],
       touched,
       opaque.flatMap(({ target }) => target.namespace ?? []),
     ),
-    undo: { kind: isWhole && gaps.length === 0 && objects.every(isPlainlyReversible) ? 'reversible' : null },
-    dependents: [],
-    timing: null,
-    cost: costOf(objects, workloads, isWhole && gaps.length === 0),
-    unknown: [
+    undo: undoOf(losses, workloads, movements, isWhole && gaps.length === 0),
+    dependents: dependentsOf(parts, movements),
+    timing: {
+      rolloutsUnderWay: movements.filter(isRollingOut).map(({ seen }) => refOf(seen.object)),
+      ...calendarAt(
+        calendar,
+        targets.map(({ environment }) => environment),
+        new Date(measuredAt),
+      ),
+    },
+    cost: costOf(parts, movements, prices, isWhole && gaps.length === 0),
+    unknown: unique([
       ...objects.flatMap((object) =>
         object.dryRun === 'deferred' ? [gapFor(object, object.note ?? '')] : [],
       ),
-      ...(basis === 'dry-run'
-        ? uncounted.map((workload) => gapFor(workload, 'the number of its pods cannot be predicted'))
-        : []),
-      ...changed.flatMap(controllerGaps),
+      ...workloads.flatMap((workload) => workloadGaps(workload, basis)),
+      ...troubles.flatMap((trouble) => trouble.gaps),
+      ...losses
+        .filter(({ weight }) => weight === 'unknown')
+        .map(({ text }) => ({ subject: 'Undo', reason: text })),
+      ...(basis === 'dry-run' ? parts.flatMap(unreadGaps) : []),
+      ...parts.flatMap(controllerGaps),
       ...opaque.map(({ subject, reason }) => ({ subject, reason })),
       ...gaps,
+    ]),
+    unavailable: [
+      ...failures,
+      ...unique(
+        objects
+          .filter(({ dryRun }) => dryRun === 'unavailable')
+          .map(({ target, note }) => clusterFailure(target, note ?? '')),
+      ),
     ],
-    unavailable,
   };
 }
 
-function sortKey({ target, namespace, kind, name }: ObjectFact): string {
-  return [target, namespace, kind, name].join('\0');
+function inOrder<T>(items: T[], placeOf: (item: T) => ObjectRef & { target: string }): T[] {
+  const keyed = items.map((item) => {
+    const { target, namespace, kind, name } = placeOf(item);
+    return { item, key: [target, namespace, kind, name].join('\0') };
+  });
+  return keyed.toSorted((a, b) => compareText(a.key, b.key)).map(({ item }) => item);
+}
+
+function unique<T>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
 function gapFor(object: ObjectRef, reason: string): Gap {
   return { subject: describeObject(object), reason };
+}
+
+function workloadGaps(workload: WorkloadFact, basis: Basis): Gap[] {
+  if (workload.pods.replaced === null)
+    return basis === 'dry-run' ? [gapFor(workload, 'the number of its pods cannot be predicted')] : [];
+  // Otherwise a change could pass the limits today, and replace any number of pods later.
+  const isAllHeld = workload.heldBack > 0 && workload.pods.replaced === 0;
+  return isAllHeld
+    ? [
+        gapFor(
+          workload,
+          `its rollout is held, so ${count(workload.heldBack, 'pod')} will be replaced at a time that is not known`,
+        ),
+      ]
+    : [];
+}
+
+function unreadGaps({ world }: ObservedTarget): Gap[] {
+  return world.unread.length > 0
+    ? [{ subject: 'Dependents', reason: `Proviso's cluster identity may not list ${listed(world.unread)}` }]
+    : [];
 }
 
 function targetFact({ name, environment, controller }: Target): TargetFact {
@@ -118,51 +180,20 @@ export function clusterFailure(target: string, reason: string): Failure {
   };
 }
 
-/** One outage is one failure, however many objects it hid. */
-function clusterFailures(objects: readonly ObjectFact[]): Failure[] {
-  const failed = objects.filter(({ dryRun }) => dryRun === 'unavailable');
-  return [
-    ...new Map(
-      failed.map(({ target, note }) => [`${target}\0${note}`, clusterFailure(target, note ?? '')]),
-    ).values(),
-  ];
-}
-
 function scopeOf(
-  objects: readonly ObjectFact[],
+  objects: readonly Pick<ObjectFact, 'kind' | 'namespace' | 'name'>[],
   targets: readonly Target[],
   unseen: string[],
 ): Facts['scope'] {
-  const own = objects.filter(({ carrier }) => !carrier);
   const namespaces = distinct([
     ...unseen,
-    ...own.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
+    ...objects.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
   ]);
   const environments = distinct(targets.flatMap(({ environment }) => environment ?? []));
   return {
     namespaces,
     environments,
     crossNamespace: namespaces.length > 1,
-    production: environments.some((environment) =>
-      /(?<!\b(?:non|pre)[-_]?)\b(?:prod|production|prd)\b/i.test(environment),
-    ),
+    production: environments.some(isProduction),
   };
-}
-
-// Scaling a StatefulSet down can delete its claims.
-function isPlainlyReversible({ kind, aspects }: ObjectFact): boolean {
-  return !aspects.includes('other') && !(kind === 'StatefulSet' && aspects.includes('replicas'));
-}
-
-/** Only a change that keeps every size is known to cost nothing. The rest is named, never counted as 0. */
-function costOf(
-  objects: readonly ObjectFact[],
-  workloads: readonly WorkloadFact[],
-  isWhole: boolean,
-): Facts['cost'] {
-  const resized = workloads.filter(({ pods }) => pods.added !== 0 || pods.removed !== 0);
-  const unpriced = distinct(
-    [...resized, ...objects.filter(({ aspects }) => aspects.includes('other'))].map(describeObject),
-  );
-  return { monthlyDelta: isWhole && unpriced.length === 0 ? 0 : null, unpriced };
 }

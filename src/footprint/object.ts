@@ -1,52 +1,114 @@
-import type { ObjectFact } from '../model/facts.ts';
-import {
-  describeField,
-  diffFields,
-  type FieldChange,
-  isImageField,
-  isReplicasField,
-} from '../model/field-diff.ts';
+import type { Aspect, ObjectFact } from '../model/facts.ts';
+import { describeField, diffFields, type FieldChange } from '../model/field-diff.ts';
 import type { Json } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
+import { type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
 import { hidesValue, isEncrypted, isSecret, redact, redactValue } from '../model/redact.ts';
 import { isPruned } from '../model/sync-options.ts';
-import { clipped } from '../model/words.ts';
-import { workloadKindOf } from '../model/workload.ts';
+import { clipped, compareText } from '../model/words.ts';
+import { aspectsOf } from './aspects.ts';
+import { isDatabase, type Loss, lossesOf } from './losses.ts';
 
 const MOST_FIELDS = 30;
 const LONGEST_VALUE = 300;
 
-export function objectFact(seen: Observation, { target, secrets }: ObservedTarget): ObjectFact {
+export interface Measured {
+  seen: Observation;
+  fact: ObjectFact;
+  losses: Loss[];
+}
+
+export function measureObjects(part: ObservedTarget): Measured[] {
+  const generated = part.observations.filter(({ object }) => /^(?:ConfigMap|Secret)$/.test(object.kind));
+  const versions = Map.groupBy(generated, ({ object }) => stableIdentityOf(object));
+  return part.observations.map((seen) =>
+    measureObject(
+      seen,
+      part,
+      versions.get(stableIdentityOf(seen.object))?.find((other) => other !== seen),
+    ),
+  );
+}
+
+/** `twin` is the same generated object under its other hash. */
+function measureObject(
+  seen: Observation,
+  { target, secrets, world }: ObservedTarget,
+  twin: Observation | undefined,
+): Measured {
   const { object, before, after } = seen;
   const action = actionOf(seen);
-  const changes = after ? diffFields(before ?? identityPart(after), after) : [];
+  const stays = action === 'delete' && !isPruned(target.controller, object);
+  const superseded = !after && twin?.after !== undefined;
+  const losses = stays || superseded ? [] : lossesOf(seen, world);
+  const earlier =
+    before ??
+    (twin?.before && { ...twin.before, metadata: { ...twin.before.metadata, name: object.metadata.name } });
+  const changes = after ? diffFields(earlier ?? identityPart(after), after) : [];
   const isOpaque = isSecret(object) || isEncrypted(object);
-  const show = (change: FieldChange, value: Json | undefined): string | null =>
-    value === undefined
-      ? null
-      : clipped(
-          JSON.stringify(redactValue(value, secrets, isOpaque || isCredential(change, value))),
-          LONGEST_VALUE,
-        );
-  const aspects =
-    action === 'update' && before ? changes.map((change) => aspectOf(change, object)) : ['other' as const];
-  return {
+  const shown = (change: FieldChange): { from: string | null; to: string | null } => {
+    const show = (value: Json | undefined): string | null =>
+      value === undefined
+        ? null
+        : clipped(
+            JSON.stringify(redactValue(value, secrets, isOpaque || isCredential(change, value))),
+            LONGEST_VALUE,
+          );
+    return { from: show(change.from), to: show(change.to) };
+  };
+  const clean = (text: string): string => clipped(redact(text, secrets), 600);
+
+  const own: Aspect[] = superseded ? ['config'] : seen.isCarrier ? [] : aspectsOf(seen, world);
+  const aspects: Aspect[] = [
+    ...own,
+    ...(action === 'replace' && object.kind !== 'Job' ? ['deletion' as const] : []),
+    ...(losses.some(({ weight }) => weight === 'data') ||
+    (object.kind.startsWith('PersistentVolume') && !after && !stays)
+      ? ['data' as const]
+      : []),
+    ...(own.some((aspect) => aspect !== 'metadata') && isDatabase(before ?? object)
+      ? ['database' as const]
+      : []),
+  ];
+  const contents = Map.groupBy(stays ? [] : (seen.contents ?? []), ({ kind }) => kind);
+  const fact: ObjectFact = {
     target: target.name,
     ...refOf(object),
     action,
     dryRun: seen.dryRun,
-    note: seen.note && clipped(redact(seen.note, secrets), 600),
-    stays: action === 'delete' && !isPruned(target.controller, object),
+    note: seen.note && clean(seen.note),
+    warnings: (seen.warnings ?? []).slice(0, 10).map(clean),
+    stays,
     carrier: seen.isCarrier ?? false,
-    aspects: seen.isCarrier ? [] : [...new Set(aspects)].toSorted(),
+    superseded,
+    aspects: [...new Set(aspects)].toSorted(),
     fields: changes.slice(0, MOST_FIELDS).map((change) => ({
       path: clipped(describeField(change.path), LONGEST_VALUE),
-      from: show(change, change.from),
-      to: show(change, change.to),
+      ...shown(differingLines(change, secrets)),
     })),
     omittedFields: Math.max(0, changes.length - MOST_FIELDS),
+    takesAlong: [...contents]
+      .map(([kind, { length }]) => ({ kind, count: length }))
+      .toSorted((a, b) => compareText(a.kind, b.kind)),
   };
+  return { seen, fact, losses };
+}
+
+/** Of a file in a ConfigMap, only the lines that differ, which clipping would otherwise hide. */
+function differingLines(change: FieldChange, secrets: readonly string[]): FieldChange {
+  if (
+    typeof change.from !== 'string' ||
+    typeof change.to !== 'string' ||
+    !`${change.from}${change.to}`.includes('\n')
+  )
+    return change;
+  // Redacted whole first, since a credential may span lines.
+  const [old, next] = [
+    new Set(redact(change.from, secrets).split('\n')),
+    new Set(redact(change.to, secrets).split('\n')),
+  ];
+  const [from, to] = [[...old.difference(next)].join('\n'), [...next.difference(old)].join('\n')];
+  return from === '' && to === '' ? change : { ...change, from, to };
 }
 
 /** What happens in the cluster, where that was read, and else in Git. */
@@ -58,12 +120,6 @@ function actionOf({ before, after, live, isReplaced }: Observation): ObjectFact[
 
 function identityPart({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): Json {
   return { apiVersion, kind, metadata: { name, namespace } };
-}
-
-function aspectOf({ path, from, to }: FieldChange, object: KubeObject): ObjectFact['aspects'][number] {
-  if (!workloadKindOf(object)) return 'other';
-  if (isReplicasField(path)) return 'replicas';
-  return isImageField(path) && from !== undefined && to !== undefined ? 'image' : 'other';
 }
 
 function isCredential({ path }: FieldChange, value: Json): boolean {

@@ -55,12 +55,13 @@ export function templateMatcher(
     );
 }
 
-function isServersDoing({ path, from, to }: FieldChange, inGit: JsonObject): boolean {
+export function isServersDoing({ path, from, to }: FieldChange, inGit: JsonObject): boolean {
   const field = path.at(-1);
   if (typeof field !== 'string') return false;
   if (isEmpty(to)) return isEmpty(from) || (!from && DROPPED_WHEN_ZERO.test(field));
   if (!isEmpty(from)) {
-    const isQuantity = path.includes('resources') || field === 'sizeLimit' || field === 'divisor';
+    const isQuantity =
+      path.includes('resources') || path.includes('hard') || field === 'sizeLimit' || field === 'divisor';
     return isQuantity && parseQuantity(from) !== undefined && parseQuantity(from) === parseQuantity(to);
   }
   if (STAMPS.has(field)) return true;
@@ -74,7 +75,7 @@ function isServersDoing({ path, from, to }: FieldChange, inGit: JsonObject): boo
 }
 
 /** Splits the addition or removal of a whole map into its single values. */
-function leavesOf(changes: FieldChange[]): FieldChange[] {
+export function leavesOf(changes: FieldChange[]): FieldChange[] {
   const split = (from: Json | undefined, to: Json | undefined, path: readonly Step[]): FieldChange[] =>
     leavesOf(diffFields(isObject(from) ? from : {}, isObject(to) ? to : {}, path));
   return changes.flatMap((change) => {

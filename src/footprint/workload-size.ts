@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
+import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
 import { numberAt, stringAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
+import type { Target } from '../model/target.ts';
 import type { WorkloadKind } from '../model/workload.ts';
+import { AUTOSCALER_KIND_NAMES, type ObjectSet } from '../model/world.ts';
 
 export interface Size {
   from: number | null;
@@ -14,18 +17,17 @@ export interface Size {
 
 const PLACEMENT = ['nodeSelector', 'affinity', 'tolerations', 'nodeName'];
 
-/** The HorizontalPodAutoscaler or KEDA ScaledObject that scales a workload. */
-export function autoscalerOf(
-  workload: KubeObject,
-  autoscalers: readonly KubeObject[],
-): KubeObject | undefined {
+export function scaleTargetOf(autoscaler: KubeObject): { kind: string; name: string } {
+  const reference = valueAt(autoscaler, 'spec', 'scaleTargetRef');
+  return { kind: stringAt(reference, 'kind') ?? 'Deployment', name: stringAt(reference, 'name') ?? '' };
+}
+
+/** The KEDA ScaledObject or the HorizontalPodAutoscaler that scales a workload. */
+export function autoscalerOf(workload: KubeObject, objects: ObjectSet): KubeObject | undefined {
   const { kind, namespace, name } = refOf(workload);
-  return autoscalers.find(
-    (autoscaler) =>
-      refOf(autoscaler).namespace === namespace &&
-      stringAt(autoscaler, 'spec', 'scaleTargetRef', 'name') === name &&
-      (stringAt(autoscaler, 'spec', 'scaleTargetRef', 'kind') ?? 'Deployment') === kind,
-  );
+  return objects
+    .list(AUTOSCALER_KIND_NAMES, namespace)
+    .find((one) => scaleTargetOf(one).name === name && scaleTargetOf(one).kind === kind);
 }
 
 export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autoscaler']> {
@@ -41,8 +43,8 @@ export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autos
 }
 
 /** How many pods a workload has, and will have. Null where only the cluster can tell, and it was not read. */
-export function sizeOf(seen: Observation, kind: WorkloadKind, isAutoscaled: boolean): Size {
-  const { before, after, live } = seen;
+export function sizeOf(seen: Observation, kind: WorkloadKind, target: Target, isAutoscaled: boolean): Size {
+  const { before, after, live, isReplaced } = seen;
   const now = live === undefined ? before : (live ?? undefined);
   const from = now ? podsNow(now, kind, live !== undefined, isAutoscaled) : 0;
   const reported = numberAt(
@@ -51,11 +53,14 @@ export function sizeOf(seen: Observation, kind: WorkloadKind, isAutoscaled: bool
     kind.sizedBy === 'nodes' ? 'numberAvailable' : 'availableReplicas',
   );
   const reportsAvailability = live && (kind.sizedBy === 'replicas' || kind.sizedBy === 'nodes');
-  return {
-    from,
-    to: after ? podsAfter(seen, after, kind, now && from) : 0,
-    available: reportsAvailability ? (reported ?? 0) : from,
-  };
+  const ignored = ignoredIn(seen.object, target);
+  const keepsCount = now && ignored.areKept && isIgnored(ignored, ['spec', 'replicas']);
+  const to = !after
+    ? 0
+    : keepsCount
+      ? from
+      : podsAfter(seen, after, kind, isReplaced ? undefined : now && from);
+  return { from, to, available: reportsAvailability ? (reported ?? 0) : from };
 }
 
 function podsNow(
@@ -64,7 +69,8 @@ function podsNow(
   isLive: boolean,
   isAutoscaled: boolean,
 ): number | null {
-  if (sizedBy === 'replicas') return numberAt(now, 'spec', 'replicas') ?? (isAutoscaled ? null : 1);
+  if (sizedBy === 'replicas')
+    return countOf(now) ?? (isAutoscaled || valueAt(now, 'spec', 'replicas') !== undefined ? null : 1);
   if (sizedBy === 'nodes') return isLive ? (numberAt(now, 'status', 'desiredNumberScheduled') ?? 0) : null;
   if (sizedBy === 'runs') return numberAt(now, 'status', 'active') ?? 0;
   return sizedBy === 'itself' ? 1 : 0;
@@ -72,28 +78,35 @@ function podsNow(
 
 /** `from` is undefined for a workload that does not exist yet. */
 function podsAfter(
-  seen: Observation,
+  { before, applied }: Observation,
   after: KubeObject,
   { sizedBy }: WorkloadKind,
   from: number | null | undefined,
 ): number | null {
-  const { before, applied } = seen;
   if (sizedBy === 'replicas') {
+    if (typeof valueAt(applied ?? after, 'spec', 'replicas') === 'string') return null;
     // Taking `replicas` out of Git resets the count to 1.
-    const unmanaged = from === undefined || numberAt(before, 'spec', 'replicas') !== undefined ? 1 : from;
-    return numberAt(applied ?? after, 'spec', 'replicas') ?? unmanaged;
+    return countOf(applied ?? after) ?? (from === undefined || countOf(before) !== undefined ? 1 : from);
   }
   if (sizedBy === 'nodes') {
     const placement = (object: KubeObject | undefined): unknown =>
       PLACEMENT.map((key) => valueAt(object, 'spec', 'template', 'spec', key));
     return isDeepStrictEqual(placement(before), placement(after)) ? (from ?? null) : null;
   }
-  if (sizedBy === 'runs' && from === undefined) {
+  if (sizedBy === 'runs') {
     if (valueAt(after, 'spec', 'suspend') === true) return 0;
-    return Math.min(
-      numberAt(after, 'spec', 'parallelism') ?? 1,
-      numberAt(after, 'spec', 'completions') ?? Infinity,
-    );
+    const starts = from === undefined || valueAt(before, 'spec', 'suspend') === true;
+    if (starts)
+      return Math.min(
+        numberAt(after, 'spec', 'parallelism') ?? 1,
+        numberAt(after, 'spec', 'completions') ?? Infinity,
+      );
   }
   return from ?? (sizedBy === 'itself' ? 1 : 0);
+}
+
+/** The server refuses any other number, and the facts must still be well-formed to say so. */
+function countOf(object: KubeObject | undefined): number | undefined {
+  const count = numberAt(object, 'spec', 'replicas');
+  return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
 }

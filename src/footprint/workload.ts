@@ -1,89 +1,131 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
 import { type JsonObject, numberAt, valueAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { redact } from '../model/redact.ts';
+import type { KubeObject } from '../model/object.ts';
+import type { Observation } from '../model/observation.ts';
 import { hasStandIn } from '../model/release.ts';
-import { containersOf, podTemplateOf, workloadKindOf } from '../model/workload.ts';
-import { rolloutOf } from './rollout.ts';
+import type { Target } from '../model/target.ts';
+import { containersOf, podTemplateOf, type WorkloadKind, workloadKindOf } from '../model/workload.ts';
+import { type Rollout, rolloutOf } from './rollout.ts';
 import { templateMatcher } from './template-match.ts';
-import { autoscalerOf, rangeOf, sizeOf } from './workload-size.ts';
+import { type Size, sizeOf } from './workload-size.ts';
 
-/** What a change does to the pods of one object, if it has any. */
-export function workloadFact(
-  seen: Observation,
-  { target, autoscalers, secrets }: ObservedTarget,
-): WorkloadFact | undefined {
-  const kind = workloadKindOf(seen.object);
-  if (!kind) return undefined;
-  const autoscaler = autoscalerOf(seen.object, autoscalers);
-  const [countBefore, countAfter] = [seen.before, seen.after].map((object) =>
-    valueAt(object, 'spec', 'replicas'),
-  );
-  const { from, to, available } = sizeOf(seen, kind, autoscaler !== undefined);
-  const templateChanges = changesTemplate(seen);
-  const next = seen.applied ?? seen.after;
-  const counted = from !== null && to !== null;
-  const rollout =
-    counted && next && (templateChanges || resumes(seen)) ? rolloutOf(next, from, to) : undefined;
-  const floor = rollout ? rollout.floor : to;
-  // A size that is unknown does not matter to a change that cannot move it.
-  const unknownPods = from === to && !templateChanges ? 0 : null;
-  return {
-    target: target.name,
-    ...refOf(seen.object),
-    replicas: { from, to },
-    ...revisionOf(seen, templateChanges),
-    pods: counted
-      ? { replaced: rollout?.replaced ?? 0, added: Math.max(0, to - from), removed: Math.max(0, from - to) }
-      : { replaced: unknownPods, added: unknownPods, removed: unknownPods },
-    minAvailable: floor === null || available === null ? null : Math.min(floor, available),
-    scalable: kind.sizedBy === 'replicas',
-    templateChanges,
-    setsReplicas: seen.before !== undefined && countAfter !== undefined && countAfter !== countBefore,
-    autoscaler: autoscaler ? rangeOf(autoscaler) : null,
-    images: imagesOf(seen, secrets),
-  };
+/** What happens to the pods of one workload. */
+export interface Movement extends Size {
+  seen: Observation;
+  target: Target;
+  kind: WorkloadKind;
+  cause: WorkloadFact['cause'];
+  templateChanges: boolean;
+  rollout: Rollout | undefined;
 }
 
-function templateOf(object: KubeObject | null | undefined): JsonObject | undefined {
+interface Forces {
+  cause?: WorkloadFact['cause'];
+  isAutoscaled?: boolean;
+  /** Its pods are restarted from outside. */
+  restarts?: boolean;
+  /** What an autoscaler makes of its size. */
+  resize?: (size: Size) => Size;
+}
+
+export function movementOf(seen: Observation, target: Target, forces: Forces = {}): Movement | undefined {
+  const kind = workloadKindOf(seen.object);
+  if (!kind) return undefined;
+  const { cause = 'change', isAutoscaled = false, restarts = false, resize = (size) => size } = forces;
+  const size = resize(sizeOf(seen, kind, target, isAutoscaled));
+  const templateChanges = restarts || changesTemplate(seen);
+  const { from, to } = size;
+  const next = seen.applied ?? seen.after;
+  const rolls =
+    next && from !== null && to !== null && (templateChanges || seen.isReplaced || resumes(seen, next));
+  const rollout = rolls ? rolloutOf(next, from, to) : undefined;
+  const recreated = rollout &&
+    seen.isReplaced && {
+      replaced: Math.min(from ?? 0, to ?? 0),
+      heldBack: 0,
+      floor: 0,
+      surge: 0,
+      unavailable: to ?? 0,
+    };
+  return { ...size, seen, target, kind, cause, templateChanges, rollout: recreated || rollout };
+}
+
+/** Whether any pod will be made from the template, now or on a schedule. */
+export function startsPods(seen: Observation, target: Target): boolean {
+  const movement = seen.after && movementOf(seen, target);
+  return movement !== undefined && makesPods(movement);
+}
+
+export function makesPods({ seen, from, to, templateChanges, rollout, kind }: Movement): boolean {
+  if (!seen.after) return false;
+  if (kind.sizedBy === 'schedule') return templateChanges || !seen.before;
+  return to === null || from === null
+    ? templateChanges || !seen.before
+    : to > from || (rollout?.replaced ?? 0) > 0;
+}
+
+export function podsOf({ from, to, rollout, templateChanges }: Movement): WorkloadFact['pods'] {
+  if (from !== null && to !== null)
+    return {
+      replaced: rollout?.replaced ?? 0,
+      added: Math.max(0, to - from),
+      removed: Math.max(0, from - to),
+    };
+  // A size that is unknown does not matter to a change that cannot move it.
+  const pods = from === to && !templateChanges ? 0 : null;
+  return { replaced: pods, added: pods, removed: pods };
+}
+
+export function minAvailableOf({ rollout, to, available }: Movement): number | null {
+  const floor = rollout ? rollout.floor : to;
+  return floor === null || available === null ? null : Math.min(floor, available);
+}
+
+export function templateOf(object: KubeObject | null | undefined): JsonObject | undefined {
   return object ? podTemplateOf(object) : undefined;
 }
 
 /** Against the live template where it was read, so that overwriting a manual change counts as a rollout. */
-function changesTemplate({ before, after, live, applied }: Observation): boolean {
+function changesTemplate({ before, after, live, applied, isReplaced }: Observation): boolean {
   const [old, wanted, running] = [before, after, live].map(templateOf);
   if (!wanted || live === null) return false;
-  // A stand-in never equals the live value, so only Git can tell.
-  if (!running || hasStandIn(JSON.stringify(wanted)))
+  // A stand-in never equals the live value, and a recreated Job gets new labels, so there only Git can tell.
+  if (!running || isReplaced || hasStandIn(JSON.stringify(wanted)))
     return old !== undefined && !isDeepStrictEqual(old, wanted);
   return applied
     ? !isDeepStrictEqual(running, templateOf(applied))
     : !templateMatcher(old, running)(wanted, running);
 }
 
-/** Unpausing starts the rollout that was held back. */
-function resumes({ live }: Observation): boolean {
+/** Pods that were held back are let go. */
+function resumes({ live }: Observation, next: KubeObject): boolean {
+  const lags =
+    (numberAt(live, 'status', 'updatedReplicas') ?? 0) < (numberAt(live, 'status', 'replicas') ?? 0);
+  const count = numberAt(live, 'spec', 'replicas') ?? 0;
   return (
-    valueAt(live, 'spec', 'paused') === true &&
-    (numberAt(live, 'status', 'updatedReplicas') ?? 0) < (numberAt(live, 'status', 'replicas') ?? 0)
+    live !== null &&
+    live !== undefined &&
+    lags &&
+    rolloutOf(next, count, count).heldBack < rolloutOf(live, count, count).heldBack
   );
 }
 
-function revisionOf(
-  seen: Observation,
-  templateChanges: boolean,
-): Pick<WorkloadFact, 'revision' | 'rollback'> {
+export function revisionOf({ seen, templateChanges }: Movement): Pick<WorkloadFact, 'revision' | 'rollback'> {
   const [current, ...earlier] = seen.revisions;
+  const next = seen.applied ?? seen.after;
   const wanted = templateOf(seen.after);
-  if (!current || !wanted) {
-    const isFirst = seen.live === null && wanted && workloadKindOf(seen.object)?.history;
+  if (!current || !wanted || !next || seen.isReplaced) {
+    const isFirst = (seen.live === null || seen.isReplaced) && wanted && workloadKindOf(seen.object)?.history;
     return { revision: { from: current?.number ?? null, to: isFirst ? 1 : null }, rollback: null };
   }
   const from = current.number;
-  if (!templateChanges) return { revision: { from, to: from }, rollback: null };
   const matches = templateMatcher(templateOf(seen.before), templateOf(seen.live));
+  // A paused Deployment makes no revision until it is resumed.
+  const isNew =
+    valueAt(seen.live, 'spec', 'paused') === true ? !matches(wanted, current.template) : templateChanges;
+  if (!isNew || valueAt(next, 'spec', 'paused') === true)
+    return { revision: { from, to: from }, rollback: null };
   const restored = earlier.find(({ template }) => matches(wanted, template));
   if (!restored) return { revision: { from, to: from + 1 }, rollback: null };
   return {
@@ -92,12 +134,15 @@ function revisionOf(
   };
 }
 
-function imagesOf({ before, after, live }: Observation, secrets: readonly string[]): WorkloadFact['images'] {
+export function imageChanges({
+  before,
+  after,
+  live,
+  applied,
+}: Observation): { container: string; from: string | undefined; to: string | undefined }[] {
   const running = containersOf(templateOf(live === undefined ? before : live));
-  const show = (image: string | undefined): string | null =>
-    image === undefined ? null : redact(image, secrets);
-  return containersOf(templateOf(after)).flatMap(({ name, image }) => {
+  return containersOf(templateOf(applied ?? after)).flatMap(({ name, image }) => {
     const from = running.find((container) => container.name === name)?.image;
-    return from === image ? [] : [{ container: name, from: show(from), to: show(image) }];
+    return from === image ? [] : [{ container: name, from, to: image }];
   });
 }

@@ -6,20 +6,32 @@ import { type ChartReference, hostOf, isLoopback, unavailable } from './referenc
 
 const tokenSchema = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 
+const MANIFEST_TYPES = [
+  'oci.image.index.v1',
+  'oci.image.manifest.v1',
+  'docker.distribution.manifest.list.v2',
+  'docker.distribution.manifest.v2',
+];
+
 /** The digest behind a tag such as `latest`. Helm pulls only versions and digests. */
-export async function digestOfTag(
+export async function digestOfTag(reference: ChartReference, signal: AbortSignal): Promise<string> {
+  return (
+    (await digestAt(reference, signal)) ??
+    Promise.reject(unavailable(`the registry has no tag ${quoted(reference.version)}`))
+  );
+}
+
+/** The digest of a tag in an OCI registry, or null if the registry says that there is none. */
+export async function digestAt(
   { url, name, version }: ChartReference,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<string | null> {
   const manifest = new URL(`${url}/${name}`.replace('oci:', isLoopback(url) ? 'http:' : 'https:'));
-  manifest.pathname = `/v2${manifest.pathname}/manifests/${version}`;
+  manifest.pathname = `/v2${manifest.pathname}/manifests/${encodeURIComponent(version).replace('%3A', ':')}`;
   if (manifest.host === 'docker.io') manifest.host = 'registry-1.docker.io';
+  const accept = MANIFEST_TYPES.map((type) => `application/vnd.${type}+json`).join(', ');
   const ask = (headers: Record<string, string>): Promise<Response> =>
-    fetch(manifest, {
-      method: 'HEAD',
-      signal,
-      headers: { accept: 'application/vnd.oci.image.manifest.v1+json', ...headers },
-    });
+    fetch(manifest, { method: 'HEAD', signal, headers: { accept, ...headers } });
   let response: Response;
   try {
     response = await ask({});
@@ -28,6 +40,7 @@ export async function digestOfTag(
   } catch (error) {
     throw unavailable(`${quoted(hostOf(url))} did not resolve the tag: ${messageOf(error)}`);
   }
+  if (response.status === 404) return null;
   const digest = response.headers.get('docker-content-digest') ?? '';
   if (response.ok && /^sha256:[\da-f]{64}$/.test(digest)) return digest;
   throw unavailable(`the registry gave no digest for the tag ${quoted(version)} (${response.status})`);

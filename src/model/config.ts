@@ -1,5 +1,8 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { calendarSchema } from './calendar.ts';
+import { name, names, section } from './config-parts.ts';
+import { policySchema } from './policy.ts';
 import { parseInput } from './validate.ts';
 import { levelSchema } from './verdict.ts';
 
@@ -12,15 +15,6 @@ export function isGuardedPath(path: string): boolean {
   return /^\.github\/|(?:^|\/)CODEOWNERS$/i.test(path);
 }
 
-const name = z.string().min(1).max(253);
-
-/** A key with every line under it commented out reads as null. */
-function section<T extends z.ZodType>(schema: T, empty: unknown): z.ZodType<z.output<T>> {
-  return z.preprocess((value) => value ?? empty, schema);
-}
-
-const names = section(z.array(name), []);
-
 /** `./apps/demo/` is `apps/demo`, and the repository's root is the empty path. */
 export function cleanPath(path: string): string {
   return posix.normalize(`./${path}/`).replace(/^\.\/$|\/$/, '');
@@ -30,13 +24,6 @@ const folder = z
   .string()
   .transform(cleanPath)
   .refine((path) => !/^\.\.(\/|$)/.test(path), 'must be inside the repository');
-
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
-const DURATION_HINT = 'must be a duration such as 90s, 15m or 2h';
-
-export const durationSeconds = z
-  .custom<string>((value) => typeof value === 'string' && /^[1-9]\d{0,4}[smhd]$/.test(value), DURATION_HINT)
-  .transform((text) => Number.parseInt(text, 10) * (UNIT_SECONDS[text.slice(-1)] ?? 1));
 
 const targetSchema = z.strictObject({
   name,
@@ -64,21 +51,22 @@ const agentSchema = z.strictObject({
   proposalsPerHour: z.int().min(0).default(10),
 });
 
-const policySchema = z.strictObject({
-  namespaces: section(
-    z.strictObject({
-      protect: z
-        .array(name)
-        .default(['kube-system', 'kube-public', 'kube-node-lease', 'flux-system', 'argocd']),
-      allow: z.array(name).default(['*']),
-    }),
-    {},
-  ),
-  clusterKinds: names,
-  maxAffectedPods: z.int().min(0).default(5),
-  denySingleton: z.boolean().default(true),
-  maxMonthlyCostDelta: z.number().min(0).optional(),
-  factsTtl: durationSeconds.prefault('15m'),
+const price = z.number().min(0);
+
+/** In USD. The defaults are OpenCost's. */
+const pricesSchema = z.strictObject({
+  cpuHour: price.default(0.031611),
+  memoryGiBHour: price.default(0.004237),
+  storageGiBMonth: price.default(0.04),
+  nodes: z
+    .array(
+      z.strictObject({
+        selector: z.record(name, z.string()),
+        cpuHour: price.optional(),
+        memoryGiBHour: price.optional(),
+      }),
+    )
+    .default([]),
 });
 
 function unique<T>(key: keyof T & string): (items: T[], context: z.RefinementCtx) => void {
@@ -102,13 +90,16 @@ export const configSchema = z.strictObject({
   workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
   agents: section(z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256')), []),
   chartHosts: names,
+  registries: names,
+  prices: section(pricesSchema, {}),
+  calendar: section(calendarSchema, {}),
   policy: section(policySchema, {}),
 });
 
 export type Config = z.output<typeof configSchema>;
 export type TargetConfig = z.output<typeof targetSchema>;
 export type AgentConfig = z.output<typeof agentSchema>;
-export type Policy = z.output<typeof policySchema>;
+export type Prices = z.output<typeof pricesSchema>;
 
 export function parseConfig(text: string): Config {
   return parseInput(configSchema, text, CONFIG_PATH, 'bad-config');
@@ -118,3 +109,4 @@ export function parseConfig(text: string): Config {
 export function agentNamed(config: Config, agent: string): AgentConfig {
   return config.agents.find((entry) => entry.name === agent) ?? agentSchema.parse({ name: agent });
 }
+export type { Policy } from './policy.ts';

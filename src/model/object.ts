@@ -77,3 +77,9 @@ export function stableIdentityOf(object: KubeObject): string {
   const { namespace, name } = refOf(object);
   return `${groupKindOf(object)}/${namespace ?? ''}/${withoutHash(name)}`;
 }
+
+/** Of a group that is not Kubernetes' own, so Proviso cannot know what its controller does. */
+export function isCustomResource({ apiVersion }: KubeObject): boolean {
+  const { group } = groupVersionOf(apiVersion);
+  return group.includes('.') && !group.endsWith('.k8s.io');
+}

@@ -2,6 +2,7 @@ import type { ObjectFact } from './facts.ts';
 import type { KubeObject } from './object.ts';
 import type { Target } from './target.ts';
 import type { Revision } from './workload.ts';
+import type { World } from './world.ts';
 
 /** All that was learnt about one changed object. It holds raw values, so it never leaves the measurement. */
 export interface Observation {
@@ -12,20 +13,29 @@ export interface Observation {
   /** Null where the cluster has none; undefined where it was not read. */
   live: KubeObject | null | undefined;
   /** The server's answer to the dry-run. */
-  applied: KubeObject | undefined;
+  applied?: KubeObject | undefined;
   revisions: Revision[];
   dryRun: ObjectFact['dryRun'];
   note: string | null;
+  warnings?: string[];
   /** The controller deletes it and makes it anew. */
-  isReplaced?: boolean;
+  isReplaced?: boolean | undefined;
   isCarrier?: boolean;
+  /** The dry-run of one of its pods. */
+  pod?: { outcome: 'passed' | 'rejected' | 'deferred'; note: string; admitted?: KubeObject } | undefined;
+  /** The live objects that are deleted with it. Null where they could not be listed. */
+  contents?: KubeObject[] | null | undefined;
 }
 
 export interface ObservedTarget {
   target: Target;
   observations: Observation[];
+  /** Workloads that the change leaves alone, whose count or image was changed by hand, and that its sync resets. */
+  drifted: Observation[];
   /** Values to keep out of the facts. */
   secrets: string[];
-  /** The target's autoscalers after the change. */
-  autoscalers: KubeObject[];
+  world: World;
 }
+
+/** What a registry said of an image: its digest, null if there is no such image, or why it did not say. */
+export type ImageAnswers = ReadonlyMap<string, { digest: string | null } | { failure: string }>;

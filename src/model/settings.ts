@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { durationSeconds } from './config.ts';
+import { durationSeconds } from './config-parts.ts';
 import { validate } from './validate.ts';
 
 const url = z

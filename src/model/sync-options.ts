@@ -1,5 +1,5 @@
-import { stringAt } from './json.ts';
-import { annotationOf, type KubeObject } from './object.ts';
+import { objectAt, stringAt, stringsAt, valueAt } from './json.ts';
+import { annotationOf, groupKindOf, type KubeObject } from './object.ts';
 import type { Controller } from './target.ts';
 
 /** An Argo CD sync option. The object's own annotation overrides the Application's list. */
@@ -44,4 +44,23 @@ export function isForced(controller: Controller | null, object: KubeObject): boo
     fluxOption(object, 'force') === 'enabled' ||
     syncOption(controller, object, 'Force') === 'true'
   );
+}
+
+/** Whether deleting this Application or Flux Kustomization also deletes what it applied. */
+export function deletesItsObjects(object: KubeObject): boolean {
+  if (groupKindOf(object) === 'argoproj.io/Application') {
+    return stringsAt(object.metadata, 'finalizers').some((name) =>
+      name.startsWith('resources-finalizer.argocd.argoproj.io'),
+    );
+  }
+  if (groupKindOf(object) !== 'kustomize.toolkit.fluxcd.io/Kustomization') return false;
+  const policy = stringAt(object, 'spec', 'deletionPolicy') ?? 'MirrorPrune';
+  return policy === 'MirrorPrune' ? valueAt(object, 'spec', 'prune') === true : policy !== 'Orphan';
+}
+
+/** Whether an Application, a Kustomization or a HelmRelease applies a new commit by itself. */
+export function syncsByItself(controller: KubeObject): boolean {
+  if (controller.kind !== 'Application') return valueAt(controller, 'spec', 'suspend') !== true;
+  const automated = objectAt(controller, 'spec', 'syncPolicy', 'automated');
+  return automated !== undefined && automated.enabled !== false;
 }

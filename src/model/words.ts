@@ -42,3 +42,15 @@ export function compareText(a: string, b: string): number {
 export function describeTime(timestamp: string): string {
   return `${timestamp.slice(0, 10)} ${timestamp.slice(11, 16)} UTC`;
 }
+
+export function dollars(amount: number): string {
+  return `USD ${amount.toFixed(2)}`;
+}
+
+/** Of a kind's name. */
+export function plural(kind: string): string {
+  return kind
+    .replace(/(?<![aeiou])y$/, 'ie')
+    .replace(/ss$/, 'sse')
+    .replace(/(?<!s)$/, 's');
+}

@@ -59,4 +59,6 @@ export function containersOf(template: Json | undefined): Container[] {
 export interface Revision {
   number: number;
   template: JsonObject;
+  /** When its rollout began. Not known for a template that was used before. */
+  startedAt?: string | undefined;
 }

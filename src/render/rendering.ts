@@ -45,6 +45,13 @@ export class Rendering {
     );
   }
 
+  /** For many words at once, in one pass over the text. */
+  mentioningWords(words: ReadonlySet<string>): KubeObject[] {
+    return this.#objects(
+      this.#chunks.filter(({ text }) => text.match(/[\w.-]+/g)?.some((word) => words.has(word))),
+    );
+  }
+
   named(name: string): KubeObject[] {
     return this.mentioning(name).filter((object) => refOf(object).name === name);
   }

@@ -1,21 +1,27 @@
-import type { Policy } from '../model/config.ts';
 import type { Facts } from '../model/facts.ts';
+import { type Policy, policyFor } from '../model/policy.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';
-import { levelOf } from './level.ts';
+import { classify } from './level.ts';
 import type { Actor, Context, Rule } from './rule.ts';
 import { approvalRequired } from './rules/approval-required.ts';
 import { autoscalerConflict } from './rules/autoscaler-conflict.ts';
+import { budget } from './rules/budget.ts';
 import { cannotEdit } from './rules/cannot-edit.ts';
+import { changeWindow } from './rules/change-window.ts';
 import { clusterScoped } from './rules/cluster-scoped.ts';
+import { crossNamespace } from './rules/cross-namespace.ts';
 import { dryRunRejected } from './rules/dry-run-rejected.ts';
 import { factsUnavailable } from './rules/facts-unavailable.ts';
 import { maxAffectedPods } from './rules/max-affected-pods.ts';
+import { missingReference } from './rules/missing-reference.ts';
 import { noEffect } from './rules/no-effect.ts';
 import { outOfScope } from './rules/out-of-scope.ts';
 import { protectedNamespace } from './rules/protected-namespace.ts';
+import { quota } from './rules/quota.ts';
 import { scaleToZero } from './rules/scale-to-zero.ts';
 import { singleton } from './rules/singleton.ts';
 import { unintendedEffect } from './rules/unintended-effect.ts';
+import { teamReasons } from './team-rules.ts';
 
 /** The most fundamental first, which is the order of a verdict's reasons. */
 export const RULES: readonly Rule[] = [
@@ -27,10 +33,15 @@ export const RULES: readonly Rule[] = [
   unintendedEffect,
   noEffect,
   dryRunRejected,
+  quota,
+  missingReference,
   scaleToZero,
   singleton,
   maxAffectedPods,
   autoscalerConflict,
+  crossNamespace,
+  budget,
+  changeWindow,
   approvalRequired,
 ];
 
@@ -39,22 +50,35 @@ const EFFECTS: Record<Actor['kind'], Record<Rule['kind'], Reason['effect']>> = {
   contributor: { boundary: 'ask', broken: 'refuse', limit: 'warn', asks: 'ask' },
 };
 
-export function judge(facts: Facts, policy: Policy, context: Context): Verdict {
+export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdict {
   const { actor, refusal } = context;
-  const judged = { ...context, facts, policy, level: levelOf(facts) };
-  const reasons = RULES.flatMap((rule) =>
+  const policy = policyFor(
+    teamPolicy,
+    facts.targets.map(({ environment }) => environment),
+  );
+  const { level, causes } = classify(facts);
+  const judged = { ...context, facts, policy, level, levelCauses: causes };
+  const effects = {
+    ...EFFECTS[actor.kind],
+    ...(actor.kind === 'contributor' && { limit: policy.contributorLimits }),
+  };
+  const reasonsOf = (rule: Rule): Reason[] =>
     [...(refusal?.rule === rule.name ? [refusal] : []), ...rule.check(judged)].map(({ message, remedy }) => ({
       rule: rule.name,
-      effect: EFFECTS[actor.kind][rule.kind],
+      effect: effects[rule.kind],
       message,
       remedy,
-    })),
-  );
+    }));
+  const isUnmeasured = facts.objects.length === 0 && facts.affectedPods === null;
+  const reasons = RULES.flatMap((rule) => [
+    // The team's own rules come last but for the request for approval, and need facts to look at.
+    ...(rule.kind === 'asks' && (!isUnmeasured || facts.unknown.length > 0) ? teamReasons(judged) : []),
+    ...reasonsOf(rule),
+  ]);
   const has = (effect: Reason['effect']): boolean => reasons.some((reason) => reason.effect === effect);
-  const isUnclassified = facts.objects.length === 0 && facts.affectedPods === null;
   return {
     decision: has('refuse') ? 'refuse' : has('ask') ? 'needs-approval' : 'allow',
-    level: isUnclassified ? 'L3' : judged.level,
+    level: isUnmeasured ? 'L3' : level,
     provisional: facts.basis !== 'dry-run',
     reasons,
   };

@@ -1,10 +1,60 @@
 import { isGuardedPath } from '../model/config.ts';
-import type { Facts } from '../model/facts.ts';
+import { type Aspect, type Facts, isProduction, type ObjectFact } from '../model/facts.ts';
+import { describeObject } from '../model/object.ts';
 import type { Level } from '../model/verdict.ts';
+import { listed } from '../model/words.ts';
+
+const ASPECTS: Record<Aspect, [Level, string]> = {
+  metadata: ['L1', 'changes labels or annotations of'],
+  scale: ['L2', 'scales'],
+  image: ['L2', 'changes the image of'],
+  workload: ['L2', 'changes the pods of'],
+  config: ['L2', 'changes the configuration in'],
+  network: ['L3', 'changes the networking of'],
+  access: ['L3', 'changes access through'],
+  privilege: ['L3', 'changes the privileges of'],
+  deletion: ['L3', 'deletes'],
+  other: ['L3', 'makes a change that no rule classifies to'],
+  data: ['L4', 'deletes or replaces data with'],
+  database: ['L4', 'changes the production database'],
+};
+
+export interface Classification {
+  level: Level;
+  /** What gives it that level, as the end of a sentence that starts with "it". */
+  causes: string[];
+}
 
 /** From the rendered effect, never from the name of the action. What nothing classifies is L3. */
-export function levelOf({ objects, unknown, files }: Facts): Level {
-  if (files.some(isGuardedPath) || objects.some(({ aspects }) => aspects.includes('other'))) return 'L3';
-  if (objects.length > 0) return 'L2';
-  return unknown.length > 0 ? 'L3' : 'L1';
+export function classify({ objects, workloads, targets, unknown, files }: Facts): Classification {
+  const inProduction = new Set(
+    targets.filter(({ environment }) => isProduction(environment)).map(({ name }) => name),
+  );
+  const aspectsOf = (object: ObjectFact): Aspect[] =>
+    object.aspects.filter((aspect) => aspect !== 'database' || inProduction.has(object.target));
+  const found = objects.flatMap((object) =>
+    aspectsOf(object).map((aspect) => ({ object, aspect, level: ASPECTS[aspect][0] })),
+  );
+  const isUnclassified = files.some(isGuardedPath) || (found.length === 0 && unknown.length > 0);
+  // A label alone is no longer harmless if its sync resets a workload's size.
+  const movesPods =
+    workloads.some(({ cause }) => cause !== 'change') ||
+    workloads.some(({ pods }) => pods.replaced || pods.added || pods.removed);
+  const level = found.reduce<Level>(
+    (highest, one) => (one.level > highest ? one.level : highest),
+    isUnclassified ? 'L3' : movesPods ? 'L2' : 'L1',
+  );
+  const causes = [
+    ...Map.groupBy(
+      found.filter((one) => one.level === level),
+      ({ aspect }) => aspect,
+    ),
+  ].map(
+    ([aspect, all]) =>
+      `${ASPECTS[aspect][1]} ${listed(
+        all.map(({ object }) => describeObject(object)),
+        3,
+      )}`,
+  );
+  return { level, causes };
 }

@@ -1,5 +1,6 @@
-import type { AgentConfig, Policy } from '../model/config.ts';
+import type { AgentConfig } from '../model/config.ts';
 import type { Facts } from '../model/facts.ts';
+import type { Policy } from '../model/policy.ts';
 import type { Request } from '../model/request.ts';
 import type { Level, Refusal } from '../model/verdict.ts';
 
@@ -20,6 +21,7 @@ export interface Case extends Context {
   facts: Facts;
   policy: Policy;
   level: Level;
+  levelCauses: string[];
 }
 
 /** The message gives the value seen and the limit. */

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { projectPath } from '../../lab/paths.ts';
+import { configJsonSchema } from '../../scripts/lib/config-schema.js';
 import { withReference } from '../../scripts/lib/intent-reference.js';
 import { ACTIONS } from '../../src/intent/actions.ts';
 import { intentSchema } from '../../src/intent/intent.ts';
@@ -25,6 +26,10 @@ test('the intent reference is what the schemas give', async () => {
   expect(page('intents')).toBe(await withReference(page('intents')));
 });
 
+test('the JSON Schema is what the schemas give', async () => {
+  expect(readFileSync(projectPath('docs/proviso.schema.json'), 'utf8')).toBe(await configJsonSchema());
+});
+
 test('the rules are documented in their order, with their kinds', () => {
   const rows = [...page('policy').matchAll(/^\| `([a-z-]+)` +\| (boundary|broken|limit|asks) /gm)];
   expect(rows.map(([, name, kind]) => [name, kind])).toEqual(RULES.map(({ name, kind }) => [name, kind]));
@@ -36,7 +41,7 @@ test('every configuration key and setting is documented', () => {
       key,
       ...keysOf(child.items ?? child),
     ]);
-  const keys = keysOf(z.toJSONSchema(configSchema, { unrepresentable: 'any' }));
+  const keys = keysOf(z.toJSONSchema(configSchema, { io: 'input', unrepresentable: 'any' }));
   expect(keys).toContain('maxAffectedPods');
   expect(keys.filter((key) => !new RegExp(`[\`.]${key}[\`.]`).test(page('configuration')))).toEqual([]);
   expect(

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { factsOf } from '../../src/footprint/facts.ts';
 import { parseConfig } from '../../src/model/config.ts';
 import { targetAt } from '../../src/model/target.ts';
+import { ObjectSet } from '../../src/model/world.ts';
 import { judge } from '../../src/risk/judge.ts';
 import { workload } from '../support/manifests.ts';
 
@@ -18,7 +19,8 @@ function verdictFor(changes, policy) {
       note: null,
     };
   });
-  const observed = [{ target: targetAt('shop', 'shop'), observations, secrets: [], autoscalers: [] }];
+  const world = { before: new ObjectSet(), after: new ObjectSet(), absent: new Set(), unread: [] };
+  const observed = [{ target: targetAt('shop', 'shop'), observations, drifted: [], secrets: [], world }];
   const facts = factsOf({ basis: 'git', measuredAt: '2027-01-01T00:00:00Z', observed });
   return judge(facts, parseConfig(JSON.stringify({ policy })).policy, {
     actor: { kind: 'agent', scope: null },

@@ -1,8 +1,6 @@
-import type { Policy } from '../../model/config.ts';
-import { type Facts, podsAffected } from '../../model/facts.ts';
-import { pathName } from '../../model/object.ts';
-import { count, quoted } from '../../model/words.ts';
-import { allowedReplicas, ESCALATE } from '../replica-range.ts';
+import { podsAffected, totalPods } from '../../model/facts.ts';
+import { count } from '../../model/words.ts';
+import { ESCALATE, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 
 export const maxAffectedPods: Rule = {
@@ -10,24 +8,13 @@ export const maxAffectedPods: Rule = {
   kind: 'limit',
   check({ facts, policy }) {
     // Pods that could not be counted do not excuse those that were.
-    const affected = facts.workloads.reduce((total, workload) => total + podsAffected(workload), 0);
+    const affected = totalPods(facts.workloads);
     if (affected <= policy.maxAffectedPods) return [];
+    const canSplit = facts.workloads.every((workload) => podsAffected(workload) <= policy.maxAffectedPods);
+    const otherwise = canSplit
+      ? `Change one workload at a time, or ${ESCALATE}.`
+      : `No smaller version of this change fits: ${ESCALATE}.`;
     const message = `It affects ${count(affected, 'pod')}; the limit is ${policy.maxAffectedPods} (\`policy.maxAffectedPods\`).`;
-    return [{ message, remedy: remedyFor(facts, policy) }];
+    return [{ message, remedy: smallerScale(facts, policy) ?? otherwise }];
   },
 };
-
-function remedyFor(facts: Facts, policy: Policy): string {
-  for (const workload of facts.workloads.toSorted((a, b) => podsAffected(b) - podsAffected(a))) {
-    const { added, removed } = workload.pods;
-    const range = added || removed ? allowedReplicas(workload, facts, policy) : undefined;
-    const bound = added ? range?.most : range?.least;
-    if (bound !== undefined && bound !== workload.replicas.from) {
-      return `Scale ${quoted(pathName(workload))} to ${added ? 'at most' : 'at least'} ${count(bound, 'replica')}.`;
-    }
-  }
-  const canSplit = facts.workloads.every((workload) => podsAffected(workload) <= policy.maxAffectedPods);
-  return canSplit
-    ? `Change one workload at a time, or ${ESCALATE}.`
-    : `No smaller version of this change fits: ${ESCALATE}.`;
-}

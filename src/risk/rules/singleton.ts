@@ -9,7 +9,13 @@ export const singleton: Rule = {
   check: ({ facts, policy }) =>
     facts.workloads.flatMap((workload) => {
       const { replicas, pods } = workload;
-      if (!policy.denySingleton || replicas.to !== 1 || !(pods.replaced || pods.removed)) return [];
+      if (
+        !policy.denySingleton ||
+        workload.kind === 'Job' ||
+        replicas.to !== 1 ||
+        !(pods.replaced || pods.removed)
+      )
+        return [];
       const name = quoted(pathName(workload));
       const message = pods.removed
         ? `${name} would be left with 1 pod; \`policy.denySingleton\` asks for at least 2.`

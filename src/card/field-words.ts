@@ -1,0 +1,64 @@
+import type { ObjectFact } from '../model/facts.ts';
+import { describeObject } from '../model/object.ts';
+import { clipped, quoted } from '../model/words.ts';
+
+type Field = ObjectFact['fields'][number];
+
+const CONTAINER = String.raw`^.*\.(?:containers|initContainers)\[([^\]]+)\]`;
+const KEY = String.raw`(?:\.([\w-]+)|\["(.*)"\])$`;
+
+/** What people call a field, by the pattern of its path. */
+const NAMES: [RegExp, (...parts: string[]) => string][] = [
+  [
+    new RegExp(String.raw`${CONTAINER}\.env\[([^\]]+)\](?:\.value)?$`),
+    (container, name) => `variable ${quoted(name)} of ${quoted(container)}`,
+  ],
+  [
+    new RegExp(String.raw`${CONTAINER}\.resources\.(request|limit)s\.(\w+)$`),
+    (container, kind, resource) => `${resource} ${kind} of ${quoted(container)}`,
+  ],
+  [new RegExp(`${CONTAINER}$`), (container) => `container ${quoted(container)}`],
+  [
+    new RegExp(String.raw`${CONTAINER}\.(.+)$`),
+    (container, rest) => `${quoted(rest)} of ${quoted(container)}`,
+  ],
+  [new RegExp(String.raw`^metadata\.(label|annotation)s${KEY}`), (kind, key) => `${kind} ${quoted(key)}`],
+  [
+    new RegExp(String.raw`template\.metadata\.(label|annotation)s${KEY}`),
+    (kind, key) => `pod ${kind} ${quoted(key)}`,
+  ],
+  [new RegExp(`^(?:data|stringData|binaryData)${KEY}`), (key) => `key ${quoted(key)}`],
+  [/^spec\.(?:(?:jobTemplate\.spec\.)?template\.spec\.)?(.+)$/, (rest) => quoted(rest)],
+];
+
+const MOST_FIELDS = 4;
+
+/** One line for an object. Counts and images have their own row. */
+export function changeInWords(object: ObjectFact, isWorkload: boolean): string | undefined {
+  if (object.action === 'delete') return undefined;
+  const isNew = object.action === 'create' && object.fields.every(({ from }) => from === null);
+  if (isNew) return `creates ${describeObject(object)}`;
+  const fields = object.fields.filter(
+    ({ path }) => !isWorkload || !/^spec\.replicas$|[cC]ontainers\[[^\]]+\]\.image$/.test(path),
+  );
+  const more = fields.length + object.omittedFields - MOST_FIELDS;
+  const phrases = [
+    ...fields.slice(0, MOST_FIELDS).map(fieldInWords),
+    ...(more > 0 ? [`and ${more} more`] : []),
+  ];
+  return phrases.length === 0 ? undefined : `${describeObject(object)}: ${phrases.join('; ')}`;
+}
+
+function fieldInWords({ path, from, to }: Field): string {
+  const [pattern, say] = NAMES.find(([one]) => one.test(path)) ?? [];
+  const name = pattern && say ? say(...(pattern.exec(path) ?? []).slice(1).filter(Boolean)) : quoted(path);
+  if (to === null) return `removes ${name}`;
+  if (from === to) return `changes ${name}`;
+  return from === null ? `sets ${name} to ${valueOf(to)}` : `${name} ${valueOf(from)} → ${valueOf(to)}`;
+}
+
+/** A new variable shows as its value, and text without its quotes. */
+function valueOf(json: string): string {
+  const text = json.replace(/^\{"name":"[^"]*","value":(".*")\}$/, '$1').replace(/^"(.+)"$/, '$1');
+  return quoted(clipped(text.replaceAll('`', "'"), 60));
+}

@@ -1,0 +1,170 @@
+import { ignoredIn } from '../model/ignored-fields.ts';
+import { withValue } from '../model/json-edit.ts';
+import { listAt, objectAt, stringAt, valueAt } from '../model/json.ts';
+import { describeObject, groupKindOf, type KubeObject, refOf } from '../model/object.ts';
+import type { Observation } from '../model/observation.ts';
+import { isSecret } from '../model/redact.ts';
+import { hasStandIn } from '../model/release.ts';
+import { isForced, isHook, isPruned, syncOption } from '../model/sync-options.ts';
+import type { Target } from '../model/target.ts';
+import { listed, quoted } from '../model/words.ts';
+import { podTemplateOf, workloadKindOf } from '../model/workload.ts';
+import { applyRequest } from './apply.ts';
+import { asObject, type Cluster, pathOf, type Resource } from './cluster.ts';
+import { complaintOf, failureOf, isRejection, lacksRights } from './status.ts';
+import type { ApiReply } from './transport.ts';
+
+export interface Setting {
+  target: Target;
+  /** What the same change applies that admission looks at. A dry-run stores nothing, so it cannot see them. */
+  arriving: readonly KubeObject[];
+}
+
+export const LOOKED_AT_BY_ADMISSION = new Set([
+  'Namespace',
+  'CustomResourceDefinition',
+  'ServiceAccount',
+  'LimitRange',
+  'ResourceQuota',
+  'PriorityClass',
+  'RuntimeClass',
+]);
+
+type Outcome = Pick<Observation, 'dryRun'> &
+  Partial<Pick<Observation, 'note' | 'applied' | 'isReplaced' | 'warnings'>>;
+
+/** Sends what the controller will send for one object, and reads the server's answer. */
+export async function dryRun(
+  cluster: Cluster,
+  resource: Resource | undefined,
+  seen: Observation,
+  setting: Setting,
+): Promise<Outcome> {
+  const { object, before, after } = seen;
+  const live = seen.live ?? undefined;
+  const { controller } = setting.target;
+  if (!after && (!live || !isPruned(controller, object))) return { dryRun: 'passed' };
+  if (!resource)
+    return rejection(
+      object,
+      setting,
+      `the cluster does not serve ${quoted(`${object.apiVersion} ${object.kind}`)}`,
+    );
+
+  const apply = async (desired: KubeObject, over: KubeObject | undefined): Promise<ApiReply> =>
+    cluster.request(
+      await applyRequest(cluster, { resource, desired, previous: before, live: over, controller }),
+    );
+  const ignored = ignoredIn(object, setting.target);
+  const kept =
+    live && ignored.areKept ? ignored.paths.filter((path) => valueAt(live, ...path) !== undefined) : [];
+  const desired = kept.reduce((result, path) => withValue(result, path, valueAt(live, ...path)), object);
+  let reply = await (after
+    ? apply(desired, live)
+    : cluster.request({ method: 'DELETE', path: pathOf(resource, object) }));
+
+  const isImmutable = reply.status === 422 && /immutable|Forbidden|may not change/.test(complaintOf(reply));
+  const isReplaced = after && live && (isHook(object) || (isImmutable && isForced(controller, object)));
+  // What is recreated cannot be dry-run under its own name while the old one is there.
+  if (isReplaced)
+    reply = await apply(
+      withValue(object, ['metadata', 'name'], `${refOf(object).name.slice(0, 55)}-dry-run`),
+      undefined,
+    );
+  if (reply.status < 300) {
+    const applied =
+      after && withValue(asObject(reply.body, object), ['metadata', 'name'], refOf(object).name);
+    return { dryRun: 'passed', applied, isReplaced, warnings: isSecret(object) ? [] : reply.warnings };
+  }
+  if (!isRejection(reply)) throw failureOf(reply);
+  if (stringAt(reply.body, 'details', 'kind') === 'namespaces' && namespaceArrives(object, setting)) {
+    return {
+      dryRun: 'deferred',
+      note: `it waits for Namespace ${quoted(refOf(object).namespace ?? '')}, which does not exist yet`,
+    };
+  }
+  return rejection(object, setting, isSecret(object) ? secretComplaint(reply) : complaintOf(reply));
+}
+
+/** The server accepts a workload whose pods it would refuse, so one of those is tried too. */
+export async function dryRunPod(
+  cluster: Cluster,
+  seen: Observation,
+  { arriving }: Setting,
+): Promise<Observation['pod']> {
+  const workload = seen.applied ?? seen.object;
+  const { namespace, name } = refOf(seen.object);
+  const template = podTemplateOf(workload);
+  const type = { apiVersion: 'v1', kind: 'Pod' };
+  const resource = await cluster.resourceOf(type);
+  if (!template || !resource || workloadKindOf(workload)?.sizedBy === 'itself') return undefined;
+  const claims = listAt(workload, 'spec', 'volumeClaimTemplates').map(
+    (claim) => stringAt(claim, 'metadata', 'name') ?? '',
+  );
+  const volumes = [
+    ...claims.map((claim) => ({ name: claim, persistentVolumeClaim: { claimName: `${claim}-${name}-0` } })),
+    ...listAt(template, 'spec', 'volumes').filter(
+      (volume) => !claims.includes(stringAt(volume, 'name') ?? ''),
+    ),
+  ];
+  const metadata = {
+    ...objectAt(template, 'metadata'),
+    name: undefined,
+    generateName: `${name.slice(0, 50)}-`,
+    namespace,
+  };
+  const body = { ...type, metadata, spec: { ...objectAt(template, 'spec'), volumes } };
+  const reply = await cluster.request({ method: 'POST', path: resource.collectionIn(namespace), body });
+  if (reply.status < 300) return { outcome: 'passed', note: '', admitted: asObject(reply.body, type) };
+  if (lacksRights(reply)) return { outcome: 'deferred', note: failureOf(reply).message };
+  if (!isRejection(reply)) throw failureOf(reply);
+
+  const note = complaintOf(reply).replace(/^pods "[^"]*" is forbidden: /, '');
+  // Quota is checked last, and counts this pod on top of those that it would replace. The footprint works that out.
+  if (note.startsWith('exceeded quota')) return { outcome: 'passed', note: '' };
+  const concerns = (other: KubeObject): boolean => {
+    if (other.kind === 'Namespace') return refOf(other).name === namespace;
+    const isNamed = note.includes(refOf(other).name);
+    return (refOf(other).namespace ?? namespace) === namespace && (isNamed || other.kind === 'LimitRange');
+  };
+  const awaited = arriving.filter(concerns).map(refOf);
+  if (awaited.length > 0)
+    return {
+      outcome: 'deferred',
+      note: `its pods wait for ${listed(awaited.map(describeObject))}, which this change applies`,
+    };
+  return { outcome: hasStandIn(JSON.stringify(template)) ? 'deferred' : 'rejected', note };
+}
+
+function rejection(object: KubeObject, { arriving }: Setting, complaint: string): Outcome {
+  if (hasStandIn(JSON.stringify(object))) {
+    return {
+      dryRun: 'deferred',
+      note: `it has values that only the cluster knows, and with stand-ins for them the server says: ${complaint}`,
+    };
+  }
+  const crd = arriving.find(
+    (other) =>
+      `${stringAt(other, 'spec', 'group')}/${stringAt(other, 'spec', 'names', 'kind')}` ===
+      groupKindOf(object),
+  );
+  if (!crd) return { dryRun: 'rejected', note: complaint };
+  return {
+    dryRun: 'deferred',
+    note: `it waits for CustomResourceDefinition ${quoted(refOf(crd).name)}, which this change applies`,
+  };
+}
+
+function namespaceArrives(object: KubeObject, { target, arriving }: Setting): boolean {
+  const { namespace } = refOf(object);
+  if (namespace === target.namespace && syncOption(target.controller, object, 'CreateNamespace') === 'true')
+    return true;
+  return arriving.some((other) => groupKindOf(other) === '/Namespace' && refOf(other).name === namespace);
+}
+
+// A webhook may quote any part of a Secret, so only the names of the fields are kept.
+function secretComplaint(reply: ApiReply): string {
+  const fields = listAt(reply.body, 'details', 'causes').flatMap((cause) => stringAt(cause, 'field') ?? []);
+  const about = fields.length > 0 ? ` about ${listed(fields.map(quoted))}` : '';
+  return `${stringAt(reply.body, 'reason') ?? reply.status}${about} (the server's words are withheld for a Secret)`;
+}

@@ -1,0 +1,28 @@
+import type { KubeObject } from '../model/object.ts';
+
+const API_VERSIONS: Record<string, string> = {
+  Application: 'argoproj.io/v1alpha1',
+  CronJob: 'batch/v1',
+  DaemonSet: 'apps/v1',
+  Deployment: 'apps/v1',
+  HelmRelease: 'helm.toolkit.fluxcd.io/v2',
+  HorizontalPodAutoscaler: 'autoscaling/v2',
+  HTTPRoute: 'gateway.networking.k8s.io/v1',
+  Ingress: 'networking.k8s.io/v1',
+  Job: 'batch/v1',
+  Kustomization: 'kustomize.toolkit.fluxcd.io/v1',
+  NetworkPolicy: 'networking.k8s.io/v1',
+  PodDisruptionBudget: 'policy/v1',
+  Rollout: 'argoproj.io/v1alpha1',
+  ScaledObject: 'keda.sh/v1alpha1',
+  StatefulSet: 'apps/v1',
+};
+
+/** The kinds that Proviso looks for around a change. Those not listed are in the core group. */
+export function typeOf(kind: string): Pick<KubeObject, 'apiVersion' | 'kind'> {
+  return { apiVersion: API_VERSIONS[kind] ?? 'v1', kind };
+}
+
+export function stubOf(kind: string, namespace: string | null, name: string): KubeObject {
+  return { ...typeOf(kind), metadata: { name, namespace: namespace ?? undefined } };
+}

@@ -1,0 +1,176 @@
+import type { Aspect } from '../model/facts.ts';
+import { diffFields, type FieldChange, isImageField, isReplicasField } from '../model/field-diff.ts';
+import { nodesOf } from '../model/json-edit.ts';
+import { type Json, stringAt } from '../model/json.ts';
+import { groupVersionOf, identityOf, type KubeObject, refOf } from '../model/object.ts';
+import type { Observation } from '../model/observation.ts';
+import { isEncrypted } from '../model/redact.ts';
+import { podTemplateOf, RESTARTED_AT, workloadKindOf } from '../model/workload.ts';
+import { AUTOSCALER_KIND_NAMES, type World } from '../model/world.ts';
+import { selecting } from './selection.ts';
+
+/** Keys that describe and do nothing, whatever their prefix. */
+const DESCRIPTIVE =
+  /^(?:app\.kubernetes\.io\/(?!instance$).*|helm\.sh\/chart|kubernetes\.io\/(?:change-cause|description)|(?:[^/]*\/)?(?:owners?|team|contact|description|docs|documentation|notes?|runbook|ticket|cost-cent(?:er|re)|version|chart|checksum.*)|(?:a8r\.io|backstage\.io|checksum|link\.argocd\.argoproj\.io)\/.*)$/;
+
+/** Prefixes whose keys tell a controller to do something. */
+const DIRECTIVE =
+  /(?:^|\.)(?:kubernetes\.io|k8s\.io|argoproj\.io|fluxcd\.io|helm\.sh|istio\.io|linkerd\.io|amazonaws\.com|gke\.io|google\.com|azure\.com|workload\.identity|hashicorp\.com|cncf\.io|cilium\.io|projectcalico\.org|cert-manager\.io|kyverno\.io|velero\.io|keel\.sh|keda\.sh|karpenter\.sh|dapr\.io|consul\.io)\/|^(?:istio-injection|karpenter)/;
+
+/** On these, controllers act on any label or annotation, so only a descriptive one is harmless. */
+const STEERED_BY_METADATA =
+  /^(?:Service|Ingress|Gateway|\w+Route|ServiceAccount|Namespace|Secret|\w*Role|\w*RoleBinding|PersistentVolume\w*|StorageClass|CustomResourceDefinition|\w+Configuration)$/;
+
+const PRIVILEGE_FIELDS =
+  /^(?:securityContext|host(?:Network|PID|IPC|Users|Path|Port)|serviceAccount(?:Name)?|automountServiceAccountToken|serviceAccountToken|shareProcessNamespace|runtimeClassName)$/;
+
+const ORDINARY_CONTAINER_FIELDS =
+  /^(?:name|image|imagePullPolicy|env|envFrom|resources|resizePolicy|command|args|workingDir|ports|volumeMounts|lifecycle|\w+Probe|terminationMessage\w+|restartPolicy)$/;
+const ORDINARY_POD_FIELDS =
+  /^(?:volumes|nodeSelector|affinity|tolerations|topologySpreadConstraints|terminationGracePeriodSeconds|imagePullSecrets|resources|restartPolicy|activeDeadlineSeconds|enableServiceLinks)$/;
+const ORDINARY_SPEC_FIELDS =
+  /^(?:strategy|updateStrategy|minReadySeconds|revisionHistoryLimit|progressDeadlineSeconds|paused|schedule|timeZone|suspend|concurrencyPolicy|startingDeadlineSeconds|\w+JobsHistoryLimit|backoffLimit|parallelism|completions|activeDeadlineSeconds|ttlSecondsAfterFinished)$/;
+
+/** What a change to one object amounts to. It is read from the rendered fields, so no action can disguise it. */
+export function aspectsOf({ object, before, after, live }: Observation, world: World): Aspect[] {
+  if (!after) return ['deletion'];
+  if (isEncrypted(after)) return ['other'];
+  // An object that the cluster has, and that Git takes over, is as new to Git as any other.
+  if (!before || live === null)
+    return workloadKindOf(object)
+      ? newWorkload(after)
+      : [aspectOfKind(object), ...metadataOf(after, diffFields({}, after.metadata, ['metadata']))];
+  const changes = diffFields(before, after);
+  const own = changes.filter(({ path }) => path[0] !== 'metadata');
+  const selectors = (workload: KubeObject): string =>
+    selecting(workload, world.after)
+      .filter(({ kind }) => kind !== 'PodDisruptionBudget')
+      .map(identityOf)
+      .join();
+  return [
+    ...metadataOf(
+      object,
+      changes.filter(({ path }) => path[0] === 'metadata'),
+    ),
+    ...own.map((change) =>
+      workloadKindOf(object) ? aspectInWorkload(change, object) : aspectOfKind(object),
+    ),
+    ...(selectors(before) === selectors(after) ? [] : ['network' as const]),
+  ];
+}
+
+function aspectOfKind(object: KubeObject): Aspect {
+  const { group } = groupVersionOf(object.apiVersion);
+  if (AUTOSCALER_KIND_NAMES.includes(object.kind)) return 'scale';
+  if (group === 'rbac.authorization.k8s.io' || object.kind === 'ServiceAccount') return 'access';
+  if (
+    /networking|istio|cilium|traefik/.test(group) ||
+    /^(?:Service|Endpoints|EndpointSlice)$/.test(object.kind)
+  )
+    return 'network';
+  if (group !== '' || !/^(?:ConfigMap|Secret)$/.test(object.kind)) return 'other';
+  const grantsAccess =
+    stringAt(object, 'type') === 'kubernetes.io/service-account-token' ||
+    /^(?:aws-auth|argocd-rbac-cm)$/.test(refOf(object).name);
+  return grantsAccess ? 'access' : 'config';
+}
+
+function metadataOf(object: KubeObject, changes: FieldChange[]): Aspect[] {
+  return changes.flatMap((change) => {
+    const field = change.path[1];
+    if (field === 'name' || field === 'namespace') return [];
+    if (field !== 'labels' && field !== 'annotations') return ['other'];
+    const acts = (key: string): boolean =>
+      !DESCRIPTIVE.test(key) &&
+      (DIRECTIVE.test(key) ||
+        (STEERED_BY_METADATA.test(object.kind) && (key.includes('/') || object.kind === 'Namespace')));
+    if (!keysIn(change, 2).some(acts)) return ['metadata'];
+    return [
+      aspectOfKind(object) === 'network' || aspectOfKind(object) === 'access'
+        ? aspectOfKind(object)
+        : 'other',
+    ];
+  });
+}
+
+/** The keys of a map that a change touches, whether it changes one of them or the map as a whole. */
+function keysIn({ path, from, to }: FieldChange, depth: number): string[] {
+  const key = path[depth];
+  return typeof key === 'string'
+    ? [key]
+    : [from, to].flatMap((map) =>
+        [...nodesOf(map)].flatMap(([inner]) => (inner.length > 0 ? String(inner.at(-1)) : [])),
+      );
+}
+
+function aspectInWorkload(change: FieldChange, workload: KubeObject): Aspect {
+  const { path, from, to } = change;
+  if (isReplicasField(path)) return 'scale';
+  if (isImageField(path) && from !== undefined && to !== undefined) return 'image';
+  if (
+    path.some((step) => typeof step === 'string' && PRIVILEGE_FIELDS.test(step)) ||
+    grantsPrivilege(to) ||
+    grantsPrivilege(from) ||
+    holdsKey(from, 'securityContext', to)
+  )
+    return 'privilege';
+  const root = workloadKindOf(workload)?.template ?? [];
+  const isInTemplate = root.every((step, depth) => path[depth] === step);
+  const names = path.map((step) => (typeof step === 'string' ? step : ''));
+  if (!isInTemplate)
+    return ORDINARY_SPEC_FIELDS.test(names[names[1] === 'jobTemplate' ? 3 : 1] ?? '') ? 'workload' : 'other';
+  const [section, field = '', , inner] = names.slice(root.length);
+  if (section === 'metadata')
+    return keysIn(change, root.length + 2).some(isPodDirective) ? 'other' : 'workload';
+  const isContainer = field === 'containers' || field === 'initContainers';
+  return (isContainer ? ORDINARY_CONTAINER_FIELDS.test(inner ?? 'name') : ORDINARY_POD_FIELDS.test(field))
+    ? 'workload'
+    : 'other';
+}
+
+/** A list that is replaced as a whole may have dropped a restriction on the way. */
+function holdsKey(from: Json | undefined, key: string, to: Json | undefined): boolean {
+  const values = (root: Json | undefined): string =>
+    JSON.stringify([...nodesOf(root)].filter(([path]) => path.at(-1) === key).map(([, value]) => value));
+  return from !== undefined && to !== undefined && values(from) !== values(to);
+}
+
+function isPodDirective(key: string): boolean {
+  return (
+    key !== RESTARTED_AT &&
+    !key.startsWith('app.kubernetes.io/') &&
+    !DESCRIPTIVE.test(key) &&
+    DIRECTIVE.test(key)
+  );
+}
+
+function newWorkload(workload: KubeObject): Aspect[] {
+  const template = podTemplateOf(workload);
+  const account =
+    stringAt(template, 'spec', 'serviceAccountName') ??
+    stringAt(template, 'spec', 'serviceAccount') ??
+    'default';
+  const directs = keysIn({ path: [], from: undefined, to: template?.metadata }, 0).some(isPodDirective);
+  return [
+    'workload',
+    ...(grantsPrivilege(template) || account !== 'default' ? ['privilege' as const] : []),
+    ...(directs ? ['other' as const] : []),
+    ...metadataOf(workload, diffFields({}, workload.metadata, ['metadata'])),
+  ];
+}
+
+/** Whether anything in a pod, a container or a volume reaches beyond what any pod may do. */
+function grantsPrivilege(value: Json | undefined): boolean {
+  return nodesOf(value).some(([path, setting]) => {
+    const [holder, key] = [path.at(-2), path.at(-1)];
+    if (/^(?:privileged|host(?:Network|PID|IPC|Process)|allowPrivilegeEscalation)$/.test(String(key)))
+      return setting === true;
+    if (holder === 'add' && path.at(-3) === 'capabilities') return setting !== 'NET_BIND_SERVICE';
+    return (
+      /^(?:hostPath|hostPort|sysctls|serviceAccountToken)$/.test(String(key)) ||
+      (key === 'runAsUser' && setting === 0) ||
+      setting === 'Unconfined' ||
+      setting === 'Unmasked'
+    );
+  });
+}

@@ -1,0 +1,137 @@
+import type { Prices } from '../model/config.ts';
+import type { Facts } from '../model/facts.ts';
+import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from '../model/json.ts';
+import { describeObject, identityOf, isCustomResource, type KubeObject, refOf } from '../model/object.ts';
+import type { Observation, ObservedTarget } from '../model/observation.ts';
+import { parseQuantity } from '../model/quantity.ts';
+import { isPruned } from '../model/sync-options.ts';
+import { distinct } from '../model/words.ts';
+import { workloadKindOf } from '../model/workload.ts';
+import type { Moved } from './movements.ts';
+import { podUsages } from './quota.ts';
+import { GIB, type Usage } from './resources.ts';
+import { templateOf } from './workload.ts';
+
+const HOURS_A_MONTH = 730;
+
+/** An amount a month, and the reason if it is not all of it. */
+interface Item {
+  object: KubeObject;
+  amount?: number;
+  unpriced?: string | undefined;
+}
+
+/** An estimate from requests and claims. What has no price here is named, never counted as 0. */
+export function costOf(
+  parts: readonly ObservedTarget[],
+  movements: readonly Moved[],
+  prices: Prices,
+  isWhole: boolean,
+): Facts['cost'] {
+  const changes = parts.flatMap(({ observations, target }) =>
+    observations.filter(
+      ({ after, object, isCarrier }) => !isCarrier && (after ?? isPruned(target.controller, object)),
+    ),
+  );
+  const changed = new Set(changes.map(({ object }) => identityOf(object)));
+  const contents = changes
+    .flatMap((seen) => seen.contents ?? [])
+    .filter((object) => !changed.has(identityOf(object)));
+  const items = [
+    ...movements.map((movement) => workloadItem(movement, prices)),
+    ...[
+      ...changes,
+      ...contents.map((object) => ({ object, before: object, after: undefined, live: object })),
+    ].flatMap((seen) => objectItems(seen, prices)),
+  ];
+  const unpriced = distinct(
+    items.flatMap(({ object, unpriced: why }) => (why ? `${describeObject(refOf(object))}: ${why}` : [])),
+  );
+  const total = Math.round(items.reduce((sum, { amount = 0 }) => sum + amount, 0) * 100) / 100;
+  return { monthlyDelta: total === 0 && (unpriced.length > 0 || !isWhole) ? null : total + 0, unpriced };
+}
+
+export function podCostOf(movement: Moved, prices: Prices): number | null {
+  const { next } = podUsages(movement);
+  const cost = priceOf(next, templateOf(movement.seen.after), prices) + claimsOf(movement.seen.after, prices);
+  return cost === 0 ? null : cost;
+}
+
+function workloadItem(movement: Moved, prices: Prices): Item {
+  const { seen, from, to, kind } = movement;
+  const { object } = seen;
+  const { old, next } = podUsages(movement);
+  const [before, after] = [
+    priceOf(old, templateOf(seen.live ?? seen.before), prices),
+    priceOf(next, templateOf(seen.after), prices),
+  ];
+  const requested = (usage: Usage, pods: number | null): string[] =>
+    Object.keys(usage)
+      .filter((key) => pods !== 0 && /^requests\.(?!cpu|memory|ephemeral)/.test(key))
+      .map((key) => `${key} ${(usage[key] ?? 0) * (pods ?? 1)}`);
+  const keepsDevices = requested(old, from).join() === requested(next, to).join();
+  if (from === to && before === after && keepsDevices && seen.before && seen.after)
+    return { object, amount: 0 };
+  if (kind.sizedBy === 'runs' || kind.sizedBy === 'schedule')
+    return { object, unpriced: 'how long it runs is not known' };
+  if (from === null || to === null) return { object, unpriced: 'the number of its pods is not known' };
+  // A StatefulSet's claims stay when it shrinks, unless it says otherwise.
+  const retention = stringAt(
+    seen.after ?? object,
+    'spec',
+    'persistentVolumeClaimRetentionPolicy',
+    seen.after ? 'whenScaled' : 'whenDeleted',
+  );
+  const claims = (to > from || retention === 'Delete' ? to - from : 0) * claimsOf(object, prices);
+  const isUnrequested = (to > 0 && after === 0) || (from > 0 && before === 0);
+  const unpriced = keepsDevices
+    ? isUnrequested
+      ? 'its pods request no CPU or memory'
+      : undefined
+    : 'its pods request devices';
+  return { object, amount: to * after - from * before + claims, unpriced };
+}
+
+function objectItems(
+  { object, before, after, live }: Pick<Observation, 'object' | 'before' | 'after' | 'live'>,
+  prices: Prices,
+): Item[] {
+  const now = live === undefined ? before : (live ?? undefined);
+  if (object.kind === 'PersistentVolumeClaim')
+    return [{ object, amount: storageOf(after, prices) - storageOf(now, prices) }];
+  const isBalancer = (service: KubeObject | undefined): boolean =>
+    service?.kind === 'Service' && stringAt(service, 'spec', 'type') === 'LoadBalancer';
+  if (isBalancer(now) !== isBalancer(after)) return [{ object, unpriced: 'a load balancer' }];
+  const isCustom = isCustomResource(object) && !workloadKindOf(object) && object.kind !== 'ScaledObject';
+  const keepsSpec = JSON.stringify(before?.spec) === JSON.stringify(after?.spec);
+  return (isCustom || object.kind === 'PersistentVolume' || object.kind === 'Gateway') && !keepsSpec
+    ? [{ object, unpriced: 'what it provisions is not known' }]
+    : [];
+}
+
+function priceOf(usage: Usage, template: JsonObject | undefined, prices: Prices): number {
+  const labels = objectAt(template, 'spec', 'nodeSelector');
+  const node = prices.nodes.find(({ selector }) =>
+    Object.entries(selector).every(([key, value]) => labels?.[key] === value),
+  );
+  const [cpu = 0, memory = 0] = [usage['requests.cpu'], usage['requests.memory']];
+  return (
+    (cpu * (node?.cpuHour ?? prices.cpuHour) +
+      (memory / GIB) * (node?.memoryGiBHour ?? prices.memoryGiBHour)) *
+    HOURS_A_MONTH
+  );
+}
+
+function claimsOf(workload: KubeObject | undefined, prices: Prices): number {
+  return listAt(workload, 'spec', 'volumeClaimTemplates').reduce<number>(
+    (total, claim) => total + storageOf(claim, prices),
+    0,
+  );
+}
+
+function storageOf(claim: Json | undefined, prices: Prices): number {
+  return (
+    ((parseQuantity(valueAt(claim, 'spec', 'resources', 'requests', 'storage')) ?? 0) / GIB) *
+    prices.storageGiBMonth
+  );
+}

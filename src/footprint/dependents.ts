@@ -1,0 +1,118 @@
+import type { Dependent } from '../model/facts.ts';
+import { numberAt } from '../model/json.ts';
+import { identityOf, type KubeObject, refOf } from '../model/object.ts';
+import type { Observation, ObservedTarget } from '../model/observation.ts';
+import { isReferable, readsFrom } from '../model/references.ts';
+import { compareText, distinct } from '../model/words.ts';
+import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
+import type { Moved } from './movements.ts';
+import { restartOf } from './readers.ts';
+import { hostsFor, selecting, selects } from './selection.ts';
+import { autoscalerOf } from './workload-size.ts';
+
+const RELATIONS: Record<string, Dependent['relation']> = {
+  Service: 'selects',
+  NetworkPolicy: 'restricts',
+  PodDisruptionBudget: 'protects',
+};
+
+/** What relies on the changed objects, from Git and from the cluster. */
+export function dependentsOf(parts: readonly ObservedTarget[], movements: readonly Moved[]): Dependent[] {
+  const moved = Map.groupBy(movements, ({ seen }) => identityOf(seen.object));
+  const movementOf = (workload: KubeObject, world: World): Moved | undefined =>
+    moved.get(identityOf(workload))?.find(({ part }) => part.world === world);
+  const all = [
+    ...movements.flatMap((movement) => aroundWorkload(movement, movementOf)),
+    ...parts.flatMap(({ observations, world }) =>
+      observations.flatMap((seen) =>
+        seen.object.kind === 'Service'
+          ? aroundService(seen, world, movementOf)
+          : readersOf(seen, world, movementOf),
+      ),
+    ),
+  ];
+  const keyOf = ({ kind, namespace, name, of }: Dependent): string =>
+    JSON.stringify([namespace, of.kind, of.name, kind === 'Service' ? '' : kind, name]);
+  return [...new Map(all.map((one) => [keyOf(one), one]))]
+    .toSorted(([a], [b]) => compareText(a, b))
+    .map(([, one]) => one);
+}
+
+type MovementFinder = (workload: KubeObject, world: World) => Moved | undefined;
+
+function dependent(
+  object: KubeObject,
+  of: KubeObject,
+  relation: Dependent['relation'],
+  more: Partial<Dependent> = {},
+): Dependent {
+  return {
+    ...refOf(object),
+    of: refOf(of),
+    relation,
+    hosts: [],
+    restartedBy: null,
+    stranded: false,
+    ...more,
+  };
+}
+
+function aroundWorkload({ seen, part: { world } }: Moved, movementOf: MovementFinder): Dependent[] {
+  const { object, before, after, live } = seen;
+  const selectors = [...selecting(live ?? before, world.after), ...selecting(after, world.after)];
+  const autoscaler = autoscalerOf(object, world.after);
+  return [
+    ...selectors.flatMap((one) => {
+      if (one.kind !== 'Service') return [dependent(one, object, RELATIONS[one.kind] ?? 'selects')];
+      return [
+        dependent(one, object, 'selects', { stranded: isStranded(one, world, movementOf) }),
+        ...routesTo(one, object, world, false),
+      ];
+    }),
+    ...(autoscaler ? [dependent(autoscaler, object, 'scales')] : []),
+  ];
+}
+
+function aroundService({ object }: Observation, world: World, movementOf: MovementFinder): Dependent[] {
+  const next = world.after.get('Service', refOf(object).namespace, refOf(object).name);
+  const stranded =
+    next && isStranded(next, world, movementOf)
+      ? [dependent(next, object, 'selects', { stranded: true })]
+      : [];
+  return [...stranded, ...routesTo(object, object, world, next === undefined)];
+}
+
+function routesTo(service: KubeObject, of: KubeObject, world: World, stranded: boolean): Dependent[] {
+  const { namespace, name } = refOf(service);
+  return world.after.list(['Ingress', 'HTTPRoute'], namespace).flatMap((route) => {
+    const hosts = distinct(hostsFor(route, name));
+    return hosts.length > 0 ? [dependent(route, of, 'routes', { hosts, stranded })] : [];
+  });
+}
+
+/** It has pods now, and will have none. */
+function isStranded(service: KubeObject, world: World, movementOf: MovementFinder): boolean {
+  const { namespace, name } = refOf(service);
+  const backs =
+    (selector: KubeObject | undefined, side: 'from' | 'to') =>
+    (workload: KubeObject): boolean =>
+      selects(selector, workload) &&
+      (movementOf(workload, world)?.[side] ?? numberAt(workload, 'spec', 'replicas') ?? 1) > 0;
+  const kinds = WORKLOAD_KIND_NAMES.filter((kind) => !kind.endsWith('Job'));
+  return (
+    world.before.list(kinds, namespace).some(backs(world.before.get('Service', namespace, name), 'from')) &&
+    !world.after.list(kinds, namespace).some(backs(service, 'to'))
+  );
+}
+
+function readersOf({ object }: Observation, world: World, movementOf: MovementFinder): Dependent[] {
+  if (!isReferable(object)) return [];
+  return world.after
+    .list(WORKLOAD_KIND_NAMES, refOf(object).namespace)
+    .filter(
+      (workload) => workload.metadata.ownerReferences === undefined && readsFrom(workload, object).length > 0,
+    )
+    .map((workload) =>
+      dependent(workload, object, 'reads', { restartedBy: restartOf(object, movementOf(workload, world)) }),
+    );
+}

@@ -1,0 +1,97 @@
+import { identityOf, type KubeObject, refOf } from '../model/object.ts';
+import type { Observation, ObservedTarget } from '../model/observation.ts';
+import { readsFrom } from '../model/references.ts';
+import { isPruned } from '../model/sync-options.ts';
+import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES } from '../model/world.ts';
+import { changesContent, isReloadedBy } from './readers.ts';
+import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size.ts';
+import { type Movement, movementOf } from './workload.ts';
+
+export interface Moved extends Movement {
+  part: ObservedTarget;
+}
+
+/** Every workload whose pods the change moves: by its own manifest, or through something else that changes. */
+export function movementsIn(parts: readonly ObservedTarget[]): Moved[] {
+  return [...Map.groupBy(parts, ({ world }) => world).values()].flatMap(inOneCluster);
+}
+
+interface Pull {
+  part: ObservedTarget;
+  seen: Observation;
+  cause: Movement['cause'];
+  restarts?: boolean;
+  resize?: (size: Size) => Size;
+}
+
+function inOneCluster(parts: readonly ObservedTarget[]): Moved[] {
+  const all = (pick: (part: ObservedTarget, seen: Observation) => Pull[]): Pull[] =>
+    parts.flatMap((part) => part.observations.flatMap((seen) => pick(part, seen)));
+  const pulls = [
+    ...all((part, seen) =>
+      seen.after || isPruned(part.target.controller, seen.object) ? [{ part, seen, cause: 'change' }] : [],
+    ),
+    ...all(takenAlong),
+    ...parts.flatMap((part) => part.drifted.map((seen): Pull => ({ part, seen, cause: 'drift' }))),
+    ...all(reloaded),
+    ...all(rescaled),
+  ];
+  // The first cause names it, and the others add their force.
+  return [...Map.groupBy(pulls, ({ seen }) => identityOf(seen.object)).values()].flatMap((same) => {
+    const [first] =
+      same.some(({ cause }) => cause === 'cascade') && same[0]?.seen.after
+        ? same.filter(({ cause }) => cause === 'cascade')
+        : same;
+    if (!first) return [];
+    const { part, seen, cause } = first;
+    const isAutoscaled = autoscalerOf(seen.object, part.world.after) !== undefined;
+    const forces = {
+      cause,
+      isAutoscaled,
+      restarts: same.some(({ restarts }) => restarts),
+      resize: same.find(({ resize }) => resize)?.resize,
+    };
+    const movement = movementOf(seen, part.target, forces);
+    const isIdle =
+      movement && cause !== 'change' && movement.from === movement.to && !movement.templateChanges;
+    return movement && !isIdle ? [{ ...movement, part }] : [];
+  });
+}
+
+/** A workload as it stands, whether the cluster or Git showed it. */
+function standing(object: KubeObject): Observation {
+  const live = object.metadata.uid === undefined ? undefined : object;
+  return { object, before: object, after: object, live, revisions: [], dryRun: 'not-run', note: null };
+}
+
+function takenAlong(part: ObservedTarget, seen: Observation): Pull[] {
+  const contents = isPruned(part.target.controller, seen.object) ? (seen.contents ?? []) : [];
+  return contents.map((object) => ({
+    part,
+    seen: { ...standing(object), after: undefined },
+    cause: 'cascade',
+  }));
+}
+
+function reloaded(part: ObservedTarget, seen: Observation): Pull[] {
+  if (!changesContent(seen)) return [];
+  return part.world.after
+    .list(WORKLOAD_KIND_NAMES, refOf(seen.object).namespace)
+    .filter((workload) => isReloadedBy(workload, seen.object, readsFrom(workload, seen.object).length > 0))
+    .map((workload) => ({ part, seen: standing(workload), cause: 'reloader', restarts: true }));
+}
+
+/** New bounds move a workload at once if it is outside them. */
+function rescaled(part: ObservedTarget, { object, before, after }: Observation): Pull[] {
+  if (!after || !AUTOSCALER_KIND_NAMES.includes(object.kind)) return [];
+  const { kind, name } = scaleTargetOf(after);
+  const workload = part.world.after.get(kind, refOf(object).namespace, name);
+  const { min, max } = rangeOf(after);
+  const resize = ({ from, to, available }: Size): Size => {
+    // With no cluster to ask, it is taken to be at its old minimum.
+    const present = from ?? (before ? rangeOf(before).min : 1);
+    const unbounded = to ?? present;
+    return { from: present, to: unbounded === 0 ? 0 : Math.min(max, Math.max(min, unbounded)), available };
+  };
+  return workload ? [{ part, seen: standing(workload), cause: 'autoscaler', resize }] : [];
+}

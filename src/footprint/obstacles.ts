@@ -1,0 +1,103 @@
+import type { Gap, Obstacle } from '../model/facts.ts';
+import { valueAt } from '../model/json.ts';
+import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
+import { redact } from '../model/redact.ts';
+import { isReferable, readsFrom, type Reference, referencesOf } from '../model/references.ts';
+import { hasStandIn } from '../model/release.ts';
+import { clipped, quoted } from '../model/words.ts';
+import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
+import type { Moved } from './movements.ts';
+import type { QuotaFinding } from './quota.ts';
+import { imageChanges, makesPods } from './workload.ts';
+
+export interface Obstacles {
+  obstacles: Obstacle[];
+  gaps: Gap[];
+}
+
+/** Why a workload's new pods would not start, and what about that could not be told. */
+export function obstaclesFor(
+  movement: Moved,
+  quota: QuotaFinding | undefined,
+  images: ImageAnswers,
+): Obstacles {
+  const { seen, part } = movement;
+  const result: Obstacles = { obstacles: [], gaps: [] };
+  const clean = (text: string): string => clipped(redact(text, part.secrets), 600);
+  const obstacle = (type: Obstacle['type'], reason: string): number =>
+    result.obstacles.push({ ...refOf(seen.object), type, reason: clean(reason) });
+  const gap = (reason: string): number =>
+    result.gaps.push({ subject: describeObject(refOf(seen.object)), reason: clean(reason) });
+
+  if (quota?.obstacle) obstacle('quota', quota.obstacle);
+  if (seen.pod?.outcome === 'rejected') obstacle('admission', seen.pod.note);
+  if (seen.pod?.outcome === 'deferred') gap(`a pod of it could not be tried: ${seen.pod.note}`);
+  for (const { to = '' } of imageChanges(seen)) {
+    const answer = images.get(to);
+    if (answer && 'failure' in answer) gap(`whether ${quoted(to)} exists is not known: ${answer.failure}`);
+    else if (answer?.digest === null) obstacle('image', `its registry has no image ${quoted(to)}`);
+  }
+  const inUse = new Set(referencesOf(seen.live ?? seen.before).map((reference) => JSON.stringify(reference)));
+  for (const reference of movement.cause === 'change' && makesPods(movement)
+    ? referencesOf(seen.after)
+    : []) {
+    const isNew = !inUse.has(JSON.stringify(reference));
+    const state = stateOf(reference, refOf(seen.object).namespace, part.world);
+    // An operator may fill a Secret from something else that the same change brings.
+    const mayBeMade =
+      reference.kind === 'Secret' && part.observations.some(({ after }) => after && makesSecrets(after));
+    if (state === 'missing' && !mayBeMade)
+      obstacle('reference', `${describeReference(reference)} will not exist`);
+    else if (state !== 'present' && isNew && seen.dryRun === 'passed')
+      gap(`whether ${describeReference(reference)} exists cannot be read`);
+  }
+  return result;
+}
+
+/** Workloads that the change leaves alone, and whose next pod will miss what it deletes. */
+export function brokenReaders({ observations, world }: ObservedTarget): Obstacle[] {
+  return observations
+    .filter(({ object, before }) => before && isReferable(object))
+    .flatMap(({ object }) => {
+      const { namespace } = refOf(object);
+      return world.after.list(WORKLOAD_KIND_NAMES, namespace).flatMap((workload) =>
+        (workload.kind === 'Job' ? [] : readsFrom(workload, object))
+          .filter(
+            (reference) =>
+              stateOf(reference, namespace, world) === 'missing' &&
+              stateOf(reference, namespace, { ...world, after: world.before }) === 'present',
+          )
+          .map((reference): Obstacle => ({
+            ...refOf(workload),
+            type: 'reference',
+            reason: `${describeReference(reference)} will not exist`,
+          })),
+      );
+    });
+}
+
+function stateOf(
+  { kind, name, key, optional }: Reference,
+  namespace: string | null,
+  world: World,
+): 'present' | 'missing' | 'unread' {
+  if (optional || hasStandIn(name)) return 'present';
+  const object = world.after.get(kind, namespace, name);
+  if (!object)
+    return world.before.get(kind, namespace, name) || world.absent.has(`${kind}/${namespace}/${name}`)
+      ? 'missing'
+      : 'unread';
+  const hasKey =
+    key === undefined ||
+    ['data', 'stringData', 'binaryData'].some((field) => valueAt(object, field, key) !== undefined);
+  return hasKey ? 'present' : 'missing';
+}
+
+function makesSecrets({ kind }: KubeObject): boolean {
+  return /^(?:\w+Secret|Certificate|SecretProviderClass)$/.test(kind);
+}
+
+function describeReference({ kind, name, key }: Reference): string {
+  return `${key === undefined ? '' : `key ${quoted(key)} of `}${kind} ${quoted(name)}`;
+}

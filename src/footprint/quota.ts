@@ -1,0 +1,147 @@
+import { type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
+import { type KubeObject, refOf } from '../model/object.ts';
+import { parseQuantity } from '../model/quantity.ts';
+import { quoted } from '../model/words.ts';
+import type { World } from '../model/world.ts';
+import type { Moved } from './movements.ts';
+import { describeAmount, type Usage, usageOf } from './resources.ts';
+import { makesPods, templateOf } from './workload.ts';
+
+export interface QuotaFinding {
+  /** Why the rollout cannot finish. */
+  obstacle?: string | undefined;
+  /** The most replicas that fit. */
+  room: number | null;
+}
+
+const ALIASES: Record<string, string> = {
+  cpu: 'requests.cpu',
+  memory: 'requests.memory',
+  'ephemeral-storage': 'requests.ephemeral-storage',
+  'count/pods': 'pods',
+};
+const ROUNDING = 1e-6;
+
+/** What a pod of the old template and of the new one is charged. */
+export function podUsages({ seen, part: { world } }: Moved): { old: Usage; next: Usage } {
+  const { namespace } = refOf(seen.object);
+  const old = usageOf(templateOf(seen.live ?? seen.before), world.before.list(['LimitRange'], namespace));
+  return {
+    old,
+    next: usageOf(templateOf(seen.applied ?? seen.after), world.after.list(['LimitRange'], namespace)),
+  };
+}
+
+/** Whether each workload's pods fit its namespace's quotas, at every step of its rollout and beside the other workloads that move. */
+export function quotaFindings(movements: readonly Moved[]): Map<Moved, QuotaFinding> {
+  const findings = new Map<Moved, QuotaFinding>();
+  for (const inCluster of Map.groupBy(movements, ({ part }) => part.world).values()) {
+    for (const [namespace, group] of Map.groupBy(inCluster, ({ seen }) => refOf(seen.object).namespace)) {
+      const world: World | undefined = group[0]?.part.world;
+      for (const quota of world?.after.list(['ResourceQuota'], namespace) ?? [])
+        check(quota, group, findings);
+    }
+  }
+  return findings;
+}
+
+function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Moved, QuotaFinding>): void {
+  const charged = movements.map((movement) => {
+    const { seen } = movement;
+    const { old, next } = podUsages(movement);
+    // What admission adds, such as a sidecar, is on the old pods too.
+    const admitted = seen.pod?.admitted ? usageOf(templateOf(seen.pod.admitted), []) : next;
+    const injected = (key: string): number => Math.max(0, (admitted[key] ?? 0) - (next[key] ?? 0));
+    const [wasIn, isIn] = [
+      inScope(quota, templateOf(seen.live ?? seen.before), old),
+      inScope(quota, templateOf(seen.after), next),
+    ];
+
+    return {
+      movement,
+      old: (key: string): number => (wasIn ? (old[key] ?? 0) + injected(key) : 0),
+      next: (key: string): number => (isIn ? (next[key] ?? 0) + injected(key) : 0),
+    };
+  });
+  for (const [name, limit] of Object.entries(objectAt(quota, 'spec', 'hard') ?? {})) {
+    const key = ALIASES[name] ?? name;
+    const hard = parseQuantity(limit) ?? Infinity;
+    const sized = charged.map(({ movement, old, next }) => {
+      const [from, to, held] = [movement.from ?? 0, movement.to ?? 0, movement.rollout?.heldBack ?? 0];
+      return {
+        movement,
+        from,
+        to,
+        old: old(key),
+        next: next(key),
+        now: from * old(key),
+        later: (to - held) * next(key) + held * old(key),
+      };
+    });
+    // Without the cluster's count, only the changed workloads are known to use it.
+    const used =
+      parseQuantity(valueAt(quota, 'status', 'used', name)) ??
+      sized.reduce((total, { now }) => total + now, 0);
+    const settled = sized.reduce((total, { now, later }) => total + later - now, used);
+    for (const one of sized.filter(
+      ({ next, movement }) => next > 0 && makesPods(movement) && movement.kind.sizedBy !== 'schedule',
+    )) {
+      const others = settled - one.later;
+      const needed = others + Math.max(one.later, peakOf(one));
+      const spare = one.movement.rollout?.replaced && one.movement.rollout.unavailable === 0 ? one.old : 0;
+      const room = Math.max(0, Math.floor((hard - others - spare) / one.next + ROUNDING));
+      const earlier = findings.get(one.movement);
+      const surge = needed > others + one.later + ROUNDING ? ' while it surges' : '';
+      const obstacle =
+        needed > hard + ROUNDING
+          ? `ResourceQuota ${quoted(refOf(quota).name)} allows ${describeAmount(key, hard)} of ${quoted(name)}, and ${describeAmount(key, needed)} would be needed${surge}`
+          : undefined;
+      findings.set(one.movement, {
+        obstacle: earlier?.obstacle ?? obstacle,
+        room: Math.min(room, earlier?.room ?? room),
+      });
+    }
+  }
+}
+
+/** The most that must fit at once for a rollout to get through: one new pod more, beside the old ones that may not go yet. */
+function peakOf({
+  movement: { rollout },
+  from,
+  to,
+  old,
+  next,
+}: {
+  movement: Moved;
+  from: number;
+  to: number;
+  old: number;
+  next: number;
+}): number {
+  if (!rollout || rollout.replaced === 0 || rollout.heldBack > 0) return 0;
+  const floor = Math.max(0, to - rollout.unavailable);
+  const steps = [0, floor - from, floor - 1, floor, to - 1].filter((ready) => ready >= 0 && ready < to);
+  return Math.max(
+    ...steps.map((ready) => Math.min(from, Math.max(0, floor - ready)) * old + (ready + 1) * next),
+  );
+}
+
+function inScope(quota: KubeObject, template: JsonObject | undefined, usage: Usage): boolean {
+  const isTerminating = valueAt(template, 'spec', 'activeDeadlineSeconds') !== undefined;
+  const isBestEffort = !Object.keys(usage).some((key) => /\.(?:cpu|memory)$/.test(key));
+  const priorityClass = stringAt(template, 'spec', 'priorityClassName');
+  const scopes: Record<string, boolean> = {
+    Terminating: isTerminating,
+    NotTerminating: !isTerminating,
+    BestEffort: isBestEffort,
+    NotBestEffort: !isBestEffort,
+    PriorityClass: priorityClass !== undefined,
+  };
+  const expressions = listAt(quota, 'spec', 'scopeSelector', 'matchExpressions').map((expression) => {
+    const [scope = '', operator] = [stringAt(expression, 'scopeName'), stringAt(expression, 'operator')];
+    if (operator === 'In' || operator === 'NotIn')
+      return stringsAt(expression, 'values').includes(priorityClass ?? '') === (operator === 'In');
+    return (scopes[scope] ?? false) === (operator === 'Exists');
+  });
+  return stringsAt(quota, 'spec', 'scopes').every((scope) => scopes[scope]) && expressions.every(Boolean);
+}

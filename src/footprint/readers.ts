@@ -1,0 +1,57 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Dependent } from '../model/facts.ts';
+import { diffFields } from '../model/field-diff.ts';
+import { objectAt, stringAt } from '../model/json.ts';
+import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
+import type { Observation } from '../model/observation.ts';
+import { type Movement, templateOf } from './workload.ts';
+
+export function changesContent({ object, before, after }: Observation): boolean {
+  const content = (one: KubeObject): unknown => [one.data, one.stringData, one.binaryData];
+  return (
+    /^(?:ConfigMap|Secret)$/.test(object.kind) &&
+    before !== undefined &&
+    after !== undefined &&
+    !isDeepStrictEqual(content(before), content(after))
+  );
+}
+
+/** Stakater's Reloader restarts a workload by annotations on it or on its pods. */
+export function isReloadedBy(workload: KubeObject, changed: KubeObject, readsIt: boolean): boolean {
+  if (
+    workload.kind.endsWith('Job') ||
+    stringAt(changed.metadata, 'annotations', 'reloader.stakater.com/ignore') === 'true'
+  )
+    return false;
+  const annotations = {
+    ...objectAt(templateOf(workload), 'metadata', 'annotations'),
+    ...objectAt(workload.metadata, 'annotations'),
+  };
+  const own = `${changed.kind.toLowerCase()}.reloader.stakater.com`;
+  const isOn = (key: string): boolean => annotations[key] === 'true';
+  const isMatch =
+    isOn('reloader.stakater.com/search') &&
+    stringAt(changed.metadata, 'annotations', 'reloader.stakater.com/match') === 'true';
+  const isNamed = stringAt(annotations, `${own}/reload`)
+    ?.split(',')
+    .some((name) => name.trim() === refOf(changed).name);
+  return (
+    isNamed === true || (readsIt && (isOn('reloader.stakater.com/auto') || isOn(`${own}/auto`) || isMatch))
+  );
+}
+
+/** How a reader of a changed ConfigMap or Secret comes to restart; null if it goes on with the old value. */
+export function restartOf(changed: KubeObject, reader: Movement | undefined): Dependent['restartedBy'] {
+  if (!reader?.templateChanges) return null;
+  const { before, after } = reader.seen;
+  const changes = diffFields(templateOf(before), templateOf(after));
+  const { name } = refOf(changed);
+  if (withoutHash(name) !== name && changes.some(({ to }) => to === name)) return 'name-hash';
+  if (
+    changes.some(
+      ({ path }) => path[1] === 'annotations' && /checksum|hash|sha/i.test(JSON.stringify(path[2] ?? '')),
+    )
+  )
+    return 'checksum';
+  return changes.length === 0 ? 'reloader' : 'rollout';
+}

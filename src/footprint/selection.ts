@@ -1,0 +1,68 @@
+import { type Json, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
+import { type KubeObject, refOf } from '../model/object.ts';
+import type { ObjectSet } from '../model/world.ts';
+import { templateOf } from './workload.ts';
+
+const SELECTORS: Record<string, (object: KubeObject) => Json | undefined> = {
+  // A Service without a selector has endpoints of its own.
+  Service: (service) =>
+    Object.keys(objectAt(service, 'spec', 'selector') ?? {}).length > 0
+      ? { matchLabels: valueAt(service, 'spec', 'selector') }
+      : undefined,
+  NetworkPolicy: (policy) => valueAt(policy, 'spec', 'podSelector') ?? {},
+  PodDisruptionBudget: (budget) => valueAt(budget, 'spec', 'selector') ?? undefined,
+};
+
+export function selects(object: KubeObject | undefined, workload: KubeObject | null | undefined): boolean {
+  const selector = object && SELECTORS[object.kind]?.(object);
+  const template = templateOf(workload);
+  if (selector === undefined || !template) return false;
+  const labels = objectAt(workload?.kind === 'Pod' ? workload : template, 'metadata', 'labels') ?? {};
+  const holds = (expression: Json): boolean => {
+    const value = stringAt(labels, stringAt(expression, 'key') ?? '');
+    const operator = stringAt(expression, 'operator') ?? '';
+    const isPresent =
+      value !== undefined &&
+      (operator.endsWith('Exists') ||
+        operator === 'DoesNotExist' ||
+        stringsAt(expression, 'values').includes(value));
+    return isPresent !== (operator === 'NotIn' || operator === 'DoesNotExist');
+  };
+  return (
+    Object.entries(objectAt(selector, 'matchLabels') ?? {}).every(([key, value]) => labels[key] === value) &&
+    listAt(selector, 'matchExpressions').every(holds)
+  );
+}
+
+/** The Services, NetworkPolicies and disruption budgets that select a workload's pods. */
+export function selecting(workload: KubeObject | null | undefined, objects: ObjectSet): KubeObject[] {
+  return workload
+    ? objects.list(Object.keys(SELECTORS), refOf(workload).namespace).filter((one) => selects(one, workload))
+    : [];
+}
+
+/** The hosts, with their paths, at which an Ingress or an HTTPRoute sends traffic to a Service. Empty if it sends none. */
+export function hostsFor(route: KubeObject, service: string): string[] {
+  const rules = listAt(route, 'spec', 'rules');
+  const address = (host: string | undefined, path: string | undefined): string =>
+    `${host ?? '*'}${path === '/' ? '' : (path ?? '')}`;
+  if (route.kind === 'Ingress') {
+    const isOurs = (backend: Json | undefined): boolean => stringAt(backend, 'service', 'name') === service;
+    const paths = rules.flatMap((rule) =>
+      listAt(rule, 'http', 'paths')
+        .filter((path) => isOurs(valueAt(path, 'backend')))
+        .map((path) => address(stringAt(rule, 'host'), stringAt(path, 'path'))),
+    );
+    return [...paths, ...(isOurs(valueAt(route, 'spec', 'defaultBackend')) ? ['*'] : [])];
+  }
+  const isOurs = (backend: Json): boolean =>
+    stringAt(backend, 'name') === service && (stringAt(backend, 'kind') ?? 'Service') === 'Service';
+  const hosts = stringsAt(route, 'spec', 'hostnames');
+  return rules
+    .filter((rule) => listAt(rule, 'backendRefs').some(isOurs))
+    .flatMap((rule) =>
+      (hosts.length > 0 ? hosts : [undefined]).map((host) =>
+        address(host, stringAt(rule, 'matches', 0, 'path', 'value')),
+      ),
+    );
+}

@@ -1,0 +1,53 @@
+import type { Prices } from '../model/config.ts';
+import type { WorkloadFact } from '../model/facts.ts';
+import { valueAt } from '../model/json.ts';
+import { refOf } from '../model/object.ts';
+import type { ImageAnswers } from '../model/observation.ts';
+import { redact } from '../model/redact.ts';
+import { podCostOf } from './cost.ts';
+import type { Moved } from './movements.ts';
+import type { QuotaFinding } from './quota.ts';
+import { autoscalerOf, rangeOf } from './workload-size.ts';
+import { imageChanges, minAvailableOf, podsOf, revisionOf } from './workload.ts';
+
+export function workloadFact(
+  movement: Moved,
+  quota: QuotaFinding | undefined,
+  images: ImageAnswers,
+  prices: Prices,
+): WorkloadFact {
+  const { seen, part, from, to, kind, cause, templateChanges, rollout } = movement;
+  const autoscaler = autoscalerOf(seen.object, part.world.after);
+  const [countBefore, countAfter] = [seen.before, seen.after].map((object) =>
+    valueAt(object, 'spec', 'replicas'),
+  );
+  const show = (image: string | undefined): string | null =>
+    image === undefined ? null : redact(image, part.secrets);
+  const digestOf = (image = ''): string | null => {
+    const answer = images.get(image);
+    return answer && 'digest' in answer ? answer.digest : null;
+  };
+  return {
+    target: part.target.name,
+    ...refOf(seen.object),
+    cause,
+    replicas: { from, to },
+    ...revisionOf(movement),
+    pods: podsOf(movement),
+    minAvailable: minAvailableOf(movement),
+    heldBack: templateChanges && kind.sizedBy !== 'schedule' ? (rollout?.heldBack ?? 0) : 0,
+    scalable: kind.sizedBy === 'replicas',
+    templateChanges,
+    setsReplicas: seen.before !== undefined && countAfter !== undefined && countAfter !== countBefore,
+    autoscaler: autoscaler ? rangeOf(autoscaler) : null,
+    images: imageChanges(seen).map((image) => ({
+      container: image.container,
+      from: show(image.from),
+      to: show(image.to),
+      digest: digestOf(image.to),
+    })),
+    admission: quota?.obstacle ? 'rejected' : (seen.pod?.outcome ?? 'not-run'),
+    quotaRoom: quota?.room ?? null,
+    podCost: podCostOf(movement, prices),
+  };
+}

@@ -1,0 +1,72 @@
+import * as z from 'zod';
+import { durationSeconds, name, names, section } from './config-parts.ts';
+import { matchesAny } from './globs.ts';
+
+const teamRule = z.strictObject({
+  name: z.string().regex(/^[a-z\d][a-z\d-]{0,62}$/, 'must be lower-case letters, digits and dashes'),
+  when: z.string().min(1).max(4000).describe('A CEL expression. The rule fails when it is true.'),
+  effect: z.enum(['refuse', 'ask', 'warn']).default('refuse'),
+  message: z.string().max(500).optional(),
+  remedy: z.string().max(500).optional(),
+});
+
+/** What an environment may set otherwise. */
+const limits = z.strictObject({
+  maxAffectedPods: z.int().min(0),
+  denySingleton: z.boolean(),
+  denyCrossNamespace: z.boolean(),
+  maxMonthlyCostDelta: z.number().min(0),
+  contributorLimits: z.enum(['warn', 'ask']),
+  factsTtl: durationSeconds,
+  rules: z.array(teamRule),
+});
+
+export const policySchema = z.strictObject({
+  namespaces: section(
+    z.strictObject({
+      protect: z
+        .array(name)
+        .default(['kube-system', 'kube-public', 'kube-node-lease', 'flux-system', 'argocd']),
+      allow: z.array(name).default(['*']),
+    }),
+    {},
+  ),
+  clusterKinds: names,
+  maxAffectedPods: limits.shape.maxAffectedPods.default(5),
+  denySingleton: limits.shape.denySingleton.default(true),
+  denyCrossNamespace: limits.shape.denyCrossNamespace.default(true),
+  maxMonthlyCostDelta: limits.shape.maxMonthlyCostDelta.optional(),
+  contributorLimits: limits.shape.contributorLimits.default('warn'),
+  factsTtl: durationSeconds.prefault('15m'),
+  rules: section(limits.shape.rules, []),
+  environments: section(z.record(name, limits.partial()), {}),
+});
+
+export type Policy = z.output<typeof policySchema>;
+export type TeamRule = z.output<typeof teamRule>;
+
+/** The policy for a change to these environments. Where it reaches several, the strictest of each setting holds. */
+export function policyFor(policy: Policy, environments: readonly (string | null)[]): Policy {
+  const each = environments.map((environment) =>
+    Object.entries(policy.environments)
+      .filter(([glob]) => environment !== null && matchesAny([glob], environment))
+      .reduce<Policy>(
+        (result, [, own]) => ({ ...result, ...own, rules: [...result.rules, ...(own.rules ?? [])] }),
+        policy,
+      ),
+  );
+  if (each.length === 0) return policy;
+  const least = (value: (one: Policy) => number | undefined): number =>
+    Math.min(...new Set(each.map((one) => value(one) ?? Infinity)));
+  const budget = least((one) => one.maxMonthlyCostDelta);
+  return {
+    ...policy,
+    maxAffectedPods: least((one) => one.maxAffectedPods),
+    denySingleton: each.some((one) => one.denySingleton),
+    denyCrossNamespace: each.some((one) => one.denyCrossNamespace),
+    maxMonthlyCostDelta: Number.isFinite(budget) ? budget : undefined,
+    contributorLimits: each.some((one) => one.contributorLimits === 'ask') ? 'ask' : 'warn',
+    factsTtl: least((one) => one.factsTtl),
+    rules: [...new Set(each.flatMap((one) => one.rules))],
+  };
+}
