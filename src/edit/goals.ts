@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { diffFields, type FieldChange, locate, type Step } from '../model/field-diff.ts';
-import { mapStrings } from '../model/json-edit.ts';
 import { isObject, type Json, stringAt, valueAt } from '../model/json.ts';
 import { type KubeObject, withoutHash } from '../model/object.ts';
 import { isReleaseObject } from '../model/release.ts';
@@ -9,20 +8,39 @@ import type { Wish } from '../model/wish.ts';
 const EMPTY_IS_ABSENT = /^(?:labels|annotations|data|resources|requests|limits|metadata|values)$/;
 
 /** The single values that a wish changes. An added map or list is split up, since each part may be decided elsewhere. */
-export function fieldsOf({ before, wanted }: Wish): FieldChange[] {
+export function fieldsOf({ before, wanted }: Pick<Wish, 'before' | 'wanted'>): FieldChange[] {
   if (!before || !wanted) return [{ path: [], from: before, to: wanted }];
   const split = (change: FieldChange): FieldChange[] => {
     const { path, from, to } = change;
     const isAdded = (from ?? undefined) === undefined && typeof path.at(-1) === 'string';
     const parts =
-      isAdded && (isObject(to) || (Array.isArray(to) && !isReleaseObject(wanted)))
+      isAdded && (isObject(to) || (Array.isArray(to) && !isChartValue(wanted, path)))
         ? diffFields(Array.isArray(to) ? [] : {}, to, path)
         : [];
     return parts.length === 0 || parts[0]?.path.length === path.length ? [change] : parts.flatMap(split);
   };
-  return diffFields(before, wanted)
-    .filter(({ path, from, to }) => isReleaseObject(wanted) || !isSame(from, to, path))
+  // Helm does not merge lists, so one layer must have all of a list.
+  const withWholeList = (change: FieldChange): FieldChange => {
+    const item = change.path.findIndex(
+      (step, depth) => typeof step !== 'string' && isChartValue(wanted, change.path.slice(0, depth)),
+    );
+    const path = change.path.slice(0, item);
+    return item < 0 ? change : { path, from: valueOfField(before, path), to: valueOfField(wanted, path) };
+  };
+  const fields = diffFields(before, wanted)
+    .filter(({ path, from, to }) => isChartValue(wanted, path) || !isSame(from, to, path))
+    .map(withWholeList)
     .flatMap(split);
+  return [...new Map(fields.map((field) => [JSON.stringify(field.path), field])).values()];
+}
+
+/** In a chart's values, null and an empty list say something that absence does not. */
+function isChartValue(object: KubeObject, path: readonly Step[]): boolean {
+  return (
+    isReleaseObject(object) ||
+    (object.kind === 'HelmRelease' && path[1] === 'values') ||
+    path.includes('valuesObject')
+  );
 }
 
 export function valueOfField(object: Json | undefined, path: readonly Step[]): Json | undefined {
@@ -35,8 +53,7 @@ export function isGranted(rendered: KubeObject | undefined, { path, to }: FieldC
   if (path.length === 0 && rendered && to !== undefined)
     return diffFields(plain(to, ''), plain(rendered, '')).every(({ from }) => from === undefined);
   const value = valueOfField(rendered, path);
-  // In a chart's values, null and an empty list say something that absence does not.
-  return rendered && isReleaseObject(rendered) && to !== undefined
+  return rendered && isChartValue(rendered, path) && to !== undefined
     ? isDeepStrictEqual(value, to)
     : isSame(value, to, path);
 }
@@ -52,7 +69,8 @@ function plain(value: Json | undefined, key: string): Json | undefined {
   if (value === undefined || value === null) return undefined;
   if (Array.isArray(value))
     return value.length === 0 ? undefined : value.map((item) => plain(item, '') ?? null);
-  if (!isObject(value)) return mapStrings(value, withoutHash);
+  // An image's tag or a variable's value may end in what only looks like a hash.
+  if (!isObject(value)) return typeof value === 'string' && /name$/i.test(key) ? withoutHash(value) : value;
   const entries = Object.entries(value)
     .map(([name, child]) => [name, plain(child, name)] as const)
     .filter(([, child]) => child !== undefined);
@@ -60,16 +78,28 @@ function plain(value: Json | undefined, key: string): Json | undefined {
 }
 
 /** Labels and checksums that a chart works out from its values. They follow a change, and are not a second one. */
-export function isDerived({ path, to }: FieldChange, causes: readonly FieldChange[]): boolean {
-  const [holder, map, key] = path.slice(-3);
-  if (holder !== 'metadata' || (map !== 'labels' && map !== 'annotations') || typeof key !== 'string')
-    return false;
+export function isDerived(field: FieldChange, causes: readonly FieldChange[]): boolean {
+  const { path, to } = field;
+  const key = metadataKeyOf(path);
+  if (key === undefined) return false;
   const echoes = (cause: FieldChange): boolean =>
     typeof to === 'string' &&
     to !== '' &&
     (stringAt(cause.to) ?? JSON.stringify(cause.to ?? '')).includes(to);
   return (
-    /checksum|hash|sha\d*\b|digest|(?:^|[/.-])(?:version|chart)$/i.test(key) ||
+    isChecksum(field) ||
+    /(?:^|[/.-])(?:version|chart)$/i.test(key) ||
     causes.some((cause) => cause.path !== path && echoes(cause))
   );
+}
+
+export function isChecksum({ path }: FieldChange): boolean {
+  return /checksum|hash|sha\d*\b|digest/i.test(metadataKeyOf(path) ?? '');
+}
+
+function metadataKeyOf(path: readonly Step[]): string | undefined {
+  const [holder, map, key] = path.slice(-3);
+  return holder === 'metadata' && (map === 'labels' || map === 'annotations') && typeof key === 'string'
+    ? key
+    : undefined;
 }

@@ -1,15 +1,13 @@
 import { posix } from 'node:path';
 import type { FieldChange } from '../model/field-diff.ts';
-import { stringAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
 import type { SourceFile } from '../model/source.ts';
 import { setField } from './field-edit.ts';
-import { type Candidate, mayDescribe, type Offers, Place, writing, yamlOf } from './place.ts';
+import { type Candidate, mayDescribe, type Offers, Place, writing, writtenName, yamlOf } from './place.ts';
 
 /** The manifests from which an object may have been rendered, the closest name first. */
 export function manifestsOf(files: readonly SourceFile[], object: KubeObject): Place[] {
-  const closeness = ({ value }: Place): number =>
-    stringAt(value, 'metadata', 'name')?.replace(/\$\{.*\}/, '').length ?? 0;
+  const closeness = ({ value }: Place): number => writtenName(value)?.replace(/\$\{.*\}/, '').length ?? 0;
   return files
     .flatMap((file) => Place.allIn(file))
     .filter(({ value }) => mayDescribe(value, object))

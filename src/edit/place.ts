@@ -127,7 +127,11 @@ export function yamlOf(value: Json): string {
 
 /** Whether a manifest or a patch may be about this object, whose name may have gained a prefix or suffix. */
 export function mayDescribe(value: Json | undefined, object: KubeObject): boolean {
-  return valueAt(value, 'kind') === object.kind && mayName(stringAt(value, 'metadata', 'name'), object);
+  return valueAt(value, 'kind') === object.kind && mayName(writtenName(value), object);
+}
+
+export function writtenName(manifest: Json | undefined): string | undefined {
+  return stringAt(manifest, 'metadata', 'name') ?? stringAt(manifest, 'metadata', 'generateName');
 }
 
 export function mayName(name: string | undefined, object: KubeObject): boolean {

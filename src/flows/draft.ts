@@ -12,7 +12,7 @@ import type { Context } from '../risk/rule.ts';
 import { type Base, seenThrough } from './base.ts';
 import { editUntil } from './edit-loop.ts';
 import { measure } from './measure.ts';
-import { planFor, SecretInIntent } from './plan.ts';
+import { assertMakesNoSecret, planFor, SecretInIntent } from './plan.ts';
 
 export interface Draft {
   /** On no branch yet. Absent when the intent could not be written. */
@@ -48,9 +48,12 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
   if (atFirstSight.report.verdict.decision === 'refuse') return atFirstSight;
   try {
     const seen = seenThrough(base, proposer.access);
-    const { start, wishes, notes, secrets } = await planFor(seen, intent, proposer.scope, proposer.access);
+    const planned = await planFor(seen, intent, proposer.scope, proposer.access);
+    const { start, wishes, notes, secrets } = planned;
     const cleaned = withoutSecrets(intent, secrets);
-    const { snapshot } = await editUntil(start.layout, wishes);
+    const edited = await editUntil(start.layout, wishes);
+    await assertMakesNoSecret(planned, edited);
+    const { snapshot } = edited;
     const files = await Promise.all(
       [...snapshot.edits].map(async ([path, text]) => ({
         path,

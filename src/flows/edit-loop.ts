@@ -4,7 +4,7 @@ import { candidatesFor } from '../edit/writer.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { describeField, type FieldChange } from '../model/field-diff.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
-import { isReleaseObject, releaseObject } from '../model/release.ts';
+import { isReleaseObject, releaseObject, valuesOf } from '../model/release.ts';
 import { Refusal } from '../model/verdict.ts';
 import type { Goal, Wish } from '../model/wish.ts';
 import { listed, quoted } from '../model/words.ts';
@@ -18,8 +18,8 @@ const MOST_RENDERS = 60;
 interface Step {
   wish: Wish;
   field: FieldChange;
-  /** All that the intent wishes. Undefined in a step that serves another, whose proof then covers both. */
-  allowed: readonly Wish[] | undefined;
+  /** All that the intent wishes, and the wishes that this step serves. */
+  allowed: readonly Wish[];
 }
 
 /**
@@ -62,9 +62,12 @@ function requiredFields(wish: Wish, { source }: Part): FieldChange[] {
 async function renderedFor(layout: Layout, wish: Wish): Promise<KubeObject | undefined> {
   const part = await layout.part(wish.part);
   if (!isReleaseObject(wish.object)) return (await layout.render(part)).find(wish.object);
-  return part.source.releases
-    .map(releaseObject)
-    .find((release) => release.metadata.name === wish.object.metadata.name);
+  const release = part.source.releases.find(({ name }) => name === wish.object.metadata.name);
+  if (release?.chart.kind !== 'local') return release && releaseObject(release);
+  // The `values.yaml` of a chart in this repository is one more layer that can be edited.
+  const files = (await part.source.files(layout.contextFor(part))).filter((one) => one.kind === 'helm');
+  const defaults = files.find((one) => one.release === release)?.defaults;
+  return { ...releaseObject(release), values: valuesOf(release.layers, defaults) };
 }
 
 async function writeField(layout: Layout, { wish, field, allowed }: Step): Promise<Layout> {
@@ -78,26 +81,29 @@ async function writeField(layout: Layout, { wish, field, allowed }: Step): Promi
   };
   const subject = describeObject(refOf(wish.object));
   const what = field.path.length === 0 ? subject : `${quoted(describeField(field.path))} of ${subject}`;
+  const isGuessed = part.source.releases.length > 0 && !isReleaseObject(wish.object);
   const failedIdeas = new Set<string | undefined>();
   let refusal: Refusal | undefined;
+  let ofCarrier: Refusal | undefined;
   let renders = 0;
 
   for await (const candidate of ownFilesFirst(layout, part, goal)) {
     if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
     if (++renders > MOST_RENDERS) break;
-    const next = await realised(layout, candidate);
-    if (!next) continue;
+    const next = await realised(layout, candidate, allowed);
+    if (next instanceof Refusal && candidate.idea === undefined) ofCarrier ??= next;
+    if (next instanceof Error) continue;
     const rendered = await attempt(renderedFor(next, wish));
     if (rendered instanceof ProvisoError || !isGranted(rendered, field)) {
       failedIdeas.add(candidate.idea);
       continue;
     }
     const objection = await objectionTo(layout, next, what);
-    const others = objection || !allowed ? [] : await sideEffects(layout, next, allowed);
+    const others = objection ? [] : await sideEffects(layout, next, wish, allowed);
     if (!objection && others.length === 0) return next;
-    refusal ??= objection ?? unintended(what, others, part);
+    refusal ??= objection ?? unintended(what, others, isGuessed);
   }
-  throw refusal ?? cannotEdit(what, part);
+  throw refusal ?? ofCarrier ?? cannotEdit(what, part, isGuessed);
 }
 
 /** A file that other targets share is the last resort, even where they would happen not to change. */
@@ -113,17 +119,21 @@ async function* ownFilesFirst(layout: Layout, part: Part, goal: Goal): AsyncGene
   yield* shared;
 }
 
-async function realised(layout: Layout, candidate: Candidate): Promise<Layout | undefined> {
+async function realised(
+  layout: Layout,
+  candidate: Candidate,
+  allowed: Step['allowed'],
+): Promise<Layout | Error> {
   if ('files' in candidate) return layout.at(layout.snapshot.withEdits(candidate.files));
-  return grant(layout, candidate.wish, undefined).catch((error: unknown) => {
-    if (error instanceof Refusal || error instanceof ProvisoError) return undefined;
+  return grant(layout, candidate.wish, [candidate.wish, ...allowed]).catch((error: unknown) => {
+    if (error instanceof Refusal || error instanceof ProvisoError) return error;
     throw error;
   });
 }
 
-function unintended(what: string, others: string[], part: Part): Refusal {
+function unintended(what: string, others: string[], isGuessed: boolean): Refusal {
   const message = `Changing ${what} would also change ${listed(others)}.`;
-  if (part.source.releases.length > 0)
+  if (isGuessed)
     return new Refusal(
       'cannot-edit',
       `${message} No key of the chart's values gives that alone.`,
@@ -139,8 +149,8 @@ function unintended(what: string, others: string[], part: Part): Refusal {
 const USE_SET_VALUES =
   'Use `helm.set_values` with the key that you mean; its card shows all that the key changes.';
 
-function cannotEdit(what: string, { source, target }: Part): Refusal {
-  if (source.releases.length > 0)
+function cannotEdit(what: string, { target }: Part, isGuessed: boolean): Refusal {
+  if (isGuessed)
     return new Refusal(
       'cannot-edit',
       `No key of the chart's values was found that gives the wanted ${what}.`,

@@ -1,18 +1,20 @@
 import { fieldsOf, isDerived, isGranted, isSame, valueOfField } from '../edit/goals.ts';
-import { carriesOnly } from '../model/carrier.ts';
+import { carriesOnly, isHeldBy } from '../model/carrier.ts';
 import { isGuardedPath } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { diffFields, type FieldChange } from '../model/field-diff.ts';
+import { mapStrings } from '../model/json-edit.ts';
 import type { Json } from '../model/json.ts';
-import { describeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
+import { describeObject, isKubeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import { looksEncrypted } from '../model/redact.ts';
-import { hasStandIn, isReleaseObject } from '../model/release.ts';
+import { hasStandIn, isReleaseObject, releaseObject } from '../model/release.ts';
+import type { PartRef } from '../model/source.ts';
 import { Refusal } from '../model/verdict.ts';
 import type { Wish } from '../model/wish.ts';
 import { quoted } from '../model/words.ts';
 import { bystandersChanged } from '../render/bystanders.ts';
 import { describePart, type Layout, type Part } from '../render/layout.ts';
-import { compare, reach } from '../render/reach.ts';
+import { compare, type PartChange, reach } from '../render/reach.ts';
 import type { ObjectChange } from '../render/rendering.ts';
 
 const BY_A_PERSON = 'Have a person make this change.';
@@ -55,30 +57,67 @@ export async function objectionToFile(
   );
 }
 
-/** What an edit changes that no wish asks for, in words. */
-export async function sideEffects(layout: Layout, next: Layout, wishes: readonly Wish[]): Promise<string[]> {
+/** What an edit that is made for one wish changes that none of the wishes asks for, in words. */
+export async function sideEffects(
+  layout: Layout,
+  next: Layout,
+  served: Wish,
+  wishes: readonly Wish[],
+): Promise<string[]> {
   const paths = editedPaths(layout, next);
   const reached = await reach(layout, next, paths);
-  const changes = (await Promise.all(reached.map((target) => compare(layout, next, target)))).flat();
-  const holders = changes.flatMap(({ either }) => either.source.holders);
+  const compared = (await Promise.all(reached.map((target) => compare(layout, next, target)))).flat();
+  const changes = compared.filter((change) => !followsFrom(change, served));
+  const holders = changes.flatMap(({ before, either }) => [
+    ...(before?.source.holders ?? []),
+    ...either.source.holders,
+  ]);
   const bystanders = (await bystandersChanged(layout, next, paths)).map(
     (folder) => `the kustomization in ${quoted(folder)}`,
   );
-  const unwished = changes.flatMap(({ either: part, difference }) => {
-    const own = wishes.filter(
-      ({ part: { target, release } }) => target === part.ref.target && release === part.ref.release,
-    );
+  const unwished = changes.flatMap(({ before: earlier, either: part, difference }) => {
+    const own = wishes.filter((wish) => isSamePart(wish.part, part.ref));
     const where = describePart(part).replace(/^T/, 't');
     // Whoever sets a release's values asks for whatever the chart makes of them.
-    if (own.some(({ object }) => isReleaseObject(object))) return [];
+    if (
+      own.some(
+        (wish) => isReleaseObject(wish.object) && (wish === served || gainsWished(earlier, part, wish)),
+      )
+    )
+      return [];
     if (difference instanceof ProvisoError) return [`${where}, which cannot be rendered to check`];
-    return acrossHashes(difference.objects).flatMap((change) => {
+    return withNewNames(acrossHashes(difference.objects)).flatMap((change) => {
       const wish = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
       if (carriesOnly(change, holders) || isWished(change, wish, own, part)) return [];
       return [`${wish ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`];
     });
   });
   return [...unwished, ...bystanders];
+}
+
+function isSamePart(a: PartRef, b: PartRef): boolean {
+  return a.target === b.target && a.release === b.release;
+}
+
+/** Whoever changes an Application, a HelmRelease or a source of their values asks for what is rendered from it. */
+function followsFrom({ before, either }: PartChange, { part, object }: Wish): boolean {
+  if (isSamePart(either.ref, part)) return false;
+  const holders = [before ?? either, either].flatMap(({ source, target }) => [
+    ...source.holders,
+    ...(target.declaration ? [target.declaration.holder] : []),
+  ]);
+  return holders.some(
+    (holder) => isHeldBy(holder, object) && ('file' in holder.owner || isSamePart(holder.owner.part, part)),
+  );
+}
+
+/** Whether a release's values change, and only toward what is wished for it. */
+function gainsWished(before: Part | undefined, after: Part, { wanted }: Wish): boolean {
+  const [from, to] = [before, after].map((part) =>
+    part?.source.releases.map(releaseObject).find(({ metadata }) => metadata.name === wanted?.metadata.name),
+  );
+  const fields = diffFields(from, to);
+  return fields.length > 0 && fields.every((field) => isOnTheWay(valueOfField(wanted, field.path), field));
 }
 
 function isWished(
@@ -116,5 +155,18 @@ function acrossHashes(changes: readonly ObjectChange[]): ObjectChange[] {
   return [...Map.groupBy(changes, ({ object }) => stableIdentityOf(object)).values()].flatMap((same) => {
     const [before, after] = [same.find((one) => one.before)?.before, same.find((one) => one.after)?.after];
     return same.length === 2 && before && after ? [{ before, after, object: after }] : same;
+  });
+}
+
+/** A generated object's new name follows from its content, and so do the references to it. */
+function withNewNames(changes: readonly ObjectChange[]): ObjectChange[] {
+  const names = new Map(
+    changes.flatMap(({ before, after }) =>
+      before && after ? [[refOf(before).name, refOf(after).name]] : [],
+    ),
+  );
+  return changes.map((change) => {
+    const before = mapStrings(change.before ?? null, (text) => names.get(text) ?? text);
+    return isKubeObject(before) ? { ...change, before } : change;
   });
 }

@@ -29,14 +29,11 @@ export class Finder {
     this.#scope = scope;
   }
 
-  async object(choice: ObjectChoice, subject: Subject): Promise<Found> {
+  /** `created` are the objects that the intent itself adds. */
+  async object(choice: ObjectChoice, subject: Subject, created: readonly Found[] = []): Promise<Found> {
     const namespace = choice.namespace ?? null;
-    const fits = (object: KubeObject): boolean =>
-      refOf(object).namespace === namespace &&
-      subject.accepts(object) &&
-      object.kind.toLowerCase() === (choice.kind ?? object.kind).toLowerCase();
-    const isNamed = (object: KubeObject): boolean =>
-      fits(object) && [refOf(object).name, withoutHash(refOf(object).name)].includes(choice.name);
+    const fits = (object: KubeObject): boolean => isOfKind(object, choice, subject);
+    const isNamed = (object: KubeObject): boolean => isChosen(object, choice, subject);
     const parts = await this.#partsFor(choice);
     // A chart for another namespace is rendered only if the object is nowhere else.
     const near = parts.filter(
@@ -44,7 +41,10 @@ export class Finder {
     );
     let search = await this.#search(near, choice.name, isNamed);
     if (search.found.length === 0) search = await this.#search(parts, choice.name, isNamed);
-    const match = this.#theOne(search.found, quoted(pathName(choice)));
+    const fresh = created.filter(
+      ({ part, object }) => isNamed(object) && part.target.name === (choice.target ?? part.target.name),
+    );
+    const match = this.#theOne([...search.found, ...fresh], quoted(pathName(choice)));
     if (match) return match;
 
     const missing = `Git has no ${choice.kind ?? subject.noun} named ${quoted(pathName(choice))}.`;
@@ -214,6 +214,19 @@ export class Finder {
       "Have a person make this change, or add the target to the agent's `targets`.",
     );
   }
+}
+
+function isChosen(object: KubeObject, choice: ObjectChoice, subject: Subject): boolean {
+  const { name } = refOf(object);
+  return isOfKind(object, choice, subject) && [name, withoutHash(name)].includes(choice.name);
+}
+
+function isOfKind(object: KubeObject, { namespace, kind }: ObjectChoice, subject: Subject): boolean {
+  return (
+    refOf(object).namespace === (namespace ?? null) &&
+    subject.accepts(object) &&
+    object.kind.toLowerCase() === (kind ?? object.kind).toLowerCase()
+  );
 }
 
 function renderRefusal(part: Part, error: ProvisoError): Refusal {

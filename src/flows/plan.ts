@@ -1,5 +1,5 @@
 import type { Access } from '../cluster/access.ts';
-import { isGranted } from '../edit/goals.ts';
+import { fieldsOf, isGranted } from '../edit/goals.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
 import type { Commit } from '../git/repository.ts';
 import type { ObjectChoice, Plan, ReleaseChoice, Subject } from '../intent/action.ts';
@@ -8,6 +8,7 @@ import type { Intent } from '../intent/intent.ts';
 import type { AgentConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { diffFields } from '../model/field-diff.ts';
+import { nodesOf } from '../model/json-edit.ts';
 import { describeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import { isEncrypted, isSecret, redact } from '../model/redact.ts';
 import { looksNamespaced, placed } from '../model/scope.ts';
@@ -57,6 +58,7 @@ class Planner implements Plan {
   readonly notes: string[] = [];
   readonly secrets: string[] = [];
   start: Planned['start'];
+  readonly #created: Found[] = [];
   readonly #base: Base;
   readonly #scope: AgentConfig | null;
   readonly #access: Access;
@@ -76,7 +78,7 @@ class Planner implements Plan {
     subject: Subject,
     wanted: (object: KubeObject) => KubeObject | undefined,
   ): Promise<void> {
-    await this.#wish(await this.#finder.object(choice, subject), wanted);
+    await this.#wish(await this.#finder.object(choice, subject, this.#created), wanted);
   }
 
   async changeRelease(choice: ReleaseChoice, wanted: (release: KubeObject) => KubeObject): Promise<void> {
@@ -87,6 +89,9 @@ class Planner implements Plan {
     const part = await this.#finder.home(refOf(manifest).namespace ?? undefined, target);
     const object = placed(manifest, looksNamespaced(manifest), part.target.namespace);
     const existing = (await this.start.layout.render(part)).find(object);
+    if (this.#created.some((one) => keyOf(one) === keyOf({ part, object })))
+      throw new ProvisoError('bad-intent', `${describeObject(refOf(object))} is created twice`);
+    this.#created.push({ part, object });
     if (!existing) return this.#wish({ part, object }, () => object, true);
     const rule = isGranted(existing, { path: [], from: undefined, to: object }) ? 'no-effect' : 'cannot-edit';
     throw new Refusal(
@@ -158,11 +163,12 @@ class Planner implements Plan {
         `${what} is encrypted.`,
         'Have a person who holds the key make this change.',
       );
-    const key = JSON.stringify([part.ref, stableIdentityOf(object)]);
+    const key = keyOf({ part, object });
     const earlier = this.wishes.get(key) ?? { before: isNew ? undefined : object, wanted: object, hints };
     if (!earlier.wanted)
       throw new ProvisoError('bad-intent', `${what} is changed after the intent deletes it`);
-    const wish = { ...earlier, part: part.ref, object, wanted: wanted(earlier.wanted) };
+    const after = wanted(earlier.wanted);
+    const wish = { ...earlier, part: part.ref, object: earlier.before ?? after ?? object, wanted: after };
     const setsData = diffFields(wish.before ?? {}, wish.wanted ?? {}).some(
       ({ path: [field], to }) => to !== undefined && (field === 'data' || field === 'stringData'),
     );
@@ -175,6 +181,26 @@ class Planner implements Plan {
     const { layout } = this.start;
     const rendering = await attempt(layout.render(await layout.part({ target: part.ref.target })));
     if (!(rendering instanceof ProvisoError)) this.secrets.push(...rendering.secretValues());
+  }
+}
+
+function keyOf({ part, object }: Found): string {
+  return JSON.stringify([part.ref, stableIdentityOf(object)]);
+}
+
+/** That a chart puts a value into a Secret shows only once the value is rendered. */
+export async function assertMakesNoSecret({ start, wishes }: Planned, edited: Layout): Promise<void> {
+  for (const wish of wishes) {
+    const [before = [], after = []] = await Promise.all(
+      [start.layout, edited].map(async (layout) => {
+        const rendering = await attempt(layout.part(wish.part).then((part) => layout.render(part)));
+        return rendering instanceof ProvisoError ? [] : rendering.secretValues();
+      }),
+    );
+    const made = new Set(after).difference(new Set(before));
+    const given = fieldsOf(wish).flatMap(({ to }) => [...nodesOf(to)]);
+    if (given.some(([, value]) => typeof value !== 'object' && made.has(String(value))))
+      throw new SecretInIntent();
   }
 }
 

@@ -1,4 +1,5 @@
-import { describeField, diffFields } from '../model/field-diff.ts';
+import { isDerived } from '../edit/goals.ts';
+import { describeField, diffFields, type FieldChange } from '../model/field-diff.ts';
 import { parseImage } from '../model/image.ts';
 import { describeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import { listed, quoted } from '../model/words.ts';
@@ -16,14 +17,18 @@ export async function rollbackNotes(
   restored: KubeObject[],
 ): Promise<string[]> {
   const isRestored = new Set(restored.map(stableIdentityOf));
+  const chart = now.part.source.releases[0]?.chart;
+  const follows = (field: FieldChange): boolean => chart !== undefined && isDerived(field, []);
   const fields = diffFields(then.object, now.object)
-    .filter(({ path }) => path[1] !== 'template')
+    .filter((field) => field.path[1] !== 'template' && !follows(field))
     .map(({ path }) => quoted(describeField(path)));
   const objects = then.rendering
     .changesTo(now.rendering)
-    .filter(({ object }) => !isRestored.has(stableIdentityOf(object)));
+    .filter(
+      ({ object, before, after }) =>
+        !isRestored.has(stableIdentityOf(object)) && !diffFields(before, after).every(follows),
+    );
   const kept = [...fields, ...new Set(objects.map(({ object }) => describeObject(refOf(object))))];
-  const chart = now.part.source.releases[0]?.chart;
   const floats =
     chart?.kind === 'remote' && !/^(?:v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?|sha256:\w+)$/.test(chart.version);
   const automation = await automationOf(layout, now);

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Access } from '../cluster/access.ts';
+import { fieldsOf, isChecksum } from '../edit/goals.ts';
 import { clusterFailure } from '../footprint/facts.ts';
 import { templateMatcher } from '../footprint/template-match.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { diffFields, type FieldChange } from '../model/field-diff.ts';
-import { withValue } from '../model/json-edit.ts';
+import { nodesOf, withValue } from '../model/json-edit.ts';
 import type { JsonObject } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
@@ -42,6 +43,7 @@ export async function rollbackOf(
   const rendering = await base.layout.render(found.part);
   const restored: Restoration[] = [
     ...generatedInputs(template, then.rendering, rendering),
+    ...checksummedInputs(template, podTemplateOf(found.object), then.rendering, rendering),
     { object: found.object, restore: (object) => withValue(object, ['spec', 'template'], template) },
   ];
   const [now, earlier] = [found, then].map(({ part }) => part.source.releases.map(releaseObject)[0]);
@@ -51,7 +53,7 @@ export async function rollbackOf(
     then,
     restored.map(({ object }) => object),
   );
-  return { restored, hints: now && earlier ? diffFields(now, earlier) : [], notes };
+  return { restored, hints: now && earlier ? fieldsOf({ before: now, wanted: earlier }) : [], notes };
 }
 
 /**
@@ -140,14 +142,13 @@ function chooseRevision(
  * content is part of the revision. Anything else that is gone would leave the pods unable to start.
  */
 function generatedInputs(template: JsonObject, then: Rendering, now: Rendering): Restoration[] {
-  const text = JSON.stringify(template);
   const gone = then
     .changesTo(now)
     .filter(
       ({ after, object }) =>
         !after && /^(?:ConfigMap|Secret|PersistentVolumeClaim|ServiceAccount)$/.test(object.kind),
     )
-    .filter(({ object }) => text.includes(`ame":${JSON.stringify(refOf(object).name)}`));
+    .filter(({ object }) => uses(template, object));
   return gone.map(({ object: old }) => {
     const object = old.kind === 'ConfigMap' ? now.find(old) : undefined;
     if (object) return { object, restore: (current) => withValue(current, ['data'], old.data) };
@@ -157,6 +158,29 @@ function generatedInputs(template: JsonObject, then: Rendering, now: Rendering):
       'Undo the commit that changed it with `git.revert`, or name the version that you want with `k8s.set_image`.',
     );
   });
+}
+
+/** A chart ties a ConfigMap to the pods by a checksum instead, which comes back only with the content. */
+function checksummedInputs(
+  template: JsonObject,
+  present: JsonObject | undefined,
+  then: Rendering,
+  now: Rendering,
+): Restoration[] {
+  if (!diffFields(present, template).some(isChecksum)) return [];
+  return then
+    .changesTo(now)
+    .flatMap(({ before, after }) =>
+      before && after?.kind === 'ConfigMap' && uses(template, after)
+        ? [{ object: after, restore: (current: KubeObject) => withValue(current, ['data'], before.data) }]
+        : [],
+    );
+}
+
+function uses(template: JsonObject, object: KubeObject): boolean {
+  return nodesOf(template).some(
+    ([path, value]) => value === refOf(object).name && /name$/i.test(String(path.at(-1))),
+  );
 }
 
 function unavailable(message: string, remedy: string): Refusal {

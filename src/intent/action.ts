@@ -3,21 +3,25 @@ import type { JsonObject } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
 import { workloadKindOf } from '../model/workload.ts';
 
-const dnsName = z
+const NAME_HINT = 'must be a Kubernetes name: lower-case letters, digits, dashes and dots';
+
+/** A `generateName` usually ends in a dash. */
+const nameOrPrefix = z
   .string()
   .max(253)
-  .regex(
-    /^[a-z\d](?:[a-z\d.:-]*[a-z\d])?$/,
-    'must be a Kubernetes name: lower-case letters, digits, dashes and dots',
-  );
+  .regex(/^[a-z\d][a-z\d.:-]*$/, NAME_HINT);
+export const dnsName = z
+  .string()
+  .max(253)
+  .regex(/^[a-z\d](?:[a-z\d.:-]*[a-z\d])?$/, NAME_HINT);
 
 const targetKey = z.string().min(1).max(253).optional();
 
 /** How the `k8s.*` actions name an object, as it is rendered. */
 export const objectKeys = {
   namespace: dnsName.optional().describe("The object's namespace. Only a cluster-scoped object has none."),
-  name: dnsName.describe(
-    "The object's name, with any prefix or suffix that rendering adds. A generated hash may be left out.",
+  name: nameOrPrefix.describe(
+    "The object's name, with any prefix or suffix that rendering adds. A generated hash may be left out. An object with a `generateName` goes by that.",
   ),
   kind: z
     .string()

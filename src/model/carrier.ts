@@ -11,17 +11,20 @@ export function carriesOnly(
   holders: readonly Holder[],
 ): boolean {
   if (before === undefined || after === undefined) return false;
-  const own = holders.filter(({ owner }) => {
-    const object = 'file' in owner ? owner.file.documents[owner.document]?.value : owner.object;
-    const same = (...path: string[]): boolean => stringAt(object, ...path) === stringAt(after, ...path);
-    return (
-      same('kind') &&
-      same('metadata', 'name') &&
-      (stringAt(object, 'metadata', 'namespace') === undefined || same('metadata', 'namespace'))
-    );
-  });
+  const own = holders.filter((holder) => isHeldBy(holder, after));
   return diffFields(before, after).every(({ path }) => {
     const steps = path.map((step) => (typeof step === 'string' ? step : step.index));
     return own.some((holder) => holder.path.every((step, depth) => step === steps[depth]));
   });
+}
+
+/** Whether a holder is in this object, or in a manifest of it that leaves the namespace to an overlay. */
+export function isHeldBy({ owner }: Holder, carrier: Json): boolean {
+  const object = 'file' in owner ? owner.file.documents[owner.document]?.value : owner.object;
+  const same = (...path: string[]): boolean => stringAt(object, ...path) === stringAt(carrier, ...path);
+  return (
+    same('kind') &&
+    same('metadata', 'name') &&
+    (stringAt(object, 'metadata', 'namespace') === undefined || same('metadata', 'namespace'))
+  );
 }

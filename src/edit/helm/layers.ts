@@ -81,11 +81,14 @@ function inParameters(
   assignments: Assignment[],
 ): Candidate | undefined {
   if (assignments.some(({ value }) => Array.isArray(value) || isObject(value))) return undefined;
+  const isOneValue = typeof place.value === 'string';
   let { length } = parameters;
   const edits = assignments.flatMap(({ path, value = null }): JsonEdit[] => {
     const text = typeof value === 'string' ? value : JSON.stringify(value);
     const typed = parameterValue({ value: text }) === value ? {} : { forceString: true };
     const index = parameters.findLastIndex((parameter) => isDeepStrictEqual(parameterPath(parameter), path));
+    // Flux keeps the value for a `targetPath` under a key of a ConfigMap.
+    if (isOneValue) return index < 0 ? [] : [{ op: 'set', path: [], value: text }];
     if (index >= 0)
       return Object.entries({ value: text, ...typed }).map(([key, part]) => ({
         op: 'set',

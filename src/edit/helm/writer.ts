@@ -1,8 +1,9 @@
 import type { FieldChange } from '../../model/field-diff.ts';
+import type { Json } from '../../model/json.ts';
 import { isReleaseObject } from '../../model/release.ts';
-import type { HelmFiles } from '../../model/source.ts';
+import type { HelmFiles, Holder } from '../../model/source.ts';
 import type { Goal } from '../../model/wish.ts';
-import { type Offers, Place } from '../place.ts';
+import { type Candidate, type Offers, Place } from '../place.ts';
 import { guessesFor } from './guesses.ts';
 import { writtenInLayers } from './layers.ts';
 
@@ -18,9 +19,16 @@ export function* helmOffers(files: HelmFiles, goal: Goal): Offers {
 }
 
 function* releaseOffers(files: HelmFiles, { path: [field, ...steps], to }: FieldChange): Offers {
-  const { versionHolder } = files.release;
-  if (field === 'version') return yield versionHolder ? Place.of(versionHolder).set(to) : undefined;
-  yield* writtenInLayers(files, [
-    { path: steps.map((step) => (typeof step === 'string' ? step : step.index)), value: to },
-  ]);
+  if (field === 'version') return yield withVersion(files.release.versionHolder, to);
+  const path = steps.filter((step) => typeof step === 'string');
+  // A key that the release should not have gives way to the chart's default, and does not cancel it.
+  yield* writtenInLayers(to === undefined ? { ...files, defaults: {} } : files, [{ path, value: to }]);
+}
+
+function withVersion(holder: Holder | null, version: Json | undefined): Candidate | undefined {
+  if (!holder) return undefined;
+  // An OCIRepository takes a range under another key than a tag.
+  if (holder.path.at(-1) === 'tag' && typeof version === 'string' && /[*~^<>=|, ]|\.x\b/i.test(version))
+    return Place.of({ ...holder, path: holder.path.slice(0, -1) }).set({ semver: version });
+  return Place.of(holder).set(version);
 }

@@ -1,7 +1,7 @@
 import { type FieldChange, locate, type Step } from '../../model/field-diff.ts';
 import { merged } from '../../model/json-edit.ts';
 import { type Json, type JsonPath, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { type KubeObject, refOf } from '../../model/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import type { Goal } from '../../model/wish.ts';
 import { append, editFor, holds, nest, setField } from '../field-edit.ts';
@@ -44,25 +44,37 @@ export function* extendedPatches(patches: Place[], goal: Goal): Offers {
     yield patch.edit(...editFor(patch.value, goal.path, mergeValue(goal)));
 }
 
-/** A strategic merge patch reads best; a JSON patch can also keep the order of a list. */
+/** A strategic merge patch reads best; a JSON patch also reaches into the lists of a custom resource. */
 export function* newPatches(overlay: Place, names: string[], goal: Goal): Offers {
-  const { object, path, to } = goal;
+  const { object, path } = goal;
   const { apiVersion, kind } = object;
-  const operation = {
-    op: operationName(goal),
-    path: pointerTo(object, path),
-    ...(to !== undefined && { value: to }),
-  };
-  const isOperable = path.length > 0 && locate(object, path).length >= path.length - 1;
-  for (const name of names) {
+  const { namespace } = refOf(object);
+  const targets = [
+    ...names.map((name) => ({ kind, name })),
+    ...names.flatMap((name) => (namespace === null ? [] : [{ kind, name, namespace }])),
+  ];
+  for (const target of targets) {
     const merge = merged(
-      { apiVersion, kind, metadata: { name } },
+      { apiVersion, kind, metadata: { name: target.name } },
       objectAt(nest(path, mergeValue(goal))) ?? {},
     );
-    for (const patch of isOperable ? [merge, [operation]] : [merge]) {
-      yield append(overlay, 'patches', { target: { kind, name }, patch: yamlOf(patch).trimEnd() });
-    }
+    for (const patch of path.length > 0 ? [merge, operationsFor(goal)] : [merge])
+      yield append(overlay, 'patches', { target, patch: yamlOf(patch).trimEnd() });
   }
+}
+
+function operationsFor({ object, path, to }: Goal): Json {
+  return editFor(object, path, to).map((edit) => {
+    if (edit.op === 'remove') return { op: 'remove', path: pointerOf(edit.path) };
+    const isThere = valueAt(object, ...edit.path) !== undefined;
+    // An appended item stays last when the base's list grows.
+    const steps = edit.op === 'insert' && !isThere ? [...edit.path.slice(0, -1), '-'] : edit.path;
+    return {
+      op: edit.op === 'set' && isThere ? 'replace' : 'add',
+      path: pointerOf(steps),
+      value: edit.value,
+    };
+  });
 }
 
 function* operationEdits(patch: Place, goal: Goal): Offers {
@@ -85,16 +97,14 @@ function mergeValue({ path, to }: FieldChange): Json {
   return typeof path.at(-1) === 'string' ? null : { $patch: 'delete' };
 }
 
-function operationName({ from, to }: FieldChange): string {
-  if (to === undefined) return 'remove';
-  return from === undefined ? 'add' : 'replace';
-}
-
 function pointerTo(object: KubeObject, path: readonly Step[]): string {
   const found = locate(object, path);
-  const steps: JsonPath = [
+  return pointerOf([
     ...found,
     ...path.slice(found.length).map((step) => (typeof step === 'string' ? step : step.index)),
-  ];
+  ]);
+}
+
+function pointerOf(steps: JsonPath): string {
   return steps.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { stringAt } from '../../model/json.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { defineAction, describeRelease, NAME_A_RELEASE, namesRelease, releaseKeys } from '../action.ts';
 
@@ -17,6 +18,12 @@ export const helmSetVersion = defineAction({
   summary: (change) => `Set the chart of ${describeRelease(change)} to version \`${change.version}\``,
   apply: (change, plan) =>
     plan.changeRelease(change, (release) => {
+      if (stringAt(release, 'version')?.startsWith('sha256:'))
+        throw new Refusal(
+          'cannot-edit',
+          `The chart of ${describeRelease(change)} is pinned to a digest, which a new version would not change.`,
+          "Use `k8s.patch` to give its OCIRepository the new version's tag and digest.",
+        );
       if (release.version !== undefined) return { ...release, version: change.version };
       throw new Refusal(
         'cannot-edit',

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { withValue } from '../../model/json-edit.ts';
 import { isKubeObject, type KubeObject, pathName, refOf } from '../../model/object.ts';
-import { defineAction, jsonMap, objectKeys } from '../action.ts';
+import { defineAction, dnsName, jsonMap, objectKeys } from '../action.ts';
 
 const identity = z.object({
   kind: objectKeys.kind.unwrap(),
-  metadata: z.object({ name: objectKeys.name, namespace: objectKeys.namespace }),
+  metadata: z.object({ name: dnsName, namespace: objectKeys.namespace }),
 });
 
 const manifest = jsonMap.pipe(
