@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { GitHubError } from './errors.ts';
+import { found, GitHubError } from './errors.ts';
 import type { Account, Permission } from './records.ts';
 
 const TOKEN_PREFIX = { user: 'ghp_', app: 'ghs_', actions: 'ghs_' };
@@ -27,6 +27,10 @@ export class Accounts {
     return [...this.users, this.owner].find((user) => user.login.toLowerCase() === login.toLowerCase());
   }
 
+  user(login: string): Account {
+    return found(this.collaborator(login), `${login} is not a user`);
+  }
+
   issueToken(account: Account, expiresAt: number = Infinity): string {
     const token = TOKEN_PREFIX[account.kind] + randomBytes(18).toString('hex');
     this.#tokens.set(token, { account, expiresAt });
@@ -51,8 +55,17 @@ export function tokenIn(authorization: string | undefined): string | undefined {
   return password || user;
 }
 
+export function canRead(account: Account): boolean {
+  return account.permission !== 'none';
+}
+
+/** To someone without access, a private repository does not exist. */
+export function requireRead(account: Account): void {
+  if (!canRead(account)) throw new GitHubError(404, 'Not Found');
+}
+
 export function canWrite(account: Account): boolean {
-  return account.permission !== 'read';
+  return account.permission === 'write' || account.permission === 'admin';
 }
 
 export function requireWrite(account: Account): void {
@@ -61,9 +74,10 @@ export function requireWrite(account: Account): void {
   throw new GitHubError(403, `Resource not accessible by ${credential}`);
 }
 
-/** Any person may open a pull request, comment or review; a job's read-only token may not. */
+/** Any reader may open a pull request, comment or review; a job's read-only token may not. */
 export function requireParticipant(account: Account): void {
-  if (account.kind !== 'user') requireWrite(account);
+  if (account.kind === 'user') requireRead(account);
+  else requireWrite(account);
 }
 
 export function requireAuthorOrWrite(account: Account, author: Account): void {

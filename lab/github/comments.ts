@@ -24,7 +24,7 @@ export function addComment(hub: Hub, author: Account, pull: Pull, body: string):
   requireParticipant(author);
   checkCommentBody('IssueComment', body);
   const now = timestamp();
-  const comment = { id: hub.nextId(), pull, author, body, createdAt: now, updatedAt: now };
+  const comment = { id: hub.nextId(), pull, author, body, reactions: [], createdAt: now, updatedAt: now };
   hub.comments.push(comment);
   announce(hub, comment, author, { action: 'created' });
   return comment;
@@ -36,7 +36,8 @@ export function editComment(hub: Hub, actor: Account, comment: Comment, body: st
   const from = comment.body;
   if (body === from) return;
   comment.body = body;
-  comment.updatedAt = timestamp();
+  // Timestamps count whole seconds, and a test edits faster than any person.
+  comment.updatedAt = timestamp(Math.max(Date.now(), Date.parse(comment.createdAt) + 1000));
   announce(hub, comment, actor, { action: 'edited', changes: { body: { from } } });
 }
 

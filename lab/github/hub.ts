@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Accounts } from './accounts.ts';
+import { Deliveries } from './deliveries.ts';
 import { BareRepository } from './git/repository.ts';
 import { type KeyPair, newRsaKeyPair } from './keys.ts';
 import type { CheckRun, Comment, LoggedRequest, Permission, Pull, Review, Run, Runner } from './records.ts';
@@ -16,7 +17,10 @@ export interface GitHubOptions {
   dir: string;
   /** `owner/name` */
   repository: string;
+  /** A login that ends in `[bot]` is shown as a bot. */
   users: Record<string, Permission>;
+  /** The members of each team in the owner's organisation, by slug. */
+  teams?: Record<string, string[]>;
   /** The app's check that must pass before a merge into the default branch. */
   requiredCheck?: string;
   /** Shown, and kept fresh, beside the pull requests. */
@@ -45,9 +49,8 @@ export interface Hub extends GitHubOptions {
   runs: Run[];
   requests: LoggedRequest[];
   pushListeners: PushListener[];
-  webhookUrl?: string;
+  deliveries: Deliveries;
   runner?: Runner;
-  stopping: AbortController;
   nextId: () => number;
 }
 
@@ -61,6 +64,7 @@ export async function createHub(options: GitHubOptions, api: string, web: string
     newRsaKeyPair(),
     newRsaKeyPair(),
   ]);
+  const webhookSecret = randomBytes(20).toString('hex');
   // Real ids no longer fit in 32 bits, and a client that assumes so should find out here.
   let lastId = 5_000_000_000;
   return {
@@ -76,7 +80,7 @@ export async function createHub(options: GitHubOptions, api: string, web: string
       slug: APP_SLUG,
       installationId: 9001,
       keys: appKeys,
-      webhookSecret: randomBytes(20).toString('hex'),
+      webhookSecret,
     },
     oidc: { issuer: `${web}/_services/token`, keys: oidcKeys },
     exclusively: pLimit(1),
@@ -88,7 +92,7 @@ export async function createHub(options: GitHubOptions, api: string, web: string
     runs: [],
     requests: [],
     pushListeners: [],
-    stopping: new AbortController(),
+    deliveries: new Deliveries(webhookSecret),
     nextId: () => ++lastId,
   };
 }

@@ -4,6 +4,7 @@ import { latestCheckRuns, passes } from './checks.ts';
 import { GitHubError } from './errors.ts';
 import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
 import type { Hub } from './hub.ts';
+import { headLabel } from './payloads/pulls.ts';
 import { baseTip, closePull } from './pulls.ts';
 import { announcePushes } from './pushes.ts';
 import type { Account, Pull } from './records.ts';
@@ -90,10 +91,10 @@ function unmetRequiredCheck(hub: Hub, pull: Pull): string | undefined {
   return `Required status check "${name}" is ${state}.`;
 }
 
-function commitMessage(hub: Hub, pull: Pull, request: z.infer<typeof MergeRequest>): string {
+export function commitMessage(hub: Hub, pull: Pull, request: z.infer<typeof MergeRequest> = {}): string {
   const [subject, body] =
     request.merge_method === 'squash'
       ? [`${pull.title} (#${pull.number})`, '']
-      : [`Merge pull request #${pull.number} from ${hub.accounts.owner.login}/${pull.head.ref}`, pull.title];
+      : [`Merge pull request #${pull.number} from ${headLabel(hub, pull).replace(':', '/')}`, pull.title];
   return `${request.commit_title ?? subject}\n\n${request.commit_message ?? body}`.trim() + '\n';
 }

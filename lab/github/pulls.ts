@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { requireAuthorOrWrite, requireParticipant } from './accounts.ts';
 import { bodyTooLong, found, type GitHubError, validationFailed } from './errors.ts';
 import type { Hub } from './hub.ts';
-import { pullPayload } from './payloads/pulls.ts';
-import { type Account, type Pull, timestamp } from './records.ts';
+import { headLabel, pullPayload } from './payloads/pulls.ts';
+import { type Account, type Pull, type PullEvent, timestamp } from './records.ts';
 import { type EventPayload, sendWebhook } from './webhooks.ts';
 
 const title = z.string().min(1).max(256);
@@ -35,10 +35,11 @@ export function openPull(hub: Hub, author: Account, input: z.infer<typeof NewPul
   return hub.exclusively(async () => {
     requireParticipant(author);
     checkBodySize(input.body);
-    const headRef = input.head.replace(`${hub.accounts.owner.login}:`, '');
+    const { headRef, forkOwner } = parseHead(hub, input.head);
     const now = timestamp();
     const pull: Pull = {
-      ...(await comparableSides(hub, headRef, input.base)),
+      ...(await comparableSides(hub, forkOwner, headRef, input.base)),
+      forkOwner,
       id: hub.nextId(),
       number: hub.pulls.length + 1,
       author,
@@ -46,13 +47,16 @@ export function openPull(hub: Hub, author: Account, input: z.infer<typeof NewPul
       body: input.body || null,
       state: 'open',
       merge: undefined,
+      requestedReviewers: [],
+      requestedTeams: [],
+      events: [],
       createdAt: now,
       updatedAt: now,
       closedAt: null,
     };
     await publishHead(hub, pull);
     hub.pulls.push(pull);
-    announce(hub, pull, author, { action: 'opened' });
+    announcePull(hub, pull, author, { action: 'opened' });
     return pull;
   });
 }
@@ -76,7 +80,7 @@ export function changePull(
 
     const before = { ...pull };
     if (retargeted || reopened) {
-      Object.assign(pull, await comparableSides(hub, pull.head.ref, baseRef));
+      Object.assign(pull, await comparableSides(hub, pull.forkOwner, pull.head.ref, baseRef));
       await publishHead(hub, pull);
     }
     pull.title = change.title ?? pull.title;
@@ -86,12 +90,13 @@ export function changePull(
       ...(pull.body !== before.body && { body: { from: before.body ?? '' } }),
       ...(retargeted && { base: { ref: { from: before.base.ref }, sha: { from: before.base.sha } } }),
     };
-    if (Object.keys(changes).length > 0) announce(hub, pull, actor, { action: 'edited', changes });
+    if (Object.keys(changes).length > 0) announcePull(hub, pull, actor, { action: 'edited', changes });
 
     if (reopened) {
       pull.state = 'open';
       pull.closedAt = null;
-      announce(hub, pull, actor, { action: 'reopened' });
+      recordEvent(hub, pull, actor, 'reopened');
+      announcePull(hub, pull, actor, { action: 'reopened' });
     } else if (change.state === 'closed' && pull.state === 'open') {
       closePull(hub, actor, pull);
     }
@@ -101,8 +106,12 @@ export function changePull(
 export function closePull(hub: Hub, actor: Account, pull: Pull, mergeCommit?: string): void {
   pull.state = 'closed';
   pull.closedAt = timestamp();
-  if (mergeCommit) pull.merge = { sha: mergeCommit, by: actor };
-  announce(hub, pull, actor, { action: 'closed' });
+  if (mergeCommit) {
+    pull.merge = { sha: mergeCommit, by: actor };
+    recordEvent(hub, pull, actor, 'merged', mergeCommit);
+  }
+  recordEvent(hub, pull, actor, 'closed');
+  announcePull(hub, pull, actor, { action: 'closed' });
 }
 
 export async function moveHead(hub: Hub, pusher: Account, pull: Pull, after: string): Promise<void> {
@@ -110,22 +119,42 @@ export async function moveHead(hub: Hub, pusher: Account, pull: Pull, after: str
   pull.base.sha = await baseTip(hub, pull);
   pull.head.sha = after;
   await publishHead(hub, pull);
-  announce(hub, pull, pusher, { action: 'synchronize', before, after });
+  announcePull(hub, pull, pusher, { action: 'synchronize', before, after });
+}
+
+function recordEvent(hub: Hub, pull: Pull, actor: Account, event: PullEvent['event'], commit?: string): void {
+  pull.events.push({ id: hub.nextId(), event, actor, commit: commit ?? null, createdAt: timestamp() });
+}
+
+/** `branch` or `owner:branch`, where any other owner than the repository's means a fork. */
+function parseHead(hub: Hub, head: string): { headRef: string; forkOwner: Account | undefined } {
+  const [, login = hub.accounts.owner.login, headRef = ''] = /^(?:([^:]+):)?(.*)$/.exec(head) ?? [];
+  if (login === hub.accounts.owner.login) return { headRef, forkOwner: undefined };
+  const forkOwner = hub.accounts.collaborator(login);
+  if (!forkOwner) throw validationFailed('PullRequest', { field: 'head', code: 'invalid' });
+  return { headRef, forkOwner };
 }
 
 async function comparableSides(
   hub: Hub,
+  forkOwner: Account | undefined,
   headRef: string,
   baseRef: string,
 ): Promise<Pick<Pull, 'head' | 'base'>> {
-  const [head, base] = await Promise.all([hub.git.tip(headRef), hub.git.tip(baseRef)]);
+  const [head, base] = await Promise.all([
+    forkOwner ? hub.git.forkTip(forkOwner.login, headRef) : hub.git.tip(headRef),
+    hub.git.tip(baseRef),
+  ]);
   if (!head || !base)
     throw validationFailed('PullRequest', { field: head ? 'base' : 'head', code: 'invalid' });
-  if (
-    hub.pulls.some((pull) => pull.state === 'open' && pull.head.ref === headRef && pull.base.ref === baseRef)
-  ) {
-    throw refusal(`A pull request already exists for ${hub.accounts.owner.login}:${headRef}.`);
-  }
+  const twin = hub.pulls.find(
+    (pull) =>
+      pull.state === 'open' &&
+      pull.forkOwner === forkOwner &&
+      pull.head.ref === headRef &&
+      pull.base.ref === baseRef,
+  );
+  if (twin) throw refusal(`A pull request already exists for ${headLabel(hub, twin)}.`);
   const shared = await hub.git.mergeBase(base, head);
   if (!shared) throw refusal(`The ${headRef} branch has no history in common with ${baseRef}`);
   if (shared === head) throw refusal(`No commits between ${baseRef} and ${headRef}`);
@@ -136,7 +165,12 @@ function publishHead(hub: Hub, pull: Pull): Promise<void> {
   return hub.git.setRef(`refs/pull/${pull.number}/head`, pull.head.sha);
 }
 
-function announce(hub: Hub, pull: Pull, sender: Account, event: EventPayload<'pull_request'>): void {
+export function announcePull(
+  hub: Hub,
+  pull: Pull,
+  sender: Account,
+  event: EventPayload<'pull_request'>,
+): void {
   pull.updatedAt = timestamp();
   // Webhooks keep `merge_commit_sha`, which the newest REST version dropped.
   const pull_request = { ...pullPayload(hub, pull), merge_commit_sha: pull.merge?.sha ?? null };

@@ -22,7 +22,7 @@ export async function announcePushes(hub: Hub, pusher: Account): Promise<void> {
     const after = current.get(ref) ?? NO_COMMIT;
     if (before === after) continue;
     await updatePulls(hub, pusher, ref, after);
-    if (hub.webhookUrl !== undefined) {
+    if (hub.deliveries.url !== undefined) {
       const event = await pushEvent(
         hub,
         before,
@@ -33,6 +33,7 @@ export async function announcePushes(hub: Hub, pusher: Account): Promise<void> {
     }
     for (const listener of hub.pushListeners) listener(ref, after);
   }
+  await followForks(hub);
 }
 
 export function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> {
@@ -48,11 +49,21 @@ export function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> 
 
 async function updatePulls(hub: Hub, pusher: Account, ref: string, sha: string): Promise<void> {
   for (const pull of hub.pulls.filter(({ state }) => state === 'open')) {
-    const isHead = ref === branchRef(pull.head.ref);
+    const isHead = !pull.forkOwner && ref === branchRef(pull.head.ref);
     if (!isHead && ref !== branchRef(pull.base.ref)) continue;
     if (sha === NO_COMMIT) closePull(hub, pusher, pull);
     else if (isHead && sha !== pull.head.sha) await moveHead(hub, pusher, pull, sha);
     else if (!isHead && (await hub.git.contains(sha, pull.head.sha))) closePull(hub, pusher, pull, sha);
+  }
+}
+
+/** The app is not installed on a fork, so it hears of a push there only through the pull request. */
+async function followForks(hub: Hub): Promise<void> {
+  for (const pull of hub.pulls) {
+    if (pull.state === 'closed' || !pull.forkOwner) continue;
+    const tip = await hub.git.forkTip(pull.forkOwner.login, pull.head.ref);
+    if (tip === undefined) closePull(hub, pull.forkOwner, pull);
+    else if (tip !== pull.head.sha) await moveHead(hub, pull.forkOwner, pull, tip);
   }
 }
 

@@ -1,12 +1,26 @@
 import type { Rest } from './payloads/published.ts';
 
-export type Permission = 'admin' | 'write' | 'read';
+export type Permission = 'admin' | 'write' | 'read' | 'none';
 
 export interface Account {
   id: number;
   login: string;
   kind: 'user' | 'app' | 'actions';
   permission: Permission;
+}
+
+export interface Team {
+  id: number;
+  slug: string;
+  members: string[];
+}
+
+export interface PullEvent {
+  id: number;
+  event: 'merged' | 'closed' | 'reopened';
+  actor: Account;
+  commit: string | null;
+  createdAt: string;
 }
 
 export interface Pull {
@@ -17,12 +31,24 @@ export interface Pull {
   body: string | null;
   state: 'open' | 'closed';
   head: { ref: string; sha: string };
+  /** Set when the head branch is in this person's fork. */
+  forkOwner: Account | undefined;
   /** As on GitHub, `sha` moves with the pull request's own updates, not with every push to the base. */
   base: { ref: string; sha: string };
   merge: { sha: string; by: Account } | undefined;
+  requestedReviewers: Account[];
+  requestedTeams: Team[];
+  events: PullEvent[];
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
+}
+
+export interface Reaction {
+  id: number;
+  author: Account;
+  content: Rest['reaction']['content'];
+  createdAt: string;
 }
 
 export interface Comment {
@@ -30,6 +56,7 @@ export interface Comment {
   pull: Pull;
   author: Account;
   body: string;
+  reactions: Reaction[];
   createdAt: string;
   updatedAt: string;
 }
@@ -38,7 +65,7 @@ export interface Review {
   id: number;
   pull: Pull;
   author: Account;
-  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED';
+  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED' | 'DISMISSED';
   body: string;
   commit: string;
   createdAt: string;

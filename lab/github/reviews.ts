@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { requireParticipant } from './accounts.ts';
+import { requireParticipant, requireWrite } from './accounts.ts';
 import { checkCommentBody } from './comments.ts';
-import { validationFailed } from './errors.ts';
+import { found, validationFailed } from './errors.ts';
 import type { Hub } from './hub.ts';
 import { reviewPayload } from './payloads/discussion.ts';
 import { listedPullPayload } from './payloads/pulls.ts';
 import { type Account, type Pull, type Review, timestamp } from './records.ts';
+import { fulfilRequests } from './review-requests.ts';
 import { sendWebhook } from './webhooks.ts';
 
 export const NewReview = z.object({
@@ -13,11 +14,16 @@ export const NewReview = z.object({
   body: z.string().default(''),
   commit_id: z.string().optional(),
 });
+export const Dismissal = z.object({ message: z.string().min(1) });
 
 const STATES = { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' } as const;
 
 export function reviewsOf(hub: Hub, pull: Pull): Review[] {
   return hub.reviews.filter((review) => review.pull === pull);
+}
+
+export function findReview(hub: Hub, pull: Pull, id: string): Review {
+  return found(reviewsOf(hub, pull).find((review) => String(review.id) === id));
 }
 
 export async function submitReview(
@@ -45,6 +51,7 @@ export async function submitReview(
     createdAt: timestamp(),
   };
   hub.reviews.push(review);
+  fulfilRequests(pull, author);
   sendWebhook(hub, 'pull_request_review', author, {
     action: 'submitted',
     // The state is upper case over REST and lower case in webhooks.
@@ -52,4 +59,18 @@ export async function submitReview(
     pull_request: listedPullPayload(hub, pull),
   });
   return review;
+}
+
+export function dismissReview(hub: Hub, actor: Account, review: Review): void {
+  requireWrite(actor);
+  if (review.state === 'COMMENTED' || review.state === 'DISMISSED') {
+    const message = `Can not dismiss a ${review.state.toLowerCase()} pull request review`;
+    throw validationFailed('PullRequestReview', { message });
+  }
+  review.state = 'DISMISSED';
+  sendWebhook(hub, 'pull_request_review', actor, {
+    action: 'dismissed',
+    review: { ...reviewPayload(hub, review), state: 'dismissed', body: review.body || null },
+    pull_request: listedPullPayload(hub, review.pull),
+  });
 }

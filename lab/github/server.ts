@@ -1,14 +1,28 @@
 import type { JWTPayload } from 'jose';
+import { findCheckRun, requestCheckAction } from './checks.ts';
+import type { Reorder } from './deliveries.ts';
+import { DEFAULT_BRANCH } from './git/repository.ts';
 import { createHub, type GitHubOptions, type PushListener } from './hub.ts';
 import { listenOnLoopback } from './loopback.ts';
+import { enqueue } from './merge-queue.ts';
 import { oidcToken } from './oidc.ts';
 import { cloneUrl } from './payloads/urls.ts';
-import type { LoggedRequest, Run, Runner } from './records.ts';
+import { findPull, openPull } from './pulls.ts';
+import type { Account, LoggedRequest, Permission, Run, Runner } from './records.ts';
 import { restApi } from './rest/api.ts';
 import { website } from './web/site.ts';
 
+export type { Delivery } from './deliveries.ts';
 export type { GitHubOptions, StatusPanel } from './hub.ts';
 export type { LoggedRequest, Permission, Run, Runner } from './records.ts';
+
+export interface ForkPull {
+  login: string;
+  /** Pushed beforehand to `refs/forks/<login>/<branch>`. Another push there moves the head. */
+  branch: string;
+  title: string;
+  base?: string;
+}
 
 export interface GitHubStandIn {
   api: string;
@@ -19,12 +33,29 @@ export interface GitHubStandIn {
   gitDir: string;
   /** Holds the owner's credential, which can push to any branch. */
   cloneUrl: string;
+  /** Holds the credential of a user or of the app's bot, who is then the sender of a push. */
+  cloneUrlFor: (login: string) => string;
   /** Holds no credential. The repository is private, so Git will need one. */
   publicCloneUrl: string;
   userTokens: Record<string, string>;
   app: { id: number; slug: string; privateKey: string; webhookSecret: string };
   oidcIssuer: string;
   setWebhookUrl: (url: string) => void;
+  webhooks: {
+    /** Queues deliveries until `release`. */
+    hold: () => void;
+    /** Stops holding, and sends what `reorder` makes of the queue, each after the last one's answer. */
+    release: (reorder?: Reorder) => Promise<void>;
+    /** Resolves when no delivery awaits an answer. Held ones do not count. */
+    settled: () => Promise<void>;
+  };
+  setPermission: (login: string, permission: Permission) => void;
+  /** Clicks one of the buttons that the app put on a completed check run. */
+  pressButton: (login: string, checkRunId: number, identifier: string) => void;
+  /** Gives the pull request's number. */
+  openForkPull: (pull: ForkPull) => Promise<number>;
+  /** Puts a pull request in the merge queue, whatever its check says, and gives the group's commit. */
+  enqueue: (number: number) => Promise<string>;
   /** Hears of every branch or tag that moves, by a merge too. A deleted one has a sha of zeros. */
   onPush: (listener: PushListener) => void;
   /** Every REST call, in the order of the answers. */
@@ -48,14 +79,17 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
   api.serve(restApi(hub).fetch);
   web.serve(website(hub).fetch);
 
-  const { accounts, app } = hub;
+  const { accounts, app, deliveries } = hub;
+  const cloneUrlAs = (account: Account): string =>
+    cloneUrl(hub).replace('://', `://x-access-token:${accounts.issueToken(account)}@`);
   return {
     api: api.url,
     web: web.url,
     repository: hub.repository,
     repositoryId: hub.repositoryId,
     gitDir: hub.git.dir,
-    cloneUrl: cloneUrl(hub).replace('://', `://x-access-token:${accounts.issueToken(accounts.owner)}@`),
+    cloneUrl: cloneUrlAs(accounts.owner),
+    cloneUrlFor: (login) => cloneUrlAs(login === accounts.bot.login ? accounts.bot : accounts.user(login)),
     publicCloneUrl: cloneUrl(hub),
     userTokens: Object.fromEntries(accounts.users.map((user) => [user.login, accounts.issueToken(user)])),
     app: {
@@ -66,8 +100,23 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     },
     oidcIssuer: hub.oidc.issuer,
     setWebhookUrl(url) {
-      hub.webhookUrl = url;
+      deliveries.url = url;
     },
+    webhooks: {
+      hold: () => deliveries.hold(),
+      release: (reorder) => deliveries.release(reorder),
+      settled: () => deliveries.settled(),
+    },
+    setPermission(login, permission) {
+      accounts.user(login).permission = permission;
+    },
+    pressButton(login, checkRunId, identifier) {
+      requestCheckAction(hub, accounts.user(login), findCheckRun(hub, String(checkRunId)), identifier);
+    },
+    async openForkPull({ login, branch, title, base = DEFAULT_BRANCH }) {
+      return (await openPull(hub, accounts.user(login), { title, head: `${login}:${branch}`, base })).number;
+    },
+    enqueue: async (number) => enqueue(hub, findPull(hub, String(number))),
     onPush(listener) {
       hub.pushListeners.push(listener);
     },
@@ -80,7 +129,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
       oidcToken: (run, audience, claimOverrides) => oidcToken(hub, run, audience, claimOverrides),
     },
     async stop() {
-      hub.stopping.abort();
+      deliveries.stop();
       await close();
       // Lets a push or merge finish, so that the caller can remove the folder.
       await hub.exclusively(() => undefined);

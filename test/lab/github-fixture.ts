@@ -21,7 +21,7 @@ on:
 /** The stand-in with a first commit, a clone to push from, and a real Probot that receives its webhooks. */
 export async function startFixture(options = {}) {
   const dir = await mkdtemp(join(tmpdir(), 'proviso-github-'));
-  const users = { reader: 'read', writer: 'write', admin: 'admin' } as const;
+  const users = { reader: 'read', writer: 'write', admin: 'admin', 'renovate[bot]': 'write' } as const;
   const github = await startGitHub({
     dir,
     repository: 'acme/gitops',
@@ -144,9 +144,12 @@ export async function startFixture(options = {}) {
     call,
     openPull,
     report,
+    events,
     webhook,
     stop,
   };
 }
+
+export const about = (pull) => (payload) => (payload.pull_request ?? payload.issue).number === pull.number;
 
 export type Fixture = Awaited<ReturnType<typeof startFixture>>;

@@ -1,12 +1,11 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { type Fixture, startFixture } from './github-fixture.ts';
+import { about, type Fixture, startFixture } from './github-fixture.ts';
 
 vi.setConfig({ testTimeout: 20_000 });
 let lab: Fixture;
 beforeAll(async () => void (lab = await startFixture()), 30_000);
 afterAll(() => lab.stop());
 
-const about = (pull) => (payload) => (payload.pull_request ?? payload.issue).number === pull.number;
 const merge = (who, pull, request = {}) => lab.call(who, `PUT /pulls/${pull.number}/merge`, request);
 
 test('a pull request needs a head with new commits, and only one is open for it', async () => {

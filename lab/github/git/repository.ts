@@ -5,10 +5,14 @@ import { type GitCall, runGit } from './run.ts';
 export const DEFAULT_BRANCH = 'main';
 export const NO_COMMIT = '0'.repeat(40);
 
+/** Forks share the repository's objects, as on GitHub. Their branches can be pushed to but are never listed. */
+const FORKS = 'refs/forks';
+
 const SERVER_CONFIG = `[receive]
   hideRefs = refs/pull
   autogc = false
 [uploadpack]
+  hideRefs = ${FORKS}
   allowAnySHA1InWant = true
   allowFilter = true
 [core]
@@ -60,6 +64,14 @@ export class BareRepository {
   }
 
   async refs(): Promise<Map<string, string>> {
+    return new Map([...(await this.#refsWithForks())].filter(([ref]) => !ref.startsWith(`${FORKS}/`)));
+  }
+
+  async forkTip(owner: string, branch: string): Promise<string | undefined> {
+    return (await this.#refsWithForks()).get(`${FORKS}/${owner}/${branch}`);
+  }
+
+  async #refsWithForks(): Promise<Map<string, string>> {
     const listing = await this.output(['for-each-ref', '--format=%(objectname) %(refname)']);
     return new Map(listing.matchAll(/^(\w+) (.+)$/gm).map(([, sha = '', ref = '']) => [ref, sha]));
   }

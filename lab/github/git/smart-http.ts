@@ -1,6 +1,6 @@
 import { dirname, basename } from 'node:path';
 import { type Context, Hono } from 'hono';
-import { canWrite, tokenIn } from '../accounts.ts';
+import { canRead, canWrite, tokenIn } from '../accounts.ts';
 import type { Hub } from '../hub.ts';
 import { announcePushes } from '../pushes.ts';
 import type { Account } from '../records.ts';
@@ -23,6 +23,7 @@ async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> 
   if (!account) {
     return c.text('Invalid username or token.\n', 401, { 'WWW-Authenticate': 'Basic realm="GitHub"' });
   }
+  if (!canRead(account)) return c.text('Repository not found.\n', 404);
   const pushing = endpoint === 'git-receive-pack';
   if ((pushing || c.req.query('service') === 'git-receive-pack') && !canWrite(account)) {
     return c.text('Write access to repository not granted.\n', 403);

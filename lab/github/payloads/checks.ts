@@ -36,7 +36,8 @@ export function checkRunPayload(hub: Hub, check: CheckRun): CheckRunPayload {
     output: { ...check.output, annotations_count: 0 },
     app: appPayload(hub),
     pull_requests: hub.pulls
-      .filter((pull) => pull.state === 'open' && pull.head.sha === check.headSha)
+      // GitHub leaves out pull requests from forks.
+      .filter((pull) => pull.state === 'open' && !pull.forkOwner && pull.head.sha === check.headSha)
       .map(({ id, number, head, base }) => ({
         id,
         number,

@@ -1,5 +1,5 @@
 import type { Hub } from '../hub.ts';
-import type { Comment, Review } from '../records.ts';
+import type { Comment, Reaction, Review } from '../records.ts';
 import type { Rest, Subset } from './published.ts';
 import { type AppPayload, appPayload, type UserPayload, userPayload } from './repository.ts';
 import { apiUrl, pullPath, webUrl } from './urls.ts';
@@ -15,6 +15,16 @@ export type ReviewPayload = Subset<
   'id' | 'body' | 'state' | 'html_url' | 'pull_request_url' | 'submitted_at',
   { user: UserPayload; commit_id: string }
 >;
+
+export type ReactionPayload = Subset<
+  Rest['reaction'],
+  'id' | 'content' | 'created_at',
+  { user: UserPayload }
+>;
+
+export function reactionPayload({ id, content, author, createdAt }: Reaction): ReactionPayload {
+  return { id, content, user: userPayload(author), created_at: createdAt };
+}
 
 export function commentPayload(hub: Hub, comment: Comment): CommentPayload {
   return {

@@ -25,9 +25,9 @@ export function commitPayload(commit: Commit): DeepPartial<Rest['commit']> {
   };
 }
 
-export function pushedCommitPayload(commit: Commit, files: ChangedFile[]): PushedCommitPayload {
-  const paths = (...statuses: ChangedFile['status'][]): string[] =>
-    files.filter((file) => statuses.includes(file.status)).map((file) => file.path);
+export function simpleCommitPayload(
+  commit: Commit,
+): Webhooks['simple-commit'] & Pick<Commit, 'author' | 'committer'> {
   return {
     id: commit.sha,
     tree_id: commit.tree,
@@ -35,6 +35,14 @@ export function pushedCommitPayload(commit: Commit, files: ChangedFile[]): Pushe
     timestamp: commit.committer.date,
     author: commit.author,
     committer: commit.committer,
+  };
+}
+
+export function pushedCommitPayload(commit: Commit, files: ChangedFile[]): PushedCommitPayload {
+  const paths = (...statuses: ChangedFile['status'][]): string[] =>
+    files.filter((file) => statuses.includes(file.status)).map((file) => file.path);
+  return {
+    ...simpleCommitPayload(commit),
     added: paths('added', 'renamed'),
     modified: paths('modified'),
     removed: [...paths('removed'), ...files.flatMap((file) => file.previousPath ?? [])],

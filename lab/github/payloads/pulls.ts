@@ -1,7 +1,15 @@
 import type { Hub } from '../hub.ts';
-import type { Pull } from '../records.ts';
-import type { Rest, Subset } from './published.ts';
-import { type RepositoryPayload, repositoryPayload, type UserPayload, userPayload } from './repository.ts';
+import type { Account, Pull, PullEvent } from '../records.ts';
+import type { DeepPartial, Rest, Subset } from './published.ts';
+import {
+  forkPayload,
+  type RepositoryPayload,
+  repositoryPayload,
+  type TeamPayload,
+  teamPayload,
+  type UserPayload,
+  userPayload,
+} from './repository.ts';
 import { apiUrl, pullPath, webUrl } from './urls.ts';
 
 type Side = Subset<
@@ -16,7 +24,15 @@ type SharedWithIssue =
 export type ListedPullPayload = Subset<
   Rest['pull-request-simple'],
   SharedWithIssue | 'url' | 'merged_at' | 'draft',
-  { state: Pull['state']; user: UserPayload; head: Side; base: Side; labels: never[] }
+  {
+    state: Pull['state'];
+    user: UserPayload;
+    head: Side;
+    base: Side;
+    labels: never[];
+    requested_reviewers: UserPayload[];
+    requested_teams: TeamPayload[];
+  }
 >;
 
 export type PullPayload = ListedPullPayload &
@@ -42,7 +58,9 @@ export function listedPullPayload(hub: Hub, pull: Pull): ListedPullPayload {
     body: pull.body,
     user: userPayload(pull.author),
     labels: [],
-    head: sidePayload(hub, pull.head),
+    requested_reviewers: pull.requestedReviewers.map(userPayload),
+    requested_teams: pull.requestedTeams.map(teamPayload),
+    head: sidePayload(hub, pull.head, pull.forkOwner),
     base: sidePayload(hub, pull.base),
     url: apiUrl(hub, `/pulls/${pull.number}`),
     html_url: webUrl(hub, pullPath(hub, pull)),
@@ -93,7 +111,22 @@ export function issuePayload(hub: Hub, pull: Pull): IssuePayload {
   };
 }
 
-function sidePayload(hub: Hub, { ref, sha }: Pull['head']): Side {
-  const { owner } = hub.accounts;
-  return { label: `${owner.login}:${ref}`, ref, sha, user: userPayload(owner), repo: repositoryPayload(hub) };
+export function eventPayload(hub: Hub, event: PullEvent): DeepPartial<Rest['issue-event']> {
+  return {
+    id: event.id,
+    event: event.event,
+    actor: userPayload(event.actor),
+    commit_id: event.commit,
+    commit_url: event.commit && apiUrl(hub, `/commits/${event.commit}`),
+    created_at: event.createdAt,
+  };
+}
+
+export function headLabel(hub: Hub, pull: Pull): string {
+  return sidePayload(hub, pull.head, pull.forkOwner).label;
+}
+
+function sidePayload(hub: Hub, { ref, sha }: Pull['head'], forkOwner?: Account): Side {
+  const repo = forkOwner ? forkPayload(hub, forkOwner) : repositoryPayload(hub);
+  return { label: `${repo.owner.login}:${ref}`, ref, sha, user: repo.owner, repo };
 }

@@ -1,6 +1,6 @@
 import { DEFAULT_BRANCH } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
-import type { Account } from '../records.ts';
+import type { Account, Team } from '../records.ts';
 import type { Rest, Subset } from './published.ts';
 import { apiUrl, cloneUrl, webUrl } from './urls.ts';
 
@@ -10,6 +10,7 @@ export type UserPayload = Subset<
   { type: 'User' | 'Bot' }
 >;
 export type AppPayload = Pick<NonNullable<Rest['integration']>, 'id' | 'slug' | 'name'>;
+export type TeamPayload = Pick<Rest['team'], 'id' | 'slug' | 'name'>;
 export type RepositoryPayload = Subset<
   Rest['full-repository'],
   'id' | 'name' | 'full_name' | 'private' | 'fork' | 'default_branch' | 'url' | 'html_url' | 'clone_url',
@@ -17,8 +18,12 @@ export type RepositoryPayload = Subset<
 >;
 
 export function userPayload(account: Account): UserPayload {
-  const type = account.kind === 'user' ? 'User' : 'Bot';
+  const type = account.login.endsWith('[bot]') ? 'Bot' : 'User';
   return { id: account.id, login: account.login, type, site_admin: false };
+}
+
+export function teamPayload({ id, slug }: Team): TeamPayload {
+  return { id, slug, name: slug };
 }
 
 export function appPayload(hub: Hub): AppPayload {
@@ -38,4 +43,13 @@ export function repositoryPayload(hub: Hub): RepositoryPayload {
     html_url: webUrl(hub, `/${hub.repository}`),
     clone_url: cloneUrl(hub),
   };
+}
+
+export function forkPayload(hub: Hub, owner: Account): RepositoryPayload {
+  const fork = {
+    ...hub,
+    repository: `${owner.login}/${hub.name}`,
+    repositoryId: hub.repositoryId + owner.id,
+  };
+  return { ...repositoryPayload(fork), owner: userPayload(owner), fork: true };
 }

@@ -1,5 +1,5 @@
 import { type Context, Hono } from 'hono';
-import { tokenIn } from '../accounts.ts';
+import { requireRead, tokenIn } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';
 import { loopbackHostsOnly } from '../loopback.ts';
@@ -12,6 +12,7 @@ import { commentRoutes } from './comments.ts';
 import { pullRoutes } from './pulls.ts';
 import { repositoryRoutes } from './repository.ts';
 import { type Api, type ApiEnv, apiVersion, NEWEST_VERSION, OLDEST_VERSION } from './request.ts';
+import { teamRoutes } from './teams.ts';
 
 /** These take the app's JWT and nothing else; all others take a token. */
 const APP_ROUTE = /^\/app(\/|$)|^\/repos\/[^/]+\/[^/]+\/installation$/;
@@ -42,6 +43,7 @@ export function restApi(hub: Hub): Api {
     return c.json(userPayload(account));
   });
   api.route('/', appRoutes(hub));
+  api.route(`/orgs/${hub.accounts.owner.login}`, teamRoutes(hub));
   for (const routes of [repositoryRoutes, pullRoutes, commentRoutes, checkRoutes, actionsRoutes]) {
     api.route(`/repos/${hub.repository}`, routes(hub));
   }
@@ -64,6 +66,7 @@ async function authenticate(hub: Hub, c: Context): Promise<Account> {
   // To someone without a token, a private repository does not exist.
   const account = hub.accounts.holderOf(found(token));
   if (!account) throw new GitHubError(401, 'Bad credentials');
+  if (c.req.path !== '/user') requireRead(account);
   return account;
 }
 

@@ -14,6 +14,7 @@ const permissions = {
   checks: 'write',
   contents: 'write',
   issues: 'read',
+  members: 'read',
   metadata: 'read',
   pull_requests: 'write',
 } satisfies Rest['app-permissions'];

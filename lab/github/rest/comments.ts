@@ -1,8 +1,9 @@
 import { Hono } from 'hono';
 import { addComment, commentsOn, CommentText, deleteComment, editComment, findComment } from '../comments.ts';
 import type { Hub } from '../hub.ts';
-import { commentPayload } from '../payloads/discussion.ts';
+import { commentPayload, reactionPayload } from '../payloads/discussion.ts';
 import { findPull } from '../pulls.ts';
+import { NewReaction, react } from '../reactions.ts';
 import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
 
 export function commentRoutes(hub: Hub): Api {
@@ -20,6 +21,16 @@ export function commentRoutes(hub: Hub): Api {
   routes.delete('/issues/comments/:id', (c) => {
     deleteComment(hub, c.get('account'), findComment(hub, c.req.param('id')));
     return c.body(null, 204);
+  });
+
+  routes.get('/issues/comments/:id/reactions', (c) =>
+    c.json(pageOf(c, findComment(hub, c.req.param('id')).reactions).map(reactionPayload)),
+  );
+
+  routes.post('/issues/comments/:id/reactions', async (c) => {
+    const { content } = await bodyOf(c, NewReaction);
+    const { reaction, isNew } = react(hub, c.get('account'), findComment(hub, c.req.param('id')), content);
+    return c.json(reactionPayload(reaction), isNew ? 201 : 200);
   });
 
   routes.get('/issues/:number/comments', (c) => {

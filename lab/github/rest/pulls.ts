@@ -5,10 +5,11 @@ import { mergeability, mergePull, MergeRequest } from '../merge.ts';
 import { reviewPayload } from '../payloads/discussion.ts';
 import { commitPayload, filePayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
-import { listedPullPayload, pullPayload } from '../payloads/pulls.ts';
+import { eventPayload, headLabel, listedPullPayload, pullPayload } from '../payloads/pulls.ts';
 import { changePull, findPull, forkPoint, NewPull, openPull, PullChange } from '../pulls.ts';
 import type { Pull } from '../records.ts';
-import { NewReview, reviewsOf, submitReview } from '../reviews.ts';
+import { requestReviews, ReviewRequest } from '../review-requests.ts';
+import { Dismissal, dismissReview, findReview, NewReview, reviewsOf, submitReview } from '../reviews.ts';
 import {
   type Api,
   type ApiEnv,
@@ -32,9 +33,7 @@ export function pullRoutes(hub: Hub): Api {
     const filtersByHead = c.req.query('head')?.includes(':');
     const pulls = hub.pulls
       .filter((pull) => (state === 'all' || state === pull.state) && matchesQuery(c, 'base', pull.base.ref))
-      .filter(
-        (pull) => !filtersByHead || matchesQuery(c, 'head', `${hub.accounts.owner.login}:${pull.head.ref}`),
-      );
+      .filter((pull) => !filtersByHead || matchesQuery(c, 'head', headLabel(hub, pull)));
     if (c.req.query('sort') === 'updated') pulls.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
     if (c.req.query('direction') !== 'asc') pulls.reverse();
     return c.json(
@@ -86,6 +85,22 @@ export function pullRoutes(hub: Hub): Api {
     const review = await submitReview(hub, c.get('account'), pullIn(c), await bodyOf(c, NewReview));
     return c.json(reviewPayload(hub, review));
   });
+
+  routes.put('/pulls/:number/reviews/:id/dismissals', async (c) => {
+    const review = findReview(hub, pullIn(c), c.req.param('id'));
+    await bodyOf(c, Dismissal);
+    dismissReview(hub, c.get('account'), review);
+    return c.json(reviewPayload(hub, review));
+  });
+
+  routes.post('/pulls/:number/requested_reviewers', async (c) => {
+    requestReviews(hub, c.get('account'), pullIn(c), await bodyOf(c, ReviewRequest));
+    return c.json(listedPullPayload(hub, pullIn(c)), 201);
+  });
+
+  routes.get('/issues/:number/events', (c) =>
+    c.json(pageOf(c, pullIn(c).events).map((event) => eventPayload(hub, event))),
+  );
 
   return routes;
 }

@@ -49,10 +49,11 @@ export function repositoryRoutes(hub: Hub): Api {
   routes.get('/collaborators/:login/permission', (c) => {
     const login = c.req.param('login');
     const bot = [hub.accounts.bot, hub.accounts.actions].find((account) => account.login === login);
-    const account = found(bot ?? hub.accounts.collaborator(login), `${login} is not a user`);
+    const account = bot ?? hub.accounts.user(login);
+    const permission = bot ? 'none' : account.permission;
     const answer: DeepPartial<Rest['repository-collaborator-permission']> = {
-      permission: bot ? 'none' : account.permission,
-      role_name: bot ? '' : account.permission,
+      permission,
+      role_name: permission === 'none' ? '' : permission,
       user: userPayload(account),
     };
     return c.json(answer);
