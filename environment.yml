@@ -17,5 +17,6 @@ dependencies:
   # group: test (only the tests; the demo skips it)
   - postgresql=18.6
   - flux=2.8.8
+  - jsonnet=0.22.0
   - act=0.2.87
   - actionlint=1.7.12

@@ -63,6 +63,16 @@ async function unpack(
     root = top;
     files.set(path, await entry.bytes());
   }
+  await unpackSubcharts(files, spent, depth);
+  return { root, files };
+}
+
+/** Puts a folder in place of each packed subchart, so that its templates, defaults and schema can be seen. */
+export async function unpackSubcharts(
+  files: Map<string, Uint8Array>,
+  spent = { bytes: 0 },
+  depth = 0,
+): Promise<void> {
   for (const [path, packed] of [...files].filter(([each]) => PACKED_SUBCHART.test(each))) {
     const subchart = await unpack(packed, spent, depth + 1);
     const usual = posix.join(posix.dirname(path), subchart.root);
@@ -71,5 +81,4 @@ async function unpack(
     files.delete(path);
     for (const [inner, bytes] of subchart.files) files.set(`${folder}/${inner}`, bytes);
   }
-  return { root, files };
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { type Target, targetAt } from '../model/target.ts';
-import { folderOf } from './inputs.ts';
-import { KUSTOMIZATION_NAMES } from './kustomize/graph.ts';
+import { folderOf, Inputs } from './inputs.ts';
+import { KUSTOMIZATION_NAMES, walkKustomization } from './kustomize/graph.ts';
 import type { Layout } from './layout.ts';
 
 const known = new WeakMap<Layout['snapshot'], Promise<Target[]>>();
@@ -53,12 +53,8 @@ async function bystandersOf(layout: Layout): Promise<Target[]> {
   const loose = mentions.filter(
     (path) => KUSTOMIZATION_NAMES.includes(posix.basename(path)) && !used.has(path),
   );
-  const isComponent = async (path: string): Promise<boolean> => {
-    const entry = await layout.snapshot.entry(path);
-    return (
-      entry !== undefined && /^kind: *["']?Component/m.test((await layout.snapshot.bytes(entry)).toString())
-    );
-  };
+  const isComponent = async (path: string): Promise<boolean> =>
+    (await walkKustomization(folderOf(path), new Inputs(layout.snapshot))).isComponent;
   const components = await Promise.all(loose.map(isComponent));
   return loose
     .filter((_, index) => !components[index])

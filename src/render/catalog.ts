@@ -1,6 +1,6 @@
 import type { Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
-import { stringAt } from '../model/json.ts';
+import { nodesOf } from '../model/json-edit.ts';
 import { refOf } from '../model/object.ts';
 import { slugOf } from '../model/proposal.ts';
 import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
@@ -49,23 +49,11 @@ export class Catalog {
     return objects.filter(({ object }) => object.kind === kind && object.metadata.name === name);
   }
 
-  /**
-   * The one object that a reference can mean. Each cluster's folder may have its own of the same name.
-   * Where several remain, none is guessed at.
-   */
   async find(
     wanted: { kind: string; namespace: string; name: string },
     cluster: string | null,
   ): Promise<Written | undefined> {
-    const named = (await this.named(wanted.kind, wanted.name)).filter(
-      ({ object }) => (refOf(object).namespace ?? wanted.namespace) === wanted.namespace,
-    );
-    const near = named.filter(({ file }) => cluster !== null && file.split('/').includes(cluster));
-    const [only, ...others] =
-      near.length > 0 ? near : named.filter(({ file }) => clusterOf(file) === null || cluster === null);
-    const spec = (held: Held | undefined): string =>
-      JSON.stringify([held?.object.spec, held?.object.data, held?.object.stringData]);
-    return others.every((other) => spec(other) === spec(only)) ? only : undefined;
+    return theOneMeant(await this.named(wanted.kind, wanted.name), wanted.namespace, cluster);
   }
 
   /** By URL where some controller uses this repository's. A fork or a mirror has none, so there the path decides. */
@@ -73,8 +61,9 @@ export class Catalog {
     if (this.#hasUrl(url)) return true;
     this.#isNamed ??= this.controllers().then(({ objects }) =>
       objects.some(({ object }) =>
-        [stringAt(object, 'spec', 'source', 'repoURL'), stringAt(object, 'spec', 'url')].some(
-          (one) => one && this.#hasUrl(one),
+        nodesOf(object.spec).some(
+          ([keys, value]) =>
+            /^(?:repoURL|url)$/.test(String(keys.at(-1))) && typeof value === 'string' && this.#hasUrl(value),
         ),
       ),
     );
@@ -112,6 +101,24 @@ export class Catalog {
       unreadable: paths.filter((_, index) => results[index] instanceof ProvisoError),
     };
   }
+}
+
+/**
+ * The one object that a reference can mean. Each cluster's folder may have its own of the same name.
+ * Where several remain, none is guessed at.
+ */
+export function theOneMeant<T extends Pick<Written, 'object' | 'file'>>(
+  candidates: readonly T[],
+  namespace: string,
+  cluster: string | null,
+): T | undefined {
+  const named = candidates.filter(({ object }) => (refOf(object).namespace ?? namespace) === namespace);
+  const near = named.filter(({ file }) => cluster !== null && file.split('/').includes(cluster));
+  const [only, ...others] =
+    near.length > 0 ? near : named.filter(({ file }) => clusterOf(file) === null || cluster === null);
+  const spec = (held: T | undefined): string =>
+    JSON.stringify([held?.object.spec, held?.object.data, held?.object.stringData]);
+  return others.every((other) => spec(other) === spec(only)) ? only : undefined;
 }
 
 /** `clusters/production/apps.yaml` is about the cluster `production`. */

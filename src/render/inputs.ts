@@ -40,6 +40,12 @@ export class Inputs {
     }
   }
 
+  async folder(path: string): Promise<Entry> {
+    const folder = await this.follow(path);
+    if (folder?.type === 'folder') return folder;
+    throw new ProvisoError('not-found', `its folder ${quoted(path)} is not in the repository`);
+  }
+
   /** Runs one step of the walk; its failure becomes the target's problem. */
   async attempt(folder: string | undefined, step: () => Promise<unknown>): Promise<void> {
     const result = await attempt(step());

@@ -33,10 +33,13 @@ export async function reach(
     before.reachedBy(paths),
     after.reachedBy(paths),
   ]);
-  const touched = new Set(reached.flat().map(({ name }) => name));
-  const definition = (target: Target | undefined): string => JSON.stringify({ ...target, declaration: null });
-  return paired(old, current, ({ name }) => name).filter(
-    (pair) => touched.has(pair.either.name) || definition(pair.before) !== definition(pair.after),
+  const touched = new Set(reached.flat().map(({ id }) => id));
+  const definition = (target: Target | undefined): string =>
+    JSON.stringify({ ...target, name: null, declaration: null });
+  // A second cluster renames the first one's targets, and a new path changes an Application's id.
+  const kept = new Set(old.map(({ id }) => id)).intersection(new Set(current.map(({ id }) => id)));
+  return paired(old, current, ({ id, name }) => (kept.has(id) ? `id ${id}` : `name ${name}`)).filter(
+    (pair) => touched.has(pair.either.id) || definition(pair.before) !== definition(pair.after),
   );
 }
 

@@ -42,3 +42,14 @@ export function runRenderer(
     }
   });
 }
+
+/** Renderers quote their input in errors, so what may be said of one depends on this. */
+export async function mayHoldSecret(
+  inputs: Inputs | undefined,
+  others: Iterable<string | Uint8Array>,
+): Promise<boolean> {
+  const files = await Promise.all(
+    [...(inputs?.files.values() ?? [])].map(async (entry) => inputs?.snapshot.bytes(entry)),
+  );
+  return [...files, ...others].some((content) => /\bSecret\b|secretGenerator/i.test(String(content)));
+}

@@ -31,7 +31,7 @@ export async function targetOfApplication(
     written.map(async (source, index) => {
       const path = stringAt(source, 'path');
       const isOurs =
-        source.chart === undefined &&
+        !isPackaged(source) &&
         (await catalog.isOurs(stringAt(source, 'repoURL') ?? '', cleanPath(path ?? '')));
       return {
         source,
@@ -45,7 +45,7 @@ export async function targetOfApplication(
   const recipes = sources.flatMap(({ source, path, isOurs, at }): FolderRecipe[] => {
     if (isOurs && path !== undefined) return [{ kind: 'folder', path: cleanPath(path), source, at, refs }];
     // A chart from anywhere else still takes its values from here.
-    const isChart = source.chart !== undefined || (!isOurs && source.helm !== undefined);
+    const isChart = isPackaged(source) || (!isOurs && source.helm !== undefined);
     return isChart ? [{ kind: 'folder', path: null, source, at, refs }] : [];
   });
   if (recipes.length === 0) return undefined;
@@ -61,6 +61,10 @@ export async function targetOfApplication(
     controller: controllerOf(application, followed, catalog),
     declaration,
   };
+}
+
+function isPackaged(source: JsonObject): boolean {
+  return Boolean(source.chart) || (stringAt(source, 'repoURL') ?? '').startsWith('oci://');
 }
 
 function destinationOf(destination: Json | undefined): string {

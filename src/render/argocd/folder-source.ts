@@ -1,43 +1,44 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../model/errors.ts';
-import { merged } from '../../model/json-edit.ts';
-import { objectAt, valueAt } from '../../model/json.ts';
+import { merged, nodesOf } from '../../model/json-edit.ts';
+import { type JsonObject, objectAt, valueAt } from '../../model/json.ts';
 import { fileHolder, within } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
 import { argoRelease, type SourceSettings } from './release.ts';
 import { readYaml } from '../documents.ts';
 import { helmSource } from '../helm/source.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn } from '../kustomize/graph.ts';
 import { kustomizeSource } from '../kustomize/source.ts';
-import { withArgoSettings } from '../kustomize/overrides.ts';
+import { withArgoSettings, withPresentComponents } from '../kustomize/overrides.ts';
+import { buildEnvironment } from './environment.ts';
 import { plainSource } from './plain.ts';
 import type { Source } from '../source.ts';
 
 /** Tells a chart from a kustomization from a plain folder, as Argo CD does. */
 export async function folderSource(recipe: FolderRecipe, target: Target, inputs: Inputs): Promise<Source> {
-  const folder = recipe.path === null ? undefined : await folderAt(recipe.path, inputs);
+  const folder = recipe.path === null ? undefined : await inputs.folder(recipe.path);
   const settings = await settingsOf(recipe, folder, target, inputs);
-  const { plugin, helm, kustomize, directory } = settings.value;
-  if (plugin !== undefined)
+  if (settings.value.plugin !== undefined)
     throw new ProvisoError('forbidden', 'it is made by an Argo CD plugin, and Proviso runs none');
-  const isChart =
-    !folder ||
-    helm !== undefined ||
-    (kustomize === undefined &&
-      directory === undefined &&
-      (await inputs.snapshot.entry(posix.join(folder.path, 'Chart.yaml'))));
-  if (isChart) return helmSource(await argoRelease(recipe, folder?.path, settings, target, inputs), inputs);
+  const tool = folder && (await toolOf(settings.value, folder.path, target, inputs));
+  if (!folder || tool === 'helm')
+    return helmSource(await argoRelease(recipe, folder?.path, settings, target, inputs), inputs);
+  const expand = buildEnvironment(recipe, target);
+  if (tool === 'directory')
+    return plainSource(folder, settings.value.directory, { namespace: target.namespace, expand }, inputs);
 
-  if ((await kustomizationsIn(inputs.snapshot, folder.path)).length === 0)
-    return plainSource(folder, directory, target.namespace, inputs);
+  const kustomize = await withPresentComponents(
+    objectAt(settings.value, 'kustomize') ?? {},
+    folder.path,
+    inputs,
+  );
   const holders = new Set(
     ['images', 'replicas', 'patches'].map((key) => settings.holderOf('kustomize', key)),
   );
   return kustomizeSource(folder.path, inputs, {
-    apply: (kustomization) => withArgoSettings(kustomization, objectAt(kustomize) ?? {}),
+    apply: (kustomization) => withArgoSettings(kustomization, kustomize, expand),
     holders: [...holders].flatMap((holder) =>
       holder ? [{ holder: { ...holder, path: holder.path.slice(0, -1) }, imagesAsText: true }] : [],
     ),
@@ -45,10 +46,20 @@ export async function folderSource(recipe: FolderRecipe, target: Target, inputs:
   });
 }
 
-export async function folderAt(path: string, inputs: Inputs): Promise<Entry> {
-  const folder = await inputs.follow(path);
-  if (folder?.type === 'folder') return folder;
-  throw new ProvisoError('not-found', `its folder ${quoted(path)} is not in the repository`);
+/** A source's settings name its tool. Argo CD drops settings that are all empty, and then goes by the files. */
+async function toolOf(
+  settings: JsonObject,
+  folder: string,
+  { controller }: Target,
+  { snapshot }: Inputs,
+): Promise<'helm' | 'kustomize' | 'directory'> {
+  const isSet = (key: string): boolean =>
+    nodesOf(settings[key]).some(([, value]) => value && typeof value !== 'object');
+  if (isSet('helm')) return 'helm';
+  if (isSet('kustomize')) return 'kustomize';
+  if (controller && isSet('directory')) return 'directory';
+  if (await snapshot.entry(posix.join(folder, 'Chart.yaml'))) return 'helm';
+  return (await kustomizationsIn(snapshot, folder)).length > 0 ? 'kustomize' : 'directory';
 }
 
 async function settingsOf(

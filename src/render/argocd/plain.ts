@@ -10,6 +10,8 @@ import { objectsIn, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import type { Chunk } from '../rendering.ts';
 import { emptySource, type Source } from '../source.ts';
+import type { Expand } from './environment.ts';
+import { jsonnetPrograms } from './jsonnet.ts';
 
 const SKIP_MARK = '+argocd:skip-file-rendering';
 
@@ -17,13 +19,14 @@ const SKIP_MARK = '+argocd:skip-file-rendering';
 export async function plainSource(
   folder: Entry,
   directory: Json | undefined,
-  namespace: string | null,
+  { namespace, expand }: { namespace: string | null; expand: Expand },
   inputs: Inputs,
 ): Promise<Source> {
   const { snapshot } = inputs;
   const [include, exclude] = [stringAt(directory, 'include'), stringAt(directory, 'exclude')];
   const recurse = valueAt(directory, 'recurse') === true;
   const manifests: Entry[] = [];
+  const programs: string[] = [];
   for (const found of await (recurse ? snapshot.walk(folder.path) : snapshot.list(folder.path))) {
     const relative = found.path.slice(folder.path === '' ? 0 : folder.path.length + 1);
     if (!/\.(?:ya?ml|json|jsonnet)$/.test(relative)) continue;
@@ -31,23 +34,19 @@ export async function plainSource(
       continue;
     await inputs.attempt(undefined, async () => {
       const entry = await inputs.follow(found.path);
-      if (entry?.type === 'file') manifests.push(entry);
+      if (entry?.type !== 'file') return;
+      if (relative.endsWith('.jsonnet')) programs.push(found.path);
+      else manifests.push(entry);
     });
-    if (relative.endsWith('.jsonnet')) {
-      inputs.problem ??= new ProvisoError(
-        'forbidden',
-        `${quoted(found.path)} is Jsonnet, which Proviso does not render`,
-      );
-      inputs.uncertain.add(folder.path);
-    }
   }
+  const jsonnet = await jsonnetPrograms(programs, folder.path, valueAt(directory, 'jsonnet'), expand, inputs);
   const read = async (entry: Entry): Promise<SourceFile[]> =>
     (await snapshot.bytes(entry)).includes(SKIP_MARK) ? [] : [await readYaml(snapshot, entry)];
   const readAll = async (): Promise<SourceFile[]> => (await Promise.all(manifests.map(read))).flat();
   return {
     ...emptySource(inputs),
-    settings: manifests.map(({ path }) => path),
-    build: async () => chunksOf(await readAll(), namespace),
+    settings: [manifests.map(({ path }) => path), programs, jsonnet.args],
+    build: async () => chunksOf([...(await readAll()), ...(await jsonnet.evaluate())], namespace),
     files: async () => [{ kind: 'plain', folder: folder.path, manifests: await readAll() }],
   };
 }

@@ -16,8 +16,10 @@ import { type ChartRef, fileHolder, type Holder, type Release, type ValueLayer }
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
-import { CHART_FOLDER, valuesIn } from '../helm/source.ts';
+import { valuesIn } from '../helm/chart-content.ts';
+import { CHART_FOLDER } from '../helm/template.ts';
 import type { Inputs } from '../inputs.ts';
+import { buildEnvironment } from './environment.ts';
 
 /** A source's settings with its `.argocd-source` files laid over them, and where each can be edited. */
 export interface SourceSettings {
@@ -38,16 +40,7 @@ export async function argoRelease(
     target.controller?.name ??
     (posix.basename(folder ?? '') || 'release').toLowerCase().replace(/[^a-z\d.-]/g, '-');
   const namespace = stringAt(helm, 'namespace') ?? target.namespace ?? 'default';
-  const variables: Record<string, string> = {
-    NAME: name,
-    NAMESPACE: namespace,
-    SOURCE_PATH: recipe.path ?? '',
-  };
-  const expand = (text: string): string =>
-    text.replace(
-      /\$\{?ARGOCD_APP_(NAME(?:SPACE)?|SOURCE_PATH)\b\}?/g,
-      (_, key: string) => variables[key] ?? '',
-    );
+  const expand = buildEnvironment(recipe, target);
 
   const layers: ValueLayer[] = [];
   const flags = [
@@ -56,7 +49,10 @@ export async function argoRelease(
     ...[stringAt(helm, 'kubeVersion') ?? []].flat().map((version) => `--kube-version=${version}`),
     ...stringsAt(helm, 'apiVersions').map((version) => `--api-versions=${version}`),
   ];
-  for (const written of stringsAt(helm, 'valueFiles').map(expand)) {
+  // A leading `$name` is another source, unless it is one of Argo CD's own variables.
+  const expandPath = (path: string): string =>
+    path.replace(/^(\$(?!\{|ARGOCD_)[^/]+)?([^]*)/, (_, ref = '', rest: string) => `${ref}${expand(rest)}`);
+  for (const written of stringsAt(helm, 'valueFiles').map(expandPath)) {
     const path = pathOf(written, folder, recipe.refs);
     // A relative path beside a chart from a registry names a file inside that chart.
     if (path === undefined) flags.push(`--values=${CHART_FOLDER}/${insideChart(written)}`);
@@ -81,7 +77,7 @@ export async function argoRelease(
   layers.push({ kind: 'parameters', parameters, holder: settings.holderOf('helm', 'parameters') });
   for (const parameter of listAt(helm, 'fileParameters')) {
     const [entry] = await filesAt(
-      pathOf(stringAt(parameter, 'path') ?? '', folder, recipe.refs) ?? '',
+      pathOf(expandPath(stringAt(parameter, 'path') ?? ''), folder, recipe.refs) ?? '',
       inputs,
     );
     if (!entry)

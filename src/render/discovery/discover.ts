@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import type { Snapshot } from '../../git/snapshot.ts';
 import type { TargetConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { identityOf, type KubeObject } from '../../model/object.ts';
@@ -10,8 +9,8 @@ import { configuredTargets, withConfiguration } from './configured.ts';
 import { type Declared, declaresTargets, targetsDeclaredBy } from './declarations.ts';
 import { folderTargets } from './folder-targets.ts';
 import { folderOf, type Inputs } from '../inputs.ts';
-import { KUSTOMIZATION_NAMES } from '../kustomize/graph.ts';
 import type { Surroundings } from '../source.ts';
+import { bootstrapFolders, declaringTemplates } from './starting-points.ts';
 import { withNames } from './target-names.ts';
 
 export interface Discovery {
@@ -58,7 +57,7 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
   const configured = configuredTargets(entries);
   const claimed = await renderedBy([...configured, ...asWritten.flatMap(({ targets }) => targets)]);
   const loose = [...declaring].filter((path) => !claimed.has(path));
-  const bootstraps = await bootstrapFolders(loose, explorer);
+  const bootstraps = await bootstrapFolders(loose, snapshot, (target) => explorer.inputsOf(target));
   for (const path of await renderedBy(bootstraps)) claimed.add(path);
 
   const found = new Map<string, Target>();
@@ -102,42 +101,6 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
     entries,
   );
   return { targets: targets.toSorted((a, b) => compareText(a.name, b.name)), notFollowed: [...notFollowed] };
-}
-
-/** Files that are not plain YAML and may declare targets, such as a chart's templates. */
-async function declaringTemplates(snapshot: Snapshot, paths: string[]): Promise<string[]> {
-  const declares = async (path: string): Promise<boolean> => {
-    const entry = await snapshot.entry(path);
-    const text = entry && (await attempt(snapshot.bytes(entry)));
-    return (
-      text instanceof ProvisoError ||
-      /^kind: *["']?(?:Application(?:Set)?|Kustomization)\b/m.test(text?.toString() ?? '')
-    );
-  };
-  const answers = await Promise.all(paths.map(declares));
-  return paths.filter((_, index) => answers[index]);
-}
-
-/** Charts and kustomizations that make declarations, and that someone applies by hand to start it all. */
-async function bootstrapFolders(loose: string[], explorer: Explorer): Promise<Target[]> {
-  const { snapshot } = explorer;
-  const folders = new Set(
-    loose.flatMap((path) => path.split('/').map((_, depth, steps) => steps.slice(0, depth).join('/'))),
-  );
-  const marks = [...folders].flatMap((folder) =>
-    ['Chart.yaml', ...KUSTOMIZATION_NAMES].map((name) => posix.join(folder, name)),
-  );
-  if (!(await Promise.all(marks.map((path) => snapshot.entry(path)))).some(Boolean)) return [];
-  const candidates = await folderTargets(snapshot);
-  const inputs = await Promise.all(candidates.map((target) => explorer.inputsOf(target)));
-  const isBuilt = (path: string): boolean =>
-    ['Chart.yaml', ...KUSTOMIZATION_NAMES].includes(posix.basename(path));
-  // Flux's own folder is rendered by the Kustomization that it holds.
-  const made = loose.filter((path) => posix.basename(folderOf(path)) !== 'flux-system');
-  return candidates.filter((_, index) => {
-    const files = inputs[index]?.files;
-    return files && made.some((path) => files.has(path)) && files.keys().some(isBuilt);
-  });
 }
 
 /** Kustomizations of one name in two folders are for two clusters, whatever the folders are called. */

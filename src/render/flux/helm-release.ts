@@ -1,32 +1,25 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import { cleanPath } from '../../model/config.ts';
-import { type Json, listAt, objectAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
+import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
 import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
+import { isEncrypted } from '../../model/redact.ts';
 import { PLACEHOLDER } from '../../model/release.ts';
-import {
-  type ChartRef,
-  fileHolder,
-  type Holder,
-  type Release,
-  type ValueLayer,
-  within,
-} from '../../model/source.ts';
+import { type ChartRef, fileHolder, type Release, type ValueLayer, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
 import { quoted } from '../../model/words.ts';
 import { type Held, readYaml } from '../documents.ts';
-import { locate } from './kustomization.ts';
-import { CHART_FOLDER, helmSource, valuesIn } from '../helm/source.ts';
+import { valuesIn } from '../helm/chart-content.ts';
+import { helmSource } from '../helm/source.ts';
+import { CHART_FOLDER } from '../helm/template.ts';
 import { Inputs } from '../inputs.ts';
+import { withCommonMetadata } from './common-metadata.ts';
 import { withPostRenderers } from './post-render.ts';
+import { chartOf, type Finder } from './release-chart.ts';
 import type { Source, Surroundings } from '../source.ts';
 
 export function isHelmRelease(object: KubeObject): boolean {
   return groupKindOf(object) === 'helm.toolkit.fluxcd.io/HelmRelease';
 }
-
-/** Finds what a HelmRelease refers to: among its own target's objects, else anywhere in the repository. */
-export type Finder = (kind: string, name: string, namespace: string) => Promise<Held | undefined>;
 
 /** What Flux's helm-controller installs for one HelmRelease. */
 export async function helmReleaseSource(
@@ -63,11 +56,18 @@ export async function helmReleaseSource(
       ...(stringAt(spec, 'upgrade', 'crds')?.startsWith('Create') ? ['--include-crds'] : []),
     ],
   };
-  const source = withPostRenderers(await helmSource(release, inputs), held);
+  // Listed values files take the place of the chart's own, unless it is among them.
+  const ownValues = cleanPath(`${chart.kind === 'local' ? chart.path : '.'}/values.yaml`);
+  const usesDefaults = valuesFiles.length === 0 || valuesFiles.map(cleanPath).includes(ownValues);
+  const source = withCommonMetadata(
+    withPostRenderers(await helmSource(release, inputs, usesDefaults), held),
+    spec,
+  );
   const holders = [
     ...source.holders,
     within(holder, 'spec', 'valuesFrom'),
     within(holder, 'spec', 'postRenderers'),
+    within(holder, 'spec', 'commonMetadata'),
   ];
   return { ...source, holders, doubts: references.filter((layer) => typeof layer === 'string') };
 }
@@ -79,67 +79,6 @@ function releaseNameOf(object: KubeObject): string {
   return name.length > 53
     ? `${name.slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`
     : name;
-}
-
-interface ChartChoice {
-  chart: ChartRef;
-  versionHolder: Holder | null;
-  valuesFiles: string[];
-}
-
-async function chartOf(
-  { object, holder }: Held,
-  target: Target,
-  find: Finder,
-  { catalog }: Surroundings,
-): Promise<ChartChoice> {
-  const home = refOf(object).namespace ?? 'default';
-  const follow = (reference: Json | undefined): Promise<Held | undefined> =>
-    find(
-      stringAt(reference, 'kind') ?? '',
-      stringAt(reference, 'name') ?? '',
-      stringAt(reference, 'namespace') ?? home,
-    );
-  const elsewhere = (reference: Json | undefined): ChartChoice => {
-    const reason = `its chart comes from ${stringAt(reference, 'kind')} ${quoted(stringAt(reference, 'name') ?? '')}, whose content is not in this repository`;
-    return { chart: { kind: 'elsewhere', reason }, versionHolder: null, valuesFiles: [] };
-  };
-  const chartRef = valueAt(object, 'spec', 'chartRef');
-  const named = chartRef ? await follow(chartRef) : undefined;
-  if (named?.object.kind === 'OCIRepository') {
-    const key = ['digest', 'semver'].find((one) => stringAt(named.object, 'spec', 'ref', one)) ?? 'tag';
-    const url = stringAt(named.object, 'spec', 'url') ?? '';
-    const chart = {
-      kind: 'remote',
-      url: posix.dirname(url),
-      name: posix.basename(url),
-      version: stringAt(named.object, 'spec', 'ref', key) ?? 'latest',
-    } as const;
-    return { chart, versionHolder: within(named.holder, 'spec', 'ref', key), valuesFiles: [] };
-  }
-  if (chartRef && named?.object.kind !== 'HelmChart') return elsewhere(chartRef);
-
-  const [spec, specHolder] = named
-    ? [named.object.spec, within(named.holder, 'spec')]
-    : [valueAt(object, 'spec', 'chart', 'spec'), within(holder, 'spec', 'chart', 'spec')];
-  const [sourceRef, name = '', valuesFiles] = [
-    valueAt(spec, 'sourceRef'),
-    stringAt(spec, 'chart'),
-    stringsAt(spec, 'valuesFiles'),
-  ];
-  if (stringAt(sourceRef, 'kind') !== 'HelmRepository') {
-    const location = await locate(sourceRef, cleanPath(name), home, target.destination, catalog);
-    return location
-      ? { chart: { kind: 'local', path: location.path }, versionHolder: null, valuesFiles }
-      : elsewhere(sourceRef);
-  }
-  // Without its repository the chart cannot be fetched, but its version can still be set.
-  const url = stringAt((await follow(sourceRef))?.object, 'spec', 'url') ?? '';
-  return {
-    chart: { kind: 'remote', url, name, version: stringAt(spec, 'version') ?? '' },
-    versionHolder: within(specHolder, 'version'),
-    valuesFiles,
-  };
 }
 
 async function chartLayers(
@@ -173,13 +112,16 @@ async function layerFrom(reference: Json, namespace: string, find: Finder): Prom
     'targetPath',
   ].map((field) => stringAt(reference, field));
   const found = kind === 'ConfigMap' ? await find(kind, name, namespace) : undefined;
-  const text = stringAt(found?.object, 'data', key);
+  const text = found && !isEncrypted(found.object) ? stringAt(found.object, 'data', key) : undefined;
   if (targetPath !== undefined) {
     const isLiteral = valueAt(reference, 'literal') === true;
+    // Quotes around the value keep it a string.
+    const unquoted = isLiteral ? undefined : /^(["'])([^]*)\1$/.exec(text ?? '')?.[2];
+    const value = unquoted ?? text ?? PLACEHOLDER;
     return {
       kind: 'parameters',
-      parameters: [{ name: targetPath, value: text ?? PLACEHOLDER, isLiteral }],
-      holder: null,
+      parameters: [{ name: targetPath, value, isLiteral, forceString: unquoted !== undefined }],
+      holder: found && text !== undefined ? within(found.holder, 'data', key) : null,
     };
   }
   if (!found || text === undefined)

@@ -1,8 +1,11 @@
 import { type JsonObject, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
+import { isEncrypted } from '../../model/redact.ts';
 import { PLACEHOLDER } from '../../model/release.ts';
 import { type Holder, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
+import { theOneMeant } from '../catalog.ts';
 import type { Inputs } from '../inputs.ts';
+import { generatedMaps } from '../kustomize/generated-maps.ts';
 import type { Surroundings } from '../source.ts';
 import { substitute } from './substitute.ts';
 
@@ -24,17 +27,10 @@ export async function variablesOf(
   const values = new Map<string, string>();
   const holders: Holder[] = [];
   const take = (data: JsonObject | undefined, at: Holder | null): void => {
-    for (const [name, value] of Object.entries(data ?? {})) {
-      values.set(
-        name,
-        at === null && data !== inline
-          ? placeholderFor(name)
-          : String(typeof value === 'object' ? '' : value).replaceAll('\n', ''),
-      );
-    }
+    for (const [name, value] of Object.entries(data ?? {}))
+      values.set(name, String(typeof value === 'object' ? '' : value).replaceAll('\n', ''));
     if (data && at) holders.unshift(at);
   };
-  const inline = objectAt(spec, 'postBuild', 'substitute');
   let hasUnseen = false;
   for (const reference of listAt(spec, 'postBuild', 'substituteFrom')) {
     const wanted = {
@@ -43,13 +39,31 @@ export async function variablesOf(
       namespace: target.controller?.namespace ?? '',
     };
     const found = await catalog.find(wanted, target.destination);
-    hasUnseen ||= !found;
+    const generated =
+      found || wanted.kind !== 'ConfigMap'
+        ? undefined
+        : theOneMeant(
+            await generatedMaps(wanted.name, inputs.snapshot),
+            wanted.namespace,
+            target.destination,
+          );
+    if (generated) {
+      for (const file of [generated.file, ...generated.sources]) inputs.related.add(file);
+      take(objectAt(generated.object, 'data'), null);
+    }
+    hasUnseen ||= !found && !generated;
     if (!found) continue;
     inputs.related.add(found.file);
-    if (wanted.kind === 'ConfigMap') take(objectAt(found.object, 'data'), within(found.holder, 'data'));
-    else for (const key of ['data', 'stringData']) take(objectAt(found.object, key), null);
+    if (wanted.kind === 'ConfigMap' && !isEncrypted(found.object))
+      take(objectAt(found.object, 'data'), within(found.holder, 'data'));
+    else
+      for (const name of Object.keys({
+        ...objectAt(found.object, 'data'),
+        ...objectAt(found.object, 'stringData'),
+      }))
+        values.set(name, placeholderFor(name));
   }
-  take(inline, holder && within(holder, 'postBuild', 'substitute'));
+  take(objectAt(spec, 'postBuild', 'substitute'), holder && within(holder, 'postBuild', 'substitute'));
   const isOn = values.size > 0 || hasUnseen || valueAt(spec, 'postBuild', 'substituteStrategy') === 'Always';
   const whenUndefined = (name: string): string => (hasUnseen ? placeholderFor(name) : '');
   return {

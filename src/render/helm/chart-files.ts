@@ -8,13 +8,12 @@ import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
 import { type Inputs, isInside } from '../inputs.ts';
 import type { BuildContext } from '../source.ts';
-
-/** A chart with its dependencies, by path from its root. */
-export type ChartFiles = ReadonlyMap<string, Uint8Array>;
+import type { ChartFiles } from './chart-content.ts';
 
 type Loader = (context: BuildContext) => Promise<ChartFiles>;
 
 const DEEPEST_DEPENDENCY = 8;
+const PACKED = /^(charts\/[^/]+?)(?:-v?\d+\.\d+[^/]*)?\.tgz$/;
 
 /** Records a chart's files as inputs now, and gives the way to load it, with what must be fetched, later. */
 export async function planChart(chart: ChartRef, inputs: Inputs, depth = 0): Promise<Loader> {
@@ -38,34 +37,53 @@ export async function planChart(chart: ChartRef, inputs: Inputs, depth = 0): Pro
     return files.flatMap(({ documents }) => documents.flatMap(({ value }) => listAt(value, 'dependencies')));
   };
   const locked = await listed('Chart.lock', 'requirements.lock');
-  const dependencies = new Map<string, Loader>();
-  for (const dependency of await listed('Chart.yaml', 'requirements.yaml')) {
-    const [name = '', url = ''] = [stringAt(dependency, 'name'), stringAt(dependency, 'repository')];
+  const declared = await listed('Chart.yaml', 'requirements.yaml');
+  const isMissing = (dependency: Json): boolean => {
+    const folder = `charts/${stringAt(dependency, 'name')}`;
     const isVendored = own
       .keys()
-      .some(
-        (path) =>
-          path.startsWith(`charts/${name}/`) || (path.startsWith(`charts/${name}-`) && path.endsWith('.tgz')),
-      );
-    if (isVendored || url === '') continue;
+      .some((path) => path.startsWith(`${folder}/`) || PACKED.exec(path)?.[1] === folder);
+    return !isVendored && Boolean(stringAt(dependency, 'repository'));
+  };
+  // Where one is missing, `helm dependency build` fetches them all anew and deletes the other archives.
+  if (declared.some(isMissing)) {
+    const kept = declared
+      .filter((one) => !stringAt(one, 'repository'))
+      .map((one) => `charts/${stringAt(one, 'name')}`);
+    for (const path of own.keys()) {
+      const folder = PACKED.exec(path)?.[1];
+      if (folder !== undefined && !kept.includes(folder)) own.delete(path);
+    }
+  }
+  const dependencies = new Map<string, Loader>();
+  for (const [index, dependency] of declared.entries()) {
+    if (!isMissing(dependency)) continue;
+    const [name = '', url = ''] = [stringAt(dependency, 'name'), stringAt(dependency, 'repository')];
     if (depth === DEEPEST_DEPENDENCY || !/^[\w][\w.-]*$/.test(name))
       throw new ProvisoError(
         'bad-yaml',
         `the dependency ${quoted(name)} of ${quoted(chart.path)} cannot be followed`,
       );
-    const version =
-      stringAt(locked.find((one) => stringAt(one, 'name') === name) ?? dependency, 'version') ?? '';
+    const pinned = stringAt(locked[index], 'name') === name ? locked[index] : dependency;
+    const version = stringAt(pinned, 'version') ?? '';
     const needed: ChartRef = url.startsWith('file://')
       ? { kind: 'local', path: cleanPath(`${root.path}/${url.slice(7)}`) }
       : { kind: 'remote', url, name, version };
-    dependencies.set(name, await planChart(needed, inputs, depth + 1));
+    // Aliases can ask for two versions of one chart.
+    dependencies.set(
+      dependencies.has(name) ? `${name}-${dependencies.size}` : name,
+      await planChart(needed, inputs, depth + 1),
+    );
   }
   return async (context) => {
     const mine = [...own].map(async ([path, entry]) => [[path, await snapshot.bytes(entry)] as const]);
     const theirs = [...dependencies].map(async ([name, load]) =>
       [...(await load(context))].map(([path, bytes]) => [`charts/${name}/${path}`, bytes] as const),
     );
-    return new Map<string, Uint8Array>((await Promise.all([...mine, ...theirs])).flat());
+    const files = new Map<string, Uint8Array>((await Promise.all([...mine, ...theirs])).flat());
+    if (own.keys().some((path) => path.endsWith('.tgz')))
+      await (await import('../../helm/archive.ts')).unpackSubcharts(files);
+    return files;
   };
 }
 

@@ -5,6 +5,9 @@ import { RANDOM_MARK } from '../../model/release.ts';
 import { parseYaml } from '../../model/yaml.ts';
 
 const TOKEN = /([A-Za-z\d+/]+=*)/;
+// Two renderings share the date and the minute, and a key's length varies, so these are masked whole.
+const MOMENT = /(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:\.\d+)?(?: [+-]\d{4} [\w+-]+(?: m=[+-][\d.]+)?)?/g;
+const PEM = /-----BEGIN [A-Z ]+-----[\sA-Za-z\d+/=]*-----END [A-Z ]+-----/g;
 
 /** The documents of one rendering, with a fixed mark wherever a second rendering of the same input differs. */
 export function withoutRandom(first: string[], second: string[], source: string): string[] {
@@ -28,10 +31,12 @@ export function withoutRandom(first: string[], second: string[], source: string)
 function mask(value: Json, twin: Json | undefined): Json {
   if (typeof value === 'number') return 1;
   if (typeof value !== 'string' || typeof twin !== 'string') return value;
-  const [words, others] = [value.split(TOKEN), twin.split(TOKEN)];
-  if (words.length !== others.length) return RANDOM_MARK;
-  const hasClock = /^\d{4}-\d\d-\d\d[ T]/.test(value);
-  return hasClock
-    ? RANDOM_MARK
-    : words.map((word, index) => (word === others[index] ? word : RANDOM_MARK)).join('');
+  const wordsOf = (text: string): string[] =>
+    text.replace(PEM, RANDOM_MARK).replace(MOMENT, RANDOM_MARK).split(TOKEN);
+  const [words, others] = [wordsOf(value), wordsOf(twin)];
+  const isAligned =
+    words.length === others.length && words.every((word, index) => index % 2 === 1 || word === others[index]);
+  return isAligned
+    ? words.map((word, index) => (word === others[index] ? word : RANDOM_MARK)).join('')
+    : RANDOM_MARK;
 }

@@ -8,29 +8,54 @@ import {
   stringsAt,
   valueAt,
 } from '../../model/json.ts';
+import { compareText } from '../../model/words.ts';
+import type { Inputs } from '../inputs.ts';
 
 /** What `kustomize edit` does for the `kustomize` settings of an Argo CD source. */
-export function withArgoSettings(kustomization: JsonObject, settings: JsonObject): JsonObject {
-  const pairs = objectAt(settings, 'commonLabels');
+export function withArgoSettings(
+  kustomization: JsonObject,
+  settings: JsonObject,
+  expand: (text: string) => string,
+): JsonObject {
+  const expanded = (key: string): JsonObject | undefined => {
+    const map = objectAt(settings, key);
+    return (
+      map && Object.fromEntries(Object.keys(map).map((name) => [name, expand(stringAt(map, name) ?? '')]))
+    );
+  };
+  const pairs = expanded('commonLabels');
+  const images = stringsAt(settings, 'images').map((text) =>
+    imageEntryOf(expand(text), listAt(kustomization, 'images')),
+  );
   const labels = settings.labelWithoutSelector === true &&
     pairs && [{ pairs, includeTemplates: settings.labelIncludeTemplates === true }];
   const replicas = listAt(settings, 'replicas').map((entry) => ({
     name: valueAt(entry, 'name'),
     count: Number(valueAt(entry, 'count')),
   }));
-  return laidOver(kustomization, {
+  const result = laidOver(kustomization, {
     set: { namespace: settings.namespace, namePrefix: settings.namePrefix, nameSuffix: settings.nameSuffix },
     merge: {
       commonLabels: labels ? undefined : pairs,
-      commonAnnotations: objectAt(settings, 'commonAnnotations'),
+      commonAnnotations:
+        settings.commonAnnotationsEnvsubst === true
+          ? expanded('commonAnnotations')
+          : objectAt(settings, 'commonAnnotations'),
     },
     append: {
       labels: labels || [],
       patches: listAt(settings, 'patches'),
       components: listAt(settings, 'components'),
     },
-    byName: { images: stringsAt(settings, 'images').map(imageEntryOf), replicas },
+    byName: { images, replicas },
   });
+  if (images.length === 0) return result;
+  // The command sorts the images, and their order decides where one is renamed to another's name.
+  const nameOf = (image: Json): string => stringAt(image, 'name') ?? '';
+  return {
+    ...result,
+    images: listAt(result, 'images').toSorted((a, b) => compareText(nameOf(a), nameOf(b))),
+  };
 }
 
 /** What Flux writes into a kustomization for a Kustomization's spec, or for a HelmRelease's post-renderer. */
@@ -43,15 +68,28 @@ export function withFluxSettings(kustomization: JsonObject, spec: JsonObject): J
   });
 }
 
-/** `old=new:tag`, `name:tag` or `name@digest`. */
-function imageEntryOf(text: string): Json {
+/** Without the components that are not there, where the settings allow that. */
+export async function withPresentComponents(
+  settings: JsonObject,
+  folder: string,
+  inputs: Inputs,
+): Promise<JsonObject> {
+  if (settings.ignoreMissingComponents !== true) return settings;
+  const components = stringsAt(settings, 'components');
+  const entries = await Promise.all(components.map((path) => inputs.follow(`${folder}/${path}`)));
+  return { ...settings, components: components.filter((_, index) => entries[index]) };
+}
+
+/** `old=new:tag`, `name:tag` or `name@digest`. A `*` keeps that part of the kustomization's own entry. */
+function imageEntryOf(text: string, existing: Json[]): Json {
   const [first = '', second] = text.split('=');
-  const { name, tag, digest } = parseImage(second ?? first);
+  const { name: written, tag, digest } = parseImage(second ?? first);
+  const name = second === undefined ? written : first;
+  const old = existing.find((entry) => stringAt(entry, 'name') === name);
+  const parts = Object.entries({ newName: second === undefined ? undefined : written, newTag: tag, digest });
   return {
-    name: second === undefined ? name : first,
-    newName: second === undefined ? undefined : name,
-    newTag: tag,
-    digest,
+    name,
+    ...Object.fromEntries(parts.map(([key, part]) => [key, part === '*' ? valueAt(old, key) : part])),
   };
 }
 

@@ -8,7 +8,7 @@ import { clipped } from '../../model/words.ts';
 import { chunkOf, documentsOf, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn, walkKustomization } from './graph.ts';
-import { type MadeFiles, runRenderer } from '../sandbox.ts';
+import { type MadeFiles, mayHoldSecret, runRenderer } from '../sandbox.ts';
 import { emptySource, type Source } from '../source.ts';
 
 /** What a controller does to a kustomization before it builds it. */
@@ -79,12 +79,7 @@ export async function kustomize(
 ): Promise<string> {
   const { status, stdout, stderr } = await runRenderer('kustomize', ['build', ...args], inputs, made);
   if (status === 0) return stdout.toString();
-  const files = await Promise.all(
-    [...(inputs?.files.values() ?? [])].map(async (entry) => inputs?.snapshot.bytes(entry)),
-  );
-  const holdsSecret = [...files, ...made.values()].some((content) =>
-    /\bSecret\b|secretGenerator/i.test(String(content)),
-  );
+  const holdsSecret = await mayHoldSecret(inputs, made.values());
   throw new ProvisoError('bad-yaml', `kustomize build failed: ${safeComplaint(stderr, holdsSecret)}`);
 }
 

@@ -1,0 +1,39 @@
+import { cleanPath } from '../../model/config.ts';
+import { attempt } from '../../model/errors.ts';
+import { listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
+import { planChart } from '../helm/chart-files.ts';
+import { Inputs } from '../inputs.ts';
+import type { Surroundings } from '../source.ts';
+import { isHelmRelease } from './helm-release.ts';
+
+/** A HelmRelease's chart, repository and values may be anywhere. They are guessed from its text, generously. */
+export async function noteReleaseInputs(inputs: Inputs, { catalog, snapshot }: Surroundings): Promise<void> {
+  const written = await catalog.controllersIn(inputs.files);
+  const known = new Set(written.map(({ object }) => `${object.kind} ${stringAt(object.metadata, 'name')}`));
+  const pending = new Set(
+    written
+      .map(({ object }) => object)
+      .filter((object) => isHelmRelease(object) || object.kind === 'HelmChart'),
+  );
+  for (const object of pending) {
+    const chart = valueAt(object, 'spec', 'chart', 'spec') ?? object.spec;
+    for (const reference of [
+      valueAt(chart, 'sourceRef'),
+      valueAt(object, 'spec', 'chartRef'),
+      ...listAt(object, 'spec', 'valuesFrom'),
+    ]) {
+      const [kind, name] = [stringAt(reference, 'kind'), stringAt(reference, 'name')];
+      if (!kind || !name || kind === 'Secret' || known.has(`${kind} ${name}`)) continue;
+      for (const { file, object: found } of await catalog.named(kind, name)) {
+        inputs.related.add(file);
+        if (kind === 'HelmChart') pending.add(found);
+      }
+    }
+    const path = cleanPath(stringAt(chart, 'chart') ?? '.git');
+    if (stringAt(chart, 'sourceRef', 'kind') === 'HelmRepository' || !(await snapshot.entry(path))) continue;
+    const ofChart = new Inputs(snapshot);
+    await attempt(planChart({ kind: 'local', path }, ofChart));
+    for (const file of [...ofChart.files.keys(), ...stringsAt(chart, 'valuesFiles').map(cleanPath)])
+      inputs.related.add(file);
+  }
+}

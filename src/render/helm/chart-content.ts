@@ -1,0 +1,46 @@
+import { ProvisoError } from '../../model/errors.ts';
+import { merged } from '../../model/json-edit.ts';
+import { isObject, type JsonObject, type JsonPath, listAt, stringAt } from '../../model/json.ts';
+import { parseYaml } from '../../model/yaml.ts';
+
+/** A chart with its dependencies, by path from its root. */
+export type ChartFiles = ReadonlyMap<string, Uint8Array>;
+
+export function valuesIn(text: string, source: string): JsonObject {
+  const values = parseYaml(text, source, { lastKeyWins: true }).flatMap(({ value }) =>
+    value === null ? [] : [value],
+  );
+  if (!values.every(isObject)) throw new ProvisoError('bad-yaml', `${source}: values must be a map`);
+  return values.reduce(merged, {});
+}
+
+export function textOf(chart: ChartFiles, path: string): string {
+  return new TextDecoder().decode(chart.get(path));
+}
+
+export function templatesOf(chart: ChartFiles, prefix = /(?:^|\/)templates\/(?!tests\/|NOTES)/): string {
+  return [...chart.keys()]
+    .filter((path) => prefix.test(path))
+    .map((path) => textOf(chart, path))
+    .join('\n');
+}
+
+/** The chart's defaults, with each subchart's under its name or alias. */
+export function defaultsOf(chart: ChartFiles, root = ''): JsonObject {
+  const own = valuesIn(textOf(chart, `${root}values.yaml`), 'values.yaml');
+  const subcharts = listAt(
+    valuesIn(textOf(chart, `${root}Chart.yaml`), 'Chart.yaml'),
+    'dependencies',
+  ).flatMap((dependency) => {
+    const name = stringAt(dependency, 'name');
+    return name && chart.has(`${root}charts/${name}/Chart.yaml`)
+      ? [[stringAt(dependency, 'alias') ?? name, defaultsOf(chart, `${root}charts/${name}/`)] as const]
+      : [];
+  });
+  return merged(Object.fromEntries(subcharts), own);
+}
+
+export function referencesOf(chart: ChartFiles): JsonPath[] {
+  const written = new Set(templatesOf(chart, /^templates\//).match(/(?<=\.Values\.)\w+(?:\.\w+)*/g));
+  return [...written].map((reference) => reference.split('.'));
+}
