@@ -117,7 +117,7 @@ test('an OCI tag floats, and a digest does not', async () => {
   await publish(source('3.0.0'));
   skip(301);
   expect([(await fetch('latest')).version, (await fetch(digest)).version]).toEqual(['3.0.0', '2.0.0+7']);
-  await expect(fetch('nightly')).rejects.toMatchObject(failure(/404/));
+  await expect(fetch('nightly')).rejects.toMatchObject(failure(/no tag `nightly`/));
 });
 
 test('packed subcharts are unpacked, at any depth and in two versions', async () => {
