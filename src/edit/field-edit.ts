@@ -3,6 +3,7 @@ import { formatImage, parseImage } from '../model/image.ts';
 import type { JsonEdit } from '../model/json-edit.ts';
 import { isObject, type Json, listAt, valueAt } from '../model/json.ts';
 import type { Candidate, Place } from './place.ts';
+import { withNewDefault } from './variables.ts';
 
 export function holds(source: Json | undefined, path: readonly Step[]): boolean {
   return locate(source, path).length === path.length;
@@ -70,7 +71,8 @@ export function setField(place: Place, change: FieldChange): Candidate | undefin
   const { from, to } = change;
   const isRewritten =
     typeof written === 'string' && typeof from === 'string' && typeof to === 'string' && written !== from;
-  const value = isRewritten ? respelt(written, from, to, isImageField(change.path)) : to;
+  const inDefault = typeof written === 'string' ? withNewDefault(written, change) : undefined;
+  const value = inDefault ?? (isRewritten ? respelt(written, from, to, isImageField(change.path)) : to);
   return place.edit(...editFor(place.value, change.path, value));
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { diffFields, type FieldChange, locate, type Step } from '../model/field-diff.ts';
-import { isObject, type Json, stringAt, valueAt } from '../model/json.ts';
+import { isObject, type Json, listAt, stringAt, valueAt } from '../model/json.ts';
 import { type KubeObject, withoutHash } from '../model/object.ts';
 import { isReleaseObject } from '../model/release.ts';
 import type { Wish } from '../model/wish.ts';
@@ -41,6 +41,21 @@ function isChartValue(object: KubeObject, path: readonly Step[]): boolean {
     (object.kind === 'HelmRelease' && path[1] === 'values') ||
     path.includes('valuesObject')
   );
+}
+
+/** Whether an added item is where it must be, which a strategic merge does not see to: it puts new items first. */
+export function isInOrder(
+  rendered: KubeObject | undefined,
+  { path, from, to }: FieldChange,
+  isExact: boolean,
+): boolean {
+  const [list, item] = path.slice(-2);
+  if (typeof item !== 'object' || from !== undefined || to === undefined) return true;
+  const position = Number(locate(rendered, path).at(-1));
+  if (isExact || list === 'initContainers') return position === item.index;
+  // `$(NAME)` sees only the variables above it.
+  const below = listAt(valueOfField(rendered, path.slice(0, -1))).slice(position + 1);
+  return !below.some((other) => stringAt(to, 'value')?.includes(`$(${stringAt(other, 'name')})`));
 }
 
 export function valueOfField(object: Json | undefined, path: readonly Step[]): Json | undefined {

@@ -15,6 +15,16 @@ export function* variableEdits(holders: readonly Holder[], change: FieldChange):
   }
 }
 
+/** Where the value shows the default of a `${NAME:=default}`, the default changes and the variable stays. */
+export function withNewDefault(written: string, change: FieldChange): string | undefined {
+  for (const { 0: fallback, index } of written.matchAll(/(?<=\$\{\w+:?[=-])[^}]+/g)) {
+    const [, value] = echoesOf(fallback, change)[0] ?? [];
+    if (typeof value === 'string')
+      return written.slice(0, index) + value + written.slice(index + fallback.length);
+  }
+  return undefined;
+}
+
 /** The scalars that the field's present value contains, each with what it would have to be. The longest first. */
 export function echoesOf(root: Json | undefined, { from, to }: FieldChange): [JsonPath, Json][] {
   if (from === undefined || to === undefined || typeof from === 'object' || typeof to === 'object') return [];

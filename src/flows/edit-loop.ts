@@ -1,4 +1,4 @@
-import { fieldsOf, isDerived, isGranted, valueOfField } from '../edit/goals.ts';
+import { fieldsOf, isDerived, isGranted, isInOrder, valueOfField } from '../edit/goals.ts';
 import type { Candidate } from '../edit/place.ts';
 import { candidatesFor } from '../edit/writer.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
@@ -30,7 +30,7 @@ export async function editUntil(start: Layout, wishes: readonly Wish[]): Promise
   let layout = start;
   for (const wish of wishes) layout = await grant(layout, wish, wishes);
   for (const wish of wishes) {
-    const part = await layout.part(wish.part);
+    const part = await start.part(wish.part);
     const rendered = await renderedFor(layout, wish);
     if (requiredFields(wish, part).every((field) => isGranted(rendered, field))) continue;
     throw new Refusal(
@@ -60,6 +60,8 @@ function requiredFields(wish: Wish, { source }: Part): FieldChange[] {
 }
 
 async function renderedFor(layout: Layout, wish: Wish): Promise<KubeObject | undefined> {
+  // A folder of manifests stops being a target when its last object goes.
+  if (!wish.wanted && !(await layout.targets()).some(({ id }) => id === wish.part.target)) return undefined;
   const part = await layout.part(wish.part);
   if (!isReleaseObject(wish.object)) return (await layout.render(part)).find(wish.object);
   const release = part.source.releases.find(({ name }) => name === wish.object.metadata.name);
@@ -80,8 +82,10 @@ async function writeField(layout: Layout, { wish, field, allowed }: Step): Promi
     hints: wish.hints ?? [],
   };
   const subject = describeObject(refOf(wish.object));
-  const what = field.path.length === 0 ? subject : `${quoted(describeField(field.path))} of ${subject}`;
+  const whole = `the ${field.to === undefined ? 'removal' : 'addition'} of ${subject}`;
+  const what = field.path.length === 0 ? whole : `${quoted(describeField(field.path))} of ${subject}`;
   const isGuessed = part.source.releases.length > 0 && !isReleaseObject(wish.object);
+  const isRollback = wish.hints !== undefined;
   const failedIdeas = new Set<string | undefined>();
   let refusal: Refusal | undefined;
   let ofCarrier: Refusal | undefined;
@@ -94,7 +98,11 @@ async function writeField(layout: Layout, { wish, field, allowed }: Step): Promi
     if (next instanceof Refusal && candidate.idea === undefined) ofCarrier ??= next;
     if (next instanceof Error) continue;
     const rendered = await attempt(renderedFor(next, wish));
-    if (rendered instanceof ProvisoError || !isGranted(rendered, field)) {
+    if (
+      rendered instanceof ProvisoError ||
+      !isGranted(rendered, field) ||
+      !isInOrder(rendered, field, isRollback)
+    ) {
       failedIdeas.add(candidate.idea);
       continue;
     }
@@ -132,7 +140,7 @@ async function realised(
 }
 
 function unintended(what: string, others: string[], isGuessed: boolean): Refusal {
-  const message = `Changing ${what} would also change ${listed(others)}.`;
+  const message = `The edit for ${what} would also change ${listed(others)}.`;
   if (isGuessed)
     return new Refusal(
       'cannot-edit',
@@ -153,9 +161,9 @@ function cannotEdit(what: string, { target }: Part, isGuessed: boolean): Refusal
   if (isGuessed)
     return new Refusal(
       'cannot-edit',
-      `No key of the chart's values was found that gives the wanted ${what}.`,
+      `No key of the chart's values was found that gives ${what} as wanted.`,
       USE_SET_VALUES,
     );
-  const message = `No edit to the files of target ${quoted(target.name)} gives the wanted ${what}: something else decides it.`;
+  const message = `No edit to the files of target ${quoted(target.name)} gives ${what} as wanted: something else decides it.`;
   return new Refusal('cannot-edit', message, 'Have a person make this change where the value is decided.');
 }

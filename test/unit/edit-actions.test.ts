@@ -212,3 +212,9 @@ test('replicas that an autoscaler owns are refused, and the remedy changes the a
     +  minReplicas: 5"
   `);
 });
+
+test("a folder's last object can be deleted", async () => {
+  expect(await edit({ 'shop/settings.yaml': yaml(settings()) }, change('delete', 'settings'))).toMatch(
+    /^(-.*\n?){7}$/,
+  );
+});

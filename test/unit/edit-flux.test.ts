@@ -150,3 +150,18 @@ test("an encrypted object and its file are never edited, and a Secret's value is
     ]);
   }
 });
+
+test("a variable's default changes, and the variable stays", async () => {
+  const web = deployment('web', { image: 'web:${TAG:=v1}', replicas: '${SIZE:=2}' });
+  const files = {
+    'apps/web.yaml': web,
+    ...cluster(fluxKustomization('apps', { postBuild: { substitute: { A: 'b' } } })),
+  };
+  expect(await edit(files, tag, scale)).toMatchInlineSnapshot(`
+    "apps/web.yaml:
+    -  replicas: \${SIZE:=2}
+    +  replicas: \${SIZE:=3}
+    -          image: web:\${TAG:=v1}
+    +          image: web:\${TAG:=v6}"
+  `);
+});

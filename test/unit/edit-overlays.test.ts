@@ -222,3 +222,54 @@ test('a target that is the base of another is not changed behind its back', asyn
     'unintended-effect',
   );
 });
+
+test('a variable goes below the one that it refers to', async () => {
+  expect(await edit(SHARED, change('set_env', 'web', { env: { B: '$(A)/b' } }))).toMatchInlineSnapshot(`
+    "staging/kustomization.yaml:
+    +patches:
+    +  - target:
+    +      kind: Deployment
+    +      name: web
+    +    patch: |-
+    +      - op: add
+    +        path: /spec/template/spec/containers/0/env/-
+    +        value:
+    +          name: B
+    +          value: $(A)/b"
+  `);
+});
+
+test('a rollback puts a variable back in its place', async () => {
+  const web = (...names) => ({
+    'base/web.yaml': deployment('web', {
+      namespace: null,
+      container: { env: names.map((name) => ({ name, value: 'x' })) },
+    }),
+  });
+  expect(
+    await edit(makeRepo({ ...SHARED, ...web('A', 'B', 'C') }, web('A', 'C')), change('rollout_undo', 'web')),
+  ).toMatchInlineSnapshot(`
+    "staging/kustomization.yaml:
+    +patches:
+    +  - target:
+    +      kind: Deployment
+    +      name: web
+    +    patch: |-
+    +      - op: add
+    +        path: /spec/template/spec/containers/0/env/1
+    +        value:
+    +          name: B
+    +          value: x"
+  `);
+});
+
+test("an overlay's label for all its objects changes for all, or for none", async () => {
+  const repo = makeRepo({
+    ...ALONE,
+    'staging/kustomization.yaml': overlay('labels:\n  - pairs:\n      team: a\n'),
+  });
+  const relabel = (name, kind) => change('set_metadata', name, { kind, labels: { team: 'b' } });
+  const all = [relabel('web', 'Deployment'), relabel('web', 'Service'), relabel('settings', 'ConfigMap')];
+  expect(await edit(repo, ...all)).toBe('staging/kustomization.yaml:\n-      team: a\n+      team: b');
+  expect(await edit(repo, all[0])).toBe('unintended-effect');
+});

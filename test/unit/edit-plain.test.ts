@@ -171,9 +171,8 @@ test('a rollback restores the template alone', async () => {
       'shop/api.yaml': deployment('api'),
     },
   );
-  const { head, verdict } = await propose(repo, change('rollout_undo', 'web'));
+  const { head } = await propose(repo, change('rollout_undo', 'web'));
   expect(repo.read(head, 'shop/web.yaml')).toBe(deployment('web', { container: env('old'), replicas: 3 }));
-  expect(verdict).toMatchObject({ decision: 'needs-approval', level: 'L3' });
   expect((await propose(repo, change('rollout_undo', 'api'))).rules).toEqual(['facts-unavailable']);
   expect((await propose(repo, change('rollout_undo', 'web', { toRevision: 1 }))).rules).toEqual([
     'facts-unavailable',

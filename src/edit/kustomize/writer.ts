@@ -2,7 +2,7 @@ import type { KustomizeFiles } from '../../model/source.ts';
 import type { Goal } from '../../model/wish.ts';
 import { fieldInManifests } from '../manifest.ts';
 import type { Offers } from '../place.ts';
-import { existingEntries, newEntries } from './entries.ts';
+import { commonMetadata, existingEntries, newEntries } from './entries.ts';
 import { existingGenerators, mergingGenerator } from './generators.ts';
 import { layersOf, namesOf, overlaysOf } from './layers.ts';
 import { existingPatches, extendedPatches, newPatches, patchesOf } from './patches.ts';
@@ -19,6 +19,7 @@ export function* kustomizeOffers(files: KustomizeFiles, goal: Goal): Offers {
   else {
     const patches = patchesOf(files, layers, goal.object);
     for (const layer of layers) yield* existingEntries(layer, goal);
+    for (const layer of layers) yield* commonMetadata(layer, goal);
     yield* existingPatches(patches, goal);
     for (const layer of layers) yield* existingGenerators(layer, files.data, goal);
     yield* fieldInManifests(files.manifests, goal.object, goal);
