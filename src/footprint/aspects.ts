@@ -1,21 +1,31 @@
 import type { Aspect } from '../model/facts.ts';
 import { diffFields, type FieldChange, isImageField, isReplicasField } from '../model/field-diff.ts';
 import { nodesOf } from '../model/json-edit.ts';
-import { type Json, stringAt } from '../model/json.ts';
+import { type Json, stringAt, valueAt } from '../model/json.ts';
 import { groupVersionOf, identityOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { isEncrypted } from '../model/redact.ts';
-import { podTemplateOf, RESTARTED_AT, workloadKindOf } from '../model/workload.ts';
-import { AUTOSCALER_KIND_NAMES, type World } from '../model/world.ts';
-import { selecting } from './selection.ts';
+import { referencesOf } from '../model/references.ts';
+import { podTemplateOf, workloadKindOf } from '../model/workload.ts';
+import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
+import { foreignVolumesOf, grantsPrivilege, nodeAccessOf } from './privileges.ts';
+import { admissionsOf, selecting, selects } from './selection.ts';
 
-/** Keys that describe and do nothing, whatever their prefix. */
+/** Keys that describe and do nothing, although their prefix is a controller's. */
 const DESCRIPTIVE =
-  /^(?:app\.kubernetes\.io\/(?!instance$).*|helm\.sh\/chart|kubernetes\.io\/(?:change-cause|description)|(?:[^/]*\/)?(?:owners?|team|contact|description|docs|documentation|notes?|runbook|ticket|cost-cent(?:er|re)|version|chart|checksum.*)|(?:a8r\.io|backstage\.io|checksum|link\.argocd\.argoproj\.io)\/.*)$/;
+  /^(?:app\.kubernetes\.io\/(?!instance$).*|helm\.sh\/chart|kubernetes\.io\/(?:change-cause|description)|kubectl\.kubernetes\.io\/(?:restartedAt|default-container)|(?:a8r\.io|backstage\.io|checksum|link\.argocd\.argoproj\.io)\/.*)$/;
+
+/** Names that describe, under any prefix that is not a controller's. */
+const DESCRIPTIVE_NAME =
+  /(?:^|\/)(?:owners?|team|contact|description|docs|documentation|notes?|runbook|ticket|cost-cent(?:er|re)|version|chart|checksum[^/]*)$/;
+
+/** Keys that say who deploys an object. A new one has them anyway; changing them hands an old one over. */
+const OWNERSHIP =
+  /^(?:(?:app\.kubernetes|argocd\.argoproj)\.io\/(?:instance|tracking-id)|meta\.helm\.sh\/.*|\w+\.toolkit\.fluxcd\.io\/name(?:space)?)$/;
 
 /** Prefixes whose keys tell a controller to do something. */
 const DIRECTIVE =
-  /(?:^|\.)(?:kubernetes\.io|k8s\.io|argoproj\.io|fluxcd\.io|helm\.sh|istio\.io|linkerd\.io|amazonaws\.com|gke\.io|google\.com|azure\.com|workload\.identity|hashicorp\.com|cncf\.io|cilium\.io|projectcalico\.org|cert-manager\.io|kyverno\.io|velero\.io|keel\.sh|keda\.sh|karpenter\.sh|dapr\.io|consul\.io)\/|^(?:istio-injection|karpenter)/;
+  /(?:^|\.)(?:kubernetes\.io|k8s\.io|argoproj\.io|fluxcd\.io|helm\.sh|istio\.io|linkerd\.io|amazonaws\.com|gke\.io|google\.com|azure\.com|workload\.identity|hashicorp\.com|cncf\.io|cilium\.io|projectcalico\.org|cert-manager\.io|kyverno\.io|velero\.io|keel\.sh|keda\.sh|karpenter\.sh|dapr\.io|consul\.io|kuma\.io|openshift\.io|banzaicloud\.io|tailscale\.com|gatekeeper\.sh)\/|^(?:istio-injection|karpenter|aadpodidbinding|io\.kubernetes\.|io\.cilium|janitor\/|downscaler\/)/;
 
 /** On these, controllers act on any label or annotation, so only a descriptive one is harmless. */
 const STEERED_BY_METADATA =
@@ -37,16 +47,20 @@ export function aspectsOf({ object, before, after, live }: Observation, world: W
   if (isEncrypted(after)) return ['other'];
   // An object that the cluster has, and that Git takes over, is as new to Git as any other.
   if (!before || live === null)
-    return workloadKindOf(object)
-      ? newWorkload(after)
-      : [aspectOfKind(object), ...metadataOf(after, diffFields({}, after.metadata, ['metadata']))];
+    return [
+      ...(workloadKindOf(object) ? newWorkload(after, world) : [aspectOfKind(object)]),
+      ...metadataOf(after, diffFields({}, after.metadata, ['metadata']), OWNERSHIP),
+    ];
   const changes = diffFields(before, after);
   const own = changes.filter(({ path }) => path[0] !== 'metadata');
   const selectors = (workload: KubeObject): string =>
-    selecting(workload, world.after)
-      .filter(({ kind }) => kind !== 'PodDisruptionBudget')
-      .map(identityOf)
-      .join();
+    JSON.stringify([
+      selecting(workload, world.after)
+        .filter(({ kind }) => kind !== 'PodDisruptionBudget')
+        .map(identityOf),
+      admissionsOf(workload, world.after),
+    ]);
+  const [old, next] = [podTemplateOf(before), podTemplateOf(after)];
   return [
     ...metadataOf(
       object,
@@ -55,8 +69,24 @@ export function aspectsOf({ object, before, after, live }: Observation, world: W
     ...own.map((change) =>
       workloadKindOf(object) ? aspectInWorkload(change, object) : aspectOfKind(object),
     ),
-    ...(selectors(before) === selectors(after) ? [] : ['network' as const]),
+    ...when(selectors(before) !== selectors(after), 'network'),
+    ...when(gains(nodeAccessOf(old), nodeAccessOf(next)), 'privilege'),
+    ...when(gains(foreignVolumesOf(old), foreignVolumesOf(next)), 'other'),
+    // Pods that lose their claim start without their data.
+    ...when(gains(claimsOf(after), claimsOf(before)), 'other'),
   ];
+}
+
+function when(holds: boolean, aspect: Aspect): Aspect[] {
+  return holds ? [aspect] : [];
+}
+
+function gains(old: string[], next: string[]): boolean {
+  return !new Set(next).isSubsetOf(new Set(old));
+}
+
+function claimsOf(workload: KubeObject): string[] {
+  return referencesOf(workload).flatMap(({ kind, name }) => (kind === 'PersistentVolumeClaim' ? name : []));
 }
 
 function aspectOfKind(object: KubeObject): Aspect {
@@ -75,15 +105,17 @@ function aspectOfKind(object: KubeObject): Aspect {
   return grantsAccess ? 'access' : 'config';
 }
 
-function metadataOf(object: KubeObject, changes: FieldChange[]): Aspect[] {
+function metadataOf(object: KubeObject, changes: FieldChange[], harmless?: RegExp): Aspect[] {
   return changes.flatMap((change) => {
-    const field = change.path[1];
-    if (field === 'name' || field === 'namespace') return [];
+    const field = typeof change.path[1] === 'string' ? change.path[1] : '';
+    if (/^(?:name|generateName|namespace|creationTimestamp)$/.test(field)) return [];
     if (field !== 'labels' && field !== 'annotations') return ['other'];
-    const acts = (key: string): boolean =>
+    const steers = (key: string): boolean =>
+      STEERED_BY_METADATA.test(object.kind) &&
+      (key.includes('/') || object.kind === 'Namespace') &&
       !DESCRIPTIVE.test(key) &&
-      (DIRECTIVE.test(key) ||
-        (STEERED_BY_METADATA.test(object.kind) && (key.includes('/') || object.kind === 'Namespace')));
+      !DESCRIPTIVE_NAME.test(key);
+    const acts = (key: string): boolean => !harmless?.test(key) && (isDirective(key) || steers(key));
     if (!keysIn(change, 2).some(acts)) return ['metadata'];
     return [
       aspectOfKind(object) === 'network' || aspectOfKind(object) === 'access'
@@ -135,42 +167,28 @@ function holdsKey(from: Json | undefined, key: string, to: Json | undefined): bo
   return from !== undefined && to !== undefined && values(from) !== values(to);
 }
 
-function isPodDirective(key: string): boolean {
-  return (
-    key !== RESTARTED_AT &&
-    !key.startsWith('app.kubernetes.io/') &&
-    !DESCRIPTIVE.test(key) &&
-    DIRECTIVE.test(key)
-  );
+function isDirective(key: string): boolean {
+  return DIRECTIVE.test(key) && !DESCRIPTIVE.test(key);
 }
 
-function newWorkload(workload: KubeObject): Aspect[] {
+function isPodDirective(key: string): boolean {
+  return isDirective(key) && !OWNERSHIP.test(key);
+}
+
+function newWorkload(workload: KubeObject, world: World): Aspect[] {
   const template = podTemplateOf(workload);
-  const account =
-    stringAt(template, 'spec', 'serviceAccountName') ??
-    stringAt(template, 'spec', 'serviceAccount') ??
-    'default';
+  const hasAccount = referencesOf(workload).some(({ kind }) => kind === 'ServiceAccount');
   const directs = keysIn({ path: [], from: undefined, to: template?.metadata }, 0).some(isPodDirective);
+  const others = world.before
+    .list(WORKLOAD_KIND_NAMES, refOf(workload).namespace)
+    .filter((other) => identityOf(other) !== identityOf(workload));
+  const takesTraffic = selecting(workload, world.before).some(
+    (one) => one.kind === 'Service' && others.some((other) => selects(one, other)),
+  );
   return [
     'workload',
-    ...(grantsPrivilege(template) || account !== 'default' ? ['privilege' as const] : []),
-    ...(directs ? ['other' as const] : []),
-    ...metadataOf(workload, diffFields({}, workload.metadata, ['metadata'])),
+    ...when(grantsPrivilege(template) || hasAccount || nodeAccessOf(template).length > 0, 'privilege'),
+    ...when(directs || foreignVolumesOf(template).length > 0, 'other'),
+    ...when(takesTraffic || valueAt(template, 'spec', 'hostAliases') !== undefined, 'network'),
   ];
-}
-
-/** Whether anything in a pod, a container or a volume reaches beyond what any pod may do. */
-function grantsPrivilege(value: Json | undefined): boolean {
-  return nodesOf(value).some(([path, setting]) => {
-    const [holder, key] = [path.at(-2), path.at(-1)];
-    if (/^(?:privileged|host(?:Network|PID|IPC|Process)|allowPrivilegeEscalation)$/.test(String(key)))
-      return setting === true;
-    if (holder === 'add' && path.at(-3) === 'capabilities') return setting !== 'NET_BIND_SERVICE';
-    return (
-      /^(?:hostPath|hostPort|sysctls|serviceAccountToken)$/.test(String(key)) ||
-      (key === 'runAsUser' && setting === 0) ||
-      setting === 'Unconfined' ||
-      setting === 'Unmasked'
-    );
-  });
 }

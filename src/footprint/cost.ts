@@ -7,9 +7,11 @@ import { parseQuantity } from '../model/quantity.ts';
 import { isPruned } from '../model/sync-options.ts';
 import { distinct } from '../model/words.ts';
 import { workloadKindOf } from '../model/workload.ts';
+import { AUTOSCALER_KIND_NAMES } from '../model/world.ts';
 import type { Moved } from './movements.ts';
 import { podUsages } from './quota.ts';
 import { GIB, type Usage } from './resources.ts';
+import { rangeOf } from './workload-size.ts';
 import { templateOf } from './workload.ts';
 
 const HOURS_A_MONTH = 730;
@@ -83,13 +85,17 @@ function workloadItem(movement: Moved, prices: Prices): Item {
     seen.after ? 'whenScaled' : 'whenDeleted',
   );
   const claims = (to > from || retention === 'Delete' ? to - from : 0) * claimsOf(object, prices);
-  const isUnrequested = (to > 0 && after === 0) || (from > 0 && before === 0);
+  const isUnrequested = (to > 0 && !requestsCompute(next)) || (from > 0 && !requestsCompute(old));
   const unpriced = keepsDevices
     ? isUnrequested
       ? 'its pods request no CPU or memory'
       : undefined
     : 'its pods request devices';
   return { object, amount: to * after - from * before + claims, unpriced };
+}
+
+function requestsCompute(usage: Usage): boolean {
+  return Boolean(usage['requests.cpu']) || Boolean(usage['requests.memory']);
 }
 
 function objectItems(
@@ -102,7 +108,12 @@ function objectItems(
   const isBalancer = (service: KubeObject | undefined): boolean =>
     service?.kind === 'Service' && stringAt(service, 'spec', 'type') === 'LoadBalancer';
   if (isBalancer(now) !== isBalancer(after)) return [{ object, unpriced: 'a load balancer' }];
-  const isCustom = isCustomResource(object) && !workloadKindOf(object) && object.kind !== 'ScaledObject';
+  if (AUTOSCALER_KIND_NAMES.includes(object.kind)) {
+    const range = after && rangeOf(after);
+    const gainsRoom = range && range.max > Math.max(range.min, now ? rangeOf(now).max : 0);
+    return gainsRoom ? [{ object, unpriced: `the pods that it may add, up to ${range.max}` }] : [];
+  }
+  const isCustom = isCustomResource(object) && !workloadKindOf(object);
   const keepsSpec = JSON.stringify(before?.spec) === JSON.stringify(after?.spec);
   return (isCustom || object.kind === 'PersistentVolume' || object.kind === 'Gateway') && !keepsSpec
     ? [{ object, unpriced: 'what it provisions is not known' }]
@@ -115,10 +126,15 @@ function priceOf(usage: Usage, template: JsonObject | undefined, prices: Prices)
     Object.entries(selector).every(([key, value]) => labels?.[key] === value),
   );
   const [cpu = 0, memory = 0] = [usage['requests.cpu'], usage['requests.memory']];
+  const scratch = listAt(template, 'spec', 'volumes').reduce<number>(
+    (total, volume) => total + storageOf(valueAt(volume, 'ephemeral', 'volumeClaimTemplate'), prices),
+    0,
+  );
   return (
+    scratch +
     (cpu * (node?.cpuHour ?? prices.cpuHour) +
       (memory / GIB) * (node?.memoryGiBHour ?? prices.memoryGiBHour)) *
-    HOURS_A_MONTH
+      HOURS_A_MONTH
   );
 }
 

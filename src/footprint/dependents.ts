@@ -6,7 +6,7 @@ import { isReferable, readsFrom } from '../model/references.ts';
 import { compareText, distinct } from '../model/words.ts';
 import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
-import { restartOf } from './readers.ts';
+import { changesContent, holdsContent, restartOf } from './readers.ts';
 import { hostsFor, selecting, selects } from './selection.ts';
 import { autoscalerOf } from './workload-size.ts';
 
@@ -105,8 +105,10 @@ function isStranded(service: KubeObject, world: World, movementOf: MovementFinde
   );
 }
 
-function readersOf({ object }: Observation, world: World, movementOf: MovementFinder): Dependent[] {
-  if (!isReferable(object)) return [];
+function readersOf(seen: Observation, world: World, movementOf: MovementFinder): Dependent[] {
+  const { object, before, after } = seen;
+  const keepsContent = holdsContent(object) && before && after && !changesContent(seen);
+  if (!isReferable(object) || keepsContent) return [];
   return world.after
     .list(WORKLOAD_KIND_NAMES, refOf(object).namespace)
     .filter(

@@ -4,7 +4,8 @@ import type { Observation } from '../model/observation.ts';
 import { parseQuantity } from '../model/quantity.ts';
 import { count } from '../model/words.ts';
 import { containersOf, podTemplateOf } from '../model/workload.ts';
-import type { World } from '../model/world.ts';
+import { AUTOSCALER_KIND_NAMES, type World } from '../model/world.ts';
+import { rangeOf, scaleTargetOf } from './workload-size.ts';
 
 /** Something that reverting the commit does not bring back. */
 export interface Loss {
@@ -47,8 +48,9 @@ export function lossesOf(seen: Observation, world: World): Loss[] {
           },
         ]
       : [];
+  if (after && AUTOSCALER_KIND_NAMES.includes(after.kind)) return lossesOfBounds(after, world);
   if (!now) return runs;
-  if (after && !isReplaced) return lossesInPlace(now, after, what);
+  if (after && !isReplaced) return lossesInPlace(seen, now, after);
   const unseen: Loss[] =
     contents === null ? [{ weight: 'unknown', text: `what goes with ${what} may not be listed` }] : [];
   return [
@@ -84,6 +86,11 @@ function lossesOfDeleting(object: KubeObject, world: World): Loss[] {
       return [{ weight: 'data', text: `everything in ${what}, its Secrets included` }];
     case 'CustomResourceDefinition':
       return [{ weight: 'data', text: `every object of ${what}` }];
+    case 'VolumeSnapshot':
+    case 'VolumeSnapshotContent':
+      return [{ weight: 'data', text: `the data of ${what}` }];
+    case 'Gateway':
+      return [{ weight: 'disruptive', text: `the address of ${what}` }];
     case 'Service':
       return stringAt(object, 'spec', 'clusterIP') === 'None' ? [] : [addressLoss(object, what)];
     case 'StatefulSet':
@@ -100,15 +107,32 @@ function lossesOfDeleting(object: KubeObject, world: World): Loss[] {
   }
 }
 
-function lossesInPlace(now: KubeObject, after: KubeObject, what: string): Loss[] {
-  const fewer = (numberAt(now, 'spec', 'replicas') ?? 1) - (numberAt(after, 'spec', 'replicas') ?? Infinity);
-  if (now.kind === 'StatefulSet' && fewer > 0 && deletesClaims(after, 'whenScaled')) {
-    return [
-      {
-        weight: 'data',
-        text: `the claims of ${count(fewer, 'pod')} of ${what}, which it deletes as it shrinks`,
-      },
-    ];
+function lossesOfShrinking(set: KubeObject, from: number, to: number): Loss[] {
+  if (set.kind !== 'StatefulSet' || to >= from || !deletesClaims(set, 'whenScaled')) return [];
+  const text = `the claims of ${count(from - to, 'pod')} of ${describeObject(refOf(set))}, which it deletes as it shrinks`;
+  return [{ weight: 'data', text }];
+}
+
+function lossesOfBounds(autoscaler: KubeObject, world: World): Loss[] {
+  const { kind, name } = scaleTargetOf(autoscaler);
+  const { namespace, name: ownName } = refOf(autoscaler);
+  const set = world.after.get(kind, namespace, name);
+  const old = world.before.get(autoscaler.kind, namespace, ownName);
+  // With no count to go by, it may be as large as it was allowed to be.
+  const present = countOf(set) ?? (old ? rangeOf(old).max : 1);
+  return set ? lossesOfShrinking(set, present, rangeOf(autoscaler).max) : [];
+}
+
+function countOf(workload: KubeObject | undefined): number | undefined {
+  return numberAt(workload, 'spec', 'replicas');
+}
+
+function lossesInPlace({ before, applied }: Observation, now: KubeObject, after: KubeObject): Loss[] {
+  const what = describeObject(refOf(now));
+  if (now.kind === 'StatefulSet') {
+    // Taking `replicas` out of Git resets the count to 1.
+    const next = countOf(applied ?? after) ?? (countOf(before) === undefined ? Infinity : 1);
+    return lossesOfShrinking(after, countOf(now) ?? 1, next);
   }
   const size = (claim: KubeObject): number =>
     parseQuantity(valueAt(claim, 'spec', 'resources', 'requests', 'storage')) ?? 0;

@@ -1,13 +1,15 @@
 import type { Aspect, ObjectFact } from '../model/facts.ts';
 import { describeField, diffFields, type FieldChange } from '../model/field-diff.ts';
+import { mapStrings } from '../model/json-edit.ts';
 import type { Json } from '../model/json.ts';
 import { type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { hidesValue, isEncrypted, isSecret, redact, redactValue } from '../model/redact.ts';
+import { hidesValue, isEncrypted, isSecret, redact, redactSettings, redactValue } from '../model/redact.ts';
 import { isPruned } from '../model/sync-options.ts';
 import { clipped, compareText } from '../model/words.ts';
 import { aspectsOf } from './aspects.ts';
 import { isDatabase, type Loss, lossesOf } from './losses.ts';
+import { holdsContent } from './readers.ts';
 
 const MOST_FIELDS = 30;
 const LONGEST_VALUE = 300;
@@ -19,7 +21,7 @@ export interface Measured {
 }
 
 export function measureObjects(part: ObservedTarget): Measured[] {
-  const generated = part.observations.filter(({ object }) => /^(?:ConfigMap|Secret)$/.test(object.kind));
+  const generated = part.observations.filter(({ object }) => holdsContent(object));
   const versions = Map.groupBy(generated, ({ object }) => stableIdentityOf(object));
   return part.observations.map((seen) =>
     measureObject(
@@ -51,14 +53,25 @@ function measureObject(
       value === undefined
         ? null
         : clipped(
-            JSON.stringify(redactValue(value, secrets, isOpaque || isCredential(change, value))),
+            JSON.stringify(
+              mapStrings(
+                redactValue(value, secrets, isOpaque || isCredential(change, value)),
+                redactSettings,
+              ),
+            ),
             LONGEST_VALUE,
           );
     return { from: show(change.from), to: show(change.to) };
   };
   const clean = (text: string): string => clipped(redact(text, secrets), 600);
 
-  const own: Aspect[] = superseded ? ['config'] : seen.isCarrier ? [] : aspectsOf(seen, world);
+  // Under a new hash, what it had before is no news.
+  const renamed = !before && earlier !== undefined;
+  const own: Aspect[] = superseded
+    ? ['config']
+    : seen.isCarrier
+      ? []
+      : aspectsOf(renamed ? { ...seen, before: earlier, live: undefined } : seen, world);
   const aspects: Aspect[] = [
     ...own,
     ...(action === 'replace' && object.kind !== 'Job' ? ['deletion' as const] : []),
@@ -83,7 +96,7 @@ function measureObject(
     superseded,
     aspects: [...new Set(aspects)].toSorted(),
     fields: changes.slice(0, MOST_FIELDS).map((change) => ({
-      path: clipped(describeField(change.path), LONGEST_VALUE),
+      path: clipped(redact(describeField(change.path), secrets), LONGEST_VALUE),
       ...shown(differingLines(change, secrets)),
     })),
     omittedFields: Math.max(0, changes.length - MOST_FIELDS),

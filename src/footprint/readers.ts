@@ -6,10 +6,14 @@ import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { type Movement, templateOf } from './workload.ts';
 
+export function holdsContent({ kind }: { kind: string }): boolean {
+  return kind === 'ConfigMap' || kind === 'Secret';
+}
+
 export function changesContent({ object, before, after }: Observation): boolean {
   const content = (one: KubeObject): unknown => [one.data, one.stringData, one.binaryData];
   return (
-    /^(?:ConfigMap|Secret)$/.test(object.kind) &&
+    holdsContent(object) &&
     before !== undefined &&
     after !== undefined &&
     !isDeepStrictEqual(content(before), content(after))
@@ -32,17 +36,19 @@ export function isReloadedBy(workload: KubeObject, changed: KubeObject, readsIt:
   const isMatch =
     isOn('reloader.stakater.com/search') &&
     stringAt(changed.metadata, 'annotations', 'reloader.stakater.com/match') === 'true';
-  const isNamed = stringAt(annotations, `${own}/reload`)
-    ?.split(',')
-    .some((name) => name.trim() === refOf(changed).name);
+  const isListedIn = (key: string): boolean =>
+    (stringAt(annotations, key) ?? '').split(',').some((name) => name.trim() === refOf(changed).name);
+  if (isListedIn(`${changed.kind.toLowerCase()}s.exclude.reloader.stakater.com/reload`)) return false;
   return (
-    isNamed === true || (readsIt && (isOn('reloader.stakater.com/auto') || isOn(`${own}/auto`) || isMatch))
+    isListedIn(`${own}/reload`) ||
+    (readsIt && (isOn('reloader.stakater.com/auto') || isOn(`${own}/auto`) || isMatch))
   );
 }
 
 /** How a reader of a changed ConfigMap or Secret comes to restart; null if it goes on with the old value. */
 export function restartOf(changed: KubeObject, reader: Movement | undefined): Dependent['restartedBy'] {
-  if (!reader?.templateChanges) return null;
+  if (!reader?.templateChanges || reader.kind.sizedBy === 'schedule') return null;
+  if (reader.rollout?.replaced === 0 && reader.rollout.heldBack > 0) return null;
   const { before, after } = reader.seen;
   const changes = diffFields(templateOf(before), templateOf(after));
   const { name } = refOf(changed);

@@ -1,3 +1,4 @@
+import { nodesOf } from '../model/json-edit.ts';
 import { type Json, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
 import type { ObjectSet } from '../model/world.ts';
@@ -14,7 +15,10 @@ const SELECTORS: Record<string, (object: KubeObject) => Json | undefined> = {
 };
 
 export function selects(object: KubeObject | undefined, workload: KubeObject | null | undefined): boolean {
-  const selector = object && SELECTORS[object.kind]?.(object);
+  return matches(object && SELECTORS[object.kind]?.(object), workload);
+}
+
+function matches(selector: Json | undefined, workload: KubeObject | null | undefined): boolean {
   const template = templateOf(workload);
   if (selector === undefined || !template) return false;
   const labels = objectAt(workload?.kind === 'Pod' ? workload : template, 'metadata', 'labels') ?? {};
@@ -41,6 +45,17 @@ export function selecting(workload: KubeObject | null | undefined, objects: Obje
     : [];
 }
 
+/** The rules of NetworkPolicies that name a workload's pods as a peer, and so let them through. */
+export function admissionsOf(workload: KubeObject, objects: ObjectSet): string[] {
+  return objects
+    .list(['NetworkPolicy'], refOf(workload).namespace)
+    .flatMap((policy) =>
+      [...nodesOf(policy.spec)]
+        .filter(([path, peer]) => path.length > 1 && path.at(-1) === 'podSelector' && matches(peer, workload))
+        .map(([path]) => `${refOf(policy).name} ${path.join('.')}`),
+    );
+}
+
 /** The hosts, with their paths, at which an Ingress or an HTTPRoute sends traffic to a Service. Empty if it sends none. */
 export function hostsFor(route: KubeObject, service: string): string[] {
   const rules = listAt(route, 'spec', 'rules');
@@ -55,14 +70,18 @@ export function hostsFor(route: KubeObject, service: string): string[] {
     );
     return [...paths, ...(isOurs(valueAt(route, 'spec', 'defaultBackend')) ? ['*'] : [])];
   }
+  const { namespace } = refOf(route);
   const isOurs = (backend: Json): boolean =>
-    stringAt(backend, 'name') === service && (stringAt(backend, 'kind') ?? 'Service') === 'Service';
-  const hosts = stringsAt(route, 'spec', 'hostnames');
+    stringAt(backend, 'name') === service &&
+    (stringAt(backend, 'kind') ?? 'Service') === 'Service' &&
+    (stringAt(backend, 'namespace') ?? namespace) === namespace;
+  const orAny = <T>(items: T[]): (T | undefined)[] => (items.length > 0 ? items : [undefined]);
   return rules
     .filter((rule) => listAt(rule, 'backendRefs').some(isOurs))
-    .flatMap((rule) =>
-      (hosts.length > 0 ? hosts : [undefined]).map((host) =>
-        address(host, stringAt(rule, 'matches', 0, 'path', 'value')),
+    .flatMap((rule) => orAny(listAt(rule, 'matches')))
+    .flatMap((match) =>
+      orAny(stringsAt(route, 'spec', 'hostnames')).map((host) =>
+        address(host, stringAt(match, 'path', 'value')),
       ),
     );
 }

@@ -26,6 +26,14 @@ export function redact(text: string, secrets: readonly string[] = []): string {
   return CREDENTIAL_SHAPES.reduce((result, shape) => result.replace(shape, REDACTED), withoutKnown);
 }
 
+/** In the text of a configuration file, hides the value of each setting that is named like a credential. */
+export function redactSettings(text: string): string {
+  return text.replace(
+    /^([ \t-]{0,80}["']?([\w.-]{1,100})["']? ?[:=] ?)(?![ \t]*$|true\b|false\b|\d{1,5}$).+/gm,
+    (line, start: string, name: string) => (isSecretName(name) ? `${start}${REDACTED}` : line),
+  );
+}
+
 export function isSecret(object: KubeObject): boolean {
   return groupKindOf(object) === '/Secret';
 }
@@ -54,7 +62,14 @@ export function secretValuesOf(objects: readonly KubeObject[]): string[] {
       annotationOf(secret, LAST_APPLIED) ?? '',
     ])
     .filter((value) => value.length >= SHORTEST_SECRET);
-  const forms = plain.flatMap((value) => [value, value.trim(), Buffer.from(value).toString('base64')]);
+  const forms = plain.flatMap((value) => [
+    value,
+    value.trim(),
+    Buffer.from(value).toString('base64'),
+    // As a server's message quotes it, and as a URL carries it.
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+  ]);
   return [...new Set(forms)]
     .filter((value) => value.length >= SHORTEST_SECRET)
     .toSorted((a, b) => b.length - a.length);

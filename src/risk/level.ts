@@ -15,7 +15,7 @@ const ASPECTS: Record<Aspect, [Level, string]> = {
   privilege: ['L3', 'changes the privileges of'],
   deletion: ['L3', 'deletes'],
   other: ['L3', 'makes a change that no rule classifies to'],
-  data: ['L4', 'deletes or replaces data with'],
+  data: ['L4', 'destroys data through'],
   database: ['L4', 'changes the production database'],
 };
 
@@ -26,7 +26,8 @@ export interface Classification {
 }
 
 /** From the rendered effect, never from the name of the action. What nothing classifies is L3. */
-export function classify({ objects, workloads, targets, unknown, files }: Facts): Classification {
+export function classify(facts: Facts): Classification {
+  const { objects, workloads, targets, unknown, files, affectedPods } = facts;
   const inProduction = new Set(
     targets.filter(({ environment }) => isProduction(environment)).map(({ name }) => name),
   );
@@ -35,7 +36,10 @@ export function classify({ objects, workloads, targets, unknown, files }: Facts)
   const found = objects.flatMap((object) =>
     aspectsOf(object).map((aspect) => ({ object, aspect, level: ASPECTS[aspect][0] })),
   );
-  const isUnclassified = files.some(isGuardedPath) || (found.length === 0 && unknown.length > 0);
+  // A harmless change beside a chart that cannot be rendered does not vouch for it.
+  const hasUnseenPart = affectedPods === null && workloads.every(({ pods }) => pods.replaced !== null);
+  const isUnclassified =
+    files.some(isGuardedPath) || (unknown.length > 0 && (found.length === 0 || hasUnseenPart));
   // A label alone is no longer harmless if its sync resets a workload's size.
   const movesPods =
     workloads.some(({ cause }) => cause !== 'change') ||
