@@ -3,10 +3,14 @@ import type { Facts } from '../model/facts.ts';
 import { matchesAny } from '../model/globs.ts';
 import { distinct } from '../model/words.ts';
 
-export type CalendarState = Pick<Facts['timing'], 'freezes' | 'peaks' | 'inWindow' | 'until'>;
+type State = Pick<Facts['timing'], 'freezes' | 'peaks' | 'inWindow'>;
+export type CalendarState = State & Pick<Facts['timing'], 'until' | 'opensAt' | 'calmAt'>;
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
+/** A freeze that ends later than this has no end worth naming. */
+const HORIZON = 3650 * DAY;
+const MOST_STEPS = 60;
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** Where an instant falls in the team's calendar. It is compared as the clock on the wall shows it, so daylight saving needs no rule. */
@@ -22,7 +26,7 @@ export function calendarAt(
   const [freezes, peaks, windows] = [own(calendar.freezes), own(calendar.peaks), own(calendar.windows)];
   const zoneOf = (entry: Weekly | Freeze): string => entry.timeZone ?? calendar.timeZone;
 
-  const stateAt = (instant: number): Omit<CalendarState, 'until'> => {
+  const stateAt = (instant: number): State => {
     const isOpen = (entry: Weekly): boolean => inWeekly(entry, wallClock(instant, zoneOf(entry)));
     // Each environment that has windows must be in one of its own.
     const fenced = environments
@@ -37,11 +41,32 @@ export function calendarAt(
     };
   };
   const start = Math.floor(now.getTime() / MINUTE) * MINUTE;
-  const edges = [...freezes, ...peaks, ...windows].flatMap((entry) =>
-    edgesOf(entry, start).flatMap((wall) => instantsAround(wall, zoneOf(entry))),
-  );
-  const next = firstChange(start, edges, (instant) => JSON.stringify(stateAt(instant)));
-  return { ...stateAt(start), until: next === undefined ? null : new Date(next).toISOString() };
+  const nextChange = (from: number, part: (state: State) => unknown): number | undefined => {
+    const edges = [...freezes, ...peaks, ...windows]
+      .flatMap((entry) => edgesOf(entry, from).flatMap((wall) => instantsAround(wall, zoneOf(entry))))
+      .filter((instant) => instant < start + HORIZON);
+    return firstChange(from, edges, (instant) => JSON.stringify(part(stateAt(instant))));
+  };
+  const firstFree = (obstacles: (state: State) => boolean[]): number | undefined => {
+    let instant: number | undefined = start;
+    for (let step = 0; instant !== undefined && step < MOST_STEPS; step++) {
+      const obstacle = obstacles(stateAt(instant)).indexOf(true);
+      if (obstacle === -1) return instant === start ? undefined : instant;
+      instant = nextChange(instant, (state) => obstacles(state)[obstacle]);
+    }
+    return undefined;
+  };
+  const closures = (state: State): boolean[] => [state.freezes.length > 0, state.inWindow === false];
+  return {
+    ...stateAt(start),
+    until: timestamp(nextChange(start, (state) => state)),
+    opensAt: timestamp(firstFree(closures)),
+    calmAt: timestamp(firstFree((state) => [...closures(state), state.peaks.length > 0])),
+  };
+}
+
+function timestamp(instant: number | undefined): string | null {
+  return instant === undefined ? null : new Date(instant).toISOString();
 }
 
 /** The time in a zone, as the instant at which a clock in UTC would show it. */
@@ -78,7 +103,8 @@ function inFreeze(freeze: Freeze, wall: number): boolean {
 
 function edgesOf(entry: Weekly | Freeze, start: number): number[] {
   if (entry.from.length > 5) return spanOf(entry);
-  const midnights = Array.from({ length: 10 }, (_, day) => start - (start % DAY) + (day - 1) * DAY);
+  // Two weeks, since the clocks may skip this week's turn.
+  const midnights = Array.from({ length: 17 }, (_, day) => start - (start % DAY) + (day - 1) * DAY);
   return midnights.flatMap((midnight) => [midnight + minutesOf(entry.from), midnight + minutesOf(entry.to)]);
 }
 

@@ -33,7 +33,10 @@ const weekly = z.strictObject({
 
 const freeze = z
   .strictObject({ name, from: moment, to: moment, timeZone: timeZone.optional(), environments })
-  .refine(({ from, to }) => from.replace('T', ' ') <= `${to.replace('T', ' ')} `, 'ends before it starts');
+  .refine(
+    ({ from, to }) => from.replace('T', ' ') <= `${to.replace('T', ' ')} 24:00`,
+    'ends before it starts',
+  );
 
 export const calendarSchema = z.strictObject({
   timeZone: timeZone.default('UTC'),

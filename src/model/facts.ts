@@ -121,6 +121,9 @@ const timingSchema = z.object({
   inWindow: z.boolean().nullable(),
   /** When those three next change. */
   until: z.iso.datetime().nullable(),
+  /** Where the calendar says not now: when no freeze holds and a window is open, and when no peak holds either. */
+  opensAt: z.iso.datetime().nullable(),
+  calmAt: z.iso.datetime().nullable(),
 });
 
 export const factsSchema = z.object({

@@ -1,40 +1,114 @@
 import { type Facts, podsAffected, totalPods, type WorkloadFact } from '../model/facts.ts';
-import { pathName } from '../model/object.ts';
+import { type ObjectRef, pathName } from '../model/object.ts';
 import type { Policy } from '../model/policy.ts';
 import { count, quoted } from '../model/words.ts';
+import type { Actor } from './rule.ts';
+
+const MOST_TRIED = 20;
 
 export interface Range {
   least: number;
   most: number;
 }
 
-/** The replica counts for one workload that no limit or quota would refuse, if the rest of the change stays as it is. */
-export function allowedReplicas(workload: WorkloadFact, facts: Facts, policy: Policy): Range | undefined {
+function isDeleted(workload: WorkloadFact, facts: Facts): boolean {
+  return (
+    workload.cause === 'cascade' ||
+    facts.objects.some(
+      (object) => object.action === 'delete' && object.target === workload.target && isSame(object, workload),
+    )
+  );
+}
+
+function isSame(a: ObjectRef, b: ObjectRef): boolean {
+  return a.name === b.name && a.kind === b.kind && a.namespace === b.namespace;
+}
+
+/** A deletion is judged by its level, and a Job is meant to end. */
+export function goesToZero(workload: WorkloadFact, facts: Facts): boolean {
   const { from, to } = workload.replicas;
-  const { templateChanges, autoscaler, cause, podCost } = workload;
-  if (
-    !workload.scalable ||
-    from === null ||
-    to === null ||
-    cause === 'cascade' ||
-    (autoscaler && cause !== 'autoscaler')
-  )
-    return undefined;
+  return to === 0 && from !== 0 && workload.scalable && !isDeleted(workload, facts);
+}
+
+export function endsAlone({ kind, replicas, pods }: WorkloadFact, policy: Policy): boolean {
+  return (
+    policy.denySingleton && kind !== 'Job' && replicas.to === 1 && Boolean(pods.replaced || pods.removed)
+  );
+}
+
+export function fightsAutoscaler({ autoscaler, setsReplicas }: WorkloadFact): boolean {
+  return autoscaler !== null && setsReplicas;
+}
+
+/** Whether the merge overwrites a count that was set in the cluster. */
+function isResetToGit(workload: WorkloadFact, { drift }: Facts): boolean {
+  return drift.some((one) => one.overwritten && one.path === 'spec.replicas' && isSame(one, workload));
+}
+
+/** The sizes for one workload that no limit or quota would refuse, if the rest of the change stays as it is. */
+function allowedSizes(workload: WorkloadFact, facts: Facts, policy: Policy): Range | undefined {
+  const { from, to } = workload.replicas;
+  const isOtherRefused = (other: WorkloadFact): boolean =>
+    other !== workload && (goesToZero(other, facts) || endsAlone(other, policy) || fightsAutoscaler(other));
+  if (!workload.scalable || from === null || to === null) return undefined;
+  if (facts.workloads.some(isOtherRefused) || isDeleted(workload, facts)) return undefined;
+  const rolls = workload.templateChanges || Boolean(workload.pods.replaced);
   const pods = policy.maxAffectedPods - (totalPods(facts.workloads) - podsAffected(workload));
-  const fewest = policy.denySingleton && from > (templateChanges ? 0 : 1) ? 2 : 1;
+  const fewest = policy.denySingleton && from > (rolls ? 0 : 1) ? 2 : 1;
   // With a new template every pod is affected, before or after, whichever is more.
-  const byPods = templateChanges
+  const byPods = rolls
     ? { least: fewest, most: from <= pods ? pods : 0 }
     : { least: Math.max(fewest, from - pods), most: from + pods };
-  const spare = (policy.maxMonthlyCostDelta ?? Infinity) - (facts.cost.monthlyDelta ?? 0);
-  // The total was rounded to a cent.
-  const byCost = podCost === null ? Infinity : to + Math.floor((spare - 0.005) / podCost);
+  // A percentage that lets a pod be unavailable at this size may round to none at another, which takes room for one more.
+  const mayNeedSurge = rolls && (workload.minAvailable ?? 0) < to;
   const most = Math.min(
     byPods.most,
-    byCost,
-    Math.max(workload.quotaRoom ?? Infinity, templateChanges ? 0 : from),
+    affordable(workload, facts, policy),
+    Math.max((workload.quotaRoom ?? Infinity) - Number(mayNeedSurge), rolls ? 0 : from),
   );
   return byPods.least <= most ? { least: byPods.least, most } : undefined;
+}
+
+function affordable({ kind, replicas, podCost }: WorkloadFact, { cost }: Facts, policy: Policy): number {
+  const spare = (policy.maxMonthlyCostDelta ?? Infinity) - (cost.monthlyDelta ?? 0);
+  if (podCost === null) return spare < 0 ? 0 : Infinity;
+  // The total was rounded to a cent.
+  const most = (replicas.to ?? 0) + Math.floor((spare - 0.005) / podCost);
+  // Below its present size a StatefulSet saves less, since its claims stay.
+  return kind === 'StatefulSet' && spare < 0 && most < (replicas.from ?? 0) ? 0 : most;
+}
+
+/** The same, for a workload whose size is a count in Git and no autoscaler's. */
+export function allowedReplicas(workload: WorkloadFact, facts: Facts, policy: Policy): Range | undefined {
+  return workload.autoscaler ? undefined : allowedSizes(workload, facts, policy);
+}
+
+/** The patch that has an autoscaler take its workload as near to `wanted` as the limits allow. */
+export function boundsFor(
+  workload: WorkloadFact,
+  wanted: number,
+  facts: Facts,
+  policy: Policy,
+): string | undefined {
+  const { autoscaler, replicas, templateChanges } = workload;
+  // Beside a rollout, the count in Git would apply too.
+  if (!autoscaler || templateChanges) return undefined;
+  const { kind, name, min, max } = autoscaler;
+  // With no cluster to ask, it is taken to be at its minimum, and nothing of it was counted or priced.
+  const from = replicas.from ?? min;
+  const sized = replicas.from === null ? { ...workload, replicas: { from, to: from } } : workload;
+  const workloads = facts.workloads.map((one) => (one === workload ? sized : one));
+  const range = allowedSizes(sized, { ...facts, workloads }, policy);
+  if (!range) return undefined;
+  const size = Math.min(range.most, Math.max(range.least, wanted));
+  if (Math.sign(size - from) !== Math.sign(wanted - from)) return undefined;
+  const isPinned = isResetToGit(workload, facts);
+  const suffix = kind === 'ScaledObject' ? 'ReplicaCount' : 'Replicas';
+  const bounds = [
+    ...(isPinned || size >= from || size < min ? [`min${suffix}: ${size}`] : []),
+    ...(isPinned || size < from || size > max ? [`max${suffix}: ${size}`] : []),
+  ];
+  return `\`k8s.patch\` on ${kind} ${quoted(name)} with ${quoted(`{spec: {${bounds.join(', ')}}}`)}`;
 }
 
 /** `keep 2, or 3 to 7 replicas`: the present count is no change, so it is never offered as one. */
@@ -44,7 +118,7 @@ export function describeChoices({ least, most }: Range, from: number): string {
     [Math.max(least, from + 1), most],
   ].flatMap(([low = 0, high = 0]) => (low > high ? [] : low === high ? `${low}` : `${low} to ${high}`));
   const keep = least <= from && from <= most ? [`keep ${from}`] : [];
-  return `${keep.length === 0 ? 'choose ' : ''}${[...keep, ...spans].join(', or ')} replicas`;
+  return `${keep.length === 0 ? 'choose ' : ''}${[...keep, ...spans].join(', or ')} ${most === 1 ? 'replica' : 'replicas'}`;
 }
 
 /** A smaller step in the same direction for the workload that moves most, if there is one that passes. */
@@ -53,26 +127,41 @@ export function smallerScale(
   policy: Policy,
   among: readonly WorkloadFact[] = facts.workloads,
 ): string | undefined {
-  for (const workload of among.toSorted((a, b) => podsAffected(b) - podsAffected(a))) {
-    const { added, removed } = workload.pods;
-    const range = added || removed ? allowedReplicas(workload, facts, policy) : undefined;
-    const bound = added ? range?.most : range?.least;
-    const name = quoted(pathName(workload));
-    if (bound === undefined || workload.replicas.from === null) continue;
-    // What shrinks it is a count in Git that nobody meant to apply.
-    if (
-      workload.cause === 'drift' ||
-      (workload.cause === 'change' && !workload.setsReplicas && workload.replicas.from > 0)
-    ) {
-      const keepsSize =
-        range && range.least <= workload.replicas.from && workload.replicas.from <= range.most;
-      if (keepsSize)
-        return `Git's count for ${name} is not the cluster's: scale it to ${count(workload.replicas.from, 'replica')} in the same intent.`;
-    } else if (added ? bound > workload.replicas.from : bound < workload.replicas.from) {
-      return `Scale ${name} to ${added ? 'at most' : 'at least'} ${count(bound, 'replica')}.`;
-    }
-  }
-  return undefined;
+  return among
+    .filter(({ pods }) => pods.added || pods.removed)
+    .toSorted((a, b) => podsAffected(b) - podsAffected(a))
+    .slice(0, MOST_TRIED)
+    .map((workload) => smallerStep(workload, facts, policy))
+    .find(Boolean);
 }
 
-export const ESCALATE = 'send the intent with `escalate: true`, so that a person decides';
+function smallerStep(workload: WorkloadFact, facts: Facts, policy: Policy): string | undefined {
+  const { from, to } = workload.replicas;
+  if (from === null || to === null) return undefined;
+  if (workload.cause === 'autoscaler') {
+    const patch = boundsFor(workload, to, facts, policy);
+    return patch && `Take a smaller step: ${patch}.`;
+  }
+  const range = allowedReplicas(workload, facts, policy);
+  if (!range) return undefined;
+  const { least, most } = range;
+  const name = quoted(pathName(workload));
+  // What moves it is a count in Git that nobody meant to apply.
+  if (!workload.setsReplicas && isResetToGit(workload, facts)) {
+    return least <= from && from <= most
+      ? `Git's count for ${name} is not the cluster's: scale it to ${count(from, 'replica')} in the same intent.`
+      : undefined;
+  }
+  if (to > from) return most > from ? `Scale ${name} to at most ${count(most, 'replica')}.` : undefined;
+  if (least >= from) return undefined;
+  return most < from
+    ? `For ${name}, ${describeChoices(range, from)}.`
+    : `Scale ${name} to at least ${count(least, 'replica')}.`;
+}
+
+/** How to go ahead in spite of a limit. A contributor has no intent to send. */
+export function escalation({ kind }: Actor): string {
+  return kind === 'agent'
+    ? 'send the intent with `escalate: true`, so that a person decides'
+    : 'have a reviewer accept it as it is';
+}

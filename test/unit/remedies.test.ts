@@ -1,32 +1,35 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { factsOf } from '../../src/footprint/facts.ts';
-import { parseConfig } from '../../src/model/config.ts';
-import { targetAt } from '../../src/model/target.ts';
-import { ObjectSet } from '../../src/model/world.ts';
-import { judge } from '../../src/risk/judge.ts';
-import { workload } from '../support/manifests.ts';
+import { parse } from 'yaml';
+import { config } from '../support/edits.ts';
+import { propose } from '../support/engine.ts';
+import { autoscaler, judged, requesting, withMetadata } from '../support/in-memory.ts';
+import { change, object, workload, yaml } from '../support/manifests.ts';
+import { makeRepo } from '../support/repo.ts';
 
-function verdictFor(changes, policy) {
-  const observations = changes.map(({ from, to, rolls }, index) => {
-    const after = workload(`w${index}`, { replicas: to, image: rolls ? 'v2' : 'v1' });
+/** A workload goes `from` Git's count `to` another. The cluster may have it at `live`, and an autoscaler may own it. */
+function outcomeOf(changes, policy = {}, quota?) {
+  const sides = changes.map(({ from, to, rolls, live, cpu, bounds, patch }, index) => {
+    const name = `w${index}`;
+    const at = (replicas, image = 'v1') =>
+      workload(name, { replicas, image, container: cpu ? requesting(cpu) : {} });
+    const scalers = bounds ? [autoscaler(name, bounds[0], bounds[0] + bounds[1])] : [];
     return {
-      object: after,
-      after,
-      before: workload(`w${index}`, { replicas: from, image: 'v1' }),
-      revisions: [],
-      dryRun: 'not-run',
-      note: null,
+      before: [at(from), ...scalers],
+      after: [
+        at(to, rolls ? 'v2' : 'v1'),
+        ...scalers.map((one: any) => ({ ...one, spec: { ...one.spec, ...patch } })),
+      ],
+      live: live === undefined ? [] : [withMetadata(at(live), { uid: name })],
     };
   });
-  const world = { before: new ObjectSet(), after: new ObjectSet(), absent: new Set(), unread: [] };
-  const observed = [{ target: targetAt('shop', 'shop'), observations, drifted: [], secrets: [], world }];
-  const facts = factsOf({ basis: 'git', measuredAt: '2027-01-01T00:00:00Z', observed });
-  return judge(facts, parseConfig(JSON.stringify({ policy })).policy, {
-    actor: { kind: 'agent', scope: null },
-    request: null,
-  });
+  const quotas =
+    quota === undefined ? [] : [object('ResourceQuota', 'q', { spec: { hard: { pods: quota } } })];
+  const all = (side) => [...sides.flatMap((one) => one[side]), ...quotas];
+  return judged(all('before'), all('after'), { config: { policy }, live: all('live') });
 }
+
+const patchIn = (remedy) => parse(/`(\{spec.*\})`/.exec(remedy)?.[1] ?? 'null');
 
 /** Every count that a remedy offers: `at most 7`, `keep 2, or 3 to 7`. */
 function countsIn(remedy) {
@@ -36,39 +39,61 @@ function countsIn(remedy) {
   );
 }
 
-test('a count that a remedy names is refused by no limit', async () => {
-  const size = fc.integer({ min: 0, max: 12 });
+function waysToFollow(remedy, one) {
+  const patch = patchIn(remedy);
+  if (patch) return [{ ...one, to: one.from, patch: patch.spec }];
+  return countsIn(remedy).map((to) => ({ ...one, to }));
+}
+
+test('a value that a remedy names is refused by no limit', async () => {
+  const size = fc.integer({ min: 0, max: 10 });
+  const rarely = (arbitrary) =>
+    fc.oneof({ arbitrary: fc.constant(undefined), weight: 2 }, { arbitrary, weight: 1 });
+  const changes = fc
+    .record({
+      from: size,
+      to: size,
+      rolls: rarely(fc.constant(true)),
+      cpu: fc.constantFrom(0, 0.25, 1),
+      live: rarely(size),
+      bounds: rarely(fc.tuple(fc.integer({ min: 1, max: 4 }), fc.nat(8))),
+    })
+    .map((one: any) => (one.bounds && one.from % 2 === 0 ? { ...one, from: null } : one));
   const policies = fc.record({
-    maxAffectedPods: fc.integer({ min: 0, max: 8 }),
+    maxAffectedPods: fc.integer({ min: 0, max: 12 }),
     denySingleton: fc.boolean(),
+    maxMonthlyCostDelta: fc.constantFrom(undefined, 0, 11.54, 23.08, 50),
   });
-  let offers = 0;
+  const offers = {};
   await fc.assert(
     fc.property(
-      fc.record({ from: size, to: size, rolls: fc.boolean() }),
-      fc.nat(3),
+      fc.array(changes, { minLength: 1, maxLength: 3 }),
       policies,
-      (change, othersAdded, policy) => {
-        const other = { from: 2, to: 2 + othersAdded, rolls: false };
-        for (const { remedy } of verdictFor([change, other], policy).reasons) {
-          for (const to of countsIn(remedy)) {
-            const followed = remedy.includes('shop/w0')
-              ? [{ ...change, to }, other]
-              : [change, { ...other, to }];
-            // Another workload's own refusal was listed beside this one, with a remedy of its own.
-            const isOthers = ({ message }) => message.includes('shop/w0') && !remedy.includes('shop/w0');
-            expect(
-              verdictFor(followed, policy).reasons.filter((reason) => !isOthers(reason)),
-              remedy,
-            ).toEqual([]);
-            offers++;
+      rarely(fc.nat(20)),
+      (all, policy, quota) => {
+        const { verdict, facts } = outcomeOf(all, policy, quota);
+        for (const { rule, remedy } of verdict.reasons) {
+          const index = Number(/`(?:shop\/)?w(\d)`/.exec(remedy)?.[1]);
+          const isOwnQuota = ({ message }) =>
+            message.includes(`w${index}`) &&
+            facts.workloads.some(({ name, quotaRoom }) => name === `w${index}` && quotaRoom !== null);
+          for (const followed of waysToFollow(remedy, all[index])) {
+            const refusals = outcomeOf(all.with(index, followed), policy, quota).verdict.reasons.filter(
+              (reason) => reason.effect === 'refuse' && (reason.rule !== 'quota' || isOwnQuota(reason)),
+            );
+            expect(refusals, `${remedy} ${JSON.stringify(followed)}`).toEqual([]);
+            offers[rule] = (offers[rule] ?? 0) + 1;
           }
         }
       },
     ),
     { seed: 3, numRuns: 1500 },
   );
-  expect(offers).toBeGreaterThan(500);
+  expect(
+    Object.keys(offers)
+      .filter((rule) => offers[rule] >= 10)
+      .toSorted(),
+  ).toEqual(['autoscaler-conflict', 'budget', 'max-affected-pods', 'quota', 'scale-to-zero', 'singleton']);
 });
 
 test.each([
@@ -80,6 +105,45 @@ test.each([
     'Scale `shop/w0` to 2 replicas, first or in the same intent.',
   ],
   [{ from: 9, to: 9, rolls: true }, 'max-affected-pods', expect.stringContaining('`escalate: true`')],
-])('%j fails %s', (change, rule, remedy) => {
-  expect(verdictFor([change], {}).reasons).toMatchObject([{ rule, remedy }]);
+  [
+    { from: null, to: null, bounds: [2, 48], patch: { minReplicas: 30 } },
+    'max-affected-pods',
+    'Take a smaller step: `k8s.patch` on HorizontalPodAutoscaler `w0` with `{spec: {minReplicas: 7}}`.',
+  ],
+])('%j fails %s', (one, rule, remedy) => {
+  expect(outcomeOf([one]).verdict.reasons).toMatchObject([{ rule, remedy }]);
+});
+
+test('a deletion is not offered a count', () => {
+  expect(judged(workload('web', { replicas: 9 }), []).verdict.reasons[0].remedy).toContain(
+    'No smaller version',
+  );
+});
+
+test('remedies can be followed with real intents', async () => {
+  const repo = makeRepo({
+    ...config({ policy: { maxMonthlyCostDelta: 50 } }),
+    'shop/all.yaml': yaml(
+      workload('web', { container: requesting(1) }),
+      workload('one', { replicas: 1 }),
+      workload('auto', { replicas: null }),
+      autoscaler('auto', 2, 8),
+    ),
+  });
+  const scale = (name, replicas) => change('scale', name, { kind: 'Deployment', replicas });
+  const follow = async (intent, fix) => {
+    const [{ remedy }] = (await propose(repo, intent)).verdict.reasons;
+    const { verdict, facts } = await propose(repo, fix(remedy));
+    return [verdict.decision === 'refuse', facts.workloads[0].replicas.to];
+  };
+  const restart = change('set_image', 'one', { tag: 'v2' });
+  const patch = (remedy) =>
+    change('patch', 'auto', { kind: 'HorizontalPodAutoscaler', patch: patchIn(remedy) });
+  const results = await Promise.all([
+    follow(scale('web', 50), (remedy) => scale('web', countsIn(remedy)[0])),
+    follow(restart, (remedy) => [restart, scale('one', countsIn(remedy)[0])]),
+    follow(scale('auto', 5), patch),
+    follow(scale('auto', 50), patch),
+  ]);
+  expect(results).toEqual([4, 2, 5, 7].map((replicas) => [false, replicas]));
 });

@@ -1,13 +1,13 @@
 import { listed, quoted } from '../../model/words.ts';
-import { ESCALATE } from '../replica-range.ts';
+import { escalation } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 
 export const crossNamespace: Rule = {
   name: 'cross-namespace',
   kind: 'limit',
-  check({ facts: { scope }, policy }) {
+  check({ actor, facts: { scope }, policy }) {
     if (!scope.crossNamespace || !policy.denyCrossNamespace) return [];
     const message = `It reaches ${scope.namespaces.length} namespaces, ${listed(scope.namespaces.map(quoted))}; \`policy.denyCrossNamespace\` allows 1.`;
-    return [{ message, remedy: `Change one namespace at a time, or ${ESCALATE}.` }];
+    return [{ message, remedy: `Change one namespace at a time, or ${escalation(actor)}.` }];
   },
 };
