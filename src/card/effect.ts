@@ -1,31 +1,45 @@
-import { destroyed, type Facts, type ObjectFact, type WorkloadFact } from '../model/facts.ts';
+import { type Dependent, destroyed, type Facts, type ObjectFact, type WorkloadFact } from '../model/facts.ts';
 import { describeObject, pathName } from '../model/object.ts';
 import { describeController } from '../model/target.ts';
 import { count, listed, plural, quoted } from '../model/words.ts';
+import { changeInWords, imageChange } from './field-words.ts';
+
+export function keepsOldValue({ relation, restartedBy, of, kind }: Dependent): boolean {
+  return (
+    relation === 'reads' &&
+    restartedBy === null &&
+    !kind.endsWith('Job') &&
+    /^(?:ConfigMap|Secret)$/.test(of.kind)
+  );
+}
+
+/** `2 Deployments` and `1 Service`, in the order in which they first come. */
+export function countsByKind(objects: readonly ObjectFact[]): string[] {
+  return [...Map.groupBy(objects, ({ kind }) => kind)].map(([kind, all]) => countOf(all.length, kind));
+}
+
+function countOf(amount: number, kind: string): string {
+  return `${amount} ${amount === 1 ? kind : plural(kind)}`;
+}
 
 /** The size of the change in a few sentences, what cannot be undone first. */
 export function effectOf(facts: Facts): string[] {
-  const { objects, workloads, undo, dependents, targets } = facts;
+  const { objects, workloads, dependents, targets } = facts;
   if (objects.length === 0) return facts.unknown.length === 0 ? ['Nothing that is deployed changes.'] : [];
   const staying = objects.filter(({ stays, superseded }) => stays && !superseded);
   const stranded = dependents.filter((one) => one.stranded);
-  const stale = dependents.filter(
-    ({ relation, restartedBy, of, kind }) =>
-      relation === 'reads' &&
-      restartedBy === null &&
-      !kind.endsWith('Job') &&
-      /^(?:ConfigMap|Secret)$/.test(of.kind),
-  );
+  const stale = dependents.filter(keepsOldValue);
   const manual = targets.flatMap(({ appliedBy }) =>
     appliedBy && !appliedBy.automatic ? describeController(appliedBy) : [],
   );
   const sentence = (items: string[], say: (all: string) => string): string[] =>
     items.length > 0 ? [say(listed([...new Set(items)], 3))] : [];
   return [
-    ...(undo.kind === 'irreversible' ? [`Cannot be undone: ${listed(undo.losses, 2)}.`] : []),
     ...destruction(facts),
     ...sentence(staying.map(describeObject), (all) => `Leaves ${all} in the cluster, since pruning is off.`),
-    podsOf(facts),
+    ...gistOf(facts),
+    // That no pods move would only soften a deletion.
+    ...(facts.affectedPods === 0 && destroyed(facts).length > 0 ? [] : [podsOf(facts)]),
     ...availabilityOf(workloads),
     ...sentence(
       workloads.flatMap((workload) => driftOf(workload, facts)),
@@ -47,26 +61,43 @@ export function effectOf(facts: Facts): string[] {
   ];
 }
 
+/** What changes, where the pods do not tell: the fields of a lone object, or one image across many workloads. */
+function gistOf({ objects, workloads }: Facts): string[] {
+  const own = objects.filter(({ carrier, superseded }) => !carrier && !superseded);
+  const [only] = own;
+  if (only?.action === 'update' && own.length === 1 && workloads.length === 0) {
+    const words = changeInWords(only, false, 1);
+    return words ? [`${capitalised(words)}.`] : [];
+  }
+  const images = new Set(
+    workloads.flatMap((one) => one.images.map(({ from, to }) => imageChange(from, to ?? ''))),
+  );
+  const isShared =
+    workloads.length > 1 && images.size === 1 && workloads.every((one) => one.images.length > 0);
+  return isShared ? [`Image ${[...images].join()}.`] : [];
+}
+
+function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 function destruction(facts: Facts): string[] {
   const all = destroyed(facts);
-  const sentence = (verb: string, some: ObjectFact[]): string[] =>
-    some.length > 0 ? [`${verb} ${listed(some.map(withContents), 3)}.`] : [];
-  return [
-    ...sentence(
-      'Deletes',
-      all.filter(({ action }) => action === 'delete'),
-    ),
-    ...sentence(
-      'Recreates',
-      all.filter(({ action }) => action === 'replace'),
-    ),
-  ];
+  const phrase = (verb: string, action: ObjectFact['action']): string[] => {
+    const some = all.filter((object) => object.action === action);
+    const names = [...Map.groupBy(some, ({ kind }) => kind).values()].flatMap((same) =>
+      same.length > 2 ? countsByKind(same) : same.map(withContents),
+    );
+    return some.length > 0 ? [`${verb} ${listed(names, 3)}`] : [];
+  };
+  const acts = [...phrase('Deletes', 'delete'), ...phrase('Recreates', 'replace')].map((act) => `${act}.`);
+  if (facts.undo.kind !== 'irreversible') return acts;
+  const isNamedNext = all.some(({ aspects }) => aspects.includes('data'));
+  return [`Cannot be undone: ${isNamedNext ? 'data is lost' : listed(facts.undo.losses, 1)}.`, ...acts];
 }
 
 export function withContents(object: ObjectFact): string {
-  const contents = object.takesAlong.map(
-    ({ kind, count: amount }) => `${amount} ${amount === 1 ? kind : plural(kind)}`,
-  );
+  const contents = object.takesAlong.map(({ kind, count: amount }) => countOf(amount, kind));
   return `${describeObject(object)}${contents.length > 0 ? ` (with ${listed(contents, 6)})` : ''}`;
 }
 
@@ -100,7 +131,7 @@ function podsOf({ workloads, affectedPods }: Facts): string {
     only && only.replicas.from !== only.replicas.to ? ` (${only.replicas.from} → ${only.replicas.to})` : '';
   const spread = only ? '' : ` across ${count(moving.length, 'workload')}`;
   const sentence = `${listed(parts)}${size}${spread}${affectedPods === null ? '; more were not counted' : ''}.`;
-  return sentence.charAt(0).toUpperCase() + sentence.slice(1);
+  return capitalised(sentence);
 }
 
 function templateOf({ rollback, revision }: WorkloadFact): string {

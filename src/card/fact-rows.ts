@@ -7,11 +7,11 @@ import {
   type TargetFact,
   type WorkloadFact,
 } from '../model/facts.ts';
-import { describeObject, pathName } from '../model/object.ts';
+import { describeObject, type ObjectRef, pathName } from '../model/object.ts';
 import { describeController } from '../model/target.ts';
 import { count, describeTime, dollars, listed, plural, quoted } from '../model/words.ts';
-import { withContents } from './effect.ts';
-import { changeInWords } from './field-words.ts';
+import { countsByKind, keepsOldValue, withContents } from './effect.ts';
+import { changeInWords, imageChange } from './field-words.ts';
 
 export interface Row {
   label: string;
@@ -27,10 +27,14 @@ export function factRows(facts: Facts): Row[] {
   const measured: Row[] = [
     { label: 'Scope', lines: [scopeOf(facts)] },
     { label: DESTROYS, lines: destroyLines(facts) },
-    { label: 'Workloads', lines: workloads.flatMap(workloadLine) },
+    { label: 'Workloads', lines: alike(workloads, workloadWords, (one) => quoted(pathName(one))) },
     {
       label: 'Changes',
-      lines: objects.flatMap((object) => changeInWords(object, moved.has(describeObject(object))) ?? []),
+      lines: alike(
+        objects,
+        (object) => changeInWords(object, moved.has(describeObject(object))),
+        describeObject,
+      ),
     },
     { label: 'Drift', lines: facts.drift.map(driftLine) },
     { label: 'Undo', lines: undoLines(facts) },
@@ -60,13 +64,25 @@ export function factRows(facts: Facts): Row[] {
   return [...(objects.length > 0 ? measured : []), files, unknown].filter(({ lines }) => lines.length > 0);
 }
 
+/** Those of one kind that change in the same way share a line. The rare come first, since the end may be cut. */
+function alike<T extends ObjectRef>(
+  items: readonly T[],
+  wordsFor: (item: T) => string | undefined,
+  nameOf: (item: T) => string,
+): string[] {
+  const said = items.map((item) => ({ item, words: wordsFor(item) })).filter(({ words }) => words);
+  return [...Map.groupBy(said, ({ item, words }) => `${item.kind} ${words}`).values()]
+    .toSorted((a, b) => a.length - b.length)
+    .flatMap(([first, ...others]) => {
+      if (!first) return [];
+      if (others.length === 0) return `${nameOf(first.item)}: ${first.words}`;
+      const names = [first, ...others].map(({ item }) => quoted(pathName(item)));
+      return `${names.length} ${plural(first.item.kind)} (${listed(names, 2)}): ${first.words}`;
+    });
+}
+
 function scopeOf({ objects, scope }: Facts): string {
-  const kinds = [
-    ...Map.groupBy(
-      objects.filter(({ superseded }) => !superseded),
-      ({ kind }) => kind,
-    ),
-  ].map(([kind, all]) => `${all.length} ${all.length > 1 ? plural(kind) : kind}`);
+  const kinds = countsByKind(objects.filter(({ superseded }) => !superseded));
   const { namespaces, environments } = scope;
   const where =
     namespaces.length === 0
@@ -90,20 +106,23 @@ function destroyLines(facts: Facts): string[] {
 }
 
 const CAUSES = {
-  change: '',
-  drift: ' (reset to Git)',
-  autoscaler: ' (by its autoscaler)',
-  reloader: ' (restarted by Reloader)',
-  cascade: ' (deleted along)',
+  change: [],
+  drift: ['reset to Git'],
+  autoscaler: ['by its autoscaler'],
+  reloader: ['restarted by Reloader'],
+  cascade: ['deleted along'],
 };
 
-function workloadLine(workload: WorkloadFact): string[] {
+function workloadWords(workload: WorkloadFact): string {
   const { replicas, revision, images, heldBack, cause } = workload;
   const isSized = (replicas.from ?? replicas.to) !== null && workload.kind !== 'CronJob';
+  const noun = workload.scalable ? 'replica' : 'pod';
+  const size =
+    replicas.to !== null && replicas.from === replicas.to
+      ? count(replicas.to, noun)
+      : `${noun}s ${replicas.from ?? '?'} → ${replicas.to ?? '?'}`;
   const parts = [
-    ...(isSized
-      ? [`${workload.scalable ? 'replicas' : 'pods'} ${replicas.from ?? '?'} → ${replicas.to ?? '?'}`]
-      : []),
+    ...(isSized ? [size] : []),
     ...(revision.from !== null && revision.to !== null && revision.from !== revision.to
       ? [`revision ${revision.from} → ${revision.to}`]
       : []),
@@ -113,16 +132,7 @@ function workloadLine(workload: WorkloadFact): string[] {
     ),
     ...(heldBack > 0 ? [`${count(heldBack, 'pod')} held at the old template`] : []),
   ];
-  return parts.length === 0 ? [] : [`${quoted(pathName(workload))}${CAUSES[cause]}: ${parts.join('; ')}`];
-}
-
-/** The registry and path are left out where they do not change, and a digest is shortened. */
-function imageChange(from: string | null, to: string): string {
-  const folder = to.slice(0, to.lastIndexOf('/') + 1);
-  const start = from?.slice(0, from.lastIndexOf('/') + 1) === folder ? folder.length : 0;
-  const short = (image: string): string =>
-    quoted(image.slice(start).replace(/(@sha\d+:[\da-f]{12})[\da-f]+$/, '$1…'));
-  return from === null ? short(to) : `${short(from)} → ${short(to)}`;
+  return [...parts, ...CAUSES[cause]].join('; ');
 }
 
 function driftLine(drift: Drift): string {
@@ -150,6 +160,7 @@ function undoLines({ undo }: Facts): string[] {
   return [summary, ...undo.losses.map((loss) => `not restored: ${loss}`)];
 }
 
+const MOST_GROUPS = 3;
 const RESTARTS = {
   'name-hash': 'restarts, as the name changes',
   checksum: 'restarts, by its checksum annotation',
@@ -158,12 +169,10 @@ const RESTARTS = {
 };
 
 function dependentLines({ dependents, basis }: Facts): string[] {
-  const say = ({ kind, name, hosts, relation, restartedBy, stranded, of }: Dependent): string => {
-    const keeps = kind.endsWith('Job')
-      ? 'its next run reads it'
-      : /^(?:ConfigMap|Secret)$/.test(of.kind)
-        ? 'keeps the old value until it restarts'
-        : 'uses it';
+  const say = (dependent: Dependent): string => {
+    const { kind, name, hosts, relation, restartedBy, stranded } = dependent;
+    const unmoved = kind.endsWith('Job') ? 'its next run reads it' : 'uses it';
+    const keeps = keepsOldValue(dependent) ? 'keeps the old value until it restarts' : unmoved;
     const details = [
       ...(hosts.length > 0 ? [listed(hosts.map(quoted), 3)] : []),
       ...(relation === 'reads' ? [restartedBy ? RESTARTS[restartedBy] : keeps] : []),
@@ -173,7 +182,13 @@ function dependentLines({ dependents, basis }: Facts): string[] {
   };
   const groups = [...Map.groupBy(dependents, ({ of }) => describeObject(of))];
   if (groups.length === 0) return [basis === 'git' ? 'none in Git' : 'none'];
-  return groups.map(([of, all]) => `${groups.length > 1 ? `of ${of}: ` : ''}${listed(all.map(say), 8)}`);
+  if (groups.length <= MOST_GROUPS)
+    return groups.map(([of, all]) => `${groups.length > 1 ? `of ${of}: ` : ''}${listed(all.map(say), 8)}`);
+  const isHurt = (one: Dependent): number => Number(one.stranded || keepsOldValue(one));
+  const hurtFirst = dependents.toSorted((a, b) => isHurt(b) - isHurt(a));
+  return [...Map.groupBy(hurtFirst, ({ kind }) => kind).values()].map((all) =>
+    listed([...new Set(all.map(say))], 3),
+  );
 }
 
 function timingOf({ timing }: Facts): string {

@@ -1,5 +1,4 @@
 import type { ObjectFact } from '../model/facts.ts';
-import { describeObject } from '../model/object.ts';
 import { clipped, quoted } from '../model/words.ts';
 
 type Field = ObjectFact['fields'][number];
@@ -33,20 +32,20 @@ const NAMES: [RegExp, (...parts: string[]) => string][] = [
 
 const MOST_FIELDS = 4;
 
-/** One line for an object. Counts and images have their own row. */
-export function changeInWords(object: ObjectFact, isWorkload: boolean): string | undefined {
+/** What changes in an object, where anything is left to say. Counts and images have their own row. */
+export function changeInWords(
+  object: ObjectFact,
+  isWorkload: boolean,
+  most = MOST_FIELDS,
+): string | undefined {
   if (object.action === 'delete') return undefined;
-  const isNew = object.action === 'create' && object.fields.every(({ from }) => from === null);
-  if (isNew) return `creates ${describeObject(object)}`;
+  if (object.action === 'create' && object.fields.every(({ from }) => from === null)) return 'new';
   const fields = object.fields.filter(
     ({ path }) => !isWorkload || !/^spec\.replicas$|[cC]ontainers\[[^\]]+\]\.image$/.test(path),
   );
-  const more = fields.length + object.omittedFields - MOST_FIELDS;
-  const phrases = [
-    ...fields.slice(0, MOST_FIELDS).map(fieldInWords),
-    ...(more > 0 ? [`and ${more} more`] : []),
-  ];
-  return phrases.length === 0 ? undefined : `${describeObject(object)}: ${phrases.join('; ')}`;
+  const more = fields.length + object.omittedFields - most;
+  const phrases = [...fields.slice(0, most).map(fieldInWords), ...(more > 0 ? [`and ${more} more`] : [])];
+  return phrases.length === 0 ? undefined : phrases.join('; ');
 }
 
 function fieldInWords({ path, from, to }: Field): string {
@@ -54,11 +53,20 @@ function fieldInWords({ path, from, to }: Field): string {
   const name = pattern && say ? say(...(pattern.exec(path) ?? []).slice(1).filter(Boolean)) : quoted(path);
   if (to === null) return `removes ${name}`;
   if (from === to) return `changes ${name}`;
-  return from === null ? `sets ${name} to ${valueOf(to)}` : `${name} ${valueOf(from)} → ${valueOf(to)}`;
+  return from === null ? `sets ${name} to ${valueOf(to)}` : `${name} from ${valueOf(from)} to ${valueOf(to)}`;
 }
 
 /** A new variable shows as its value, and text without its quotes. */
 function valueOf(json: string): string {
   const text = json.replace(/^\{"name":"[^"]*","value":(".*")\}$/, '$1').replace(/^"(.+)"$/, '$1');
   return quoted(clipped(text.replaceAll('`', "'"), 60));
+}
+
+/** The registry and path are left out where they do not change, and a digest is shortened. */
+export function imageChange(from: string | null, to: string): string {
+  const folder = to.slice(0, to.lastIndexOf('/') + 1);
+  const start = from?.slice(0, from.lastIndexOf('/') + 1) === folder ? folder.length : 0;
+  const short = (image: string): string =>
+    quoted(image.slice(start).replace(/(@sha\d+:[\da-f]{12})[\da-f]+$/, '$1…'));
+  return from === null ? short(to) : `${short(from)} → ${short(to)}`;
 }

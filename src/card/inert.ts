@@ -38,9 +38,25 @@ export function prose(text: string): string {
     .join('');
 }
 
+/** What fits beside the labels on a phone. */
+const WIDEST = 24;
+const TOO_WIDE = new RegExp(`[^ -]{${WIDEST + 1},}`, 'gu');
+const PIECE = new RegExp(`.{1,${WIDEST}}$|.{7,${WIDEST - 1}}[./:@_,=]|.{${WIDEST}}`, 'gu');
+
+/** GitHub widens a table to its longest word, so a long one becomes several spans with room for a break between them. */
+function breakable(markdown: string): string {
+  return markdown.replace(/(`+)(.*?[^`])\1(?!`)/g, (span, ticks: string, code: string) =>
+    ticks === '`'
+      ? `\`${code.replace(TOO_WIDE, (word) => word.match(PIECE)?.join('`\u200B`') ?? word)}\``
+      : span,
+  );
+}
+
 /** A pipe ends a table cell even inside a code span. */
 export function cell(markdown: string): string {
-  return markdown.replace(/\\(?=\|)/g, '\\ ').replaceAll('|', '\\|');
+  return breakable(markdown)
+    .replace(/\\(?=\|)/g, '\\ ')
+    .replaceAll('|', '\\|');
 }
 
 function codeSpan(text: string): string {
