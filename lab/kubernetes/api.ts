@@ -36,6 +36,10 @@ export class KubeApi {
     return this.#call('PATCH', `${path}?fieldManager=${fieldManager}`, body);
   }
 
+  delete(path: string, options: object = {}): Promise<unknown> {
+    return this.#call('DELETE', path, options);
+  }
+
   async succeeds(path: string): Promise<boolean> {
     const response = await this.#send('GET', path);
     return response.resume().statusCode === 200;
@@ -56,14 +60,17 @@ export class KubeApi {
 
   #send(method: string, path: string, body?: object, signal?: AbortSignal): Promise<IncomingMessage> {
     const { server, ca, token } = this.credentials;
+    const content = body && JSON.stringify(body);
     const headers = {
+      // Node frames the body of a DELETE only when it is told the length.
+      ...(content && { 'content-length': Buffer.byteLength(content) }),
       authorization: `Bearer ${token}`,
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
     };
     return new Promise((resolve, reject) => {
       request(server + path, { method, headers, ca, signal }, resolve)
         .on('error', reject)
-        .end(body && JSON.stringify(body));
+        .end(content);
     });
   }
 }

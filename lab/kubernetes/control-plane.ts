@@ -102,6 +102,9 @@ export function startControllerManager(dir: string, kubeconfig: string, admin: K
       kubeconfig,
       'leader-elect': false,
       'secure-port': 0,
+      // Nodes here send no heartbeats, so they would soon be called dead.
+      controllers: '*,-node-lifecycle-controller',
+      'horizontal-pod-autoscaler-sync-period': '1s',
       'kube-api-qps': 1000,
       'kube-api-burst': 1000,
       // Left at its default, it would be created under /usr.

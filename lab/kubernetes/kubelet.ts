@@ -4,39 +4,73 @@ import type { KubeApi } from './api.ts';
 const RETRY_MS = 250;
 
 interface Pod {
-  metadata: { namespace: string; name: string; deletionTimestamp?: string };
-  spec: { containers: { name: string; image: string }[] };
+  metadata: { namespace: string; name: string; uid: string; deletionTimestamp?: string };
+  spec: {
+    containers: { name: string; image: string }[];
+    nodeName?: string;
+    affinity?: {
+      nodeAffinity?: {
+        requiredDuringSchedulingIgnoredDuringExecution?: {
+          nodeSelectorTerms: { matchFields?: { values: string[] }[] }[];
+        };
+      };
+    };
+  };
   status: { phase: string };
 }
 
+/** An image, or a whole namespace. */
+type Withheld = string | { namespace: string };
+
 export interface Kubelet {
-  /** New pods with this image stay Pending, as in a bad release, until the result is called. */
-  withhold: (image: string) => () => void;
+  /** New pods that match stay Pending, as in a bad release, until the result is called. */
+  withhold: (what: Withheld) => () => void;
   stop: () => Promise<void>;
 }
 
-/** Runs no containers: it only reports pods as ready, which lets the real controllers finish a rollout. */
+/** Runs no containers: it only reports pods as ready or gone, which lets the real controllers finish a rollout. */
 export function startKubelet(api: KubeApi): Kubelet {
-  const withheld = new Set<string>();
+  const withheld = new Set<Withheld>();
+  const waiting = new Map<string, Pod>();
   let isStopped = false;
   let watch = new AbortController();
 
-  const shouldStart = ({ metadata, spec, status }: Pod): boolean =>
-    status.phase === 'Pending' &&
-    !metadata.deletionTimestamp &&
-    !spec.containers.some(({ image }) => withheld.has(image));
+  const isWithheld = ({ metadata, spec }: Pod): boolean =>
+    [...withheld].some((what) =>
+      typeof what === 'string'
+        ? spec.containers.some(({ image }) => image === what)
+        : what.namespace === metadata.namespace,
+    );
 
-  async function startPods(): Promise<void> {
+  async function step(pod: Pod): Promise<unknown> {
+    const { metadata, spec, status } = pod;
+    if (metadata.deletionTimestamp) return spec.nodeName && finishDeleting(api, pod);
+    const node = spec.nodeName ? undefined : pinnedNodeOf(pod);
+    if (node) return bind(api, pod, node);
+    if (status.phase !== 'Pending') return undefined;
+    return isWithheld(pod) ? waiting.set(metadata.uid, pod) : markReady(api, pod);
+  }
+
+  function tend(pod: Pod): void {
+    waiting.delete(pod.metadata.uid);
+    step(pod).catch((error: unknown) => {
+      // A pod that has gone or moved on has a later event of its own.
+      if (!/"code":\s*(?:404|409|422)/.test(String(error))) watch.abort();
+    });
+  }
+
+  async function tendPods(): Promise<void> {
     watch = new AbortController();
     for await (const { type, object } of api.watch<Pod>('/api/v1/pods', watch.signal)) {
-      if ((type === 'ADDED' || type === 'MODIFIED') && shouldStart(object)) await markReady(api, object);
+      if (type === 'ADDED' || type === 'MODIFIED') tend(object);
+      else if (type === 'DELETED') waiting.delete(object.metadata.uid);
     }
   }
 
   // A new watch lists every pod again, so any failure is mended by starting over.
   async function run(): Promise<void> {
     for (;;) {
-      await startPods().catch(() => {});
+      await tendPods().catch(() => {});
       watch.abort();
       if (!isStopped) await sleep(RETRY_MS);
       if (isStopped) return;
@@ -45,11 +79,11 @@ export function startKubelet(api: KubeApi): Kubelet {
   const running = run();
 
   return {
-    withhold(image: string): () => void {
-      withheld.add(image);
+    withhold(what: Withheld): () => void {
+      withheld.add(what);
       return () => {
-        withheld.delete(image);
-        watch.abort();
+        withheld.delete(what);
+        Array.from(waiting.values()).forEach(tend);
       };
     },
     stop(): Promise<void> {
@@ -60,7 +94,33 @@ export function startKubelet(api: KubeApi): Kubelet {
   };
 }
 
-function markReady(api: KubeApi, { metadata, spec }: Pod): Promise<unknown> {
+/** A node for DaemonSets to run on. Other pods need none here. */
+export async function addNode(api: KubeApi, name: string, labels: object = {}): Promise<void> {
+  await api.create('/api/v1/nodes', { metadata: { name, labels } });
+  // Admission taints a new node as not ready.
+  await api.patch(`/api/v1/nodes/${name}`, { spec: { taints: null } });
+}
+
+function pathOf({ metadata }: Pod): string {
+  return `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
+}
+
+/** A DaemonSet names each pod's node in its affinity, and leaves the binding to the scheduler. */
+function pinnedNodeOf({ spec }: Pod): string | undefined {
+  const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return required?.nodeSelectorTerms[0]?.matchFields?.[0]?.values[0];
+}
+
+function bind(api: KubeApi, pod: Pod, name: string): Promise<unknown> {
+  return api.create(`${pathOf(pod)}/binding`, { metadata: { name: pod.metadata.name }, target: { name } });
+}
+
+function finishDeleting(api: KubeApi, pod: Pod): Promise<unknown> {
+  return api.delete(pathOf(pod), { gracePeriodSeconds: 0, preconditions: { uid: pod.metadata.uid } });
+}
+
+function markReady(api: KubeApi, pod: Pod): Promise<unknown> {
+  const { metadata, spec } = pod;
   const now = new Date().toISOString();
   const status = {
     phase: 'Running',
@@ -80,5 +140,6 @@ function markReady(api: KubeApi, { metadata, spec }: Pod): Promise<unknown> {
       state: { running: { startedAt: now } },
     })),
   };
-  return api.patch(`/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}/status`, { status });
+  // A StatefulSet's next pod has the same name.
+  return api.patch(`${pathOf(pod)}/status`, { metadata: { uid: metadata.uid }, status });
 }
