@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
-import { isObject, type JsonObject, listAt, numberAt, objectAt, stringAt } from '../model/json.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
-import { type Revision, workloadKindOf } from '../model/workload.ts';
+import type { Revision } from '../model/workload.ts';
 import type { Endpoint } from './kubeconfig.ts';
+import { revisionsOf } from './revisions.ts';
 import { failureOf } from './status.ts';
 import { type ApiReply, type ApiRequest, send } from './transport.ts';
 
@@ -79,20 +80,9 @@ export class Cluster {
   }
 
   /** The templates that the cluster keeps for a live workload, newest first. */
-  async revisions(live: KubeObject): Promise<Revision[]> {
-    const kind = workloadKindOf(live)?.history;
-    if (!kind) return [];
-    const kept = await this.list(
-      { apiVersion: 'apps/v1', kind },
-      refOf(live).namespace,
-      objectAt(live, 'spec', 'selector', 'matchLabels'),
-    );
-    return kept
-      .filter(({ metadata }) =>
-        listAt(metadata, 'ownerReferences').some((owner) => stringAt(owner, 'uid') === live.metadata.uid),
-      )
-      .flatMap(revisionOf)
-      .toSorted((a, b) => b.number - a.number);
+  revisions(live: KubeObject): Promise<Revision[]> {
+    const selector = objectAt(live, 'spec', 'selector', 'matchLabels');
+    return revisionsOf(live, (type) => this.list(type, refOf(live).namespace, selector));
   }
 
   /** The version and the kinds, as Helm's `.Capabilities` lists them. */
@@ -160,19 +150,4 @@ function apiRoot(apiVersion: string): string | undefined {
 // A URL would resolve a name of dots alone to another path; the server rejects the longer one as a name.
 function segment(name: string): string {
   return encodeURIComponent(/^\.+$/.test(name) ? `${name}%` : name);
-}
-
-function revisionOf(kept: KubeObject): Revision[] {
-  const annotations = objectAt(kept.metadata, 'annotations');
-  const number = Number(
-    numberAt(kept, 'revision') ??
-      annotations?.['deployment.kubernetes.io/revision'] ??
-      annotations?.['rollout.argoproj.io/revision'],
-  );
-  const { $patch: _directive, ...template } =
-    objectAt(kept, 'spec', 'template') ?? objectAt(kept, 'data', 'spec', 'template') ?? {};
-  const startedAt = annotations?.['deployment.kubernetes.io/revision-history']
-    ? undefined
-    : stringAt(kept.metadata, 'creationTimestamp');
-  return Number.isInteger(number) ? [{ number, template, startedAt }] : [];
 }

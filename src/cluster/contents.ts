@@ -1,72 +1,115 @@
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { listAt, stringAt, valueAt } from '../model/json.ts';
-import { groupKindOf, type KubeObject, refOf } from '../model/object.ts';
-import { deletesItsObjects } from '../model/sync-options.ts';
-import { WORKLOAD_KIND_NAMES } from '../model/world.ts';
+import { groupKindOf, identityOf, type KubeObject, refOf } from '../model/object.ts';
+import { deletesItsObjects, outlivesItsController } from '../model/sync-options.ts';
+import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES } from '../model/world.ts';
 import type { Cluster } from './cluster.ts';
-import { stubOf, typeOf } from './kinds.ts';
+import { typeOf } from './kinds.ts';
 
-const IN_A_NAMESPACE = [
+/** What has pods, data or contents of its own. */
+const WEIGHTY = [
   ...WORKLOAD_KIND_NAMES,
-  'Pod',
   'PersistentVolumeClaim',
+  'Application',
+  'Kustomization',
+  'HelmRelease',
+];
+const IN_A_NAMESPACE = [
+  ...WEIGHTY,
+  ...AUTOSCALER_KIND_NAMES,
+  'Pod',
   'Service',
   'Ingress',
+  'HTTPRoute',
+  'NetworkPolicy',
+  'PodDisruptionBudget',
   'ConfigMap',
 ];
-const DEEPEST = 4;
+const WORTH_READING = new Set([...WEIGHTY, 'Namespace', 'CustomResourceDefinition', 'PersistentVolume']);
+const POD_OWNERS = new Set([...WORKLOAD_KIND_NAMES, 'ReplicaSet']);
 
-/** The live objects that are deleted with this one. Null where the identity may not list them. */
+/** The live objects that are deleted with this one. Null where the identity may not list them, or they are elsewhere. */
 export async function contentsOf(cluster: Cluster, live: KubeObject): Promise<KubeObject[] | null> {
-  const contents = await attempt(below(cluster, live, 0));
-  if (!(contents instanceof ProvisoError)) return contents;
-  if (contents.code === 'forbidden') return null;
-  throw contents;
-}
-
-async function below(cluster: Cluster, live: KubeObject, depth: number): Promise<KubeObject[]> {
-  const direct = await directlyBelow(cluster, live);
-  const deeper =
-    depth < DEEPEST ? await Promise.all(direct.map((object) => below(cluster, object, depth + 1))) : [];
-  return [...direct, ...deeper.flat()];
+  const found = new Map([[identityOf(live), live]]);
+  const descend = async (holder: KubeObject): Promise<void> => {
+    const fresh = (await directlyBelow(cluster, holder)).filter((one) => !found.has(identityOf(one)));
+    for (const object of fresh) found.set(identityOf(object), object);
+    await Promise.all(fresh.map(descend));
+  };
+  const failure = await attempt(descend(live));
+  if (!(failure instanceof ProvisoError)) return [...found.values()].slice(1);
+  if (failure.code === 'forbidden' || failure.code === 'not-found') return null;
+  throw failure;
 }
 
 async function directlyBelow(cluster: Cluster, live: KubeObject): Promise<KubeObject[]> {
-  if (groupKindOf(live) === '/Namespace') {
-    const lists = await Promise.all(
-      IN_A_NAMESPACE.map((kind) => cluster.list(typeOf(kind), refOf(live).name)),
-    );
-    return lists
+  const { namespace, name } = refOf(live);
+  const listAll = async (...where: [string | null, Record<string, string>?]): Promise<KubeObject[]> =>
+    (await Promise.all(IN_A_NAMESPACE.map((kind) => cluster.list(typeOf(kind), ...where))))
       .flat()
-      .filter(
-        ({ metadata }) =>
-          listAt(metadata, 'ownerReferences').length === 0 && metadata.name !== 'kube-root-ca.crt',
-      );
+      .filter(countsByItself);
+  switch (groupKindOf(live)) {
+    case '/Namespace':
+      return listAll(name);
+    case 'apiextensions.k8s.io/CustomResourceDefinition': {
+      const version = listAt(live, 'spec', 'versions').find((one) => valueAt(one, 'served') === true);
+      const apiVersion = `${stringAt(live, 'spec', 'group')}/${stringAt(version, 'name')}`;
+      return cluster.list({ apiVersion, kind: stringAt(live, 'spec', 'names', 'kind') ?? '' }, null);
+    }
+    case 'helm.toolkit.fluxcd.io/HelmRelease': {
+      if (valueAt(live, 'spec', 'kubeConfig')) throw elsewhere();
+      const labels = {
+        'helm.toolkit.fluxcd.io/name': name,
+        'helm.toolkit.fluxcd.io/namespace': namespace ?? '',
+      };
+      const released = await listAll(stringAt(live, 'spec', 'targetNamespace') ?? namespace, labels);
+      return released.filter((object) => !outlivesItsController(object, live));
+    }
+    default:
+      return deletesItsObjects(live) ? appliedBy(cluster, live) : [];
   }
-  if (live.kind === 'CustomResourceDefinition') {
-    const version = listAt(live, 'spec', 'versions').find((one) => valueAt(one, 'served') === true);
-    const apiVersion = `${stringAt(live, 'spec', 'group')}/${stringAt(version, 'name')}`;
-    return cluster.list({ apiVersion, kind: stringAt(live, 'spec', 'names', 'kind') ?? '' }, null);
-  }
-  if (!deletesItsObjects(live)) return [];
-  const listed = [
-    ...listAt(live, 'status', 'resources').map((one) =>
-      ['namespace', 'name', 'group', 'kind'].map((key) => stringAt(one, key) ?? ''),
-    ),
-    ...listAt(live, 'status', 'inventory', 'entries').map((entry) => stringAt(entry, 'id')?.split('_') ?? []),
-  ];
-  // Only what has pods, data or contents of its own is worth reading.
-  const worthReading = new Set([
-    ...WORKLOAD_KIND_NAMES,
-    'PersistentVolumeClaim',
-    'Namespace',
-    'Application',
-    'Kustomization',
-  ]);
-  return Promise.all(
-    listed.map(async ([namespace, name = '', , kind = '']) => {
-      const stub = stubOf(kind, namespace || null, name);
-      return (worthReading.has(kind) ? await cluster.live(stub) : undefined) ?? stub;
+}
+
+/** A workload's pods are counted with it. What an operator made is not, so that stays. */
+function countsByItself({ kind, metadata }: KubeObject): boolean {
+  const owners = listAt(metadata, 'ownerReferences').map((owner) => stringAt(owner, 'kind') ?? '');
+  const isPartOfWorkload =
+    (kind === 'Pod' || kind === 'Job') && owners.some((owner) => POD_OWNERS.has(owner));
+  return !isPartOfWorkload && metadata.name !== 'kube-root-ca.crt';
+}
+
+async function appliedBy(cluster: Cluster, controller: KubeObject): Promise<KubeObject[]> {
+  if (valueAt(controller, 'spec', 'kubeConfig')) throw elsewhere();
+  const objects = inventoryOf(controller).map(async ({ stub, isSynced }) => {
+    if (!WORTH_READING.has(stub.kind)) return [stub];
+    const live = await cluster.live(stub);
+    if (!live && isSynced) throw elsewhere();
+    return live && !outlivesItsController(live, controller) ? [live] : [];
+  });
+  return (await Promise.all(objects)).flat();
+}
+
+function inventoryOf(controller: KubeObject): { stub: KubeObject; isSynced: boolean }[] {
+  const fromArgo = listAt(controller, 'status', 'resources').map((one) =>
+    ['namespace', 'name', 'group', 'kind', 'version', 'status'].map((key) => stringAt(one, key)),
+  );
+  const fromFlux = listAt(controller, 'status', 'inventory', 'entries').map((entry) => {
+    // A colon in a name is written as two underscores.
+    const [, ...parts] = /^([^_]*)_(.+)_([^_]*)_([^_]+)$/.exec(stringAt(entry, 'id') ?? '') ?? [];
+    return [parts[0], parts[1]?.replaceAll('__', ':'), parts[2], parts[3], stringAt(entry, 'v')];
+  });
+  return [...fromArgo, ...fromFlux].map(
+    ([namespace, name = '', group, kind = '', version = 'v1', status]) => ({
+      stub: {
+        apiVersion: group ? `${group}/${version}` : version,
+        kind,
+        metadata: { name, namespace: namespace || undefined },
+      },
+      isSynced: status === 'Synced',
     }),
   );
+}
+
+function elsewhere(): ProvisoError {
+  return new ProvisoError('not-found', 'its objects are in another cluster');
 }

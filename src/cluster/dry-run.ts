@@ -1,17 +1,16 @@
 import { ignoredIn } from '../model/ignored-fields.ts';
 import { withValue } from '../model/json-edit.ts';
-import { listAt, objectAt, stringAt, valueAt } from '../model/json.ts';
-import { describeObject, groupKindOf, type KubeObject, refOf } from '../model/object.ts';
+import { listAt, stringAt, valueAt } from '../model/json.ts';
+import { groupKindOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { isSecret } from '../model/redact.ts';
 import { hasStandIn } from '../model/release.ts';
 import { isForced, isHook, isPruned, syncOption } from '../model/sync-options.ts';
 import type { Target } from '../model/target.ts';
 import { listed, quoted } from '../model/words.ts';
-import { podTemplateOf, workloadKindOf } from '../model/workload.ts';
 import { applyRequest } from './apply.ts';
 import { asObject, type Cluster, pathOf, type Resource } from './cluster.ts';
-import { complaintOf, failureOf, isRejection, lacksRights } from './status.ts';
+import { complaintOf, failureOf, isRejection } from './status.ts';
 import type { ApiReply } from './transport.ts';
 
 export interface Setting {
@@ -84,56 +83,6 @@ export async function dryRun(
     };
   }
   return rejection(object, setting, isSecret(object) ? secretComplaint(reply) : complaintOf(reply));
-}
-
-/** The server accepts a workload whose pods it would refuse, so one of those is tried too. */
-export async function dryRunPod(
-  cluster: Cluster,
-  seen: Observation,
-  { arriving }: Setting,
-): Promise<Observation['pod']> {
-  const workload = seen.applied ?? seen.object;
-  const { namespace, name } = refOf(seen.object);
-  const template = podTemplateOf(workload);
-  const type = { apiVersion: 'v1', kind: 'Pod' };
-  const resource = await cluster.resourceOf(type);
-  if (!template || !resource || workloadKindOf(workload)?.sizedBy === 'itself') return undefined;
-  const claims = listAt(workload, 'spec', 'volumeClaimTemplates').map(
-    (claim) => stringAt(claim, 'metadata', 'name') ?? '',
-  );
-  const volumes = [
-    ...claims.map((claim) => ({ name: claim, persistentVolumeClaim: { claimName: `${claim}-${name}-0` } })),
-    ...listAt(template, 'spec', 'volumes').filter(
-      (volume) => !claims.includes(stringAt(volume, 'name') ?? ''),
-    ),
-  ];
-  const metadata = {
-    ...objectAt(template, 'metadata'),
-    name: undefined,
-    generateName: `${name.slice(0, 50)}-`,
-    namespace,
-  };
-  const body = { ...type, metadata, spec: { ...objectAt(template, 'spec'), volumes } };
-  const reply = await cluster.request({ method: 'POST', path: resource.collectionIn(namespace), body });
-  if (reply.status < 300) return { outcome: 'passed', note: '', admitted: asObject(reply.body, type) };
-  if (lacksRights(reply)) return { outcome: 'deferred', note: failureOf(reply).message };
-  if (!isRejection(reply)) throw failureOf(reply);
-
-  const note = complaintOf(reply).replace(/^pods "[^"]*" is forbidden: /, '');
-  // Quota is checked last, and counts this pod on top of those that it would replace. The footprint works that out.
-  if (note.startsWith('exceeded quota')) return { outcome: 'passed', note: '' };
-  const concerns = (other: KubeObject): boolean => {
-    if (other.kind === 'Namespace') return refOf(other).name === namespace;
-    const isNamed = note.includes(refOf(other).name);
-    return (refOf(other).namespace ?? namespace) === namespace && (isNamed || other.kind === 'LimitRange');
-  };
-  const awaited = arriving.filter(concerns).map(refOf);
-  if (awaited.length > 0)
-    return {
-      outcome: 'deferred',
-      note: `its pods wait for ${listed(awaited.map(describeObject))}, which this change applies`,
-    };
-  return { outcome: hasStandIn(JSON.stringify(template)) ? 'deferred' : 'rejected', note };
 }
 
 function rejection(object: KubeObject, { arriving }: Setting, complaint: string): Outcome {

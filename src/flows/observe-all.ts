@@ -7,7 +7,7 @@ import { attempt, ProvisoError } from '../model/errors.ts';
 import { numberAt } from '../model/json.ts';
 import { identityOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { deletesItsObjects, syncsByItself } from '../model/sync-options.ts';
+import { deletesItsObjects, prunesByItself, syncsByItself } from '../model/sync-options.ts';
 import type { Target } from '../model/target.ts';
 import { containersOf, podTemplateOf } from '../model/workload.ts';
 import type { Difference, PartChange } from '../render/reach.ts';
@@ -25,7 +25,7 @@ export async function observeAll(
   const rendered = changes.flatMap((change) =>
     change.difference instanceof ProvisoError || change.difference.objects.length === 0
       ? []
-      : [{ target: asItWillAct(change), difference: change.difference }],
+      : [{ target: asItWillAct(change), isRemoved: !change.after, difference: change.difference }],
   );
   const secrets = changes.flatMap(({ difference }) =>
     difference instanceof ProvisoError
@@ -44,10 +44,10 @@ export async function observeAll(
     );
     const cluster = parts[0] && (await clusterOf(parts[0].target, targets, access));
     const seen = await Promise.all(
-      parts.map(async ({ target: declared, difference }) => {
+      parts.map(async ({ target: declared, isRemoved, difference }) => {
         const reach = { access, target: declared, arriving, ambiguity: clusterAmbiguity(declared, targets) };
         const [target, drifted, ...observations] = await Promise.all([
-          withLiveController(declared, cluster),
+          withLiveController(declared, isRemoved, cluster),
           driftedBeside(declared, difference, cluster),
           ...difference.objects.map(async (change) => ({
             ...(await observe(change, reach)),
@@ -93,7 +93,11 @@ function asItWillAct({ either: { target, ref }, after }: PartChange): Target {
 }
 
 /** Syncing is often paused in the cluster, during an incident, and not in Git. */
-async function withLiveController(target: Target, cluster: Cluster | undefined): Promise<Target> {
+async function withLiveController(
+  target: Target,
+  isRemoved: boolean,
+  cluster: Cluster | undefined,
+): Promise<Target> {
   const { controller } = target;
   const live =
     controller &&
@@ -104,6 +108,8 @@ async function withLiveController(target: Target, cluster: Cluster | undefined):
     ...target,
     controller: {
       ...controller,
+      // Which of the two settings holds at the merge is not known, so the one that deletes counts.
+      prune: controller.prune || (isRemoved ? deletesItsObjects(live) : prunesByItself(live)),
       automatic: syncsByItself(live) && (controller.kind !== 'HelmRelease' || controller.automatic),
     },
   };

@@ -1,7 +1,9 @@
 import type { Access } from '../cluster/access.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { contentsOf } from '../cluster/contents.ts';
-import { dryRun, dryRunPod, type Setting } from '../cluster/dry-run.ts';
+import { dryRunPod } from '../cluster/dry-run-pod.ts';
+import { dryRun, type Setting } from '../cluster/dry-run.ts';
+import { withoutLiveValues } from '../cluster/live-values.ts';
 import { startsPods } from '../footprint/workload.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Observation } from '../model/observation.ts';
@@ -33,8 +35,9 @@ export async function observe({ before, after, object }: ObjectChange, reach: Re
   if (ambiguity !== undefined) return { ...seen, dryRun: 'deferred', note: ambiguity };
 
   const failure = await attempt(access.open(target.context).then((cluster) => consult(cluster, seen, reach)));
-  if (!(failure instanceof ProvisoError)) return seen;
-  if (failure.code !== 'forbidden') return { ...seen, dryRun: 'unavailable', note: failure.message };
+  if (!(failure instanceof ProvisoError)) return withoutLiveValues(seen);
+  if (failure.code !== 'forbidden')
+    return withoutLiveValues({ ...seen, dryRun: 'unavailable', note: failure.message });
   // The identity that runs the dry-run later may have the rights that this one lacks.
   return access.basis === 'live' ? seen : { ...seen, dryRun: 'deferred', note: failure.message };
 }

@@ -8,7 +8,7 @@ import { isReferable, referencesOf } from '../model/references.ts';
 import { isPruned } from '../model/sync-options.ts';
 import type { Target } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
-import { podTemplateOf } from '../model/workload.ts';
+import { claimTemplatesOf, podTemplateOf } from '../model/workload.ts';
 import { AUTOSCALER_KIND_NAMES, ObjectSet, WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
 import type { Rendering } from '../render/rendering.ts';
 
@@ -114,6 +114,7 @@ async function readAround(
 }
 
 function kindsAround(object: KubeObject): string[] {
+  if (claimTemplatesOf(object).length > 0) return [...AROUND_PODS, 'PersistentVolumeClaim'];
   if (podTemplateOf(object)) return AROUND_PODS;
   if (isReferable(object) || AUTOSCALER_KIND_NAMES.includes(object.kind))
     return [...WORKLOAD_KIND_NAMES, ...AROUND_PODS];

@@ -91,7 +91,12 @@ function rescaled(part: ObservedTarget, { object, before, after }: Observation):
     // With no cluster to ask, it is taken to be at its old minimum.
     const present = from ?? (before ? rangeOf(before).min : 1);
     const unbounded = to ?? present;
-    return { from: present, to: unbounded === 0 ? 0 : Math.min(max, Math.max(min, unbounded)), available };
+    return {
+      from: present,
+      to: unbounded === 0 ? 0 : Math.min(max, Math.max(min, unbounded)),
+      // The merge sets its own count first, and only then does the autoscaler correct it.
+      available: available === null ? null : Math.min(available, unbounded),
+    };
   };
   return workload ? [{ part, seen: standing(workload), cause: 'autoscaler', resize }] : [];
 }

@@ -9,6 +9,7 @@ import { clipped, quoted } from '../model/words.ts';
 import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
+import { isParallel } from './rollout.ts';
 import { imageChanges, makesPods } from './workload.ts';
 
 export interface Obstacles {
@@ -33,6 +34,8 @@ export function obstaclesFor(
   if (quota?.obstacle) obstacle('quota', quota.obstacle);
   if (seen.pod?.outcome === 'rejected') obstacle('admission', seen.pod.note);
   if (seen.pod?.outcome === 'deferred') gap(`a pod of it could not be tried: ${seen.pod.note}`);
+  if (waitsForUnreadyPod(movement))
+    gap('a StatefulSet updates no pod while one is not ready, so that pod may have to be deleted by hand');
   for (const { to = '' } of imageChanges(seen)) {
     const answer = images.get(to);
     if (answer && 'failure' in answer) gap(`whether ${quoted(to)} exists is not known: ${answer.failure}`);
@@ -53,6 +56,11 @@ export function obstaclesFor(
       gap(`whether ${describeReference(reference)} exists cannot be read`);
   }
   return result;
+}
+
+function waitsForUnreadyPod({ seen: { object }, rollout, from, available }: Moved): boolean {
+  const isOrdered = object.kind === 'StatefulSet' && !isParallel(object);
+  return isOrdered && (rollout?.replaced ?? 0) > 0 && (available ?? Infinity) < (from ?? 0);
 }
 
 /** Workloads that the change leaves alone, and whose next pod will miss what it deletes. */

@@ -4,6 +4,7 @@ import { parseQuantity } from '../model/quantity.ts';
 import { quoted } from '../model/words.ts';
 import type { World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
+import { newClaimsCharge, roomForClaims } from './new-claims.ts';
 import { describeAmount, type Usage, usageOf } from './resources.ts';
 import { makesPods, templateOf } from './workload.ts';
 
@@ -20,6 +21,7 @@ const ALIASES: Record<string, string> = {
   'ephemeral-storage': 'requests.ephemeral-storage',
   'count/pods': 'pods',
 };
+const MANDATORY = /^(?:(?:requests|limits)\.)?(?:cpu|memory)$/;
 const ROUNDING = 1e-6;
 
 /** What a pod of the old template and of the new one is charged. */
@@ -57,6 +59,15 @@ function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Mov
       inScope(quota, templateOf(seen.after), next),
     ];
 
+    // The dry-run of a pod meets only the quotas that exist already.
+    const lacking = Object.keys(objectAt(quota, 'spec', 'hard') ?? {}).find(
+      (name) => MANDATORY.test(name) && { ...admitted, ...next }[ALIASES[name] ?? name] === undefined,
+    );
+    if (lacking && isIn && seen.pod?.outcome === 'passed')
+      record(findings, movement, {
+        obstacle: `ResourceQuota ${quoted(refOf(quota).name)} limits ${quoted(lacking)}, which its pods do not set`,
+        room: null,
+      });
     return {
       movement,
       old: (key: string): number => (wasIn ? (old[key] ?? 0) + injected(key) : 0),
@@ -66,6 +77,10 @@ function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Mov
   for (const [name, limit] of Object.entries(objectAt(quota, 'spec', 'hard') ?? {})) {
     const key = ALIASES[name] ?? name;
     const hard = parseQuantity(limit) ?? Infinity;
+    const excess = (needed: number, when: string): string | undefined =>
+      needed > hard + ROUNDING
+        ? `ResourceQuota ${quoted(refOf(quota).name)} allows ${describeAmount(key, hard)} of ${quoted(name)}, and ${describeAmount(key, needed)} would be needed${when}`
+        : undefined;
     const sized = charged.map(({ movement, old, next }) => {
       const [from, to, held] = [movement.from ?? 0, movement.to ?? 0, movement.rollout?.heldBack ?? 0];
       return {
@@ -87,42 +102,55 @@ function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Mov
       ({ next, movement }) => next > 0 && makesPods(movement) && movement.kind.sizedBy !== 'schedule',
     )) {
       const others = settled - one.later;
-      const needed = others + Math.max(one.later, peakOf(one));
+      const needed = others + Math.max(one.later, peakOf(one, hard - others));
       const spare = one.movement.rollout?.replaced && one.movement.rollout.unavailable === 0 ? one.old : 0;
       const room = Math.max(0, Math.floor((hard - others - spare) / one.next + ROUNDING));
-      const earlier = findings.get(one.movement);
       const surge = needed > others + one.later + ROUNDING ? ' while it surges' : '';
-      const obstacle =
-        needed > hard + ROUNDING
-          ? `ResourceQuota ${quoted(refOf(quota).name)} allows ${describeAmount(key, hard)} of ${quoted(name)}, and ${describeAmount(key, needed)} would be needed${surge}`
-          : undefined;
-      findings.set(one.movement, {
-        obstacle: earlier?.obstacle ?? obstacle,
-        room: Math.min(room, earlier?.room ?? room),
-      });
+      record(findings, one.movement, { obstacle: excess(needed, surge), room });
+    }
+    const claims = movements.map((movement) => newClaimsCharge(movement, name));
+    const claimed = claims.reduce((total, charge) => total + charge, used);
+    for (const [index, movement] of movements.entries()) {
+      const own = claims[index] ?? 0;
+      if (own > 0)
+        record(findings, movement, {
+          obstacle: excess(claimed, ''),
+          room: roomForClaims(movement, name, hard - claimed + own),
+        });
     }
   }
 }
 
+/** The first obstacle stands, and the least room. */
+function record(findings: Map<Moved, QuotaFinding>, movement: Moved, { obstacle, room }: QuotaFinding): void {
+  const earlier = findings.get(movement);
+  const rooms = [room, earlier?.room ?? null].filter((one) => one !== null);
+  findings.set(movement, {
+    obstacle: earlier?.obstacle ?? obstacle,
+    room: rooms.length > 0 ? Math.min(...rooms) : null,
+  });
+}
+
 /** The most that must fit at once for a rollout to get through: one new pod more, beside the old ones that may not go yet. */
-function peakOf({
-  movement: { rollout },
-  from,
-  to,
-  old,
-  next,
-}: {
-  movement: Moved;
-  from: number;
-  to: number;
-  old: number;
-  next: number;
-}): number {
+function peakOf(
+  {
+    movement: { rollout, seen },
+    from,
+    to,
+    old,
+    next,
+  }: { movement: Moved; from: number; to: number; old: number; next: number },
+  free: number,
+): number {
   if (!rollout || rollout.replaced === 0 || rollout.heldBack > 0) return 0;
   const floor = Math.max(0, to - rollout.unavailable);
-  const steps = [0, floor - from, floor - 1, floor, to - 1].filter((ready) => ready >= 0 && ready < to);
+  // A Deployment that also grows first scales its old pods up, as far as they fit.
+  const grown =
+    seen.object.kind === 'Deployment' && old > 0 ? Math.min(to, Math.floor(free / old + ROUNDING)) : 0;
+  const oldPods = Math.max(from, grown);
+  const steps = [0, floor - oldPods, floor - 1, floor, to - 1].filter((ready) => ready >= 0 && ready < to);
   return Math.max(
-    ...steps.map((ready) => Math.min(from, Math.max(0, floor - ready)) * old + (ready + 1) * next),
+    ...steps.map((ready) => Math.min(oldPods, Math.max(0, floor - ready)) * old + (ready + 1) * next),
   );
 }
 

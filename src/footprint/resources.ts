@@ -54,6 +54,6 @@ export const GIB = 1024 ** 3;
 
 export function describeAmount(resource: string, amount: number): string {
   const round = (value: number): number => Number(value.toFixed(3));
-  if (!/memory|storage/.test(resource)) return String(round(amount));
+  if (!/(?:memory|storage)$/.test(resource)) return String(round(amount));
   return amount >= GIB ? `${round(amount / GIB)}Gi` : `${round(amount / 1024 ** 2)}Mi`;
 }

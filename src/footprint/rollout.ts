@@ -1,65 +1,127 @@
 import { type Json, numberAt, stringAt, valueAt } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
+import type { RunningPod } from '../model/workload.ts';
 
 export interface Rollout {
+  /** The pods that it starts from. One that is under way has its surge too. */
+  running: number;
   replaced: number;
   /** Pods that keep the old template until someone resumes the rollout or deletes them. */
   heldBack: number;
   /** The fewest pods that the controller keeps available; null where its strategy does not say. */
   floor: number | null;
-  /** How many pods it may run beyond the wanted number, and how many it may take down before any new one is up. */
-  surge: number;
+  /** How many pods it may take down before any new one is up. */
   unavailable: number;
 }
 
+export interface Start {
+  from: number;
+  to: number;
+  available?: number | null;
+  /** Known only where an earlier rollout is unfinished. Otherwise every pod is outdated. */
+  pods?: { updated: RunningPod[]; outdated: RunningPod[] } | undefined;
+}
+
 /** How a controller replaces the pods of a workload that goes from `from` to `to` pods with a new template. */
-export function rolloutOf(workload: KubeObject, from: number, to: number): Rollout {
-  const kept = Math.min(from, to);
-  const untouched = { replaced: 0, heldBack: 0, floor: kept, surge: 0, unavailable: 0 };
-  const strategy = valueAt(workload, 'spec', 'strategy') ?? valueAt(workload, 'spec', 'updateStrategy');
+export function rolloutOf(workload: KubeObject, start: Start): Rollout {
+  const { from, to, pods } = start;
+  const strategy = strategyOf(workload);
   const setting = (key: string): Json | undefined => valueAt(strategy, 'rollingUpdate', key);
-  const rolling = (surge: number, unavailable: number): Rollout => ({
-    ...untouched,
-    replaced: kept,
-    floor: Math.max(0, to - unavailable),
-    surge,
-    unavailable,
+  const held = (size: number): Rollout => ({
+    running: from,
+    replaced: 0,
+    heldBack: Math.max(0, size - (pods?.updated.length ?? 0)),
+    floor: Math.min(from, to),
+    unavailable: 0,
   });
-  if (valueAt(workload, 'spec', 'paused') === true) return { ...untouched, heldBack: to };
-  if (stringAt(strategy, 'type') === 'OnDelete') return { ...untouched, heldBack: kept };
+  if (isPaused(workload)) return held(to);
+  if (stringAt(strategy, 'type') === 'OnDelete') return held(Math.min(from, to));
 
   switch (workload.kind) {
     case 'Deployment': {
-      if (stringAt(strategy, 'type') === 'Recreate') return rolling(0, to);
+      if (stringAt(strategy, 'type') === 'Recreate') return rolling(start, to);
       const surge = amountOf(setting('maxSurge') ?? '25%', to, Math.ceil);
       const unavailable = amountOf(setting('maxUnavailable') ?? '25%', to, Math.floor);
-      return rolling(surge, surge === 0 ? Math.max(unavailable, 1) : unavailable);
+      return rolling(start, surge === 0 ? Math.max(unavailable, 1) : unavailable);
     }
-    case 'StatefulSet': {
-      const replaced = Math.max(0, kept - (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0));
-      const unavailable = Math.min(replaced, amountOf(setting('maxUnavailable') ?? 1, to, Math.ceil));
-      // It updates from the highest ordinal down, and waits for each pod above to be ready, new ones included.
-      return { ...rolling(0, unavailable), replaced, heldBack: kept - replaced };
-    }
+    case 'StatefulSet':
+      return byOrdinal(workload, start);
     case 'DaemonSet': {
-      const surge = amountOf(setting('maxSurge') ?? 0, to, Math.ceil);
+      const surges = amountOf(setting('maxSurge') ?? 0, to, Math.ceil) > 0;
       return rolling(
-        surge,
-        surge > 0 ? 0 : Math.max(1, amountOf(setting('maxUnavailable') ?? 1, to, Math.ceil)),
+        start,
+        surges ? 0 : Math.max(1, amountOf(setting('maxUnavailable') ?? 1, to, Math.ceil)),
       );
     }
     case 'Rollout':
-      return { ...rolling(1, 0), floor: null };
+      return { ...rolling(start, 0), floor: null };
     case 'Pod':
     case 'Job':
-      return rolling(0, to);
+      return allAtOnce(start);
     default:
       // A bare ReplicaSet, like a CronJob, uses its new template only for pods that it makes later.
-      return { ...untouched, heldBack: kept };
+      return held(Math.min(from, to));
   }
 }
 
+export function allAtOnce({ from, to }: Start): Rollout {
+  return rolling({ from, to }, to);
+}
+
+export function strategyOf(workload: KubeObject | null | undefined): Json | undefined {
+  return valueAt(workload, 'spec', 'strategy') ?? valueAt(workload, 'spec', 'updateStrategy');
+}
+
+export function isPaused(workload: KubeObject | null | undefined): boolean {
+  return valueAt(workload, 'spec', 'paused') === true;
+}
+
+export function isParallel(set: KubeObject): boolean {
+  return stringAt(set, 'spec', 'podManagementPolicy') === 'Parallel';
+}
+
+function rolling({ from, to, pods }: Start, unavailable: number): Rollout {
+  const running = pods ? pods.updated.length + pods.outdated.length : from;
+  const staying = (pods?.updated ?? [])
+    .toSorted((a, b) => Number(b.isReady) - Number(a.isReady))
+    .slice(0, to);
+  return {
+    running,
+    replaced: Math.min(running, to) - staying.length,
+    heldBack: 0,
+    floor: Math.max(staying.filter(({ isReady }) => isReady).length, to - unavailable),
+    unavailable,
+  };
+}
+
+/** It updates from the highest ordinal down to its partition, and waits for each pod above to be ready. */
+function byOrdinal(set: KubeObject, { from, to, available, pods }: Start): Rollout {
+  const setting = (key: string): Json | undefined => valueAt(strategyOf(set), 'rollingUpdate', key);
+  const first = numberAt(set, 'spec', 'ordinals', 'start') ?? 0;
+  const between = (some: RunningPod[] | undefined, low: number, high: number): RunningPod[] =>
+    (some ?? []).filter(({ name }) => {
+      const position = Number(name.split('-').at(-1)) - first;
+      return low <= position && position < high;
+    });
+  const partition = Math.max(0, Math.min(to, amountOf(setting('partition') ?? 0, to, Math.ceil)));
+  const kept = Math.min(from, to);
+  const replaced = Math.max(0, kept - partition) - between(pods?.updated, partition, kept).length;
+  const unavailable = Math.min(replaced, amountOf(setting('maxUnavailable') ?? 1, to, Math.ceil));
+  // In parallel it does not wait for a pod below that is down already.
+  const takesReadyPod = pods
+    ? between(pods.outdated, partition, kept).some(({ isReady }) => isReady)
+    : replaced > 0;
+  const alreadyDown = isParallel(set) && takesReadyPod ? Math.max(0, from - (available ?? from)) : 0;
+  return {
+    running: from,
+    replaced,
+    heldBack: partition - between(pods?.updated, 0, partition).length,
+    floor: Math.max(0, to - unavailable - alreadyDown),
+    unavailable,
+  };
+}
+
 function amountOf(value: Json, total: number, round: (amount: number) => number): number {
-  if (typeof value === 'number') return value;
+  if (typeof value === 'number') return Math.max(0, Math.trunc(value));
   return typeof value === 'string' ? round((Number.parseInt(value, 10) * total) / 100) || 0 : 0;
 }

@@ -55,6 +55,14 @@ export function templateMatcher(
     );
 }
 
+/** For a template that the server has filled in: whether a revision keeps exactly that one. */
+export function isStoredAs(applied: JsonObject, kept: JsonObject): boolean {
+  return leavesOf(diffFields(applied, kept)).every(
+    ({ path, from, to }) =>
+      describeField(path).endsWith('pod-template-hash') || (isEmpty(from) && isEmpty(to)),
+  );
+}
+
 export function isServersDoing({ path, from, to }: FieldChange, inGit: JsonObject): boolean {
   const field = path.at(-1);
   if (typeof field !== 'string') return false;

@@ -78,12 +78,17 @@ function progressOf(live: KubeObject | null | undefined): Json | undefined {
 export function isRollingOut({ seen: { live }, kind }: Moved): boolean {
   if (!live || !kind.history) return false;
   const status = (key: string): number => numberAt(live, 'status', key) ?? 0;
+  if (status('observedGeneration') < (numberAt(live.metadata, 'generation') ?? 0) && live.kind !== 'Rollout')
+    return true;
   if (kind.sizedBy === 'nodes') return status('updatedNumberScheduled') < status('desiredNumberScheduled');
   const isProgressing = /^(?:ReplicaSetUpdated|NewReplicaSetCreated|ProgressDeadlineExceeded)$/.test(
     stringAt(progressOf(live), 'reason') ?? '',
   );
-  const wanted =
-    (numberAt(live, 'spec', 'replicas') ?? 1) -
-    (numberAt(live, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);
-  return isProgressing || status('updatedReplicas') < wanted;
+  const replicas = numberAt(live, 'spec', 'replicas') ?? 1;
+  const wanted = replicas - (numberAt(live, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);
+  // A StatefulSet counts its last pod as updated before that is ready.
+  const awaitsLastPod =
+    stringAt(live, 'status', 'currentRevision') !== stringAt(live, 'status', 'updateRevision') &&
+    status('readyReplicas') < replicas;
+  return isProgressing || awaitsLastPod || status('updatedReplicas') < wanted;
 }

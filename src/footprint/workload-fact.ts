@@ -35,7 +35,7 @@ export function workloadFact(
     ...revisionOf(movement),
     pods: podsOf(movement),
     minAvailable: minAvailableOf(movement),
-    heldBack: templateChanges && kind.sizedBy !== 'schedule' ? (rollout?.heldBack ?? 0) : 0,
+    heldBack: kind.sizedBy === 'schedule' ? 0 : (rollout?.heldBack ?? 0),
     scalable: kind.sizedBy === 'replicas',
     templateChanges,
     setsReplicas: seen.before !== undefined && countAfter !== undefined && countAfter !== countBefore,

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
 import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
-import { numberAt, stringAt, valueAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
+import { type Json, listAt, numberAt, stringAt, valueAt } from '../model/json.ts';
+import { annotationOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 import type { WorkloadKind } from '../model/workload.ts';
 import { AUTOSCALER_KIND_NAMES, type ObjectSet } from '../model/world.ts';
+import { isPaused } from './rollout.ts';
 
 export interface Size {
   from: number | null;
@@ -69,21 +70,37 @@ function podsNow(
   isLive: boolean,
   isAutoscaled: boolean,
 ): number | null {
+  if (isLive && hasNeverStarted(now)) return 0;
   if (sizedBy === 'replicas')
     return countOf(now) ?? (isAutoscaled || valueAt(now, 'spec', 'replicas') !== undefined ? null : 1);
   if (sizedBy === 'nodes') return isLive ? (numberAt(now, 'status', 'desiredNumberScheduled') ?? 0) : null;
   if (sizedBy === 'runs') return numberAt(now, 'status', 'active') ?? 0;
-  return sizedBy === 'itself' ? 1 : 0;
+  if (sizedBy === 'itself') return 1;
+  return listAt(now, 'status', 'active').length * runSizeOf(valueAt(now, 'spec', 'jobTemplate', 'spec'), 0);
+}
+
+/** A Deployment that is created paused makes no pods until it is resumed. */
+export function hasNeverStarted(live: KubeObject): boolean {
+  return (
+    live.kind === 'Deployment' && isPaused(live) && !annotationOf(live, 'deployment.kubernetes.io/revision')
+  );
+}
+
+function runSizeOf(job: Json | undefined, succeeded: number): number {
+  const left = (numberAt(job, 'completions') ?? Infinity) - succeeded;
+  return Math.max(0, Math.trunc(Math.min(numberAt(job, 'parallelism') ?? 1, left)));
 }
 
 /** `from` is undefined for a workload that does not exist yet. */
 function podsAfter(
-  { before, applied }: Observation,
+  { before, live, applied }: Observation,
   after: KubeObject,
   { sizedBy }: WorkloadKind,
   from: number | null | undefined,
 ): number | null {
   if (sizedBy === 'replicas') {
+    if (hasNeverStarted(applied ?? after) && (from === undefined || (live && hasNeverStarted(live))))
+      return 0;
     if (typeof valueAt(applied ?? after, 'spec', 'replicas') === 'string') return null;
     // Taking `replicas` out of Git resets the count to 1.
     return countOf(applied ?? after) ?? (from === undefined || countOf(before) !== undefined ? 1 : from);
@@ -94,13 +111,13 @@ function podsAfter(
     return isDeepStrictEqual(placement(before), placement(after)) ? (from ?? null) : null;
   }
   if (sizedBy === 'runs') {
-    if (valueAt(after, 'spec', 'suspend') === true) return 0;
-    const starts = from === undefined || valueAt(before, 'spec', 'suspend') === true;
-    if (starts)
-      return Math.min(
-        numberAt(after, 'spec', 'parallelism') ?? 1,
-        numberAt(after, 'spec', 'completions') ?? Infinity,
-      );
+    const isSuspended = (job: KubeObject | null | undefined): boolean =>
+      valueAt(job, 'spec', 'suspend') === true;
+    if (isSuspended(applied ?? after)) return 0;
+    if (from === undefined) return runSizeOf(after.spec, 0);
+    const isResized = valueAt(before, 'spec', 'parallelism') !== valueAt(after, 'spec', 'parallelism');
+    if (isSuspended(live ?? before) || (isResized && from !== 0))
+      return runSizeOf((applied ?? after).spec, numberAt(live, 'status', 'succeeded') ?? 0);
   }
   return from ?? (sizedBy === 'itself' ? 1 : 0);
 }

@@ -1,14 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
-import { type JsonObject, numberAt, valueAt } from '../model/json.ts';
+import { type JsonObject, numberAt } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { hasStandIn } from '../model/release.ts';
 import type { Target } from '../model/target.ts';
-import { containersOf, podTemplateOf, type WorkloadKind, workloadKindOf } from '../model/workload.ts';
-import { type Rollout, rolloutOf } from './rollout.ts';
-import { templateMatcher } from './template-match.ts';
-import { type Size, sizeOf } from './workload-size.ts';
+import {
+  containersOf,
+  hasOutdatedPods,
+  podTemplateOf,
+  type WorkloadKind,
+  workloadKindOf,
+} from '../model/workload.ts';
+import { allAtOnce, isPaused, type Rollout, rolloutOf, type Start } from './rollout.ts';
+import { isStoredAs, templateMatcher } from './template-match.ts';
+import { hasNeverStarted, type Size, sizeOf } from './workload-size.ts';
 
 /** What happens to the pods of one workload. */
 export interface Movement extends Size {
@@ -37,18 +43,24 @@ export function movementOf(seen: Observation, target: Target, forces: Forces = {
   const templateChanges = restarts || changesTemplate(seen);
   const { from, to } = size;
   const next = seen.applied ?? seen.after;
-  const rolls =
-    next && from !== null && to !== null && (templateChanges || seen.isReplaced || resumes(seen, next));
-  const rollout = rolls ? rolloutOf(next, from, to) : undefined;
-  const recreated = rollout &&
-    seen.isReplaced && {
-      replaced: Math.min(from ?? 0, to ?? 0),
-      heldBack: 0,
-      floor: 0,
-      surge: 0,
-      unavailable: to ?? 0,
-    };
-  return { ...size, seen, target, kind, cause, templateChanges, rollout: recreated || rollout };
+  const movement = { ...size, seen, target, kind, cause, templateChanges, rollout: undefined };
+  if (!next || from === null || to === null) return movement;
+  if (seen.isReplaced) return { ...movement, rollout: allAtOnce({ from, to }) };
+  if (!templateChanges && !resumes(seen, next)) return movement;
+  const pods = restarts ? undefined : podsByTemplate(seen);
+  return { ...movement, rollout: rolloutOf(next, { ...size, from, to, pods }) };
+}
+
+/** Where a rollout is unfinished, some pods may have the wanted template already, as when it is taken back. */
+function podsByTemplate({ before, after, live, applied, revisions }: Observation): Start['pods'] {
+  const wanted = templateOf(applied ?? after);
+  if (!wanted || !revisions.some(({ pods }) => pods?.length)) return undefined;
+  const matches = applied ? isStoredAs : templateMatcher(templateOf(before), templateOf(live));
+  const kept = revisions.find(({ template }) => matches(wanted, template));
+  return {
+    updated: kept?.pods ?? [],
+    outdated: revisions.flatMap((revision) => (revision === kept ? [] : (revision.pods ?? []))),
+  };
 }
 
 /** Whether any pod will be made from the template, now or on a schedule. */
@@ -62,15 +74,15 @@ export function makesPods({ seen, from, to, templateChanges, rollout, kind }: Mo
   if (kind.sizedBy === 'schedule') return templateChanges || !seen.before;
   return to === null || from === null
     ? templateChanges || !seen.before
-    : to > from || (rollout?.replaced ?? 0) > 0;
+    : to > (rollout?.running ?? from) || (rollout?.replaced ?? 0) > 0;
 }
 
 export function podsOf({ from, to, rollout, templateChanges }: Movement): WorkloadFact['pods'] {
   if (from !== null && to !== null)
     return {
       replaced: rollout?.replaced ?? 0,
-      added: Math.max(0, to - from),
-      removed: Math.max(0, from - to),
+      added: Math.max(0, to - (rollout?.running ?? from)),
+      removed: Math.max(0, (rollout?.running ?? from) - to),
     };
   // A size that is unknown does not matter to a change that cannot move it.
   const pods = from === to && !templateChanges ? 0 : null;
@@ -100,15 +112,10 @@ function changesTemplate({ before, after, live, applied, isReplaced }: Observati
 
 /** Pods that were held back are let go. */
 function resumes({ live }: Observation, next: KubeObject): boolean {
-  const lags =
-    (numberAt(live, 'status', 'updatedReplicas') ?? 0) < (numberAt(live, 'status', 'replicas') ?? 0);
-  const count = numberAt(live, 'spec', 'replicas') ?? 0;
-  return (
-    live !== null &&
-    live !== undefined &&
-    lags &&
-    rolloutOf(next, count, count).heldBack < rolloutOf(live, count, count).heldBack
-  );
+  if (!live || !hasOutdatedPods(live)) return false;
+  const count = numberAt(live, 'spec', 'replicas') ?? numberAt(live, 'status', 'desiredNumberScheduled') ?? 0;
+  const heldBy = (workload: KubeObject): number => rolloutOf(workload, { from: count, to: count }).heldBack;
+  return heldBy(next) < heldBy(live);
 }
 
 export function revisionOf({ seen, templateChanges }: Movement): Pick<WorkloadFact, 'revision' | 'rollback'> {
@@ -116,17 +123,16 @@ export function revisionOf({ seen, templateChanges }: Movement): Pick<WorkloadFa
   const next = seen.applied ?? seen.after;
   const wanted = templateOf(seen.after);
   if (!current || !wanted || !next || seen.isReplaced) {
-    const isFirst = (seen.live === null || seen.isReplaced) && wanted && workloadKindOf(seen.object)?.history;
+    const isFresh = seen.live === null || seen.isReplaced || (seen.live && hasNeverStarted(seen.live));
+    const isFirst = isFresh && wanted && workloadKindOf(seen.object)?.history && !isPaused(next);
     return { revision: { from: current?.number ?? null, to: isFirst ? 1 : null }, rollback: null };
   }
   const from = current.number;
   const matches = templateMatcher(templateOf(seen.before), templateOf(seen.live));
-  // A paused Deployment makes no revision until it is resumed.
-  const isNew =
-    valueAt(seen.live, 'spec', 'paused') === true ? !matches(wanted, current.template) : templateChanges;
-  if (!isNew || valueAt(next, 'spec', 'paused') === true)
-    return { revision: { from, to: from }, rollback: null };
+  const isNew = isPaused(seen.live) ? !matches(wanted, current.template) : templateChanges;
   const restored = earlier.find(({ template }) => matches(wanted, template));
+  // A paused Deployment makes no new revision, but does renumber an earlier one.
+  if (!isNew || (isPaused(next) && !restored)) return { revision: { from, to: from }, rollback: null };
   if (!restored) return { revision: { from, to: from + 1 }, rollback: null };
   return {
     revision: { from, to: restored.number },

@@ -22,7 +22,9 @@ export interface Observation {
   isReplaced?: boolean | undefined;
   isCarrier?: boolean;
   /** The dry-run of one of its pods. */
-  pod?: { outcome: 'passed' | 'rejected' | 'deferred'; note: string; admitted?: KubeObject } | undefined;
+  pod?:
+    | { outcome: 'passed' | 'rejected' | 'deferred'; note: string; admitted?: KubeObject | undefined }
+    | undefined;
   /** The live objects that are deleted with it. Null where they could not be listed. */
   contents?: KubeObject[] | null | undefined;
 }

@@ -1,6 +1,6 @@
 import { type Json, listAt, stringAt, valueAt } from './json.ts';
 import { type KubeObject, refOf } from './object.ts';
-import { containersOf, podTemplateOf } from './workload.ts';
+import { claimTemplatesOf, containersOf, podTemplateOf } from './workload.ts';
 
 /** Something in its own namespace that a pod needs in order to start. */
 export interface Reference {
@@ -13,7 +13,10 @@ export interface Reference {
 export function referencesOf(workload: KubeObject | null | undefined): Reference[] {
   const template = workload ? podTemplateOf(workload) : undefined;
   const containers = containersOf(template).map(({ path }) => valueAt(template, ...path));
-  const volumes = listAt(template, 'spec', 'volumes');
+  const own = claimTemplatesOf(workload);
+  const volumes = listAt(template, 'spec', 'volumes').filter(
+    (volume) => !own.includes(stringAt(volume, 'name') ?? ''),
+  );
   const sources = [...volumes, ...volumes.flatMap((volume) => listAt(volume, 'projected', 'sources'))];
   const account =
     stringAt(template, 'spec', 'serviceAccountName') ?? stringAt(template, 'spec', 'serviceAccount');

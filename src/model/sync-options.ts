@@ -26,7 +26,7 @@ export function isPruned(controller: Controller | null, object: KubeObject): boo
   const isKept =
     syncOption(controller, object, 'Prune') === 'false' ||
     fluxOption(object, 'prune') === 'disabled' ||
-    (controller?.kind === 'HelmRelease' && annotationOf(object, 'helm.sh/resource-policy') === 'keep');
+    (controller?.kind === 'HelmRelease' && outlivesItsController(object, controller));
   return !isKept && (controller?.prune ?? true);
 }
 
@@ -56,6 +56,19 @@ export function deletesItsObjects(object: KubeObject): boolean {
   if (groupKindOf(object) !== 'kustomize.toolkit.fluxcd.io/Kustomization') return false;
   const policy = stringAt(object, 'spec', 'deletionPolicy') ?? 'MirrorPrune';
   return policy === 'MirrorPrune' ? valueAt(object, 'spec', 'prune') === true : policy !== 'Orphan';
+}
+
+/** Whether an object is marked to stay when the Application, Kustomization or HelmRelease that applied it is deleted. */
+export function outlivesItsController(object: KubeObject, { kind }: Pick<KubeObject, 'kind'>): boolean {
+  if (kind === 'Application') return syncOption(null, object, 'Delete') === 'false';
+  if (kind === 'HelmRelease') return annotationOf(object, 'helm.sh/resource-policy') === 'keep';
+  return fluxOption(object, 'prune') === 'disabled';
+}
+
+/** Whether an Application or a Kustomization deletes what leaves Git. */
+export function prunesByItself(controller: KubeObject): boolean {
+  const path = controller.kind === 'Application' ? ['syncPolicy', 'automated', 'prune'] : ['prune'];
+  return valueAt(controller, 'spec', ...path) === true;
 }
 
 /** Whether an Application, a Kustomization or a HelmRelease applies a new commit by itself. */

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, listAt, objectAt, stringAt } from './json.ts';
+import { type Json, type JsonObject, listAt, numberAt, objectAt, stringAt } from './json.ts';
 import { groupKindOf, type KubeObject } from './object.ts';
 
 export interface WorkloadKind {
@@ -34,6 +34,13 @@ export function podTemplateOf(object: KubeObject): JsonObject | undefined {
   return kind && objectAt(object, ...kind.template);
 }
 
+/** The volumes that a StatefulSet gives its pods, in place of any of the same name in the template. */
+export function claimTemplatesOf(workload: KubeObject | null | undefined): string[] {
+  return listAt(workload, 'spec', 'volumeClaimTemplates').flatMap(
+    (claim) => stringAt(claim, 'metadata', 'name') ?? [],
+  );
+}
+
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
 export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
@@ -61,4 +68,18 @@ export interface Revision {
   template: JsonObject;
   /** When its rollout began. Not known for a template that was used before. */
   startedAt?: string | undefined;
+  /** Its pods. They are read only while some pod lacks the workload's present template. */
+  pods?: RunningPod[] | undefined;
+}
+
+export interface RunningPod {
+  name: string;
+  isReady: boolean;
+}
+
+/** Whether a live workload has pods that lack its present template. */
+export function hasOutdatedPods(live: KubeObject): boolean {
+  const status = (...keys: string[]): number =>
+    Math.max(...keys.map((key) => numberAt(live, 'status', key) ?? 0));
+  return status('updatedReplicas', 'updatedNumberScheduled') < status('replicas', 'currentNumberScheduled');
 }
