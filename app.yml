@@ -7,12 +7,18 @@ default_permissions:
   actions: write # start the dry-run workflow, and see how its run ended
   checks: write # the `proviso` check
   contents: write # read the repository, and push each proposal's branch
+  issues: read # GitHub sends comments on pull requests only with this
+  members: read # whether an approver is in a team; leave it out if `policy.approvals` lists none
+  merge_queues: read # hear of a merge queue's trial commits; leave it out if you use no queue
   metadata: read # required of every app
-  pull_requests: write # open the pull request, and write its card
+  pull_requests: write # open the pull request, write its card, and ask for reviews
 
 default_events:
-  - check_run # someone re-runs the check
+  - check_run # someone presses Recheck
   - check_suite # someone re-runs all checks
-  - pull_request # a push to a proposal, or its merge
-  - push # the default branch moved
-  - workflow_run # a dry-run ended without reporting
+  - issue_comment # slash commands
+  - merge_group
+  - pull_request
+  - pull_request_review
+  - push # a base branch moved
+  - workflow_run # a job ended without reporting

@@ -24,7 +24,7 @@ permissions: {}
 
 jobs:
   check:
-    if: inputs.kind == 'check'
+    if: inputs.kind == 'check' || inputs.kind == 'observe'
     runs-on: ubuntu-latest
     timeout-minutes: 8
     permissions:

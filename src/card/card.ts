@@ -4,6 +4,7 @@ import type { Reason } from '../model/verdict.ts';
 import { count, describeTime, quoted } from '../model/words.ts';
 import { effectOf } from './effect.ts';
 import { factRows, type Row } from './fact-rows.ts';
+import { reviewAlerts, reviewLines } from './review.ts';
 
 /** A card's content in any medium. Its strings are untrusted text in which backticks mark code. */
 export interface Card {
@@ -17,6 +18,7 @@ export interface Card {
   reasons: Reason[];
   /** Said in place of reasons where there are none. */
   policy: string;
+  review: string[];
   diff: string[];
 }
 
@@ -25,20 +27,17 @@ const DECISIONS = { allow: 'ALLOW', 'needs-approval': 'NEEDS APPROVAL', refuse: 
 
 export function cardOf(report: Report): Card {
   const { facts, verdict } = report;
-  const [first] = verdict.reasons;
+  const first = verdict.reasons.find(({ effect }) => effect !== 'warn') ?? verdict.reasons[0];
   const isMeasured = facts.objects.length > 0 || facts.affectedPods !== null;
   const withinPolicy = [
     ...(facts.affectedPods === null ? [] : [count(facts.affectedPods, 'pod')]),
     ...facts.scope.namespaces.slice(0, 3).map((namespace) => `namespace ${quoted(namespace)}`),
   ];
   return {
-    // A refusal stands whatever a dry-run says; anything else is not a pass until one has run.
-    decision:
-      verdict.provisional && verdict.decision !== 'refuse'
-        ? `PROVISIONAL: ${DECISIONS[verdict.decision]}`
-        : DECISIONS[verdict.decision],
+    decision: decisionOf(report),
     heading: [...(isMeasured ? [verdict.level] : []), report.summary ?? titleOf(report)],
     lead: [
+      ...reviewAlerts(report),
       ...(isMeasured ? effectOf(facts) : []),
       ...(first ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
     ],
@@ -46,8 +45,24 @@ export function cardOf(report: Report): Card {
     rows: [...factRows(facts), ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : [])],
     reasons: verdict.reasons,
     policy: facts.objects.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
+    review: reviewLines(report),
     diff: diffOf(report),
   };
+}
+
+/** A contributor's change that reaches nothing that is deployed. */
+export function isUnassessed({ facts, verdict, summary }: Report): boolean {
+  return (
+    summary === null && facts.objects.length === 0 && verdict.reasons.length === 0 && verdict.level === 'L1'
+  );
+}
+
+function decisionOf(report: Report): string {
+  const { verdict, review } = report;
+  if (review?.isExpired) return 'EXPIRED';
+  if (review && isUnassessed(report)) return 'NOT ASSESSED';
+  // A refusal stands whatever a dry-run says; anything else is not a pass until one has run.
+  return `${verdict.provisional && verdict.decision !== 'refuse' ? 'PROVISIONAL: ' : ''}${DECISIONS[verdict.decision]}`;
 }
 
 function titleOf({ facts }: Report): string {

@@ -1,20 +1,23 @@
 import type { Check } from '../model/check.ts';
 import type { Report } from '../model/report.ts';
-import { clipped } from '../model/words.ts';
-import { cardOf } from './card.ts';
+import { clipped, count } from '../model/words.ts';
+import { cardOf, isUnassessed } from './card.ts';
 import { oneLine } from './inert.ts';
 
-/** Only a verdict that a dry-run stands behind can pass. */
-export function conclusionOf({ verdict }: Report): Check['conclusion'] {
+/** Only a verdict that a fresh dry-run stands behind, with its approvals in, can pass. */
+export function conclusionOf({ verdict, review }: Report): Check['conclusion'] {
   if (verdict.decision === 'refuse') return 'failure';
+  if (review?.isExpired || review?.waitsForPlan) return 'action_required';
   if (verdict.provisional) return null;
   return verdict.decision === 'allow' ? 'success' : 'action_required';
 }
 
 export function checkTitle(report: Report, validity: string | undefined): string {
   if (conclusionOf(report) === null) return 'Waiting for the dry-run';
+  if (isUnassessed(report))
+    return `Not assessed: nothing deployable changes in ${count(report.facts.files.length, 'file')}`;
   const { decision, lead } = cardOf(report);
-  const [first] = report.verdict.reasons;
+  const first = report.verdict.reasons.find(({ effect }) => effect !== 'warn');
   const gist = first ? `${first.rule}: ${first.message}` : lead.join(' ');
   return clipped(
     oneLine([decision, ...(validity ? [validity] : []), gist].join(' · ')).replaceAll('`', ''),

@@ -1,3 +1,4 @@
+import { commandList } from '../model/command.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Claims, Report } from '../model/report.ts';
 import { clipped } from '../model/words.ts';
@@ -7,7 +8,9 @@ import { cell, fenced, prose } from './inert.ts';
 
 export interface CardExtras {
   claims?: Claims | undefined;
-  /** A last line in Proviso's own Markdown. */
+  withCommands?: boolean;
+  /** Sentences about other pull requests, and a last line, in Proviso's own Markdown. */
+  related?: string[];
   footer?: string | undefined;
 }
 
@@ -40,7 +43,7 @@ export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string 
   return markdown;
 }
 
-function layOut(card: Card, { claims, footer }: CardExtras, room: Room): string {
+function layOut(card: Card, { claims, footer, related = [], withCommands }: CardExtras, room: Room): string {
   const say = (text: string): string => prose(clipped(text, room.characters));
   const some = (lines: string[], most: number): string[] =>
     lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
@@ -66,8 +69,26 @@ function layOut(card: Card, { claims, footer }: CardExtras, room: Room): string 
     `**${card.decision}** · ${card.heading.map(say).join(' · ')}<br>${lead.join(' ')}`,
     ...(rows.length > 0 ? [[`| Facts | ${card.measured} |`, '| :-- | :-- |', ...rows].join('\n')] : []),
     reasons.length > 0 ? `**Policy**\n\n${reasons.join('\n')}` : `**Policy:** ${say(card.policy)}`,
+    ...(card.review.length > 0
+      ? [
+          `**Review**\n\n${some(card.review, 12)
+            .map((line) => `- ${say(line)}`)
+            .join('\n')}`,
+        ]
+      : []),
+    ...(related.length > 0 ? [related.join(' ')] : []),
     ...(claims ? claimsSection(claims, room) : []),
     ...(card.diff.length > 0 ? [folded('Rendered diff', fenced('diff', diff))] : []),
+    ...(withCommands
+      ? [
+          folded(
+            'Commands',
+            commandList()
+              .map((line) => `- ${prose(line)}`)
+              .join('\n'),
+          ),
+        ]
+      : []),
     ...(footer ? [`<sub>${footer}</sub>`] : []),
   ].join('\n\n');
 }

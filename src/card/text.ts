@@ -25,6 +25,10 @@ export function cardAsText(
     [[card.decision, ...card.heading].map(say).join(' · '), say(card.lead.join(' '))],
     titled(`Facts, ${card.measured}`, rows),
     reasons.length > 0 ? ['Policy', ...reasons] : [`Policy: ${say(card.policy)}`],
+    titled(
+      'Review',
+      card.review.map((line) => `  ${say(line)}`),
+    ),
     options.claims ? claimsOf(options.claims) : [],
     options.diff
       ? titled(

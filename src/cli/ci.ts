@@ -29,14 +29,15 @@ export async function ci({ server, job, repo }: CiOptions): Promise<void> {
 
   const claim = validate(claimSchema, await post('claim', {}), 'unavailable');
   const remote = { url: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`, token: env.GITHUB_TOKEN };
-  const result = await runJob(claim, new Repository(resolve(repo)), remote, localAccess({}));
+  const result = await runJob(claim.subject, new Repository(resolve(repo)), remote, () => localAccess({}));
   await post('result', result);
   if (result.outcome === 'failed') throw new ProvisoError('unavailable', result.reason.replaceAll('\n', ' '));
   // Counts alone: a line of this log that came from a manifest could be read as a workflow command.
-  const { objects, unavailable } = result.facts;
-  process.stdout.write(
-    `Reported ${count(objects.length, 'changed object')} and ${count(unavailable.length, 'failure')} for ${claim.subject.head}.\n`,
-  );
+  const what =
+    result.outcome === 'measured'
+      ? count(result.facts.objects.length, 'changed object')
+      : `the merge as ${result.progress.state}`;
+  process.stdout.write(`Reported ${what}.\n`);
 }
 
 /** The app may be restarting, and both of its routes are safe to repeat. */

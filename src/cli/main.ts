@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from 'commander';
 import { messageOf, ProvisoError } from '../model/errors.ts';
+import type { AuditOptions } from './audit.ts';
 import type { CheckOptions } from './check.ts';
 import type { CiOptions } from './ci.ts';
 import { printFailure } from './failure.ts';
@@ -63,6 +64,20 @@ program
   .addOption(new Option('--job <id>', 'the job to run').env('PROVISO_JOB').makeOptionMandatory())
   .option('--repo <dir>', 'the checkout', '.')
   .action(async (options: CiOptions) => (await import('./ci.ts')).ci(options));
+
+program
+  .command('audit')
+  .description("read the audit log, with the app's DATABASE_URL or PROVISO_DATA_DIR")
+  .addOption(
+    new Option('--format <format>', 'jsonl exports whole entries').choices(['text', 'jsonl']).default('text'),
+  )
+  .option('--verify', 'print nothing but whether the chain of hashes holds')
+  .option('--type <type>', 'proposal, refusal, facts, command, approval, override, merge or outcome')
+  .option('--actor <name>', "an agent's name or a person's login")
+  .option('--repository <owner/name>', 'one repository')
+  .option('--pull-request <number>', 'one pull request')
+  .option('--since <time>', 'from this time on')
+  .action(async (options: AuditOptions) => (await import('./audit.ts')).audit(options));
 
 program
   .command('demo')

@@ -43,7 +43,7 @@ export function complaintOf({ body }: ApiReply): string {
   return isInvalid ? causes.join('; ') : withoutValues(stringAt(body, 'message') ?? 'no reason given');
 }
 
-function withoutValues(message: string): string {
+export function withoutValues(message: string): string {
   const [words = '', ...quotations] = message
     .replace(/(?<=may not change fields[^\n]*)\n[^]*/, '')
     .replace(/\s+/g, ' ')

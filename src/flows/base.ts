@@ -19,15 +19,22 @@ export interface Base {
 // A base's graph of files is built once, however many proposals start from it.
 const layouts = new LRUCache<string, Layout>({ max: 16 });
 
-export async function openBase(repository: Repository, commit: Commit, origin: Origin): Promise<Base> {
-  const key = JSON.stringify([repository.dir, commit.tree, origin]);
+export async function openBase(
+  repository: Repository,
+  commit: Commit,
+  origin: Origin,
+  configuredBy: Commit = commit,
+): Promise<Base> {
+  const key = JSON.stringify([repository.dir, commit.tree, configuredBy.tree, origin]);
   let layout = layouts.get(key);
   if (!layout) {
     const snapshot = new Snapshot(repository, commit.tree);
+    const trusted =
+      configuredBy.tree === commit.tree ? snapshot : new Snapshot(repository, configuredBy.tree);
     layout = new Layout(snapshot, {
-      config: parseConfig(await configText(snapshot)),
+      config: parseConfig(await configText(trusted)),
       origin,
-      trusted: snapshot,
+      trusted,
     });
     layouts.set(key, layout);
   }

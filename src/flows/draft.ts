@@ -2,13 +2,13 @@ import type { Access } from '../cluster/access.ts';
 import { factsOf } from '../footprint/facts.ts';
 import type { Commit } from '../git/repository.ts';
 import { type Intent, requestOf, summaryOf, titleOf, withoutSecrets } from '../intent/intent.ts';
-import type { AgentConfig, Policy } from '../model/config.ts';
+import type { AgentConfig } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import type { Facts } from '../model/facts.ts';
+import type { RecentChange } from '../model/recent.ts';
 import { type Report, reportOf } from '../model/report.ts';
 import { Refusal } from '../model/verdict.ts';
 import { judge } from '../risk/judge.ts';
-import type { Context } from '../risk/rule.ts';
 import { type Base, seenThrough } from './base.ts';
 import { editUntil } from './edit-loop.ts';
 import { measure } from './measure.ts';
@@ -26,19 +26,30 @@ export interface Proposer {
   /** Null for an agent that is limited by policy alone. */
   scope: AgentConfig | null;
   access: Access;
-  /** Lines to end the commit message with. */
-  trailersFor?: (intent: Intent) => string[];
+  /** What was merged lately, where that is known. */
+  recent?: RecentChange[];
 }
 
 /** An intent as a commit, measured and judged. Whether the commit gets a branch is the caller's business. */
 export async function draft(base: Base, intent: Intent, proposer: Proposer): Promise<Draft> {
   const conclude = (facts: Facts, commit?: Commit, refusal?: Refusal): Draft => {
-    const change = { base: base.commit.sha, head: (commit ?? base.commit).sha, intent };
+    const change = {
+      base: base.commit.sha,
+      head: (commit ?? base.commit).sha,
+      branch: null,
+      summary: summaryOf(intent),
+    };
+    const verdict = judge(facts, base.layout.config.policy, {
+      actor: { kind: 'agent', scope: proposer.scope },
+      request: requestOf(intent),
+      recent: proposer.recent,
+      refusal,
+    });
     return {
       commit,
       // Until the target's Secrets are known, the agent's words are not passed on.
       intent: { ...intent, title: undefined, rationale: undefined, evidence: [] },
-      report: reportOnIntent(change, facts, base.layout.config.policy, { scope: proposer.scope, refusal }),
+      report: reportOf(change, facts, verdict),
     };
   };
   const unmeasured = factsOf({ basis: proposer.access.basis, measuredAt: new Date().toISOString() });
@@ -61,11 +72,10 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
         mode: (await snapshot.entry(path))?.mode ?? '100644',
       })),
     );
-    const message = `${[titleOf(intent), '', ...(proposer.trailersFor?.(cleaned) ?? [])].join('\n').trimEnd()}\n`;
     const isEmpty = files.length === 0 && start.commit.tree === base.commit.tree;
     const commit = isEmpty
       ? undefined
-      : await base.repository.writeCommit(base.commit, files, message, start.commit.tree);
+      : await base.repository.writeCommit(base.commit, files, `${titleOf(intent)}\n`, start.commit.tree);
     const { report } = conclude(await measure(base, commit ?? base.commit, proposer.access), commit);
     return { commit, intent: cleaned, report: { ...report, notes } };
   } catch (error) {
@@ -83,23 +93,4 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       new Refusal('cannot-edit', error.message, 'Have a person correct that file.'),
     );
   }
-}
-
-export function reportOnIntent(
-  {
-    base,
-    head,
-    intent,
-    branch = null,
-  }: { base: string; head: string; intent: Intent; branch?: string | null },
-  facts: Facts,
-  policy: Policy,
-  { scope, ...context }: { scope: AgentConfig | null } & Pick<Context, 'refusal' | 'now'>,
-): Report {
-  const verdict = judge(facts, policy, {
-    ...context,
-    actor: { kind: 'agent', scope },
-    request: requestOf(intent),
-  });
-  return reportOf({ base, head, branch, summary: summaryOf(intent) }, facts, verdict);
 }

@@ -3,9 +3,10 @@ import { factsOf } from '../footprint/facts.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
 import { imageChanges } from '../footprint/workload.ts';
 import type { Commit } from '../git/repository.ts';
-import { CONFIG_PATH, parseConfig } from '../model/config.ts';
+import { isOwnFile } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Facts, Failure, Gap } from '../model/facts.ts';
+import { matchesAny } from '../model/globs.ts';
 import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
 import { hasStandIn } from '../model/release.ts';
 import { pathsOf, type Target } from '../model/target.ts';
@@ -13,8 +14,9 @@ import { listed, quoted } from '../model/words.ts';
 import { bystandersChanged } from '../render/bystanders.ts';
 import { describePart, type Layout } from '../render/layout.ts';
 import { compare, type Pair, type PartChange, reach } from '../render/reach.ts';
-import { type Base, configText, layoutOf, seenThrough } from './base.ts';
+import { type Base, layoutOf, seenThrough } from './base.ts';
 import { observeAll } from './observe-all.ts';
+import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
 
 /**
@@ -37,6 +39,7 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
   const changes = (await Promise.all(reached.map((target) => compare(base.layout, layout, target)))).flat();
   const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, layout)));
   const observed = await observeAll(changes, await layout.targets(), access);
+  const isHeeded = (path: string): boolean => isOwnFile(path) || !matchesAny(layout.config.ignore, path);
   const { notFollowed } = await layout.discovery();
   return factsOf({
     ...stamp,
@@ -47,7 +50,7 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
     opaque: unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])),
     failures: [
       ...unrendered.flatMap((one) => (one && 'remedy' in one ? [one] : [])),
-      ...(changed.includes(CONFIG_PATH) ? await configFailures(layout) : []),
+      ...(await ownFileFailures(layout.snapshot, changed)),
     ],
     gaps: [
       ...changes.flatMap(({ either }) =>
@@ -57,11 +60,16 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
         subject: `Target ${quoted(either.name)}`,
         reason: "its controller's definition changes",
       })),
-      ...(await bystandersChanged(base.layout, layout, changed)).map((folder) => ({
-        subject: `The kustomization in ${quoted(folder)}`,
-        reason: 'it changes too, and belongs to no target',
-      })),
-      ...strayFileGaps(await strayFiles(base.layout, layout, changed), notFollowed.length === 0),
+      ...(await bystandersChanged(base.layout, layout, changed))
+        .filter((folder) => isHeeded(`${folder}/kustomization.yaml`))
+        .map((folder) => ({
+          subject: `The kustomization in ${quoted(folder)}`,
+          reason: 'it changes too, and belongs to no target',
+        })),
+      ...strayFileGaps(
+        (await strayFiles(base.layout, layout, changed)).filter(isHeeded),
+        notFollowed.length === 0,
+      ),
     ],
   });
 }
@@ -111,16 +119,4 @@ function isRedefined({ before, after, either }: Pair<Target>): boolean {
   const definition = (target: Target | undefined): string =>
     JSON.stringify(target && [target.controller, target.destination, target.namespace, pathsOf(target)]);
   return either.controller !== null && definition(before) !== definition(after);
-}
-
-async function configFailures(layout: Layout): Promise<Failure[]> {
-  const result = await attempt(configText(layout.snapshot).then(parseConfig));
-  if (!(result instanceof ProvisoError)) return [];
-  return [
-    {
-      subject: 'The new configuration',
-      reason: result.message,
-      remedy: 'Correct it: once merged, it would stop every check.',
-    },
-  ];
 }

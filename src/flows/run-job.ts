@@ -1,34 +1,49 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../cluster/access.ts';
 import { commitFrom } from '../git/mirror.ts';
 import type { Remote } from '../git/remote.ts';
 import type { Repository } from '../git/repository.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Claim, JobResult } from '../model/job.ts';
+import type { JobResult, JobSubject } from '../model/job.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
-import { openBase } from './base.ts';
+import { type Base, openBase } from './base.ts';
 import { measure } from './measure.ts';
+import { progressOf } from './progress.ts';
+
+const POLL_MILLISECONDS = 2000;
 
 /** The CI side of a job. The change is read as data, and nothing in it is run. */
 export async function runJob(
-  { subject }: Claim,
+  subject: JobSubject,
   repository: Repository,
   remote: Remote,
-  access: Access,
+  newAccess: () => Access,
 ): Promise<JobResult> {
-  try {
-    const base = await openBase(
+  const baseAt = async (sha: string): Promise<Base> =>
+    openBase(
       repository,
-      await commitFrom(repository, remote, subject.base),
+      await commitFrom(repository, remote, sha),
       subject.origin,
+      await commitFrom(repository, remote, subject.configuredBy),
     );
-    const head = await commitFrom(repository, remote, subject.head);
-    return {
-      outcome: 'measured',
-      base: base.commit.sha,
-      head: head.sha,
-      facts: await measure(base, head, access),
-    };
+  try {
+    if (subject.kind === 'check') {
+      const [base, head] = [await baseAt(subject.base), await commitFrom(repository, remote, subject.head)];
+      return {
+        outcome: 'measured',
+        base: base.commit.sha,
+        head: head.sha,
+        facts: await measure(base, head, newAccess()),
+      };
+    }
+    const [merged, end] = [await baseAt(subject.prediction.commit), Date.now() + subject.watchSeconds * 1000];
+    for (;;) {
+      const progress = await progressOf(merged, remote, subject.prediction, newAccess());
+      if (progress.state === 'healthy' || progress.state === 'failed' || Date.now() >= end)
+        return { outcome: 'observed', progress };
+      await sleep(POLL_MILLISECONDS);
+    }
   } catch (error) {
     return { outcome: 'failed', reason: clipped(redact(messageOf(error)), 2000) };
   }

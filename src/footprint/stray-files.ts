@@ -1,4 +1,4 @@
-import { CONFIG_PATH, isGuardedPath } from '../model/config.ts';
+import { CONFIG_PATH, isOwnFile } from '../model/config.ts';
 import type { Gap } from '../model/facts.ts';
 import { quoted } from '../model/words.ts';
 
@@ -14,7 +14,8 @@ export function strayFileGaps(paths: readonly string[], discoveryIsComplete: boo
   return paths.flatMap((path) => {
     const subject = quoted(path);
     if (path === CONFIG_PATH) return [{ subject, reason: "it changes Proviso's own configuration" }];
-    if (isGuardedPath(path)) return [{ subject, reason: 'it can change how pull requests are checked' }];
+    if (isOwnFile(path)) return [{ subject, reason: 'it changes how pull requests are checked' }];
+    if (path.startsWith('.github/')) return [];
     const mayDeploy = discoveryIsComplete ? DEPLOYABLE.test(path) : !PROSE.test(path);
     return mayDeploy ? [{ subject, reason: 'it belongs to no target, so its effect was not measured' }] : [];
   });

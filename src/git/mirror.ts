@@ -38,13 +38,26 @@ export class Mirror {
     return this.repository.findCommit(`refs/heads/${name}`);
   }
 
-  /** Fails if the branch exists: nothing on GitHub is ever overwritten. */
-  pushNew(remote: Remote, branch: string, commit: Commit): Promise<void> {
+  /** For a base other than the default branch. */
+  async fetchBranch(remote: Remote, name: string): Promise<Commit> {
+    const fetch = (): Promise<void> =>
+      transfer(
+        this.repository.dir,
+        remote,
+        ['fetch', '--no-tags', '--no-write-fetch-head'],
+        [`+refs/heads/${name}:refs/bases/${name}`],
+      );
+    await (this.#last = this.#last.then(fetch, fetch));
+    return this.repository.commit(`refs/bases/${name}`);
+  }
+
+  /** Only if the branch is at `expected`, or for an empty one, absent: nothing on GitHub is ever overwritten. */
+  push(remote: Remote, branch: string, commit: Commit, expected: string): Promise<void> {
     const ref = `refs/heads/${branch}`;
     return transfer(
       this.repository.dir,
       remote,
-      ['push', `--force-with-lease=${ref}:`],
+      ['push', `--force-with-lease=${ref}:${expected}`],
       [`${commit.sha}:${ref}`],
     );
   }

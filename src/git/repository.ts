@@ -129,6 +129,7 @@ export class Repository {
     files: readonly FileWrite[],
     message: string,
     tree = parent.tree,
+    merged?: Commit,
   ): Promise<Commit> {
     const ref = `refs/proviso/${randomUUID()}`;
     const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
@@ -138,6 +139,7 @@ export class Repository {
       `committer ${AUTHOR} ${Math.floor(Date.now() / 1000)} +0000`,
       data(message),
       `from ${parent.sha}`,
+      ...(merged ? [`merge ${merged.sha}`] : []),
       `M 040000 ${tree} ""`,
       ...files.map(({ path, mode, text }) =>
         text === null ? `D ${quotePath(path)}` : `M ${mode} inline ${quotePath(path)}\n${data(text)}`,

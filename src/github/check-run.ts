@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Check, CHECK_NAME } from '../model/check.ts';
+import { type Check, CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
 import type { Repo } from './github.ts';
 
 export interface CheckRun {
@@ -45,7 +45,7 @@ export async function writeCheckRun(
     output: { title, summary },
     ...(conclusion === null
       ? ({ status: 'in_progress' } as const)
-      : ({ status: 'completed', conclusion } as const)),
+      : { ...({ status: 'completed', conclusion } as const), actions: [RECHECK_BUTTON] }),
   };
   // GitHub does not make a completed run pending again; a newer run takes its place.
   const { data } =

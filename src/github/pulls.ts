@@ -6,8 +6,13 @@ export interface RemotePull {
   number: number;
   url: string;
   state: ProposalState;
+  author: string;
   head: string;
+  /** Empty for a fork's, which is no branch of this repository. */
+  branch: string;
+  isFork: boolean;
   baseBranch: string;
+  mergedAt: Date | null;
 }
 
 interface PullData {
@@ -15,23 +20,37 @@ interface PullData {
   html_url: string;
   state: string;
   merged_at: string | null;
-  head: { sha: string };
+  user: { login: string } | null;
+  head: { sha: string; ref: string; repo: { id: number } | null };
   base: { ref: string };
 }
 
-function pullOf(data: PullData): RemotePull {
-  const state = data.state === 'open' ? 'open' : data.merged_at ? 'merged' : 'closed';
-  return { number: data.number, url: data.html_url, state, head: data.head.sha, baseBranch: data.base.ref };
+function pullOf(repo: Repo, data: PullData): RemotePull {
+  return {
+    number: data.number,
+    url: data.html_url,
+    state: data.state === 'open' ? 'open' : data.merged_at ? 'merged' : 'closed',
+    author: data.user?.login ?? '',
+    head: data.head.sha,
+    branch: data.head.repo?.id === repo.id ? data.head.ref : '',
+    isFork: data.head.repo?.id !== repo.id,
+    baseBranch: data.base.ref,
+    mergedAt: data.merged_at ? new Date(data.merged_at) : null,
+  };
 }
 
-export async function getPull({ api, at }: Repo, number: number): Promise<RemotePull> {
-  return pullOf((await api.pulls.get({ ...at, pull_number: number })).data);
+export async function getPull(repo: Repo, number: number): Promise<RemotePull> {
+  return pullOf(repo, (await repo.api.pulls.get({ ...repo.at, pull_number: number })).data);
 }
 
 /** The first pull request from a branch, open or not. */
-export async function findPull({ api, at }: Repo, branch: string): Promise<RemotePull | undefined> {
-  const { data } = await api.pulls.list({ ...at, head: `${at.owner}:${branch}`, state: 'all' });
-  return data.map(pullOf).toSorted((a, b) => a.number - b.number)[0];
+export async function findPull(repo: Repo, branch: string): Promise<RemotePull | undefined> {
+  const { data } = await repo.api.pulls.list({
+    ...repo.at,
+    head: `${repo.at.owner}:${branch}`,
+    state: 'all',
+  });
+  return data.map((one) => pullOf(repo, one)).toSorted((a, b) => a.number - b.number)[0];
 }
 
 export async function openPull(
@@ -40,14 +59,29 @@ export async function openPull(
   words: { title: string; body: string },
 ): Promise<RemotePull> {
   return pullOf(
+    repo,
     (await repo.api.pulls.create({ ...repo.at, ...words, head: branch, base: repo.defaultBranch })).data,
   );
 }
 
-export async function closePull({ api, at }: Repo, number: number): Promise<RemotePull> {
-  return pullOf((await api.pulls.update({ ...at, pull_number: number, state: 'closed' })).data);
+export async function updatePull(
+  repo: Repo,
+  number: number,
+  changes: { state?: 'closed'; title?: string },
+): Promise<RemotePull> {
+  return pullOf(repo, (await repo.api.pulls.update({ ...repo.at, pull_number: number, ...changes })).data);
 }
 
 export async function deleteBranch({ api, at }: Repo, branch: string): Promise<void> {
   await api.git.deleteRef({ ...at, ref: `heads/${branch}` }).catch(ignoring(404, 422));
+}
+
+/** A pull request no longer says which commit its merge made, but its timeline does. */
+export async function mergeOf(
+  { api, at }: Repo,
+  number: number,
+): Promise<{ commit: string; by: string | null } | undefined> {
+  const events = await api.paginate(api.issues.listEvents, { ...at, issue_number: number, per_page: 100 });
+  const merged = events.findLast(({ event }) => event === 'merged');
+  return merged?.commit_id ? { commit: merged.commit_id, by: merged.actor?.login ?? null } : undefined;
 }

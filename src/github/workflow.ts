@@ -38,7 +38,7 @@ export async function dispatch(
 /** The run of a dispatch whose answer was lost. The workflow puts the job's id in the name of its run. */
 export async function findRun(
   { api, at, defaultBranch, botLogin }: Repo,
-  { id }: Dispatch,
+  id: string,
 ): Promise<WorkflowRun | undefined> {
   const filter = { event: 'workflow_dispatch', branch: defaultBranch, actor: botLogin, per_page: 100 };
   const reply = await api.actions

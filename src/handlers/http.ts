@@ -1,3 +1,4 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import type { Probot } from 'probot';
 import type { App } from '../flows/app/app.ts';
@@ -7,9 +8,12 @@ import { redact } from '../model/redact.ts';
 import { jobRoutes } from './jobs.ts';
 import { problem, problemOf } from './problem.ts';
 import { proposalRoutes } from './proposals.ts';
-import { limitedTo } from './request.ts';
+import { bearerToken, limitedTo } from './request.ts';
 
-export function httpRoutes(probot: Probot, app: App): Hono {
+/** For `proviso audit` on the same machine, while the embedded store is open. */
+export const AUDIT_PATH = '/local/audit';
+
+export function httpRoutes(probot: Probot, app: App, auditToken: string | undefined): Hono {
   return new Hono()
     .use(async (context, next) => {
       const started = performance.now();
@@ -43,6 +47,12 @@ export function httpRoutes(probot: Probot, app: App): Hono {
         signature,
       });
       return context.json({ status: 'ok' });
+    })
+    .get(AUDIT_PATH, async (context) => {
+      const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+      if (auditToken === undefined || !timingSafeEqual(digest(bearerToken(context)), digest(auditToken)))
+        return context.notFound();
+      return context.json(await app.store.audit.pageAfter(Number(context.req.query('after')) || 0));
     })
     .route('/v1', proposalRoutes(app))
     .route('/v1/jobs', jobRoutes(app))

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { App } from '../flows/app/app.ts';
 import { authenticate, type Caller } from '../flows/app/authenticate.ts';
 import { ownProposal, proposalOf, withdraw } from '../flows/app/proposal.ts';
-import { preview, submit } from '../flows/app/submit.ts';
+import { preview, reconciled, submit } from '../flows/app/submit.ts';
 import { type Intent, intentSchema } from '../intent/intent.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
@@ -36,13 +36,14 @@ export function proposalRoutes(app: App): Hono {
           .join('\n');
         return problem(422, 'refused', detail, { report });
       }
-      const { pull, isRepeat } = submission;
+      const { id, isRepeat } = submission;
+      const pull = await reconciled(app, id, ({ attempts, number }) => attempts > 0 && number !== null);
       context.header('location', `/v1/proposals/${pull.id}`);
       return context.json(proposalOf(pull), pull.state === 'accepted' ? 202 : isRepeat ? 200 : 201);
     })
     .post('/previews', limitedTo(LIMITS.intentBytes), async (context) => {
       const { caller, intent } = await read(context);
-      return context.json({ report: await preview(app, caller, intent) });
+      return context.json({ report: (await preview(app, caller, intent)).report });
     })
     .get('/proposals/:id{[0-9a-f]+}', async (context) =>
       context.json(proposalOf(await ownProposal(app, context.req.param('id'), bearerToken(context)))),

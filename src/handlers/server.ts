@@ -9,9 +9,10 @@ import { GitHub } from '../github/github.ts';
 import { RunVerifier } from '../github/oidc.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import type { Settings } from '../model/settings.ts';
+import { offerAuditAccess } from '../store/audit-access.ts';
 import { openStore } from '../store/store.ts';
 import { handleEvents } from './events.ts';
-import { httpRoutes } from './http.ts';
+import { AUDIT_PATH, httpRoutes } from './http.ts';
 
 export interface Server {
   /** Finishes the requests and the work in hand first. */
@@ -47,7 +48,15 @@ export async function startServer(
     mirrors: new Map(),
   };
   handleEvents(probot, app);
-  const listener = getRequestListener(httpRoutes(probot, app).fetch, { overrideGlobalObjects: false });
+  const host = /^(?:0\.0\.0\.0|::)$/.test(settings.host)
+    ? '127.0.0.1'
+    : settings.host.replace(/.*:.*/, '[$&]');
+  const audit = settings.databaseUrl
+    ? undefined
+    : offerAuditAccess(settings.dataDir, `http://${host}:${settings.port}${AUDIT_PATH}`);
+  const listener = getRequestListener(httpRoutes(probot, app, audit?.token).fetch, {
+    overrideGlobalObjects: false,
+  });
   const http = createServer((request, response) => void listener(request, response));
   try {
     await once(http.listen(settings.port, settings.host), 'listening');
@@ -62,6 +71,7 @@ export async function startServer(
   return {
     async stop() {
       await new Promise((resolve) => http.close(resolve));
+      audit?.withdraw();
       await store.close();
     },
   };

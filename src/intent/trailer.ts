@@ -2,26 +2,42 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import * as z from 'zod';
 import { intentSchema } from './intent.ts';
 
-const acceptedSchema = z.object({ id: z.string(), agent: z.string(), intent: intentSchema });
-
 /** What the app needs to know a proposal again from its commit alone. */
+export const acceptedSchema = z.object({
+  id: z.string(),
+  /** Null for a revert that a person asked for. */
+  agent: z.string().nullable(),
+  intent: intentSchema,
+  /** The commit that it was applied to. */
+  base: z.string(),
+  /** A digest of the changes as they were first sent, by which a repeat is known after a revision. */
+  asked: z.string(),
+  /** The people who revised it or asked for it. */
+  parties: z.array(z.string()),
+  notes: z.array(z.string()),
+  /** The command that made this commit. */
+  command: z.string().nullable(),
+});
 export type Accepted = z.infer<typeof acceptedSchema>;
 
 const TRAILER = /^Proviso-Intent: (v1\.([\w-]+))\.([\w-]{43})$/m;
 
-/** Encoded, so that nothing an agent wrote can close an issue or skip CI. Signed, so that a push cannot forge one. */
-export function trailerFor(accepted: Accepted, key: Buffer): string {
+/** Encoded, so that nothing an agent wrote can close an issue or skip CI. Signed with the tree, so that it cannot be put on another. */
+export function trailerFor(accepted: Accepted, tree: string, key: Buffer): string {
   const signed = `v1.${Buffer.from(JSON.stringify(accepted)).toString('base64url')}`;
-  return `Proviso-Intent: ${signed}.${signatureOf(signed, key)}`;
+  return `Proviso-Intent: ${signed}.${signatureOf(signed, tree, key)}`;
 }
 
-export function readTrailer(message: string, key: Buffer): Accepted | undefined {
+export function readTrailer(
+  { message, tree }: { message: string; tree: string },
+  key: Buffer,
+): Accepted | undefined {
   const [, signed = '', payload = '', signature] = TRAILER.exec(message) ?? [];
-  if (!signature || !timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(signed, key))))
+  if (!signature || !timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(signed, tree, key))))
     return undefined;
   return acceptedSchema.parse(JSON.parse(Buffer.from(payload, 'base64url').toString()));
 }
 
-function signatureOf(text: string, key: Buffer): string {
-  return createHmac('sha256', key).update(text).digest('base64url');
+function signatureOf(text: string, tree: string, key: Buffer): string {
+  return createHmac('sha256', key).update(`${tree} ${text}`).digest('base64url');
 }

@@ -8,3 +8,9 @@ export interface Check {
   summary: string;
   detailsUrl: string;
 }
+
+export const RECHECK_BUTTON = {
+  label: 'Recheck',
+  description: 'Measure the change again',
+  identifier: 'recheck',
+};

@@ -10,6 +10,10 @@ export const CONFIG_PATH = '.github/proviso.yml';
 export const WORKFLOW_FILE = 'proviso.yml';
 export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
 
+export function isOwnFile(path: string): boolean {
+  return path === CONFIG_PATH || path === WORKFLOW_PATH;
+}
+
 /** Files that decide who judges and who reviews. No intent may touch them. */
 export function isGuardedPath(path: string): boolean {
   return /^\.github\/|(?:^|\/)CODEOWNERS$/i.test(path);
@@ -44,6 +48,7 @@ const agentSchema = z.strictObject({
     .regex(/^[\da-f]{64}$/i, "must be the token's SHA-256 as 64 hex digits, never the token itself")
     .toLowerCase()
     .optional(),
+  githubLogins: names,
   targets: names,
   namespaces: names,
   workspaces: names,
@@ -89,6 +94,8 @@ export const configSchema = z.strictObject({
   targets: section(z.array(targetSchema).superRefine(unique('name')), []),
   workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
   agents: section(z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256')), []),
+  branches: names,
+  ignore: names,
   chartHosts: names,
   registries: names,
   prices: section(pricesSchema, {}),
@@ -109,4 +116,3 @@ export function parseConfig(text: string): Config {
 export function agentNamed(config: Config, agent: string): AgentConfig {
   return config.agents.find((entry) => entry.name === agent) ?? agentSchema.parse({ name: agent });
 }
-export type { Policy } from './policy.ts';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { durationSeconds, name, names, section } from './config-parts.ts';
+import type { WorkloadFact } from './facts.ts';
 import { matchesAny } from './globs.ts';
 
 const teamRule = z.strictObject({
@@ -38,11 +39,21 @@ export const policySchema = z.strictObject({
   maxMonthlyCostDelta: limits.shape.maxMonthlyCostDelta.optional(),
   contributorLimits: limits.shape.contributorLimits.default('warn'),
   factsTtl: durationSeconds.prefault('15m'),
+  paceWindow: durationSeconds.prefault('1h').pipe(z.number().max(86_400, 'must be at most 24h')),
+  proposalTtl: durationSeconds.prefault('7d'),
+  followFor: durationSeconds.prefault('15m'),
+  approvals: section(
+    z.strictObject({ users: names, teams: names, allowSelfApproval: z.boolean().default(false) }),
+    {},
+  ),
   rules: section(limits.shape.rules, []),
   environments: section(z.record(name, limits.partial()), {}),
 });
 
-export type Policy = z.output<typeof policySchema>;
+export type Policy = z.output<typeof policySchema> & {
+  /** While a change is judged: the recent steps that have used up some of a workload's limit. */
+  stepsOn?: (workload: WorkloadFact) => { number: number; pods: number }[];
+};
 export type TeamRule = z.output<typeof teamRule>;
 
 /** The policy for a change to these environments. Where it reaches several, the strictest of each setting holds. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { outcomeSchema } from './outcome.ts';
 import { reportSchema } from './report.ts';
 
 export const repositoryName = z
@@ -13,7 +14,9 @@ export const proposalSchema = z.object({
   id: z.string(),
   state: proposalStateSchema,
   pullRequest: z.object({ number: z.int(), url: z.string() }).nullable(),
-  report: reportSchema,
+  report: reportSchema.nullable(),
+  /** Null until it is merged. */
+  outcome: outcomeSchema.nullable(),
 });
 export type Proposal = z.infer<typeof proposalSchema>;
 
@@ -29,4 +32,9 @@ export function slugOf(url: string): string {
     .split(/[/:]/)
     .slice(-2)
     .join('/');
+}
+
+/** Only the app's branches have ids of this length. */
+export function idOfBranch(branch: string): string | undefined {
+  return /^proviso\/([\da-f]{20})$/.exec(branch)?.[1];
 }

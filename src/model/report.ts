@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { type Facts, factsSchema } from './facts.ts';
+import { reviewSchema } from './review.ts';
 import { type Verdict, verdictSchema } from './verdict.ts';
 
 export const reportSchema = z.object({
@@ -15,6 +16,8 @@ export const reportSchema = z.object({
   notes: z.array(z.string()),
   facts: factsSchema,
   verdict: verdictSchema,
+  /** Null outside a pull request. */
+  review: reviewSchema.nullable(),
 });
 export type Report = z.infer<typeof reportSchema>;
 
@@ -32,7 +35,18 @@ export function reportOf(
   verdict: Verdict,
 ): Report {
   const { base, head, branch, summary } = change;
-  return { version: 1, base, head, branch, code: codeOf(head, facts), summary, notes: [], facts, verdict };
+  return {
+    version: 1,
+    base,
+    head,
+    branch,
+    code: codeOf(head, facts),
+    summary,
+    notes: [],
+    facts,
+    verdict,
+    review: null,
+  };
 }
 
 /** Names the head and the size of its facts, so that it changes when either does, and not with time. */

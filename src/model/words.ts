@@ -54,3 +54,14 @@ export function plural(kind: string): string {
     .replace(/ss$/, 'sse')
     .replace(/(?<!s)$/, 's');
 }
+
+export function describeDuration(seconds: number): string {
+  const [size, unit] = (
+    [
+      [86_400, 'day'],
+      [3600, 'hour'],
+      [60, 'minute'],
+    ] as const
+  ).find(([length]) => seconds >= length) ?? [1, 'second'];
+  return count(Math.round(seconds / size), unit);
+}

@@ -1,16 +1,42 @@
 import type { Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
+import type { Level } from '../model/verdict.ts';
+import type { Actor } from './rule.ts';
 
-/** Until when a dry-run's facts may be relied on. A change that reaches no object has none that could age. */
-export function validUntil(facts: Facts, policy: Policy): Date | undefined {
-  if (facts.basis !== 'dry-run' || facts.objects.length === 0 || facts.unavailable.length > 0)
-    return undefined;
-  return new Date(
-    Date.parse(facts.measuredAt) +
-      policyFor(
-        policy,
-        facts.targets.map(({ environment }) => environment),
-      ).factsTtl *
-        1000,
-  );
+/** For how many seconds a pass may rest on these facts, or undefined where their age does not matter. */
+export function lifetimeOf(facts: Facts, policy: Policy, actor: Actor, level: Level): number | undefined {
+  const hasClusterFacts = facts.objects.length > 0 && facts.unavailable.length === 0;
+  if (!hasClusterFacts || level < (actor.kind === 'agent' ? 'L2' : 'L3')) return undefined;
+  return policyFor(
+    policy,
+    facts.targets.map(({ environment }) => environment),
+  ).factsTtl;
+}
+
+/** Whether two readings of the cluster say the same about a change. The time and the calendar are not the cluster's. */
+export function saySame(a: Facts, b: Facts): boolean {
+  const substance = ({
+    objects,
+    workloads,
+    drift,
+    obstacles,
+    unknown,
+    unavailable,
+    targets,
+    undo,
+    dependents,
+  }: Facts): string =>
+    JSON.stringify([
+      objects,
+      workloads,
+      drift,
+      obstacles,
+      unknown,
+      unavailable,
+      targets,
+      undo.kind,
+      undo.losses,
+      dependents,
+    ]);
+  return substance(a) === substance(b);
 }

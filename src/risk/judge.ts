@@ -1,5 +1,6 @@
 import type { Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
+import { stepsOn, undoes } from '../model/recent.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';
 import { classify } from './level.ts';
 import type { Actor, Context, Rule } from './rule.ts';
@@ -16,6 +17,7 @@ import { maxAffectedPods } from './rules/max-affected-pods.ts';
 import { missingReference } from './rules/missing-reference.ts';
 import { noEffect } from './rules/no-effect.ts';
 import { outOfScope } from './rules/out-of-scope.ts';
+import { pace } from './rules/pace.ts';
 import { protectedNamespace } from './rules/protected-namespace.ts';
 import { quota } from './rules/quota.ts';
 import { scaleToZero } from './rules/scale-to-zero.ts';
@@ -42,6 +44,7 @@ export const RULES: readonly Rule[] = [
   crossNamespace,
   budget,
   changeWindow,
+  pace,
   approvalRequired,
 ];
 
@@ -52,10 +55,8 @@ const EFFECTS: Record<Actor['kind'], Record<Rule['kind'], Reason['effect']>> = {
 
 export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdict {
   const { actor, refusal } = context;
-  const policy = policyFor(
-    teamPolicy,
-    facts.targets.map(({ environment }) => environment),
-  );
+  const environments = facts.targets.map(({ environment }) => environment);
+  const policy = { ...policyFor(teamPolicy, environments), stepsOn: paceOf(facts, teamPolicy, context) };
   const { level, causes } = classify(facts);
   const judged = { ...context, facts, policy, level, levelCauses: causes };
   const effects = {
@@ -75,17 +76,38 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
     ...(rule.kind === 'asks' && (!isUnmeasured || facts.unknown.length > 0) ? teamReasons(judged) : []),
     ...reasonsOf(rule),
   ]);
-  const has = (effect: Reason['effect']): boolean => reasons.some((reason) => reason.effect === effect);
   return {
-    decision: has('refuse') ? 'refuse' : has('ask') ? 'needs-approval' : 'allow',
+    decision: decisionOf(reasons),
     level: isUnmeasured ? 'L3' : level,
     provisional: facts.basis !== 'dry-run',
     reasons,
   };
 }
 
+/** Going back is never held up by the steps that it undoes. */
+function paceOf(
+  facts: Facts,
+  { paceWindow }: Policy,
+  { recent = [], request, now = new Date() }: Context,
+): Policy['stepsOn'] {
+  const inWindow = recent.filter(({ mergedAt }) => now.getTime() - mergedAt.getTime() < paceWindow * 1000);
+  const isUndo = recent.some((change) => undoes(facts, change.facts));
+  return (workload) =>
+    isUndo || workload.rollback || request?.rollbacks.some(({ name }) => name === workload.name)
+      ? []
+      : stepsOn(workload, inWindow);
+}
+
+export function decisionOf(reasons: readonly Reason[]): Verdict['decision'] {
+  const has = (effect: Reason['effect']): boolean => reasons.some((reason) => reason.effect === effect);
+  return has('refuse') ? 'refuse' : has('ask') ? 'needs-approval' : 'allow';
+}
+
+export function isLimit(rule: string): boolean {
+  return RULES.some(({ name, kind }) => name === rule && kind === 'limit');
+}
+
 /** Whether nothing but limits refuses it, so that a person could reasonably decide otherwise. */
 export function onlyLimitsRefuse({ reasons }: Verdict): boolean {
-  const limits = new Set(RULES.filter(({ kind }) => kind === 'limit').map(({ name }) => name));
-  return reasons.every(({ rule, effect }) => effect !== 'refuse' || limits.has(rule));
+  return reasons.every(({ rule, effect }) => effect !== 'refuse' || isLimit(rule));
 }

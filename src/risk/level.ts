@@ -1,4 +1,4 @@
-import { isGuardedPath } from '../model/config.ts';
+import { isOwnFile } from '../model/config.ts';
 import { type Aspect, type Facts, isProduction, type ObjectFact } from '../model/facts.ts';
 import { describeObject } from '../model/object.ts';
 import type { Level } from '../model/verdict.ts';
@@ -39,7 +39,7 @@ export function classify(facts: Facts): Classification {
   // A harmless change beside a chart that cannot be rendered does not vouch for it.
   const hasUnseenPart = affectedPods === null && workloads.every(({ pods }) => pods.replaced !== null);
   const isUnclassified =
-    files.some(isGuardedPath) || (unknown.length > 0 && (found.length === 0 || hasUnseenPart));
+    files.some(isOwnFile) || (unknown.length > 0 && (found.length === 0 || hasUnseenPart));
   // A label alone is no longer harmless if its sync resets a workload's size.
   const movesPods =
     workloads.some(({ cause }) => cause !== 'change') ||

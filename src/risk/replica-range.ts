@@ -53,7 +53,9 @@ function allowedSizes(workload: WorkloadFact, facts: Facts, policy: Policy): Ran
   if (!workload.scalable || from === null || to === null) return undefined;
   if (facts.workloads.some(isOtherRefused) || isDeleted(workload, facts)) return undefined;
   const rolls = workload.templateChanges || Boolean(workload.pods.replaced);
-  const pods = policy.maxAffectedPods - (totalPods(facts.workloads) - podsAffected(workload));
+  const earlier = (policy.stepsOn?.(workload) ?? []).reduce((total, step) => total + step.pods, 0);
+  const pods =
+    policy.maxAffectedPods - Math.max(earlier, totalPods(facts.workloads) - podsAffected(workload));
   const fewest = policy.denySingleton && from > (rolls ? 0 : 1) ? 2 : 1;
   // With a new template every pod is affected, before or after, whichever is more.
   const byPods = rolls

@@ -1,6 +1,7 @@
 import type { AgentConfig } from '../model/config.ts';
 import type { Facts } from '../model/facts.ts';
 import type { Policy } from '../model/policy.ts';
+import type { RecentChange } from '../model/recent.ts';
 import type { Request } from '../model/request.ts';
 import type { Level, Refusal } from '../model/verdict.ts';
 
@@ -13,7 +14,8 @@ export interface Context {
   request: Request | null;
   /** Why the intent did not become a commit. */
   refusal?: Refusal | undefined;
-  /** Given where the facts were measured earlier than they are judged. */
+  /** Pull requests that were merged in the last day, where that is known. */
+  recent?: readonly RecentChange[] | undefined;
   now?: Date;
 }
 

@@ -1,33 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
-import {
-  jobKindSchema,
-  type JobResult,
-  jobResultSchema,
-  type JobSubject,
-  jobSubjectSchema,
-} from '../model/job.ts';
+import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema } from '../model/job.ts';
 import type { Database } from './database.ts';
 
 const jobSchema = z.object({
   id: z.string(),
   pullRequestId: z.string(),
-  kind: jobKindSchema,
   subject: jobSubjectSchema,
   /** What the app could measure itself, shown until the job reports. */
-  provisional: factsSchema,
+  provisional: factsSchema.nullable(),
   /** Set before the dispatch is sent. With no run, it may or may not have arrived. */
   dispatchedAt: z.date().nullable(),
   deadline: z.date().nullable(),
   runId: z.coerce.number().nullable(),
   runUrl: z.string().nullable(),
   result: jobResultSchema.nullable(),
+  /** When its result was last taken up again: facts found unchanged, or progress passed on. */
+  renewedAt: z.date().nullable(),
 });
 export type Job = z.infer<typeof jobSchema>;
 
-const COLUMNS = `id, pull_request_id as "pullRequestId", kind, subject, provisional, dispatched_at as "dispatchedAt",
-                 deadline, run_id as "runId", run_url as "runUrl", result`;
+const COLUMNS = `id, pull_request_id as "pullRequestId", subject, provisional, dispatched_at as "dispatchedAt",
+                 deadline, run_id as "runId", run_url as "runUrl", result, renewed_at as "renewedAt"`;
 
 export class Jobs {
   readonly #database: Database;
@@ -36,10 +31,10 @@ export class Jobs {
     this.#database = database;
   }
 
-  async add(pullRequestId: string, kind: Job['kind'], subject: JobSubject, provisional: Facts): Promise<Job> {
+  async add(pullRequestId: string, subject: JobSubject, provisional: Facts | null): Promise<Job> {
     const [row] = await this.#database.query(
-      `insert into proviso.jobs (id, pull_request_id, kind, subject, provisional) values ($1, $2, $3, $4, $5) returning ${COLUMNS}`,
-      [randomUUID(), pullRequestId, kind, JSON.stringify(subject), JSON.stringify(provisional)],
+      `insert into proviso.jobs (id, pull_request_id, subject, provisional) values ($1, $2, $3, $4) returning ${COLUMNS}`,
+      [randomUUID(), pullRequestId, JSON.stringify(subject), provisional && JSON.stringify(provisional)],
     );
     return jobSchema.parse(row);
   }
@@ -62,6 +57,10 @@ export class Jobs {
 
   setRun(id: string, run: { id: number; url: string }): Promise<Job> {
     return this.#update(id, 'run_id = $2, run_url = $3', run.id, run.url);
+  }
+
+  renew(id: string, at: Date): Promise<Job> {
+    return this.#update(id, 'renewed_at = $2', at);
   }
 
   /** The first result stands. The job is returned with whichever that is. */

@@ -1,6 +1,10 @@
 import { ProvisoError } from '../model/errors.ts';
 import type { Database } from './database.ts';
 
+// Any numbers will do, as long as every replica uses the same.
+const MIGRATION_LOCK = 7_367_726_176;
+const AUDIT_LOCK = 7_367_726_177;
+
 /** A released migration is never edited: a change to the schema is a new one at the end. */
 export const MIGRATIONS: readonly string[] = [
   `create table proviso.pull_requests (
@@ -8,37 +12,48 @@ export const MIGRATIONS: readonly string[] = [
      repository_id bigint not null,
      repository text not null,
      branch text not null,
+     base_branch text,
      number integer,
      url text,
      state text not null default 'accepted',
-     report json not null,
-     published json not null default '{}',
+     proposal json,
+     merge_group json,
+     report json,
+     touches text[] not null default '{}',
+     memory json not null default '{}',
+     merged_at timestamptz,
+     outcome json,
+     is_finished boolean not null default false,
      rechecks integer not null default 0,
      withdrawn boolean not null default false,
      attempts integer not null default 0,
      failures integer not null default 0,
-     created_at timestamptz not null default now()
+     created_at timestamptz not null default now(),
+     unique (repository_id, number)
    );
    create index on proviso.pull_requests (repository_id, branch);
-   create index on proviso.pull_requests (repository_id) where state in ('accepted', 'open');
-   create table proviso.proposals (
-     id text primary key references proviso.pull_requests,
-     agent text not null,
-     intent json not null,
-     commit text not null
+   create index on proviso.pull_requests (repository_id) where not is_finished;
+   create index on proviso.pull_requests (repository_id, merged_at);
+   create table proviso.events (
+     pull_request_id text references proviso.pull_requests,
+     key text,
+     event json not null,
+     is_handled boolean not null default false,
+     created_at timestamptz not null default now(),
+     primary key (pull_request_id, key)
    );
    create table proviso.jobs (
      id text primary key,
      sequence bigint generated always as identity,
      pull_request_id text not null references proviso.pull_requests,
-     kind text not null,
      subject json not null,
-     provisional json not null,
+     provisional json,
      dispatched_at timestamptz,
      deadline timestamptz,
      run_id bigint,
      run_url text,
-     result json
+     result json,
+     renewed_at timestamptz
    );
    create index on proviso.jobs (pull_request_id, sequence);
    create index on proviso.jobs (run_id);
@@ -47,11 +62,27 @@ export const MIGRATIONS: readonly string[] = [
      agent text,
      uses timestamptz[] not null,
      primary key (repository_id, agent)
-   );`,
+   );
+   create table proviso.audit (
+     sequence bigint primary key,
+     key text not null unique,
+     entry text not null,
+     hash text not null
+   );
+   create function proviso.append_audit(new_key text, new_entry text) returns setof proviso.audit language plpgsql as $append$
+     declare last proviso.audit;
+     begin
+       perform pg_advisory_xact_lock(${AUDIT_LOCK});
+       select * into last from proviso.audit order by sequence desc limit 1;
+       return query insert into proviso.audit
+         values (coalesce(last.sequence, 0) + 1, new_key, new_entry,
+                 encode(sha256(convert_to(coalesce(last.hash, '') || new_entry, 'UTF8')), 'hex'))
+         on conflict (key) do nothing returning *;
+     end $append$;
+   create function proviso.refuse_change() returns trigger language plpgsql as $refuse$
+     begin raise exception 'the audit log is append-only'; end $refuse$;
+   create trigger append_only before update or delete or truncate on proviso.audit execute function proviso.refuse_change();`,
 ];
-
-// Any number will do, as long as every replica uses the same.
-const LOCK = 7_367_726_176;
 
 /** Several statements in one query are one transaction, which holds the lock against a replica that starts alongside. */
 export async function migrate(database: Database): Promise<void> {
@@ -65,7 +96,7 @@ export async function migrate(database: Database): Promise<void> {
       end $migration$;`,
   );
   await database.query(`
-    select pg_advisory_xact_lock(${LOCK});
+    select pg_advisory_xact_lock(${MIGRATION_LOCK});
     create schema if not exists proviso;
     create table if not exists proviso.migrations (version integer primary key, applied_at timestamptz not null default now());
     ${steps.join('')}`);

@@ -1,52 +1,16 @@
 import * as z from 'zod';
-import { type Intent, intentSchema } from '../intent/intent.ts';
-import { type ProposalState, proposalStateSchema } from '../model/proposal.ts';
-import { type Report, reportSchema } from '../model/report.ts';
+import type { RecentChange } from '../model/recent.ts';
 import type { Database } from './database.ts';
+import { type PullRequest, pullRequestSchema } from './pull-request.ts';
 
-/** What is known to be on GitHub. A part is cleared before a write, so a write in doubt is looked for. */
-const publishedSchema = z.object({
-  cardId: z.number().optional(),
-  check: z
-    .object({ id: z.number(), head: z.string(), isCompleted: z.boolean(), digest: z.string() })
-    .optional(),
-});
-export type Published = z.infer<typeof publishedSchema>;
+type Identity = Pick<PullRequest, 'id' | 'repositoryId' | 'repository' | 'branch'>;
+type Changes = Partial<Omit<PullRequest, 'id' | 'rechecks' | 'createdAt'>>;
 
-const pullRequestSchema = z.object({
-  id: z.string(),
-  repositoryId: z.coerce.number(),
-  repository: z.string(),
-  branch: z.string(),
-  number: z.number().nullable(),
-  url: z.string().nullable(),
-  state: proposalStateSchema,
-  report: reportSchema,
-  published: publishedSchema,
-  /** How often a person has asked for a new measurement. */
-  rechecks: z.number(),
-  withdrawn: z.boolean(),
-  /** How often it has been reconciled, with or without success. */
-  attempts: z.number(),
-  /** How many of the latest attempts failed in a row. */
-  failures: z.number(),
-  agent: z.string(),
-  intent: intentSchema,
-  /** The commit that the app wrote. A person may have pushed others since. */
-  commit: z.string(),
-});
-export type PullRequest = z.infer<typeof pullRequestSchema>;
-
-export interface NewProposal {
-  id: string;
-  repositoryId: number;
-  repository: string;
-  branch: string;
-  report: Report;
-  agent: string;
-  intent: Intent;
-  commit: string;
-}
+const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'report', 'memory', 'outcome']);
+const columnOf = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const COLUMNS = Object.keys(pullRequestSchema.shape)
+  .map((key) => `${columnOf(key)} as "${key}"`)
+  .join(', ');
 
 const ids = z.array(z.object({ id: z.string() })).transform((rows) => rows.map(({ id }) => id));
 
@@ -58,77 +22,97 @@ export class PullRequests {
   }
 
   /** False if it was there already. */
-  async add({
-    id,
-    repositoryId,
-    repository,
-    branch,
-    report,
-    agent,
-    intent,
-    commit,
-  }: NewProposal): Promise<boolean> {
-    const rows = await this.#database.query(
-      `with added as (
-         insert into proviso.pull_requests (id, repository_id, repository, branch, report)
-         values ($1, $2, $3, $4, $5) on conflict do nothing returning id)
-       insert into proviso.proposals (id, agent, intent, commit) select id, $6, $7, $8 from added returning id`,
-      [id, repositoryId, repository, branch, JSON.stringify(report), agent, JSON.stringify(intent), commit],
-    );
-    return rows.length > 0;
+  async add(record: Identity & Changes): Promise<boolean> {
+    const { columns, values } = encode(record);
+    const sql = `insert into proviso.pull_requests (${columns.join()}) values (${columns.map((_, index) => `$${index + 1}`).join()}) on conflict do nothing returning id`;
+    return (await this.#database.query(sql, values)).length > 0;
   }
 
-  async get(id: string): Promise<PullRequest | undefined> {
-    const [row] = await this.#database.query(
-      `select *, repository_id as "repositoryId" from proviso.pull_requests join proviso.proposals using (id) where id = $1`,
-      [id],
-    );
-    return pullRequestSchema.optional().parse(row);
-  }
-
-  async onBranch(repositoryId: number, branch: string): Promise<string[]> {
-    const sql = 'select id from proviso.pull_requests where repository_id = $1 and branch = $2';
-    return ids.parse(await this.#database.query(sql, [repositoryId, branch]));
-  }
-
-  /** In one repository, or in all. */
-  async unfinished(repositoryId?: number): Promise<string[]> {
-    const sql = `select id from proviso.pull_requests
-                 where state in ('accepted', 'open') and ($1::bigint is null or repository_id = $1) order by created_at`;
-    return ids.parse(await this.#database.query(sql, [repositoryId ?? null]));
-  }
-
-  async setRemote(
-    id: string,
-    { number, url, state }: { number: number | null; url: string | null; state: ProposalState },
-  ): Promise<void> {
-    await this.#update(id, 'number = $2, url = $3, state = $4', number, url, state);
-  }
-
-  async setReport(id: string, report: Report): Promise<void> {
-    await this.#update(id, 'report = $2', JSON.stringify(report));
-  }
-
-  async setPublished(id: string, published: Published): Promise<void> {
-    await this.#update(id, 'published = $2', JSON.stringify(published));
-  }
-
-  async askForRecheck(id: string): Promise<void> {
-    await this.#update(id, 'rechecks = rechecks + 1');
-  }
-
-  async withdraw(id: string): Promise<void> {
-    await this.#update(id, 'withdrawn = true');
-  }
-
-  async countAttempt(id: string, failures: number): Promise<void> {
-    await this.#update(id, 'attempts = attempts + 1, failures = $2', failures);
-  }
-
-  async #update(id: string, assignments: string, ...values: unknown[]): Promise<void> {
-    await this.#database.query(`update proviso.pull_requests set ${assignments} where id = $1`, [
+  async update(id: string, changes: Changes): Promise<void> {
+    const { columns, values } = encode(changes);
+    const assignments = columns.map((column, index) => `${column} = $${index + 2}`);
+    await this.#database.query(`update proviso.pull_requests set ${assignments.join()} where id = $1`, [
       id,
       ...values,
     ]);
   }
+
+  async askForRecheck(id: string): Promise<void> {
+    await this.#database.query('update proviso.pull_requests set rechecks = rechecks + 1 where id = $1', [
+      id,
+    ]);
+  }
+
+  async get(id: string): Promise<PullRequest | undefined> {
+    return (await this.#select('id = $1', id))[0];
+  }
+
+  /** The record of a pull request on GitHub, which for a proposal exists before its number does. */
+  async idOf(repositoryId: number, number: number, branch: string | null): Promise<string | undefined> {
+    const condition =
+      'repository_id = $1 and (number = $2 or (number is null and merge_group is null and branch = $3)) order by number';
+    return (await this.#ids(condition, repositoryId, number, branch))[0];
+  }
+
+  onBranch(repositoryId: number, branch: string): Promise<string[]> {
+    return this.#ids('repository_id = $1 and branch = $2', repositoryId, branch);
+  }
+
+  aimedAt(repositoryId: number, branch: string): Promise<string[]> {
+    return this.#ids('repository_id = $1 and not is_finished and base_branch = $2', repositoryId, branch);
+  }
+
+  /** In one repository, or in all. */
+  unfinished(repositoryId?: number): Promise<string[]> {
+    return this.#ids(
+      'not is_finished and ($1::bigint is null or repository_id = $1) order by created_at',
+      repositoryId ?? null,
+    );
+  }
+
+  /** The others that are open and change any of these objects, the oldest first. */
+  async overlapping(
+    { id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>,
+    touches: string[],
+  ): Promise<{ id: string; number: number | null }[]> {
+    const sql = `select id, number from proviso.pull_requests
+                 where repository_id = $1 and not is_finished and id <> $2 and touches && $3::text[] order by created_at`;
+    const rows = await this.#database.query(sql, [repositoryId, id, touches]);
+    return z.array(z.object({ id: z.string(), number: z.number().nullable() })).parse(rows);
+  }
+
+  async mergedSince(repositoryId: number, since: Date): Promise<RecentChange[]> {
+    const merged = await this.#select(
+      'repository_id = $1 and merged_at > $2 order by merged_at',
+      repositoryId,
+      since,
+    );
+    return merged.flatMap(({ number, mergedAt, report }) =>
+      number !== null && mergedAt && report ? [{ number, mergedAt, facts: report.facts }] : [],
+    );
+  }
+
+  async #select(condition: string, ...values: unknown[]): Promise<PullRequest[]> {
+    return z
+      .array(pullRequestSchema)
+      .parse(
+        await this.#database.query(`select ${COLUMNS} from proviso.pull_requests where ${condition}`, values),
+      );
+  }
+
+  async #ids(condition: string, ...values: unknown[]): Promise<string[]> {
+    return ids.parse(
+      await this.#database.query(`select id from proviso.pull_requests where ${condition}`, values),
+    );
+  }
+}
+
+function encode(record: object): { columns: string[]; values: unknown[] } {
+  const entries = Object.entries(record).filter(([key]) => key in pullRequestSchema.shape);
+  return {
+    columns: entries.map(([key]) => columnOf(key)),
+    values: entries.map(([key, value]) =>
+      JSON_COLUMNS.has(key) && value !== null ? JSON.stringify(value) : value,
+    ),
+  };
 }

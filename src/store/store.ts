@@ -1,4 +1,6 @@
+import { AuditLog } from './audit.ts';
 import { openEmbedded, openPostgres } from './database.ts';
+import { Events } from './events.ts';
 import { Jobs } from './jobs.ts';
 import { migrate } from './migrations.ts';
 import { PullRequests } from './pull-requests.ts';
@@ -7,7 +9,9 @@ import { Rates } from './rates.ts';
 
 export interface Store {
   pullRequests: PullRequests;
+  events: Events;
   jobs: Jobs;
+  audit: AuditLog;
   rates: Rates;
   queue: Queue;
   ping(): Promise<unknown>;
@@ -24,7 +28,9 @@ export async function openStore(
     const queue = await Queue.open(database, onError);
     return {
       pullRequests: new PullRequests(database),
+      events: new Events(database),
       jobs: new Jobs(database),
+      audit: new AuditLog(database),
       rates: new Rates(database),
       queue,
       ping: () => database.query('select 1'),

@@ -5,10 +5,14 @@ import { Mirror } from '../../git/mirror.ts';
 import type { Commit } from '../../git/repository.ts';
 import type { GitHub, Repo } from '../../github/github.ts';
 import type { RunVerifier } from '../../github/oidc.ts';
+import type { AuditEntry } from '../../model/audit.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import type { JobSubject } from '../../model/job.ts';
+import type { RecentChange } from '../../model/recent.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Store } from '../../store/store.ts';
+
+const RECENT_MILLISECONDS = 24 * 3600 * 1000;
 
 /** What the app's flows work with. */
 export interface App {
@@ -49,4 +53,14 @@ export async function repoOf(
 /** The app reads a cluster at most. Dry-runs need write verbs, and those belong to the CI job. */
 export function accessOf({ settings }: App): Access {
   return settings.kubeconfig ? clusterAccess('live', settings.kubeconfig) : OFFLINE;
+}
+
+/** Each entry also goes to the JSON log, where its hash would show a later change to the store. */
+export async function audit({ store, log }: App, key: string, entry: AuditEntry): Promise<void> {
+  const row = await store.audit.append(key, entry);
+  if (row) log.info({ audit: { sequence: row.sequence, hash: row.hash, ...entry } }, 'audit');
+}
+
+export function recentIn({ store }: App, repositoryId: number): Promise<RecentChange[]> {
+  return store.pullRequests.mergedSince(repositoryId, new Date(Date.now() - RECENT_MILLISECONDS));
 }

@@ -1,134 +1,179 @@
 import { factsOf } from '../../footprint/facts.ts';
+import { calendarAt } from '../../footprint/timing.ts';
 import { commitFrom } from '../../git/mirror.ts';
-import type { RemotePull } from '../../github/pulls.ts';
-import { agentNamed, CONFIG_PATH, parseConfig } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
+import { requestOf, summaryOf } from '../../intent/intent.ts';
+import { ProvisoError } from '../../model/errors.ts';
 import type { Facts, Failure } from '../../model/facts.ts';
-import type { Report } from '../../model/report.ts';
+import { matchesAny } from '../../model/globs.ts';
+import { type RecentChange, undoes } from '../../model/recent.ts';
+import { type Report, reportOf } from '../../model/report.ts';
+import type { Consent, Footprint } from '../../model/review.ts';
 import { quoted } from '../../model/words.ts';
-import { reach } from '../../render/reach.ts';
-import { validUntil } from '../../risk/freshness.ts';
-import type { Job } from '../../store/jobs.ts';
-import type { PullRequest } from '../../store/pull-requests.ts';
-import { type Base, layoutOf, openBase } from '../base.ts';
-import { reportOnIntent } from '../draft.ts';
-import { measure } from '../measure.ts';
-import { accessOf, type App, type Clone } from './app.ts';
-import { followJob } from './job-run.ts';
+import { footprintOf, podsIn } from '../../risk/footprint.ts';
+import { lifetimeOf } from '../../risk/freshness.ts';
+import { judge } from '../../risk/judge.ts';
+import { applyReview, type Standing } from '../../risk/review.ts';
+import { type Base, openBase } from '../base.ts';
+import { recentIn } from './app.ts';
+import { type CheckJob, currentJob, factsFrom, renewed } from './check-job.ts';
+import { consentsOf, sightingsOf } from './consents.ts';
+import type { Visit } from './visit.ts';
 
 export interface Assessment {
   report: Report;
+  footprint: Footprint;
   /** The CI job that the facts come from, or will. */
-  job: Job | undefined;
-  /** Set while a verdict that does not refuse rests on facts that will expire. */
-  validUntil: Date | undefined;
+  job: CheckJob | undefined;
+  /** The merged pull request that this one undoes. */
+  undone: number | undefined;
+  /** When the verdict may change by itself. */
+  wakeAt: Date[];
 }
 
-/** The verdict for a pull request as it is now: the latest job's facts, under the default branch's policy. */
-export async function assess(
-  app: App,
-  clone: Clone,
-  pull: PullRequest,
-  remote: RemotePull,
-): Promise<Assessment> {
-  const base = await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin));
-  const config = base instanceof ProvisoError ? undefined : base.layout.config;
-  const conclude = (facts: Facts, job?: Job): Assessment => {
-    const change = {
-      base: job?.subject.base ?? clone.tip.sha,
-      head: remote.head,
-      branch: pull.branch,
-      intent: pull.intent,
-    };
-    const { policy } = config ?? parseConfig('');
-    const report = reportOnIntent(change, facts, policy, {
-      scope: config ? agentNamed(config, pull.agent) : null,
-      now: new Date(),
-    });
+interface Circumstances {
+  head: string;
+  consents: (Consent & Standing)[];
+  recent: RecentChange[];
+  waitsForPlan: boolean;
+}
+
+/** The verdict for a pull request as it is now: the latest job's facts, the default branch's policy, and what people have said. */
+export async function assess(visit: Visit): Promise<Assessment> {
+  const { app, pull, remote, repo } = visit;
+  const [{ consents, lastReview }, recent, base] = await Promise.all([
+    consentsOf(visit),
+    recentIn(app, repo.id),
+    baseOf(visit),
+  ]);
+  const isPlanned = consents.some(
+    ({ kind, head, isApprover }) => kind === 'plan' && head === remote.head && isApprover,
+  );
+  const circumstances = {
+    head: pull.mergeGroup?.head ?? remote.head,
+    consents,
+    recent,
+    waitsForPlan: remote.isFork && !isPlanned && !pull.mergeGroup,
+  };
+  if ('remedy' in base) {
+    const measuredAt = pull.report?.facts.measuredAt ?? pull.createdAt.toISOString();
+    return conclude(
+      visit,
+      circumstances,
+      factsOf({ basis: 'dry-run', measuredAt, failures: [base] }),
+      undefined,
+    );
+  }
+  const wanted = { base, head: circumstances.head, lastReview, isTrusted: !circumstances.waitsForPlan };
+  const job = await currentJob(visit, wanted);
+  const assessment = conclude(visit, circumstances, factsFrom(job), job);
+  if (!assessment.report.review?.isExpired) return assessment;
+  const fresh = await renewed(visit, wanted, job);
+  return conclude(visit, circumstances, factsFrom(fresh), fresh);
+}
+
+async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promise<Base | Failure> {
+  if (home instanceof ProvisoError)
     return {
-      // Once someone else has pushed, the intent no longer says what the change is.
-      report:
-        remote.head === pull.commit
-          ? { ...report, notes: pull.report.notes }
-          : {
-              ...report,
-              summary: null,
-              notes: ['Someone has pushed to this branch since the agent proposed it.'],
-            },
-      job,
-      validUntil: report.verdict.decision === 'refuse' ? undefined : validUntil(facts, policy),
-    };
-  };
-  const unmeasurable = (failure: Failure): Assessment =>
-    conclude(factsOf({ basis: 'dry-run', measuredAt: pull.report.facts.measuredAt, failures: [failure] }));
-
-  if (base instanceof ProvisoError) {
-    return unmeasurable({
       subject: 'The configuration',
-      reason: base.message,
+      reason: home.message,
       remedy: 'Correct it on the default branch.',
-    });
+    };
+  const branch = pull.mergeGroup?.baseBranch ?? remote.baseBranch;
+  const isDefault = branch === repo.defaultBranch;
+  if (!isDefault && !matchesAny(config.branches, branch)) {
+    const reason = `it is aimed at ${quoted(branch)}, which is neither the default branch nor listed in \`branches\``;
+    return { subject: 'The pull request', reason, remedy: `Aim it at ${quoted(repo.defaultBranch)}.` };
   }
-  const { defaultBranch } = clone.repo;
-  if (remote.baseBranch !== defaultBranch) {
-    const reason = `it is aimed at ${quoted(remote.baseBranch)}, and Proviso measures only against ${quoted(defaultBranch)}`;
-    return unmeasurable({ subject: 'The pull request', reason, remedy: 'Change its base back.' });
-  }
-  const job = await followJob(app, clone.repo, await currentJob(app, clone, base, pull, remote.head));
-  return conclude(factsFrom(job), job);
-}
-
-/** The latest job, unless what it measured is no longer what would be merged. */
-async function currentJob(app: App, clone: Clone, base: Base, pull: PullRequest, head: string): Promise<Job> {
-  const latest = await app.store.jobs.latestFor(pull.id);
-  if (
-    latest?.subject.head === head &&
-    latest.subject.recheck === pull.rechecks &&
-    !(await baseMovedUnder(latest, base))
-  )
-    return latest;
-  const { report } = pull;
-  const isJustMeasured =
-    !latest && report.head === head && report.base === base.commit.sha && report.verdict.provisional;
-  const provisional = isJustMeasured
-    ? report.facts
-    : await measure(base, await commitFrom(base.repository, clone.repo.remote, head), accessOf(app));
-  return app.store.jobs.add(
-    pull.id,
-    'check',
-    { base: base.commit.sha, head, origin: clone.origin, recheck: pull.rechecks },
-    provisional,
+  if (isDefault && !pull.mergeGroup) return home;
+  const tip = await (pull.mergeGroup
+    ? commitFrom(home.repository, repo.remote, pull.mergeGroup.base)
+    : clone.mirror.fetchBranch(repo.remote, branch));
+  return openBase(
+    home.repository,
+    tip,
+    isDefault ? clone.origin : { ...clone.origin, defaultBranches: [branch] },
+    clone.tip,
   );
 }
 
-/** Commits to other targets leave a measurement standing, or a busy repository would never finish one. */
-async function baseMovedUnder({ subject, provisional }: Job, base: Base): Promise<boolean> {
-  if (subject.base === base.commit.sha) return false;
-  const measuredBase = await base.repository.findCommit(subject.base);
-  if (!measuredBase || (provisional.affectedPods === null && provisional.objects.length === 0)) return true;
-  const { layout, changed } = await layoutOf(base, measuredBase.tree);
-  const files = new Set([CONFIG_PATH, ...provisional.files]);
-  if (changed.some((path) => files.has(path))) return true;
-  const ours = new Set(
-    [...provisional.targets, ...(await base.layout.reachedBy(provisional.files))].map(({ name }) => name),
-  );
-  return (await reach(layout, base.layout, changed)).some(({ either }) => ours.has(either.name));
-}
-
-function factsFrom({ result, provisional }: Job): Facts {
-  if (!result) return provisional;
-  if (result.outcome === 'measured') return result.facts;
-  const failure = {
-    subject: 'The CI job',
-    reason: result.reason,
-    remedy: 'See its run for the cause, then re-run the `proviso` check.',
+function conclude(
+  visit: Visit,
+  { head, consents, recent, waitsForPlan }: Circumstances,
+  measured: Facts,
+  job: CheckJob | undefined,
+): Assessment {
+  const { pull, remote, config, actor } = visit;
+  const { policy, calendar } = config;
+  const now = new Date();
+  const facts = {
+    ...measured,
+    timing: {
+      ...measured.timing,
+      ...calendarAt(
+        calendar,
+        measured.targets.map(({ environment }) => environment),
+        now,
+      ),
+    },
   };
+  // Once someone else has pushed, the intent no longer says what the change is.
+  const proposal = pull.proposal?.commit === remote.head ? pull.proposal : undefined;
+  const judged = judge(facts, policy, {
+    actor,
+    request: pull.proposal && requestOf(pull.proposal.intent),
+    recent,
+    now,
+  });
+  const change = {
+    base: job?.subject.base ?? visit.clone.tip.sha,
+    head,
+    branch: pull.branch,
+    summary: proposal ? summaryOf(proposal.intent) : null,
+  };
+  const footprint = footprintOf(reportOf(change, facts, judged).code, facts, judged);
+  const { verdict, review } = applyReview(judged, {
+    head: remote.head,
+    footprint,
+    actor,
+    approvals: policy.approvals,
+    consents,
+  });
+
+  const passes = verdict.decision === 'allow' && !verdict.provisional;
+  const lifetime = passes ? lifetimeOf(facts, policy, actor, verdict.level) : undefined;
+  const validUntil =
+    lifetime === undefined
+      ? undefined
+      : new Date((job?.renewedAt?.getTime() ?? Date.parse(facts.measuredAt)) + lifetime * 1000);
+  const isExpired = validUntil !== undefined && validUntil <= now;
+  const earlier = sightingsOf(visit).findLast(
+    (one) =>
+      one.footprint.isFinal && podsIn(one.footprint) !== podsIn(footprint) && one.footprint.pods.length > 0,
+  );
+  const report: Report = {
+    ...reportOf(change, facts, { ...verdict, provisional: verdict.provisional || isExpired }),
+    notes:
+      proposal?.notes ?? (pull.proposal ? ['Someone has pushed to this branch since it was proposed.'] : []),
+    review: {
+      ...review,
+      podsBefore:
+        earlier && facts.workloads.length > 0 && facts.basis !== 'git' ? podsIn(earlier.footprint) : null,
+      waitsForPlan: waitsForPlan && verdict.provisional,
+      validUntil: validUntil?.toISOString() ?? null,
+      isExpired,
+    },
+  };
+  const paceEnds = judged.reasons.some(({ rule }) => rule === 'pace')
+    ? recent.map(({ mergedAt }) => new Date(mergedAt.getTime() + policy.paceWindow * 1000))
+    : [];
+  const wakeAt = [validUntil ?? [], facts.timing.until === null ? [] : new Date(facts.timing.until), paceEnds]
+    .flat()
+    .filter((time) => time > now);
   return {
-    ...provisional,
-    basis: 'dry-run',
-    objects: provisional.objects.map((object) =>
-      object.dryRun === 'not-run' ? { ...object, dryRun: 'unavailable' } : object,
-    ),
-    unavailable: [failure, ...provisional.unavailable],
+    report,
+    footprint,
+    job,
+    wakeAt,
+    undone: recent.findLast((one) => undoes(facts, one.facts))?.number,
   };
 }

@@ -34,16 +34,18 @@ export async function jobFor(app: App, id: string, token: string): Promise<Runni
   return { ...job, runId, deadline };
 }
 
-export function claimOf({ id, kind, subject, runId, deadline, result }: RunningJob): Claim {
+export function claimOf({ id, subject, runId, deadline, result }: RunningJob): Claim {
   if (result || deadline < new Date()) throw ended();
-  return { id, kind, subject, runId, deadline: deadline.toISOString() };
+  return { id, kind: subject.kind, subject, runId, deadline: deadline.toISOString() };
 }
 
 /** Takes one result. The same one again is a retry, and harmless. */
 export async function takeResult({ store }: App, job: RunningJob, sent: JobResult): Promise<void> {
   if (!job.result && job.deadline < new Date()) throw ended();
+  if (sent.outcome === 'observed' && job.subject.kind !== 'observe')
+    throw new ProvisoError('bad-request', 'a check job reports facts');
   if (sent.outcome === 'measured') {
-    if (sent.base !== job.subject.base || sent.head !== job.subject.head) {
+    if (job.subject.kind !== 'check' || sent.base !== job.subject.base || sent.head !== job.subject.head) {
       throw new ProvisoError('conflict', 'the facts are for other commits than the job names');
     }
     if (sent.facts.basis !== 'dry-run')
@@ -58,5 +60,5 @@ export async function takeResult({ store }: App, job: RunningJob, sent: JobResul
 }
 
 function ended(): ProvisoError {
-  return new ProvisoError('conflict', 'this job has ended; re-run the `proviso` check for a new one');
+  return new ProvisoError('conflict', 'this job has ended; comment `/proviso recheck` for a new one');
 }

@@ -28,7 +28,7 @@ export async function followJob({ store }: App, repo: Repo, job: Job): Promise<J
 export async function startJob({ store, settings }: App, repo: Repo, job: Job): Promise<void> {
   if (job.result || job.runId !== null) return;
   if (job.dispatchedAt) {
-    const found = await findRun(repo, job);
+    const found = await findRun(repo, job.id);
     if (found) {
       await store.jobs.setRun(job.id, found);
       return store.queue.now(job.pullRequestId);
@@ -39,7 +39,7 @@ export async function startJob({ store, settings }: App, repo: Repo, job: Job): 
   const deadline = job.deadline ?? new Date(Date.now() + settings.jobTimeoutSeconds * 1000);
   await store.queue.at(job.pullRequestId, deadline);
   await store.jobs.markDispatched(job.id, new Date(), deadline);
-  const run = await attempt(dispatch(repo, job));
+  const run = await attempt(dispatch(repo, { id: job.id, kind: job.subject.kind }));
   if (run instanceof ProvisoError) {
     if (run.code !== 'bad-config') throw run;
     await store.jobs.finish(job.id, { outcome: 'failed', reason: run.message });

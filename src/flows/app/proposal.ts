@@ -1,23 +1,29 @@
 import { ProvisoError } from '../../model/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
-import type { PullRequest } from '../../store/pull-requests.ts';
+import type { PullRequest } from '../../store/pull-request.ts';
 import type { App } from './app.ts';
 import { authenticate } from './authenticate.ts';
 import { reconciled } from './submit.ts';
 
-export function proposalOf({ id, state, number, url, report }: PullRequest): Proposal {
-  return { id, state, pullRequest: number === null || url === null ? null : { number, url }, report };
+export function proposalOf({ id, state, number, url, report, outcome }: PullRequest): Proposal {
+  return {
+    id,
+    state,
+    pullRequest: number === null || url === null ? null : { number, url },
+    report,
+    outcome,
+  };
 }
 
 /** An agent sees only its own proposals; any other looks as if it did not exist. */
 export async function ownProposal(app: App, id: string, token: string): Promise<PullRequest> {
   const missing = new ProvisoError('not-found', 'there is no such proposal of the agent with this token');
   const pull = await app.store.pullRequests.get(id);
-  if (!pull) throw missing;
+  if (!pull?.proposal) throw missing;
   const { agent, clone } = await authenticate(app, pull.repository, token).catch((error: unknown) => {
     throw error instanceof ProvisoError && error.code === 'unauthorized' ? missing : error;
   });
-  if (agent.name !== pull.agent || clone.repo.id !== pull.repositoryId) throw missing;
+  if (agent.name !== pull.proposal.agent || clone.repo.id !== pull.repositoryId) throw missing;
   return pull;
 }
 
@@ -27,6 +33,6 @@ export async function withdraw(app: App, pull: PullRequest): Promise<PullRequest
       'conflict',
       'the proposal has been merged: propose the opposite change to undo it',
     );
-  await app.store.pullRequests.withdraw(pull.id);
-  return reconciled(app, pull.id, true);
+  await app.store.pullRequests.update(pull.id, { withdrawn: true });
+  return reconciled(app, pull.id, () => false);
 }

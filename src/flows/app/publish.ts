@@ -1,59 +1,155 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isUnassessed } from '../../card/card.ts';
 import { checkTitle, conclusionOf } from '../../card/check.ts';
 import { cardAsMarkdown } from '../../card/markdown.ts';
-import { publishCard } from '../../github/card-comment.ts';
 import { digestOf, findCheckRun, writeCheckRun } from '../../github/check-run.ts';
-import type { Repo } from '../../github/github.ts';
-import type { RemotePull } from '../../github/pulls.ts';
+import { requestReviews, reviewsOf } from '../../github/people.ts';
 import { claimsOf } from '../../intent/intent.ts';
 import type { Check } from '../../model/check.ts';
-import { describeTime } from '../../model/words.ts';
-import type { Published, PullRequest } from '../../store/pull-requests.ts';
-import type { App } from './app.ts';
+import { placeOf } from '../../model/recent.ts';
+import { describeTime, listed } from '../../model/words.ts';
+import { type App, repoOf } from './app.ts';
 import type { Assessment } from './assess.ts';
+import { sightingsOf } from './consents.ts';
+import type { Visit } from './visit.ts';
+
+const MOST_LINKS = 3;
+const MOST_SIGHTINGS = 30;
 
 /** Writes the card and the check, each only if it changed. */
-export async function publish(
-  app: App,
-  repo: Repo,
-  pull: PullRequest,
-  remote: RemotePull,
-  assessment: Assessment,
-): Promise<void> {
-  const { report, job, validUntil } = assessment;
-  const validity = validUntil && `valid until ${describeTime(validUntil.toISOString())}`;
+export async function publish(visit: Visit, assessment: Assessment): Promise<void> {
+  const { report, job } = assessment;
+  await visit.save({ report });
+  await setTouches(visit, report.facts.objects.map(placeOf));
+  if (job?.result)
+    await visit.audit(job.id, 'facts', null, {
+      summary: `code ${report.code}: ${checkTitle(report, undefined)}`,
+      run: job.runUrl,
+      report,
+    });
+  // A pass never shows before the card that warrants it, and is withdrawn before anything else is written.
+  for (const write of conclusionOf(report) === 'success'
+    ? [publishCard, publishCheck]
+    : [publishCheck, publishCard])
+    await write(visit, assessment);
+
+  const { users, teams } = visit.config.policy.approvals;
+  const isWanted =
+    !report.verdict.provisional &&
+    (report.verdict.decision === 'needs-approval' || report.review?.overridableBy === 'approver');
+  if (!isWanted || visit.pull.memory.hasAskedReviewers || users.length + teams.length === 0) return;
+  await requestReviews(visit.repo, visit.remote.number, {
+    users: users.filter((user) => !visit.isParty(user)),
+    teams,
+  });
+  await visit.remember({ hasAskedReviewers: true });
+}
+
+/** The pull requests that link to this one hear of it when it starts or stops overlapping them. */
+export async function setTouches(visit: Visit, touches: string[]): Promise<void> {
+  const { pullRequests, queue } = visit.app.store;
+  const { pull } = visit;
+  if (isDeepStrictEqual(touches, pull.touches) && pull.memory.cardId !== undefined) return;
+  await visit.save({ touches });
+  for (const { id } of await pullRequests.overlapping(pull, [...touches, ...pull.touches]))
+    await queue.now(id);
+}
+
+/** A renewal writes nothing, so the time that is shown is that of the dry-run's own facts. */
+function validityOf({ report: { review, facts }, job }: Assessment): string | undefined {
+  if (!review?.validUntil || review.isExpired || !job) return undefined;
+  const gained = job.renewedAt ? job.renewedAt.getTime() - Date.parse(facts.measuredAt) : 0;
+  const until = `valid until ${describeTime(new Date(Date.parse(review.validUntil) - gained).toISOString())}`;
+  return job.provisional.basis === 'live' ? `${until}, then while the cluster is unchanged` : until;
+}
+
+function markdownOf({ pull }: Visit, assessment: Assessment, related: string[]): string {
+  const { report, job } = assessment;
   // Linked only once it has ended, since a link for its own sake would cost two more writes.
-  const runUrl = job?.result ? job.runUrl : null;
+  const run = job?.result && job.runUrl ? `[CI run](${job.runUrl})` : undefined;
   const footer = [
     `Commit \`${report.head.slice(0, 7)}\``,
     `code \`${report.code}\``,
-    validity,
-    runUrl && `[CI run](${runUrl})`,
+    validityOf(assessment),
+    run,
   ]
     .filter(Boolean)
     .join(' · ');
-  const markdown = cardAsMarkdown(report, { claims: claimsOf(pull.intent, pull.agent), footer });
+  const claims = pull.proposal?.agent ? claimsOf(pull.proposal.intent, pull.proposal.agent) : undefined;
+  return cardAsMarkdown(report, { claims, footer, related, withCommands: true });
+}
+
+async function publishCard(visit: Visit, assessment: Assessment): Promise<void> {
+  const { app, repo, remote, thread } = visit;
+  const { report, footprint, undone, job } = assessment;
+  const isBeside = isUnassessed(report) || (!job && remote.baseBranch !== repo.defaultBranch);
+  if (isBeside && visit.pull.memory.cardId === undefined) return;
+  const others = (await app.store.pullRequests.overlapping(visit.pull, visit.pull.touches)).flatMap(
+    ({ number }) => (number === null ? [] : `#${number}`),
+  );
+  const related = [
+    ...(undone === undefined ? [] : [`It undoes #${undone}, which was merged lately.`]),
+    ...(others.length > 0
+      ? [
+          `Also open for the same objects: ${listed(others.slice(0, MOST_LINKS))}${others.length > MOST_LINKS ? ', and more' : ''}.`,
+        ]
+      : []),
+  ];
+
+  // While facts are measured again, the last ones still stand for anyone who approves their code.
+  const sightings = sightingsOf(visit);
+  const last = sightings.at(-1)?.footprint;
+  const isNew = !isDeepStrictEqual(last, footprint) && (footprint.isFinal || last?.code !== footprint.code);
+  const [afterComment, { lastId: afterReview }] = isNew
+    ? await Promise.all([thread.lastId(), reviewsOf(repo, remote.number)])
+    : [0, { lastId: 0 }];
+  const cardId = await thread.publish(
+    'card',
+    markdownOf(visit, assessment, related),
+    visit.pull.memory.cardId,
+  );
+  const seen = {
+    head: remote.head,
+    sightings: [...sightings, { footprint, afterComment, afterReview }].slice(-MOST_SIGHTINGS),
+  };
+  if (isNew || cardId !== visit.pull.memory.cardId) await visit.remember({ cardId, ...(isNew && { seen }) });
+}
+
+export async function publishCheck(visit: Visit, assessment: Assessment): Promise<void> {
+  const { report, job } = assessment;
+  const { repo, pull, remote } = visit;
+  const { head, review } = report;
   const check: Check = {
     conclusion: conclusionOf(report),
-    title: checkTitle(report, validity),
-    summary: markdown,
-    detailsUrl: runUrl ?? remote.url,
+    title: checkTitle(report, validityOf(assessment)),
+    summary: markdownOf(visit, assessment, []),
+    detailsUrl: (job?.result && job.runUrl) || remote.url,
   };
+  const known = pull.memory.check;
+  let run = known?.head === head ? known : await findCheckRun(repo, head);
+  if (run?.digest !== digestOf(check)) {
+    await visit.remember({ check: undefined });
+    run = await writeCheckRun(repo, { id: pull.id, head }, run, check);
+  }
+  const pass = check.conclusion === 'success' ? { head, until: review?.validUntil ?? null } : undefined;
+  await visit.remember({ check: run, pass, expired: review?.isExpired ? head : undefined });
+}
 
-  let { published } = pull;
-  const remember = (part: Published): Promise<void> =>
-    app.store.pullRequests.setPublished(pull.id, (published = { ...published, ...part }));
-  const writeCard = async (): Promise<void> => {
-    const cardId = await publishCard(repo, remote.number, published.cardId, markdown);
-    if (cardId !== published.cardId) await remember({ cardId });
+/** Where nothing else can be worked out, as when Git fails, a pass must still not outlive its facts. */
+export async function withdrawExpiredPass(app: App, id: string): Promise<void> {
+  const pull = await app.store.pullRequests.get(id);
+  const pass = pull?.state === 'open' ? pull.memory.pass : undefined;
+  const repo = pull && pass?.until && Date.parse(pass.until) <= Date.now() && (await repoOf(app, pull));
+  if (!repo) return;
+  const title = 'The facts expired, and could not be measured again';
+  const check: Check = {
+    conclusion: 'action_required',
+    title,
+    summary: `${title}. Proviso keeps trying.`,
+    detailsUrl: pull.url ?? '',
   };
-  const writeCheck = async (): Promise<void> => {
-    const existing =
-      published.check?.head === remote.head ? published.check : await findCheckRun(repo, remote.head);
-    if (existing?.digest === digestOf(check)) return;
-    await remember({ check: undefined });
-    await remember({ check: await writeCheckRun(repo, { id: pull.id, head: remote.head }, existing, check) });
-  };
-  // A pass never shows before the card that warrants it, and is withdrawn before anything else is written.
-  for (const write of check.conclusion === 'success' ? [writeCard, writeCheck] : [writeCheck, writeCard])
-    await write();
+  const run = await writeCheckRun(repo, { id, head: pass.head }, await findCheckRun(repo, pass.head), check);
+  await app.store.pullRequests.update(id, {
+    memory: { ...pull.memory, check: run, pass: undefined, expired: pass.head },
+  });
 }

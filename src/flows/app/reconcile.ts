@@ -1,13 +1,27 @@
+import { commitFrom } from '../../git/mirror.ts';
 import type { Repo } from '../../github/github.ts';
-import { closePull, deleteBranch, findPull, getPull, openPull, type RemotePull } from '../../github/pulls.ts';
+import {
+  deleteBranch,
+  findPull,
+  getPull,
+  openPull,
+  type RemotePull,
+  updatePull,
+} from '../../github/pulls.ts';
 import { titleOf } from '../../intent/intent.ts';
 import { messageOf, ProvisoError } from '../../model/errors.ts';
+import { idOfBranch } from '../../model/proposal.ts';
 import { redact } from '../../model/redact.ts';
-import type { PullRequest } from '../../store/pull-requests.ts';
+import type { PullRequest } from '../../store/pull-request.ts';
 import { type App, freshClone, repoOf } from './app.ts';
 import { assess } from './assess.ts';
+import { runCommands } from './commands.ts';
+import { follow, recordMerge } from './follow.ts';
 import { startJob } from './job-run.ts';
-import { publish } from './publish.ts';
+import { reconcileGroup } from './merge-group.ts';
+import { publish, setTouches, withdrawExpiredPass } from './publish.ts';
+import { proposalOn } from './signed-commit.ts';
+import { Visit } from './visit.ts';
 
 const LONGEST_PAUSE_SECONDS = 45;
 
@@ -16,56 +30,117 @@ const LONGEST_PAUSE_SECONDS = 45;
  * ask for this, and it may run any number of times, so their order and repetition cannot matter.
  */
 export async function reconcile(app: App, id: string): Promise<void> {
-  const pull = await app.store.pullRequests.get(id);
+  const { pullRequests, queue } = app.store;
+  const pull = await pullRequests.get(id);
   if (!pull) return;
+  const attempts = pull.attempts + 1;
   try {
     await bringUpToDate(app, pull);
-    await app.store.pullRequests.countAttempt(id, 0);
+    await pullRequests.update(id, { attempts, failures: 0 });
   } catch (error) {
     const asked = error instanceof ProvisoError ? (error.retryAfterSeconds ?? 1) : 1;
     const seconds = Math.max(asked, Math.min(pull.failures / 2, LONGEST_PAUSE_SECONDS));
     app.log.warn(
-      { proposal: id, cause: redact(messageOf(error)), retryInSeconds: Math.round(seconds) },
+      { id, cause: redact(messageOf(error)), retryInSeconds: Math.round(seconds) },
       'reconciling failed',
     );
-    await app.store.queue.at(id, new Date(Date.now() + seconds * 1000));
-    await app.store.pullRequests.countAttempt(id, pull.failures + 1);
+    await withdrawExpiredPass(app, id).catch(() => undefined);
+    await queue.at(id, new Date(Date.now() + seconds * 1000));
+    await pullRequests.update(id, { attempts, failures: pull.failures + 1 });
   }
 }
 
 async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   const repo = await repoOf(app, pull);
   if (!repo) throw new ProvisoError('unavailable', `the app is not installed on ${pull.repository}`, 3600);
-  const remote = await remotePull(app, repo, pull);
-  const state = remote?.state ?? 'closed';
-  await app.store.pullRequests.setRemote(pull.id, {
-    number: remote?.number ?? null,
-    url: remote?.url ?? null,
-    state,
-  });
-  if (remote?.state !== 'open') return;
+  if (pull.mergeGroup) return reconcileGroup(app, repo, pull, pull.mergeGroup);
+  const isWaitedOn = (await app.store.events.of(pull.id)).some(
+    ({ event, isHandled }) => event.type === 'command' && !isHandled,
+  );
+  // A merge is final, so following it needs no word from GitHub.
+  if (pull.outcome && !isWaitedOn) return follow(app, repo, pull, pull.outcome);
 
-  const assessment = await assess(app, await freshClone(app, repo), pull, remote);
-  await app.store.pullRequests.setReport(pull.id, assessment.report);
-  await publish(app, repo, pull, remote, assessment);
-  if (assessment.validUntil) await app.store.queue.at(pull.id, assessment.validUntil);
+  const remote = await remotePull(app, repo, pull);
+  if (!remote) return app.store.pullRequests.update(pull.id, { state: 'closed', isFinished: true });
+  const visit = await Visit.begin(app, repo, pull, remote);
+  await visit.save({
+    number: remote.number,
+    url: remote.url,
+    state: remote.state,
+    branch: remote.branch,
+    baseBranch: remote.baseBranch,
+    isFinished: false,
+  });
+  await adoptProposal(visit);
+  if (remote.state === 'merged' && !pull.outcome) await recordMerge(visit);
+  await runCommands(visit);
+  if (visit.remote.state === 'open') await review(visit);
+  if (visit.remote.state === 'open' && (visit.pull.withdrawn || (await isAbandoned(visit)))) {
+    visit.remote = await updatePull(repo, remote.number, { state: 'closed' });
+  }
+  if (visit.remote.state !== 'open') await finish(visit);
+}
+
+async function review(visit: Visit): Promise<void> {
+  const assessment = await assess(visit);
+  await publish(visit, assessment);
+  for (const time of assessment.wakeAt) await visit.wakeAt(time);
   // After the pending check is there, so that a merge cannot slip between the two.
-  if (assessment.job) await startJob(app, repo, assessment.job);
+  if (assessment.job && !assessment.report.review?.waitsForPlan)
+    await startJob(visit.app, visit.repo, assessment.job);
+}
+
+async function finish(visit: Visit): Promise<void> {
+  const { app, repo, remote } = visit;
+  await setTouches(visit, []);
+  const { proposal, branch, outcome } = visit.pull;
+  // A branch that someone has pushed to holds their work too.
+  const isOnlyOurs = remote.state === 'merged' || proposal?.commit === remote.head;
+  if (proposal && isOnlyOurs && (await visit.clone.mirror.branch(branch))) await deleteBranch(repo, branch);
+  await visit.save({ state: remote.state, withdrawn: false, isFinished: !outcome || outcome.isFinished });
+  if (outcome) await follow(app, repo, visit.pull, outcome);
 }
 
 /** Undefined where there is none and never will be. */
 async function remotePull(app: App, repo: Repo, pull: PullRequest): Promise<RemotePull | undefined> {
   const found = await (pull.number === null ? findPull(repo, pull.branch) : getPull(repo, pull.number));
-  if (pull.withdrawn) {
-    const closed = found?.state === 'open' ? await closePull(repo, found.number) : found;
-    if (closed?.state !== 'merged') await deleteBranch(repo, pull.branch);
-    return closed;
-  }
-  if (found) return found;
-  const body = `Proposed by agent \`${pull.agent}\`. Proviso's comment below says what merging it will do.`;
-  return openPull(repo, pull.branch, { title: titleOf(pull.intent), body }).catch(async (error: unknown) => {
-    const { mirror } = await freshClone(app, repo);
-    if (await mirror.branch(pull.branch)) throw error;
+  if (found || !pull.proposal) return found;
+  if (pull.withdrawn) return deleteBranch(repo, pull.branch).then(() => undefined);
+  const { agent, parties, intent } = pull.proposal;
+  const body = `${agent === null ? `Asked for by \`${parties[0]}\`` : `Proposed by agent \`${agent}\``}. Proviso's comment below says what merging it will do.`;
+  return openPull(repo, pull.branch, { title: titleOf(intent), body }).catch(async (error: unknown) => {
+    if (await (await freshClone(app, repo)).mirror.branch(pull.branch)) throw error;
     return undefined;
   });
+}
+
+/** The commits say whose change it is. That holds when the store has lost it, or missed a revision. */
+async function adoptProposal(visit: Visit): Promise<void> {
+  const { app, pull, remote, repo, clone } = visit;
+  const id = idOfBranch(remote.branch);
+  if (id === undefined || remote.isFork || pull.proposal?.commit === remote.head) return;
+  const proposal = await proposalOn(
+    app,
+    clone.mirror.repository,
+    await commitFrom(clone.mirror.repository, repo.remote, remote.head),
+    id,
+  );
+  // GitHub may still name the head from before a revision.
+  const isBehind = pull.proposal && (await clone.mirror.branch(pull.branch))?.sha === pull.proposal.commit;
+  if (isBehind && pull.proposal) visit.remote = { ...remote, head: pull.proposal.commit };
+  else if (proposal) await visit.save({ proposal });
+}
+
+async function isAbandoned(visit: Visit): Promise<boolean> {
+  const { pull, events, config } = visit;
+  if (!pull.proposal) return false;
+  const lastTouched = events.reduce((last, { at }) => Math.max(last, at.getTime()), pull.createdAt.getTime());
+  const end = new Date(lastTouched + config.policy.proposalTtl * 1000);
+  if (end > new Date()) await visit.wakeAt(end);
+  else
+    await visit.thread.publish(
+      'closed',
+      'Nobody has acted on this proposal within `policy.proposalTtl`, so Proviso closes it.',
+    );
+  return end <= new Date();
 }

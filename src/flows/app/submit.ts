@@ -1,29 +1,37 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
-import type { Commit } from '../../git/repository.ts';
 import { asksForPerson, type Intent } from '../../intent/intent.ts';
-import { readTrailer, trailerFor } from '../../intent/trailer.ts';
+import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { branchOf } from '../../model/proposal.ts';
-import type { Report } from '../../model/report.ts';
+import { placeOf } from '../../model/recent.ts';
+import { type Report, reportOf } from '../../model/report.ts';
 import { onlyLimitsRefuse } from '../../risk/judge.ts';
-import type { PullRequest } from '../../store/pull-requests.ts';
-import { draft, reportOnIntent } from '../draft.ts';
-import { measure } from '../measure.ts';
-import { accessOf, type App, freshClone } from './app.ts';
-import type { Caller } from './authenticate.ts';
+import type { PullRequest, StoredProposal } from '../../store/pull-request.ts';
+import type { Base } from '../base.ts';
+import { type Draft, draft } from '../draft.ts';
+import { accessOf, type App, audit, type Clone, freshClone, recentIn } from './app.ts';
+import { askedIn, digestOf, proposalOn, signedCommit } from './signed-commit.ts';
 
-export type Submission = { refused: Report } | { pull: PullRequest; isRepeat: boolean };
-
-interface Committed {
-  report: Report;
-  intent: Intent;
-  commit: string;
+export interface Sender {
+  clone: Clone;
+  base: Base;
+  /** Null where a person asks, by a command. */
+  agent: AgentConfig | null;
+  person?: string;
 }
 
+export type Submission = { refused: Report } | { id: string; isRepeat: boolean };
+
 const WAIT_FOR_PULL_REQUEST_MILLISECONDS = 8000;
-const MOST_LATER_COMMITS = 100;
+
+export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
+  return draft(base, intent, {
+    scope: agent,
+    access: accessOf(app),
+    recent: await recentIn(app, clone.repo.id),
+  });
+}
 
 /**
  * A proposal is accepted once its commit is on GitHub, on a branch named from the idempotency key.
@@ -31,130 +39,168 @@ const MOST_LATER_COMMITS = 100;
  */
 export async function submit(
   app: App,
-  caller: Caller,
+  sender: Sender,
   intent: Intent,
   key: string = randomUUID(),
 ): Promise<Submission> {
-  const { clone, agent } = caller;
-  const id = createHash('sha256')
-    .update(JSON.stringify([clone.repo.id, agent.name, key]))
-    .digest('hex')
-    .slice(0, 20);
-  const stored = await app.store.pullRequests.get(id);
-  if (stored) {
-    assertSameIntent(stored.intent, intent);
-    return { pull: await reconciled(app, stored.id, stored.number === null), isRepeat: true };
+  const { clone, agent, person } = sender;
+  const id = digestOf(clone.repo.id, agent?.name, key);
+  const earlier = (await app.store.pullRequests.get(id))?.proposal ?? (await onGitHub(app, clone, id));
+  if (earlier) return { id, isRepeat: await repeated(app, sender, earlier, intent) };
+
+  const { commit, report, intent: clean } = await preview(app, sender, intent);
+  if (
+    !commit ||
+    (report.verdict.decision === 'refuse' && !(asksForPerson(intent) && onlyLimitsRefuse(report.verdict)))
+  ) {
+    const details = { summary: report.summary, reasons: report.verdict.reasons };
+    await audit(app, randomUUID(), {
+      type: 'refusal',
+      repository: clone.repo.fullName,
+      id: null,
+      pullRequest: null,
+      actor: agent?.name ?? person ?? null,
+      details,
+    });
+    return { refused: report };
   }
-  const earlier = await recover(app, caller, id, intent);
-  const outcome = earlier ?? (await commitToGitHub(app, caller, id, intent));
-  if ('refused' in outcome) return outcome;
-  const branch = branchOf(id);
-  const record = {
+  const twin = await openTwin(app, sender, id, intent, report);
+  if (twin) return { id: twin, isRepeat: true };
+
+  const accepted = {
     id,
-    repositoryId: clone.repo.id,
-    repository: clone.repo.fullName,
-    branch,
-    agent: agent.name,
-    ...outcome,
-  };
-  const isNew = await app.store.pullRequests.add({ ...record, report: { ...outcome.report, branch } });
-  return { pull: await reconciled(app, id, true), isRepeat: earlier !== undefined || !isNew };
-}
-
-export async function preview(app: App, { base, agent }: Caller, intent: Intent): Promise<Report> {
-  return (await draft(base, intent, { scope: agent, access: accessOf(app) })).report;
-}
-
-async function commitToGitHub(
-  app: App,
-  caller: Caller,
-  id: string,
-  intent: Intent,
-): Promise<{ refused: Report } | Committed> {
-  const { clone, base, agent } = caller;
-  const trailersFor = (clean: Intent): string[] => [
-    trailerFor({ id, agent: agent.name, intent: clean }, app.settings.signingKey),
-  ];
-  const {
-    commit,
-    report,
+    agent: agent?.name ?? null,
     intent: clean,
-  } = await draft(base, intent, { scope: agent, access: accessOf(app), trailersFor });
-  const isOpened =
-    report.verdict.decision !== 'refuse' || (asksForPerson(intent) && onlyLimitsRefuse(report.verdict));
-  if (!commit || !isOpened) return { refused: report };
-
-  const committed = { report, intent: clean, commit: commit.sha };
-  const now = new Date();
-  const wait = await app.store.rates.take(clone.repo.id, agent.name, now, agent.proposalsPerHour);
-  if (wait !== undefined) {
-    throw new ProvisoError(
-      'rate-limited',
-      `agent \`${agent.name}\` has made its ${agent.proposalsPerHour} proposals for this hour`,
-      wait,
-    );
-  }
-  const pushed = await attempt(clone.mirror.pushNew(clone.repo.remote, branchOf(id), commit));
-  if (!(pushed instanceof ProvisoError)) return committed;
-
+    base: report.base,
+    asked: askedIn(intent),
+    parties: person ? [person] : [],
+    notes: report.notes,
+    command: null,
+  };
+  const signed = await signedCommit(app, sender.base.repository, accepted, commit.tree, [sender.base.commit]);
+  const giveBack = await takeTurn(app, sender);
+  const failure = await attempt(clone.mirror.push(clone.repo.remote, branchOf(id), signed, ''));
   // The push may have arrived although its answer did not, or a twin of this request may have won.
   const found =
-    (await attempt(freshClone(app, clone.repo))) instanceof ProvisoError
-      ? undefined
-      : await clone.mirror.branch(branchOf(id));
-  if (found?.sha === commit.sha) return committed;
-  await app.store.rates.giveBack(clone.repo.id, agent.name, now);
-  const recovered = found && (await recover(app, caller, id, intent));
-  if (!recovered) throw pushed;
-  return recovered;
+    failure && !((await attempt(freshClone(app, clone.repo))) instanceof ProvisoError)
+      ? await onGitHub(app, clone, id)
+      : undefined;
+  if (failure && found?.commit !== signed.sha) {
+    await giveBack();
+    if (!found) throw failure;
+    return { id, isRepeat: await repeated(app, sender, found, intent) };
+  }
+  const final = {
+    ...reportOf({ ...report, head: signed.sha, branch: branchOf(id) }, report.facts, report.verdict),
+    notes: report.notes,
+  };
+  return { id, isRepeat: !(await record(app, sender, { ...accepted, commit: signed.sha }, final)) };
 }
 
-/** The report for a proposal that GitHub has and the store does not. */
-async function recover(
+async function onGitHub(app: App, { mirror }: Clone, id: string): Promise<StoredProposal | undefined> {
+  const head = await mirror.branch(branchOf(id));
+  const proposal = head && (await proposalOn(app, mirror.repository, head, id));
+  if (head && !proposal)
+    throw new ProvisoError(
+      'conflict',
+      `branch \`${branchOf(id)}\` exists and is not this app's: use another Idempotency-Key`,
+    );
+  return proposal;
+}
+
+async function repeated(app: App, sender: Sender, proposal: StoredProposal, intent: Intent): Promise<true> {
+  if (proposal.asked !== askedIn(intent))
+    throw new ProvisoError(
+      'conflict',
+      'this Idempotency-Key was used for a different intent: use a new key for a new intent',
+    );
+  await record(app, sender, proposal, null);
+  return true;
+}
+
+/** False if the store had it already. */
+async function record(
   app: App,
-  { clone, base, agent }: Caller,
+  { clone: { repo } }: Sender,
+  proposal: StoredProposal,
+  report: Report | null,
+): Promise<boolean> {
+  const { id, agent, parties, intent, commit } = proposal;
+  const details = { summary: report?.summary, intent, commit };
+  await audit(app, `${id} proposal ${commit}`, {
+    type: 'proposal',
+    repository: repo.fullName,
+    id,
+    pullRequest: null,
+    actor: agent ?? parties[0] ?? null,
+    details,
+  });
+  return app.store.pullRequests.add({
+    id,
+    repositoryId: repo.id,
+    repository: repo.fullName,
+    branch: branchOf(id),
+    proposal,
+    report,
+    touches: report?.facts.objects.map(placeOf) ?? [],
+  });
+}
+
+/** An open proposal of the same sender that makes this very change. */
+async function openTwin(
+  app: App,
+  { clone: { repo }, agent }: Sender,
   id: string,
   intent: Intent,
-): Promise<Committed | undefined> {
-  const head = await clone.mirror.branch(branchOf(id));
-  if (!head) return undefined;
-  let commit: Commit | undefined = head;
-  for (let depth = 0; commit && depth < MOST_LATER_COMMITS; depth++) {
-    const accepted = readTrailer(commit.message, app.settings.signingKey);
-    if (accepted?.id === id) {
-      assertSameIntent(accepted.intent, intent);
-      const facts = await measure(base, head, accessOf(app));
-      const report = reportOnIntent(
-        { base: base.commit.sha, head: head.sha, intent },
-        facts,
-        base.layout.config.policy,
-        { scope: agent },
-      );
-      return { report, intent: accepted.intent, commit: commit.sha };
-    }
-    commit = await base.repository.findCommit(`${commit.sha}^`);
+  { facts }: Report,
+): Promise<string | undefined> {
+  const { pullRequests } = app.store;
+  const effect = (report: Pick<Report, 'facts'> | null): string =>
+    JSON.stringify(
+      report?.facts.objects.map((object) => [placeOf(object), object.fields, object.omittedFields]),
+    );
+  for (const other of await pullRequests.overlapping(
+    { id, repositoryId: repo.id },
+    facts.objects.map(placeOf),
+  )) {
+    const pull = await pullRequests.get(other.id);
+    if (
+      !pull?.proposal ||
+      pull.withdrawn ||
+      pull.proposal.agent !== (agent?.name ?? null) ||
+      pull.report?.head !== pull.proposal.commit
+    )
+      continue;
+    // What a rollback means depends on when it is asked, and a restart's time differs however often it is.
+    const isRestart = intent.changes.some(({ action }) => action === 'k8s.rollout_restart');
+    const saysSame = digestOf(pull.proposal.intent.changes) === digestOf(intent.changes);
+    if (saysSame && (isRestart || effect(pull.report) === effect({ facts }))) return pull.id;
   }
+  return undefined;
+}
+
+async function takeTurn({ store }: App, { clone: { repo }, agent }: Sender): Promise<() => Promise<void>> {
+  if (!agent) return async () => undefined;
+  const now = new Date();
+  const wait = await store.rates.take(repo.id, agent.name, now, agent.proposalsPerHour);
+  if (wait === undefined) return () => store.rates.giveBack(repo.id, agent.name, now);
   throw new ProvisoError(
-    'conflict',
-    `branch \`${branchOf(id)}\` exists and is not this app's: use another Idempotency-Key`,
+    'rate-limited',
+    `agent \`${agent.name}\` has made its ${agent.proposalsPerHour} proposals for this hour`,
+    wait,
   );
 }
 
-function assertSameIntent(first: Intent, second: Intent): void {
-  const asked = ({ changes, escalate }: Intent): unknown => JSON.parse(JSON.stringify([changes, escalate]));
-  if (isDeepStrictEqual(asked(first), asked(second))) return;
-  throw new ProvisoError(
-    'conflict',
-    'this Idempotency-Key was used for a different intent: use a new key for a new intent',
-  );
-}
-
-/** The reconciler opens the pull request, as it does everything on GitHub. This waits for one try, within reason. */
-export async function reconciled(app: App, id: string, isNeeded: boolean): Promise<PullRequest> {
+/** The reconciler does everything on GitHub. This waits for one try of it, within reason, unless it is `isDone` already. */
+export async function reconciled(
+  app: App,
+  id: string,
+  isDone: (pull: PullRequest) => boolean,
+): Promise<PullRequest> {
   const read = async (): Promise<PullRequest> =>
     (await app.store.pullRequests.get(id)) ?? Promise.reject(new Error(`proposal ${id} is not in the store`));
   const before = await read();
-  if (!isNeeded) return before;
+  if (isDone(before)) return before;
   await app.store.queue.now(id);
   const deadline = Date.now() + WAIT_FOR_PULL_REQUEST_MILLISECONDS;
   for (let pause = 10; ; pause = Math.min(pause * 1.2, 250)) {

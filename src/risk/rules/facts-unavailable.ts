@@ -1,6 +1,5 @@
 import { pathName } from '../../model/object.ts';
-import { describeTime, quoted } from '../../model/words.ts';
-import { validUntil } from '../freshness.ts';
+import { quoted } from '../../model/words.ts';
 import type { Case, Finding, Rule } from '../rule.ts';
 
 export const factsUnavailable: Rule = {
@@ -11,17 +10,9 @@ export const factsUnavailable: Rule = {
       message: `${subject}: ${reason.replace(/\.?$/, '.')}`,
       remedy,
     })),
-    ...expired(judged),
     ...unconfirmedRollbacks(judged),
   ],
 };
-
-function expired({ facts, policy, now }: Case): Finding[] {
-  const until = validUntil(facts, policy);
-  if (!now || !until || now < until) return [];
-  const message = `The facts expired at ${describeTime(until.toISOString())} (\`policy.factsTtl\`); the cluster may have moved since.`;
-  return [{ message, remedy: 'Re-run the `proviso` check to measure again.' }];
-}
 
 /** A rollback chosen from Git alone, or before the cluster moved on, may not be the revision that was meant. */
 function unconfirmedRollbacks({ facts, request }: Case): Finding[] {

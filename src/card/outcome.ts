@@ -1,0 +1,72 @@
+import { pathName } from '../model/object.ts';
+import type { Outcome } from '../model/outcome.ts';
+import { clipped, describeDuration, quoted } from '../model/words.ts';
+import { prose } from './inert.ts';
+
+const MOST_LINES = 20;
+
+const CHECK_NOTES = {
+  passed: [],
+  expired: ['It was merged after its facts had expired.'],
+  bypassed: ['It was merged without a passing check.'],
+};
+
+/** One sentence for the log and the first line of the comment. */
+export function outcomeSummary({ progress, isOverdue }: Outcome): { word: string; sentence: string } {
+  const total = (key: 'predicted' | 'observed'): string =>
+    progress?.workloads.some((one) => one[key] === null)
+      ? 'unknown'
+      : String(progress?.workloads.reduce((sum, one) => sum + (one[key] ?? 0), 0));
+  const [cause = ''] = progress?.causes ?? [];
+  switch (progress?.state) {
+    case 'healthy':
+      return {
+        word: 'APPLIED',
+        sentence: `It is applied and healthy. Pods: predicted ${total('predicted')}, observed ${total('observed')}.`,
+      };
+    case 'failed':
+      return { word: 'FAILED', sentence: cause };
+    case 'rolling-out':
+      return {
+        word: isOverdue ? 'FAILED' : 'ROLLING OUT',
+        sentence: `It was applied, and did not become healthy in time. ${cause}`,
+      };
+    case 'not-applied':
+      return { word: 'NOT APPLIED', sentence: cause };
+    default:
+      return { word: 'NOT KNOWN', sentence: `Proviso could not follow it. ${cause}` };
+  }
+}
+
+export function outcomeAsMarkdown(outcome: Outcome): string {
+  const { progress, prediction, check, isLate, seenAppliedAt } = outcome;
+  const { word, sentence } = outcomeSummary(outcome);
+  const workloads = progress && progress.workloads.length > 1 ? progress.workloads : [];
+  const delay =
+    (Date.parse(progress?.appliedAt ?? seenAppliedAt ?? '') - Date.parse(prediction.mergedAt)) / 1000;
+  const lines = [
+    ...CHECK_NOTES[check],
+    ...(isLate
+      ? [`It was synced ${describeDuration(delay)} after the merge, so the card's facts were old by then.`]
+      : []),
+    ...(progress?.causes.slice(1) ?? []),
+    ...workloads.map(
+      (one) =>
+        `${quoted(pathName(one))}: predicted ${one.predicted ?? 'unknown'}, observed ${one.observed ?? 'unknown'}`,
+    ),
+  ];
+  return [
+    `**${word}** · merge \`${prediction.commit.slice(0, 7)}\`<br>${prose(clipped(sentence, 1000))}`,
+    ...(lines.length > 0
+      ? [
+          lines
+            .slice(0, MOST_LINES)
+            .map((line) => `- ${prose(clipped(line, 600))}`)
+            .join('\n'),
+        ]
+      : []),
+    ...(word === 'FAILED'
+      ? ['To propose the opposite change, comment `/proviso revert`. Proviso reverts nothing unasked.']
+      : []),
+  ].join('\n\n');
+}

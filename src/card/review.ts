@@ -1,0 +1,45 @@
+import { totalPods } from '../model/facts.ts';
+import type { Report } from '../model/report.ts';
+import { count, describeTime, listed, quoted } from '../model/words.ts';
+
+/** What a reader must see before anything else: that the card is not the one that they read before. */
+export function reviewAlerts({ review, facts }: Report): string[] {
+  if (!review) return [];
+  return [
+    ...(review.podsBefore === null
+      ? []
+      : [`Changed: was ${count(review.podsBefore, 'pod')}, now ${totalPods(facts.workloads)}.`]),
+    ...(review.isExpired && review.validUntil
+      ? [`These facts expired at ${describeTime(review.validUntil)}.`]
+      : []),
+  ];
+}
+
+/** Who has agreed, who is still needed, and the command to paste. */
+export function reviewLines({ review, code, verdict }: Report): string[] {
+  if (!review) return [];
+  const { needed, from, approvedBy, overrides, overridableBy, waitsForPlan, isExpired } = review;
+  const isAsking = needed > 0 && verdict.decision !== 'refuse';
+  const how = verdict.provisional
+    ? 'once the dry-run is in'
+    : `approve by a review, or comment \`/proviso approve ${code}\``;
+  return [
+    ...(waitsForPlan
+      ? [`It comes from a fork. To have CI dry-run it, ${from} comments \`/proviso plan ${code}\``]
+      : []),
+    ...(isAsking
+      ? [`Needs ${count(needed, approvedBy.length > 0 ? 'more approval' : 'approval')} from ${from}: ${how}`]
+      : []),
+    ...(overridableBy && !verdict.provisional
+      ? [
+          `${overridableBy === 'admin' ? 'An admin' : 'An approver'} can override it: \`/proviso override ${code} REASON\``,
+        ]
+      : []),
+    ...(isExpired ? ['To measure again, comment `/proviso recheck`'] : []),
+    ...(approvedBy.length > 0 ? [`Approved by ${listed(approvedBy.map(quoted))}.`] : []),
+    ...overrides.map(
+      ({ login, rules, reason }) => `${quoted(login)} overrode ${listed(rules.map(quoted))}: ${reason}`,
+    ),
+    ...review.void.map(({ login, why }) => `The approval of ${quoted(login)} is void: ${why}.`),
+  ];
+}

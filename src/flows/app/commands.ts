@@ -1,0 +1,111 @@
+import { prose } from '../../card/inert.ts';
+import { commandList, type CommandName, COMMANDS, isCommandName, usageOf } from '../../model/command.ts';
+import { attempt, ProvisoError } from '../../model/errors.ts';
+import { clipped, listed, nearest, quoted } from '../../model/words.ts';
+import { EXPLANATIONS } from '../../risk/explanations.ts';
+import type { CommandEvent } from '../../store/events.ts';
+import { rebase, revert, revise } from './change-commands.ts';
+import { approve, override, plan, recheck, reject } from './review-commands.ts';
+import type { Visit } from './visit.ts';
+
+/** Gives the lines of a reply, if there is something to say that the card will not. A ProvisoError is a refusal. */
+type Handler = (visit: Visit, command: CommandEvent) => Promise<string[] | void>;
+
+const HANDLERS: Record<CommandName, Handler> = {
+  help,
+  explain,
+  recheck,
+  plan,
+  approve,
+  override,
+  reject,
+  revise,
+  rebase,
+  revert,
+};
+const AT_ANY_TIME = new Set<CommandName>(['help', 'explain', 'revert']);
+
+// Anyone can comment on a public repository, and every answer spends some of GitHub's hourly allowance.
+const MOST_ANSWERS_TO_A_READER = 5;
+
+/** Runs the commands that have not been run, in the order in which they were written. Each may run twice. */
+export async function runCommands(visit: Visit): Promise<void> {
+  const commands = visit.events.flatMap(({ key, event, isHandled }) =>
+    event.type === 'command' ? [{ ...event, key, isHandled }] : [],
+  );
+  for (const [index, command] of commands.entries()) {
+    if (command.isHandled) continue;
+    const { canWrite, isApprover } = await visit.rightsOf(command.login);
+    const earlier = commands.slice(0, index).filter(({ login }) => login === command.login).length;
+    if (canWrite || isApprover || earlier < MOST_ANSWERS_TO_A_READER) await run(visit, command);
+    await visit.app.store.events.markHandled(visit.pull.id, command.key);
+  }
+}
+
+async function run(visit: Visit, command: CommandEvent): Promise<void> {
+  const { key, name, rest, login, commentId } = command;
+  await visit.thread.acknowledge(commentId);
+  const result = await attempt(handle(visit, command));
+  if (result instanceof ProvisoError && result.retryAfterSeconds !== undefined) throw result;
+  const refusal = result instanceof ProvisoError ? result.message : null;
+  await visit.audit(key, 'command', login, { summary: `${name} ${rest}`.trim(), refusal });
+  const lines =
+    result instanceof ProvisoError
+      ? [`Nothing was done for ${quoted(login)}: ${result.message.replace(/[.?]?$/, (end) => end || '.')}`]
+      : (result ?? []);
+  if (lines.length === 0) return;
+  // A number alone is Proviso's own, and may link to its pull request.
+  const markdown = lines.map((line) =>
+    prose(clipped(line, 2000)).replace(/^Opened pull request (\d+)/, 'Opened #$1'),
+  );
+  await visit.thread.publish(
+    `reply ${key}`,
+    markdown.length === 1 ? markdown.join('') : markdown.map((line) => `- ${line}`).join('\n'),
+  );
+}
+
+async function handle(visit: Visit, command: CommandEvent): Promise<string[] | void> {
+  const { name } = command;
+  if (!isCommandName(name)) {
+    const [guess = 'help'] = nearest(name, Object.keys(COMMANDS), 1).filter(isCommandName);
+    throw new ProvisoError(
+      'bad-usage',
+      `there is no command ${quoted(clipped(name, 40))}. Did you mean ${quoted(usageOf(guess))}?`,
+    );
+  }
+  if (visit.remote.state !== 'open' && !AT_ANY_TIME.has(name))
+    throw new ProvisoError('conflict', `the pull request is ${visit.remote.state}`);
+  return HANDLERS[name](visit, command);
+}
+
+async function help(): Promise<string[]> {
+  return commandList();
+}
+
+async function explain({ pull, config }: Visit, { rest }: CommandEvent): Promise<string[]> {
+  const purposes = new Map([
+    ...Object.entries(EXPLANATIONS),
+    ...config.policy.rules.map(
+      ({ name, when }) => [name, `It is the team's own, and fails when ${quoted(when)}`] as const,
+    ),
+  ]);
+  const reasons = pull.report?.verdict.reasons ?? [];
+  const asked = rest.replaceAll('`', '');
+  if (asked !== '' && !purposes.has(asked)) {
+    throw new ProvisoError(
+      'bad-usage',
+      `there is no rule ${quoted(clipped(asked, 40))}. Did you mean ${listed(nearest(asked, purposes.keys(), 2).map(quoted), 2, 'or')}?`,
+    );
+  }
+  const rules = asked === '' ? [...new Set(reasons.map(({ rule }) => rule))] : [asked];
+  const lines = rules.map((rule) => {
+    const own = reasons
+      .filter((reason) => reason.rule === rule)
+      .slice(0, 3)
+      .map(({ message, remedy }) => `${message} ${remedy}`);
+    return `${quoted(rule)}: ${purposes.get(rule) ?? ''} ${own.length > 0 ? `Here: ${own.join(' ')}` : 'It does not fail here.'}`;
+  });
+  return lines.length > 0
+    ? lines
+    : [`No rule fails${pull.report ? `, and the change is ${pull.report.verdict.level}` : ' so far'}.`];
+}

@@ -1,0 +1,123 @@
+import { Thread } from '../../github/comments.ts';
+import type { Repo } from '../../github/github.ts';
+import { reviewsOf, type Rights, rightsOf } from '../../github/people.ts';
+import type { RemotePull } from '../../github/pulls.ts';
+import type { AuditEntry } from '../../model/audit.ts';
+import { agentNamed, type Config, parseConfig } from '../../model/config.ts';
+import { attempt, ProvisoError } from '../../model/errors.ts';
+import type { Actor } from '../../risk/rule.ts';
+import type { StoredEvent } from '../../store/events.ts';
+import type { Memory, PullRequest } from '../../store/pull-request.ts';
+import type { PullRequests } from '../../store/pull-requests.ts';
+import { type Base, openBase } from '../base.ts';
+import { type App, audit, type Clone, freshClone } from './app.ts';
+
+/** One run of the reconciler over one pull request: what it has read, so that nothing is asked for twice. */
+export class Visit {
+  readonly app: App;
+  readonly repo: Repo;
+  readonly clone: Clone;
+  /** The default branch, whose configuration holds whatever the pull request's base is. */
+  readonly home: Base | ProvisoError;
+  /** The defaults, where the default branch's cannot be read. */
+  readonly config: Config;
+  readonly thread: Thread;
+  readonly events: readonly StoredEvent[];
+  pull: PullRequest;
+  remote: RemotePull;
+  readonly #rights = new Map<string, Promise<Rights>>();
+  #reviews: ReturnType<typeof reviewsOf> | undefined;
+
+  private constructor(
+    app: App,
+    clone: Clone,
+    home: Base | ProvisoError,
+    pull: PullRequest,
+    remote: RemotePull,
+    events: StoredEvent[],
+  ) {
+    this.app = app;
+    this.repo = clone.repo;
+    this.clone = clone;
+    this.home = home;
+    this.config = home instanceof ProvisoError ? parseConfig('') : home.layout.config;
+    this.thread = new Thread(clone.repo, remote.number);
+    this.events = events;
+    this.pull = pull;
+    this.remote = remote;
+  }
+
+  static async begin(
+    app: App,
+    repo: Repo,
+    pull: PullRequest,
+    remote: RemotePull,
+    eventsOf = pull.id,
+  ): Promise<Visit> {
+    const [clone, events] = await Promise.all([freshClone(app, repo), app.store.events.of(eventsOf)]);
+    return new Visit(
+      app,
+      clone,
+      await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin)),
+      pull,
+      remote,
+      events,
+    );
+  }
+
+  /** An agent's change came as an intent, or from a login that is listed for an agent. */
+  get actor(): Actor {
+    const { proposal } = this.pull;
+    const author = this.remote.author.toLowerCase();
+    const name = proposal
+      ? proposal.agent
+      : this.config.agents.find(({ githubLogins }) =>
+          githubLogins.some((login) => login.toLowerCase() === author),
+        )?.name;
+    if (name === undefined) return { kind: 'contributor' };
+    return {
+      kind: 'agent',
+      scope: name === null || this.home instanceof ProvisoError ? null : agentNamed(this.config, name),
+    };
+  }
+
+  isParty(login: string): boolean {
+    const pushers = this.events.flatMap(({ event }) => (event.type === 'push' ? event.login : []));
+    return [this.remote.author, ...pushers, ...(this.pull.proposal?.parties ?? [])].includes(login);
+  }
+
+  rightsOf(login: string): Promise<Rights> {
+    const rights = this.#rights.get(login) ?? rightsOf(this.repo, login, this.config.policy.approvals);
+    this.#rights.set(login, rights);
+    return rights;
+  }
+
+  reviews(): ReturnType<typeof reviewsOf> {
+    return (this.#reviews ??= reviewsOf(this.repo, this.remote.number));
+  }
+
+  async save(changes: Parameters<PullRequests['update']>[1]): Promise<void> {
+    await this.app.store.pullRequests.update(this.pull.id, changes);
+    this.pull = { ...this.pull, ...changes };
+  }
+
+  remember(part: Partial<Memory>): Promise<void> {
+    return this.save({ memory: { ...this.pull.memory, ...part } });
+  }
+
+  audit(key: string, type: AuditEntry['type'], actor: string | null, details: object): Promise<void> {
+    const { id, repository } = this.pull;
+    return audit(this.app, `${id} ${type} ${key}`, {
+      type,
+      repository,
+      id,
+      pullRequest: this.remote.number,
+      actor,
+      details,
+    });
+  }
+
+  wakeAt(time: Date): Promise<void> {
+    return this.app.store.queue.at(this.pull.id, time);
+  }
+}

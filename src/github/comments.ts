@@ -1,0 +1,66 @@
+import { ignoring } from './faults.ts';
+import type { Repo } from './github.ts';
+
+interface Comment {
+  id: number;
+  body?: string;
+  user: { login: string } | null;
+}
+
+/** The comments of one pull request, read once. */
+export class Thread {
+  readonly #repo: Repo;
+  readonly #number: number;
+  #comments: Promise<Comment[]> | undefined;
+
+  constructor(repo: Repo, number: number) {
+    this.#repo = repo;
+    this.#number = number;
+  }
+
+  /**
+   * Makes the app's one comment of this kind say this, and returns its id. It is read first: a write in doubt
+   * may have arrived, and a person may have edited or deleted it.
+   */
+  async publish(kind: string, markdown: string, knownId?: number): Promise<number> {
+    const { api, at, botLogin } = this.#repo;
+    const marker = `<!-- proviso:${kind} v1 -->`;
+    const body = `${markdown}\n\n${marker}`;
+    const known =
+      knownId === undefined
+        ? undefined
+        : await api.issues.getComment({ ...at, comment_id: knownId }).catch(ignoring(404));
+    // Anyone can copy the marker, but not the author.
+    const own =
+      known?.data ??
+      (await this.#all()).find(
+        (comment) => comment.user?.login === botLogin && comment.body?.endsWith(marker),
+      );
+    if (!own) return (await api.issues.createComment({ ...at, issue_number: this.#number, body })).data.id;
+    if (own.body !== body) await api.issues.updateComment({ ...at, comment_id: own.id, body });
+    return own.id;
+  }
+
+  /** Read anew, since it marks a moment. */
+  async lastId(): Promise<number> {
+    this.#comments = undefined;
+    return (await this.#all()).reduce((last, { id }) => Math.max(last, id), 0);
+  }
+
+  /** GitHub keeps one reaction of a kind, so this is safe to repeat. A comment that is gone needs none. */
+  async acknowledge(commentId: number): Promise<void> {
+    const { api, at } = this.#repo;
+    await api.reactions
+      .createForIssueComment({ ...at, comment_id: commentId, content: 'eyes' })
+      .catch(ignoring(403, 404));
+  }
+
+  #all(): Promise<Comment[]> {
+    const { api, at } = this.#repo;
+    return (this.#comments ??= api.paginate(api.issues.listComments, {
+      ...at,
+      issue_number: this.#number,
+      per_page: 100,
+    }));
+  }
+}

@@ -1,0 +1,28 @@
+import { podsAffected, totalPods } from '../../model/facts.ts';
+import { pathName } from '../../model/object.ts';
+import { count, describeDuration, listed, quoted } from '../../model/words.ts';
+import { escalation, smallerScale } from '../replica-range.ts';
+import type { Rule } from '../rule.ts';
+
+export const pace: Rule = {
+  name: 'pace',
+  kind: 'limit',
+  check: ({ facts, policy, actor }) =>
+    facts.workloads.flatMap((workload) => {
+      const steps = policy.stepsOn?.(workload) ?? [];
+      const [earlier, own] = [steps.reduce((total, { pods }) => total + pods, 0), podsAffected(workload)];
+      // What is too large by itself has a rule of its own.
+      if (
+        own === 0 ||
+        earlier + own <= policy.maxAffectedPods ||
+        totalPods(facts.workloads) > policy.maxAffectedPods
+      )
+        return [];
+      const others = `pull ${steps.length === 1 ? 'request' : 'requests'} ${listed(steps.map(({ number }) => String(number)))}`;
+      return {
+        message: `With ${others}, it would make ${count(earlier + own, 'pod')} of ${quoted(pathName(workload))} in ${describeDuration(policy.paceWindow)}; the limit is ${policy.maxAffectedPods}.`,
+        remedy:
+          smallerScale(facts, policy, [workload]) ?? `Wait until those are older, or ${escalation(actor)}.`,
+      };
+    }),
+};

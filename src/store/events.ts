@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import type { Database } from './database.ts';
+
+const eventSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('command'),
+    login: z.string(),
+    commentId: z.number(),
+    name: z.string(),
+    rest: z.string(),
+  }),
+  z.object({ type: z.literal('push'), login: z.string() }),
+]);
+export type PullEvent = z.infer<typeof eventSchema>;
+export type CommandEvent = Extract<PullEvent, { type: 'command' }> & { key: string };
+
+const rowsSchema = z.array(
+  z.object({ key: z.string(), event: eventSchema, isHandled: z.boolean(), at: z.date() }),
+);
+export type StoredEvent = z.infer<typeof rowsSchema>[number];
+
+/** What only a webhook tells: a comment as it was first written, and who pushed. The key makes a redelivery harmless. */
+export class Events {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async add(pullRequestId: string, key: string, event: PullEvent): Promise<void> {
+    const sql =
+      'insert into proviso.events (pull_request_id, key, event) values ($1, $2, $3) on conflict do nothing';
+    await this.#database.query(sql, [pullRequestId, key, JSON.stringify(event)]);
+  }
+
+  /** In the order of their keys, which for commands is the order in which they were written. */
+  async of(pullRequestId: string): Promise<StoredEvent[]> {
+    const sql =
+      'select key, event, is_handled as "isHandled", created_at as at from proviso.events where pull_request_id = $1 order by length(key), key';
+    return rowsSchema.parse(await this.#database.query(sql, [pullRequestId]));
+  }
+
+  async markHandled(pullRequestId: string, key: string): Promise<void> {
+    await this.#database.query(
+      'update proviso.events set is_handled = true where pull_request_id = $1 and key = $2',
+      [pullRequestId, key],
+    );
+  }
+}

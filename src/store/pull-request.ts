@@ -1,0 +1,67 @@
+import * as z from 'zod';
+import { acceptedSchema } from '../intent/trailer.ts';
+import { outcomeSchema } from '../model/outcome.ts';
+import { proposalStateSchema } from '../model/proposal.ts';
+import { reportSchema } from '../model/report.ts';
+import { consentSchema, sightingSchema } from '../model/review.ts';
+
+/** An intent, with the commit that the app wrote for it. A person may have pushed others since. */
+const proposalSchema = acceptedSchema.extend({ commit: z.string() });
+export type StoredProposal = z.infer<typeof proposalSchema>;
+
+/** A merge queue's trial merge of one pull request. */
+const mergeGroupSchema = z.object({
+  number: z.int(),
+  head: z.string(),
+  base: z.string(),
+  baseBranch: z.string(),
+});
+export type MergeGroup = z.infer<typeof mergeGroupSchema>;
+
+/** What the reconciler keeps from one run to the next. Nothing else writes it. */
+const memorySchema = z.object({
+  cardId: z.number().optional(),
+  /** Cleared before a write, so that a write in doubt is looked for. */
+  check: z
+    .object({ id: z.number(), head: z.string(), isCompleted: z.boolean(), digest: z.string() })
+    .optional(),
+  /** The head that the check passes, and until when. */
+  pass: z.object({ head: z.string(), until: z.iso.datetime().nullable() }).optional(),
+  /** The head whose pass last ran out. */
+  expired: z.string().optional(),
+  /** The footprints that the card has shown for one head, in order. */
+  seen: z.object({ head: z.string(), sightings: z.array(sightingSchema) }).optional(),
+  consents: z.array(consentSchema).default([]),
+  hasAskedReviewers: z.boolean().default(false),
+  outcomeId: z.number().optional(),
+});
+export type Memory = z.infer<typeof memorySchema>;
+
+export const pullRequestSchema = z.object({
+  id: z.string(),
+  repositoryId: z.coerce.number(),
+  repository: z.string(),
+  branch: z.string(),
+  baseBranch: z.string().nullable(),
+  number: z.number().nullable(),
+  url: z.string().nullable(),
+  state: proposalStateSchema,
+  proposal: proposalSchema.nullable(),
+  mergeGroup: mergeGroupSchema.nullable(),
+  report: reportSchema.nullable(),
+  /** The objects that it changes, while it is open. */
+  touches: z.array(z.string()),
+  memory: memorySchema,
+  mergedAt: z.date().nullable(),
+  outcome: outcomeSchema.nullable(),
+  /** Nothing more will happen to it, unless someone acts. */
+  isFinished: z.boolean(),
+  /** How often a person has asked for a new measurement. */
+  rechecks: z.number(),
+  withdrawn: z.boolean(),
+  /** How often it has been reconciled, and how many of the latest attempts failed in a row. */
+  attempts: z.number(),
+  failures: z.number(),
+  createdAt: z.date(),
+});
+export type PullRequest = z.infer<typeof pullRequestSchema>;
