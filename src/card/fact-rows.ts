@@ -24,6 +24,7 @@ export const DESTROYS = 'Destroys';
 export function factRows(facts: Facts): Row[] {
   const { objects, workloads } = facts;
   const moved = new Set(workloads.map(describeObject));
+  const refused = new Set(workloads.filter(({ admission }) => admission === 'rejected').map(describeObject));
   const measured: Row[] = [
     { label: 'Scope', lines: [scopeOf(facts)] },
     { label: DESTROYS, lines: destroyLines(facts) },
@@ -45,7 +46,11 @@ export function factRows(facts: Facts): Row[] {
       label: 'Dry-run',
       lines: [
         dryRunOf(objects),
-        ...facts.obstacles.map((one) => `pods of ${describeObject(one)} would not start: ${one.reason}`),
+        ...facts.obstacles.map((one) =>
+          one.type === 'quota' && !refused.has(describeObject(one))
+            ? `${describeObject(one)} would not be admitted: ${one.reason}`
+            : `pods of ${describeObject(one)} would not start: ${one.reason}`,
+        ),
       ],
     },
     {

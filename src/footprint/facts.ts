@@ -19,6 +19,7 @@ import { costOf } from './cost.ts';
 import { dependentsOf } from './dependents.ts';
 import { driftIn } from './drift.ts';
 import { movementsIn } from './movements.ts';
+import { crowdedObjects } from './object-quota.ts';
 import { measureObjects } from './object.ts';
 import { brokenReaders, obstaclesFor } from './obstacles.ts';
 import { quotaFindings } from './quota.ts';
@@ -80,7 +81,11 @@ export function factsOf(findings: Findings): Facts {
     affectedPods:
       isWhole && workloads.every(({ pods }) => pods.replaced !== null) ? totalPods(workloads) : null,
     drift: parts.flatMap(driftIn),
-    obstacles: unique([...troubles.flatMap(({ obstacles }) => obstacles), ...parts.flatMap(brokenReaders)]),
+    obstacles: unique([
+      ...troubles.flatMap(({ obstacles }) => obstacles),
+      ...parts.flatMap(brokenReaders),
+      ...crowdedObjects(parts),
+    ]),
     terraform: [],
     scope: scopeOf(
       [...objects.filter(({ carrier }) => !carrier), ...workloads],

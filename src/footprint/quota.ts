@@ -99,26 +99,31 @@ function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Mov
       sized.reduce((total, { now }) => total + now, 0);
     const settled = sized.reduce((total, { now, later }) => total + later - now, used);
     for (const one of sized.filter(
-      ({ next, movement }) => next > 0 && makesPods(movement) && movement.kind.sizedBy !== 'schedule',
+      ({ next, movement }) => next > 0 && movement.kind.sizedBy !== 'schedule',
     )) {
       const others = settled - one.later;
       const needed = others + Math.max(one.later, peakOf(one, hard - others));
-      const spare = one.movement.rollout?.replaced && one.movement.rollout.unavailable === 0 ? one.old : 0;
+      const spare = one.from > 0 && mustSurge(one.movement) ? one.old : 0;
       const room = Math.max(0, Math.floor((hard - others - spare) / one.next + ROUNDING));
       const surge = needed > others + one.later + ROUNDING ? ' while it surges' : '';
-      record(findings, one.movement, { obstacle: excess(needed, surge), room });
+      // One that makes no pods meets no obstacle, but a remedy may offer it a larger size.
+      const obstacle = makesPods(one.movement) ? excess(needed, surge) : undefined;
+      record(findings, one.movement, { obstacle, room });
     }
     const claims = movements.map((movement) => newClaimsCharge(movement, name));
     const claimed = claims.reduce((total, charge) => total + charge, used);
     for (const [index, movement] of movements.entries()) {
       const own = claims[index] ?? 0;
-      if (own > 0)
-        record(findings, movement, {
-          obstacle: excess(claimed, ''),
-          room: roomForClaims(movement, name, hard - claimed + own),
-        });
+      const room = roomForClaims(movement, name, hard - claimed + own);
+      if (room !== null)
+        record(findings, movement, { obstacle: own > 0 ? excess(claimed, '') : undefined, room });
     }
   }
+}
+
+/** Whether a new pod must be up before an old one may go. At 0 replicas its strategy does not tell. */
+function mustSurge({ rollout, to }: Moved): boolean {
+  return rollout !== undefined && (to === 0 || (rollout.replaced > 0 && rollout.unavailable === 0));
 }
 
 /** The first obstacle stands, and the least room. */

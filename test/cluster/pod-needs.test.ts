@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startChartRegistry } from '../../lab/chart-registry.ts';
 import { eventually } from '../support/github.ts';
-import { object, yaml } from '../support/manifests.ts';
+import { object, workload, yaml } from '../support/manifests.ts';
 import { reasons, useCluster } from './support/lab.ts';
 import { claim, quota, set, web } from './support/objects.ts';
 
@@ -95,4 +95,25 @@ test("a storage class's quota gives the replicas that a StatefulSet has room for
     workloads: [{ quotaRoom: 3, admission: 'rejected' }],
     obstacles: [{ type: 'quota', reason: expect.stringContaining('5Gi would be needed') }],
   });
+});
+
+test.each([
+  ['configmaps', '3', '1/3', (name) => object('ConfigMap', name)],
+  ['requests.storage', '2Gi', '0/2Gi', claim],
+  ['count/deployments.apps', '2', '0/2', (name) => workload(name, { replicas: 1 })],
+])('objects that each fit a quota on %s are refused together', async (entry, hard, counted, make) => {
+  const place = await newPlace();
+  await place.apply([quota({ [entry]: hard })]);
+  await eventually(async () => expect(await place.kubectl('get', 'quota')).toContain(counted));
+  place.commit([object('ServiceAccount', 'kept')]);
+  const all = [object('ServiceAccount', 'kept'), ...['a', 'b', 'c'].map((name) => make(name))];
+  expect((await place.check(all.slice(0, -1))).facts.obstacles).toEqual([]);
+  place.commit(all.slice(0, 1));
+  expect((await place.check(all)).verdict.reasons).toContainEqual({
+    rule: 'quota',
+    effect: 'refuse',
+    message: expect.stringMatching(/^\w+ `[\w-]+\/c` would not be admitted/),
+    remedy: 'Have a person raise the quota, or ask for less.',
+  });
+  await expect(place.apply(all)).rejects.toThrow('exceeded quota');
 });

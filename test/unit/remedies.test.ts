@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { config } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
-import { autoscaler, judged, requesting, withMetadata } from '../support/in-memory.ts';
+import { autoscaler, claim, judged, requesting, withMetadata } from '../support/in-memory.ts';
 import { change, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
@@ -71,12 +71,10 @@ test('a value that a remedy names is refused by no limit', async () => {
       policies,
       rarely(fc.nat(20)),
       (all, policy, quota) => {
-        const { verdict, facts } = outcomeOf(all, policy, quota);
+        const { verdict } = outcomeOf(all, policy, quota);
         for (const { rule, remedy } of verdict.reasons) {
           const index = Number(/`(?:shop\/)?w(\d)`/.exec(remedy)?.[1]);
-          const isOwnQuota = ({ message }) =>
-            message.includes(`w${index}`) &&
-            facts.workloads.some(({ name, quotaRoom }) => name === `w${index}` && quotaRoom !== null);
+          const isOwnQuota = ({ message }) => message.includes(`w${index}`);
           for (const followed of waysToFollow(remedy, all[index])) {
             const refusals = outcomeOf(all.with(index, followed), policy, quota).verdict.reasons.filter(
               (reason) => reason.effect === 'refuse' && (reason.rule !== 'quota' || isOwnQuota(reason)),
@@ -112,6 +110,16 @@ test.each([
   ],
 ])('%j fails %s', (one, rule, remedy) => {
   expect(outcomeOf([one]).verdict.reasons).toMatchObject([{ rule, remedy }]);
+});
+
+test('a workload that shrinks is offered no size that its quotas would refuse', () => {
+  expect(outcomeOf([{ from: 3, to: 1 }], {}, 4).verdict.reasons[0].remedy).toContain('or 4 replicas');
+  const spec = { volumeClaimTemplates: [claim('data')] };
+  const withRoom = (replicas) => [
+    workload('db', { kind: 'StatefulSet', replicas, spec }),
+    object('ResourceQuota', 'q', { spec: { hard: { 'requests.storage': '20Gi' } } }),
+  ];
+  expect(judged(withRoom(3), withRoom(1)).verdict.reasons[0].remedy).toContain('or 4 to 5 replicas');
 });
 
 test('a deletion is not offered a count', () => {

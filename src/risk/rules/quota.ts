@@ -11,9 +11,15 @@ export const quota: Rule = {
       if (obstacle.type === 'admission')
         return { message, remedy: 'Change the pod template so that the namespace admits it.' };
       if (obstacle.type !== 'quota') return [];
-      const own = facts.workloads.filter((workload) => describeObject(workload) === describeObject(obstacle));
+      const own = facts.workloads.filter(
+        (workload) =>
+          workload.admission === 'rejected' && describeObject(workload) === describeObject(obstacle),
+      );
       return {
-        message: `${message}.`,
+        message:
+          own.length > 0
+            ? `${message}.`
+            : `${describeObject(obstacle)} would not be admitted: ${obstacle.reason}.`,
         remedy: smallerScale(facts, policy, own) ?? 'Have a person raise the quota, or ask for less.',
       };
     }),
