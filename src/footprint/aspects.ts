@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Aspect } from '../model/facts.ts';
 import { diffFields, type FieldChange, isImageField, isReplicasField } from '../model/field-diff.ts';
 import { nodesOf } from '../model/json-edit.ts';
@@ -5,10 +6,11 @@ import { type Json, stringAt, valueAt } from '../model/json.ts';
 import { groupVersionOf, identityOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { isEncrypted } from '../model/redact.ts';
-import { referencesOf } from '../model/references.ts';
+import { readsFrom, referencesOf } from '../model/references.ts';
 import { podTemplateOf, workloadKindOf } from '../model/workload.ts';
 import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
-import { foreignVolumesOf, grantsPrivilege, nodeAccessOf } from './privileges.ts';
+import { foreignVolumesOf, grantsPrivilege, nodeAccessOf, privilegedPartOf } from './privileges.ts';
+import { changesContent } from './readers.ts';
 import { admissionsOf, selecting, selects } from './selection.ts';
 
 /** Keys that describe and do nothing, although their prefix is a controller's. */
@@ -42,7 +44,8 @@ const ORDINARY_SPEC_FIELDS =
   /^(?:strategy|updateStrategy|minReadySeconds|revisionHistoryLimit|progressDeadlineSeconds|paused|schedule|timeZone|suspend|concurrencyPolicy|startingDeadlineSeconds|\w+JobsHistoryLimit|backoffLimit|parallelism|completions|activeDeadlineSeconds|ttlSecondsAfterFinished)$/;
 
 /** What a change to one object amounts to. It is read from the rendered fields, so no action can disguise it. */
-export function aspectsOf({ object, before, after, live }: Observation, world: World): Aspect[] {
+export function aspectsOf(seen: Observation, world: World): Aspect[] {
+  const { object, before, after, live } = seen;
   if (!after) return ['deletion'];
   if (isEncrypted(after)) return ['other'];
   // An object that the cluster has, and that Git takes over, is as new to Git as any other.
@@ -71,6 +74,8 @@ export function aspectsOf({ object, before, after, live }: Observation, world: W
     ),
     ...when(selectors(before) !== selectors(after), 'network'),
     ...when(gains(nodeAccessOf(old), nodeAccessOf(next)), 'privilege'),
+    ...when(changesPrivilegedCode(old, next), 'privilege'),
+    ...when(changesContent(seen) && hasPrivilegedReader(object, world), 'privilege'),
     ...when(gains(foreignVolumesOf(old), foreignVolumesOf(next)), 'other'),
     // Pods that lose their claim start without their data.
     ...when(gains(claimsOf(after), claimsOf(before)), 'other'),
@@ -83,6 +88,19 @@ function when(holds: boolean, aspect: Aspect): Aspect[] {
 
 function gains(old: string[], next: string[]): boolean {
   return !new Set(next).isSubsetOf(new Set(old));
+}
+
+function changesPrivilegedCode(old: Json | undefined, next: Json | undefined): boolean {
+  const part = privilegedPartOf(next);
+  return part !== undefined && !isDeepStrictEqual(privilegedPartOf(old), part);
+}
+
+/** What it reads may be a script. */
+function hasPrivilegedReader(object: KubeObject, world: World): boolean {
+  return world.after.list(WORKLOAD_KIND_NAMES, refOf(object).namespace).some((workload) => {
+    const part = privilegedPartOf(podTemplateOf(workload));
+    return part && readsFrom({ ...part, apiVersion: 'v1', kind: 'Pod', metadata: {} }, object).length > 0;
+  });
 }
 
 function claimsOf(workload: KubeObject): string[] {

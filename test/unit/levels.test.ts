@@ -169,6 +169,37 @@ test.each<any>([
   expect(levelOf(before, after)).toBe(level);
 });
 
+const PRIVILEGED = { securityContext: { privileged: true } };
+const adding = (...add) => ({ container: { securityContext: { capabilities: { add } } } });
+
+test.each<any>([
+  ['L3', 'is privileged', { container: PRIVILEGED }],
+  ['L3', "shares the node's processes", { pod: { hostPID: true } }],
+  ['L3', 'may administer the system', adding('SYS_ADMIN')],
+  [
+    'L3',
+    'mounts a host path',
+    {
+      pod: { volumes: [{ name: 'v', hostPath: { path: '/' } }] },
+      container: { volumeMounts: [{ name: 'v' }] },
+    },
+  ],
+  ['L2', 'adds ordinary capabilities back', adding('CHOWN', 'SETUID')],
+  ['L2', 'only follows a privileged one', { pod: { initContainers: [{ name: 'sysctl', ...PRIVILEGED }] } }],
+])('%s for what runs in a container that %s, and L2 for its size', (level, _name, options) => {
+  const own = (fields = {}, more = {}) =>
+    web({ ...options, ...more, container: { ...options.container, ...fields } });
+  const reader = own({ envFrom: [{ configMapRef: { name: 'script' } }] });
+  const script = (run) => [reader, object('ConfigMap', 'script', { data: { run } })];
+  expect([
+    levelOf(own(), own({ image: 'other:1' })),
+    levelOf(own(), own({ command: ['sh'] })),
+    levelOf(own(), own({ env: [{ name: 'LD_PRELOAD', value: '/tmp/a.so' }] })),
+    levelOf(script('a'), script('b')),
+  ]).toEqual([level, level, level, level]);
+  expect(levelOf(own(), own({ resources: { limits: { cpu: 1 } } }, { replicas: 3 }))).toBe('L2');
+});
+
 test('a database is L4 in production alone', () => {
   const db = (image) =>
     workload('db', { kind: 'StatefulSet', image, spec: { volumeClaimTemplates: [storage('1Gi')] } });
