@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Drift } from '../model/facts.ts';
 import {
   describeField,
@@ -37,10 +38,16 @@ export function driftIn({ observations, drifted, target, secrets }: ObservedTarg
           path: describeField(path),
           git: show(from),
           live: show(to),
-          overwritten: !(ignored.areKept && isIgnored(ignored, path)),
+          overwritten:
+            !(ignored.areKept && isIgnored(ignored, path)) && !isDeepStrictEqual(valueIn(after, path), to),
         };
       });
   });
+}
+
+function valueIn(object: KubeObject, path: FieldChange['path']): Json | undefined {
+  const found = locate(object, path);
+  return found.length === path.length ? valueAt(object, ...found) : undefined;
 }
 
 function isDrift(change: FieldChange, { applied }: Observation, before: KubeObject): boolean {

@@ -71,6 +71,7 @@ export function factsOf(findings: Findings): Facts {
     ...opaque,
   ].map(({ target }) => target);
   const targets = unique(touched.map(targetFact));
+  const [drift, dependents] = [parts.flatMap(driftIn), dependentsOf(parts, movements)];
   return {
     basis,
     measuredAt,
@@ -80,7 +81,7 @@ export function factsOf(findings: Findings): Facts {
     workloads,
     affectedPods:
       isWhole && workloads.every(({ pods }) => pods.replaced !== null) ? totalPods(workloads) : null,
-    drift: parts.flatMap(driftIn),
+    drift,
     obstacles: unique([
       ...troubles.flatMap(({ obstacles }) => obstacles),
       ...parts.flatMap(brokenReaders),
@@ -92,8 +93,8 @@ export function factsOf(findings: Findings): Facts {
       touched,
       opaque.flatMap(({ target }) => target.namespace ?? []),
     ),
-    undo: undoOf(losses, workloads, movements, isWhole && gaps.length === 0),
-    dependents: dependentsOf(parts, movements),
+    undo: undoOf(losses, { workloads, dependents, drift }, movements, isWhole && gaps.length === 0),
+    dependents,
     timing: {
       rolloutsUnderWay: movements.filter(isRollingOut).map(({ seen }) => refOf(seen.object)),
       ...calendarAt(

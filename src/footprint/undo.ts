@@ -1,16 +1,19 @@
-import { type Facts, totalPods, type WorkloadFact } from '../model/facts.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { type Facts, podsAffected } from '../model/facts.ts';
 import { type Json, listAt, numberAt, stringAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
+import { describeObject, type KubeObject } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import { distinct } from '../model/words.ts';
 import type { Loss } from './losses.ts';
 import type { Moved } from './movements.ts';
+import { countOf, keepsCount } from './workload-size.ts';
+import { podsOf, templateOf } from './workload.ts';
 
 const LONGEST_ROLLOUT_SECONDS = 6 * 3600;
 
 export function undoOf(
   losses: readonly Loss[],
-  workloads: readonly WorkloadFact[],
+  { workloads, dependents, drift }: Pick<Facts, 'workloads' | 'dependents' | 'drift'>,
   movements: readonly Moved[],
   isWhole: boolean,
 ): Facts['undo'] {
@@ -22,41 +25,42 @@ export function undoOf(
       kind.history && from !== 0 && (to === 0 || (rollout?.floor === 0 && rollout.replaced > 0)),
   );
   const isKnown = isWhole && !has('unknown');
-  const mildest = has('disruptive') || goesDark ? 'disruptive' : 'reversible';
+  const mildest =
+    has('disruptive') || goesDark || dependents.some(({ stranded }) => stranded)
+      ? 'disruptive'
+      : 'reversible';
   const durations = movements.flatMap(({ seen, rollout }) =>
     rollout?.replaced ? (lastRolloutOf(seen) ?? []) : [],
   );
   const heaviestFirst = ['data', 'permanent', 'disruptive'].flatMap((weight) =>
     distinct(losses.filter((loss) => loss.weight === weight).map(({ text }) => text)),
   );
+  const handSet = drift
+    .filter(({ overwritten }) => overwritten)
+    .map((object) => `what was set outside Git in ${describeObject(object)}`);
   return {
     kind: has('data', 'permanent') ? 'irreversible' : isKnown ? mildest : null,
-    losses: heaviestFirst,
+    losses: [...heaviestFirst, ...distinct(handSet)],
     pods:
       isWhole && workloads.every(({ pods }) => pods.replaced !== null)
-        ? totalPods(workloads.map(reverted))
+        ? movements.reduce((total, movement) => total + podsOfRevert(movement), 0)
         : null,
     lastRolloutSeconds: durations.length > 0 ? durations.reduce((a, b) => Math.max(a, b)) : null,
   };
 }
 
-/** A revert goes back to what Git had, so it does not restore a count that was set by hand. */
-function reverted(workload: WorkloadFact): WorkloadFact {
-  const isHandSet =
-    workload.cause === 'drift' ||
-    (workload.cause === 'change' &&
-      !workload.setsReplicas &&
-      workload.replicas.from !== 0 &&
-      workload.replicas.to !== 0);
-  if (!isHandSet) return workload;
-  return {
-    ...workload,
-    pods: {
-      replaced: workload.cause === 'change' && workload.pods.replaced ? workload.replicas.to : 0,
-      added: 0,
-      removed: 0,
-    },
-  };
+/** A revert goes back to what Git had, which is not what ran if that was set by hand or never rolled out. */
+function podsOfRevert(movement: Moved): number {
+  const { seen, target, kind, cause, from, to, rollout, restarts } = movement;
+  const { before, after } = seen;
+  if (cause === 'drift') return 0;
+  if (cause !== 'change' || !kind.history || !before || !after || from === null || to === null)
+    return podsAffected({ pods: podsOf(movement) });
+  const back = keepsCount(before, target)
+    ? to
+    : (countOf(before) ?? (countOf(after) === undefined ? to : from));
+  const rolls = restarts || !isDeepStrictEqual(templateOf(before), templateOf(after));
+  return Math.abs(to - back) + (rolls ? Math.max(0, Math.min(to, back) - (rollout?.heldBack ?? 0)) : 0);
 }
 
 /** From the making of the newest revision until its Deployment reported it available. A reused revision has no such start. */

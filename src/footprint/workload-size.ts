@@ -54,14 +54,18 @@ export function sizeOf(seen: Observation, kind: WorkloadKind, target: Target, is
     kind.sizedBy === 'nodes' ? 'numberAvailable' : 'availableReplicas',
   );
   const reportsAvailability = live && (kind.sizedBy === 'replicas' || kind.sizedBy === 'nodes');
-  const ignored = ignoredIn(seen.object, target);
-  const keepsCount = now && ignored.areKept && isIgnored(ignored, ['spec', 'replicas']);
   const to = !after
     ? 0
-    : keepsCount
+    : now && keepsCount(seen.object, target)
       ? from
       : podsAfter(seen, after, kind, isReplaced ? undefined : now && from);
   return { from, to, available: reportsAvailability ? (reported ?? 0) : from };
+}
+
+/** Whether the controller leaves the live count alone, whatever Git says. */
+export function keepsCount(workload: KubeObject, target: Target): boolean {
+  const ignored = ignoredIn(workload, target);
+  return ignored.areKept && isIgnored(ignored, ['spec', 'replicas']);
 }
 
 function podsNow(
@@ -123,7 +127,7 @@ function podsAfter(
 }
 
 /** The server refuses any other number, and the facts must still be well-formed to say so. */
-function countOf(object: KubeObject | undefined): number | undefined {
+export function countOf(object: KubeObject | undefined): number | undefined {
   const count = numberAt(object, 'spec', 'replicas');
   return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
 }

@@ -23,13 +23,14 @@ export interface Movement extends Size {
   kind: WorkloadKind;
   cause: WorkloadFact['cause'];
   templateChanges: boolean;
+  /** Its pods are restarted from outside. */
+  restarts: boolean;
   rollout: Rollout | undefined;
 }
 
 interface Forces {
   cause?: WorkloadFact['cause'];
   isAutoscaled?: boolean;
-  /** Its pods are restarted from outside. */
   restarts?: boolean;
   /** What an autoscaler makes of its size. */
   resize?: (size: Size) => Size;
@@ -43,7 +44,7 @@ export function movementOf(seen: Observation, target: Target, forces: Forces = {
   const templateChanges = restarts || changesTemplate(seen);
   const { from, to } = size;
   const next = seen.applied ?? seen.after;
-  const movement = { ...size, seen, target, kind, cause, templateChanges, rollout: undefined };
+  const movement = { ...size, seen, target, kind, cause, templateChanges, restarts, rollout: undefined };
   if (!next || from === null || to === null) return movement;
   if (seen.isReplaced) return { ...movement, rollout: allAtOnce({ from, to }) };
   if (!templateChanges && !resumes(seen, next)) return movement;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { claim, judged, service, storage } from '../support/in-memory.ts';
+import { claim, judged, service, storage, withMetadata } from '../support/in-memory.ts';
 import { object, workload } from '../support/manifests.ts';
 
 const web = (options?) => workload('web', options);
@@ -12,6 +12,13 @@ const set = (whenDeleted) =>
     kind: 'StatefulSet',
     spec: { volumeClaimTemplates: [storage('1Gi')], persistentVolumeClaimRetentionPolicy: { whenDeleted } },
   });
+const partitioned = (image) =>
+  web({
+    kind: 'StatefulSet',
+    replicas: 5,
+    image,
+    spec: { updateStrategy: { rollingUpdate: { partition: 3 } } },
+  });
 const balancer = service('web', { type: 'LoadBalancer' });
 const job = { ...workload('migrate', { kind: 'Job', replicas: null }), apiVersion: 'batch/v1' };
 
@@ -19,6 +26,14 @@ test.each<any>([
   ['a new image', web(), web({ image: 'v2' }), 'reversible', 2],
   ['more pods', web(), web({ replicas: 5 }), 'reversible', 3],
   ['a deleted headless Service', service('web', { clusterIP: 'None' }), [], 'reversible', 0],
+  ['a partitioned rollout', partitioned('v1'), partitioned('v2'), 'reversible', 2],
+  [
+    'a Service that misses its pods',
+    [web(), service('web')],
+    [web(), service('web', { selector: { app: 'typo' } })],
+    'disruptive',
+    0,
+  ],
   ['no pods', web(), web({ replicas: 0 }), 'disruptive', 2],
   ['a Recreate rollout', web({ spec: RECREATE }), web({ spec: RECREATE, image: 'v2' }), 'disruptive', 2],
   ['a deleted StatefulSet', set('Retain'), [], 'disruptive', 2],
@@ -88,4 +103,16 @@ test.each<any>([
 test('what an operator deletes with its resource is unknown', () => {
   const { facts } = judged(object('Bucket', 'logs', {}, 'shop', 'example.com/v1'), []);
   expect(facts).toMatchObject({ undo: { kind: null }, unknown: [{ subject: 'Undo' }] });
+});
+
+test.each<any>([
+  ['takes the live count into Git', { replicas: 12 }, { replicas: 12 }, 10, false],
+  ['goes beyond the live count', { replicas: 14 }, { replicas: 12 }, 12, true],
+  ['resets the live count', { image: 'v2' }, { replicas: 12 }, 2, true],
+  ['takes the live image into Git', { image: 'hotfix' }, { image: 'hotfix' }, 2, false],
+  ['resets the live image', { replicas: 3 }, { image: 'hotfix' }, 1, true],
+])('the revert of a change that %s goes back to Git', (_name, after, live, pods, overwritten) => {
+  const { facts } = judged(web(), web(after), { live: withMetadata(web(live), { uid: 'a' }) });
+  const losses = overwritten ? ['what was set outside Git in Deployment `shop/web`'] : [];
+  expect(facts).toMatchObject({ drift: [{ overwritten }], undo: { pods, losses } });
 });
