@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import type { Level } from '../model/verdict.ts';
@@ -15,28 +16,12 @@ export function lifetimeOf(facts: Facts, policy: Policy, actor: Actor, level: Le
 
 /** Whether two readings of the cluster say the same about a change. The time and the calendar are not the cluster's. */
 export function saySame(a: Facts, b: Facts): boolean {
-  const substance = ({
-    objects,
-    workloads,
-    drift,
-    obstacles,
-    unknown,
-    unavailable,
-    targets,
-    undo,
-    dependents,
-  }: Facts): string =>
-    JSON.stringify([
-      objects,
-      workloads,
-      drift,
-      obstacles,
-      unknown,
-      unavailable,
-      targets,
-      undo.kind,
-      undo.losses,
-      dependents,
-    ]);
-  return substance(a) === substance(b);
+  const { measuredAt: _now, timing: _calendar, ...substance } = asStored(a);
+  const other = asStored(b);
+  return isDeepStrictEqual({ ...other, ...substance }, other);
+}
+
+/** As they come back from the store, which drops what is undefined. */
+function asStored(facts: Facts): Facts {
+  return JSON.parse(JSON.stringify(facts));
 }

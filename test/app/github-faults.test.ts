@@ -64,6 +64,8 @@ test.each(Object.keys(FAULTS))('%s on every write causes no duplicate', async (f
   expect(await person.comments(number)).toMatchObject([{ body: expect.stringMatching(/^\*\*ALLOW/) }]);
   expect(await person.checks(number, 'all')).toHaveLength(1);
   expect(runs).toHaveLength(runsBefore + 1);
+  await app.send(`DELETE /v1/proposals/${accepted.body.id}`);
+  await eventually(() => expect(person.branches()).toEqual(['main']));
 });
 
 test('while GitHub is away the answer is 503, and nothing is accepted', async () => {

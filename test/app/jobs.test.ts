@@ -10,7 +10,13 @@ afterAll(() => lab?.stop());
 
 const OVERLAY = 'apps/demo/kustomization.yaml';
 
-async function proposal(intent = scalePayments(4)) {
+// The same intent again would return the open proposal.
+let tag = 0;
+const anotherRelease = () => ({
+  changes: [{ action: 'k8s.set_image', namespace: 'demo', name: 'payment-service', tag: `2.0.${++tag}` }],
+});
+
+async function proposal(intent: any = anotherRelease()) {
   const { result, ...job } = await nextJob(lab, app, () => app.propose(intent));
   const { report, pullRequest } = result.body;
   return { ...job, report, number: pullRequest.number, passing: passingResult(report) };
@@ -69,7 +75,7 @@ describe('evidence', () => {
   test('from the run that the app started is taken once', async () => {
     expect((await job.post('result', job.passing)).status).toBe(200);
     expect((await person.checkBecomes(job.number, 'success')).output.title).toMatch(
-      /^ALLOW · valid until .* UTC · Adds 2 pods/,
+      /^ALLOW · valid until .* UTC · Replaces 2 pods/,
     );
     expect((await job.post('result', job.passing)).status).toBe(200);
     expect((await job.post('result', { outcome: 'failed', reason: 'changed my mind' })).status).toBe(409);
@@ -77,7 +83,7 @@ describe('evidence', () => {
 });
 
 test('evidence for an older head is rejected, and the new head is judged for what it is', async () => {
-  const old = await proposal();
+  const old = await proposal(scalePayments(4));
   const current = await nextJob(lab, app, () =>
     person.push(old.report.branch, (read) => ({ [OVERLAY]: read(OVERLAY).replace('count: 4', 'count: 30') })),
   );
@@ -118,12 +124,13 @@ test('a pass is withdrawn when its facts expire', async () => {
   const job = await proposal();
   const almostExpired = new Date(Date.now() - (15 * 60 - 4) * 1000).toISOString();
   await job.post('result', { ...job.passing, facts: { ...job.passing.facts, measuredAt: almostExpired } });
-  expect((await person.checkBecomes(job.number, 'failure')).output.title).toContain('The facts expired');
+  expect((await person.checkBecomes(job.number, 'action_required')).output.title).toMatch(/^EXPIRED/);
+  await eventually(async () => expect(await person.card(job.number)).toContain('/proviso recheck'));
 });
 
 test('a run that ends without reporting fails the check, which links to it', async () => {
   lab.github.actions.setRunner(async () => ({ ok: false, log: 'no runner' }));
-  const { number } = (await app.propose(scalePayments(5))).body.pullRequest;
+  const { number } = (await app.propose(anotherRelease())).body.pullRequest;
   const check = await person.checkBecomes(number, 'failure');
   expect(check.output.title).toContain('ended (failure) without reporting');
   expect(check.details_url).toMatch(/\/actions\/runs\/\d+$/);
@@ -143,7 +150,7 @@ test('a job that never reports fails the check at its deadline, and is too late 
 
 test('without the workflow, the check fails and says so', async () => {
   await person.push('main', { '.github/workflows/proviso.yml': null });
-  const { number } = (await app.propose(scalePayments(5))).body.pullRequest;
+  const { number } = (await app.propose(anotherRelease())).body.pullRequest;
   expect((await person.checkBecomes(number, 'failure')).output.title).toContain(
     '.github/workflows/proviso.yml could not be started',
   );

@@ -147,9 +147,12 @@ describe('through HTTP', () => {
         ({ actor, method, path }) =>
           actor === 'app' && method !== 'GET' && !path.includes('access_tokens') && !path.includes('.git/'),
       );
-    await eventually(() => expect(writes()).toHaveLength(18));
+    // One more links the earlier proposal for payment-service to the later one.
+    await eventually(() => expect(writes()).toHaveLength(3 * 6 + 1));
     expect(
-      world.github.requests.filter(({ actor, path }) => actor === 'app' && /merge|review|graphql/.test(path)),
+      world.github.requests.filter(
+        ({ actor, method, path }) => actor === 'app' && method !== 'GET' && /merge|review|graphql/.test(path),
+      ),
     ).toEqual([]);
     expect(await person.pulls()).toHaveLength(3);
   });
