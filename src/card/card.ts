@@ -1,3 +1,4 @@
+import { destroyed } from '../model/facts.ts';
 import { describeObject } from '../model/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';
@@ -23,12 +24,15 @@ export interface Card {
 }
 
 export const EFFECTS = { refuse: 'refuses', ask: 'asks for approval', warn: 'warns' };
+const VERBS = { create: 'Creates', update: 'Updates', replace: 'Replaces', delete: 'Deletes' };
 const DECISIONS = { allow: 'ALLOW', 'needs-approval': 'NEEDS APPROVAL', refuse: 'REFUSE' };
 
 export function cardOf(report: Report): Card {
   const { facts, verdict } = report;
   const first = verdict.reasons.find(({ effect }) => effect !== 'warn') ?? verdict.reasons[0];
   const isMeasured = facts.objects.length > 0 || facts.affectedPods !== null;
+  const repeatsLead =
+    first?.rule === 'approval-required' && facts.unknown.length === 0 && destroyed(facts).length > 0;
   const withinPolicy = [
     ...(facts.affectedPods === null ? [] : [count(facts.affectedPods, 'pod')]),
     ...facts.scope.namespaces.slice(0, 3).map((namespace) => `namespace ${quoted(namespace)}`),
@@ -39,7 +43,7 @@ export function cardOf(report: Report): Card {
     lead: [
       ...reviewAlerts(report),
       ...(isMeasured ? effectOf(facts) : []),
-      ...(first ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
+      ...(first && !repeatsLead ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
     ],
     measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
     rows: [...factRows(facts), ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : [])],
@@ -67,11 +71,13 @@ function decisionOf(report: Report): string {
 
 function titleOf({ facts }: Report): string {
   const [only, second] = facts.objects.filter(({ carrier, superseded }) => !carrier && !superseded);
+  const [lost] = destroyed(facts);
+  if (second && lost)
+    return `${VERBS[lost.action]} ${describeObject(lost)}, and makes ${count(facts.objects.length - 1, 'more change')}`;
   if (second) return `Changes ${count(facts.objects.length, 'object')}`;
   if (!only)
     return facts.files.length === 0 ? 'No files change' : `Changes ${count(facts.files.length, 'file')}`;
-  const verb = { create: 'Creates', update: 'Updates', replace: 'Replaces', delete: 'Deletes' }[only.action];
-  return `${verb} ${describeObject(only)}`;
+  return `${VERBS[only.action]} ${describeObject(only)}`;
 }
 
 function diffOf({ facts }: Report): string[] {

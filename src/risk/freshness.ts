@@ -16,12 +16,10 @@ export function lifetimeOf(facts: Facts, policy: Policy, actor: Actor, level: Le
 
 /** Whether two readings of the cluster say the same about a change. The time and the calendar are not the cluster's. */
 export function saySame(a: Facts, b: Facts): boolean {
-  const { measuredAt: _now, timing: _calendar, ...substance } = asStored(a);
-  const other = asStored(b);
-  return isDeepStrictEqual({ ...other, ...substance }, other);
+  return isDeepStrictEqual(substanceOf(a), substanceOf(b));
 }
 
-/** As they come back from the store, which drops what is undefined. */
-function asStored(facts: Facts): Facts {
-  return JSON.parse(JSON.stringify(facts));
+/** Through JSON, as the store keeps it. */
+function substanceOf(facts: Facts): unknown {
+  return JSON.parse(JSON.stringify({ ...facts, measuredAt: null, timing: facts.timing.rolloutsUnderWay }));
 }
