@@ -1,10 +1,12 @@
-import { posix } from 'node:path';
 import * as z from 'zod';
 import { calendarSchema } from './calendar.ts';
-import { name, names, section } from './config-parts.ts';
+import { folder, name, names, section } from './config-parts.ts';
 import { policySchema } from './policy.ts';
+import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
 import { parseInput } from './validate.ts';
 import { levelSchema } from './verdict.ts';
+
+export { cleanPath } from './config-parts.ts';
 
 export const CONFIG_PATH = '.github/proviso.yml';
 export const WORKFLOW_FILE = 'proviso.yml';
@@ -19,16 +21,6 @@ export function isGuardedPath(path: string): boolean {
   return /^\.github\/|(?:^|\/)CODEOWNERS$/i.test(path);
 }
 
-/** `./apps/demo/` is `apps/demo`, and the repository's root is the empty path. */
-export function cleanPath(path: string): string {
-  return posix.normalize(`./${path}/`).replace(/^\.\/$|\/$/, '');
-}
-
-const folder = z
-  .string()
-  .transform(cleanPath)
-  .refine((path) => !/^\.\.(\/|$)/.test(path), 'must be inside the repository');
-
 const targetSchema = z.strictObject({
   name,
   path: folder.optional(),
@@ -38,8 +30,6 @@ const targetSchema = z.strictObject({
   context: name.optional(),
   helm: z.strictObject({ releaseName: name.optional(), valueFiles: names }).optional(),
 });
-
-const workspaceSchema = z.strictObject({ name, path: folder, varFiles: names, environment: name.optional() });
 
 const agentSchema = z.strictObject({
   name: z.string().regex(/^\w[\w.-]{0,62}$/, 'must be letters, digits, dots, dashes and underscores'),
@@ -93,6 +83,7 @@ function unique<T>(key: keyof T & string): (items: T[], context: z.RefinementCtx
 export const configSchema = z.strictObject({
   targets: section(z.array(targetSchema).superRefine(unique('name')), []),
   workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
+  terraform: section(terraformSettingsSchema, {}),
   agents: section(z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256')), []),
   branches: names,
   ignore: names,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { workspaceFactSchema } from './terraform.ts';
 
 const amount = z.int().min(0);
 const maybeAmount = amount.nullable();
@@ -144,7 +145,7 @@ export const factsSchema = z.object({
       reason: z.string(),
     }),
   ),
-  terraform: z.array(z.never()),
+  terraform: z.array(workspaceFactSchema),
   scope: z.object({
     namespaces: z.array(z.string()),
     environments: z.array(z.string()),
