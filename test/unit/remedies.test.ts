@@ -8,7 +8,7 @@ import { change, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
 /** A workload goes `from` Git's count `to` another. The cluster may have it at `live`, and an autoscaler may own it. */
-function outcomeOf(changes, policy = {}, quota?) {
+function outcomeOf(changes, policy = {}, quota?, calendar = {}) {
   const sides = changes.map(({ from, to, rolls, live, cpu, bounds, patch }, index) => {
     const name = `w${index}`;
     const at = (replicas, image = 'v1') =>
@@ -26,8 +26,15 @@ function outcomeOf(changes, policy = {}, quota?) {
   const quotas =
     quota === undefined ? [] : [object('ResourceQuota', 'q', { spec: { hard: { pods: quota } } })];
   const all = (side) => [...sides.flatMap((one) => one[side]), ...quotas];
-  return judged(all('before'), all('after'), { config: { policy }, live: all('live') });
+  return judged(all('before'), all('after'), { config: { policy, calendar }, live: all('live') });
 }
+
+/** Each holds at the time at which `judged` measures. */
+const CALENDARS = [
+  { freezes: [{ name: 'January', from: '2027-01-01', to: '2027-01-31' }] },
+  { windows: [{ from: '01:00', to: '02:00' }] },
+  { peaks: [{ from: '11:00', to: '13:00' }] },
+];
 
 const patchIn = (remedy) => parse(/`(\{spec.*\})`/.exec(remedy)?.[1] ?? 'null');
 
@@ -69,14 +76,20 @@ test('a value that a remedy names is refused by no limit', async () => {
     fc.property(
       fc.array(changes, { minLength: 1, maxLength: 3 }),
       policies,
-      rarely(fc.nat(20)),
-      (all, policy, quota) => {
-        const { verdict } = outcomeOf(all, policy, quota);
-        for (const { rule, remedy } of verdict.reasons) {
+      fc.option(fc.nat(16), { nil: undefined, freq: 2 }),
+      rarely(fc.constantFrom(...CALENDARS)),
+      (all, policy, quota, calendar) => {
+        const { verdict } = outcomeOf(all, policy, quota, calendar);
+        for (const { rule, remedy } of verdict.reasons.filter((one) => one.rule !== 'change-window')) {
           const index = Number(/`(?:shop\/)?w(\d)`/.exec(remedy)?.[1]);
           const isOwnQuota = ({ message }) => message.includes(`w${index}`);
           for (const followed of waysToFollow(remedy, all[index])) {
-            const refusals = outcomeOf(all.with(index, followed), policy, quota).verdict.reasons.filter(
+            const refusals = outcomeOf(
+              all.with(index, followed),
+              policy,
+              quota,
+              calendar,
+            ).verdict.reasons.filter(
               (reason) => reason.effect === 'refuse' && (reason.rule !== 'quota' || isOwnQuota(reason)),
             );
             expect(refusals, `${remedy} ${JSON.stringify(followed)}`).toEqual([]);
@@ -102,6 +115,7 @@ test.each([
     'singleton',
     'Scale `shop/w0` to 2 replicas, first or in the same intent.',
   ],
+  [{ from: 9, to: 5, bounds: [2, 3] }, 'autoscaler-conflict', expect.stringMatching(/^Leave the count/)],
   [{ from: 9, to: 9, rolls: true }, 'max-affected-pods', expect.stringContaining('`escalate: true`')],
   [
     { from: null, to: null, bounds: [2, 48], patch: { minReplicas: 30 } },
@@ -120,6 +134,14 @@ test('a workload that shrinks is offered no size that its quotas would refuse', 
     object('ResourceQuota', 'q', { spec: { hard: { 'requests.storage': '20Gi' } } }),
   ];
   expect(judged(withRoom(3), withRoom(1)).verdict.reasons[0].remedy).toContain('or 4 to 5 replicas');
+});
+
+test('no size is offered while another limit refuses every size', () => {
+  expect(outcomeOf([{ from: 2, to: 50 }], {}, undefined, CALENDARS[0]).verdict.reasons[0].remedy).toMatch(
+    /^Settle `change-window` first/,
+  );
+  const grown = [workload('web', { replicas: 50 }), object('ConfigMap', 'a', {}, 'other')];
+  expect(judged(workload('web'), grown).verdict.reasons[0].remedy).toMatch(/^Settle `cross-namespace` first/);
 });
 
 test('a deletion is not offered a count', () => {

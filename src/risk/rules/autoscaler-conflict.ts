@@ -2,20 +2,23 @@ import { pathName } from '../../model/object.ts';
 import { quoted } from '../../model/words.ts';
 import { boundsFor, fightsAutoscaler } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
+import { sizeRemedy } from './change-window.ts';
 
 export const autoscalerConflict: Rule = {
   name: 'autoscaler-conflict',
   kind: 'limit',
-  check: ({ facts, policy }) =>
-    facts.workloads.flatMap((workload) => {
+  check: (judged) =>
+    judged.facts.workloads.flatMap((workload) => {
       const { autoscaler, replicas } = workload;
       if (!autoscaler || !fightsAutoscaler(workload)) return [];
       const { kind, name, min, max } = autoscaler;
-      const patch = boundsFor(workload, replicas.to ?? min, facts, policy);
+      // Outside its bounds it is about to move anyway, and the patch might only restate them.
+      const isSettled = replicas.from === null || (min <= replicas.from && replicas.from <= max);
+      const patch = isSettled && boundsFor(workload, replicas.to ?? min, judged.facts, judged.policy);
       return {
         message: `${kind} ${quoted(name)} keeps ${quoted(pathName(workload))} at ${min} to ${max} replicas, and would fight a count in Git.`,
         remedy: patch
-          ? `Change the autoscaler instead: ${patch}.`
+          ? sizeRemedy(judged, `Change the autoscaler instead: ${patch}.`)
           : `Leave the count to ${kind} ${quoted(name)}, and change its bounds in an intent of their own.`,
       };
     }),

@@ -1,24 +1,23 @@
 import { dollars } from '../../model/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
+import { sizeRemedy } from './change-window.ts';
 
 export const budget: Rule = {
   name: 'budget',
   kind: 'limit',
-  check({ actor, facts, policy }) {
+  check(judged) {
+    const { actor, facts, policy } = judged;
     const [added, limit] = [facts.cost.monthlyDelta ?? 0, policy.maxMonthlyCostDelta ?? Infinity];
     if (added <= limit) return [];
     const message = `It adds an estimated ${dollars(added)} a month; the limit is ${dollars(limit)} (\`policy.maxMonthlyCostDelta\`).`;
+    const smaller = smallerScale(
+      facts,
+      policy,
+      facts.workloads.filter(({ pods }) => pods.added),
+    );
     return [
-      {
-        message,
-        remedy:
-          smallerScale(
-            facts,
-            policy,
-            facts.workloads.filter(({ pods }) => pods.added),
-          ) ?? `Ask for less, or ${escalation(actor)}.`,
-      },
+      { message, remedy: smaller ? sizeRemedy(judged, smaller) : `Ask for less, or ${escalation(actor)}.` },
     ];
   },
 };

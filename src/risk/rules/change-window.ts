@@ -1,7 +1,8 @@
 import { destroyed } from '../../model/facts.ts';
 import { describeTime, listed, quoted } from '../../model/words.ts';
 import { escalation } from '../replica-range.ts';
-import type { Rule } from '../rule.ts';
+import type { Case, Rule } from '../rule.ts';
+import { crossNamespace } from './cross-namespace.ts';
 
 export const changeWindow: Rule = {
   name: 'change-window',
@@ -26,3 +27,20 @@ export const changeWindow: Rule = {
     ];
   },
 };
+
+/** The failing limits that a smaller step would fail too. */
+function failingAtAnySize(judged: Case): Rule[] {
+  return [crossNamespace, changeWindow].filter((rule) => rule.check(judged).length > 0);
+}
+
+export function allowsASize(judged: Case): boolean {
+  return failingAtAnySize(judged).length === 0;
+}
+
+/** A remedy that names a size, unless that size would be refused anyway. */
+export function sizeRemedy(judged: Case, remedy: string): string {
+  const first = failingAtAnySize(judged);
+  if (first.length === 0) return remedy;
+  const names = listed(first.map(({ name }) => quoted(name)));
+  return `Settle ${names} first, since another size would not be enough, or ${escalation(judged.actor)}.`;
+}

@@ -2,11 +2,13 @@ import { podsAffected, totalPods } from '../../model/facts.ts';
 import { count } from '../../model/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
+import { sizeRemedy } from './change-window.ts';
 
 export const maxAffectedPods: Rule = {
   name: 'max-affected-pods',
   kind: 'limit',
-  check({ actor, facts, policy }) {
+  check(judged) {
+    const { actor, facts, policy } = judged;
     // Pods that could not be counted do not excuse those that were.
     const affected = totalPods(facts.workloads);
     if (affected <= policy.maxAffectedPods) return [];
@@ -16,6 +18,7 @@ export const maxAffectedPods: Rule = {
         ? `Change one workload at a time, or ${escalation(actor)}.`
         : `No smaller version of this change fits: ${escalation(actor)}.`;
     const message = `It affects ${count(affected, 'pod')}; the limit is ${policy.maxAffectedPods} (\`policy.maxAffectedPods\`).`;
-    return [{ message, remedy: smallerScale(facts, policy) ?? otherwise }];
+    const smaller = smallerScale(facts, policy);
+    return [{ message, remedy: smaller ? sizeRemedy(judged, smaller) : otherwise }];
   },
 };

@@ -2,11 +2,13 @@ import { pathName } from '../../model/object.ts';
 import { count, quoted } from '../../model/words.ts';
 import { allowedReplicas, describeChoices, escalation, goesToZero } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
+import { sizeRemedy } from './change-window.ts';
 
 export const scaleToZero: Rule = {
   name: 'scale-to-zero',
   kind: 'limit',
-  check({ actor, facts, policy }) {
+  check(judged) {
+    const { actor, facts, policy } = judged;
     return facts.workloads.flatMap((workload) => {
       if (!goesToZero(workload, facts)) return [];
       const { from } = workload.replicas;
@@ -16,7 +18,7 @@ export const scaleToZero: Rule = {
         message: `${name} would go from ${from === null ? 'running' : count(from, 'pod')} to none, which is an outage.`,
         remedy:
           range && from !== null
-            ? `For ${name}, ${describeChoices(range, from)}.`
+            ? sizeRemedy(judged, `For ${name}, ${describeChoices(range, from)}.`)
             : `Leave it running, or ${escalation(actor)}.`,
       };
     });

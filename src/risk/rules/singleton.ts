@@ -2,22 +2,32 @@ import { pathName } from '../../model/object.ts';
 import { quoted } from '../../model/words.ts';
 import { allowedReplicas, describeChoices, endsAlone, escalation } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
+import { sizeRemedy } from './change-window.ts';
 
 export const singleton: Rule = {
   name: 'singleton',
   kind: 'limit',
-  check: ({ actor, facts, policy }) =>
-    facts.workloads.flatMap((workload) => {
-      const { replicas, pods } = workload;
+  check(judged) {
+    const { actor, facts, policy } = judged;
+    return facts.workloads.flatMap((workload) => {
       if (!endsAlone(workload, policy)) return [];
+      const { replicas, pods } = workload;
       const name = quoted(pathName(workload));
-      const message = pods.removed
-        ? `${name} would be left with 1 pod; \`policy.denySingleton\` asks for at least 2.`
-        : `${name} has 1 pod, and this replaces it; \`policy.denySingleton\` asks for at least 2.`;
+      const from = replicas.from ?? 0;
+      // At an unchanged size, what is removed is the surge of an earlier rollout.
+      const effect = pods.replaced
+        ? 'this replaces it'
+        : 'this removes the pod that its unfinished rollout added';
+      const problem =
+        from > 1 ? 'would be left with 1 pod' : `has 1 ${pods.replaced ? 'pod' : 'replica'}, and ${effect}`;
+      const message = `${name} ${problem}; \`policy.denySingleton\` asks for at least 2.`;
       const range = allowedReplicas(workload, facts, policy);
       if (!range) return { message, remedy: `Keep more than one pod, or ${escalation(actor)}.` };
-      if (pods.removed)
-        return { message, remedy: `For ${name}, ${describeChoices(range, replicas.from ?? 0)}.` };
-      return { message, remedy: `Scale ${name} to ${range.least} replicas, first or in the same intent.` };
-    }),
+      const remedy =
+        from > 1
+          ? `For ${name}, ${describeChoices(range, from)}.`
+          : `Scale ${name} to ${range.least} replicas, first or in the same intent.`;
+      return { message, remedy: sizeRemedy(judged, remedy) };
+    });
+  },
 };
