@@ -4,6 +4,8 @@ import { describeController } from '../model/target.ts';
 import { count, listed, plural, quoted } from '../model/words.ts';
 import { changeInWords, imageChange } from './field-words.ts';
 
+export const UNCOUNTED = 'uncounted contents such as Secrets and custom resources';
+
 export function keepsOldValue({ relation, restartedBy, of, kind }: Dependent): boolean {
   return (
     relation === 'reads' &&
@@ -36,7 +38,10 @@ export function effectOf(facts: Facts): string[] {
     items.length > 0 ? [say(listed([...new Set(items)], 3))] : [];
   return [
     ...destruction(facts),
-    ...sentence(staying.map(describeObject), (all) => `Leaves ${all} in the cluster, since pruning is off.`),
+    ...sentence(
+      staying.map(describeObject),
+      (all) => `From Git only: ${all} will stay in the cluster, since pruning is off.`,
+    ),
     ...gistOf(facts),
     // That no pods move would only soften a deletion.
     ...(facts.affectedPods === 0 && destroyed(facts).length > 0 ? [] : [podsOf(facts)]),
@@ -61,7 +66,7 @@ export function effectOf(facts: Facts): string[] {
   ];
 }
 
-/** What changes, where the pods do not tell: the fields of a lone object, or one image across many workloads. */
+/** What changes, where the pods do not tell: the fields of a lone object, one image across many workloads, or the kinds. */
 function gistOf({ objects, workloads }: Facts): string[] {
   const own = objects.filter(({ carrier, superseded }) => !carrier && !superseded);
   const [only] = own;
@@ -74,7 +79,16 @@ function gistOf({ objects, workloads }: Facts): string[] {
   );
   const isShared =
     workloads.length > 1 && images.size === 1 && workloads.every((one) => one.images.length > 0);
-  return isShared ? [`Image ${[...images].join()}.`] : [];
+  const moved = new Set(workloads.map(describeObject));
+  const others = own.length > 1 ? own.filter((object) => !moved.has(describeObject(object))) : [];
+  const acts = (['create', 'update'] as const).flatMap((action) => {
+    const some = others.filter((object) => object.action === action);
+    return some.length > 0 ? `${action}s ${listed(countsByKind(some), 3)}` : [];
+  });
+  return [
+    ...(isShared ? [`Image ${[...images].join()}.`] : []),
+    ...(acts.length > 0 ? [`${capitalised(acts.join(', and '))}.`] : []),
+  ];
 }
 
 function capitalised(text: string): string {
@@ -97,8 +111,15 @@ function destruction(facts: Facts): string[] {
 }
 
 export function withContents(object: ObjectFact): string {
-  const contents = object.takesAlong.map(({ kind, count: amount }) => countOf(amount, kind));
-  return `${describeObject(object)}${contents.length > 0 ? ` (with ${listed(contents, 6)})` : ''}`;
+  const isClaim = ({ kind }: { kind: string }): number => Number(kind === 'PersistentVolumeClaim');
+  const contents = object.takesAlong
+    .toSorted((a, b) => isClaim(b) - isClaim(a))
+    .map(({ kind, count: amount }) => countOf(amount, kind));
+  const parts = [
+    ...(contents.length > 0 ? [listed(contents, 6)] : []),
+    ...(object.kind === 'Namespace' ? [UNCOUNTED] : []),
+  ];
+  return `${describeObject(object)}${parts.length > 0 ? ` (with ${parts.join(', plus ')})` : ''}`;
 }
 
 function driftOf(workload: WorkloadFact, { drift }: Facts): string[] {
@@ -123,7 +144,12 @@ function podsOf({ workloads, affectedPods }: Facts): string {
       ? [`replaces ${count(total('replaced'), 'pod')}${only ? templateOf(only) : ''}`]
       : []),
     ...(total('added') > 0 ? [`adds ${count(total('added'), 'pod')}`] : []),
-    ...(total('removed') > 0 ? [`removes ${count(total('removed'), 'pod')}`] : []),
+    ...(total('removed') > 0
+      ? [`removes ${count(total('removed'), 'pod')}${surplusOf(workloads, total('removed'))}`]
+      : []),
+    ...(only?.rollback && only.pods.replaced === 0 && only.heldBack === 0
+      ? [`goes back to revision ${only.revision.to}`]
+      : []),
   ];
   if (parts.length === 0)
     return affectedPods === null ? 'Its pods were not counted.' : 'No pods are replaced, added or removed.';
@@ -132,6 +158,19 @@ function podsOf({ workloads, affectedPods }: Facts): string {
   const spread = only ? '' : ` across ${count(moving.length, 'workload')}`;
   const sentence = `${listed(parts)}${size}${spread}${affectedPods === null ? '; more were not counted' : ''}.`;
   return capitalised(sentence);
+}
+
+/** Pods that go although their workload does not shrink by as many. */
+function surplusOf(workloads: readonly WorkloadFact[], removed: number): string {
+  const surplus = workloads.reduce(
+    (sum, { pods, replicas: { from, to } }) =>
+      sum + Math.max(0, (pods.removed ?? 0) - Math.max(0, (from ?? 0) - (to ?? 0))),
+    0,
+  );
+  if (surplus === 0) return '';
+  return surplus === removed
+    ? ' that an unfinished rollout added'
+    : ` (${surplus} from an unfinished rollout)`;
 }
 
 function templateOf({ rollback, revision }: WorkloadFact): string {

@@ -10,7 +10,7 @@ import {
 import { describeObject, type ObjectRef, pathName } from '../model/object.ts';
 import { describeController } from '../model/target.ts';
 import { count, describeTime, dollars, listed, plural, quoted } from '../model/words.ts';
-import { countsByKind, keepsOldValue, withContents } from './effect.ts';
+import { countsByKind, keepsOldValue, UNCOUNTED, withContents } from './effect.ts';
 import { changeInWords, imageChange } from './field-words.ts';
 
 export interface Row {
@@ -93,7 +93,7 @@ function scopeOf({ objects, scope }: Facts): string {
     namespaces.length === 0
       ? 'cluster-wide'
       : `in ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${listed(namespaces.map(quoted))}`;
-  return `${listed(kinds, 6)} ${where}${environments.length > 0 ? ` (${listed(environments)})` : ''}`;
+  return `${listed(kinds, 6)}${objects.every(({ kind }) => kind === 'Namespace') ? '' : ` ${where}`}${environments.length > 0 ? ` (${listed(environments)})` : ''}`;
 }
 
 /** Every one is named. Those of one kind and namespace share a line, so that thousands still fit. */
@@ -106,7 +106,8 @@ function destroyLines(facts: Facts): string[] {
     const verb = first.action === 'replace' ? 'recreates ' : '';
     if (others.length === 0) return `${verb}${withContents(first)}`;
     const where = first.namespace === null ? '' : ` in ${quoted(first.namespace)}`;
-    return `${verb}${others.length + 1} ${plural(first.kind)}${where}: ${quoted([first, ...others].map(({ name }) => name).join(', '))}`;
+    const contents = first.kind === 'Namespace' ? ` (with ${UNCOUNTED})` : '';
+    return `${verb}${others.length + 1} ${plural(first.kind)}${where}${contents}: ${quoted([first, ...others].map(({ name }) => name).join(', '))}`;
   });
 }
 

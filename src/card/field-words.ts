@@ -1,4 +1,6 @@
 import type { ObjectFact } from '../model/facts.ts';
+import { describeField, type Step } from '../model/field-diff.ts';
+import { type Json, objectAt, stringAt } from '../model/json.ts';
 import { clipped, quoted } from '../model/words.ts';
 
 type Field = ObjectFact['fields'][number];
@@ -40,12 +42,32 @@ export function changeInWords(
 ): string | undefined {
   if (object.action === 'delete') return undefined;
   if (object.action === 'create' && object.fields.every(({ from }) => from === null)) return 'new';
-  const fields = object.fields.filter(
-    ({ path }) => !isWorkload || !/^spec\.replicas$|[cC]ontainers\[[^\]]+\]\.image$/.test(path),
-  );
+  const fields = object.fields
+    .flatMap(entriesOf)
+    .filter(({ path }) => !isWorkload || !/^spec\.replicas$|[cC]ontainers\[[^\]]+\]\.image$/.test(path));
   const more = fields.length + object.omittedFields - most;
   const phrases = [...fields.slice(0, most).map(fieldInWords), ...(more > 0 ? [`and ${more} more`] : [])];
   return phrases.length === 0 ? undefined : phrases.join('; ');
+}
+
+/** The first label or variable arrives with its map or list, and reads like any later one. */
+function entriesOf(field: Field): Field[] {
+  const { path, from, to } = field;
+  const isWhole = /(?:^|\.)(?:labels|annotations|data|env|resources|requests|limits)$/.test(path);
+  // A clipped value is no longer JSON.
+  if (!isWhole || (from !== null && to !== null) || !/^[[{].+[\]}]$/.test(from ?? to ?? '')) return [field];
+  const whole: Json = JSON.parse(from ?? to ?? '');
+  const entries = Array.isArray(whole)
+    ? whole.map((item, index): [Step, Json] => [{ index, name: stringAt(item, 'name') ?? `${index}` }, item])
+    : Object.entries(objectAt(whole) ?? {});
+  return entries.flatMap(([step, value]) => {
+    const text = JSON.stringify(value);
+    return entriesOf({
+      path: path + describeField(['_', step]).slice(1),
+      from: from && text,
+      to: to && text,
+    });
+  });
 }
 
 function fieldInWords({ path, from, to }: Field): string {

@@ -3,6 +3,7 @@ import { numberAt } from '../model/json.ts';
 import { identityOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
 import { isReferable, readsFrom } from '../model/references.ts';
+import { isPruned } from '../model/sync-options.ts';
 import { compareText, distinct } from '../model/words.ts';
 import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
@@ -23,6 +24,9 @@ export function dependentsOf(parts: readonly ObservedTarget[], movements: readon
     moved.get(identityOf(workload))?.find(({ part }) => part.world === world);
   const all = [
     ...movements.flatMap((movement) => aroundWorkload(movement, movementOf)),
+    ...parts.flatMap(({ observations, target }) =>
+      observations.filter(({ object }) => isPruned(target.controller, object)).flatMap(routesWithin),
+    ),
     ...parts.flatMap(({ observations, world }) =>
       observations.flatMap((seen) =>
         seen.object.kind === 'Service'
@@ -88,6 +92,17 @@ function routesTo(service: KubeObject, of: KubeObject, world: World, stranded: b
     const hosts = distinct(hostsFor(route, name));
     return hosts.length > 0 ? [dependent(route, of, 'routes', { hosts, stranded })] : [];
   });
+}
+
+/** The hosts that go with a Namespace or a release. */
+function routesWithin({ object, contents }: Observation): Dependent[] {
+  const ofKind = (pattern: RegExp): KubeObject[] => (contents ?? []).filter(({ kind }) => pattern.test(kind));
+  const services = ofKind(/^Service$/).map((service) => refOf(service).name);
+  return ofKind(/^(?:Ingress|HTTPRoute)$/).map((route) =>
+    dependent(route, object, 'routes', {
+      hosts: distinct(services.flatMap((name) => hostsFor(route, name))),
+    }),
+  );
 }
 
 /** It has pods now, and will have none. */

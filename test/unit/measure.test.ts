@@ -151,7 +151,7 @@ test('an Application gives its target a name, a namespace and its files', async 
 
 test.each([
   [true, 'Deletes Deployment shop/api. Removes 2 pods'],
-  [false, 'Leaves Deployment shop/api in the cluster, since pruning is off. No pods'],
+  [false, 'From Git only: Deployment shop/api will stay in the cluster, since pruning is off. No pods'],
 ])('with prune %s, a deleted manifest: %s', async (prune, sentence) => {
   const app = application('shop', { path: 'shop' }, { syncPolicy: { automated: { prune } } });
   const { report } = await check(
