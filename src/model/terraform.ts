@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { durationSeconds, folder, name, names } from './config-parts.ts';
+import { durationSeconds, folder, name, names, section } from './config-parts.ts';
 import { levelSchema } from './verdict.ts';
 
 export const workspaceSchema = z.strictObject({
@@ -15,16 +15,85 @@ export const workspaceSchema = z.strictObject({
 });
 export type Workspace = z.output<typeof workspaceSchema>;
 
+/** Globs over resource types and addresses. Where several match, the first class here wins. */
+const classesSchema = z.strictObject({
+  billing: names,
+  database: names,
+  data: names,
+  key: names,
+  cluster: names,
+  access: names,
+  network: names,
+  capacity: names,
+});
+export const resourceClassSchema = classesSchema.keyof();
+export type ResourceClass = z.infer<typeof resourceClassSchema>;
+
+const priceSchema = z.strictObject({
+  type: name,
+  when: z.record(name, z.union([z.string(), z.number(), z.boolean()])).default({}),
+  monthly: z.number().min(0),
+  per: name.optional(),
+});
+export type ResourcePrice = z.output<typeof priceSchema>;
+
 /** The configuration's `terraform` key: what it adds to the table of resource types, and its prices. */
-export const terraformSettingsSchema = z.strictObject({});
+export const terraformSettingsSchema = z.strictObject({
+  classes: section(classesSchema, {}),
+  prices: section(z.array(priceSchema), []),
+});
 export type TerraformSettings = z.output<typeof terraformSettingsSchema>;
 
+/** `from` and `to` are there only for a harmless value. */
+const attributeSchema = z.object({
+  path: z.string(),
+  from: z.string().optional(),
+  to: z.string().optional(),
+});
+export type AttributeFact = z.infer<typeof attributeSchema>;
+
+/** A plan may have thousands, so what does not apply is left out. */
 const resourceSchema = z.object({
   address: z.string(),
   type: z.string(),
   action: z.enum(['create', 'update', 'replace', 'delete', 'forget', 'import', 'move', 'unknown']),
   level: levelSchema,
+  class: resourceClassSchema.optional(),
+  attributes: z.array(attributeSchema).optional(),
+  omittedAttributes: z.int().optional(),
+  /** The attributes that cannot change in place. */
+  forcedBy: z.array(z.string()).optional(),
+  /** Terraform's other reasons to replace or delete it, in words. */
+  reason: z.string().optional(),
+  /** The key of an old object that an unfinished replacement left behind. */
+  deposed: z.string().optional(),
+  movedFrom: z.string().optional(),
+  /** A new object is made before the old one is destroyed, or in place of one that is forgotten. */
+  createsFirst: z.literal(true).optional(),
+  irreversible: z.literal(true).optional(),
 });
+export type ResourceFact = z.infer<typeof resourceSchema>;
+
+const calloutSchema = z.object({
+  address: z.string(),
+  kind: z.enum(['open', 'wildcard', 'unguarded', 'unseen']),
+  /** What follows the address in a sentence. */
+  text: z.string(),
+});
+export type Callout = z.infer<typeof calloutSchema>;
+
+const driftSchema = z.object({
+  address: z.string(),
+  action: z.enum(['update', 'delete']),
+  paths: z.array(z.string()),
+  /** Whether the plan changes the same attributes, or makes the resource again. */
+  overwritten: z.boolean(),
+});
+export type ResourceDrift = z.infer<typeof driftSchema>;
+
+/** What refers to a resource that changes, by addresses without instance keys. */
+const dependentsSchema = z.object({ of: z.string(), addresses: z.array(z.string()), count: z.int() });
+export type ResourceDependents = z.infer<typeof dependentsSchema>;
 
 /** What one plan says. It holds attribute paths, and values only of a few harmless attributes. */
 export const planSchema = z.object({
@@ -40,6 +109,12 @@ export const planSchema = z.object({
   forgets: z.array(z.string()),
   resources: z.array(resourceSchema),
   outputs: z.array(z.string()),
+  callouts: z.array(calloutSchema),
+  /** What was changed outside Terraform. It is in none of the counts. */
+  drift: z.array(driftSchema),
+  dependents: z.array(dependentsSchema),
+  /** How many entries each of those three lists leaves out. */
+  omitted: z.object({ callouts: z.int(), drift: z.int(), dependents: z.int() }),
   /** Null until there is a plan. */
   level: levelSchema.nullable(),
   /** What gives it that level, each as the end of a sentence that starts with "it". */
@@ -79,6 +154,10 @@ export function noPlan(status: Exclude<Plan['status'], 'passed'>, note: string |
     forgets: [],
     resources: [],
     outputs: [],
+    callouts: [],
+    drift: [],
+    dependents: [],
+    omitted: { callouts: 0, drift: 0, dependents: 0 },
     level: null,
     levelCauses: [],
     undo: null,

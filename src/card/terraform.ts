@@ -1,0 +1,245 @@
+import type { AttributeFact, Callout, ResourceFact, WorkspaceFact } from '../model/terraform.ts';
+import { clipped, count, listed, quoted } from '../model/words.ts';
+import { DESTROYS, type Row } from './fact-rows.ts';
+
+/** A resource, with the words that tell its workspace from the others on the card. */
+type Placed = ResourceFact & { where: string };
+
+/** Past this many, destroys share lines so that thousands still fit. */
+const MOST_DESTROY_LINES = 40;
+const LONGEST_LEAD_ADDRESS = 120;
+
+const FAILURES = { rejected: 'failed', unavailable: 'is unavailable', 'not-run': 'has not run yet' };
+
+/** An instance key may hold a backtick, which would end the mark early. */
+function code(text: string): string {
+  return quoted(text.replaceAll('`', "'"));
+}
+
+function whereOf({ workspace }: WorkspaceFact, all: readonly WorkspaceFact[]): string {
+  return all.length > 1 ? ` in ${code(workspace)}` : '';
+}
+
+/** What cannot be undone first, then by level. */
+function resourcesOf(workspaces: readonly WorkspaceFact[]): Placed[] {
+  const weight = (one: ResourceFact): number =>
+    Number(isDestroyed(one)) * 100 + Number(one.level[1]) * 10 + Number(one.irreversible ?? false);
+  return workspaces
+    .flatMap((fact) => fact.resources.map((one) => ({ ...one, where: whereOf(fact, workspaces) })))
+    .toSorted((a, b) => weight(b) - weight(a));
+}
+
+function isDestroyed({ action }: ResourceFact): boolean {
+  return action === 'delete' || action === 'replace';
+}
+
+function nameOf({ address, deposed, where }: Placed): string {
+  return `${deposed ? 'a deposed object of ' : ''}${code(address)}${where}`;
+}
+
+/** One sentence for what is destroyed, if anything is, and one for the size of the plan and its call-outs. */
+export function terraformLead(workspaces: readonly WorkspaceFact[]): string[] {
+  if (workspaces.length === 0) return [];
+  const clauses = [...sizesOf(workspaces), ...alarmsOf(workspaces)].join('; ');
+  return [...destruction(resourcesOf(workspaces).filter(isDestroyed)), clauses].map(
+    (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`,
+  );
+}
+
+function destruction(all: readonly Placed[]): string[] {
+  const acts = (some: readonly Placed[], most: number): string =>
+    [...Map.groupBy(some, ({ action }) => (action === 'delete' ? 'destroys' : 'replaces'))]
+      .map(([verb, same]) => {
+        const names = same.map((one) =>
+          nameOf({ ...one, address: clipped(one.address, LONGEST_LEAD_ADDRESS) }),
+        );
+        return `${verb} ${listed(names, most)}`;
+      })
+      .join(', and ');
+  const lost = all.filter(({ irreversible }) => irreversible);
+  const others = all.filter(({ irreversible }) => !irreversible);
+  if (lost.length === 0) return others.length > 0 ? [acts(others, 3)] : [];
+  const verdict = lost.some((one) => one.class) ? 'which is irreversible' : 'which counts as irreversible';
+  return [`${acts(lost, 3)}, ${verdict}${others.length > 0 ? `; also ${acts(others, 1)}` : ''}`];
+}
+
+function countsOf(workspaces: readonly WorkspaceFact[]): string {
+  const sum = (amountOf: (fact: WorkspaceFact) => number | null): number =>
+    workspaces.reduce((total, fact) => total + (amountOf(fact) ?? 0), 0);
+  const [add, change, destroy] = (['add', 'change', 'destroy'] as const).map((key) =>
+    sum((fact) => fact[key]),
+  );
+  const extras = (['import', 'move', 'forget', 'output'] as const).flatMap((noun) => {
+    const amount = sum((fact) => fact[`${noun}s`].length);
+    return amount > 0 ? count(amount, noun === 'output' ? 'changed output' : noun) : [];
+  });
+  return `${quoted(`+${add} ~${change} -${destroy}`)}${extras.length > 0 ? `, with ${listed(extras)}` : ''}`;
+}
+
+function sizesOf(workspaces: readonly WorkspaceFact[]): string[] {
+  const groups = Map.groupBy(workspaces, ({ status }) => status);
+  const names = (some: readonly WorkspaceFact[]): string =>
+    listed(
+      some.map(({ workspace }) => code(workspace)),
+      3,
+    );
+  const failures = (['rejected', 'unavailable', 'not-run'] as const).flatMap((status) => {
+    const some = groups.get(status) ?? [];
+    const counted = some.filter(({ resources }) => resources.length > 0);
+    const known = counted.length > 0 ? ` (as far as it is known, ${countsOf(counted)})` : '';
+    return some.length > 0 ? `the plan for ${names(some)} ${FAILURES[status]}${known}` : [];
+  });
+  const passed = groups.get('passed');
+  return [...failures, ...(passed ? [`the plan for ${names(passed)} is ${countsOf(passed)}`] : [])];
+}
+
+function alarmsOf(workspaces: readonly WorkspaceFact[]): string[] {
+  const all = workspaces.flatMap(({ callouts }) => callouts);
+  return (['open', 'wildcard', 'unguarded'] satisfies Callout['kind'][]).flatMap((kind) => {
+    const [first, ...others] = all.filter((callout) => callout.kind === kind);
+    if (!first) return [];
+    const more = others.length > 0 ? ' (and more like it below)' : '';
+    return `${code(clipped(first.address, LONGEST_LEAD_ADDRESS))} ${first.text}${more}`;
+  });
+}
+
+/** Rows with nothing to say are left out. Each item has a line, so that the card can count those it omits. */
+export function terraformRows(workspaces: readonly WorkspaceFact[]): Row[] {
+  const resources = resourcesOf(workspaces);
+  const doing = (action: ResourceFact['action']): Placed[] =>
+    resources.filter((one) => one.action === action);
+  const each = (linesOf: (fact: WorkspaceFact, where: string) => string[]): string[] =>
+    workspaces.flatMap((fact) => linesOf(fact, whereOf(fact, workspaces)));
+  const omissions = (list: keyof WorkspaceFact['omitted']): string[] =>
+    each(({ omitted, [list]: kept }, where) =>
+      omitted[list] > 0
+        ? [`${kept.length + omitted[list]}${where}, of which the report has ${kept.length}`]
+        : [],
+    );
+  const rows: Row[] = [
+    { label: DESTROYS, lines: destroyLines(resources.filter(isDestroyed)) },
+    { label: 'Plan', lines: workspaces.map(planLine) },
+    {
+      label: 'Look at',
+      lines: [
+        ...doing('unknown').map((one) => `${nameOf(one)} has an action that Proviso does not know`),
+        ...omissions('callouts'),
+        ...each(({ callouts }, where) =>
+          callouts.map(({ address, text }) => `${code(address)}${where} ${text}`),
+        ),
+      ],
+    },
+    { label: 'Updates', lines: doing('update').map(updateLine) },
+    { label: 'Creates', lines: doing('create').map(nameOf) },
+    { label: 'Imports', lines: each(({ imports }, where) => imports.map((one) => `${code(one)}${where}`)) },
+    {
+      label: 'Moves',
+      lines: resources.flatMap((one) => (one.movedFrom ? `${code(one.movedFrom)} → ${nameOf(one)}` : [])),
+    },
+    {
+      label: 'Forgets',
+      lines: doing('forget').map(
+        (one) => `${nameOf(one)} stays, no longer managed${one.createsFirst ? '; a new one is made' : ''}`,
+      ),
+    },
+    {
+      label: 'Outputs',
+      lines: each(({ outputs }, where) =>
+        outputs.length > 0 ? [`${listed(outputs.map(code), 8)}${where}`] : [],
+      ),
+    },
+    { label: 'Drift', lines: [...omissions('drift'), ...each(driftLines)] },
+    { label: 'Dependents', lines: [...omissions('dependents'), ...each(dependentLines)] },
+    { label: 'On merge', lines: workspaces.map(deliveryOf) },
+  ];
+  return rows.filter(({ lines }) => lines.length > 0);
+}
+
+function destroyLines(all: readonly Placed[]): string[] {
+  const verbOf = ({ action }: Placed): string => (action === 'replace' ? 'replaces ' : '');
+  const line = (one: Placed): string => {
+    const details = [
+      ...(one.irreversible ? ['irreversible'] : []),
+      ...(one.forcedBy ? [`forced by ${listed(one.forcedBy.map(code), 3)}`] : []),
+      ...(one.reason ? [one.reason] : []),
+      ...(one.createsFirst ? ['the new one is made first'] : []),
+    ];
+    return `${verbOf(one)}${nameOf(one)}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
+  };
+  if (all.length <= MOST_DESTROY_LINES) return all.map(line);
+  const groups = Map.groupBy(all, (one) => [one.where, one.action, one.level, one.irreversible].join());
+  return [...groups.values()].flatMap((same) => {
+    const [first] = same;
+    if (!first || same.length <= 3) return same.map(line);
+    const forcing = [...new Set(same.flatMap(({ forcedBy = [] }) => forcedBy))].map(code);
+    const details = [
+      first.level,
+      ...(first.irreversible ? ['irreversible'] : []),
+      ...(forcing.length > 0 ? [`forced by ${listed(forcing, 3)}`] : []),
+    ];
+    const addresses = same.map(({ address, deposed }) => (deposed ? `${address} (deposed)` : address));
+    return `${verbOf(first)}${same.length} resources${first.where} (${details.join('; ')}): ${code(addresses.join(', '))}`;
+  });
+}
+
+function planLine(fact: WorkspaceFact): string {
+  const { workspace, status, note, runsCode } = fact;
+  if (status === 'passed') return `${code(workspace)}: ${countsOf([fact])}`;
+  const cause = note ?? (runsCode.length > 0 ? listed(runsCode, 3) : null);
+  return `${code(workspace)} ${FAILURES[status]}${cause === null ? '' : `: ${cause}`}`;
+}
+
+function updateLine(resource: Placed): string {
+  const { attributes = [], omittedAttributes = 0 } = resource;
+  const say = ({ path, from, to }: AttributeFact): string => {
+    if (to === undefined) return code(path);
+    return `${code(path)} ${from === undefined ? 'to' : `${code(from)} →`} ${code(to)}`;
+  };
+  const shown = attributes.slice(0, 4).map(say);
+  const rest = attributes.length - shown.length + omittedAttributes;
+  const more = shown.length > 0 ? `${rest} more` : count(rest, 'attribute');
+  return `${nameOf(resource)}: ${listed([...shown, ...(rest > 0 ? [more] : [])]) || 'no value changes'}`;
+}
+
+function driftLines({ drift }: WorkspaceFact, where: string): string[] {
+  return drift.map(({ address, action, paths, overwritten }) =>
+    action === 'delete'
+      ? `${code(address)}${where} was deleted outside Terraform${overwritten ? '; the plan makes it again' : ''}`
+      : `${code(address)}${where}: ${listed(paths.map(code), 3)} changed outside Terraform; the plan ${overwritten ? 'overwrites' : 'keeps'} that`,
+  );
+}
+
+function dependentLines({ dependents }: WorkspaceFact, where: string): string[] {
+  return dependents.map(({ of, addresses, count: amount }) => {
+    const shown = addresses.slice(0, 4).map(code);
+    const more = amount > shown.length ? [`${amount - shown.length} more`] : [];
+    return `of ${code(of)}${where}: ${listed([...shown, ...more])}`;
+  });
+}
+
+function deliveryOf({ workspace, appliedBy }: WorkspaceFact): string {
+  return appliedBy === 'proviso'
+    ? `Proviso applies ${code(workspace)}, if its plan is still the reviewed one`
+    : `Proviso does not apply ${code(workspace)}; nothing happens until something else does`;
+}
+
+/** Destroys first, since the end may be cut. */
+export function terraformDiff(workspaces: readonly WorkspaceFact[]): string[] {
+  return resourcesOf(workspaces).flatMap((resource) => {
+    const { action, attributes = [], omittedAttributes = 0, forcedBy = [], movedFrom } = resource;
+    return [
+      `@@ ${action} ${nameOf(resource).replaceAll('`', '')} @@`,
+      ...(movedFrom ? [`  moved from ${movedFrom}`] : []),
+      ...attributes.flatMap(({ path, from, to }) => {
+        const mark = forcedBy.includes(path) ? ' # forces replacement' : '';
+        if (from === undefined && to === undefined)
+          return `${action === 'create' ? '+' : '!'} ${path}${mark}`;
+        return [
+          ...(from === undefined ? [] : [`- ${path}: ${from}${to === undefined ? mark : ''}`]),
+          ...(to === undefined ? [] : [`+ ${path}: ${to}${mark}`]),
+        ];
+      }),
+      ...(omittedAttributes > 0 ? [`  and ${count(omittedAttributes, 'more attribute')}`] : []),
+    ];
+  });
+}
