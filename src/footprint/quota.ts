@@ -1,4 +1,4 @@
-import { type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
+import { type JsonObject, listAt, numberAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
 import { parseQuantity } from '../model/quantity.ts';
 import { quoted } from '../model/words.ts';
@@ -89,14 +89,15 @@ function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Mov
         to,
         old: old(key),
         next: next(key),
-        now: from * old(key),
+        now: podsCharged(movement) * old(key),
         later: (to - held) * next(key) + held * old(key),
       };
     });
-    // Without the cluster's count, only the changed workloads are known to use it.
-    const used =
-      parseQuantity(valueAt(quota, 'status', 'used', name)) ??
-      sized.reduce((total, { now }) => total + now, 0);
+    // The cluster's count may be missing or behind, and the changed workloads are known to use this much.
+    const used = Math.max(
+      parseQuantity(valueAt(quota, 'status', 'used', name)) ?? 0,
+      sized.reduce((total, { now }) => total + now, 0),
+    );
     const settled = sized.reduce((total, { now, later }) => total + later - now, used);
     for (const one of sized.filter(
       ({ next, movement }) => next > 0 && movement.kind.sizedBy !== 'schedule',
@@ -119,6 +120,12 @@ function check(quota: KubeObject, movements: readonly Moved[], findings: Map<Mov
         record(findings, movement, { obstacle: own > 0 ? excess(claimed, '') : undefined, room });
     }
   }
+}
+
+/** A workload that a quota holds back has fewer pods than its size. */
+function podsCharged({ seen: { live }, kind, from }: Moved): number {
+  const isReported = kind.sizedBy === 'replicas' && live?.status !== undefined;
+  return Math.min(from ?? 0, isReported ? (numberAt(live, 'status', 'replicas') ?? 0) : Infinity);
 }
 
 /** Whether a new pod must be up before an old one may go. At 0 replicas its strategy does not tell. */

@@ -117,3 +117,16 @@ test.each([
   });
   await expect(place.apply(all)).rejects.toThrow('exceeded quota');
 });
+
+test('pods that a quota already holds back give no room', async () => {
+  const place = await newPlace();
+  await place.apply([quota({ pods: '2' })]);
+  await eventually(async () => expect(await place.kubectl('get', 'quota')).toContain('0/2'));
+  await place.apply([web(6)]);
+  await eventually(async () => expect(await place.kubectl('get', 'deployment')).toContain('2/6'));
+  place.commit([quota({ pods: '2' }), web(6)]);
+  expect((await place.check([quota({ pods: '4' }), web(7)])).facts).toMatchObject({
+    workloads: [{ quotaRoom: 4 }],
+    obstacles: [{ reason: expect.stringContaining('7 would be needed') }],
+  });
+});
