@@ -1,12 +1,21 @@
 import type { Aspect, ObjectFact } from '../model/facts.ts';
 import { describeField, diffFields, type FieldChange } from '../model/field-diff.ts';
 import { mapStrings } from '../model/json-edit.ts';
-import type { Json } from '../model/json.ts';
+import { type Json, stringsAt } from '../model/json.ts';
 import { type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { hidesValue, isEncrypted, isSecret, redact, redactSettings, redactValue } from '../model/redact.ts';
+import {
+  hidesValue,
+  isEncrypted,
+  isSecret,
+  isSecretName,
+  redact,
+  redactSettings,
+  redactValue,
+} from '../model/redact.ts';
 import { isPruned } from '../model/sync-options.ts';
 import { clipped, compareText } from '../model/words.ts';
+import { containersOf, podTemplateOf } from '../model/workload.ts';
 import { aspectsOf } from './aspects.ts';
 import { isDatabase, type Loss, lossesOf } from './losses.ts';
 import { holdsContent } from './readers.ts';
@@ -35,10 +44,11 @@ export function measureObjects(part: ObservedTarget): Measured[] {
 /** `twin` is the same generated object under its other hash. */
 function measureObject(
   seen: Observation,
-  { target, secrets, world }: ObservedTarget,
+  { target, secrets: known, world }: ObservedTarget,
   twin: Observation | undefined,
 ): Measured {
   const { object, before, after } = seen;
+  const secrets = [...known, ...credentialArguments(before), ...credentialArguments(after)];
   const action = actionOf(seen);
   const stays = action === 'delete' && !isPruned(target.controller, object);
   const superseded = !after && twin?.after !== undefined;
@@ -133,6 +143,18 @@ function actionOf({ before, after, live, isReplaced }: Observation): ObjectFact[
 
 function identityPart({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): Json {
   return { apiVersion, kind, metadata: { name, namespace } };
+}
+
+/** The argument that follows a flag such as `--token`. Alone in a changed field, nothing else marks it. */
+function credentialArguments(object: KubeObject | undefined): string[] {
+  const template = object && podTemplateOf(object);
+  return containersOf(template).flatMap(({ path }) => {
+    const words = [...stringsAt(template, ...path, 'command'), ...stringsAt(template, ...path, 'args')];
+    return words.filter((word, index) => {
+      const flag = words[index - 1] ?? '';
+      return /^--?[\w-]+$/.test(flag) && isSecretName(flag) && /^(?![-/]|\$\().{6}/.test(word);
+    });
+  });
 }
 
 function isCredential({ path }: FieldChange, value: Json): boolean {

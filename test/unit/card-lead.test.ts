@@ -62,3 +62,12 @@ test.each<any>([
 ])('the first entry of a map or list is said in words: %s', (words, after) => {
   expect(cardOf(web(), after)).toContain(words);
 });
+
+test('the argument after a flag that is named like a credential is hidden', () => {
+  const given = (token) => web({ container: { args: ['--region', 'eu-north-1', '--token', token] } });
+  const [added, changed] = [web(), given('canary-1')].map((before) =>
+    JSON.stringify(judged(before, given('canary-2')).report),
+  );
+  expect(added).toContain('eu-north-1');
+  expect(`${added}${changed}`).not.toContain('canary');
+});
