@@ -115,7 +115,7 @@ test("an ApplicationSet's parameter is changed for one Application", async () =>
     +            tag: v6"
   `);
   expect((await propose(repo, tag)).facts.objects).toMatchObject([{ target: 'web-shop' }]);
-  expect(await edit(repo, scale)).toBe('unintended-effect');
+  expect(await edit(repo, scale)).toMatch(/^web\/\.argocd-source-web-shop\.yaml:/);
   const git = {
     git: {
       repoURL: 'https://github.com/acme/gitops.git',

@@ -32,7 +32,9 @@ export function* writtenInLayers(
     ...layers.slice(Math.max(decider, 0), decider + 1),
     ...inUse.toReversed(),
     ...(inUse.length === 0 ? chartsOwn : []),
-    ...above.filter((layer) => layer.kind === 'values' || layer.parameters.length > 0),
+    ...above.filter(
+      (layer) => layer.kind === 'values' || layer.parameters.length > 0 || isInArgoSourceFile(layer),
+    ),
   ]);
   for (const layer of ordered) {
     const below = chartsOwn.includes(layer) ? {} : valuesOf(layers.slice(0, layers.indexOf(layer)), defaults);
@@ -42,6 +44,13 @@ export function* writtenInLayers(
         ? inValues(place, valuesOf([layer], below), below, assignments)
         : inParameters(place, layer.parameters, assignments);
   }
+}
+
+/** Parameters are harder to read than values, so a list of them is begun only where values cannot go. */
+function isInArgoSourceFile({ holder }: ValueLayer): boolean {
+  return (
+    holder !== null && 'file' in holder.owner && /(?:^|\/)\.argocd-source-[^/]+$/.test(holder.owner.file.path)
+  );
 }
 
 function decides(layer: ValueLayer, path: JsonPath): boolean {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { stringAt } from '../../model/json.ts';
+import { listAt, stringAt } from '../../model/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../../model/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import { manifestsOf } from '../manifest.ts';
@@ -31,6 +31,14 @@ export function overlaysOf(files: KustomizeFiles, layers: Layer[]): Layer[] {
   return own || files.isGenerated
     ? [...(own ? [own] : []), ...layers.filter(({ folder }) => folder === null)]
     : [];
+}
+
+/** Among a controller's settings a list replaces the one below it, so it may grow only where it already is. */
+export function mayExtend(overlay: Layer, layers: Layer[], key: string): boolean {
+  const hasList = ({ place }: Layer): boolean => listAt(place.value, key).length > 0;
+  return (
+    overlay.folder !== null || hasList(overlay) || !layers.some((one) => one.folder === null && hasList(one))
+  );
 }
 
 /** An overlay knows an object by the name in its manifest, or by one that a lower layer gave it. */

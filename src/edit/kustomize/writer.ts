@@ -1,10 +1,11 @@
+import { isImageField } from '../../model/field-diff.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import type { Goal } from '../../model/wish.ts';
 import { fieldInManifests } from '../manifest.ts';
 import type { Offers } from '../place.ts';
 import { commonMetadata, existingEntries, newEntries } from './entries.ts';
 import { existingGenerators, mergingGenerator } from './generators.ts';
-import { layersOf, namesOf, overlaysOf } from './layers.ts';
+import { layersOf, mayExtend, namesOf, overlaysOf } from './layers.ts';
 import { existingPatches, extendedPatches, newPatches, patchesOf } from './patches.ts';
 import { addedResource, removedResource } from './resources.ts';
 
@@ -26,8 +27,9 @@ export function* kustomizeOffers(files: KustomizeFiles, goal: Goal): Offers {
     yield* extendedPatches(patches, goal);
   }
   for (const overlay of overlays) {
-    yield* newEntries(overlay, names, goal);
+    if (mayExtend(overlay, layers, isImageField(goal.path) ? 'images' : 'replicas'))
+      yield* newEntries(overlay, names, goal);
     yield* mergingGenerator(overlay, layers, goal);
-    yield* newPatches(overlay.place, names, goal);
+    if (mayExtend(overlay, layers, 'patches')) yield* newPatches(overlay.place, names, goal);
   }
 }

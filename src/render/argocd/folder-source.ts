@@ -1,12 +1,10 @@
 import { posix } from 'node:path';
-import type { Entry } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../model/errors.ts';
-import { merged, nodesOf } from '../../model/json-edit.ts';
-import { type JsonObject, objectAt, valueAt } from '../../model/json.ts';
-import { fileHolder, within } from '../../model/source.ts';
+import { nodesOf } from '../../model/json-edit.ts';
+import { type JsonObject, objectAt } from '../../model/json.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
-import { argoRelease, type SourceSettings } from './release.ts';
-import { readYaml } from '../documents.ts';
+import { argoRelease } from './release.ts';
+import { settingsOf } from './settings.ts';
 import { helmSource } from '../helm/source.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn } from '../kustomize/graph.ts';
@@ -34,14 +32,20 @@ export async function folderSource(recipe: FolderRecipe, target: Target, inputs:
     folder.path,
     inputs,
   );
-  const holders = new Set(
-    ['images', 'replicas', 'patches'].map((key) => settings.holderOf('kustomize', key)),
+  const lists = ['images', 'replicas', 'patches'];
+  const holders = [
+    ...lists.map((key) => settings.holderOf('kustomize', key)),
+    ...lists.map((key) => settings.spareHolderOf('kustomize', key)),
+  ].filter((holder) => holder !== null);
+  const places = new Map(
+    holders.map((holder) => ['file' in holder.owner ? holder.owner.file.path : null, holder]),
   );
   return kustomizeSource(folder.path, inputs, {
     apply: (kustomization) => withArgoSettings(kustomization, kustomize, expand),
-    holders: [...holders].flatMap((holder) =>
-      holder ? [{ holder: { ...holder, path: holder.path.slice(0, -1) }, imagesAsText: true }] : [],
-    ),
+    holders: [...places.values()].map((holder) => ({
+      holder: { ...holder, path: holder.path.slice(0, -1) },
+      imagesAsText: true,
+    })),
     mayLeaveRoot: false,
   });
 }
@@ -60,32 +64,4 @@ async function toolOf(
   if (controller && isSet('directory')) return 'directory';
   if (await snapshot.entry(posix.join(folder, 'Chart.yaml'))) return 'helm';
   return (await kustomizationsIn(snapshot, folder)).length > 0 ? 'kustomize' : 'directory';
-}
-
-async function settingsOf(
-  recipe: FolderRecipe,
-  folder: Entry | undefined,
-  { controller, declaration }: Target,
-  inputs: Inputs,
-): Promise<SourceSettings> {
-  const layers = [{ value: recipe.source, holder: declaration && within(declaration.holder, ...recipe.at) }];
-  for (const name of folder && controller
-    ? ['.argocd-source.yaml', `.argocd-source-${controller.name}.yaml`]
-    : []) {
-    const entry = await inputs.follow(posix.join(folder?.path ?? '', name));
-    if (entry?.type !== 'file') continue;
-    const file = await readYaml(inputs.snapshot, entry);
-    layers.push({
-      value: objectAt(file.documents.find(({ value }) => value !== null)?.value) ?? {},
-      holder: fileHolder(file),
-    });
-  }
-  return {
-    value: layers.reduce((result, { value }) => merged(result, value), {}),
-    holderOf(...path) {
-      const { holder } =
-        layers.findLast(({ value }) => valueAt(value, ...path) !== undefined) ?? layers[0] ?? {};
-      return holder ? within(holder, ...path) : null;
-    },
-  };
 }

@@ -3,16 +3,8 @@ import picomatch from 'picomatch/posix.js';
 import type { Entry } from '../../git/snapshot.ts';
 import { cleanPath } from '../../model/config.ts';
 import { ProvisoError } from '../../model/errors.ts';
-import {
-  isObject,
-  type JsonObject,
-  type JsonPath,
-  listAt,
-  objectAt,
-  stringAt,
-  stringsAt,
-} from '../../model/json.ts';
-import { type ChartRef, fileHolder, type Holder, type Release, type ValueLayer } from '../../model/source.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
+import { type ChartRef, fileHolder, type Release, type ValueLayer } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
@@ -20,12 +12,7 @@ import { valuesIn } from '../helm/chart-content.ts';
 import { CHART_FOLDER } from '../helm/template.ts';
 import type { Inputs } from '../inputs.ts';
 import { buildEnvironment } from './environment.ts';
-
-/** A source's settings with its `.argocd-source` files laid over them, and where each can be edited. */
-export interface SourceSettings {
-  value: JsonObject;
-  holderOf(...path: JsonPath): Holder | null;
-}
+import type { SourceSettings } from './settings.ts';
 
 /** The release that an Argo CD source, or a chart's folder with no controller, stands for. */
 export async function argoRelease(
@@ -71,10 +58,16 @@ export async function argoRelease(
     values: text === undefined ? (objectAt(helm, 'valuesObject') ?? {}) : valuesIn(text, 'helm.values'),
     holder: inline && { ...inline, isText: text !== undefined },
   });
+  // A `valuesObject` would put a `values` text out of use, and a list of parameters would replace one below it.
+  const spareValues = text === undefined && settings.spareHolderOf('helm', 'valuesObject');
+  if (spareValues) layers.push({ kind: 'values', values: {}, holder: spareValues });
   const parameters = listAt(helm, 'parameters')
     .filter(isObject)
     .map((one) => ({ ...one, value: typeof one.value === 'string' ? expand(one.value) : one.value }));
   layers.push({ kind: 'parameters', parameters, holder: settings.holderOf('helm', 'parameters') });
+  const spareParameters =
+    text !== undefined && parameters.length === 0 && settings.spareHolderOf('helm', 'parameters');
+  if (spareParameters) layers.push({ kind: 'parameters', parameters: [], holder: spareParameters });
   for (const parameter of listAt(helm, 'fileParameters')) {
     const [entry] = await filesAt(
       pathOf(expandPath(stringAt(parameter, 'path') ?? ''), folder, recipe.refs) ?? '',
