@@ -15,7 +15,7 @@ import { looksNamespaced, placed } from '../model/scope.ts';
 import { Refusal } from '../model/verdict.ts';
 import type { Wish } from '../model/wish.ts';
 import { listed, quoted } from '../model/words.ts';
-import type { Layout, Part } from '../render/layout.ts';
+import { describePart, type Layout, type Part } from '../render/layout.ts';
 import { type Base, layoutOf } from './base.ts';
 import { objectionToFile } from './edit-proof.ts';
 import { Finder, type Found } from './find-object.ts';
@@ -88,7 +88,14 @@ class Planner implements Plan {
   async create(manifest: KubeObject, target: string | undefined): Promise<void> {
     const part = await this.#finder.home(refOf(manifest).namespace ?? undefined, target);
     const object = placed(manifest, looksNamespaced(manifest), part.target.namespace);
-    const existing = (await this.start.layout.render(part)).find(object);
+    const rendering = await attempt(this.start.layout.render(part));
+    if (rendering instanceof ProvisoError)
+      throw new Refusal(
+        'facts-unavailable',
+        `${describePart(part)} cannot be rendered: ${rendering.message}`,
+        'Put that right, then try again.',
+      );
+    const existing = rendering.find(object);
     if (this.#created.some((one) => keyOf(one) === keyOf({ part, object })))
       throw new ProvisoError('bad-intent', `${describeObject(refOf(object))} is created twice`);
     this.#created.push({ part, object });

@@ -3,8 +3,8 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { rendered, withJsonnet } from '../render/fixtures.ts';
-import { check } from '../support/engine.ts';
-import { application, workload, yaml } from '../support/manifests.ts';
+import { check, propose } from '../support/engine.ts';
+import { application, change, deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 
 beforeEach(() => void withJsonnet());
@@ -55,14 +55,28 @@ test('an error is quoted, but beside a Secret only its place is', async () => {
   );
 });
 
-test('without the program, the target is named with that cause', async () => {
-  const repo = makeRepo({ 'app.yaml': app(), 'app/main.jsonnet': '[]' });
+test('without the program, that target alone is refused, and is named with the cause', async () => {
+  const repo = makeRepo({
+    'app.yaml': app(),
+    'app/main.jsonnet': '[/* not rendered before */]',
+    'web.yaml': yaml(application('web', { path: 'web' })),
+    'web/web.yaml': deployment('web'),
+  });
   const onlyGit = tempDir();
   symlinkSync(
     join(execFileSync('git', ['--exec-path'], { encoding: 'utf8' }).trim(), 'git'),
     join(onlyGit, 'git'),
   );
   vi.stubEnv('PATH', onlyGit);
-  const { verdict } = await check(repo, { 'app/main.jsonnet': '[/* none */]' });
-  expect(verdict.reasons[0].message).toMatch(/`app`.*`jsonnet` is not installed/);
+  expect((await propose(repo, change('scale', 'web', { replicas: 3 }))).verdict.decision).toBe('allow');
+  // An error would be tried again; a verdict is final.
+  const reports = [
+    await propose(repo, change('scale', 'api', { replicas: 3 })),
+    await propose(repo, { action: 'k8s.create', target: 'app', manifest: object('ConfigMap', 'new') }),
+    await check(repo, { 'app/main.jsonnet': '[/* none */]' }),
+  ];
+  for (const { verdict } of reports)
+    expect(verdict.reasons).toMatchObject([
+      { rule: 'facts-unavailable', message: expect.stringMatching(/`app`.*`jsonnet` is not installed/) },
+    ]);
 });
