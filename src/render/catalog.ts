@@ -8,7 +8,10 @@ import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
 /** How this repository is known to the controllers that read it. */
 export interface Origin {
   urls: readonly string[];
+  /** The names of the branch that a change is merged into. */
   defaultBranches: readonly string[];
+  /** Set where that is not the repository's default branch, which is what a controller means by `HEAD`. */
+  isSideBranch?: boolean | undefined;
 }
 
 export interface Written extends Held {
@@ -76,9 +79,11 @@ export class Catalog {
     return url && isPublished && !this.#hasUrl(url) ? slugOf(url) : undefined;
   }
 
+  /** The revision that a controller follows, unless a merge moves it. */
   pinOf(revision: string | undefined): string | null {
     const name = revision?.replace(/^refs\/heads\//, '') || 'HEAD';
-    return ['HEAD', ...this.origin.defaultBranches].includes(name) ? null : name;
+    const { defaultBranches, isSideBranch } = this.origin;
+    return defaultBranches.includes(name) || (name === 'HEAD' && !isSideBranch) ? null : name;
   }
 
   #hasUrl(url: string): boolean {

@@ -78,7 +78,7 @@ export async function locate(
   // The source that bootstrapped the cluster is often in no file, and it is this repository.
   if (!source)
     return name === 'flux-system' || (await catalog.isOurs('', path))
-      ? { path, ignore: '', within: null, pinnedTo: null }
+      ? { path, ignore: '', within: null, pinnedTo: catalog.pinOf('HEAD') }
       : undefined;
   const isOurs =
     name === 'flux-system' ||
@@ -91,7 +91,8 @@ export async function locate(
     path,
     ignore: stringAt(source, 'spec', 'ignore') ?? '',
     within: null,
-    pinnedTo: kind === 'GitRepository' ? catalog.pinOf(ref) : null,
+    // Without a `ref`, Flux follows `master`, whatever the default branch is.
+    pinnedTo: kind === 'GitRepository' ? catalog.pinOf(ref ?? 'master') : null,
   };
 }
 
