@@ -4,6 +4,7 @@ import { describeBytes, LIMITS } from '../model/limits.ts';
 import { redact } from '../model/redact.ts';
 import type { Claims } from '../model/report.ts';
 import type { Request } from '../model/request.ts';
+import { parseInput } from '../model/validate.ts';
 import { clipped, count, distinct } from '../model/words.ts';
 import { actionOf, changeSchema } from './actions.ts';
 
@@ -40,6 +41,21 @@ export const intentSchema = z.strictObject({
     .describe('All land in one commit, or none does.'),
 });
 export type Intent = z.output<typeof intentSchema>;
+
+/** Reads an intent as it was saved. A model's answer often comes with the fence of a code block around it. */
+export function parseIntent(text: string, source: string): Intent {
+  try {
+    return parseInput(intentSchema, text, source, 'bad-intent');
+  } catch (error) {
+    // An indented fence may be part of a rationale.
+    const line = text.split('\n').findIndex((one) => /^\uFEFF?(?:```|~~~)/.test(one)) + 1;
+    if (line === 0) throw error;
+    throw new ProvisoError(
+      'bad-intent',
+      `${source}:${line}: this is a Markdown code fence; give only the YAML or JSON inside it`,
+    );
+  }
+}
 
 export function intentTooLarge(): ProvisoError {
   return new ProvisoError(
