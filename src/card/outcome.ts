@@ -22,7 +22,10 @@ export function outcomeSummary({ progress, isOverdue }: Outcome): { word: string
     case 'healthy':
       return {
         word: 'APPLIED',
-        sentence: `It is applied and healthy. Pods: predicted ${total('predicted')}, observed ${total('observed')}.`,
+        sentence:
+          progress.workloads.length === 0
+            ? 'It is applied. It was to move no pods, so none were watched.'
+            : `It is applied and healthy. Pods: predicted ${total('predicted')}, observed ${total('observed')}.`,
       };
     case 'failed':
       return { word: 'FAILED', sentence: cause };
@@ -38,17 +41,23 @@ export function outcomeSummary({ progress, isOverdue }: Outcome): { word: string
   }
 }
 
-export function outcomeAsMarkdown(outcome: Outcome): string {
-  const { progress, prediction, check, isLate, seenAppliedAt } = outcome;
-  const { word, sentence } = outcomeSummary(outcome);
-  const workloads = progress && progress.workloads.length > 1 ? progress.workloads : [];
-  const delay =
-    (Date.parse(progress?.appliedAt ?? seenAppliedAt ?? '') - Date.parse(prediction.mergedAt)) / 1000;
-  const lines = [
+/** How the merge and the sync stood to the facts on the card. */
+export function outcomeNotes({ prediction, check, isLate, seenAppliedAt }: Outcome): string[] {
+  const delay = (Date.parse(seenAppliedAt ?? '') - Date.parse(prediction.mergedAt)) / 1000;
+  return [
     ...CHECK_NOTES[check],
     ...(isLate
       ? [`It was synced ${describeDuration(delay)} after the merge, so the card's facts were old by then.`]
       : []),
+  ];
+}
+
+export function outcomeAsMarkdown(outcome: Outcome): string {
+  const { progress, prediction } = outcome;
+  const { word, sentence } = outcomeSummary(outcome);
+  const workloads = progress && progress.workloads.length > 1 ? progress.workloads : [];
+  const lines = [
+    ...outcomeNotes(outcome),
     ...(progress?.causes.slice(1) ?? []),
     ...workloads.map(
       (one) =>

@@ -5,6 +5,7 @@ import type { Remote } from '../git/remote.ts';
 import type { Repository } from '../git/repository.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobResult, JobSubject } from '../model/job.ts';
+import { startingFrom } from '../model/outcome.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
 import { type Base, openBase } from './base.ts';
@@ -38,10 +39,11 @@ export async function runJob(
       };
     }
     const [merged, end] = [await baseAt(subject.prediction.commit), Date.now() + subject.watchSeconds * 1000];
-    for (;;) {
-      const progress = await progressOf(merged, remote, subject.prediction, newAccess());
+    for (let { prediction } = subject; ;) {
+      const progress = await progressOf(merged, remote, prediction, newAccess());
       if (progress.state === 'healthy' || progress.state === 'failed' || Date.now() >= end)
         return { outcome: 'observed', progress };
+      prediction = startingFrom(prediction, progress);
       await sleep(POLL_MILLISECONDS);
     }
   } catch (error) {

@@ -1,14 +1,24 @@
 import { type Json, listAt, numberAt, stringAt, valueAt } from '../model/json.ts';
 import { describeObject, type KubeObject } from '../model/object.ts';
 import type { PredictedWorkload, Progress } from '../model/outcome.ts';
+import { REDACTED } from '../model/redact.ts';
 import { hasStandIn } from '../model/release.ts';
 import { count, distinct } from '../model/words.ts';
-import { containersOf, podTemplateOf } from '../model/workload.ts';
+import { containersOf, podTemplateOf, type Revision, workloadKindOf } from '../model/workload.ts';
+import { rolloutOf } from './rollout.ts';
 
 export interface Health {
   state: Exclude<Progress['state'], 'unavailable'>;
   cause?: string;
   appliedAt?: string | undefined;
+}
+
+/** A workload as the cluster shows it. */
+export interface Sighting {
+  live: KubeObject | undefined;
+  /** Its own, and no others. */
+  pods: readonly KubeObject[];
+  revision: Revision | undefined;
 }
 
 const STUCK = /^(?:CrashLoopBackOff|ImagePullBackOff|InvalidImageName|CreateContainerConfigError)$/;
@@ -17,26 +27,68 @@ function conditionOf(object: KubeObject, type: string): Json | undefined {
   return listAt(object, 'status', 'conditions').find((condition) => stringAt(condition, 'type') === type);
 }
 
-/** Whether the live workload is yet what the merge should make it. */
-export function hasArrived({ to, from, images }: PredictedWorkload, live: KubeObject | undefined): boolean {
-  if (!live) return to === 0;
+function isSince(time: string | undefined, start: string): boolean {
+  // The cluster keeps whole seconds.
+  return Date.parse(time ?? '') >= Math.floor(Date.parse(start) / 1000) * 1000;
+}
+
+/** By ownership, since selectors may overlap and names may share a beginning. Pods that are going or were evicted do not count. */
+export function ownPods(
+  live: KubeObject,
+  replicaSets: readonly KubeObject[],
+  pods: readonly KubeObject[],
+): KubeObject[] {
+  const isOwnedBy = (owners: KubeObject[], { metadata }: KubeObject): boolean =>
+    listAt(metadata, 'ownerReferences').some((one) =>
+      owners.some((owner) => owner.metadata.uid === stringAt(one, 'uid')),
+    );
+  const owners = [live, ...replicaSets.filter((set) => isOwnedBy([live], set))];
+  const hasEnded = (pod: KubeObject): boolean =>
+    pod.metadata.deletionTimestamp !== undefined ||
+    (live.kind !== 'Job' && /^(?:Failed|Succeeded)$/.test(stringAt(pod, 'status', 'phase') ?? ''));
+  return pods.filter((pod) => isOwnedBy(owners, pod) && !hasEnded(pod));
+}
+
+function newPodsOf({ start }: PredictedWorkload, pods: readonly KubeObject[]): KubeObject[] {
+  return pods.filter(({ metadata }) => isSince(stringAt(metadata, 'creationTimestamp'), start.at));
+}
+
+/** Whether the workload itself would show that the change has reached it. */
+export function showsArrival(predicted: PredictedWorkload): boolean {
+  const { from, to, images, leavesRevision, isDeleted, isAutoscaled } = predicted;
+  const isResized = from !== to && to !== null && !isAutoscaled;
+  return isDeleted || isResized || leavesRevision !== null || images.some(isKnown);
+}
+
+function isKnown(image: string): boolean {
+  return !hasStandIn(image) && !image.includes(REDACTED);
+}
+
+/** Whether the change has reached the workload. Once a later commit is applied, it need only have left its old state. */
+export function hasArrived(
+  { kind, to, from, images, leavesRevision, isDeleted, isAutoscaled }: PredictedWorkload,
+  { live, revision }: Sighting,
+  hasMovedOn: boolean,
+): boolean {
+  if (!live) return isDeleted || hasMovedOn;
+  if (isDeleted || revision?.number === leavesRevision) return false;
+  const size = kind === 'Job' || isAutoscaled || to === from ? undefined : numberAt(live, 'spec', 'replicas');
+  if (hasMovedOn) return size !== from;
   const running = new Set(containersOf(podTemplateOf(live)).map(({ image }) => image));
-  const size = numberAt(live, 'spec', 'replicas');
-  return (
-    images.every((image) => running.has(image) || hasStandIn(image)) &&
-    (to === from || to === null || (size ?? to) === to)
-  );
+  return images.filter(isKnown).every((image) => running.has(image)) && (to === null || (size ?? to) === to);
+}
+
+/** How many pods its controller counts. Read with its spec, so that no sync can come between the two. */
+export function podsCounted(live: KubeObject | undefined): number | null {
+  if (live && /^(?:Pod|Job|CronJob)$/.test(live.kind)) return null;
+  return numberAt(live, 'status', live?.kind === 'DaemonSet' ? 'currentNumberScheduled' : 'replicas') ?? 0;
 }
 
 /** Reasons are named, and messages left out, since those may quote values that exist only in the cluster. */
-export function workloadHealth(
-  predicted: PredictedWorkload,
-  live: KubeObject | undefined,
-  newPods: readonly KubeObject[],
-): Health {
+export function workloadHealth(predicted: PredictedWorkload, { live, pods, revision }: Sighting): Health {
   const what = describeObject(predicted);
   if (!live)
-    return predicted.to === 0 || predicted.kind === 'Job'
+    return predicted.isDeleted || predicted.kind === 'Job'
       ? { state: 'healthy' }
       : { state: 'rolling-out', cause: `${what} is not in the cluster.` };
   const status = (key: string): number => numberAt(live, 'status', key) ?? 0;
@@ -47,6 +99,12 @@ export function workloadHealth(
       state: isSet('Failed') ? 'failed' : 'rolling-out',
       cause: `${what} ${isSet('Failed') ? `failed (${stringAt(conditionOf(live, 'Failed'), 'reason')})` : 'has not finished'}.`,
     };
+  const phase = stringAt(live, 'status', 'phase');
+  if (live.kind === 'Pod') {
+    if (isSet('Ready') || phase === 'Succeeded') return { state: 'healthy' };
+    const state = phase === 'Failed' || STUCK.test(reasonOf(live)) ? 'failed' : 'rolling-out';
+    return { state, cause: `${what} is not ready (${reasonOf(live)}).` };
+  }
 
   const isDaemon = live.kind === 'DaemonSet';
   const wanted = isDaemon ? status('desiredNumberScheduled') : (numberAt(live, 'spec', 'replicas') ?? 1);
@@ -57,21 +115,43 @@ export function workloadHealth(
   ).map(status);
   const isCurrent =
     Number(valueAt(live, 'status', 'observedGeneration')) >= (numberAt(live.metadata, 'generation') ?? 0);
-  if (isCurrent && total === wanted && available === wanted && (updated ?? 0) >= wanted - predicted.heldBack)
-    return { state: 'healthy' };
+  // Pods that an earlier pause or partition holds back are not this change's to update.
+  const heldBack = predicted.templateChanges
+    ? predicted.heldBack
+    : rolloutOf(live, { from: wanted, to: wanted }).heldBack;
+  const isUpdated = !workloadKindOf(live)?.history || (updated ?? 0) >= wanted - heldBack;
+  // An Argo Rollout has all its pods while it still awaits analysis or promotion.
+  const isPromoted = (phase ?? 'Healthy') === 'Healthy';
+  const newPods = newPodsOf(predicted, pods);
+  if (isCurrent && total === wanted && available === wanted && isUpdated && isPromoted) {
+    const isUntouched = predicted.leavesRevision === null && predicted.replaced && newPods.length === 0;
+    return isUntouched
+      ? { state: 'not-applied', cause: `${what} has not replaced its pods yet.` }
+      : { state: 'healthy' };
+  }
 
-  const unready = newPods.filter((pod) => stringAt(conditionOf(pod, 'Ready'), 'status') !== 'True');
+  // Neither a pod of the template that is being replaced nor an earlier stall says anything of this change.
+  const unready = newPods
+    .filter(({ metadata }) => revision?.pods?.some(({ name }) => name === metadata.name) ?? true)
+    .filter((pod) => stringAt(conditionOf(pod, 'Ready'), 'status') !== 'True');
   const reasons = distinct(unready.map(reasonOf));
-  const progress = stringAt(conditionOf(live, 'Progressing'), 'reason');
-  const stalled =
-    isCurrent &&
-    (progress === 'ProgressDeadlineExceeded' || stringAt(live, 'status', 'phase') === 'Degraded');
-  const pods =
+  const progress = conditionOf(live, 'Progressing');
+  const isPastDeadline =
+    stringAt(progress, 'reason') === 'ProgressDeadlineExceeded' &&
+    isSince(stringAt(progress, 'lastUpdateTime'), predicted.start.at);
+  const findings = [
     unready.length > 0
       ? `${count(unready.length, 'new pod')} not ready (${reasons.join(', ')})`
-      : `${updated} of ${wanted} pods updated, ${available} available`;
-  const cause = `${what}: ${pods}${isSet('ReplicaFailure') ? '; its pods cannot be created' : ''}${stalled ? '; its progress deadline passed' : ''}.`;
-  return { state: stalled || reasons.some((reason) => STUCK.test(reason)) ? 'failed' : 'rolling-out', cause };
+      : `${updated} of ${wanted} pods updated, ${available} available`,
+    ...(isSet('ReplicaFailure') ? ['its pods cannot be created'] : []),
+    ...(isPastDeadline ? ['its progress deadline passed'] : []),
+    ...(isPromoted ? [] : [`it is ${phase}`]),
+  ];
+  const hasFailed = isPastDeadline || phase === 'Degraded' || reasons.some((reason) => STUCK.test(reason));
+  return {
+    state: isCurrent && hasFailed ? 'failed' : 'rolling-out',
+    cause: `${what}: ${findings.join('; ')}.`,
+  };
 }
 
 function reasonOf(pod: KubeObject): string {
@@ -89,18 +169,20 @@ function reasonOf(pod: KubeObject): string {
 }
 
 /** The pods that came or went, counted as the card counts them: a replacement once. */
-export function podsObserved(
-  { from }: PredictedWorkload,
-  pods: readonly KubeObject[],
-  newPods: readonly KubeObject[],
-): number {
-  return Math.max(newPods.length, (from ?? 0) - (pods.length - newPods.length));
+export function podsObserved(predicted: PredictedWorkload, { live, pods }: Sighting): number | null {
+  const { kind, start, isDeleted } = predicted;
+  // A schedule starts its own pods, and a Job that was cleared away took its pods along.
+  if (kind === 'CronJob' && !isDeleted) return 0;
+  if (start.pods === null || (!live && !isDeleted)) return null;
+  const came = newPodsOf(predicted, pods).length;
+  return Math.max(came, start.pods - (pods.length - came));
 }
 
 /** What Argo CD or Flux says of a commit. `includes` tells whether a revision is that commit or comes after it. */
 export async function controllerHealth(
   live: KubeObject,
   who: string,
+  mergedAt: string,
   includes: (revision: string | undefined) => Promise<boolean>,
 ): Promise<Health> {
   const waiting: Health = { state: 'not-applied', cause: `${who} has not applied it.` };
@@ -118,14 +200,22 @@ export async function controllerHealth(
     };
     const operation = valueAt(live, 'status', 'operationState');
     const isOurs = await names('operationState', 'syncResult');
-    if (isOurs && /^(?:Failed|Error)$/.test(stringAt(operation, 'phase') ?? ''))
-      return failed(stringAt(operation, 'message'));
+    const [phase = '', message] = [stringAt(operation, 'phase'), stringAt(operation, 'message')];
+    if (isOurs && /^(?:Failed|Error)$/.test(phase)) return failed(message);
+    // Later waves and hooks may yet fail.
+    if (isOurs && phase !== 'Succeeded')
+      return { state: 'rolling-out', cause: `${who} is still syncing it: ${message ?? phase}` };
+    const request = valueAt(operation, 'operation', 'sync');
+    const isWhole = listAt(request, 'resources').length === 0 && valueAt(request, 'dryRun') !== true;
     // An application that keeps what it may not prune stays out of sync after a sync that went well.
-    const isApplied =
-      (isOurs && stringAt(operation, 'phase') === 'Succeeded') ||
-      (stringAt(live, 'status', 'sync', 'status') === 'Synced' && (await names('sync')));
-    return isApplied
-      ? { state: 'healthy', appliedAt: isOurs ? stringAt(operation, 'finishedAt') : undefined }
+    if (isOurs && isWhole) return { state: 'healthy', appliedAt: stringAt(operation, 'finishedAt') };
+    if (stringAt(live, 'status', 'sync', 'status') === 'Synced' && (await names('sync')))
+      return { state: 'healthy' };
+    const error = listAt(live, 'status', 'conditions').find((one) =>
+      stringAt(one, 'type')?.endsWith('Error'),
+    );
+    return error
+      ? { ...waiting, cause: `${who} has not applied it: ${stringAt(error, 'message')}` }
       : waiting;
   }
   const ready = conditionOf(live, 'Ready');
@@ -134,7 +224,8 @@ export async function controllerHealth(
     !/^(?:DependencyNotReady|Progressing.*)$/.test(stringAt(ready, 'reason') ?? '');
   if (live.kind === 'HelmRelease') {
     if (numberAt(ready, 'observedGeneration') !== numberAt(live.metadata, 'generation')) return waiting;
-    return hasFailed
+    // Its chart or values can change while it does not, so a failure may be an earlier release's.
+    return hasFailed && isSince(stringAt(ready, 'lastTransitionTime'), mergedAt)
       ? failed(stringAt(ready, 'message'))
       : stringAt(ready, 'status') === 'True'
         ? { state: 'healthy' }

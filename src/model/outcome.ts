@@ -2,6 +2,10 @@ import * as z from 'zod';
 
 const amount = z.int().min(0).nullable();
 
+const place = { target: z.string(), kind: z.string(), namespace: z.string().nullable(), name: z.string() };
+/** What a workload's pods are counted from: how many it had, at the last moment known to be before the change. */
+const start = z.object({ pods: amount, at: z.iso.datetime() });
+
 /** What was predicted for a merged change: all that following it needs. */
 export const predictionSchema = z.object({
   commit: z.string().regex(/^[\da-f]{40,64}$/),
@@ -9,15 +13,19 @@ export const predictionSchema = z.object({
   targets: z.array(z.object({ name: z.string(), release: z.string().nullable() })),
   workloads: z.array(
     z.object({
-      target: z.string(),
-      kind: z.string(),
-      namespace: z.string().nullable(),
-      name: z.string(),
+      ...place,
       from: amount,
       to: amount,
       affected: amount,
       heldBack: z.int(),
+      replaced: amount,
       images: z.array(z.string()),
+      templateChanges: z.boolean(),
+      /** The revision that the change moves it on from, where the cluster was read and a new one is due. */
+      leavesRevision: amount,
+      isAutoscaled: z.boolean(),
+      isDeleted: z.boolean(),
+      start,
     }),
   ),
 });
@@ -31,11 +39,25 @@ export const progressSchema = z.object({
   causes: z.array(z.string()),
   /** When the controller applied it, where the controller says. */
   appliedAt: z.iso.datetime().nullable(),
-  workloads: z.array(
-    z.object({ namespace: z.string().nullable(), name: z.string(), predicted: amount, observed: amount }),
-  ),
+  workloads: z.array(z.object({ ...place, predicted: amount, observed: amount, start })),
 });
 export type Progress = z.infer<typeof progressSchema>;
+
+/** The cluster moves on while a merge waits for its sync, so each look hands the next what to count from. */
+export function startingFrom(prediction: Prediction, { workloads }: Progress): Prediction {
+  const placeOf = ({
+    target,
+    kind,
+    namespace,
+    name,
+  }: PredictedWorkload | Progress['workloads'][number]): string =>
+    JSON.stringify([target, kind, namespace, name]);
+  const starts = new Map(workloads.map((one) => [placeOf(one), one.start]));
+  return {
+    ...prediction,
+    workloads: prediction.workloads.map((one) => ({ ...one, start: starts.get(placeOf(one)) ?? one.start })),
+  };
+}
 
 export const outcomeSchema = z.object({
   prediction: predictionSchema,

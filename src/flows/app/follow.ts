@@ -1,14 +1,17 @@
-import { outcomeAsMarkdown, outcomeSummary } from '../../card/outcome.ts';
+import { outcomeAsMarkdown, outcomeNotes, outcomeSummary } from '../../card/outcome.ts';
+import { OFFLINE } from '../../cluster/access.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import { Thread } from '../../github/comments.ts';
 import type { Repo } from '../../github/github.ts';
 import { mergeOf } from '../../github/pulls.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { type Facts, podsAffected } from '../../model/facts.ts';
-import type { Outcome, Prediction, Progress } from '../../model/outcome.ts';
-import type { Policy } from '../../model/policy.ts';
+import { type Outcome, type Prediction, type Progress, startingFrom } from '../../model/outcome.ts';
+import { type Policy, policyFor } from '../../model/policy.ts';
+import { placeOf } from '../../model/recent.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import { type Base, openBase } from '../base.ts';
+import { measure } from '../measure.ts';
 import { progressOf } from '../progress.ts';
 import { accessOf, type App, audit, type Clone, freshClone } from './app.ts';
 import { followJob, startJob } from './job-run.ts';
@@ -31,7 +34,12 @@ export async function recordMerge(visit: Visit): Promise<void> {
   const check = isExpired ? 'expired' : isPassed ? 'passed' : 'bypassed';
   // Facts about another head predict nothing.
   const facts = pull.report?.head === remote.head ? pull.report.facts : undefined;
-  const prediction = predictionOf(facts, merge.commit, remote.mergedAt);
+  const prediction = predictionOf(
+    facts ?? (await factsFromGit(visit, merge.commit)),
+    facts !== undefined,
+    merge.commit,
+    remote.mergedAt,
+  );
   const isFinished = prediction.targets.length === 0;
   await visit.audit(merge.commit, 'merge', merge.by, {
     summary: `check ${check}`,
@@ -55,7 +63,25 @@ export async function recordMerge(visit: Visit): Promise<void> {
   });
 }
 
-function predictionOf(facts: Facts | undefined, commit: string, mergedAt: Date): Prediction {
+/** A merge that came before any card is followed all the same, by what Git says of it. */
+async function factsFromGit({ repo, remote, clone }: Visit, sha: string): Promise<Facts | undefined> {
+  if (remote.baseBranch !== repo.defaultBranch) return undefined;
+  const { repository } = clone.mirror;
+  const merge = await commitFrom(repository, repo.remote, sha);
+  const parent = await repository.commit(`${sha}^`);
+  const facts = await attempt(
+    openBase(repository, parent, clone.origin).then((base) => measure(base, merge, OFFLINE)),
+  );
+  return facts instanceof ProvisoError ? undefined : facts;
+}
+
+function predictionOf(
+  facts: Facts | undefined,
+  wasShown: boolean,
+  commit: string,
+  mergedAt: Date,
+): Prediction {
+  const deleted = new Set(facts?.objects.filter(({ action }) => action === 'delete').map(placeOf));
   return {
     commit,
     mergedAt: mergedAt.toISOString(),
@@ -64,8 +90,13 @@ function predictionOf(facts: Facts | undefined, commit: string, mergedAt: Date):
       release: appliedBy?.kind === 'HelmRelease' ? appliedBy.name : null,
     })),
     workloads: (facts?.workloads ?? []).map((workload) => {
-      const { target, kind, namespace, name, replicas, pods, heldBack, images } = workload;
-      const affected = pods.replaced === null ? null : podsAffected(workload);
+      const { target, kind, namespace, name, replicas, revision, pods, heldBack, images } = workload;
+      const affected = pods.replaced === null || !wasShown ? null : podsAffected(workload);
+      // An unfinished rollout has more pods than replicas.
+      const running =
+        replicas.to === null || pods.added === null
+          ? replicas.from
+          : replicas.to - pods.added + (pods.removed ?? 0);
       return {
         target,
         kind,
@@ -74,7 +105,13 @@ function predictionOf(facts: Facts | undefined, commit: string, mergedAt: Date):
         ...replicas,
         affected,
         heldBack,
+        replaced: pods.replaced,
         images: images.flatMap(({ to }) => to ?? []),
+        templateChanges: workload.templateChanges,
+        leavesRevision: revision.to !== null && revision.to !== revision.from ? revision.from : null,
+        isAutoscaled: workload.autoscaler !== null,
+        isDeleted: workload.cause === 'cascade' || deleted.has(placeOf(workload)),
+        start: { pods: running, at: mergedAt.toISOString() },
       };
     }),
   };
@@ -94,7 +131,8 @@ export async function follow(app: App, repo: Repo, pull: PullRequest, outcome: O
     ),
   );
   if (merged instanceof ProvisoError) throw merged;
-  const { policy } = merged.layout.config;
+  const environments = pull.report?.facts.targets.map(({ environment }) => environment) ?? [];
+  const policy = policyFor(merged.layout.config.policy, environments);
   const canRead = app.settings.kubeconfig !== undefined;
   const progress = await (canRead
     ? progressOf(merged, repo.remote, outcome.prediction, accessOf(app))
@@ -114,7 +152,7 @@ export async function follow(app: App, repo: Repo, pull: PullRequest, outcome: O
     } as const;
     await audit(app, `${pull.id} outcome ${word}`, {
       ...entry,
-      details: { summary: `${word}: ${sentence}`, outcome: next },
+      details: { summary: [`${word}: ${sentence}`, ...outcomeNotes(next)].join(' '), outcome: next },
     });
     const outcomeId = await new Thread(repo, pull.number).publish(
       'outcome',
@@ -138,17 +176,25 @@ function deadlineOf({ seenAppliedAt, prediction }: Outcome, policy: Policy): num
 
 function advanced(outcome: Outcome, progress: Progress, policy: Policy, canRead: boolean): Outcome {
   const [now, mergedAt] = [Date.now(), Date.parse(outcome.prediction.mergedAt)];
-  const isApplied = progress.state === 'rolling-out' || progress.state === 'healthy';
+  const isApplied = progress.state !== 'not-applied' && progress.state !== 'unavailable';
   const seenAppliedAt =
     outcome.seenAppliedAt ?? (isApplied ? (progress.appliedAt ?? new Date(now).toISOString()) : null);
   const hasEnded = progress.state === 'healthy' || progress.state === 'failed';
   const isOverdue = !hasEnded && now >= deadlineOf({ ...outcome, seenAppliedAt }, policy);
-  const keepsWatch =
-    canRead && progress.state === 'not-applied' && now - mergedAt < LONGEST_WATCH_MILLISECONDS;
-  const isLate = seenAppliedAt !== null && Date.parse(seenAppliedAt) - mergedAt > policy.factsTtl * 1000;
+  // Over hours of waiting for a sync, a cluster that is away once must not end the watch.
+  const wasWaiting = outcome.progress?.state === 'not-applied';
+  const isWaiting = progress.state === 'not-applied' || (progress.state === 'unavailable' && wasWaiting);
+  const keepsWatch = canRead && isWaiting && now - mergedAt < LONGEST_WATCH_MILLISECONDS;
+  // Where the controller names no time, a late first look says nothing about the sync.
+  const isLate =
+    outcome.seenAppliedAt === null
+      ? (progress.appliedAt !== null || wasWaiting) &&
+        Date.parse(seenAppliedAt ?? '') - mergedAt > policy.factsTtl * 1000
+      : outcome.isLate;
   return {
     ...outcome,
-    progress,
+    prediction: startingFrom(outcome.prediction, progress),
+    progress: keepsWatch && progress.state === 'unavailable' ? outcome.progress : progress,
     seenAppliedAt,
     isLate,
     isOverdue,
