@@ -20,3 +20,7 @@ dependencies:
   - jsonnet=0.22.0
   - act=0.2.87
   - actionlint=1.7.12
+  - firefox=157.0
+  # Firefox links to these two and what they bring, but its package does not ask for them.
+  - gtk3=3.24.52
+  - alsa-lib=1.2.16.1
