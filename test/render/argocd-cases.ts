@@ -80,6 +80,11 @@ export const sourcesFor = ({ repositoryUrl, ociUrl }) => ({
     },
   },
   'values-object': { path: 'chart', helm: { values: from({ lost: 1 }), valuesObject: { from: { won: 1 } } } },
+  'patch-file': { path: 'tuned', kustomize: { namePrefix: 'app-' } },
+  'values-file': {
+    path: 'chart',
+    helm: { valuesObject: { tag: 'application', from: { kept: 1, replaced: 1 } } },
+  },
   'helm-source-file': { path: 'chart', helm: { parameters: [{ name: 'tag', value: 'application' }] } },
   dependencies: { path: 'umbrella' },
   repository: {
@@ -167,7 +172,13 @@ function(text, list) [map(std.extVar('app'), {text: text, count: '' + std.extVar
     'tuned/kustomization.yaml': 'resources: [../base]\n',
     'tuned/.argocd-source.yaml': yaml({ kustomize: { images: ['reg.test/api:v5'], nameSuffix: '-all' } }),
     'tuned/.argocd-source-source-files.yaml': yaml({ kustomize: { nameSuffix: '-mine' } }),
+    'tuned/.argocd-source-patch-file.yaml': yaml({
+      kustomize: { replicas: [{ name: 'web', count: 0 }], patches: [patch('web')] },
+    }),
     ...under('chart', chart()),
+    'chart/.argocd-source-values-file.yaml': yaml({
+      helm: { valuesObject: { tag: null, from: { replaced: 2 } } },
+    }),
     'chart/one.yaml': from({ one: 'file', both: 'one' }),
     'chart/.argocd-source-helm-source-file.yaml': yaml({
       helm: { parameters: [{ name: 'tag', value: 'file' }] },
