@@ -12,6 +12,8 @@ export class Inputs {
   readonly files = new Map<string, Entry>();
   /** Files that are read for a setting, and not handed to the renderer. */
   readonly related = new Set<string>();
+  /** Files that the renderer gets, and that nothing is known to read. A change to one does not reach the target. */
+  readonly idle = new Map<string, Entry>();
   /** Folders in which any file might matter, because their references could not be followed. */
   readonly uncertain = new Set<string>();
   /** The first reason why the target cannot be rendered. The walk goes on, so that its reach is still known. */
@@ -60,7 +62,9 @@ export class Inputs {
   }
 
   digest(): string {
-    const entries = [...this.files.values()].toSorted((a, b) => compareText(a.path, b.path));
+    const entries = [...this.files.values(), ...this.idle.values()].toSorted((a, b) =>
+      compareText(a.path, b.path),
+    );
     const hash = createHash('sha256');
     for (const { path, mode, oid } of entries) hash.update(`${path}\0${mode} ${oid}\0`);
     return hash.digest('hex');

@@ -125,3 +125,36 @@ test('the file of a generated variables ConfigMap reaches its targets', async ()
   const { facts } = await check(repo, { 'shared/made/variables.env': 'count=3\n' });
   expect(facts.workloads).toMatchObject([{ name: 'web', replicas: { from: 2, to: 3 } }]);
 });
+
+const reading = (name) => ({
+  'templates/read.yaml': `kind: ConfigMap\napiVersion: v1\nmetadata: {name: read}\ndata: {text: {{ .Files.Get ${name} | quote }} }\n`,
+});
+
+test.each([
+  ['values-prod.yaml', {}],
+  ['envs/prod.yml', {}],
+  ['values-prod.yaml', reading('"other.txt"')],
+])("%s in a chart's folder belongs to no target unless one lists it", async (name, files) => {
+  const repo = makeRepo({ ...under('web', chart({ files })), [`web/${name}`]: 'replicas: 3\n' });
+  const unlisted = await check(repo, { [`web/${name}`]: 'replicas: 4\n' });
+  expect(unlisted.facts.unknown).toMatchObject([{ subject: `\`web/${name}\`` }]);
+  repo.commit({
+    'apps.yaml': yaml(
+      application('prod', { path: 'web', helm: { valueFiles: [name] } }),
+      application('dev', { path: 'web' }),
+    ),
+  });
+  vi.mocked(runRenderer).mockClear();
+  const listed = await check(repo, { [`web/${name}`]: 'replicas: 5\n' });
+  expect([reached(listed), listed.facts.unknown]).toEqual([['prod'], []]);
+  expect(vi.mocked(runRenderer).mock.calls.join()).not.toContain('--name-template=dev');
+});
+
+test.each([
+  ['files/app.yaml', '"files/app.yaml"'],
+  ['values-v1.yaml', '(printf "values-%s.yaml" .Values.tag)'],
+])('%s is a part of the chart that reads it', async (name, expression) => {
+  const repo = makeRepo(under('web', chart({ files: { ...reading(expression), [name]: 'a: 1\n' } })));
+  const { facts } = await check(repo, { [`web/${name}`]: 'a: 2\n' });
+  expect(facts).toMatchObject({ objects: [{ name: 'read' }], unknown: [] });
+});

@@ -33,7 +33,12 @@ export async function noteReleaseInputs(inputs: Inputs, { catalog, snapshot }: S
     if (stringAt(chart, 'sourceRef', 'kind') === 'HelmRepository' || !(await snapshot.entry(path))) continue;
     const ofChart = new Inputs(snapshot);
     await attempt(planChart({ kind: 'local', path }, ofChart));
-    for (const file of [...ofChart.files.keys(), ...stringsAt(chart, 'valuesFiles').map(cleanPath)])
+    // A patch may add any of the chart's files to `valuesFiles`.
+    for (const file of [
+      ...ofChart.files.keys(),
+      ...ofChart.idle.keys(),
+      ...stringsAt(chart, 'valuesFiles').map(cleanPath),
+    ])
       inputs.related.add(file);
   }
 }

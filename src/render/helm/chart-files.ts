@@ -9,6 +9,7 @@ import { readYaml } from '../documents.ts';
 import { type Inputs, isInside } from '../inputs.ts';
 import type { BuildContext } from '../source.ts';
 import type { ChartFiles } from './chart-content.ts';
+import { idleFiles } from './idle-files.ts';
 
 type Loader = (context: BuildContext) => Promise<ChartFiles>;
 
@@ -89,9 +90,17 @@ export async function planChart(chart: ChartRef, inputs: Inputs, depth = 0): Pro
 
 async function filesBelow(folder: string, inputs: Inputs, depth = 0): Promise<Map<string, Entry>> {
   const files = new Map<string, Entry>();
-  for (const { path } of await inputs.snapshot.walk(folder)) {
-    const relative = posix.relative(`/${folder}`, `/${path}`);
-    const entry = await inputs.follow(path);
+  const written = new Map(
+    (await inputs.snapshot.walk(folder)).map((entry) => [
+      posix.relative(`/${folder}`, `/${entry.path}`),
+      entry,
+    ]),
+  );
+  const idle = depth === 0 ? await idleFiles(written, inputs.snapshot) : new Set();
+  for (const [relative, found] of written) {
+    const { path } = found;
+    if (idle.has(relative)) inputs.idle.set(path, found);
+    const entry = idle.has(relative) ? found : await inputs.follow(path);
     if (entry?.type === 'file') files.set(relative, entry);
     else if (entry && depth < DEEPEST_DEPENDENCY) {
       if (isInside(path, entry.path))
