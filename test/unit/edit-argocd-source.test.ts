@@ -102,3 +102,10 @@ test("a null in the file takes out the Application's value, and the chart's defa
   });
   expect((await propose(repo, scale)).facts.workloads).toMatchObject([{ replicas: { from: 2, to: 3 } }]);
 });
+
+test('an optional values file is made before a source file, and after one that exists', async () => {
+  const helm = { ignoreMissingValueFiles: true, valueFiles: ['{{env}}.yaml', '{{env}}-local.yaml'] };
+  const files = { ...chart(), ...twoFrom({ path: 'chart', helm }) };
+  expect(await edit(files, scale)).toBe('chart/shop.yaml:\n+replicaCount: 3');
+  expect(await edit({ ...files, 'chart/shop.yaml': '' }, scale)).toBe('chart/shop.yaml:\n+replicaCount: 3');
+});

@@ -23,8 +23,7 @@ export function* writtenInLayers(
   const decider = layers.findLastIndex((layer) => assignments.some(({ path }) => decides(layer, path)));
   const above = layers.slice(decider + 1).filter(({ holder }) => holder);
   const inUse = above.filter(
-    (layer) =>
-      layer.kind === 'values' && (Object.keys(layer.values).length > 0 || layer.holder?.path.length === 0),
+    (layer) => layer.kind === 'values' && (Object.keys(layer.values).length > 0 || isExistingFile(layer)),
   );
   const chartsOwn: ValueLayer[] =
     decider < 0 && defaultsHolder ? [{ kind: 'values', values: defaults, holder: defaultsHolder }] : [];
@@ -44,6 +43,10 @@ export function* writtenInLayers(
         ? inValues(place, valuesOf([layer], below), below, assignments)
         : inParameters(place, layer.parameters, assignments);
   }
+}
+
+function isExistingFile({ holder }: ValueLayer): boolean {
+  return holder?.path.length === 0 && 'file' in holder.owner && holder.owner.file.documents.length > 0;
 }
 
 /** Parameters are harder to read than values, so a list of them is begun only where values cannot go. */

@@ -10,7 +10,7 @@ import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
 import { CHART_FOLDER } from '../helm/template.ts';
-import type { Inputs } from '../inputs.ts';
+import { folderOf, type Inputs } from '../inputs.ts';
 import { buildEnvironment } from './environment.ts';
 import type { SourceSettings } from './settings.ts';
 
@@ -47,6 +47,9 @@ export async function argoRelease(
     if (path !== undefined && entries.length === 0 && helm.ignoreMissingValueFiles !== true) {
       throw new ProvisoError('not-found', `its values file ${quoted(written)} is not in the repository`);
     }
+    // An optional file that is not there yet is the place that was meant for this Application's values.
+    if (path !== undefined && entries.length === 0 && (await mayCreate(path, inputs)))
+      layers.push({ kind: 'values', values: {}, holder: fileHolder({ path, text: '', documents: [] }) });
     for (const file of await Promise.all(entries.map((entry) => readYaml(inputs.snapshot, entry)))) {
       layers.push({ kind: 'values', values: valuesIn(file.text, file.path), holder: fileHolder(file) });
     }
@@ -120,6 +123,11 @@ function insideChart(written: string): string {
   if (/^\.\.(?:\/|$)|,/.test(path))
     throw new ProvisoError('forbidden', `its values file ${quoted(written)} leads out of the chart`);
   return path;
+}
+
+async function mayCreate(path: string, { snapshot }: Inputs): Promise<boolean> {
+  const folder = await snapshot.entry(folderOf(path));
+  return folder?.type === 'folder' && !picomatch.scan(path).isGlob && !(await snapshot.entry(path));
 }
 
 async function filesAt(path: string, inputs: Inputs): Promise<Entry[]> {
