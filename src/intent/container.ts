@@ -1,14 +1,29 @@
 import { ProvisoError } from '../model/errors.ts';
-import type { JsonPath } from '../model/json.ts';
+import { type JsonPath, stringAt } from '../model/json.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { Refusal } from '../model/verdict.ts';
 import { listed, quoted } from '../model/words.ts';
 import { containersOf, podTemplateOf, workloadKindOf } from '../model/workload.ts';
+
+/** A Rollout may borrow its pod template, and is then invalid with one of its own. */
+export function assertOwnsTemplate(object: KubeObject): void {
+  const [kind = 'workload', name] = ['kind', 'name'].map((key) =>
+    stringAt(object, 'spec', 'workloadRef', key),
+  );
+  if (name === undefined) return;
+  throw new Refusal(
+    'cannot-edit',
+    `${describeObject(refOf(object))} takes its pod template from ${kind} ${quoted(name)}.`,
+    `Name that ${kind} instead.`,
+  );
+}
 
 /** The named container, or the only one. Init containers are chosen by name alone. */
 export function chooseContainer(
   object: KubeObject,
   name: string | undefined,
 ): { name: string; image: string | undefined; path: JsonPath } {
+  assertOwnsTemplate(object);
   const all = containersOf(podTemplateOf(object));
   const matches = all.filter((one) =>
     name === undefined ? one.path[1] === 'containers' : one.name === name,
@@ -26,6 +41,6 @@ export function chooseContainer(
   );
   throw new ProvisoError(
     'bad-intent',
-    `${describeObject(refOf(object))} ${problem}: set \`container\` to ${choices}`,
+    `${describeObject(refOf(object))} ${problem}${choices && `: set \`container\` to ${choices}`}`,
   );
 }

@@ -218,3 +218,15 @@ test("a folder's last object can be deleted", async () => {
     /^(-.*\n?){7}$/,
   );
 });
+
+test.each([change('rollout_restart', 'web'), change('set_image', 'web', { tag: 'v2' })])(
+  '$action on a Rollout that borrows its template points to the owner',
+  async (asked) => {
+    const spec = { replicas: 2, workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'pods' } };
+    const rollout = object('Rollout', 'web', { spec }, 'shop', 'argoproj.io/v1alpha1');
+    const { verdict } = await propose(makeRepo({ 'shop/web.yaml': yaml(rollout) }), asked);
+    expect(verdict.reasons).toMatchObject([
+      { rule: 'cannot-edit', message: expect.stringContaining('from Deployment `pods`') },
+    ]);
+  },
+);

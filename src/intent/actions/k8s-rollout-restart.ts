@@ -3,6 +3,7 @@ import { withValue } from '../../model/json-edit.ts';
 import { pathName } from '../../model/object.ts';
 import { RESTARTED_AT } from '../../model/workload.ts';
 import { defineAction, namespacedKeys, ROLLING_WORKLOAD } from '../action.ts';
+import { assertOwnsTemplate } from '../container.ts';
 
 export const k8sRolloutRestart = defineAction({
   schema: z
@@ -12,11 +13,12 @@ export const k8sRolloutRestart = defineAction({
     ),
   summary: (change) => `Restart \`${pathName(change)}\``,
   apply: (change, plan) =>
-    plan.change(change, ROLLING_WORKLOAD, (object) =>
-      withValue(
+    plan.change(change, ROLLING_WORKLOAD, (object) => {
+      assertOwnsTemplate(object);
+      return withValue(
         object,
         ['spec', 'template', 'metadata', 'annotations', RESTARTED_AT],
         plan.now.toISOString().replace(/\.\d+/, ''),
-      ),
-    ),
+      );
+    }),
 });
