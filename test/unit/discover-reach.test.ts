@@ -147,7 +147,7 @@ test.each([
   vi.mocked(runRenderer).mockClear();
   const listed = await check(repo, { [`web/${name}`]: 'replicas: 5\n' });
   expect([reached(listed), listed.facts.unknown]).toEqual([['prod'], []]);
-  expect(vi.mocked(runRenderer).mock.calls.join()).not.toContain('--name-template=dev');
+  expect(vi.mocked(runRenderer).mock.calls.flatMap(([, args]) => args)).not.toContain('--name-template=dev');
 });
 
 test.each([
