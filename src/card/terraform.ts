@@ -95,7 +95,7 @@ function sizesOf(workspaces: readonly WorkspaceFact[]): string[] {
 
 function alarmsOf(workspaces: readonly WorkspaceFact[]): string[] {
   const all = workspaces.flatMap(({ callouts }) => callouts);
-  return (['open', 'wildcard', 'unguarded'] satisfies Callout['kind'][]).flatMap((kind) => {
+  return (['open', 'wildcard', 'privileged', 'unguarded'] satisfies Callout['kind'][]).flatMap((kind) => {
     const [first, ...others] = all.filter((callout) => callout.kind === kind);
     if (!first) return [];
     const more = others.length > 0 ? ' (and more like it below)' : '';
@@ -113,7 +113,7 @@ export function terraformRows(workspaces: readonly WorkspaceFact[]): Row[] {
   const omissions = (list: keyof WorkspaceFact['omitted']): string[] =>
     each(({ omitted, [list]: kept }, where) =>
       omitted[list] > 0
-        ? [`${kept.length + omitted[list]}${where}, of which the report has ${kept.length}`]
+        ? [`${kept.length + omitted[list]} in all${where}; the report lists ${kept.length}`]
         : [],
     );
   const rows: Row[] = [
@@ -195,26 +195,30 @@ function updateLine(resource: Placed): string {
     if (to === undefined) return code(path);
     return `${code(path)} ${from === undefined ? 'to' : `${code(from)} →`} ${code(to)}`;
   };
-  const shown = attributes.slice(0, 4).map(say);
-  const rest = attributes.length - shown.length + omittedAttributes;
-  const more = shown.length > 0 ? `${rest} more` : count(rest, 'attribute');
-  return `${nameOf(resource)}: ${listed([...shown, ...(rest > 0 ? [more] : [])]) || 'no value changes'}`;
+  const total = attributes.length + omittedAttributes;
+  const unnamed = total > 0 ? count(total, 'attribute') : 'the plan shows no difference';
+  const words = attributes.length > 0 ? firstOf(attributes.map(say), total) : unnamed;
+  return `${nameOf(resource)}: ${words}${resource.irreversible ? ' (irreversible)' : ''}`;
+}
+
+/** The first few of a list that the facts may have cut already. */
+function firstOf(items: readonly string[], total: number): string {
+  const shown = items.slice(0, 4);
+  return listed(total > shown.length ? [...shown, `${total - shown.length} more`] : shown);
 }
 
 function driftLines({ drift }: WorkspaceFact, where: string): string[] {
-  return drift.map(({ address, action, paths, overwritten }) =>
+  return drift.map(({ address, action, paths, omittedPaths, overwritten }) =>
     action === 'delete'
       ? `${code(address)}${where} was deleted outside Terraform${overwritten ? '; the plan makes it again' : ''}`
-      : `${code(address)}${where}: ${listed(paths.map(code), 3)} changed outside Terraform; the plan ${overwritten ? 'overwrites' : 'keeps'} that`,
+      : `${code(address)}${where}: ${firstOf(paths.map(code), paths.length + omittedPaths)} changed outside Terraform; the plan ${overwritten ? 'overwrites' : 'keeps'} that`,
   );
 }
 
 function dependentLines({ dependents }: WorkspaceFact, where: string): string[] {
-  return dependents.map(({ of, addresses, count: amount }) => {
-    const shown = addresses.slice(0, 4).map(code);
-    const more = amount > shown.length ? [`${amount - shown.length} more`] : [];
-    return `of ${code(of)}${where}: ${listed([...shown, ...more])}`;
-  });
+  return dependents.map(
+    (one) => `of ${code(one.of)}${where}: ${firstOf(one.addresses.map(code), one.count)}`,
+  );
 }
 
 function deliveryOf({ workspace, appliedBy }: WorkspaceFact): string {

@@ -74,9 +74,12 @@ const resourceSchema = z.object({
 });
 export type ResourceFact = z.infer<typeof resourceSchema>;
 
+/** The gravest first. `unseen`: the plan does not show what decides it. */
+export const calloutKindSchema = z.enum(['open', 'wildcard', 'privileged', 'unguarded', 'unseen']);
+
 const calloutSchema = z.object({
   address: z.string(),
-  kind: z.enum(['open', 'wildcard', 'unguarded', 'unseen']),
+  kind: calloutKindSchema,
   /** What follows the address in a sentence. */
   text: z.string(),
 });
@@ -86,6 +89,7 @@ const driftSchema = z.object({
   address: z.string(),
   action: z.enum(['update', 'delete']),
   paths: z.array(z.string()),
+  omittedPaths: z.int(),
   /** Whether the plan changes the same attributes, or makes the resource again. */
   overwritten: z.boolean(),
 });

@@ -65,7 +65,9 @@ export function changesIn(plan: JsonObject, key: 'resource_changes' | 'resource_
     const address = stringAt(entry, 'address');
     const type = stringAt(entry, 'type');
     const steps = listAt(change, 'actions').map((step) => (typeof step === 'string' ? step : '?'));
-    const known = address && type ? ACTIONS.get(steps.join(' ')) : undefined;
+    // OpenTofu 1.11 lists the ephemeral resources that it opens, which is a read.
+    const isOpened = stringAt(entry, 'mode') === 'ephemeral' && steps.join() === 'open';
+    const known = address && type ? ACTIONS.get(isOpened ? 'read' : steps.join(' ')) : undefined;
     const previous = stringAt(entry, 'previous_address');
     const movedFrom = previous && previous !== address ? previous : undefined;
     const imports = isObject(change?.importing);
