@@ -11,7 +11,7 @@ const INPUTS = ['src', 'lab', 'package.json', 'package-lock.json', 'tsconfig.jso
 const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
 
 // These load workers, WebAssembly or plug-ins by their own path.
-const EXTERNAL = ['probot', 'pg', 'pg-boss', 'pino', '@electric-sql/pglite'];
+const EXTERNAL = ['probot', 'pg', 'pg-boss', 'pino', '@electric-sql/pglite', 'web-tree-sitter'];
 // Bundled CommonJS packages still require Node's own modules.
 const REQUIRE_SHIM =
   "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);";

@@ -1,0 +1,95 @@
+import type { Document, Range, Token } from './syntax.ts';
+
+export interface Splice extends Range {
+  text: string;
+}
+
+/** A token that `terraform fmt` lines up with its like on the next lines, and the space before it. */
+interface Cell {
+  gap: Range;
+  /** Of what is left of the gap. */
+  width: number;
+}
+
+export type Column = 'equals' | 'comment';
+
+const GRAPHEMES = new Intl.Segmenter('en', { granularity: 'grapheme' });
+
+export function spliced(text: string, splices: readonly Splice[]): string {
+  return splices
+    .toSorted((a, b) => a.start - b.start)
+    .reduceRight(
+      (result, splice) => result.slice(0, splice.start) + splice.text + result.slice(splice.end),
+      text,
+    );
+}
+
+/** Where the character at an offset is once the splices are made. */
+export function shifted(offset: number, splices: readonly Splice[]): number {
+  return splices
+    .filter(({ end }) => end <= offset)
+    .reduce((result, { start, end, text }) => result + text.length - (end - start), offset);
+}
+
+/** The offsets of tokens in runs that are not lined up. Their author wants them so, and no edit moves them. */
+export function raggedOffsets(document: Document): number[] {
+  return [...runsOf(document, 'equals'), ...runsOf(document, 'comment')]
+    .filter((run) => corrections(document, run).length > 0)
+    .flatMap((run) => run.map(({ gap }) => gap.end));
+}
+
+export function alignments(document: Document, column: Column, ragged: readonly number[]): Splice[] {
+  const kept = new Set(ragged);
+  return runsOf(document, column)
+    .filter((run) => !run.some(({ gap }) => kept.has(gap.end)))
+    .flatMap((run) => corrections(document, run));
+}
+
+function corrections({ text }: Document, run: Cell[]): Splice[] {
+  const widest = run.reduce((most, { width }) => Math.max(most, width), 0);
+  return run
+    .map(({ gap, width }) => ({ ...gap, text: ' '.repeat(widest - width + 1) }))
+    .filter((splice) => text.slice(splice.start, splice.end) !== splice.text);
+}
+
+function runsOf({ text, tokens }: Document, column: Column): Cell[][] {
+  const runs: Cell[][] = [[]];
+  for (const line of linesOf(text, tokens)) {
+    const index = column === 'equals' ? equalsIn(line) : commentIn(text, line);
+    const [first, previous, token] = [line[0], line[index - 1], line[index]];
+    if (!first || !previous || !token) {
+      runs.push([]);
+      continue;
+    }
+    const lead = text.slice(text.lastIndexOf('\n', first.start) + 1, previous.end).replace(/^\ufeff/, '');
+    const width = /^[ -~]*$/.test(lead) ? lead.length : [...GRAPHEMES.segment(lead)].length;
+    runs.at(-1)?.push({ gap: { start: previous.end, end: token.start }, width });
+  }
+  return runs;
+}
+
+/** A heredoc is one token, so it belongs to the line on which it starts. */
+function linesOf(text: string, tokens: readonly Token[]): Token[][] {
+  const lines: Token[][] = [[]];
+  let end = 0;
+  for (const token of tokens) {
+    const breaks = text.slice(end, token.start).split('\n').length - 1;
+    for (let count = Math.min(breaks, 2); count > 0; count--) lines.push([]);
+    lines.at(-1)?.push(token);
+    ({ end } = token);
+  }
+  return lines;
+}
+
+/** An attribute whose brackets stay open at the end of the line is not lined up. */
+function equalsIn(line: Token[]): number {
+  const index = line.findIndex(({ kind }) => kind === 'equals');
+  const count = (wanted: Token['kind']): number =>
+    line.slice(index).filter(({ kind }) => kind === wanted).length;
+  return count('open') === count('close') ? index : -1;
+}
+
+function commentIn(text: string, line: Token[]): number {
+  const last = line.at(-1);
+  return last?.kind === 'comment' && !text.startsWith('/*', last.start) ? line.length - 1 : -1;
+}

@@ -1,0 +1,97 @@
+import type { Parser } from 'web-tree-sitter';
+import { parseNative } from './parse.ts';
+import {
+  attributeOf,
+  type Document,
+  type Entry,
+  type Expression,
+  faultAt,
+  HclError,
+  numberAt,
+} from './syntax.ts';
+
+const DEEPEST = 100;
+
+export class HclReader {
+  readonly #parser: Parser;
+
+  constructor(parser: Parser) {
+    this.#parser = parser;
+  }
+
+  /** The name decides the syntax, as it does for Terraform. Throws HclError. */
+  document(path: string, text: string, name = path): Document {
+    if (!name.endsWith('.json')) return { path, text, syntax: 'native', ...parseNative(this.#parser, text) };
+    const syntax = /\.(?:tf|tofu)\.json$/.test(name) ? 'json-templates' : 'json';
+    return this.reread({ path, syntax }, text);
+  }
+
+  reread({ path, syntax }: Pick<Document, 'path' | 'syntax'>, text: string): Document {
+    if (syntax === 'native') return { path, text, syntax, ...parseNative(this.#parser, text) };
+    return { path, text, syntax, root: this.#json(text, syntax === 'json-templates'), tokens: [] };
+  }
+
+  expression(source: string): Expression {
+    const expression = attributeOf(parseNative(this.#parser, `x = ${source}\n`).root, 'x');
+    if (!expression) throw new HclError('a syntax error');
+    return expression;
+  }
+
+  /** The ranges in the result mean nothing. */
+  template(source: string): Expression {
+    let marker = 'END';
+    while (source.includes(marker)) marker += marker;
+    const read = this.expression(`<<${marker}\n${source}\n${marker}`);
+    if (read.kind === 'literal') return { ...read, value: String(read.value).slice(0, -1) };
+    if (read.kind !== 'template') return read;
+    const last = read.parts.at(-1);
+    const parts = read.parts.with(-1, typeof last === 'string' ? last.slice(0, -1) : (last ?? ''));
+    return { ...read, parts: parts.filter((part) => part !== '') };
+  }
+
+  #json(text: string, hasTemplates: boolean): Expression {
+    try {
+      JSON.parse(text.replace(/^\ufeff/, ' '));
+    } catch (error) {
+      const position = /at position (\d+)/.exec(String(error))?.[1];
+      throw position ? faultAt(text, Number(position), 'invalid JSON') : new HclError('invalid JSON');
+    }
+    const tokens = [...text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[\w.+-]+/gs)];
+    let next = 0;
+    const read = (depth: number): Expression => {
+      const { 0: token = '', index: start = 0 } = tokens[next++] ?? {};
+      if (depth > DEEPEST) throw faultAt(text, start, 'nesting too deep');
+      if (token !== '{' && token !== '[') return this.#scalar(token, start, hasTemplates);
+      const items: Expression[] = [];
+      while (!/^[}\]]/.test(tokens[next]?.[0] ?? ']')) items.push(read(depth + 1));
+      const end = (tokens[next++]?.index ?? 0) + 1;
+      if (token === '[') return { start, end, kind: 'tuple', items };
+      const entries = items.flatMap((name, index): Entry[] => {
+        const value = items[index + 1];
+        if (index % 2 === 1 || !value) return [];
+        const entry = { start: name.start, end: value.end, value };
+        if (name.kind === 'literal') return [{ ...entry, key: String(name.value), step: String(name.value) }];
+        return [
+          { ...entry, key: undefined, computedKey: name, step: `(${text.slice(name.start, name.end)})` },
+        ];
+      });
+      return { start, end, kind: 'object', entries };
+    };
+    const root = read(0);
+    if (root.kind !== 'object') throw new HclError('JSON that is not an object');
+    return root;
+  }
+
+  #scalar(token: string, start: number, hasTemplates: boolean): Expression {
+    const range = { start, end: start + token.length };
+    if (/^[-\d]/.test(token)) return numberAt(range, token);
+    if (!token.startsWith('"'))
+      return { ...range, kind: 'literal', value: token === 'null' ? null : token === 'true' };
+    const value = String(JSON.parse(token));
+    if (!hasTemplates || !/[$%]\{/.test(value)) return { ...range, kind: 'literal', value };
+    const template = this.template(value);
+    const [only, ...others] = template.kind === 'template' ? template.parts : [];
+    const isReference = typeof only === 'object' && only.kind === 'reference' && others.length === 0;
+    return { ...(isReference ? only : template), ...range };
+  }
+}

@@ -1,0 +1,282 @@
+import { posix } from 'node:path';
+import { clipped, quoted } from '../../model/words.ts';
+import {
+  type Block,
+  blocksOfType,
+  type Configuration,
+  keyOf,
+  type Module,
+  settingOf,
+} from './configuration.ts';
+import { isRead, type Read, readOfCall, readsFile } from './paths.ts';
+import {
+  attributeOf,
+  childrenOf,
+  descendantsOf,
+  entriesOf,
+  type Expression,
+  fingerprint,
+  literalOf,
+  type Loop,
+} from './syntax.ts';
+import { addressOf, relevant, Trace, type Use } from './trace.ts';
+
+/** A part of a configuration that runs code, fetches it, or decides where credentials go. */
+export interface Sink {
+  subject: string;
+  file: string;
+  uses: Use[];
+  /** No intent may change it, or a value that reaches it. */
+  isGuarded?: boolean;
+  /** Without it, a default applies. */
+  mattersWhenGone?: boolean;
+  /** Only its own text matters. */
+  ignoresValues?: boolean;
+  /** It reads files, and does not act on what they hold. */
+  ignoresContent?: boolean;
+  /** It starts a program, which may load any file near it. */
+  runsProgram?: boolean;
+}
+
+export interface SinkChange {
+  phrase: string;
+  /** A guarded sink is changed beyond doubt. */
+  isForbidden: boolean;
+}
+
+const PASSIVE_BLOCKS = new Set(['variable', 'locals', 'output', 'moved', 'removed', 'resource', 'check']);
+const CALL_SETTINGS = new Set(['source', 'version', 'providers']);
+/** These only look something up through a provider that is configured already, unless it is a secret or a call. */
+const LOOKUP = /^(?:aws|google|azurerm)_/;
+const NOT_A_LOOKUP =
+  /invo[ck]|exec|query|secret|parameter|kms|key|object|blob|token|credential|password|auth|jwt|sign|sas/;
+
+export function isActiveCall(expression: Expression): expression is Expression & { kind: 'call' } {
+  return (expression.kind === 'call' && /::|^templatestring$/.test(expression.name)) || readsFile(expression);
+}
+
+export function sinksOf(configuration: Configuration): Map<string, Sink> {
+  const sinks = new Map<string, Sink>();
+  for (const module of configuration.modules) {
+    for (const block of [...module.blocks.values()].flat()) {
+      for (const [key, sink] of sinksIn(module, block)) {
+        const earlier = sinks.get(module.prefix + key)?.uses ?? [];
+        sinks.set(module.prefix + key, { ...sink, uses: [...earlier, ...sink.uses] });
+      }
+    }
+  }
+  return sinks;
+}
+
+function sinksIn(module: Module, block: Block): [string, Sink][] {
+  const { type, labels, body } = block;
+  const found: [string, Sink][] = [];
+  const address = addressOf(module, block);
+  const name = quoted(clipped(labels.join('.'), 100));
+  const add = (
+    subject: string,
+    expressions: Expression[],
+    traits: Partial<Sink> = {},
+    key = subject,
+  ): void => {
+    const uses = expressions.map((expression) => ({ module, block, expression, isDoubtful: false }));
+    if (uses.length > 0) found.push([key, { subject, file: block.document.path, uses, ...traits }]);
+  };
+  const members = (...keys: string[]): Expression[] =>
+    entriesOf(body)
+      .filter(
+        (entry) =>
+          keys.includes(entry.key ?? '') ||
+          (entry.key === 'dynamic' && keys.includes(entry.labels?.[0] ?? '')),
+      )
+      .map((entry) => ({ ...body, kind: 'body', entries: [entry] }));
+  const settings = { isGuarded: true, mattersWhenGone: true };
+
+  if (type === 'provider') {
+    const runsProgram = descendantsOf(body).some((part) => entriesOf(part).some(({ key }) => key === 'exec'));
+    const alias = fingerprint(attributeOf(body, 'alias'));
+    add(`provider ${name}`, [body], { ...settings, runsProgram }, `provider ${name} ${alias}`);
+  } else if (type === 'terraform') {
+    for (const key of new Set(entriesOf(body).map((entry) => entry.key ?? '')))
+      if (key !== 'required_version' && key !== '//')
+        add(key === 'backend' ? 'the backend' : quoted(key), members(key), {
+          ...settings,
+          runsProgram: key === 'encryption',
+        });
+  } else if (type === 'module') {
+    const isLocal = module.children.has(labels[0] ?? '');
+    add(`the source of module ${name}`, members('source'), { isGuarded: true, ignoresContent: isLocal });
+    add(`the version of module ${name}`, members('version'), settings);
+    add(`${quoted('providers')} of module ${name}`, members('providers'), settings);
+    const entries = entriesOf(body).filter(({ key = '' }) => !CALL_SETTINGS.has(key));
+    const expression: Expression = { ...body, kind: 'body', entries };
+    if (!isLocal)
+      add(`the input of remote module ${name}`, [expression], {
+        uses: [{ module, block, expression, isDoubtful: true }],
+      });
+  } else if (type === 'data' || type === 'ephemeral') {
+    const [kind = ''] = labels;
+    const ignoresValues = type === 'data' && LOOKUP.test(kind) && !NOT_A_LOOKUP.test(kind);
+    const uses = [
+      { module, block, expression: body, isDoubtful: false },
+      ...(ignoresValues ? [] : switchesOf(module)),
+    ];
+    add(`${type === 'data' ? 'data source' : 'ephemeral resource'} ${name}`, [body], {
+      uses,
+      ignoresValues,
+      ignoresContent: /^(?:archive|local|local_sensitive)_file$/.test(kind),
+      runsProgram: /^(?:external|shell_script)$|_external$/.test(kind),
+    });
+  } else if (!PASSIVE_BLOCKS.has(type))
+    add(`the ${quoted(type)} block`, [body], {}, `${type} ${fingerprint(body)}`);
+
+  if (type === 'check') add(`a data source of check ${name}`, members('data'), { runsProgram: true });
+  if (type === 'resource' || type === 'removed') {
+    add(`a provisioner of ${address}`, members('provisioner', 'connection'), { isGuarded: true });
+    add(`${quoted('postrender')} of ${address}`, members('postrender'), {
+      isGuarded: true,
+      runsProgram: true,
+    });
+  }
+  for (const { call, inputs } of callsIn(module, body, []))
+    add(
+      `a call of ${quoted(call.name)}`,
+      inputs,
+      { ignoresContent: !isActiveTemplate(module, call) },
+      `${address} ${call.name} ${inputs.map(fingerprint).join()}`,
+    );
+  return found;
+}
+
+/** `count` and `for_each` of the calls that lead to a module decide whether its data sources run. */
+function switchesOf({ caller }: Module): Use[] {
+  if (!caller) return [];
+  const { module, name } = caller;
+  const block = module.blocks.get(`module.${name}`)?.[0];
+  const own = ['count', 'for_each', 'enabled'].flatMap(
+    (key) => settingOf(module, `module.${name}`, key) ?? [],
+  );
+  return [
+    ...own.map((expression) => ({ module, block, expression, isDoubtful: false })),
+    ...switchesOf(module),
+  ];
+}
+
+function isActiveTemplate(module: Module, call: Expression & { kind: 'call' }): boolean {
+  if (call.name !== 'templatefile') return !readsFile(call);
+  const read = readOfCall(module, call);
+  return !read || [...module.configuration.activeTemplates].some((path) => isRead(path, read));
+}
+
+/** Each call that reads a file or runs a provider's code, with the expressions that decide what it does. */
+function callsIn(
+  module: Module,
+  expression: Expression,
+  outer: Loop[],
+): { call: Expression & { kind: 'call' }; inputs: Expression[] }[] {
+  const loops = expression.kind === 'other' && expression.loop ? [...outer, expression.loop] : outer;
+  const below =
+    'entries' in expression
+      ? expression.entries.flatMap(({ key, labels, computedKey, value }) => {
+          // In JSON, the label of a dynamic block is a key.
+          const bodies = labels ? [{ step: labels[0] ?? '', value }] : entriesOf(value);
+          const dynamic = (key === 'dynamic' ? bodies : []).map(({ step, value: inner }) => ({
+            names: [step, firstName(attributeOf(inner, 'iterator'))],
+            over: attributeOf(inner, 'for_each') ?? inner,
+          }));
+          return [computedKey ?? [], value]
+            .flat()
+            .flatMap((child) => callsIn(module, child, [...loops, ...dynamic]));
+        })
+      : childrenOf(expression).flatMap((child) => callsIn(module, child, loops));
+  if (!isActiveCall(expression)) return below;
+  const isPathOnly =
+    expression.name === 'templatefile' && !expression.spread && !isActiveTemplate(module, expression);
+  const items = isPathOnly ? expression.items.slice(0, 1) : expression.items;
+  const roots = new Set(
+    items.flatMap(descendantsOf).map((part) => part.kind === 'reference' && part.path[0]),
+  );
+  const isBound = loops.some(({ names }) => names.some((name) => roots.has(name)));
+  const inputs = [{ ...expression, items }, ...(isBound ? loops.map(({ over }) => over) : [])];
+  return [{ call: expression, inputs }, ...below];
+}
+
+function firstName(expression: Expression | undefined): string {
+  if (expression?.kind === 'reference') return expression.path[0] ?? '';
+  return expression?.kind === 'literal' ? (String(expression.value).split('.')[0] ?? '') : '';
+}
+
+/** The providers that `init` installs, each with a file that needs it. One that is not declared is HashiCorp's. */
+function providersOf({ modules }: Configuration): Map<string, string> {
+  const providers = new Map<string, string>();
+  for (const module of modules) {
+    const declared = blocksOfType(module, 'terraform')
+      .flatMap(({ body }) => entriesOf(body).filter(({ key }) => key === 'required_providers'))
+      .flatMap(({ value }) => (value.kind === 'tuple' ? value.items : [value]).flatMap(entriesOf));
+    const need = (name: string, { document }: Block): void => {
+      const source = literalOf(attributeOf(declared.findLast(({ key }) => key === name)?.value, 'source'));
+      if (typeof source === 'string') providers.set(source.toLowerCase(), document.path);
+      else if (name !== 'terraform') providers.set(`hashicorp/${name}`, document.path);
+    };
+    for (const block of [...module.blocks.values()].flat()) {
+      const [first = ''] = block.labels;
+      if (block.type === 'provider') need(first, block);
+      if (block.type === 'terraform') for (const { step } of declared) need(step, block);
+      if (['resource', 'data', 'ephemeral'].includes(block.type))
+        need(firstName(settingOf(module, keyOf(block), 'provider')) || (first.split('_')[0] ?? ''), block);
+    }
+  }
+  return providers;
+}
+
+/** How the sinks differ, in their own text or in a value that reaches them. */
+export function sinkChanges(before: Configuration, after: Configuration): SinkChange[] {
+  const [old, now] = [sinksOf(before), sinksOf(after)];
+  const known = providersOf(before);
+  const change = (sink: Sink, what: string, isCertain = true): SinkChange[] => [
+    { phrase: `${what} in ${quoted(sink.file)}`, isForbidden: isCertain && sink.isGuarded === true },
+  ];
+  const textOf = ({ uses }: Sink): string => uses.map((use) => fingerprint(relevant(use))).join();
+  return [
+    ...[...now].flatMap(([key, sink]) => {
+      const earlier = old.get(key);
+      if (!earlier) return change(sink, `${sink.subject} is new`);
+      if (textOf(earlier) !== textOf(sink)) return change(sink, `${sink.subject} changes`);
+      if (sink.ignoresValues) return [];
+      const [from, to] = [new Trace(earlier.uses), new Trace(sink.uses)];
+      if (to.isPartial) return change(sink, `too many values to follow reach ${sink.subject}`);
+      const inputs = [...to.inputs].flatMap(([id, input]) =>
+        from.inputs.get(id)?.fingerprint === input.fingerprint ? [] : input,
+      );
+      const input = inputs.find(({ isDoubtful }) => !isDoubtful) ?? inputs[0];
+      if (!input) return [];
+      return change(
+        sink,
+        `${input.name} ${input.isDoubtful ? 'may flow' : 'flows'} into ${sink.subject}`,
+        !input.isDoubtful,
+      );
+    }),
+    ...[...old].flatMap(([key, sink]) =>
+      sink.mattersWhenGone && !now.has(key) ? change(sink, `${sink.subject} is removed`) : [],
+    ),
+    ...[...providersOf(after)]
+      .filter(([source]) => !known.has(source))
+      .map(([source, file]) => ({
+        phrase: `${quoted(file)} needs the new provider ${quoted(clipped(source, 100))}`,
+        isForbidden: true,
+      })),
+  ];
+}
+
+/** The files whose content a sink acts on. */
+export function readsOfSink(sink: Sink): Read[] {
+  if (sink.ignoresValues || sink.ignoresContent) return [];
+  const { reads } = new Trace(sink.uses);
+  const module = sink.uses[0]?.module;
+  if (!sink.runsProgram || !module) return reads;
+  const { folder } = module.configuration;
+  const outside = reads
+    .filter(({ path, extent }) => extent !== 'prefix' && /\.\w+$/.test(path))
+    .map(({ path }) => posix.dirname(path));
+  return [...reads, ...[folder, module.folder, ...outside].map((path): Read => ({ path, extent: 'folder' }))];
+}

@@ -1,0 +1,98 @@
+import { nodesOf } from '../../model/json-edit.ts';
+import { isObject, type Json } from '../../model/json.ts';
+import { isSecretName, redact } from '../../model/redact.ts';
+import { Refusal } from '../../model/verdict.ts';
+import { listed, nearest, quoted } from '../../model/words.ts';
+import { blocksOfType, type Module, settingOf } from './configuration.ts';
+import { BY_HAND } from './edit.ts';
+import type { HclReader } from './reader.ts';
+import { type Expression, HclError, literalOf } from './syntax.ts';
+import { ANY, type Change, changed, nameOf, refuseIncomplete, type Type, typeOf } from './types.ts';
+
+const KEEP_OUT = 'Keep it out of Git: give it to the plan as a secret, or read it from a secret store.';
+
+export interface Variable {
+  name: string;
+  type: Type;
+  fallback: Expression | undefined;
+  isNullable: boolean;
+}
+
+/** A declared variable that an intent may set. */
+export function variableOf(reader: HclReader, module: Module, name: string): Variable {
+  const key = `variable.${name}`;
+  if (!module.blocks.has(key)) {
+    const known = nearest(
+      name,
+      blocksOfType(module, 'variable').flatMap(({ labels }) => labels),
+      3,
+    );
+    throw new Refusal(
+      'facts-unavailable',
+      `${quoted(module.folder || '.')} declares no variable ${quoted(name)}`,
+      known.length > 0
+        ? `The nearest are ${listed(known.map(quoted))}.`
+        : 'Declare it first, in a pull request.',
+    );
+  }
+  const isOff = (flag: Expression): boolean => flag.kind === 'literal' && String(flag.value) === 'false';
+  for (const mark of ['sensitive', 'ephemeral']) {
+    const flag = settingOf(module, key, mark);
+    if (flag && !isOff(flag))
+      throw new Refusal('cannot-edit', `variable ${quoted(name)} is ${mark}`, KEEP_OUT);
+  }
+  const nullable = settingOf(module, key, 'nullable');
+  return {
+    name,
+    type: declaredType(reader, settingOf(module, key, 'type')),
+    fallback: settingOf(module, key, 'default'),
+    isNullable: !nullable || !isOff(nullable),
+  };
+}
+
+/** In JSON a type is a string. */
+function declaredType(reader: HclReader, type: Expression | undefined): Type {
+  try {
+    return typeOf(type?.kind === 'literal' ? reader.expression(String(type.value)) : type);
+  } catch (error) {
+    if (error instanceof HclError) return ANY;
+    throw error;
+  }
+}
+
+/** What a variable holds now, and what it must hold. */
+export function valuesOf(
+  variable: Variable,
+  given: Expression | undefined,
+  changes: readonly Change[],
+): [Json | undefined, Json] {
+  const { name, type, fallback, isNullable } = variable;
+  const source = given && (isNullable || literalOf(given) !== null) ? given : fallback;
+  const old = literalOf(source);
+  const isPartial = changes.some(
+    ({ steps, merges, value }) => steps.length > 0 || (merges && isObject(value)),
+  );
+  if (source && old === undefined && (given || isPartial))
+    throw new Refusal('cannot-edit', `the value of ${quoted(name)} is an expression, not a literal`, BY_HAND);
+  const wanted = changes.reduce((value, change) => changed(value, change, type, [name]), old) ?? null;
+  refuseIncomplete(wanted, type, [name]);
+  if (wanted === null && !isNullable)
+    throw new Refusal('cannot-edit', `variable ${quoted(name)} cannot be null`, 'Give it a value.');
+  return [old, wanted];
+}
+
+/** Nothing that looks like a credential goes into Git. */
+export function refuseSecrets(steps: readonly string[], value: Json): void {
+  for (const [path, part] of nodesOf(value, steps)) {
+    const names = path.filter((step) => typeof step === 'string');
+    // `password_length` may be a number.
+    const isNamedSo =
+      typeof part === 'string'
+        ? names.some(isSecretName)
+        : typeof part === 'number' &&
+          /(?:password|passwd|secret|token|key)$/i.test(names.at(-1) ?? '') &&
+          names.some(isSecretName);
+    if (isNamedSo || (typeof part === 'string' && redact(part) !== part))
+      throw new Refusal('cannot-edit', `${nameOf(path)} looks like a secret`, KEEP_OUT);
+  }
+}

@@ -1,0 +1,17 @@
+import { fileURLToPath } from 'node:url';
+import { HclReader } from '../../edit/hcl/reader.ts';
+
+let reader: Promise<HclReader> | undefined;
+
+/** Loads the parser's WebAssembly on first use. */
+export function hclReader(): Promise<HclReader> {
+  reader ??= load();
+  return reader;
+}
+
+async function load(): Promise<HclReader> {
+  const { Language, Parser } = await import('web-tree-sitter');
+  await Parser.init();
+  const grammar = import.meta.resolve('@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm');
+  return new HclReader(new Parser().setLanguage(await Language.load(fileURLToPath(grammar))));
+}
