@@ -14,9 +14,15 @@ dependencies:
   - kubernetes-client=1.34.3
   - argocd-cli=3.4.3
   - redis-server=8.8.0
+  - terraform=1.15.5
   # group: test (only the tests; the demo skips it)
   - postgresql=18.6
   - flux=2.8.8
+  - opentofu=1.11.5
+  - terraform-provider-aws=6.46.0
+  - moto=5.1.22
+  - flask=3.1.3
+  - flask-cors=6.0.2
   - jsonnet=0.22.0
   - act=0.2.87
   - actionlint=1.7.12

@@ -49,6 +49,7 @@ The pull requests are at ${world.github.web}
   1. Open ${opened[0] ?? 'one'} and read its card and its diff.
   2. Merge it, and watch Argo CD apply it in the panel "Live cluster".
   3. Try to merge the refused one: its check stops you.
+  4. Approve the last one, merge it, and watch Terraform apply it.
 
 ${WHAT_IS_REAL} Ctrl-C stops it all.`);
 }

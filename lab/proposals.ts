@@ -1,7 +1,7 @@
 export interface DemoProposal {
   title: string;
   rationale: string;
-  changes: Record<string, string | number>[];
+  changes: Record<string, string | number | object>[];
 }
 
 function rollBack(namespace: string, name: string, rationale: string): DemoProposal {
@@ -29,4 +29,15 @@ export const PROPOSALS = {
   scaleToSixty: scalePayments(60, 'The queue is growing, so more must be better.'),
   scaleToZero: scalePayments(0, 'No pods, no errors.'),
   scaleWithoutCount: scalePayments(undefined, 'It needs more capacity.'),
+  addQueue: {
+    title: 'Add a queue for refunds',
+    rationale: 'Refunds hold up payments in the shared queue.',
+    changes: [
+      {
+        action: 'terraform.set_vars',
+        workspace: 'queues',
+        vars: { queues: { refunds: { retention_days: 4 } } },
+      },
+    ],
+  },
 } satisfies Record<string, DemoProposal>;

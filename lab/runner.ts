@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitHubStandIn, Run, Runner } from './github/server.ts';
 import { projectPath } from './paths.ts';
@@ -10,7 +11,15 @@ export interface RunnerOptions {
   /** The app's URL. */
   server: string;
   kubeconfig: string;
+  /** For Terraform's jobs. */
+  env?: NodeJS.ProcessEnv;
+  /** In place of the step that runs `proviso apply`. */
+  applyStep?: (planId: string, proviso: Proviso, dir: string) => ReturnType<Proviso>;
 }
+
+type Proviso = (args: string[], env?: NodeJS.ProcessEnv) => ReturnType<typeof tryCommand>;
+
+const PLAN_KEY = randomBytes(32).toString('hex');
 
 /** Stands in for GitHub Actions: does what the workflow template does, in a fresh clone for each run. */
 export function createRunner(options: RunnerOptions): { runCi: Runner; stop: () => Promise<void> } {
@@ -38,18 +47,31 @@ async function runJob(run: Run, options: RunnerOptions, signal: AbortSignal): Re
   const credential = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${run.env.GITHUB_TOKEN}`)}`;
   try {
     await runCommand('git', ['-c', credential, 'clone', options.github.publicCloneUrl, cwd], { dir, signal });
-    const { status, output } = await tryCommand(process.execPath, [projectPath('bin/proviso'), 'ci'], {
-      dir,
-      cwd,
-      signal,
-      env: {
-        ...run.env,
-        PROVISO_SERVER: options.server,
-        PROVISO_JOB: run.inputs.id,
-        KUBECONFIG: options.kubeconfig,
-      },
-    });
-    return { ok: status === 0, log: output };
+    const outputs = join(dir, 'outputs');
+    writeFileSync(outputs, '');
+    const identity = /^(?:plan|apply)$/.test(run.inputs.kind ?? '')
+      ? { PROVISO_PLAN_KEY: PLAN_KEY, ...options.env }
+      : { KUBECONFIG: options.kubeconfig };
+    const proviso: Proviso = (args, more) =>
+      tryCommand(process.execPath, [projectPath('bin/proviso'), ...args], {
+        dir,
+        cwd,
+        signal,
+        env: {
+          ...run.env,
+          GITHUB_OUTPUT: outputs,
+          RUNNER_TEMP: dir,
+          PROVISO_SERVER: options.server,
+          PROVISO_JOB: run.inputs.id,
+          ...identity,
+          ...more,
+        },
+      });
+    const job = await proviso(['ci']);
+    const planId = /^plan-id=(.+)/m.exec(readFileSync(outputs, 'utf8'))?.[1];
+    if (planId === undefined) return { ok: job.status === 0, log: job.output };
+    const applied = await (options.applyStep?.(planId, proviso, dir) ?? proviso(['apply', planId]));
+    return { ok: applied.status === 0, log: job.output + applied.output };
   } finally {
     rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -47,3 +47,48 @@ jobs:
         with:
           server: ${{ vars.PROVISO_SERVER }}
           job: ${{ inputs.id }}
+
+  # The two jobs below are for Terraform, and have no cluster identity. Give each environment its own cloud role
+  # (deploy/iam), and allow both for the default branch only. If Proviso applies a workspace, set the secret
+  # PROVISO_PLAN_KEY in both to the same output of `openssl rand -hex 32`.
+  plan:
+    if: inputs.kind == 'plan'
+    runs-on: ubuntu-latest
+    environment: proviso-plan
+    timeout-minutes: 45
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      # Here, install terraform (with terraform_wrapper: false) or tofu, and log in with the plan role.
+      - uses: your-org/proviso@main
+        env:
+          PROVISO_PLAN_KEY: ${{ secrets.PROVISO_PLAN_KEY }}
+        with:
+          server: ${{ vars.PROVISO_SERVER }}
+          job: ${{ inputs.id }}
+
+  apply:
+    if: inputs.kind == 'apply'
+    runs-on: ubuntu-latest
+    environment: proviso-apply
+    timeout-minutes: 90
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      # Here, install the same terraform or tofu, and log in with the apply role.
+      - uses: your-org/proviso@main
+        env:
+          PROVISO_PLAN_KEY: ${{ secrets.PROVISO_PLAN_KEY }}
+        with:
+          server: ${{ vars.PROVISO_SERVER }}
+          job: ${{ inputs.id }}

@@ -32,6 +32,7 @@ export async function seedRepository(
   const agentToken = randomBytes(24).toString('base64url');
   const commits = history({
     REPO_URL: repoUrl,
+    STATE_PATH: `${dir}.tfstate`,
     TOKEN_SHA256: createHash('sha256').update(agentToken).digest('hex'),
   });
   mkdirSync(dir, { recursive: true });

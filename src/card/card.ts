@@ -2,10 +2,11 @@ import { destroyed } from '../model/facts.ts';
 import { describeObject } from '../model/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';
-import { count, describeTime, quoted } from '../model/words.ts';
+import { count, describeTime, listed, quoted } from '../model/words.ts';
 import { effectOf } from './effect.ts';
 import { factRows, type Row } from './fact-rows.ts';
 import { reviewAlerts, reviewLines } from './review.ts';
+import { terraformDiff, terraformLead, terraformRows } from './terraform.ts';
 
 /** A card's content in any medium. Its strings are untrusted text in which backticks mark code. */
 export interface Card {
@@ -34,7 +35,8 @@ export function cardOf(report: Report): Card {
   const repeatsLead =
     first?.rule === 'approval-required' && facts.unknown.length === 0 && destroyed(facts).length > 0;
   const withinPolicy = [
-    ...(facts.affectedPods === null ? [] : [count(facts.affectedPods, 'pod')]),
+    ...facts.terraform.slice(0, 3).map(({ workspace }) => `workspace ${quoted(workspace)}`),
+    ...(facts.affectedPods === null || facts.objects.length === 0 ? [] : [count(facts.affectedPods, 'pod')]),
     ...facts.scope.namespaces.slice(0, 3).map((namespace) => `namespace ${quoted(namespace)}`),
   ];
   return {
@@ -42,22 +44,29 @@ export function cardOf(report: Report): Card {
     heading: [...(isMeasured ? [verdict.level] : []), report.summary ?? titleOf(report)],
     lead: [
       ...reviewAlerts(report),
-      ...(isMeasured ? effectOf(facts) : []),
+      ...terraformLead(facts.terraform),
+      ...(isMeasured && (facts.objects.length > 0 || facts.terraform.length === 0) ? effectOf(facts) : []),
       ...(first && !repeatsLead ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
     ],
     measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
-    rows: [...factRows(facts), ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : [])],
+    rows: [
+      ...merged([...terraformRows(facts.terraform), ...factRows(facts)]),
+      ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : []),
+    ],
     reasons: verdict.reasons,
-    policy: facts.objects.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
+    policy: withinPolicy.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
     review: reviewLines(report),
-    diff: diffOf(report),
+    diff: [...terraformDiff(facts.terraform), ...diffOf(report)],
   };
 }
 
 /** A contributor's change that reaches nothing that is deployed. */
 export function isUnassessed({ facts, verdict, summary }: Report): boolean {
   return (
-    summary === null && facts.objects.length === 0 && verdict.reasons.length === 0 && verdict.level === 'L1'
+    summary === null &&
+    facts.objects.length + facts.terraform.length === 0 &&
+    verdict.reasons.length === 0 &&
+    verdict.level === 'L1'
   );
 }
 
@@ -69,14 +78,27 @@ function decisionOf(report: Report): string {
   return `${verdict.provisional && verdict.decision !== 'refuse' ? 'PROVISIONAL: ' : ''}${DECISIONS[verdict.decision]}`;
 }
 
+function merged(rows: Row[]): Row[] {
+  return [...Map.groupBy(rows, ({ label }) => label)].map(([label, all]) => ({
+    label,
+    lines: all.flatMap(({ lines }) => lines),
+  }));
+}
+
 function titleOf({ facts }: Report): string {
   const [only, second] = facts.objects.filter(({ carrier, superseded }) => !carrier && !superseded);
   const [lost] = destroyed(facts);
   if (second && lost)
     return `${VERBS[lost.action]} ${describeObject(lost)}, and makes ${count(facts.objects.length - 1, 'more change')}`;
   if (second) return `Changes ${count(facts.objects.length, 'object')}`;
+  if (!only && facts.terraform.length > 0)
+    return `Changes ${facts.terraform.length === 1 ? 'workspace' : 'workspaces'} ${listed(
+      facts.terraform.map(({ workspace }) => quoted(workspace)),
+      3,
+    )}`;
   if (!only)
     return facts.files.length === 0 ? 'No files change' : `Changes ${count(facts.files.length, 'file')}`;
+  if (only.stays) return `Removes ${describeObject(only)} from Git`;
   return `${VERBS[only.action]} ${describeObject(only)}`;
 }
 

@@ -13,7 +13,8 @@ export function conclusionOf({ verdict, review }: Report): Check['conclusion'] {
 }
 
 export function checkTitle(report: Report, validity: string | undefined): string {
-  if (conclusionOf(report) === null) return 'Waiting for the dry-run';
+  if (conclusionOf(report) === null)
+    return `Waiting for the ${report.facts.basis === 'dry-run' ? 'plan' : 'dry-run'}`;
   if (isUnassessed(report))
     return `Not assessed: nothing deployable changes in ${count(report.facts.files.length, 'file')}`;
   const { decision, lead } = cardOf(report);

@@ -66,7 +66,13 @@ export function factRows(facts: Facts): Row[] {
     label: 'Unknown',
     lines: [...facts.unavailable, ...facts.unknown].map(({ subject, reason }) => `${subject}: ${reason}`),
   };
-  return [...(objects.length > 0 ? measured : []), files, unknown].filter(({ lines }) => lines.length > 0);
+  const ofPlans =
+    facts.terraform.length > 0
+      ? measured.filter(({ label }) => ['Undo', 'Timing', 'Cost'].includes(label))
+      : [];
+  return [...(objects.length > 0 ? measured : ofPlans), files, unknown].filter(
+    ({ lines }) => lines.length > 0,
+  );
 }
 
 /** Those of one kind that change in the same way share a line. The rare come first, since the end may be cut. */

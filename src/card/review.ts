@@ -16,7 +16,7 @@ export function reviewAlerts({ review, facts }: Report): string[] {
 }
 
 /** Who has agreed, who is still needed, and the command to paste. */
-export function reviewLines({ review, code, verdict }: Report): string[] {
+export function reviewLines({ review, code, verdict, facts }: Report): string[] {
   if (!review) return [];
   const { needed, from, approvedBy, overrides, overridableBy, waitsForPlan, isExpired } = review;
   const isAsking = needed > 0 && verdict.decision !== 'refuse';
@@ -25,7 +25,9 @@ export function reviewLines({ review, code, verdict }: Report): string[] {
     : `approve by a review, or comment \`/proviso approve ${code}\``;
   return [
     ...(waitsForPlan
-      ? [`It comes from a fork. To have CI dry-run it, ${from} comments \`/proviso plan ${code}\``]
+      ? [
+          `It ${facts.terraform.some(({ runsCode }) => runsCode.length > 0) ? 'changes code that a plan would run' : 'comes from a fork'}. To let CI run it, ${from} comments \`/proviso plan ${code}\``,
+        ]
       : []),
     ...(isAsking
       ? [`Needs ${count(needed, approvedBy.length > 0 ? 'more approval' : 'approval')} from ${from}: ${how}`]

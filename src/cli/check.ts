@@ -1,21 +1,33 @@
 import { measure } from '../flows/measure.ts';
+import { withPlans } from '../footprint/workspaces.ts';
+import { ProvisoError } from '../model/errors.ts';
 import { reportOf } from '../model/report.ts';
 import { judge } from '../risk/judge.ts';
-import type { Actor } from '../risk/rule.ts';
-import { localAccess, localBase, type LocalOptions, printReport, scopeOf } from './local.ts';
+import { actorOf, localAccess, localBase, type LocalOptions, localPlans, printReport } from './local.ts';
 
-export interface CheckOptions extends LocalOptions {
+export interface CheckOptions extends Omit<LocalOptions, 'base'> {
+  base?: string;
   head: string;
+  planJson?: string;
+  infracostJson?: string;
+  workspace?: string;
+  environment?: string;
 }
 
 export async function check(options: CheckOptions): Promise<void> {
-  const base = await localBase(options);
+  if (options.planJson !== undefined)
+    return (await import('./check-plan.ts')).checkPlan(options.planJson, options);
+  if (options.base === undefined) throw new ProvisoError('bad-usage', 'give --base REF, or --plan-json FILE');
+  if ((options.infracostJson ?? options.workspace ?? options.environment) !== undefined)
+    throw new ProvisoError(
+      'bad-usage',
+      '--workspace, --environment and --infracost-json go with --plan-json',
+    );
+  const base = await localBase({ ...options, base: options.base });
   const head = await base.repository.commit(options.head);
-  const actor: Actor =
-    options.agent === undefined
-      ? { kind: 'contributor' }
-      : { kind: 'agent', scope: scopeOf(base, options.agent) };
-  const facts = await measure(base, head, localAccess(options));
+  const actor = actorOf(base.layout.config, options.agent);
+  const measured = await measure(base, head, localAccess(options));
+  const facts = withPlans(measured, await localPlans(base, head, measured, options));
   const verdict = judge(facts, base.layout.config.policy, { actor, request: null });
   printReport(
     reportOf({ base: base.commit.sha, head: head.sha, branch: null, summary: null }, facts, verdict),

@@ -1,13 +1,15 @@
+import { appendFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { runJob } from '../flows/run-job.ts';
+import { baseForJob, runJob } from '../flows/run-job.ts';
+import { commitFrom } from '../git/mirror.ts';
 import { Repository } from '../git/repository.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { claimSchema } from '../model/job.ts';
-import { isObject, type JsonObject, stringAt } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { claimSchema, type JobResult, type JobSubject } from '../model/job.ts';
+import { type JsonObject, stringAt } from '../model/json.ts';
+import { redact } from '../model/redact.ts';
 import { validate } from '../model/validate.ts';
-import { count } from '../model/words.ts';
-import { postToApp } from './app-client.ts';
+import { clipped, count } from '../model/words.ts';
+import { postAsRun } from './actions-client.ts';
 import { localAccess } from './local.ts';
 
 export interface CiOptions {
@@ -16,58 +18,56 @@ export interface CiOptions {
   repo: string;
 }
 
-const PATIENCE_MILLISECONDS = 120_000;
+type Post = (route: string, body: unknown) => Promise<JsonObject>;
 
 export async function ci({ server, job, repo }: CiOptions): Promise<void> {
-  const { env } = process;
-  const audience = server.replace(/\/+$/, '');
-  const post = (route: string, body: unknown): Promise<JsonObject> =>
-    patiently(async () => {
-      const headers = { authorization: `Bearer ${await oidcToken(audience)}` };
-      return (await postToApp(server, `/v1/jobs/${encodeURIComponent(job)}/${route}`, headers, body)).body;
-    });
-
-  const claim = validate(claimSchema, await post('claim', {}), 'unavailable');
-  const remote = { url: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`, token: env.GITHUB_TOKEN };
-  const result = await runJob(claim.subject, new Repository(resolve(repo)), remote, () => localAccess({}));
+  const post: Post = (route, body) => postAsRun(server, `/v1/jobs/${encodeURIComponent(job)}/${route}`, body);
+  const { subject } = validate(claimSchema, await post('claim', {}), 'unavailable');
+  const result = await work(subject, new Repository(resolve(repo)), post).catch(
+    (error: unknown): JobResult => ({ outcome: 'failed', reason: clipped(redact(messageOf(error)), 2000) }),
+  );
+  if (!result) return;
   await post('result', result);
   if (result.outcome === 'failed') throw new ProvisoError('unavailable', result.reason.replaceAll('\n', ' '));
   // Counts alone: a line of this log that came from a manifest could be read as a workflow command.
-  const what =
-    result.outcome === 'measured'
-      ? count(result.facts.objects.length, 'changed object')
-      : `the merge as ${result.progress.state}`;
-  process.stdout.write(`Reported ${what}.\n`);
+  process.stdout.write(
+    `Reported ${result.outcome === 'measured' ? count(result.facts.objects.length, 'changed object') : 'to the app'}.\n`,
+  );
 }
 
-/** The app may be restarting, and both of its routes are safe to repeat. */
-async function patiently<T>(request: () => Promise<T>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MILLISECONDS;
-  for (;;) {
-    const result = await attempt(request());
-    if (!(result instanceof ProvisoError)) return result;
-    const wait = (result.retryAfterSeconds ?? Infinity) * 1000;
-    if (Date.now() + wait > deadline) throw result;
-    await sleep(wait);
+/** An apply job has no result yet: `proviso apply` sends it, unless the app has ended the job. */
+async function work(subject: JobSubject, repository: Repository, post: Post): Promise<JobResult | undefined> {
+  const { env } = process;
+  const remote = { url: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`, token: env.GITHUB_TOKEN };
+  if (subject.kind === 'check' || subject.kind === 'observe')
+    return runJob(subject, repository, remote, () => localAccess({}));
+  const key = env.PROVISO_PLAN_KEY ?? '';
+  if (subject.kind === 'plan') {
+    const { planChange } = await import('../flows/terraform/plan.ts');
+    const base = await baseForJob(subject, subject.base, repository, remote);
+    return {
+      outcome: 'planned',
+      workspaces: await planChange(
+        base,
+        await commitFrom(repository, remote, subject.head),
+        subject.workspaces,
+        { key },
+      ),
+    };
   }
-}
-
-async function oidcToken(audience: string): Promise<string> {
-  const { ACTIONS_ID_TOKEN_REQUEST_URL: address, ACTIONS_ID_TOKEN_REQUEST_TOKEN: credential } = process.env;
-  const url = URL.parse(address ?? '');
-  if (!url || !credential)
-    throw new ProvisoError(
-      'bad-usage',
-      'this runs in GitHub Actions, in a job with the permission `id-token: write`',
-    );
-  url.searchParams.set('audience', audience);
-  const answer: unknown = await fetch(url, {
-    headers: { authorization: `Bearer ${credential}` },
-    signal: AbortSignal.timeout(20_000),
-  })
-    .then((response) => response.json())
-    .catch(() => undefined);
-  const token = isObject(answer) ? stringAt(answer, 'value') : undefined;
-  if (token === undefined) throw new ProvisoError('unavailable', 'GitHub Actions gave no OIDC token', 5);
-  return token;
+  const { savePlan } = await import('../flows/terraform/saved-plan.ts');
+  const planId = await savePlan(
+    await baseForJob(subject, subject.commit, repository, remote),
+    subject,
+    key,
+    async (offer) => {
+      const answer = await post('plan-id', offer);
+      if (answer.planId === null) process.stdout.write(`Nothing to apply: ${stringAt(answer, 'reason')}.\n`);
+      return stringAt(answer, 'planId');
+    },
+  );
+  if (planId === undefined) return undefined;
+  process.stdout.write(`Plan id: ${planId}\n`);
+  if (env.GITHUB_OUTPUT) await appendFile(env.GITHUB_OUTPUT, `plan-id=${planId}\n`);
+  return undefined;
 }

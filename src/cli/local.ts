@@ -3,11 +3,14 @@ import { cardAsMarkdown } from '../card/markdown.ts';
 import { cardAsText } from '../card/text.ts';
 import { type Access, clusterAccess, OFFLINE } from '../cluster/access.ts';
 import { type Base, openBase } from '../flows/base.ts';
-import { Repository } from '../git/repository.ts';
-import { type AgentConfig, CONFIG_PATH } from '../model/config.ts';
+import { type Commit, Repository } from '../git/repository.ts';
+import { type AgentConfig, type Config, CONFIG_PATH } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
+import type { Facts } from '../model/facts.ts';
 import type { Claims, Report } from '../model/report.ts';
+import type { WorkspaceFact } from '../model/terraform.ts';
 import { listed, nearest, quoted } from '../model/words.ts';
+import type { Actor } from '../risk/rule.ts';
 
 /** What `propose` and `check` share. */
 export interface LocalOptions {
@@ -16,6 +19,7 @@ export interface LocalOptions {
   agent?: string;
   format: 'text' | 'markdown' | 'json';
   offline?: boolean;
+  runCode?: boolean;
 }
 
 const EXIT_STATUS = { allow: 0, 'needs-approval': 2, refuse: 3 };
@@ -35,8 +39,26 @@ export function localAccess({ offline }: Pick<LocalOptions, 'offline'>): Access 
   return offline ? OFFLINE : clusterAccess('dry-run', { files: process.env.KUBECONFIG });
 }
 
-export function scopeOf({ layout }: Base, name: string): AgentConfig {
-  const { agents } = layout.config;
+/** New code is not run on the user's machine, with their credentials, unless they say so. */
+export async function localPlans(
+  base: Base,
+  head: Commit,
+  { terraform }: Facts,
+  { offline, runCode }: Pick<LocalOptions, 'offline' | 'runCode'>,
+): Promise<WorkspaceFact[]> {
+  const names = terraform
+    .filter(({ runsCode }) => runCode || runsCode.length === 0)
+    .map(({ workspace }) => workspace);
+  if (offline || names.length === 0) return [];
+  const { planChange } = await import('../flows/terraform/plan.ts');
+  return planChange(base, head, names, { workTree: await base.repository.workTree() });
+}
+
+export function actorOf(config: Config, agent: string | undefined): Actor {
+  return agent === undefined ? { kind: 'contributor' } : { kind: 'agent', scope: scopeOf(config, agent) };
+}
+
+export function scopeOf({ agents }: Config, name: string): AgentConfig {
   const agent = agents.find((entry) => entry.name === name);
   if (agent) return agent;
   const known = nearest(
@@ -52,7 +74,7 @@ export function scopeOf({ layout }: Base, name: string): AgentConfig {
 
 export function printReport(report: Report, format: LocalOptions['format'], claims?: Claims): void {
   const print = {
-    json: () => JSON.stringify(report, null, 2),
+    json: () => JSON.stringify({ ...report, base: report.base || null, head: report.head || null }, null, 2),
     markdown: () => cardAsMarkdown(report, { claims }),
     text: () => cardAsText(report, { claims, diff: true }),
   };

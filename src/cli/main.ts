@@ -22,7 +22,8 @@ function judging(name: string): Command {
         .choices(['text', 'markdown', 'json'])
         .default('text'),
     )
-    .option('--offline', 'use no cluster: facts from Git alone, and a provisional verdict')
+    .option('--offline', 'use no cluster and run no plan: facts from Git alone, and a provisional verdict')
+    .option('--run-code', 'plan Terraform even where the change brings new code that a plan would run')
     .addHelpText('after', '\nExit status: 0 allow, 2 needs approval, 3 refuse, 1 bad input or failure.');
 }
 
@@ -48,8 +49,12 @@ judging('propose')
 
 judging('check')
   .description('print the card for the change from one commit to another')
-  .requiredOption('--base <ref>', 'the commit that the change would be merged into')
+  .option('--base <ref>', 'the commit that the change would be merged into')
   .option('--head <ref>', 'the change', 'HEAD')
+  .option('--plan-json <file>', 'instead, judge what `terraform show -json` printed; needs no repository')
+  .option('--workspace <name>', "with --plan-json: the plan's workspace")
+  .option('--environment <name>', 'with --plan-json: its environment, such as prod')
+  .option('--infracost-json <file>', 'with --plan-json: what `infracost diff --format json` printed')
   .action(async (options: CheckOptions) => (await import('./check.ts')).check(options));
 
 program
@@ -66,13 +71,19 @@ program
   .action(async (options: CiOptions) => (await import('./ci.ts')).ci(options));
 
 program
+  .command('apply')
+  .description('apply one approved Terraform plan, inside the apply job')
+  .argument('<plan-id>', 'the id that `proviso ci` was given')
+  .action(async (planId: string) => (await import('./apply.ts')).applyPlan(planId));
+
+program
   .command('audit')
   .description("read the audit log, with the app's DATABASE_URL or PROVISO_DATA_DIR")
   .addOption(
     new Option('--format <format>', 'jsonl exports whole entries').choices(['text', 'jsonl']).default('text'),
   )
   .option('--verify', 'print nothing but whether the chain of hashes holds')
-  .option('--type <type>', 'proposal, refusal, facts, command, approval, override, merge or outcome')
+  .option('--type <type>', 'proposal, refusal, facts, command, approval, override, merge, outcome or apply')
   .option('--actor <name>', "an agent's name or a person's login")
   .option('--repository <owner/name>', 'one repository')
   .option('--pull-request <number>', 'one pull request')

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { draft } from '../flows/draft.ts';
-import { claimsOf, type Intent, intentSchema, intentTooLarge } from '../intent/intent.ts';
+import { claimsOf, type Intent, intentTooLarge, parseIntent } from '../intent/intent.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { branchOf } from '../model/proposal.ts';
-import { parseInput } from '../model/validate.ts';
 import { decodeText } from '../model/yaml.ts';
-import { localAccess, localBase, type LocalOptions, printReport, scopeOf } from './local.ts';
+import { localAccess, localBase, type LocalOptions, localPlans, printReport, scopeOf } from './local.ts';
 import type { RemoteOptions } from './propose-remote.ts';
 
 export type ProposeOptions = LocalOptions & Partial<RemoteOptions>;
@@ -19,12 +18,16 @@ export async function propose(file: string, options: ProposeOptions): Promise<vo
     return (await import('./propose-remote.ts')).proposeRemotely(intent, { ...options, server });
 
   const base = await localBase(options);
-  const scope = options.agent === undefined ? null : scopeOf(base, options.agent);
+  const scope = options.agent === undefined ? null : scopeOf(base.layout.config, options.agent);
   const {
     commit,
     report,
     intent: shown,
-  } = await draft(base, intent, { scope, access: localAccess(options) });
+  } = await draft(base, intent, {
+    scope,
+    access: localAccess(options),
+    plan: (head, facts) => localPlans(base, head, facts, options),
+  });
   if (commit && !options.preview && report.verdict.decision !== 'refuse') {
     report.branch = branchOf(randomBytes(6).toString('hex'));
     await base.repository.createBranch(report.branch, commit);
@@ -49,5 +52,5 @@ async function readIntent(file: string): Promise<Intent> {
     );
   }
   if (size > LIMITS.intentBytes) throw intentTooLarge();
-  return parseInput(intentSchema, decodeText(Buffer.concat(chunks), source), source, 'bad-intent');
+  return parseIntent(decodeText(Buffer.concat(chunks), source), source);
 }

@@ -1,5 +1,6 @@
 import type { Access } from '../cluster/access.ts';
 import { factsOf } from '../footprint/facts.ts';
+import { withPlans } from '../footprint/workspaces.ts';
 import type { Commit } from '../git/repository.ts';
 import { type Intent, requestOf, summaryOf, titleOf, withoutSecrets } from '../intent/intent.ts';
 import type { AgentConfig } from '../model/config.ts';
@@ -7,6 +8,7 @@ import { ProvisoError } from '../model/errors.ts';
 import type { Facts } from '../model/facts.ts';
 import type { RecentChange } from '../model/recent.ts';
 import { type Report, reportOf } from '../model/report.ts';
+import type { WorkspaceFact } from '../model/terraform.ts';
 import { Refusal } from '../model/verdict.ts';
 import { judge } from '../risk/judge.ts';
 import { type Base, seenThrough } from './base.ts';
@@ -28,6 +30,8 @@ export interface Proposer {
   access: Access;
   /** What was merged lately, where that is known. */
   recent?: RecentChange[];
+  /** Absent in the app, which never runs Terraform. */
+  plan?: (head: Commit, facts: Facts) => Promise<WorkspaceFact[]>;
 }
 
 /** An intent as a commit, measured and judged. Whether the commit gets a branch is the caller's business. */
@@ -76,7 +80,11 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
     const commit = isEmpty
       ? undefined
       : await base.repository.writeCommit(base.commit, files, `${titleOf(intent)}\n`, start.commit.tree);
-    const { report } = conclude(await measure(base, commit ?? base.commit, proposer.access), commit);
+    const measured = await measure(base, commit ?? base.commit, proposer.access);
+    // A workspace outside the agent's scope is not planned for it.
+    const isOutside = conclude(measured).report.verdict.reasons.some(({ rule }) => rule === 'out-of-scope');
+    const plans = commit && !isOutside ? await proposer.plan?.(commit, measured) : undefined;
+    const { report } = conclude(withPlans(measured, plans ?? []), commit);
     return { commit, intent: cleaned, report: { ...report, notes } };
   } catch (error) {
     if (error instanceof Refusal) {

@@ -2,6 +2,7 @@ import type { Access } from '../cluster/access.ts';
 import { factsOf } from '../footprint/facts.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
 import { imageChanges } from '../footprint/workload.ts';
+import { unplanned } from '../footprint/workspaces.ts';
 import type { Commit } from '../git/repository.ts';
 import { isOwnFile } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
@@ -18,6 +19,7 @@ import { type Base, layoutOf, seenThrough } from './base.ts';
 import { observeAll } from './observe-all.ts';
 import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
+import { workspacesReached } from './terraform/reach.ts';
 
 /**
  * What merging `head` into the base would do. It looks at two commits and not at an intent, so the CLI,
@@ -40,11 +42,18 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
   const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, layout)));
   const observed = await observeAll(changes, await layout.targets(), access);
   const isHeeded = (path: string): boolean => isOwnFile(path) || !matchesAny(layout.config.ignore, path);
+  const terraform = await workspacesReached(
+    base.layout.snapshot,
+    layout.snapshot,
+    changed,
+    layout.config.workspaces,
+  );
   const { notFollowed } = await layout.discovery();
   return factsOf({
     ...stamp,
     files: changed,
     observed,
+    workspaces: terraform.reached.map(({ workspace, runsCode }) => unplanned(workspace, runsCode)),
     images: await imageAnswers(observed, layout.config.registries, access),
     config: layout.config,
     opaque: unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])),
@@ -67,7 +76,9 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
           reason: 'it changes too, and belongs to no target',
         })),
       ...strayFileGaps(
-        (await strayFiles(base.layout, layout, changed)).filter(isHeeded),
+        (await strayFiles(base.layout, layout, changed)).filter(
+          (path) => isHeeded(path) && (isOwnFile(path) || !terraform.owned.has(path)),
+        ),
         notFollowed.length === 0,
       ),
     ],

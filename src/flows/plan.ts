@@ -2,7 +2,7 @@ import type { Access } from '../cluster/access.ts';
 import { fieldsOf, isGranted } from '../edit/goals.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
 import type { Commit } from '../git/repository.ts';
-import type { ObjectChoice, Plan, ReleaseChoice, Subject } from '../intent/action.ts';
+import type { ObjectChoice, Plan, ReleaseChoice, Subject, WorkspaceChange } from '../intent/action.ts';
 import { actionOf } from '../intent/actions.ts';
 import type { Intent } from '../intent/intent.ts';
 import type { AgentConfig } from '../model/config.ts';
@@ -21,6 +21,7 @@ import { objectionToFile } from './edit-proof.ts';
 import { Finder, type Found } from './find-object.ts';
 import { rollbackOf } from './rollback.ts';
 import { strayFiles } from './stray-files.ts';
+import { workspacesReached } from './terraform/reach.ts';
 
 export interface Planned {
   /** The base, or the base with commits undone. */
@@ -116,6 +117,11 @@ class Planner implements Plan {
     this.notes.push(...notes);
   }
 
+  async changeWorkspace(name: string, change: WorkspaceChange): Promise<void> {
+    const { withWorkspaceChange } = await import('./terraform/change.ts');
+    this.start = { ...this.start, layout: await withWorkspaceChange(this.start.layout, name, change) };
+  }
+
   async revert(id: string): Promise<void> {
     const { repository, commit: tip } = this.#base;
     const commit = await repository.findCommit(id);
@@ -145,9 +151,14 @@ class Planner implements Plan {
         (await objectionToFile(layout, path, 'The commit changed'));
       if (objection) throw objection;
     }
-    const outside = strayFileGaps(await strayFiles(this.#base.layout, layout, changed), false).map(
-      ({ subject }) => subject,
+    const { owned } = await workspacesReached(
+      this.#base.layout.snapshot,
+      layout.snapshot,
+      changed,
+      layout.config.workspaces,
     );
+    const stray = (await strayFiles(this.#base.layout, layout, changed)).filter((path) => !owned.has(path));
+    const outside = strayFileGaps(stray, false).map(({ subject }) => subject);
     if (outside.length > 0)
       throw new Refusal(
         'cannot-edit',

@@ -3,11 +3,8 @@ import type { Access } from '../cluster/access.ts';
 import { commitFrom } from '../git/mirror.ts';
 import type { Remote } from '../git/remote.ts';
 import type { Repository } from '../git/repository.ts';
-import { messageOf } from '../model/errors.ts';
 import type { JobResult, JobSubject } from '../model/job.ts';
 import { startingFrom } from '../model/outcome.ts';
-import { redact } from '../model/redact.ts';
-import { clipped } from '../model/words.ts';
 import { type Base, openBase } from './base.ts';
 import { measure } from './measure.ts';
 import { progressOf } from './progress.ts';
@@ -16,37 +13,41 @@ const POLL_MILLISECONDS = 2000;
 
 /** The CI side of a job. The change is read as data, and nothing in it is run. */
 export async function runJob(
-  subject: JobSubject,
+  subject: Extract<JobSubject, { kind: 'check' | 'observe' }>,
   repository: Repository,
   remote: Remote,
   newAccess: () => Access,
 ): Promise<JobResult> {
-  const baseAt = async (sha: string): Promise<Base> =>
-    openBase(
-      repository,
-      await commitFrom(repository, remote, sha),
-      subject.origin,
-      await commitFrom(repository, remote, subject.configuredBy),
-    );
-  try {
-    if (subject.kind === 'check') {
-      const [base, head] = [await baseAt(subject.base), await commitFrom(repository, remote, subject.head)];
-      return {
-        outcome: 'measured',
-        base: base.commit.sha,
-        head: head.sha,
-        facts: await measure(base, head, newAccess()),
-      };
-    }
-    const [merged, end] = [await baseAt(subject.prediction.commit), Date.now() + subject.watchSeconds * 1000];
-    for (let { prediction } = subject; ;) {
-      const progress = await progressOf(merged, remote, prediction, newAccess());
-      if (progress.state === 'healthy' || progress.state === 'failed' || Date.now() >= end)
-        return { outcome: 'observed', progress };
-      prediction = startingFrom(prediction, progress);
-      await sleep(POLL_MILLISECONDS);
-    }
-  } catch (error) {
-    return { outcome: 'failed', reason: clipped(redact(messageOf(error)), 2000) };
+  const baseAt = (sha: string): Promise<Base> => baseForJob(subject, sha, repository, remote);
+  if (subject.kind === 'check') {
+    const [base, head] = [await baseAt(subject.base), await commitFrom(repository, remote, subject.head)];
+    return {
+      outcome: 'measured',
+      base: base.commit.sha,
+      head: head.sha,
+      facts: await measure(base, head, newAccess()),
+    };
   }
+  const [merged, end] = [await baseAt(subject.prediction.commit), Date.now() + subject.watchSeconds * 1000];
+  for (let { prediction } = subject; ;) {
+    const progress = await progressOf(merged, remote, prediction, newAccess());
+    if (progress.state === 'healthy' || progress.state === 'failed' || Date.now() >= end)
+      return { outcome: 'observed', progress };
+    prediction = startingFrom(prediction, progress);
+    await sleep(POLL_MILLISECONDS);
+  }
+}
+
+export async function baseForJob(
+  { origin, configuredBy }: JobSubject,
+  sha: string,
+  repository: Repository,
+  remote: Remote,
+): Promise<Base> {
+  return openBase(
+    repository,
+    await commitFrom(repository, remote, sha),
+    origin,
+    await commitFrom(repository, remote, configuredBy),
+  );
 }

@@ -118,5 +118,5 @@ function kindsAround(object: KubeObject): string[] {
   if (podTemplateOf(object)) return AROUND_PODS;
   if (isReferable(object) || AUTOSCALER_KIND_NAMES.includes(object.kind))
     return [...WORKLOAD_KIND_NAMES, ...AROUND_PODS];
-  return object.kind === 'Service' ? [...WORKLOAD_KIND_NAMES, ...ROUTES] : [];
+  return ['ResourceQuota', ...(object.kind === 'Service' ? [...WORKLOAD_KIND_NAMES, ...ROUTES] : [])];
 }

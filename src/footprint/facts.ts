@@ -1,6 +1,7 @@
 import { type Config, parseConfig } from '../model/config.ts';
 import {
   type Basis,
+  environmentsOf,
   type Facts,
   type Failure,
   type Gap,
@@ -13,6 +14,7 @@ import {
 import { describeObject, type ObjectRef, refOf } from '../model/object.ts';
 import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
+import type { WorkspaceFact } from '../model/terraform.ts';
 import { compareText, count, distinct, listed, quoted } from '../model/words.ts';
 import { controllerGaps } from './controller.ts';
 import { costOf } from './cost.ts';
@@ -36,6 +38,7 @@ export interface Findings {
   /** Parts that change, but whose objects cannot be seen. */
   opaque?: (Gap & { target: Target })[];
   images?: ImageAnswers;
+  workspaces?: WorkspaceFact[];
   /** Prices and the calendar. Policy has no say in the facts. */
   config?: Pick<Config, 'prices' | 'calendar'>;
   gaps?: Gap[];
@@ -50,6 +53,7 @@ export function factsOf(findings: Findings): Facts {
     opaque = [],
     images = new Map(),
     gaps = [],
+    workspaces = [],
     failures = [],
   } = findings;
   const { prices, calendar } = findings.config ?? parseConfig('');
@@ -87,21 +91,17 @@ export function factsOf(findings: Findings): Facts {
       ...parts.flatMap(brokenReaders),
       ...crowdedObjects(parts),
     ]),
-    terraform: [],
+    terraform: workspaces,
     scope: scopeOf(
       [...objects.filter(({ carrier }) => !carrier), ...workloads],
-      touched,
+      [...touched, ...workspaces],
       opaque.flatMap(({ target }) => target.namespace ?? []),
     ),
     undo: undoOf(losses, { workloads, dependents, drift }, movements, isWhole && gaps.length === 0),
     dependents,
     timing: {
       rolloutsUnderWay: movements.filter(isRollingOut).map(({ seen }) => refOf(seen.object)),
-      ...calendarAt(
-        calendar,
-        targets.map(({ environment }) => environment),
-        new Date(measuredAt),
-      ),
+      ...calendarAt(calendar, environmentsOf({ targets, terraform: workspaces }), new Date(measuredAt)),
     },
     cost: costOf(parts, movements, prices, isWhole && gaps.length === 0),
     unknown: unique([
@@ -188,7 +188,7 @@ export function clusterFailure(target: string, reason: string): Failure {
 
 function scopeOf(
   objects: readonly Pick<ObjectFact, 'kind' | 'namespace' | 'name'>[],
-  targets: readonly Target[],
+  targets: readonly { environment: string | null }[],
   unseen: string[],
 ): Facts['scope'] {
   const namespaces = distinct([

@@ -2,7 +2,7 @@ import { CONFIG_PATH, isOwnFile } from '../model/config.ts';
 import type { Gap } from '../model/facts.ts';
 import { quoted } from '../model/words.ts';
 
-const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl)$|(?:^|\/)Kustomization$/;
+const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl)$|(?:^|\/)Kustomization$/i;
 const PROSE =
   /\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|\/)(?:LICENSE|NOTICE|README|\.gitignore|\.editorconfig)$/i;
 
@@ -17,6 +17,8 @@ export function strayFileGaps(paths: readonly string[], discoveryIsComplete: boo
     if (isOwnFile(path)) return [{ subject, reason: 'it changes how pull requests are checked' }];
     if (path.startsWith('.github/')) return [];
     const mayDeploy = discoveryIsComplete ? DEPLOYABLE.test(path) : !PROSE.test(path);
-    return mayDeploy ? [{ subject, reason: 'it belongs to no target, so its effect was not measured' }] : [];
+    return mayDeploy
+      ? [{ subject, reason: 'it belongs to no target or workspace, so its effect was not measured' }]
+      : [];
   });
 }

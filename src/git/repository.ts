@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
 import { clipped, quoted } from '../model/words.ts';
 import { run, type RunResult } from '../process/run.ts';
@@ -154,13 +156,42 @@ export class Repository {
     return this.commit(stdout.toString().trim());
   }
 
+  /** Writes a tree's files into a new folder, through an index of its own beside it. */
+  async checkOut(tree: string, folder: string): Promise<void> {
+    await mkdir(folder);
+    const env = {
+      GIT_INDEX_FILE: `${folder}.index`,
+      GIT_WORK_TREE: folder,
+      GIT_DIR: await this.#path('--absolute-git-dir'),
+    };
+    await this.#git(['-c', 'core.bare=false', 'read-tree', '--reset', '-u', '--no-sparse-checkout', tree], {
+      env,
+    });
+  }
+
+  /** The top of the user's own checkout. */
+  async workTree(): Promise<string> {
+    return resolve(this.dir, await this.#path('--show-cdup'));
+  }
+
+  async #path(option: string): Promise<string> {
+    return (await this.#git(['rev-parse', option])).stdout.toString().trimEnd();
+  }
+
   /** Fails if the branch exists. */
   async createBranch(name: string, commit: Commit): Promise<void> {
     await this.#git(['update-ref', `refs/heads/${name}`, commit.sha, '']);
   }
 
-  async #git(args: string[], options: { input?: string; alsoFine?: number } = {}): Promise<RunResult> {
-    const result = await run('git', args, { cwd: this.dir, env: this.#env, input: options.input });
+  async #git(
+    args: string[],
+    options: { input?: string; alsoFine?: number; env?: NodeJS.ProcessEnv } = {},
+  ): Promise<RunResult> {
+    const result = await run('git', args, {
+      cwd: this.dir,
+      env: { ...this.#env, ...options.env },
+      input: options.input,
+    });
     if (result.status === 0 || (result.status === options.alsoFine && result.stderr === '')) return result;
     throw new ProvisoError('git-failed', `git ${args[0]} failed: ${clipped(result.stderr, 500)}`);
   }

@@ -1,14 +1,18 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
+import * as z from 'zod';
 import type { App } from '../flows/app/app.ts';
 import { claimOf, jobFor, takeResult } from '../flows/app/job-protocol.ts';
+import { issuePlanId, usePlanId } from '../flows/app/plan-ids.ts';
 import { ProvisoError } from '../model/errors.ts';
-import { jobResultSchema } from '../model/job.ts';
+import { jobResultSchema, planOfferSchema } from '../model/job.ts';
 import type { Json } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import { validate } from '../model/validate.ts';
 import { bearerToken, limitedTo } from './request.ts';
 
-/** The two routes that every kind of CI job calls, under its OIDC token. */
+const useSchema = z.strictObject({ planId: z.string().regex(/^[ -~]*$/), fileHash: z.string().nullable() });
+
+/** What CI jobs call, under their OIDC token. */
 export function jobRoutes(app: App): Hono {
   return new Hono()
     .post('/:id{[0-9a-f-]+}/claim', async (context) =>
@@ -16,10 +20,22 @@ export function jobRoutes(app: App): Hono {
     )
     .post('/:id{[0-9a-f-]+}/result', limitedTo(LIMITS.jobResultBytes), async (context) => {
       const job = await jobFor(app, context.req.param('id'), bearerToken(context));
-      const body = await context.req
-        .json<Json>()
-        .catch(() => Promise.reject(new ProvisoError('bad-request', 'the body is not JSON')));
-      await takeResult(app, job, validate(jobResultSchema, body, 'bad-request'));
+      await takeResult(app, job, await bodyOf(context, jobResultSchema));
       return context.json({ id: job.id });
+    })
+    .post('/:id{[0-9a-f-]+}/plan-id', limitedTo(LIMITS.jobResultBytes), async (context) => {
+      const job = await jobFor(app, context.req.param('id'), bearerToken(context));
+      return context.json(await issuePlanId(app, job, await bodyOf(context, planOfferSchema)));
+    })
+    .post('/plan-ids/use', limitedTo(1024), async (context) => {
+      const { planId, fileHash } = await bodyOf(context, useSchema);
+      return context.json({ job: await usePlanId(app, planId, bearerToken(context), fileHash) });
     });
+}
+
+async function bodyOf<T>(context: Context, schema: z.ZodType<T>): Promise<T> {
+  const body = await context.req
+    .json<Json>()
+    .catch(() => Promise.reject(new ProvisoError('bad-request', 'the body is not JSON')));
+  return validate(schema, body, 'bad-request');
 }

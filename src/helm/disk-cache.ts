@@ -1,15 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type FetchedChart, unpackChart } from './archive.ts';
 import type { ChartReference } from './reference.ts';
+import { cacheFolder } from '../process/cache.ts';
 
 export function cacheFileOf({ url, name, version }: ChartReference): string {
   const key = createHash('sha256')
     .update(JSON.stringify([url, name, version]))
     .digest('hex');
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'proviso', 'charts', `${key}.tgz`);
+  return join(cacheFolder('charts'), `${key}.tgz`);
 }
 
 /** A damaged file counts as absent, so that the next fetch repairs it. */

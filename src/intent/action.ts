@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { JsonObject } from '../model/json.ts';
+import type { Json, JsonObject } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
 import { workloadKindOf } from '../model/workload.ts';
 
@@ -62,6 +62,13 @@ export function describeRelease({ target, namespace, name }: ReleaseChoice): str
   return `\`${name === undefined ? target?.replace(/[^\w./-]/g, '_') : `${namespace}/${name}`}\``;
 }
 
+export const workspaceKey = z.string().min(1).max(253).describe('A workspace that the configuration lists.');
+export type WorkspaceChange = { vars: JsonObject } | { address: string; attribute: string; value: Json };
+
+export function describeWorkspace(name: string): string {
+  return `workspace ${describeRelease({ target: name })}`;
+}
+
 /** Which objects an action works on. */
 export interface Subject {
   /** For a message. */
@@ -93,6 +100,7 @@ export interface Plan {
   create(manifest: KubeObject, target: string | undefined): Promise<void>;
   /** Restores the pod template of a revision, or else of the one before the current. */
   restore(choice: ObjectChoice, subject: Subject, revision: number | undefined): Promise<void>;
+  changeWorkspace(name: string, change: WorkspaceChange): Promise<void>;
   revert(commit: string): Promise<void>;
 }
 

@@ -14,6 +14,8 @@ import { k8sSetEnv } from './actions/k8s-set-env.ts';
 import { k8sSetImage } from './actions/k8s-set-image.ts';
 import { k8sSetMetadata } from './actions/k8s-set-metadata.ts';
 import { k8sSetResources } from './actions/k8s-set-resources.ts';
+import { terraformSetAttribute } from './actions/terraform-set-attribute.ts';
+import { terraformSetVars } from './actions/terraform-set-vars.ts';
 
 export const ACTIONS = [
   k8sScale,
@@ -29,6 +31,8 @@ export const ACTIONS = [
   k8sDelete,
   helmSetValues,
   helmSetVersion,
+  terraformSetVars,
+  terraformSetAttribute,
   gitRevert,
 ] as const;
 

@@ -100,6 +100,7 @@ export function requestOf({ changes }: Intent): Request {
         change.action.startsWith('k8s.') && 'namespace' in change ? (change.namespace ?? []) : [],
       ),
     ),
+    workspaces: distinct(changes.flatMap((change) => ('workspace' in change ? change.workspace : []))),
     rollbacks: changes.filter((change) => change.action === 'k8s.rollout_undo'),
   };
 }

@@ -50,13 +50,13 @@ function placeOf(intent: JsonObject, key: string): { index: number; path: string
   if (field === 'action')
     throw new ProvisoError('bad-intent', 'the action cannot be revised: reject the proposal instead');
   // A label's or a variable's name may have dots of its own.
-  const isNested = /^(?:values|patch|manifest)$/.test(field);
+  const isNested = /^(?:values|patch|manifest|vars|value)$/.test(field);
   return { index, path: [field, ...(below === undefined ? [] : isNested ? below.split('.') : [below])] };
 }
 
 function typed(text: string, path: string[]): Json {
   if (text === 'null' && path.length > 1) return null;
-  const isFree = /^(?:values|patch|manifest)$/.test(path[0] ?? '');
+  const isFree = /^(?:values|patch|manifest|vars|value)$/.test(path[0] ?? '');
   if (isFree && /^(?:true|false)$/.test(text)) return text === 'true';
   return (isFree || NUMERIC.has(path.join())) && /^(?:0|-?[1-9]\d{0,14})$/.test(text) ? Number(text) : text;
 }

@@ -10,6 +10,7 @@ export const AUDIT_TYPES = [
   'override',
   'merge',
   'outcome',
+  'apply',
 ] as const;
 
 export interface AuditEntry {

@@ -1,7 +1,7 @@
 export const COMMANDS = {
   help: { usage: '', does: 'lists these commands' },
   recheck: { usage: '', does: 'measures again' },
-  plan: { usage: 'CODE', does: "lets CI dry-run a fork's change" },
+  plan: { usage: 'CODE', does: "lets CI run a fork's change, or new Terraform code" },
   explain: { usage: '[RULE]', does: 'says what a rule is for, or why the verdict is what it is' },
   approve: { usage: 'CODE', does: 'approves the facts that carry this code' },
   override: { usage: 'CODE REASON', does: 'lets the change past a limit' },

@@ -6,8 +6,6 @@ import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
 import { parseInput } from './validate.ts';
 import { levelSchema } from './verdict.ts';
 
-export { cleanPath } from './config-parts.ts';
-
 export const CONFIG_PATH = '.github/proviso.yml';
 export const WORKFLOW_FILE = 'proviso.yml';
 export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;

@@ -200,3 +200,10 @@ export function destroyed({ objects }: Pick<Facts, 'objects'>): ObjectFact[] {
 export function isProduction(environment: string | null | undefined): boolean {
   return /(?<!\b(?:non|pre)-?)\b(?:prod|production|prd)\b/i.test(environment?.replaceAll('_', '-') ?? '');
 }
+
+export function environmentsOf({
+  targets,
+  terraform,
+}: Pick<Facts, 'targets' | 'terraform'>): (string | null)[] {
+  return [...targets, ...terraform].map(({ environment }) => environment);
+}

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { factsSchema } from './facts.ts';
 import { predictionSchema, progressSchema } from './outcome.ts';
+import { workspaceFactSchema } from './terraform.ts';
 
 const sha = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/);
 
@@ -8,8 +9,15 @@ const common = {
   /** The commit of the default branch whose configuration holds. */
   configuredBy: sha,
   /** How the repository is known to its controllers, so that the job finds the targets that the app found. */
-  origin: z.object({ urls: z.array(z.string()), defaultBranches: z.array(z.string()) }),
+  origin: z.object({
+    urls: z.array(z.string()),
+    defaultBranches: z.array(z.string()),
+    isSideBranch: z.boolean().optional(),
+  }),
 };
+
+/** How much longer than any other job it may take. */
+const slow = { extraSeconds: z.number() };
 
 export const jobSubjectSchema = z.discriminatedUnion('kind', [
   z.object({
@@ -22,9 +30,53 @@ export const jobSubjectSchema = z.discriminatedUnion('kind', [
     lastReview: z.number(),
   }),
   z.object({ kind: z.literal('observe'), ...common, prediction: predictionSchema, watchSeconds: z.number() }),
+  z.object({
+    kind: z.literal('plan'),
+    ...common,
+    ...slow,
+    base: sha,
+    head: sha,
+    checkJob: z.string(),
+    workspaces: z.array(z.string()),
+  }),
+  z.object({
+    kind: z.literal('apply'),
+    ...common,
+    ...slow,
+    workspace: z.string(),
+    commit: sha,
+    /** The plan that people agreed to, if they did. */
+    reviewed: workspaceFactSchema.nullable(),
+    rechecks: z.int(),
+  }),
 ]);
 export type JobSubject = z.infer<typeof jobSubjectSchema>;
 export type CheckSubject = Extract<JobSubject, { kind: 'check' }>;
+
+export type ApplySubject = Extract<JobSubject, { kind: 'apply' }>;
+
+/** Of a pull request's jobs in one slot, only the latest counts. */
+export function slotOf(subject: { kind: JobSubject['kind']; workspace?: string }): string {
+  if (subject.kind === 'apply') return `apply ${subject.workspace}`;
+  return subject.kind === 'plan' ? 'plan' : 'cluster';
+}
+
+/** What an apply job shows to get a plan id. */
+export const planOfferSchema = z.strictObject({
+  plan: workspaceFactSchema,
+  fileHash: z.string().regex(/^[\da-f]{64}$/),
+});
+export type PlanOffer = z.infer<typeof planOfferSchema>;
+
+const steps = z.array(z.object({ address: z.string(), action: z.string() }));
+/** `done` is null where an apply began and nothing more is known. */
+const appliedSchema = z.strictObject({
+  outcome: z.literal('applied'),
+  done: steps.nullable(),
+  failed: steps,
+  error: z.string().nullable(),
+});
+export type Applied = z.infer<typeof appliedSchema>;
 
 /** What a CI run learns when it claims its job. The dispatch itself carries only the id and the kind. */
 export const claimSchema = z.object({
@@ -40,6 +92,9 @@ export type Claim = z.infer<typeof claimSchema>;
 export const jobResultSchema = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('measured'), base: sha, head: sha, facts: factsSchema }),
   z.strictObject({ outcome: z.literal('observed'), progress: progressSchema }),
+  z.strictObject({ outcome: z.literal('planned'), workspaces: z.array(workspaceFactSchema) }),
+  z.strictObject({ outcome: z.literal('differs'), plan: workspaceFactSchema }),
+  appliedSchema,
   z.strictObject({ outcome: z.literal('failed'), reason: z.string().max(2000) }),
 ]);
 export type JobResult = z.infer<typeof jobResultSchema>;

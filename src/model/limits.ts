@@ -7,6 +7,7 @@ export const LIMITS = {
   fileBytes: 16 * MIB,
   renderedBytes: 64 * MIB,
   renderSeconds: 60,
+  planBytes: 256 * MIB,
   jobResultBytes: 16 * MIB,
   webhookBytes: 25 * MIB,
   /** Versions of a target that a rollback searches for the earlier template. */

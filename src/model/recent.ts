@@ -43,3 +43,12 @@ export function stepsOn(
       : [];
   });
 }
+
+export function placeOfWorkspace(name: string): string {
+  return `workspace ${name}`;
+}
+
+/** What two open pull requests may have in common. */
+export function touchesOf({ objects, terraform }: Facts): string[] {
+  return [...objects.map(placeOf), ...terraform.map(({ workspace }) => placeOfWorkspace(workspace))];
+}

@@ -55,6 +55,11 @@ function codeOf(head: string, facts: Facts): string {
     facts.objects.map(({ target, kind, namespace, name, action }) => [target, kind, namespace, name, action]),
     facts.workloads.map(({ pods }) => [pods.replaced, pods.added, pods.removed]),
     facts.unknown.map(({ subject }) => subject),
+    facts.terraform.map(({ workspace, resources, digest }) => [
+      workspace,
+      resources.map(({ action, address }) => [action, address]),
+      digest,
+    ]),
   ];
   return createHash('sha256')
     .update(JSON.stringify([head, size]))

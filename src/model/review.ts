@@ -47,7 +47,7 @@ export const reviewSchema = z.object({
   overridableBy: z.enum(['approver', 'admin']).nullable(),
   /** The affected pods on an earlier card for this head, where they were not what they are now. */
   podsBefore: z.int().nullable(),
-  /** A fork's change is not dry-run until an approver says so. */
+  /** A fork's change, or new Terraform code, is not run until an approver says so. */
   waitsForPlan: z.boolean(),
   /** When the facts of a passing verdict expire, or did. */
   validUntil: z.iso.datetime().nullable(),

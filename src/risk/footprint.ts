@@ -15,6 +15,11 @@ export function footprintOf(code: string, facts: Facts, { level, provisional, re
         ({ kind, count: amount }) => `${amount} of ${kind} along with ${describeObject(object)}`,
       ),
     ),
+    ...facts.terraform.flatMap(({ workspace, resources, digest }) => [
+      ...resources.map(({ action, address }) => `${action} ${quoted(address)} in ${quoted(workspace)}`),
+      // What Proviso applies is compared value by value.
+      ...(digest === null ? [] : [`other values in ${quoted(workspace)} (${digest.slice(0, 12)})`]),
+    ]),
     ...facts.undo.losses.map((loss) => `the loss of ${loss}`),
     ...facts.unknown.map(({ subject }) => `an unknown about ${subject}`),
     ...facts.obstacles.map((obstacle) => `an obstacle to ${describeObject(obstacle)}`),

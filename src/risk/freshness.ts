@@ -1,17 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Facts } from '../model/facts.ts';
+import { environmentsOf, type Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import type { Level } from '../model/verdict.ts';
 import type { Actor } from './rule.ts';
 
-/** For how many seconds a pass may rest on these facts, or undefined where their age does not matter. */
-export function lifetimeOf(facts: Facts, policy: Policy, actor: Actor, level: Level): number | undefined {
+const PLAN_SECONDS = 24 * 3600;
+
+/** Until when a pass may rest on these facts, or undefined where their age does not matter. */
+export function expiryOf(
+  facts: Facts,
+  policy: Policy,
+  actor: Actor,
+  level: Level,
+  renewedAt: Date | null,
+): Date | undefined {
   const hasClusterFacts = facts.objects.length > 0 && facts.unavailable.length === 0;
-  if (!hasClusterFacts || level < (actor.kind === 'agent' ? 'L2' : 'L3')) return undefined;
-  return policyFor(
-    policy,
-    facts.targets.map(({ environment }) => environment),
-  ).factsTtl;
+  const { factsTtl } = policyFor(policy, environmentsOf(facts));
+  const ends = [
+    ...(hasClusterFacts ? [(renewedAt?.getTime() ?? Date.parse(facts.measuredAt)) + factsTtl * 1000] : []),
+    ...facts.terraform.flatMap(({ plannedAt }) =>
+      plannedAt === null ? [] : Date.parse(plannedAt) + PLAN_SECONDS * 1000,
+    ),
+  ];
+  return ends.length === 0 || level < (actor.kind === 'agent' ? 'L2' : 'L3')
+    ? undefined
+    : new Date(Math.min(...ends));
 }
 
 /** Whether two readings of the cluster say the same about a change. The time and the calendar are not the cluster's. */

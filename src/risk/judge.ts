@@ -1,4 +1,4 @@
-import type { Facts } from '../model/facts.ts';
+import { environmentsOf, type Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import { stepsOn, undoes } from '../model/recent.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';
@@ -55,8 +55,11 @@ const EFFECTS: Record<Actor['kind'], Record<Rule['kind'], Reason['effect']>> = {
 
 export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdict {
   const { actor, refusal } = context;
-  const environments = facts.targets.map(({ environment }) => environment);
-  const policy = { ...policyFor(teamPolicy, environments), stepsOn: paceOf(facts, teamPolicy, context) };
+
+  const policy = {
+    ...policyFor(teamPolicy, environmentsOf(facts)),
+    stepsOn: paceOf(facts, teamPolicy, context),
+  };
   const { level, causes } = classify(facts);
   const judged = { ...context, facts, policy, level, levelCauses: causes };
   const effects = {
@@ -78,8 +81,9 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
   ]);
   return {
     decision: decisionOf(reasons),
-    level: isUnmeasured ? 'L3' : level,
-    provisional: facts.basis !== 'dry-run',
+    level:
+      isUnmeasured || (level < 'L3' && facts.terraform.some((plan) => plan.level === null)) ? 'L3' : level,
+    provisional: facts.basis !== 'dry-run' || facts.terraform.some(({ status }) => status === 'not-run'),
     reasons,
   };
 }

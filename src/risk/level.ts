@@ -12,7 +12,7 @@ const ASPECTS: Record<Aspect, [Level, string]> = {
   config: ['L2', 'changes the configuration in'],
   network: ['L3', 'changes the networking of'],
   access: ['L3', 'changes access through'],
-  privilege: ['L3', 'changes the privileges of'],
+  privilege: ['L3', 'changes the privileges, or the privileged code, of'],
   deletion: ['L3', 'deletes'],
   other: ['L3', 'makes a change that no rule classifies to'],
   data: ['L4', 'destroys data through'],
@@ -27,6 +27,20 @@ export interface Classification {
 
 /** From the rendered effect, never from the name of the action. What nothing classifies is L3. */
 export function classify(facts: Facts): Classification {
+  const parts: Classification[] = [
+    classifyObjects(facts),
+    ...facts.terraform.flatMap(({ level, levelCauses, runsCode }) => [
+      ...(level ? [{ level, causes: levelCauses }] : []),
+      ...(runsCode.length > 0
+        ? [{ level: 'L3' as const, causes: [`changes code that Terraform runs (${listed(runsCode, 2)})`] }]
+        : []),
+    ]),
+  ];
+  const level = parts.reduce<Level>((highest, part) => (part.level > highest ? part.level : highest), 'L1');
+  return { level, causes: parts.filter((part) => part.level === level).flatMap(({ causes }) => causes) };
+}
+
+function classifyObjects(facts: Facts): Classification {
   const { objects, workloads, targets, unknown, files, affectedPods } = facts;
   const inProduction = new Set(
     targets.filter(({ environment }) => isProduction(environment)).map(({ name }) => name),
@@ -55,7 +69,7 @@ export function classify(facts: Facts): Classification {
     ),
   ].map(
     ([aspect, all]) =>
-      `${ASPECTS[aspect][1]} ${listed(
+      `${aspect === 'deletion' && all.every(({ object }) => object.stays) ? 'removes from Git' : ASPECTS[aspect][1]} ${listed(
         all.map(({ object }) => describeObject(object)),
         3,
       )}`,

@@ -82,7 +82,15 @@ function affordable({ kind, replicas, podCost }: WorkloadFact, { cost }: Facts, 
 
 /** The same, for a workload whose size is a count in Git and no autoscaler's. */
 export function allowedReplicas(workload: WorkloadFact, facts: Facts, policy: Policy): Range | undefined {
-  return workload.autoscaler ? undefined : allowedSizes(workload, facts, policy);
+  const range = workload.autoscaler ? undefined : allowedSizes(workload, facts, policy);
+  // Asking for the count that Git has would change nothing, so only the live count's side of it is offered.
+  const inGit = Number(
+    facts.drift.find((one) => one.path === 'spec.replicas' && isSame(one, workload))?.git ?? Number.NaN,
+  );
+  if (!range || !(range.least <= inGit && inGit <= range.most)) return range;
+  const side =
+    (workload.replicas.from ?? 0) > inGit ? { ...range, least: inGit + 1 } : { ...range, most: inGit - 1 };
+  return side.least <= side.most ? side : undefined;
 }
 
 /** The patch that has an autoscaler take its workload as near to `wanted` as the limits allow. */

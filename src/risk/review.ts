@@ -1,6 +1,6 @@
 import type { Policy } from '../model/policy.ts';
 import type { Consent, Footprint, Review } from '../model/review.ts';
-import type { Reason, Verdict } from '../model/verdict.ts';
+import type { Level, Reason, Verdict } from '../model/verdict.ts';
 import { distinct, listed, quoted } from '../model/words.ts';
 import { growthOf } from './footprint.ts';
 import { decisionOf, isLimit } from './judge.ts';
@@ -55,9 +55,7 @@ export function applyReview(verdict: Verdict, hearing: Hearing): { verdict: Verd
 
   const isOverridden = ({ rule }: Reason): boolean => overrides.some(({ rules }) => rules.includes(rule));
   const asks = verdict.reasons.some((reason) => reason.effect === 'ask' && !isOverridden(reason));
-  const needed = asks
-    ? Math.max(0, (verdict.level === 'L4' && !approvals.allowSelfApproval ? 2 : 1) - approvedBy.length)
-    : 0;
+  const needed = asks ? Math.max(0, approvalsFor(verdict.level, approvals) - approvedBy.length) : 0;
   const settled = verdict.reasons.flatMap((reason): Reason[] => {
     if (!isOverridden(reason) && (reason.effect !== 'ask' || needed > 0)) return [reason];
     return reason.rule === 'approval-required' ? [] : [{ ...reason, effect: 'warn' }];
@@ -82,6 +80,10 @@ export function applyReview(verdict: Verdict, hearing: Hearing): { verdict: Verd
         refusing.length === 0 ? null : refusing.every(({ rule }) => isLimit(rule)) ? 'approver' : byAdmin,
     },
   };
+}
+
+export function approvalsFor(level: Level, { allowSelfApproval }: Policy['approvals']): number {
+  return level === 'L4' && !allowSelfApproval ? 2 : 1;
 }
 
 /** A rejection stands until the next push, or until the same person approves. */

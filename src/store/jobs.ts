@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
-import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema } from '../model/job.ts';
+import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema, slotOf } from '../model/job.ts';
 import type { Database } from './database.ts';
 
 const jobSchema = z.object({
@@ -33,8 +33,14 @@ export class Jobs {
 
   async add(pullRequestId: string, subject: JobSubject, provisional: Facts | null): Promise<Job> {
     const [row] = await this.#database.query(
-      `insert into proviso.jobs (id, pull_request_id, subject, provisional) values ($1, $2, $3, $4) returning ${COLUMNS}`,
-      [randomUUID(), pullRequestId, JSON.stringify(subject), provisional && JSON.stringify(provisional)],
+      `insert into proviso.jobs (id, pull_request_id, slot, subject, provisional) values ($1, $2, $3, $4, $5) returning ${COLUMNS}`,
+      [
+        randomUUID(),
+        pullRequestId,
+        slotOf(subject),
+        JSON.stringify(subject),
+        provisional && JSON.stringify(provisional),
+      ],
     );
     return jobSchema.parse(row);
   }
@@ -43,8 +49,15 @@ export class Jobs {
     return this.#find('id = $1', id);
   }
 
-  latestFor(pullRequestId: string): Promise<Job | undefined> {
-    return this.#find('pull_request_id = $1', pullRequestId);
+  latestFor(pullRequestId: string, slot = slotOf({ kind: 'check' })): Promise<Job | undefined> {
+    return this.#find('pull_request_id = $1 and slot = $2', pullRequestId, slot);
+  }
+
+  /** The oldest job in a slot that has not ended, among all of a repository's pull requests. */
+  firstInLine(repositoryId: number, slot: string): Promise<Job | undefined> {
+    const waiting = `select min(sequence) from proviso.jobs join proviso.pull_requests on pull_requests.id = pull_request_id
+                     where repository_id = $1 and slot = $2 and result is null`;
+    return this.#find(`slot = $2 and result is null and sequence = (${waiting})`, repositoryId, slot);
   }
 
   ofRun(runId: number): Promise<Job | undefined> {
@@ -68,9 +81,9 @@ export class Jobs {
     return this.#update(id, 'result = coalesce(result, $2::json)', JSON.stringify(result));
   }
 
-  async #find(condition: string, value: unknown): Promise<Job | undefined> {
+  async #find(condition: string, ...values: unknown[]): Promise<Job | undefined> {
     const sql = `select ${COLUMNS} from proviso.jobs where ${condition} order by sequence desc limit 1`;
-    return jobSchema.optional().parse((await this.#database.query(sql, [value]))[0]);
+    return jobSchema.optional().parse((await this.#database.query(sql, values))[0]);
   }
 
   async #update(id: string, assignments: string, ...values: unknown[]): Promise<Job> {

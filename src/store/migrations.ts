@@ -46,6 +46,7 @@ export const MIGRATIONS: readonly string[] = [
      id text primary key,
      sequence bigint generated always as identity,
      pull_request_id text not null references proviso.pull_requests,
+     slot text not null,
      subject json not null,
      provisional json,
      dispatched_at timestamptz,
@@ -57,6 +58,14 @@ export const MIGRATIONS: readonly string[] = [
    );
    create index on proviso.jobs (pull_request_id, sequence);
    create index on proviso.jobs (run_id);
+   create index on proviso.jobs (slot, sequence) where result is null;
+   create table proviso.plan_ids (
+     id text primary key,
+     job_id text not null unique references proviso.jobs,
+     file_hash text not null,
+     expires_at timestamptz not null,
+     used_at timestamptz
+   );
    create table proviso.rates (
      repository_id bigint,
      agent text,

@@ -32,6 +32,8 @@ const memorySchema = z.object({
   /** The footprints that the card has shown for one head, in order. */
   seen: z.object({ head: z.string(), sightings: z.array(sightingSchema) }).optional(),
   consents: z.array(consentSchema).default([]),
+  /** Approvals, after the merge, of a plan that differed. */
+  planApprovals: z.array(z.object({ login: z.string(), code: z.string() })).default([]),
   hasAskedReviewers: z.boolean().default(false),
   outcomeId: z.number().optional(),
 });

@@ -3,6 +3,7 @@ import { openEmbedded, openPostgres } from './database.ts';
 import { Events } from './events.ts';
 import { Jobs } from './jobs.ts';
 import { migrate } from './migrations.ts';
+import { PlanIds } from './plan-ids.ts';
 import { PullRequests } from './pull-requests.ts';
 import { Queue } from './queue.ts';
 import { Rates } from './rates.ts';
@@ -11,6 +12,7 @@ export interface Store {
   pullRequests: PullRequests;
   events: Events;
   jobs: Jobs;
+  planIds: PlanIds;
   audit: AuditLog;
   rates: Rates;
   queue: Queue;
@@ -30,6 +32,7 @@ export async function openStore(
       pullRequests: new PullRequests(database),
       events: new Events(database),
       jobs: new Jobs(database),
+      planIds: new PlanIds(database),
       audit: new AuditLog(database),
       rates: new Rates(database),
       queue,

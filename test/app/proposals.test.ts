@@ -119,7 +119,14 @@ test("an agent's words reach neither the title nor the commit as text, and a tok
 
 test('a title that redaction makes longer is still accepted', async () => {
   const title = `${'x'.repeat(175)} postgres://app:pw@db/x`;
-  expect((await app.propose(scalePayments(7, { title }))).status).toBe(201);
+  expect(
+    (
+      await app.propose({
+        title,
+        changes: [{ action: 'k8s.rollout_restart', namespace: 'demo', name: 'payment-service' }],
+      })
+    ).status,
+  ).toBe(201);
 });
 
 test('withdrawing closes the pull request and deletes its branch', async () => {

@@ -100,10 +100,10 @@ describe('the demo', { timeout: 240_000 }, () => {
     await expectNothingLeft(demo);
   });
 
-  test('through npm shows eight verdicts and where to merge, and cleans up on Ctrl-C', async () => {
+  test('through npm shows nine verdicts and where to merge, and cleans up on Ctrl-C', async () => {
     const demo = startDemo('npm', ['run', 'demo']);
     await demo.until('the end of the tour', () => demo.printed.stdout.includes('Ctrl-C stops it all'));
-    const steps = demo.printed.stdout.split(/^\[\d\/8\] /m).slice(1);
+    const steps = demo.printed.stdout.split(/^\[\d\/9\] /m).slice(1);
     expect(steps).toEqual(
       [
         /ALLOW/,
@@ -113,7 +113,8 @@ describe('the demo', { timeout: 240_000 }, () => {
         /ALLOW/,
         /REFUSE.*max-affected-pods/s,
         /REFUSE.*scale-to-zero/s,
-        /HTTP 400.*replicas.*The pull requests are at http.*GitHub is a local stand-in/s,
+        /HTTP 400.*replicas/s,
+        /NEEDS APPROVAL.*terraform_data.*The pull requests are at http.*GitHub is a local stand-in/s,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
 

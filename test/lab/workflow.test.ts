@@ -8,6 +8,8 @@ import { tryCommand } from '../../lab/process/command.ts';
 import { PROPOSALS } from '../../lab/proposals.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { startWorld } from '../../lab/world.ts';
+import { asPerson } from '../support/github.ts';
+import { inputsIn } from '../support/terraform.ts';
 
 const TEMPLATE = projectPath('deploy/workflow/proviso.yml');
 
@@ -46,6 +48,7 @@ async function runWithAct({ dir: worldDir, app, cluster, github, seed }, run) {
     ['--cache-server-addr', '127.0.0.1', '--action-cache-path', join(dir, 'cache')],
     ['--secret', 'PROVISO_KUBECONFIG', '--secret', `GITHUB_TOKEN=${run.env.GITHUB_TOKEN}`],
     each('--local-repository', { [checkout]: join(dir, 'checkout'), [proviso]: join(dir, 'proviso') }),
+    each('--secret', { PROVISO_PLAN_KEY: 'k'.repeat(32) }),
     each('--input', run.inputs),
     each('--var', { PROVISO_SERVER: app.url }),
     each('--env', {
@@ -66,31 +69,46 @@ async function runWithAct({ dir: worldDir, app, cluster, github, seed }, run) {
   return { ok: status === 0, log: output };
 }
 
-test('the workflow template and the action turn the check green', { timeout: 240_000 }, async () => {
-  const world = await startWorld({ argocd: false });
-  onTestFinished(world.stop);
-  const { github } = world;
-  github.actions.setRunner((run) => runWithAct(world, run));
+test(
+  'the workflow template and the action turn the check green, and plan and apply',
+  { timeout: 240_000 },
+  async () => {
+    const world = await startWorld({ argocd: false });
+    onTestFinished(world.stop);
+    const { github } = world;
+    github.actions.setRunner((run) => runWithAct(world, run));
 
-  const { report } = await propose(world, PROPOSALS.scaleToFour);
-  const run = await waitFor('the run', () => github.actions.runs.find(({ conclusion }) => conclusion));
-  expect(run.log).toContain('Job succeeded');
-  expect(run.title).toBe(`proviso check ${run.inputs.id}`);
+    const { report } = await propose(world, PROPOSALS.scaleToFour);
+    const run = await waitFor('the run', () => github.actions.runs.find(({ conclusion }) => conclusion));
+    expect(run.log).toContain('Job succeeded');
+    expect(run.title).toBe(`proviso check ${run.inputs.id}`);
 
-  const check = await waitFor('the check', async () => {
-    const response = await fetch(
-      `${github.api}/repos/${github.repository}/commits/${report.head}/check-runs`,
-      {
-        headers: { authorization: `Bearer ${github.userTokens.reader}` },
-      },
+    const check = await waitFor('the check', async () => {
+      const response = await fetch(
+        `${github.api}/repos/${github.repository}/commits/${report.head}/check-runs`,
+        {
+          headers: { authorization: `Bearer ${github.userTokens.reader}` },
+        },
+      );
+      return (await response.json()).check_runs.find(({ status }) => status === 'completed');
+    });
+    expect(check).toMatchObject({ name: 'proviso', conclusion: 'success' });
+    expect(world.cluster.auditEvents()).toContainEqual(
+      expect.objectContaining({
+        user: expect.objectContaining({ username: world.cluster.usernames.ci }),
+        requestURI: expect.stringMatching(/deployments\/payment-service\?.*dryRun=All/),
+      }),
     );
-    return (await response.json()).check_runs.find(({ status }) => status === 'completed');
-  });
-  expect(check).toMatchObject({ name: 'proviso', conclusion: 'success' });
-  expect(world.cluster.auditEvents()).toContainEqual(
-    expect.objectContaining({
-      user: expect.objectContaining({ username: world.cluster.usernames.ci }),
-      requestURI: expect.stringMatching(/deployments\/payment-service\?.*dryRun=All/),
-    }),
-  );
-});
+
+    const person = asPerson(github);
+    const { number } = (await propose(world, PROPOSALS.addQueue)).pullRequest!;
+    await person.checkBecomes(number, 'action_required');
+    await person.call(`POST /pulls/${number}/reviews`, { event: 'APPROVE' });
+    await person.checkBecomes(number, 'success');
+    await person.call(`PUT /pulls/${number}/merge`, {});
+    await waitFor('the apply', () =>
+      github.actions.runs.find(({ inputs, conclusion }) => inputs.kind === 'apply' && conclusion),
+    );
+    expect(inputsIn(`${world.seed.dir}.tfstate`)).toEqual({ refunds: { retention_days: 4 } });
+  },
+);

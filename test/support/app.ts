@@ -22,7 +22,7 @@ async function freePort() {
 export function startAppWithoutCluster(env = {}) {
   return assemble(async (own) => {
     const dir = ownTempFolder(own, 'proviso-app-');
-    const users = { approver: 'write', reader: 'read' } as const;
+    const users = { approver: 'write', 'second-approver': 'write', reader: 'read' } as const;
     const github = own(
       await startGitHub({
         dir: join(dir, 'github'),

@@ -27,16 +27,40 @@ export const reroute = (...more) => ({
   ],
 });
 
-/** A world without Argo CD, and what people do on its pull requests. `second-approver` is an admin. */
-export async function startReview(appEnv = {}) {
-  const world = await startWorld({ argocd: false, appEnv });
-  const { github, cluster } = world;
+/** A world without Argo CD, and what people do in it. */
+export async function startReview() {
+  const world = await startWorld({ argocd: false });
+  const { github, cluster, seed } = world;
+  return {
+    ...reviewIn({
+      github,
+      seed,
+      agent: agentOf(world.app.url, world.agentToken),
+      dataDir: `${world.dir}/app/data`,
+    }),
+    world,
+    stop: world.stop,
+    async scaleLive(replicas) {
+      await cluster.kubectl([
+        '-n',
+        'demo',
+        'scale',
+        'deployment',
+        'payment-service',
+        `--replicas=${replicas}`,
+      ]);
+      await cluster.kubectl(['-n', 'demo', 'rollout', 'status', 'deployment', 'payment-service']);
+    },
+  };
+}
+
+/** What people do on pull requests. `second-approver` is an admin. */
+export function reviewIn({ github, seed, agent, dataDir }) {
   github.setPermission('second-approver', 'admin');
-  const agent = agentOf(world.app.url, world.agentToken);
   const person = asPerson(github);
   const as = (login) => asPerson(github, login);
   const audit = async (...flags) =>
-    (await proviso(['audit', ...flags], { env: { PROVISO_DATA_DIR: `${world.dir}/app/data` } })).stdout;
+    (await proviso(['audit', ...flags], { env: { PROVISO_DATA_DIR: dataDir } })).stdout;
   const ours = async (number, kind) =>
     (await person.comments(number)).filter(
       ({ user, body }) => user.type === 'Bot' && body.includes(`<!-- proviso:${kind}`),
@@ -94,7 +118,6 @@ export async function startReview(appEnv = {}) {
   }
 
   return {
-    world,
     github,
     agent,
     person,
@@ -102,7 +125,6 @@ export async function startReview(appEnv = {}) {
     audit,
     push,
     pullRequest,
-    stop: world.stop,
     async propose(intent, conclusion) {
       const { status, body } = await agent.propose(intent);
       expect([status, body.detail, status === 422 && body.report.verdict]).toEqual([201, undefined, false]);
@@ -119,18 +141,7 @@ export async function startReview(appEnv = {}) {
       );
     },
     configure: (more) =>
-      person.push('main', () => ({ [CONFIG]: `${workTree(world.seed.dir).read('HEAD', CONFIG)}\n${more}` })),
-    async scaleLive(replicas) {
-      await cluster.kubectl([
-        '-n',
-        'demo',
-        'scale',
-        'deployment',
-        'payment-service',
-        `--replicas=${replicas}`,
-      ]);
-      await cluster.kubectl(['-n', 'demo', 'rollout', 'status', 'deployment', 'payment-service']);
-    },
+      person.push('main', () => ({ [CONFIG]: `${workTree(seed.dir).read('HEAD', CONFIG)}\n${more}` })),
   };
 }
 

@@ -59,7 +59,11 @@ test.each([
 test.each([
   ['a manifest of no target', { 'elsewhere/db.yaml': deployment('db') }, 'belongs to no target'],
   ['Terraform', { 'infra/main.tf': '' }, 'belongs to no target'],
-  ['a workflow', { '.github/workflows/proviso.yml': 'on: push' }, 'how pull requests are checked'],
+  [
+    'a workflow',
+    { '.github/workflows/proviso.yml': 'on: {workflow_dispatch: {inputs: {id: {}, kind: {}}}}' },
+    'how pull requests are checked',
+  ],
   [
     'an encrypted object',
     { 'shop/key.yaml': yaml(object('Secret', 'key', { sops: { mac: 'ENC[x]' } })) },

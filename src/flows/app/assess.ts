@@ -1,22 +1,25 @@
 import { factsOf } from '../../footprint/facts.ts';
 import { calendarAt } from '../../footprint/timing.ts';
+import { withPlans } from '../../footprint/workspaces.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import { requestOf, summaryOf } from '../../intent/intent.ts';
 import { ProvisoError } from '../../model/errors.ts';
-import type { Facts, Failure } from '../../model/facts.ts';
+import { environmentsOf, type Facts, type Failure } from '../../model/facts.ts';
 import { matchesAny } from '../../model/globs.ts';
 import { type RecentChange, undoes } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import type { Consent, Footprint } from '../../model/review.ts';
 import { quoted } from '../../model/words.ts';
 import { footprintOf, podsIn } from '../../risk/footprint.ts';
-import { lifetimeOf } from '../../risk/freshness.ts';
+import { expiryOf } from '../../risk/freshness.ts';
 import { judge } from '../../risk/judge.ts';
 import { applyReview, type Standing } from '../../risk/review.ts';
+import type { Job } from '../../store/jobs.ts';
 import { type Base, openBase } from '../base.ts';
 import { recentIn } from './app.ts';
 import { type CheckJob, currentJob, factsFrom, renewed } from './check-job.ts';
 import { consentsOf, sightingsOf } from './consents.ts';
+import { currentPlanJob, plansFrom } from './plan-job.ts';
 import type { Visit } from './visit.ts';
 
 export interface Assessment {
@@ -24,6 +27,10 @@ export interface Assessment {
   footprint: Footprint;
   /** The CI job that the facts come from, or will. */
   job: CheckJob | undefined;
+  /** The one for its Terraform. */
+  planJob: Job | undefined;
+  /** Those of the two that may run. */
+  jobsToStart: Job[];
   /** The merged pull request that this one undoes. */
   undone: number | undefined;
   /** When the verdict may change by itself. */
@@ -34,7 +41,9 @@ interface Circumstances {
   head: string;
   consents: (Consent & Standing)[];
   recent: RecentChange[];
-  waitsForPlan: boolean;
+  isPlanned: boolean;
+  /** Nothing of a fork reaches a cluster or CI until an approver says so. */
+  isTrusted: boolean;
 }
 
 /** The verdict for a pull request as it is now: the latest job's facts, the default branch's policy, and what people have said. */
@@ -52,7 +61,8 @@ export async function assess(visit: Visit): Promise<Assessment> {
     head: pull.mergeGroup?.head ?? remote.head,
     consents,
     recent,
-    waitsForPlan: remote.isFork && !isPlanned && !pull.mergeGroup,
+    isPlanned,
+    isTrusted: !remote.isFork || isPlanned || pull.mergeGroup !== null,
   };
   if ('remedy' in base) {
     const measuredAt = pull.report?.facts.measuredAt ?? pull.createdAt.toISOString();
@@ -61,14 +71,15 @@ export async function assess(visit: Visit): Promise<Assessment> {
       circumstances,
       factsOf({ basis: 'dry-run', measuredAt, failures: [base] }),
       undefined,
+      undefined,
     );
   }
-  const wanted = { base, head: circumstances.head, lastReview, isTrusted: !circumstances.waitsForPlan };
+  const wanted = { base, head: circumstances.head, lastReview, isTrusted: circumstances.isTrusted };
+  const concludeFrom = async (job: CheckJob): Promise<Assessment> =>
+    conclude(visit, circumstances, factsFrom(job), job, await currentPlanJob(visit, job));
   const job = await currentJob(visit, wanted);
-  const assessment = conclude(visit, circumstances, factsFrom(job), job);
-  if (!assessment.report.review?.isExpired) return assessment;
-  const fresh = await renewed(visit, wanted, job);
-  return conclude(visit, circumstances, factsFrom(fresh), fresh);
+  const assessment = await concludeFrom(job);
+  return assessment.report.review?.isExpired ? concludeFrom(await renewed(visit, wanted, job)) : assessment;
 }
 
 async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promise<Base | Failure> {
@@ -91,29 +102,28 @@ async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promi
   return openBase(
     home.repository,
     tip,
-    isDefault ? clone.origin : { ...clone.origin, defaultBranches: [branch] },
+    isDefault ? clone.origin : { ...clone.origin, defaultBranches: [branch], isSideBranch: true },
     clone.tip,
   );
 }
 
 function conclude(
   visit: Visit,
-  { head, consents, recent, waitsForPlan }: Circumstances,
+  { head, consents, recent, isPlanned, isTrusted }: Circumstances,
   measured: Facts,
   job: CheckJob | undefined,
+  planJob: Job | undefined,
 ): Assessment {
   const { pull, remote, config, actor } = visit;
   const { policy, calendar } = config;
   const now = new Date();
+  const mayPlan =
+    isTrusted && (isPlanned || !job?.provisional.terraform.some(({ runsCode }) => runsCode.length > 0));
   const facts = {
-    ...measured,
+    ...withPlans(measured, plansFrom(planJob, measured)),
     timing: {
       ...measured.timing,
-      ...calendarAt(
-        calendar,
-        measured.targets.map(({ environment }) => environment),
-        now,
-      ),
+      ...calendarAt(calendar, environmentsOf(measured), now),
     },
   };
   // Once someone else has pushed, the intent no longer says what the change is.
@@ -140,11 +150,9 @@ function conclude(
   });
 
   const passes = verdict.decision === 'allow' && !verdict.provisional;
-  const lifetime = passes ? lifetimeOf(facts, policy, actor, verdict.level) : undefined;
-  const validUntil =
-    lifetime === undefined
-      ? undefined
-      : new Date((job?.renewedAt?.getTime() ?? Date.parse(facts.measuredAt)) + lifetime * 1000);
+  const validUntil = passes
+    ? expiryOf(facts, policy, actor, verdict.level, job?.renewedAt ?? null)
+    : undefined;
   const isExpired = validUntil !== undefined && validUntil <= now;
   const earlier = sightingsOf(visit).findLast(
     (one) =>
@@ -158,7 +166,7 @@ function conclude(
       ...review,
       podsBefore:
         earlier && facts.workloads.length > 0 && facts.basis !== 'git' ? podsIn(earlier.footprint) : null,
-      waitsForPlan: waitsForPlan && verdict.provisional,
+      waitsForPlan: !mayPlan && verdict.provisional,
       validUntil: validUntil?.toISOString() ?? null,
       isExpired,
     },
@@ -173,6 +181,8 @@ function conclude(
     report,
     footprint,
     job,
+    planJob,
+    jobsToStart: [...(job && isTrusted ? [job] : []), ...(planJob && mayPlan ? [planJob] : [])],
     wakeAt,
     undone: recent.findLast((one) => undoes(facts, one.facts))?.number,
   };

@@ -8,6 +8,7 @@ import { saySame } from '../../risk/freshness.ts';
 import type { Job } from '../../store/jobs.ts';
 import { type Base, layoutOf } from '../base.ts';
 import { measure } from '../measure.ts';
+import { workspacesReached } from '../terraform/reach.ts';
 import { accessOf } from './app.ts';
 import { followJob } from './job-run.ts';
 import type { Visit } from './visit.ts';
@@ -38,7 +39,11 @@ export async function currentJob(visit: Visit, wanted: Wanted): Promise<CheckJob
     return { ...latest, result: (await followJob(app, repo, latest)).result };
   const { report } = pull;
   const isJustMeasured =
-    !latest && report?.head === head && report.base === base.commit.sha && report.verdict.provisional;
+    !latest &&
+    report?.head === head &&
+    report.base === base.commit.sha &&
+    report.verdict.provisional &&
+    report.facts.terraform.length === 0;
   return newJob(visit, wanted, isJustMeasured ? report.facts : await read(visit, wanted));
 }
 
@@ -71,8 +76,8 @@ async function newJob(
   provisional: Facts,
 ): Promise<CheckJob> {
   const { jobs } = app.store;
-  const { urls, defaultBranches } = base.layout.ground.origin;
-  const origin = { urls: [...urls], defaultBranches: [...defaultBranches] };
+  const { urls, defaultBranches, isSideBranch } = base.layout.ground.origin;
+  const origin = { urls: [...urls], defaultBranches: [...defaultBranches], isSideBranch };
   const subject: CheckSubject = {
     kind: 'check',
     configuredBy: clone.tip.sha,
@@ -127,6 +132,25 @@ async function baseMovedUnder(
   const { layout, changed } = await layoutOf(base, measuredBase.tree);
   const files = new Set(provisional.files);
   if (changed.some((path) => files.has(path))) return true;
+  if (provisional.terraform.length > 0) {
+    const { reached } = await workspacesReached(
+      layout.snapshot,
+      base.layout.snapshot,
+      changed,
+      layout.config.workspaces,
+    );
+    const { reached: own } = await workspacesReached(
+      layout.snapshot,
+      base.layout.snapshot,
+      provisional.files,
+      layout.config.workspaces,
+    );
+    const names = new Set([
+      ...provisional.terraform.map(({ workspace }) => workspace),
+      ...own.map(({ workspace }) => workspace.name),
+    ]);
+    if (reached.some(({ workspace }) => names.has(workspace.name))) return true;
+  }
   const ours = new Set(
     [...provisional.targets, ...(await base.layout.reachedBy(files))].map(({ name }) => name),
   );
@@ -134,8 +158,8 @@ async function baseMovedUnder(
 }
 
 export function factsFrom({ result, provisional }: CheckJob): Facts {
-  if (!result || result.outcome === 'observed') return provisional;
-  if (result.outcome === 'measured') return result.facts;
+  if (result?.outcome === 'measured') return result.facts;
+  if (result?.outcome !== 'failed') return provisional;
   const failure = {
     subject: 'The CI job',
     reason: result.reason,

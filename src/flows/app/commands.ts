@@ -4,6 +4,7 @@ import { attempt, ProvisoError } from '../../model/errors.ts';
 import { clipped, listed, nearest, quoted } from '../../model/words.ts';
 import { EXPLANATIONS } from '../../risk/explanations.ts';
 import type { CommandEvent } from '../../store/events.ts';
+import { plansToApply } from './apply.ts';
 import { rebase, revert, revise } from './change-commands.ts';
 import { approve, override, plan, recheck, reject } from './review-commands.ts';
 import type { Visit } from './visit.ts';
@@ -73,7 +74,11 @@ async function handle(visit: Visit, command: CommandEvent): Promise<string[] | v
       `there is no command ${quoted(clipped(name, 40))}. Did you mean ${quoted(usageOf(guess))}?`,
     );
   }
-  if (visit.remote.state !== 'open' && !AT_ANY_TIME.has(name))
+  const isForApply =
+    visit.remote.state === 'merged' &&
+    plansToApply(visit.pull).length > 0 &&
+    (name === 'approve' || name === 'recheck');
+  if (visit.remote.state !== 'open' && !AT_ANY_TIME.has(name) && !isForApply)
     throw new ProvisoError('conflict', `the pull request is ${visit.remote.state}`);
   return HANDLERS[name](visit, command);
 }

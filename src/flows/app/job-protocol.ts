@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Repo } from '../../github/github.ts';
 import { assertClaims, assertOwnWorkflow } from '../../github/oidc.ts';
 import { ProvisoError } from '../../model/errors.ts';
-import type { Claim, JobResult } from '../../model/job.ts';
+import { type Claim, type JobResult, slotOf } from '../../model/job.ts';
 import type { Job } from '../../store/jobs.ts';
 import { type App, repoOf } from './app.ts';
 
-export type RunningJob = Job & { runId: number; deadline: Date };
+export type RunningJob = Job & { runId: number; deadline: Date; repo: Repo };
+
+const OUTCOMES = { check: 'measured', observe: 'observed', plan: 'planned', apply: 'applied' };
 
 const CLOCK_SKEW_MILLISECONDS = 60_000;
 
@@ -17,7 +20,7 @@ export async function jobFor(app: App, id: string, token: string): Promise<Runni
   const repo = pull && (await repoOf(app, pull));
   if (!job || !repo) throw new ProvisoError('not-found', 'there is no such job');
   assertOwnWorkflow(claims, repo);
-  if ((await app.store.jobs.latestFor(pull.id))?.id !== job.id) {
+  if ((await app.store.jobs.latestFor(pull.id, slotOf(job.subject)))?.id !== job.id) {
     throw new ProvisoError(
       'conflict',
       'a newer job has replaced this one: the pull request or its base changed, or it was checked again',
@@ -31,7 +34,7 @@ export async function jobFor(app: App, id: string, token: string): Promise<Runni
   }
   // A re-run in Actions is a second attempt, which the app did not start.
   assertClaims(claims, { run_id: String(runId), run_attempt: '1' });
-  return { ...job, runId, deadline };
+  return { ...job, runId, deadline, repo };
 }
 
 export function claimOf({ id, subject, runId, deadline, result }: RunningJob): Claim {
@@ -42,8 +45,21 @@ export function claimOf({ id, subject, runId, deadline, result }: RunningJob): C
 /** Takes one result. The same one again is a retry, and harmless. */
 export async function takeResult({ store }: App, job: RunningJob, sent: JobResult): Promise<void> {
   if (!job.result && job.deadline < new Date()) throw ended();
-  if (sent.outcome === 'observed' && job.subject.kind !== 'observe')
-    throw new ProvisoError('bad-request', 'a check job reports facts');
+  const { subject } = job;
+  if (sent.outcome !== 'failed' && sent.outcome !== OUTCOMES[subject.kind])
+    throw new ProvisoError(
+      'bad-request',
+      `a job of kind ${subject.kind} reports \`${OUTCOMES[subject.kind]}\` or \`failed\``,
+    );
+  if (sent.outcome === 'applied' && !(await store.planIds.wasUsedBy(job.id)))
+    throw new ProvisoError('conflict', 'this job has used no plan id');
+  if (sent.outcome === 'planned' && subject.kind === 'plan') {
+    const planned = new Set(
+      sent.workspaces.filter(({ status }) => status !== 'not-run').map(({ workspace }) => workspace),
+    );
+    if (planned.symmetricDifference(new Set(subject.workspaces)).size > 0)
+      throw new ProvisoError('conflict', 'the plans are for other workspaces than the job names');
+  }
   if (sent.outcome === 'measured') {
     if (job.subject.kind !== 'check' || sent.base !== job.subject.base || sent.head !== job.subject.head) {
       throw new ProvisoError('conflict', 'the facts are for other commits than the job names');

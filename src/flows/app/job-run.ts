@@ -36,7 +36,8 @@ export async function startJob({ store, settings }: App, repo: Repo, job: Job): 
     const lookAgain = new Date(job.dispatchedAt.getTime() + RUN_APPEARS_MILLISECONDS);
     if (lookAgain > new Date()) return store.queue.at(job.pullRequestId, lookAgain);
   }
-  const deadline = job.deadline ?? new Date(Date.now() + settings.jobTimeoutSeconds * 1000);
+  const seconds = settings.jobTimeoutSeconds + ('extraSeconds' in job.subject ? job.subject.extraSeconds : 0);
+  const deadline = job.deadline ?? new Date(Date.now() + seconds * 1000);
   await store.queue.at(job.pullRequestId, deadline);
   await store.jobs.markDispatched(job.id, new Date(), deadline);
   const run = await attempt(dispatch(repo, { id: job.id, kind: job.subject.kind }));

@@ -1,7 +1,7 @@
 import type { Repo } from '../../github/github.ts';
 import { getPull } from '../../github/pulls.ts';
 import type { MergeGroup, PullRequest } from '../../store/pull-request.ts';
-import type { App } from './app.ts';
+import { type App, freshClone } from './app.ts';
 import { assess } from './assess.ts';
 import { startJob } from './job-run.ts';
 import { publishCheck } from './publish.ts';
@@ -21,16 +21,16 @@ export async function reconcileGroup(
   const memory = { ...record.memory, seen: own?.memory.seen, consents: own?.memory.consents ?? [] };
   const visit = await Visit.begin(
     app,
-    repo,
+    await freshClone(app, repo),
     { ...record, memory, proposal: own?.proposal ?? null },
     remote,
     own?.id,
   );
   const assessment = await assess(visit);
   await publishCheck(visit, assessment);
-  if (assessment.job) await startJob(app, repo, assessment.job);
+  for (const job of assessment.jobsToStart) await startJob(app, repo, job);
   await visit.save({
     report: assessment.report,
-    isFinished: !assessment.job || assessment.job.result !== null,
+    isFinished: assessment.jobsToStart.every(({ result }) => result !== null),
   });
 }

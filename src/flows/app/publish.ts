@@ -6,7 +6,7 @@ import { digestOf, findCheckRun, writeCheckRun } from '../../github/check-run.ts
 import { requestReviews, reviewsOf } from '../../github/people.ts';
 import { claimsOf } from '../../intent/intent.ts';
 import type { Check } from '../../model/check.ts';
-import { placeOf } from '../../model/recent.ts';
+import { touchesOf } from '../../model/recent.ts';
 import { describeTime, listed } from '../../model/words.ts';
 import { type App, repoOf } from './app.ts';
 import type { Assessment } from './assess.ts';
@@ -20,9 +20,10 @@ const MOST_SIGHTINGS = 30;
 export async function publish(visit: Visit, assessment: Assessment): Promise<void> {
   const { report, job } = assessment;
   await visit.save({ report });
-  await setTouches(visit, report.facts.objects.map(placeOf));
-  if (job?.result)
-    await visit.audit(job.id, 'facts', null, {
+  await setTouches(visit, touchesOf(report.facts));
+  const { planJob } = assessment;
+  if (job?.result && (!planJob || planJob.result))
+    await visit.audit(planJob?.id ?? job.id, 'facts', null, {
       summary: `code ${report.code}: ${checkTitle(report, undefined)}`,
       run: job.runUrl,
       report,
@@ -58,13 +59,16 @@ export async function setTouches(visit: Visit, touches: string[]): Promise<void>
 /** A renewal writes nothing, so the time that is shown is that of the dry-run's own facts. */
 function validityOf({ report: { review, facts }, job }: Assessment): string | undefined {
   if (!review?.validUntil || review.isExpired || !job) return undefined;
-  const gained = job.renewedAt ? job.renewedAt.getTime() - Date.parse(facts.measuredAt) : 0;
+  const gained =
+    job.renewedAt && facts.objects.length > 0 ? job.renewedAt.getTime() - Date.parse(facts.measuredAt) : 0;
   const until = `valid until ${describeTime(new Date(Date.parse(review.validUntil) - gained).toISOString())}`;
-  return job.provisional.basis === 'live' ? `${until}, then while the cluster is unchanged` : until;
+  return job.provisional.basis === 'live' && facts.objects.length > 0
+    ? `${until}, then while the cluster is unchanged`
+    : until;
 }
 
 function markdownOf({ pull }: Visit, assessment: Assessment, related: string[]): string {
-  const { report, job } = assessment;
+  const { report, job, planJob } = assessment;
   // Linked only once it has ended, since a link for its own sake would cost two more writes.
   const run = job?.result && job.runUrl ? `[CI run](${job.runUrl})` : undefined;
   const footer = [
@@ -72,6 +76,7 @@ function markdownOf({ pull }: Visit, assessment: Assessment, related: string[]):
     `code \`${report.code}\``,
     validityOf(assessment),
     run,
+    planJob?.result && planJob.runUrl && `[plan run](${planJob.runUrl})`,
   ]
     .filter(Boolean)
     .join(' · ');
@@ -123,7 +128,8 @@ export async function publishCheck(visit: Visit, assessment: Assessment): Promis
     conclusion: conclusionOf(report),
     title: checkTitle(report, validityOf(assessment)),
     summary: markdownOf(visit, assessment, []),
-    detailsUrl: (job?.result && job.runUrl) || remote.url,
+    detailsUrl:
+      (job?.result && job.runUrl) || (assessment.planJob?.result && assessment.planJob.runUrl) || remote.url,
   };
   const known = pull.memory.check;
   let run = known?.head === head ? known : await findCheckRun(repo, head);

@@ -14,6 +14,7 @@ import { idOfBranch } from '../../model/proposal.ts';
 import { redact } from '../../model/redact.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import { type App, freshClone, repoOf } from './app.ts';
+import { applyMerged, plansToApply } from './apply.ts';
 import { assess } from './assess.ts';
 import { runCommands } from './commands.ts';
 import { follow, recordMerge } from './follow.ts';
@@ -58,11 +59,14 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
     ({ event, isHandled }) => event.type === 'command' && !isHandled,
   );
   // A merge is final, so following it needs no word from GitHub.
-  if (pull.outcome && !isWaitedOn) return follow(app, repo, pull, pull.outcome);
+  if (pull.outcome && !isWaitedOn && plansToApply(pull).length === 0)
+    return follow(app, repo, pull, pull.outcome);
 
+  // Git first: a pull request that is still open after that is not measured against its own merge.
+  const clone = await freshClone(app, repo);
   const remote = await remotePull(app, repo, pull);
   if (!remote) return app.store.pullRequests.update(pull.id, { state: 'closed', isFinished: true });
-  const visit = await Visit.begin(app, repo, pull, remote);
+  const visit = await Visit.begin(app, clone, pull, remote);
   await visit.save({
     number: remote.number,
     url: remote.url,
@@ -86,8 +90,7 @@ async function review(visit: Visit): Promise<void> {
   await publish(visit, assessment);
   for (const time of assessment.wakeAt) await visit.wakeAt(time);
   // After the pending check is there, so that a merge cannot slip between the two.
-  if (assessment.job && !assessment.report.review?.waitsForPlan)
-    await startJob(visit.app, visit.repo, assessment.job);
+  for (const job of assessment.jobsToStart) await startJob(visit.app, visit.repo, job);
 }
 
 async function finish(visit: Visit): Promise<void> {
@@ -98,6 +101,7 @@ async function finish(visit: Visit): Promise<void> {
   const isOnlyOurs = remote.state === 'merged' || proposal?.commit === remote.head;
   if (proposal && isOnlyOurs && (await visit.clone.mirror.branch(branch))) await deleteBranch(repo, branch);
   await visit.save({ state: remote.state, withdrawn: false, isFinished: !outcome || outcome.isFinished });
+  await applyMerged(visit);
   if (outcome) await follow(app, repo, visit.pull, outcome);
 }
 

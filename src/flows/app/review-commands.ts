@@ -5,6 +5,7 @@ import { clipped, quoted } from '../../model/words.ts';
 import { isLimit } from '../../risk/judge.ts';
 import { describeApprovers } from '../../risk/review.ts';
 import type { CommandEvent } from '../../store/events.ts';
+import { codesToApprove } from './apply.ts';
 import { sightingsOf } from './consents.ts';
 import type { Visit } from './visit.ts';
 
@@ -15,8 +16,11 @@ export async function recheck(visit: Visit, { login }: CommandEvent): Promise<vo
 
 export async function plan(visit: Visit, command: CommandEvent): Promise<void> {
   await requireApprover(visit, command.login);
-  if (!visit.remote.isFork)
-    throw new ProvisoError('conflict', 'this change does not wait for that: only one from a fork does');
+  if (!visit.remote.isFork && !visit.pull.report?.facts.terraform.some(({ runsCode }) => runsCode.length > 0))
+    throw new ProvisoError(
+      'conflict',
+      'this change does not wait for that: only one from a fork, or with new Terraform code, does',
+    );
   await record(visit, command, {
     kind: 'plan',
     footprint: cardNamedIn(visit, command, 'plan'),
@@ -28,6 +32,7 @@ export async function plan(visit: Visit, command: CommandEvent): Promise<void> {
 export async function approve(visit: Visit, command: CommandEvent): Promise<void> {
   await requireApprover(visit, command.login);
   requireOutsider(visit, command.login);
+  if (visit.remote.state === 'merged') return approvePlan(visit, command);
   const footprint = finalCardNamedIn(visit, command, 'approve');
   await record(visit, command, { kind: 'approve', footprint, reason: null });
   await visit.audit(command.key, 'approval', command.login, {
@@ -36,6 +41,22 @@ export async function approve(visit: Visit, command: CommandEvent): Promise<void
     footprint,
   });
   await measureAgain(visit);
+}
+
+async function approvePlan(visit: Visit, { key, login, rest }: CommandEvent): Promise<void> {
+  const code = codeIn(rest);
+  if (!(await codesToApprove(visit)).includes(code))
+    throw new ProvisoError(
+      'conflict',
+      `the pull request is merged, and no plan with the code ${quoted(clipped(code, 20))} waits for approval`,
+    );
+  const others = visit.pull.memory.planApprovals.filter((one) => one.login !== login || one.code !== code);
+  await visit.remember({ planApprovals: [...others, { login, code }] });
+  await visit.audit(key, 'approval', login, { summary: `after the merge, of the plan with code ${code}` });
+}
+
+function codeIn(rest: string): string {
+  return rest.toLowerCase().replaceAll('`', '').split(/\s/)[0] ?? '';
 }
 
 export async function override(visit: Visit, command: CommandEvent): Promise<void> {
@@ -104,7 +125,7 @@ function cardNamedIn(
   { rest, commentId }: CommandEvent,
   name: 'plan' | 'approve' | 'override',
 ): Footprint {
-  const [code = ''] = rest.toLowerCase().replaceAll('`', '').split(/\s/);
+  const code = codeIn(rest);
   const footprint = sightingsOf(visit).findLast(({ afterComment }) => afterComment < commentId)?.footprint;
   if (code === '')
     throw new ProvisoError('bad-usage', `give the code that is on the card: ${quoted(usageOf(name))}`);

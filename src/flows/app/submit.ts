@@ -4,7 +4,7 @@ import { asksForPerson, type Intent } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { branchOf } from '../../model/proposal.ts';
-import { placeOf } from '../../model/recent.ts';
+import { placeOf, touchesOf } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import { onlyLimitsRefuse } from '../../risk/judge.ts';
 import type { PullRequest, StoredProposal } from '../../store/pull-request.ts';
@@ -142,7 +142,7 @@ async function record(
     branch: branchOf(id),
     proposal,
     report,
-    touches: report?.facts.objects.map(placeOf) ?? [],
+    touches: report ? touchesOf(report.facts) : [],
   });
 }
 
@@ -159,10 +159,7 @@ async function openTwin(
     JSON.stringify(
       report?.facts.objects.map((object) => [placeOf(object), object.fields, object.omittedFields]),
     );
-  for (const other of await pullRequests.overlapping(
-    { id, repositoryId: repo.id },
-    facts.objects.map(placeOf),
-  )) {
+  for (const other of await pullRequests.overlapping({ id, repositoryId: repo.id }, touchesOf(facts))) {
     const pull = await pullRequests.get(other.id);
     if (
       !pull?.proposal ||

@@ -10,7 +10,7 @@ import type { StoredEvent } from '../../store/events.ts';
 import type { Memory, PullRequest } from '../../store/pull-request.ts';
 import type { PullRequests } from '../../store/pull-requests.ts';
 import { type Base, openBase } from '../base.ts';
-import { type App, audit, type Clone, freshClone } from './app.ts';
+import { type App, audit, type Clone } from './app.ts';
 
 /** One run of the reconciler over one pull request: what it has read, so that nothing is asked for twice. */
 export class Visit {
@@ -49,12 +49,12 @@ export class Visit {
 
   static async begin(
     app: App,
-    repo: Repo,
+    clone: Clone,
     pull: PullRequest,
     remote: RemotePull,
     eventsOf = pull.id,
   ): Promise<Visit> {
-    const [clone, events] = await Promise.all([freshClone(app, repo), app.store.events.of(eventsOf)]);
+    const events = await app.store.events.of(eventsOf);
     return new Visit(
       app,
       clone,

@@ -1,4 +1,4 @@
-import { cleanPath } from '../../model/config.ts';
+import { cleanPath } from '../../model/config-parts.ts';
 import {
   isObject,
   type Json,

@@ -1,4 +1,4 @@
-import { cleanPath } from '../../model/config.ts';
+import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import { redact } from '../../model/redact.ts';

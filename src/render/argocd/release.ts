@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch/posix.js';
 import type { Entry } from '../../git/snapshot.ts';
-import { cleanPath } from '../../model/config.ts';
+import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
 import { type ChartRef, fileHolder, type Release, type ValueLayer } from '../../model/source.ts';

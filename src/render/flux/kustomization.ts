@@ -1,4 +1,4 @@
-import { cleanPath } from '../../model/config.ts';
+import { cleanPath } from '../../model/config-parts.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
 import { type KubeObject, refOf } from '../../model/object.ts';
 import { type Controller, type Declaration, type Recipe, type Target, targetAt } from '../../model/target.ts';

@@ -1,4 +1,4 @@
-import { cleanPath } from '../../model/config.ts';
+import { cleanPath } from '../../model/config-parts.ts';
 import { attempt } from '../../model/errors.ts';
 import { listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import { planChart } from '../helm/chart-files.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
-import { cleanPath } from '../../model/config.ts';
+import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { type Json, listAt, stringAt } from '../../model/json.ts';
 import type { ChartRef } from '../../model/source.ts';

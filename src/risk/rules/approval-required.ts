@@ -1,4 +1,4 @@
-import { listed } from '../../model/words.ts';
+import { listed, quoted } from '../../model/words.ts';
 import type { Rule } from '../rule.ts';
 
 const MOST_GAPS = 3;
@@ -10,6 +10,10 @@ export const approvalRequired: Rule = {
     const causes = facts.unknown.slice(0, MOST_GAPS).map(({ subject, reason }) => `${subject}: ${reason}.`);
     if (facts.unknown.length > MOST_GAPS)
       causes.push(`${facts.unknown.length - MOST_GAPS} more unknowns are in the facts.`);
+    for (const { workspace, runsCode } of facts.terraform.filter(({ status }) => status === 'not-run'))
+      causes.push(
+        `Workspace ${quoted(workspace)} has not been planned${runsCode.length > 0 ? ', since that would run new code' : ''}.`,
+      );
     if (level >= 'L3' && levelCauses.length > 0)
       causes.unshift(`The change is ${level}: it ${listed(levelCauses)}.`);
     if (policy.maxMonthlyCostDelta !== undefined && facts.cost.unpriced.length > 0) {

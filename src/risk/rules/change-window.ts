@@ -11,7 +11,9 @@ export const changeWindow: Rule = {
     const { timing, workloads } = facts;
     // Adding pods is what a peak calls for.
     const disturbs =
-      workloads.some(({ pods }) => pods.replaced !== 0 || pods.removed !== 0) || destroyed(facts).length > 0;
+      workloads.some(({ pods }) => pods.replaced !== 0 || pods.removed !== 0) ||
+      destroyed(facts).length > 0 ||
+      facts.terraform.some(({ destroys }) => destroys.length > 0);
     const causes = [
       ...(timing.freezes.length > 0 ? [`the freeze ${listed(timing.freezes.map(quoted))} is on`] : []),
       ...(timing.inWindow === false ? ['no allowed window is open'] : []),

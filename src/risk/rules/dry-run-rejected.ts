@@ -1,14 +1,22 @@
 import { describeObject } from '../../model/object.ts';
+import { quoted } from '../../model/words.ts';
 import type { Rule } from '../rule.ts';
 
 export const dryRunRejected: Rule = {
   name: 'dry-run-rejected',
   kind: 'broken',
-  check: ({ facts }) =>
-    facts.objects
+  check: ({ facts }) => [
+    ...facts.objects
       .filter(({ dryRun }) => dryRun === 'rejected')
       .map((object) => ({
         message: `The API server rejects ${describeObject(object)}: ${object.note}`,
         remedy: 'Correct what the server names; as it is, the sync would fail after the merge.',
       })),
+    ...facts.terraform
+      .filter(({ status }) => status === 'rejected')
+      .map(({ workspace, note }) => ({
+        message: `Workspace ${quoted(workspace)} cannot be planned: ${note?.replace(/\.?$/, '.')}`,
+        remedy: 'Correct that place. A plan on your own machine shows the whole message.',
+      })),
+  ],
 };

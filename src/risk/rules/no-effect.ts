@@ -5,7 +5,8 @@ export const noEffect: Rule = {
   kind: 'broken',
   check({ facts, request, refusal }) {
     const wasMeasured = facts.affectedPods !== null;
-    const isEmpty = facts.objects.length + facts.unknown.length + facts.unavailable.length === 0;
+    const isEmpty =
+      facts.objects.length + facts.terraform.length + facts.unknown.length + facts.unavailable.length === 0;
     if (!request || refusal || !wasMeasured || !isEmpty) return [];
     return [
       {

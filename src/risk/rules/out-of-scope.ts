@@ -1,6 +1,6 @@
 import { type AgentConfig, isGuardedPath } from '../../model/config.ts';
 import { matchesAny } from '../../model/globs.ts';
-import { listed, quoted } from '../../model/words.ts';
+import { distinct, listed, quoted } from '../../model/words.ts';
 import { type Case, type Finding, namespacesOf, type Rule } from '../rule.ts';
 
 export const outOfScope: Rule = {
@@ -33,6 +33,15 @@ function outsideAgent(judged: Case, agent: AgentConfig): Finding[] {
   return [
     ...outside('Namespace', namespacesOf(judged), agent.namespaces, `the namespaces of ${who}`),
     ...outside('Target', targets, agent.targets, `the targets of ${who}`),
+    ...outside(
+      'Workspace',
+      distinct([
+        ...(judged.request?.workspaces ?? []),
+        ...judged.facts.terraform.map(({ workspace }) => workspace),
+      ]),
+      agent.workspaces,
+      `the workspaces of ${who}`,
+    ),
     ...(judged.level > agent.maxLevel ? [tooHigh] : []),
   ];
 }

@@ -3,12 +3,14 @@ import { pathName } from '../../model/object.ts';
 import { count, describeDuration, listed, quoted } from '../../model/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
+import { sizeRemedy } from './change-window.ts';
 
 export const pace: Rule = {
   name: 'pace',
   kind: 'limit',
-  check: ({ facts, policy, actor }) =>
-    facts.workloads.flatMap((workload) => {
+  check: (judged) =>
+    judged.facts.workloads.flatMap((workload) => {
+      const { facts, policy, actor } = judged;
       const steps = policy.stepsOn?.(workload) ?? [];
       const [earlier, own] = [steps.reduce((total, { pods }) => total + pods, 0), podsAffected(workload)];
       // What is too large by itself has a rule of its own.
@@ -19,10 +21,12 @@ export const pace: Rule = {
       )
         return [];
       const others = `pull ${steps.length === 1 ? 'request' : 'requests'} ${listed(steps.map(({ number }) => String(number)))}`;
+      const smaller = smallerScale(facts, policy, [workload]);
       return {
         message: `With ${others}, it would make ${count(earlier + own, 'pod')} of ${quoted(pathName(workload))} in ${describeDuration(policy.paceWindow)}; the limit is ${policy.maxAffectedPods}.`,
-        remedy:
-          smallerScale(facts, policy, [workload]) ?? `Wait until those are older, or ${escalation(actor)}.`,
+        remedy: smaller
+          ? sizeRemedy(judged, smaller)
+          : `Wait until those are older, or ${escalation(actor)}.`,
       };
     }),
 };

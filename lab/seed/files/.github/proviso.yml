@@ -3,10 +3,18 @@ targets:
   - name: demo
     environment: staging
 
+workspaces:
+  - name: queues
+    path: infra/queues
+    varFiles: [staging.tfvars]
+    environment: staging
+    appliedBy: proviso
+
 agents:
   - name: sre-agent
     tokenSha256: '$TOKEN_SHA256'
     targets: [demo]
     namespaces: [demo]
+    workspaces: [queues]
     maxLevel: L3
     proposalsPerHour: 1000

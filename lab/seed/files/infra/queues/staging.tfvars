@@ -1,0 +1,2 @@
+# One entry for each queue.
+queues = {}

@@ -1,0 +1,33 @@
+import { appliedSummary } from '../card/apply.ts';
+import { oneLine } from '../card/inert.ts';
+import { discardPlan, savedPlan } from '../flows/terraform/saved-plan.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
+import { stringAt } from '../model/json.ts';
+import { apply } from '../terraform/terraform.ts';
+import { postAsRun } from './actions-client.ts';
+
+/** Applies the file that `proviso ci` saved under this id, once the app has agreed to spend the id on it. */
+export async function applyPlan(planId: string): Promise<void> {
+  const server = process.env.PROVISO_SERVER;
+  if (!server)
+    throw new ProvisoError(
+      'bad-usage',
+      "nothing was applied: this runs in Proviso's apply job, with the app's URL in PROVISO_SERVER",
+    );
+  const saved = await savedPlan(planId);
+  const leave = await attempt(
+    postAsRun(server, '/v1/jobs/plan-ids/use', { planId, fileHash: saved?.fileHash ?? null }),
+  );
+  if (leave instanceof ProvisoError || !saved)
+    throw new ProvisoError(
+      'forbidden',
+      `nothing was applied: ${leave instanceof ProvisoError ? leave.message : 'the plan file is missing'}`,
+    );
+  const result = await apply(saved.site, new Set(saved.addresses)).finally(() =>
+    discardPlan(planId, saved.site),
+  );
+  // Printed first, in case the app cannot be told.
+  process.stdout.write(`${oneLine(appliedSummary(result))}\n`);
+  await postAsRun(server, `/v1/jobs/${stringAt(leave, 'job')}/result`, result);
+  if (result.error !== null) process.exitCode = 1;
+}

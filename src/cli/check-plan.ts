@@ -1,0 +1,68 @@
+import { readFile, stat } from 'node:fs/promises';
+import { factsOf } from '../footprint/facts.ts';
+import { readPlan } from '../footprint/terraform/plan.ts';
+import { unplanned, withPlans } from '../footprint/workspaces.ts';
+import { parseConfig } from '../model/config.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { describeBytes, LIMITS } from '../model/limits.ts';
+import { reportOf } from '../model/report.ts';
+import { decodeText } from '../model/yaml.ts';
+import { judge } from '../risk/judge.ts';
+import type { CheckOptions } from './check.ts';
+import { actorOf, localBase, printReport } from './local.ts';
+
+/** The card for a plan that was made elsewhere. With `--base`, that commit's configuration holds. */
+export async function checkPlan(file: string, options: CheckOptions): Promise<void> {
+  const base = options.base === undefined ? undefined : await localBase({ ...options, base: options.base });
+  const config = base?.layout.config ?? parseConfig('');
+  const name = options.workspace ?? 'plan';
+  const environment = options.environment ?? config.workspaces.find((one) => one.name === name)?.environment;
+  const infracost = options.infracostJson === undefined ? undefined : await readJson(options.infracostJson);
+  const plan = {
+    ...unplanned({ name, environment, appliedBy: 'other' }),
+    ...readPlan(await readJson(file), {
+      environment: environment ?? null,
+      settings: config.terraform,
+      infracost,
+    }),
+  };
+  const facts = withPlans(
+    factsOf({
+      basis: 'dry-run',
+      measuredAt: new Date().toISOString(),
+      observed: [],
+      workspaces: [plan],
+      config,
+    }),
+    [plan],
+  );
+  const verdict = judge(facts, config.policy, { actor: actorOf(config, options.agent), request: null });
+  printReport(
+    reportOf({ base: base?.commit.sha ?? '', head: '', branch: null, summary: null }, facts, verdict),
+    options.format,
+  );
+}
+
+async function readJson(file: string): Promise<unknown> {
+  const unreadable = (error: unknown): never => {
+    throw new ProvisoError(
+      'bad-usage',
+      `cannot read ${file}: ${messageOf(error).replace(/^\w+: |,.*$/g, '')}`,
+    );
+  };
+  if ((await stat(file).catch(unreadable)).size > LIMITS.planBytes)
+    throw new ProvisoError(
+      'too-large',
+      `${file} is larger than the limit of ${describeBytes(LIMITS.planBytes)}`,
+    );
+  const text = decodeText(await readFile(file).catch(unreadable), file);
+  try {
+    return JSON.parse(text.trimStart());
+  } catch {
+    // The parser's own words would quote the file, which holds secrets.
+    throw new ProvisoError(
+      'bad-usage',
+      `${file} is not one whole JSON document: make it with \`terraform show -json PLAN_FILE\``,
+    );
+  }
+}

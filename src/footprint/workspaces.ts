@@ -1,0 +1,63 @@
+import type { Facts } from '../model/facts.ts';
+import { noPlan, type Workspace, type WorkspaceFact } from '../model/terraform.ts';
+import { quoted } from '../model/words.ts';
+
+const WORST_FIRST = [null, 'irreversible', 'disruptive', 'reversible'] as const;
+
+export function unplanned(
+  { name, environment, appliedBy }: Pick<Workspace, 'name' | 'environment' | 'appliedBy'>,
+  runsCode: string[] = [],
+): WorkspaceFact {
+  return {
+    workspace: name,
+    environment: environment ?? null,
+    appliedBy,
+    runsCode,
+    digest: null,
+    plannedAt: null,
+    ...noPlan('not-run'),
+  };
+}
+
+/** Measured facts, completed by the plans that there are. A workspace without one leaves undo and cost unknown. */
+export function withPlans(facts: Facts, plans: readonly WorkspaceFact[]): Facts {
+  if (facts.terraform.length === 0) return facts;
+  const terraform = facts.terraform.map((reached) => ({
+    ...(plans.find(({ workspace }) => workspace === reached.workspace) ?? reached),
+    runsCode: reached.runsCode,
+  }));
+  const kinds = new Set([facts.undo.kind, ...terraform.map(({ undo }) => undo)]);
+  const priced = [
+    ...(facts.objects.length > 0 ? [facts.cost] : []),
+    ...terraform.map(({ cost }) => cost),
+  ].flatMap(({ monthlyDelta }) => monthlyDelta ?? []);
+  return {
+    ...facts,
+    terraform,
+    undo: {
+      ...facts.undo,
+      kind: kinds.has('irreversible')
+        ? 'irreversible'
+        : (WORST_FIRST.find((kind) => kinds.has(kind)) ?? null),
+      losses: [...facts.undo.losses, ...terraform.flatMap(({ losses }) => losses)],
+      pods: facts.objects.length > 0 ? facts.undo.pods : null,
+    },
+    cost: {
+      monthlyDelta:
+        priced.length === 0
+          ? null
+          : Math.round(priced.reduce((total, amount) => total + amount, 0) * 100) / 100,
+      unpriced: [...facts.cost.unpriced, ...terraform.flatMap(({ cost }) => cost.unpriced)],
+    },
+    unavailable: [
+      ...facts.unavailable,
+      ...terraform
+        .filter(({ status }) => status === 'unavailable')
+        .map(({ workspace, note }) => ({
+          subject: `The plan of workspace ${quoted(workspace)}`,
+          reason: note ?? '',
+          remedy: 'Put that right, then plan it again.',
+        })),
+    ],
+  };
+}

@@ -1,0 +1,86 @@
+import { isObject, type JsonObject, numberAt, stringAt } from '../model/json.ts';
+import { isSecretName, redact, REDACTED } from '../model/redact.ts';
+import { clipped, distinct, quoted } from '../model/words.ts';
+import type { RunResult } from '../process/run.ts';
+
+const MOST_ERRORS = 5;
+const SHORTEST_SECRET = 4;
+
+/** The lines that `-json` prints. */
+export function messagesOf({ stdout }: RunResult): JsonObject[] {
+  return stdout
+    .toString()
+    .split('\n')
+    .filter((line) => line.startsWith('{') && line.endsWith('}'))
+    .map((line): unknown => JSON.parse(line))
+    .filter(isObject);
+}
+
+/**
+ * Each error's headline and place. Its detail, and whatever the headline quotes, are left out: a provider's words
+ * may hold any value of the state, marked as sensitive or not.
+ */
+export function errorsOf(result: RunResult, secrets: readonly string[]): { text: string; isInCode: boolean } {
+  const errors = messagesOf(result).filter((line) => stringAt(line, 'diagnostic', 'severity') === 'error');
+  const said = errors.map(({ diagnostic }) => {
+    const [file, line] = [
+      stringAt(diagnostic, 'range', 'filename'),
+      numberAt(diagnostic, 'range', 'start', 'line'),
+    ];
+    const place = [withoutKeys(stringAt(diagnostic, 'address') ?? ''), file && `${file}:${line}`].flatMap(
+      (one) => (one ? quoted(redact(one, secrets)) : []),
+    );
+    return `${headline(stringAt(diagnostic, 'summary') ?? '', secrets)}${place.length > 0 ? ` (${place.join(', ')})` : ''}`;
+  });
+  const plain = /^(?:│ )?Error: (.+)/m.exec(result.stderr)?.[1];
+  const all =
+    said.length > 0
+      ? distinct(said)
+      : [plain === undefined ? `it ended with status ${result.status}` : headline(plain, secrets)];
+  return {
+    text: [
+      ...all.slice(0, MOST_ERRORS),
+      ...(all.length > MOST_ERRORS ? [`and ${all.length - MOST_ERRORS} more`] : []),
+    ].join('; '),
+    isInCode:
+      errors.length > 0 &&
+      errors.every(
+        ({ diagnostic }) =>
+          stringAt(diagnostic, 'range', 'filename') &&
+          !stringAt(diagnostic, 'address')?.startsWith('provider['),
+      ),
+  };
+}
+
+/** A provider chains its causes with colons. The first says what it was doing, and the rest may echo a request. */
+function headline(summary: string, secrets: readonly string[]): string {
+  const [doing = '', ...causes] = redact(summary, secrets).split(/: |\n/);
+  const codes = causes.flatMap(
+    (cause) =>
+      /^(?:api error )?((?:[A-Z][a-z]+){2,}(?:\.[A-Za-z]+)?)$|(connection refused|no such host|i\/o timeout)/
+        .exec(cause)
+        ?.slice(1)
+        .filter(Boolean) ?? [],
+  );
+  return clipped(
+    [
+      doing.replace(/"[^"]*"?|'[^']*'|`[^`]*`?|\([^)]*\)?/g, REDACTED),
+      ...distinct(codes).filter((code) => code !== 'StatusCode' && code !== 'RequestId'),
+    ].join(': '),
+    200,
+  );
+}
+
+/** A `for_each` key may be a copy of a secret. */
+export function withoutKeys(address: string): string {
+  return address.replace(/\["(?:[^"\\]|\\.)*"\]/g, '[…]');
+}
+
+/** What the job was given that an error must not repeat. */
+export function secretsIn(env: NodeJS.ProcessEnv): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = '']) =>
+      (name.startsWith('TF_VAR_') || isSecretName(name)) && value.length >= SHORTEST_SECRET ? value : [],
+    )
+    .toSorted((a, b) => b.length - a.length);
+}
