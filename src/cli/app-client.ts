@@ -1,13 +1,19 @@
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, type JsonObject, stringAt } from '../model/json.ts';
+import { isObject, type JsonObject, numberAt, stringAt } from '../model/json.ts';
 
 export interface AppReply {
   status: number;
   body: JsonObject;
 }
 
-/** One POST to the app. A failure that may pass carries the time to wait. */
-export async function postToApp(
+export function agentHeaders(): Record<string, string> {
+  const token = process.env.PROVISO_TOKEN?.trim();
+  if (!token) throw new ProvisoError('bad-usage', "--server needs the agent's token in PROVISO_TOKEN");
+  return { authorization: `Bearer ${token}` };
+}
+
+/** One POST to the app, whatever it answers. */
+export async function askApp(
   server: string,
   path: string,
   headers: Record<string, string>,
@@ -26,9 +32,14 @@ export async function postToApp(
     throw new ProvisoError('unavailable', `the app at ${server} did not answer: ${messageOf(cause)}`, 2);
   });
   const parsed: unknown = await response.json().catch(() => undefined);
-  const reply = { status: response.status, body: isObject(parsed) ? parsed : {} };
-  if (response.ok || 'report' in reply.body) return reply;
-  const message = `the app answered ${reply.status}: ${stringAt(reply.body, 'detail') ?? response.statusText}`;
+  return { status: response.status, body: isObject(parsed) ? parsed : { detail: response.statusText } };
+}
+
+/** The same, where only a result or a report will do. A failure that may pass carries the time to wait. */
+export async function postToApp(...request: Parameters<typeof askApp>): Promise<AppReply> {
+  const reply = await askApp(...request);
+  if (reply.status < 300 || 'report' in reply.body) return reply;
+  const message = `the app answered ${reply.status}: ${stringAt(reply.body, 'detail')}`;
   if (reply.status < 500) throw new ProvisoError('bad-request', message);
-  throw new ProvisoError('unavailable', message, Number(response.headers.get('retry-after')) || 2);
+  throw new ProvisoError('unavailable', message, numberAt(reply.body, 'retryAfterSeconds') ?? 2);
 }

@@ -24,7 +24,7 @@ export interface LocalOptions {
 
 const EXIT_STATUS = { allow: 0, 'needs-approval': 2, refuse: 3 };
 
-export async function localBase({ repo, base }: LocalOptions): Promise<Base> {
+export async function localBase({ repo, base }: Pick<LocalOptions, 'repo' | 'base'>): Promise<Base> {
   const repository = new Repository(resolve(repo));
   const [commit, urls] = await Promise.all([
     repository.commit(base),

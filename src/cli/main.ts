@@ -4,6 +4,7 @@ import type { AuditOptions } from './audit.ts';
 import type { CheckOptions } from './check.ts';
 import type { CiOptions } from './ci.ts';
 import { printFailure } from './failure.ts';
+import type { McpOptions } from './mcp.ts';
 import type { ProposeOptions } from './propose.ts';
 
 // Each command is imported when it runs, so that none pays for another's libraries.
@@ -58,6 +59,22 @@ judging('check')
   .action(async (options: CheckOptions) => (await import('./check.ts')).check(options));
 
 program
+  .command('mcp')
+  .description("serve the agent's tools over MCP, on standard input and output")
+  .addOption(
+    new Option('--server <url>', 'pass calls to the app, with the token in PROVISO_TOKEN').conflicts([
+      'offline',
+      'agent',
+    ]),
+  )
+  .option('--repository <owner/name>', 'with --server: the repository, for calls that name none')
+  .option('--repo <dir>', 'without --server: the clone', '.')
+  .option('--base <ref>', 'the commit that changes start from', 'HEAD')
+  .option('--agent <name>', "keep to this agent's scope")
+  .option('--offline', 'use no cluster and run no plan')
+  .action(async (options: McpOptions) => (await import('./mcp.ts')).mcp(options));
+
+program
   .command('serve')
   .description('run the GitHub App; its settings come from the environment')
   .action(async () => (await import('./serve.ts')).serve());
@@ -83,7 +100,10 @@ program
     new Option('--format <format>', 'jsonl exports whole entries').choices(['text', 'jsonl']).default('text'),
   )
   .option('--verify', 'print nothing but whether the chain of hashes holds')
-  .option('--type <type>', 'proposal, refusal, facts, command, approval, override, merge, outcome or apply')
+  .option(
+    '--type <type>',
+    'proposal, refusal, facts, command, approval, override, merge, outcome, apply or tool',
+  )
   .option('--actor <name>', "an agent's name or a person's login")
   .option('--repository <owner/name>', 'one repository')
   .option('--pull-request <number>', 'one pull request')

@@ -7,7 +7,7 @@ import { stringAt } from '../model/json.ts';
 import { slugOf } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
 import { validate } from '../model/validate.ts';
-import { postToApp } from './app-client.ts';
+import { agentHeaders, postToApp } from './app-client.ts';
 import { type LocalOptions, printReport } from './local.ts';
 
 export interface RemoteOptions {
@@ -18,8 +18,6 @@ export interface RemoteOptions {
 }
 
 export async function proposeRemotely(intent: Intent, options: LocalOptions & RemoteOptions): Promise<void> {
-  const token = process.env.PROVISO_TOKEN?.trim();
-  if (!token) throw new ProvisoError('bad-usage', "--server needs the agent's token in PROVISO_TOKEN");
   if (options.base !== 'HEAD')
     throw new ProvisoError(
       'bad-usage',
@@ -27,7 +25,7 @@ export async function proposeRemotely(intent: Intent, options: LocalOptions & Re
     );
   const repository = options.repository ?? (await repositoryOfClone(options.repo));
   const headers = {
-    authorization: `Bearer ${token}`,
+    ...agentHeaders(),
     ...(options.idempotencyKey && { 'idempotency-key': options.idempotencyKey }),
   };
   const { body } = await postToApp(

@@ -2,18 +2,20 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import type { Probot } from 'probot';
 import type { App } from '../flows/app/app.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
-import { redact } from '../model/redact.ts';
+import { agentRoutes } from './agents.ts';
 import { jobRoutes } from './jobs.ts';
-import { problem, problemOf } from './problem.ts';
-import { proposalRoutes } from './proposals.ts';
+import { openApiDocument } from './openapi.ts';
+import { failureReply, problemResponse } from './problem.ts';
 import { bearerToken, limitedTo } from './request.ts';
 
 /** For `proviso audit` on the same machine, while the embedded store is open. */
 export const AUDIT_PATH = '/local/audit';
 
 export function httpRoutes(probot: Probot, app: App, auditToken: string | undefined): Hono {
+  const fail = (error: unknown): Response =>
+    problemResponse(failureReply(error, (cause) => app.log.error({ cause }, 'a request failed')));
   return new Hono()
     .use(async (context, next) => {
       const started = performance.now();
@@ -54,12 +56,12 @@ export function httpRoutes(probot: Probot, app: App, auditToken: string | undefi
         return context.notFound();
       return context.json(await app.store.audit.pageAfter(Number(context.req.query('after')) || 0));
     })
-    .route('/v1', proposalRoutes(app))
+    .get('/openapi.json', (context) => context.json(openApiDocument(app.settings.publicUrl)))
+    .all('/mcp', limitedTo(LIMITS.intentBytes), async (context) =>
+      (await import('./mcp-http.ts')).serveMcp(app, context),
+    )
+    .route('/', agentRoutes(app))
     .route('/v1/jobs', jobRoutes(app))
-    .notFound(() => problem(404, 'not-found', 'there is no such route'))
-    .onError((error) => {
-      if (error instanceof ProvisoError) return problemOf(error);
-      app.log.error({ cause: redact(error.stack ?? messageOf(error)) }, 'a request failed');
-      return problem(500, 'failed', "the request failed; the app's log has the cause");
-    });
+    .notFound(() => fail(new ProvisoError('not-found', 'there is no such route')))
+    .onError(fail);
 }

@@ -1,6 +1,9 @@
 import { STATUS_CODES } from 'node:http';
-import type { ErrorCode, ProvisoError } from '../model/errors.ts';
+import * as z from 'zod';
+import { type ErrorCode, messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
+import type { Report } from '../model/report.ts';
+import { Refusal } from '../model/verdict.ts';
 
 const STATUSES: Record<ErrorCode, number> = {
   'bad-usage': 400,
@@ -20,36 +23,79 @@ const STATUSES: Record<ErrorCode, number> = {
   unavailable: 503,
 };
 
-export function problem(
+export const problemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  code: z.string(),
+  detail: z.string(),
+  rule: z.string().optional().describe('Of a refusal: the first rule that refuses.'),
+  remedy: z.string().optional(),
+  report: z.looseObject({}).optional().describe('Of a refused intent: its report.'),
+  retryAfterSeconds: z.number().optional(),
+});
+type Problem = z.infer<typeof problemSchema>;
+
+export class RefusedReport extends Error {
+  readonly report: Report;
+
+  constructor(report: Report) {
+    super('refused');
+    this.report = report;
+  }
+}
+
+/** Any failure as an answer. The cause of one that nobody foresaw goes to `log` alone. */
+export function failureReply(
+  error: unknown,
+  log: (cause: string) => void,
+): { status: number; body: Problem } {
+  if (error instanceof RefusedReport || error instanceof Refusal) {
+    const reasons =
+      error instanceof Refusal
+        ? [error]
+        : error.report.verdict.reasons.toSorted(
+            (a, b) => Number(b.effect === 'refuse') - Number(a.effect === 'refuse'),
+          );
+    const detail = reasons.map(({ rule, message, remedy }) => `${rule}: ${message} ${remedy}`).join('\n');
+    return reply(422, 'refused', redact(detail), {
+      rule: reasons[0]?.rule,
+      remedy: reasons[0]?.remedy,
+      ...(error instanceof RefusedReport && { report: error.report }),
+    });
+  }
+  if (error instanceof ProvisoError) {
+    const status = STATUSES[error.code];
+    return reply(
+      status,
+      error.code,
+      redact(error.message),
+      status === 429 || status === 503 ? { retryAfterSeconds: error.retryAfterSeconds ?? 30 } : {},
+    );
+  }
+  log(redact((error instanceof Error && error.stack) || messageOf(error)));
+  return reply(500, 'failed', "the request failed; Proviso's log has the cause");
+}
+
+function reply(
   status: number,
   code: string,
   detail: string,
-  more: object = {},
-  headers: Record<string, string> = {},
-): Response {
-  const body = JSON.stringify({
-    type: 'about:blank',
-    title: STATUS_CODES[status],
+  more: Partial<Problem> = {},
+): { status: number; body: Problem } {
+  return {
     status,
-    code,
-    detail,
-    ...more,
-  });
-  return new Response(body, { status, headers: { 'content-type': 'application/problem+json', ...headers } });
+    body: { type: 'about:blank', title: STATUS_CODES[status] ?? '', status, code, detail, ...more },
+  };
 }
 
-export function problemOf({ code, message, retryAfterSeconds }: ProvisoError): Response {
-  const status = STATUSES[code];
-  return problem(
-    status,
-    code,
-    redact(message),
-    {},
-    {
-      // The rest of the body is never read, so the connection cannot serve another request.
-      ...(status === 413 && { connection: 'close' }),
-      ...(status === 401 && { 'www-authenticate': 'Bearer' }),
-      ...((status === 429 || status === 503) && { 'retry-after': String(retryAfterSeconds ?? 30) }),
-    },
-  );
+export function problemResponse({ status, body }: { status: number; body: Problem }): Response {
+  const headers = {
+    'content-type': 'application/problem+json',
+    // The rest of the body is never read, so the connection cannot serve another request.
+    ...(status === 413 && { connection: 'close' }),
+    ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+    ...(body.retryAfterSeconds !== undefined && { 'retry-after': String(body.retryAfterSeconds) }),
+  };
+  return new Response(JSON.stringify(body), { status, headers });
 }

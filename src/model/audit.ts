@@ -11,6 +11,7 @@ export const AUDIT_TYPES = [
   'merge',
   'outcome',
   'apply',
+  'tool',
 ] as const;
 
 export interface AuditEntry {

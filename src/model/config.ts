@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { agentSchema } from './agent.ts';
 import { calendarSchema } from './calendar.ts';
 import { folder, name, names, section } from './config-parts.ts';
 import { policySchema } from './policy.ts';
 import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
 import { parseInput } from './validate.ts';
-import { levelSchema } from './verdict.ts';
 
 export const CONFIG_PATH = '.github/proviso.yml';
 export const WORKFLOW_FILE = 'proviso.yml';
@@ -29,21 +29,6 @@ const targetSchema = z.strictObject({
   helm: z.strictObject({ releaseName: name.optional(), valueFiles: names }).optional(),
 });
 
-const agentSchema = z.strictObject({
-  name: z.string().regex(/^\w[\w.-]{0,62}$/, 'must be letters, digits, dots, dashes and underscores'),
-  tokenSha256: z
-    .string()
-    .regex(/^[\da-f]{64}$/i, "must be the token's SHA-256 as 64 hex digits, never the token itself")
-    .toLowerCase()
-    .optional(),
-  githubLogins: names,
-  targets: names,
-  namespaces: names,
-  workspaces: names,
-  maxLevel: levelSchema.default('L2'),
-  proposalsPerHour: z.int().min(0).default(10),
-});
-
 const price = z.number().min(0);
 
 /** In USD. The defaults are OpenCost's. */
@@ -62,19 +47,20 @@ const pricesSchema = z.strictObject({
     .default([]),
 });
 
-function unique<T>(key: keyof T & string): (items: T[], context: z.RefinementCtx) => void {
+function unique<T>(...keys: (keyof T & string)[]): (items: T[], context: z.RefinementCtx) => void {
   return (items, context) => {
     const seen = new Set<unknown>();
-    items.forEach((item, index) => {
-      if (item[key] !== undefined && seen.has(item[key])) {
-        context.addIssue({
-          code: 'custom',
-          path: [index, key],
-          message: 'is already used by an earlier entry',
-        });
+    for (const [index, item] of items.entries()) {
+      for (const key of keys.filter((one) => item[one] !== undefined)) {
+        if (seen.has(item[key]))
+          context.addIssue({
+            code: 'custom',
+            path: [index, key],
+            message: 'is already used by an earlier entry',
+          });
+        seen.add(item[key]);
       }
-      seen.add(item[key]);
-    });
+    }
   };
 }
 
@@ -82,7 +68,11 @@ export const configSchema = z.strictObject({
   targets: section(z.array(targetSchema).superRefine(unique('name')), []),
   workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
   terraform: section(terraformSettingsSchema, {}),
-  agents: section(z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256')), []),
+  agents: section(
+    z.array(agentSchema).superRefine(unique('name')).superRefine(unique('tokenSha256', 'nextTokenSha256')),
+    [],
+  ),
+  paused: z.boolean().default(false),
   branches: names,
   ignore: names,
   chartHosts: names,

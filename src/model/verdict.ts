@@ -19,7 +19,13 @@ export const verdictSchema = z.object({
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 
-type EditRule = 'out-of-scope' | 'facts-unavailable' | 'cannot-edit' | 'unintended-effect' | 'no-effect';
+type EditRule =
+  | 'protected-namespace'
+  | 'out-of-scope'
+  | 'facts-unavailable'
+  | 'cannot-edit'
+  | 'unintended-effect'
+  | 'no-effect';
 
 /** Why a well-formed intent did not become a commit. It reaches the user as a verdict, not as an error. */
 export class Refusal extends Error {

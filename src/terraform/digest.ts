@@ -8,7 +8,7 @@ import { type Json, listAt, objectAt, valueAt } from '../model/json.ts';
  */
 export function digestOfChanges(plan: Json, key: string): string {
   const isChange = (change: Json | undefined): boolean =>
-    listAt(change, 'actions').join() !== 'no-op' || valueAt(change, 'importing') !== undefined;
+    valueAt(change, 'actions', 0) !== 'no-op' || valueAt(change, 'importing') !== undefined;
   const changes = [
     listAt(plan, 'resource_changes').filter(
       (one) => isChange(valueAt(one, 'change')) || valueAt(one, 'previous_address') !== undefined,

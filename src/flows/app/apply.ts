@@ -57,7 +57,7 @@ async function advance(
   const latest = await latestApply(visit, workspace.name);
   if (!latest) await add(reviewed);
   else if (latest.result) {
-    const approved = await report(visit, latest);
+    const approved = await announce(visit, latest);
     const { result, subject } = latest;
     const isDone = result.outcome === 'applied' && result.error === null;
     if (approved) await add(approved);
@@ -79,7 +79,7 @@ async function latestApply({ app, repo, pull }: Visit, workspace: string): Promi
 }
 
 /** Says how a job ended. Gives its plan if that differed and has been approved since. */
-async function report(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | undefined> {
+async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | undefined> {
   const { app, pull, thread, config } = visit;
   const { result, subject, runUrl } = job;
   const say = async (summary: string, markdown: string): Promise<void> => {

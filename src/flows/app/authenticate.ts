@@ -3,6 +3,7 @@ import { Snapshot } from '../../git/snapshot.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { type Base, configText, openBase } from '../base.ts';
+import { agentByOidc } from './agent-oidc.ts';
 import { type App, type Clone, freshClone } from './app.ts';
 
 export interface Caller {
@@ -35,9 +36,20 @@ export async function authenticate(app: App, repository: string, token: string):
       `the configuration on the default branch is not valid: ${base.message}`,
     );
   }
-  const agent = base.layout.config.agents.find(
-    ({ tokenSha256 }) => tokenSha256 && timingSafeEqual(Buffer.from(tokenSha256, 'hex'), digest),
-  );
+  const { agents } = base.layout.config;
+  const agent = agentByToken(agents, digest) ?? (await agentByOidc(agents, token, app.settings.publicUrl));
   if (!agent) throw notAnAgent();
   return { clone, base, agent };
+}
+
+function agentByToken(agents: readonly AgentConfig[], digest: Buffer): AgentConfig | undefined {
+  const held = agents
+    .flatMap((agent) => [
+      { agent, hash: agent.tokenSha256, lastDay: agent.tokenExpires },
+      { agent, hash: agent.nextTokenSha256, lastDay: agent.nextTokenExpires },
+    ])
+    .find(({ hash }) => hash && timingSafeEqual(Buffer.from(hash, 'hex'), digest));
+  if (held?.lastDay !== undefined && held.lastDay < new Date().toISOString().slice(0, 10))
+    throw new ProvisoError('unauthorized', `the token expired after ${held.lastDay}`);
+  return held?.agent;
 }

@@ -2,7 +2,7 @@ import { ProvisoError } from '../../model/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import type { App } from './app.ts';
-import { authenticate } from './authenticate.ts';
+import type { Caller } from './authenticate.ts';
 import { reconciled } from './submit.ts';
 
 export function proposalOf({ id, state, number, url, report, outcome }: PullRequest): Proposal {
@@ -15,15 +15,18 @@ export function proposalOf({ id, state, number, url, report, outcome }: PullRequ
   };
 }
 
+export function noSuchProposal(): ProvisoError {
+  return new ProvisoError('not-found', 'there is no such proposal of the agent with this token');
+}
+
 /** An agent sees only its own proposals; any other looks as if it did not exist. */
-export async function ownProposal(app: App, id: string, token: string): Promise<PullRequest> {
-  const missing = new ProvisoError('not-found', 'there is no such proposal of the agent with this token');
+export async function ownProposal(
+  { app, caller }: { app: App; caller: Caller },
+  id: string,
+): Promise<PullRequest> {
   const pull = await app.store.pullRequests.get(id);
-  if (!pull?.proposal) throw missing;
-  const { agent, clone } = await authenticate(app, pull.repository, token).catch((error: unknown) => {
-    throw error instanceof ProvisoError && error.code === 'unauthorized' ? missing : error;
-  });
-  if (agent.name !== pull.proposal.agent || clone.repo.id !== pull.repositoryId) throw missing;
+  if (pull?.proposal?.agent !== caller.agent.name || pull.repositoryId !== caller.clone.repo.id)
+    throw noSuchProposal();
   return pull;
 }
 

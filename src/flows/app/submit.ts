@@ -12,6 +12,7 @@ import type { Base } from '../base.ts';
 import { type Draft, draft } from '../draft.ts';
 import { accessOf, type App, audit, type Clone, freshClone, recentIn } from './app.ts';
 import { askedIn, digestOf, proposalOn, signedCommit } from './signed-commit.ts';
+import { takeTurn } from './turns.ts';
 
 export interface Sender {
   clone: Clone;
@@ -78,7 +79,7 @@ export async function submit(
     command: null,
   };
   const signed = await signedCommit(app, sender.base.repository, accepted, commit.tree, [sender.base.commit]);
-  const giveBack = await takeTurn(app, sender);
+  const giveBack = await takeTurn(app, sender, report.verdict.level);
   const failure = await attempt(clone.mirror.push(clone.repo.remote, branchOf(id), signed, ''));
   // The push may have arrived although its answer did not, or a twin of this request may have won.
   const found =
@@ -174,18 +175,6 @@ async function openTwin(
     if (saysSame && (isRestart || effect(pull.report) === effect({ facts }))) return pull.id;
   }
   return undefined;
-}
-
-async function takeTurn({ store }: App, { clone: { repo }, agent }: Sender): Promise<() => Promise<void>> {
-  if (!agent) return async () => undefined;
-  const now = new Date();
-  const wait = await store.rates.take(repo.id, agent.name, now, agent.proposalsPerHour);
-  if (wait === undefined) return () => store.rates.giveBack(repo.id, agent.name, now);
-  throw new ProvisoError(
-    'rate-limited',
-    `agent \`${agent.name}\` has made its ${agent.proposalsPerHour} proposals for this hour`,
-    wait,
-  );
 }
 
 /** The reconciler does everything on GitHub. This waits for one try of it, within reason, unless it is `isDone` already. */

@@ -1,0 +1,48 @@
+import type { Access } from '../../cluster/access.ts';
+import type { AgentConfig } from '../../model/config.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import { matchesAny } from '../../model/globs.ts';
+import { Refusal } from '../../model/verdict.ts';
+import { listed, quoted } from '../../model/words.ts';
+import type { App } from '../app/app.ts';
+import type { Caller } from '../app/authenticate.ts';
+import type { Base } from '../base.ts';
+import type { Proposer } from '../draft.ts';
+
+/** One call of an agent that has passed the gate, in the app or on a local clone. */
+export interface Session {
+  base: Base;
+  /** Null on a local clone without `--agent`, where policy alone sets limits. */
+  agent: AgentConfig | null;
+  access: Access;
+  /** Absent on a local clone. */
+  hosted?: { app: App; caller: Caller };
+  /** Present on a local clone, where Terraform runs in place. */
+  plan?: Proposer['plan'];
+}
+
+export function hostOf({ hosted }: Session): NonNullable<Session['hosted']> {
+  if (hosted) return hosted;
+  throw new ProvisoError('bad-usage', 'this needs the app: start `proviso mcp` with --server');
+}
+
+type Part = 'namespaces' | 'targets' | 'workspaces';
+
+export function mayReach({ agent, base }: Session, part: Part, name: string): boolean {
+  const { allow, protect } = base.layout.config.policy.namespaces;
+  const isOpen = part !== 'namespaces' || (matchesAny(allow, name) && !matchesAny(protect, name));
+  return isOpen && (!agent || matchesAny(agent[part], name));
+}
+
+/** Refuses before anything is looked up, so that the answer says nothing about what is there. */
+export function assertMayReach(session: Session, part: Part, name: string): void {
+  if (mayReach(session, part, name)) return;
+  const isProtected =
+    part === 'namespaces' && matchesAny(session.base.layout.config.policy.namespaces.protect, name);
+  const own = session.agent?.[part] ?? [];
+  throw new Refusal(
+    isProtected ? 'protected-namespace' : 'out-of-scope',
+    `${quoted(name)} is ${isProtected ? 'a protected namespace' : `not among the ${part} that this agent may reach`}.`,
+    own.length > 0 ? `Keep to ${listed(own.map(quoted), 10, 'or')}, or ask a person.` : 'Ask a person.',
+  );
+}

@@ -1,0 +1,48 @@
+import { type Context, Hono } from 'hono';
+import type { App } from '../flows/app/app.ts';
+import { ProvisoError } from '../model/errors.ts';
+import { isObject, type Json, stringAt } from '../model/json.ts';
+import { LIMITS } from '../model/limits.ts';
+import { callTool } from './gate.ts';
+import { bearerToken, documentIn, limitedTo } from './request.ts';
+import { getProposal, previewChange, proposeChange, withdrawProposal } from './tools/changes.ts';
+import type { Tool } from './tools/tool.ts';
+import { TOOLS } from './tools/tools.ts';
+
+/** Every tool has the route of its name, and these have a second. */
+export const ROUTES: readonly { method: 'post' | 'get' | 'delete'; path: string; tool: Tool }[] = [
+  { method: 'post', path: '/v1/proposals', tool: proposeChange },
+  { method: 'post', path: '/v1/previews', tool: previewChange },
+  { method: 'get', path: '/v1/proposals/:id', tool: getProposal },
+  { method: 'delete', path: '/v1/proposals/:id', tool: withdrawProposal },
+  ...TOOLS.map((tool) => ({ method: 'post' as const, path: `/v1/tools/${tool.name}`, tool })),
+];
+
+export function agentRoutes(app: App): Hono {
+  const routes = new Hono();
+  for (const { method, path, tool } of ROUTES) {
+    routes[method](path, limitedTo(LIMITS.intentBytes), async (context) => {
+      const token = bearerToken(context);
+      const args = method === 'post' ? await documentIn(context) : context.req.param();
+      const { status, body } = await callTool(
+        app,
+        token,
+        tool,
+        tool === proposeChange ? withKey(context, args) : args,
+      );
+      const id = tool === proposeChange && isObject(body) ? stringAt(body, 'id') : undefined;
+      return Response.json(body, {
+        status,
+        headers: id === undefined ? {} : { location: `/v1/proposals/${id}` },
+      });
+    });
+  }
+  return routes;
+}
+
+function withKey(context: Context, args: Json): Json {
+  const idempotencyKey = context.req.header('idempotency-key');
+  if (idempotencyKey === undefined || !isObject(args)) return args;
+  if (idempotencyKey.length > 0 && idempotencyKey.length <= 255) return { ...args, idempotencyKey };
+  throw new ProvisoError('bad-request', 'Idempotency-Key must have 1 to 255 characters');
+}

@@ -1,0 +1,26 @@
+import { createMcpHandler } from '@modelcontextprotocol/server';
+import type { Context } from 'hono';
+import type { App } from '../flows/app/app.ts';
+import { repositoryName } from '../model/proposal.ts';
+import { validate } from '../model/validate.ts';
+import { admit, callTool } from './gate.ts';
+import { mcpServer } from './mcp.ts';
+import { failureReply } from './problem.ts';
+import { bearerToken } from './request.ts';
+
+/** Without sessions, so any replica can answer. With `?repository=`, a wrong token fails on connecting. */
+export async function serveMcp(app: App, context: Context): Promise<Response> {
+  const token = bearerToken(context);
+  const repository = context.req.query('repository');
+  if (repository !== undefined) await admit(app, validate(repositoryName, repository, 'bad-request'), token);
+  const handler = createMcpHandler(() =>
+    mcpServer(
+      (tool, args) =>
+        callTool(app, token, tool, { ...(repository !== undefined && { repository }), ...args }).catch(
+          (error: unknown) => failureReply(error, (cause) => app.log.error({ cause }, 'a tool failed')),
+        ),
+      repository !== undefined,
+    ),
+  );
+  return handler.fetch(context.req.raw);
+}

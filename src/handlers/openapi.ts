@@ -1,0 +1,48 @@
+import { ROUTES } from './agents.ts';
+import { problemSchema } from './problem.ts';
+import { inputSchemaOf, jsonSchemaOf } from './tools/schemas.ts';
+import type { Tool } from './tools/tool.ts';
+
+export function openApiDocument(server: string): object {
+  const paths = Map.groupBy(ROUTES, ({ path }) => path.replace(':id', '{id}'));
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Proviso', version: '1' },
+    servers: [{ url: server }],
+    security: [{ agent: [] }],
+    components: {
+      securitySchemes: { agent: { type: 'http', scheme: 'bearer' } },
+      schemas: { problem: jsonSchemaOf(problemSchema, 'output') },
+    },
+    paths: Object.fromEntries(
+      [...paths].map(([path, routes]) => [
+        path,
+        Object.fromEntries(routes.map(({ method, tool }) => [method, operationOf(path, tool)])),
+      ]),
+    ),
+  };
+}
+
+function operationOf(path: string, tool: Tool): object {
+  return {
+    operationId: path.startsWith('/v1/tools/') ? tool.name : `${tool.name}_by_path`,
+    description: tool.description,
+    'x-class': tool.class,
+    'x-risk': tool.risk ?? 'high',
+    ...(path.endsWith('{id}')
+      ? { parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] }
+      : {
+          requestBody: { required: true, content: { 'application/json': { schema: inputSchemaOf(tool) } } },
+        }),
+    responses: {
+      '2XX': {
+        description: 'The result.',
+        content: { 'application/json': { schema: jsonSchemaOf(tool.output, 'output') } },
+      },
+      default: {
+        description: 'A refusal or an error.',
+        content: { 'application/problem+json': { schema: { $ref: '#/components/schemas/problem' } } },
+      },
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import { previewIn, proposeIn } from '../../flows/agent/changes.ts';
+import { hostOf } from '../../flows/agent/session.ts';
+import { ownProposal, proposalOf, withdraw } from '../../flows/app/proposal.ts';
+import { intentSchema } from '../../intent/intent.ts';
+import { proposalSchema } from '../../model/proposal.ts';
+import { reportSchema } from '../../model/report.ts';
+import { RefusedReport } from '../problem.ts';
+import { defineTool, ok } from './tool.ts';
+
+const byId = z.strictObject({ id: z.string().regex(/^[\da-f]{1,64}$/, "must be a proposal's id") });
+
+export const previewChange = defineTool({
+  name: 'preview_change',
+  description:
+    'Measures and judges a change, and writes nothing. Each failing rule comes with a remedy. Use it before propose_change.',
+  class: 'plan',
+  risk: 'low',
+  isUnaudited: true,
+  input: intentSchema,
+  output: z.object({ report: reportSchema }),
+  run: async (intent, session) => ok({ report: (await previewIn(session, intent)).report }),
+});
+
+export const estimateCost = defineTool({
+  name: 'estimate_cost',
+  description: 'Estimates what a change adds to the monthly bill, in USD, and writes nothing.',
+  class: 'plan',
+  risk: 'low',
+  isUnaudited: true,
+  input: intentSchema,
+  output: z.object({
+    monthlyDelta: z.number().nullable(),
+    unpriced: z.array(z.string()),
+    exceedsBudget: z.boolean(),
+  }),
+  async run(intent, session) {
+    const { report, commit } = await previewIn(session, intent);
+    const { facts, verdict } = report;
+    if (!commit || verdict.reasons.some(({ rule }) => /^(?:out-of-scope|protected-namespace)$/.test(rule)))
+      throw new RefusedReport(report);
+    const unplanned = facts.terraform
+      .filter(({ status }) => status !== 'passed')
+      .map(({ workspace }) => `workspace \`${workspace}\`, which has no plan: use terraform_plan`);
+    return ok({
+      ...facts.cost,
+      unpriced: [...facts.cost.unpriced, ...unplanned],
+      exceedsBudget: verdict.reasons.some(({ rule }) => rule === 'budget'),
+    });
+  },
+});
+
+export const proposeChange = defineTool({
+  name: 'propose_change',
+  description:
+    'Opens a pull request with the smallest commit for a change. Nothing changes until a person merges it. Follow it with get_proposal.',
+  class: 'change',
+  risk: 'medium',
+  isUnaudited: true,
+  input: intentSchema.extend({
+    idempotencyKey: z
+      .string()
+      .min(1)
+      .max(255)
+      .optional()
+      .describe('The same key gives the same proposal. Over HTTP, also the header `Idempotency-Key`.'),
+  }),
+  output: proposalSchema,
+  async run({ idempotencyKey, ...intent }, session) {
+    const result = await proposeIn(session, intent, idempotencyKey);
+    if ('refused' in result) throw new RefusedReport(result.refused);
+    return {
+      status: result.proposal.state === 'accepted' ? 202 : result.isRepeat ? 200 : 201,
+      body: result.proposal,
+    };
+  },
+});
+
+export const getProposal = defineTool({
+  name: 'get_proposal',
+  description:
+    "One of this agent's proposals: its state, its latest report and, after the merge, its outcome.",
+  class: 'observe',
+  risk: 'low',
+  isUnaudited: true,
+  input: byId,
+  output: proposalSchema,
+  run: async ({ id }, session) => ok(proposalOf(await ownProposal(hostOf(session), id))),
+});
+
+export const withdrawProposal = defineTool({
+  name: 'withdraw_proposal',
+  description: "Closes one of this agent's proposals, and deletes its branch.",
+  class: 'change',
+  risk: 'low',
+  input: byId,
+  output: proposalSchema,
+  async run({ id }, session) {
+    const hosted = hostOf(session);
+    const pull = await withdraw(hosted.app, await ownProposal(hosted, id));
+    return { status: pull.state === 'closed' || pull.state === 'merged' ? 200 : 202, body: proposalOf(pull) };
+  },
+});
