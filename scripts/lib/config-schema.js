@@ -6,7 +6,9 @@ import { configSchema } from '../../src/model/config.ts';
 export function configJsonSchema() {
   // Every section has a default, which the input side of a preprocessed schema does not show.
   const override = ({ zodSchema, jsonSchema }) => {
-    const required = jsonSchema.required?.filter((key) => !zodSchema.shape[key].safeParse(undefined).success);
+    const required = jsonSchema.required?.filter(
+      (key) => !zodSchema.shape?.[key].safeParse(undefined).success,
+    );
     jsonSchema.required = required?.length > 0 ? required : undefined;
   };
   const schema = z.toJSONSchema(configSchema, {
