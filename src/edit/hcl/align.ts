@@ -45,6 +45,26 @@ export function alignments(document: Document, column: Column, ragged: readonly 
     .flatMap((run) => corrections(document, run));
 }
 
+/** A line that opens brackets, however many, indents those after it by one step until they are all closed. */
+export function indentations({ text, tokens }: Document): Splice[] {
+  const steps: number[] = [];
+  return linesOf(text, tokens).flatMap((line) => {
+    const [first] = line;
+    if (!first) return [];
+    const opened = openedBy(line);
+    for (let closed = -opened; closed > 0; closed--) {
+      const open = (steps.pop() ?? 0) - 1;
+      if (open > 0) steps.push(open);
+    }
+    const indent = '  '.repeat(steps.length);
+    if (opened > 0) steps.push(opened);
+    const start = text.lastIndexOf('\n', first.start) + 1;
+    return start === 0 || text.slice(start, first.start) === indent
+      ? []
+      : { start, end: first.start, text: indent };
+  });
+}
+
 function corrections({ text }: Document, run: Cell[]): Splice[] {
   const widest = run.reduce((most, { width }) => Math.max(most, width), 0);
   return run
@@ -55,7 +75,8 @@ function corrections({ text }: Document, run: Cell[]): Splice[] {
 function runsOf({ text, tokens }: Document, column: Column): Cell[][] {
   const runs: Cell[][] = [[]];
   for (const line of linesOf(text, tokens)) {
-    const index = column === 'equals' ? equalsIn(line) : commentIn(text, line);
+    const index =
+      column === 'equals' ? line.findIndex(({ kind }) => kind === 'equals') : commentIn(text, line);
     const [first, previous, token] = [line[0], line[index - 1], line[index]];
     if (!first || !previous || !token) {
       runs.push([]);
@@ -63,7 +84,10 @@ function runsOf({ text, tokens }: Document, column: Column): Cell[][] {
     }
     const lead = text.slice(text.lastIndexOf('\n', first.start) + 1, previous.end).replace(/^\ufeff/, '');
     const width = /^[ -~]*$/.test(lead) ? lead.length : [...GRAPHEMES.segment(lead)].length;
-    runs.at(-1)?.push({ gap: { start: previous.end, end: token.start }, width });
+    const cell = { gap: { start: previous.end, end: token.start }, width };
+    // An attribute whose brackets stay open at the end of the line is not lined up with others.
+    if (openedBy(line.slice(index)) === 0) runs.at(-1)?.push(cell);
+    else runs.push([cell], []);
   }
   return runs;
 }
@@ -81,12 +105,8 @@ function linesOf(text: string, tokens: readonly Token[]): Token[][] {
   return lines;
 }
 
-/** An attribute whose brackets stay open at the end of the line is not lined up. */
-function equalsIn(line: Token[]): number {
-  const index = line.findIndex(({ kind }) => kind === 'equals');
-  const count = (wanted: Token['kind']): number =>
-    line.slice(index).filter(({ kind }) => kind === wanted).length;
-  return count('open') === count('close') ? index : -1;
+function openedBy(tokens: Token[]): number {
+  return tokens.reduce((sum, { kind }) => sum + Number(kind === 'open') - Number(kind === 'close'), 0);
 }
 
 function commentIn(text: string, line: Token[]): number {

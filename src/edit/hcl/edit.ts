@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonPath, valueAt } from '../../model/json.ts
 import { looksEncrypted } from '../../model/redact.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { quoted } from '../../model/words.ts';
-import { alignments, raggedOffsets, shifted, type Splice, spliced } from './align.ts';
+import { alignments, indentations, raggedOffsets, shifted, type Splice, spliced } from './align.ts';
 import type { HclReader } from './reader.ts';
 import { splicesFor } from './splice.ts';
 import { type Document, type Expression, fingerprint, HclError } from './syntax.ts';
@@ -73,6 +73,7 @@ function tried(reader: HclReader, document: Document, edit: JsonEdit): Document 
   };
   try {
     make(splices);
+    if (indentations(document).length === 0) make(indentations(current));
     make(alignments(current, 'equals', ragged));
     make(alignments(current, 'comment', ragged));
     return current;

@@ -1,5 +1,5 @@
 import type { Parser, TreeCursor } from 'web-tree-sitter';
-import { dedent, unescapeTemplate, unquote } from './strings.ts';
+import { dedent, OPENING, unescapeTemplate, unquote } from './strings.ts';
 import {
   type Entry,
   type Expression,
@@ -29,6 +29,8 @@ const TOKENS: Record<string, Token['kind']> = {
 /** Reads HCL's native syntax into plain values, so that no memory of the parser's outlives the call. */
 export function parseNative(parser: Parser, text: string): { root: Expression; tokens: Token[] } {
   if (text.includes('\0')) throw faultAt(text, text.indexOf('\0'), 'a NUL character');
+  const carriageReturn = text.search(/\r(?!\n)/);
+  if (carriageReturn >= 0) throw faultAt(text, carriageReturn, 'a carriage return without a line feed');
   const tree = parser.parse(masked(text));
   if (!tree) throw new HclError('the parser gave up');
   const cursor = tree.walk();
@@ -55,7 +57,14 @@ function masked(text: string): string {
 
 function copy(cursor: TreeCursor, text: string, tokens: Token[], depth: number, inString: boolean): Node {
   const node: Node = { type: cursor.nodeType, start: cursor.startIndex, end: cursor.endIndex, children: [] };
-  if (node.type === 'ERROR' || cursor.nodeIsMissing) throw faultAt(text, node.start, 'a syntax error');
+  if (node.type === 'ERROR' || cursor.nodeIsMissing) {
+    const hasOddSpace = text.slice(node.start, node.end).includes('\u00a0');
+    throw faultAt(
+      text,
+      node.start,
+      hasOddSpace ? 'a syntax error, perhaps a no-break space,' : 'a syntax error',
+    );
+  }
   if (depth > DEEPEST) throw faultAt(text, node.start, 'nesting too deep');
   const isString = STRINGS.has(node.type);
   const hasChildren = cursor.gotoFirstChild();
@@ -221,14 +230,14 @@ class Reader {
     for (const child of node.children) {
       if (child.type !== 'template_interpolation' && child.type !== 'template_directive') continue;
       const isPlain = child.type === 'template_interpolation' && child.children.length === 3;
-      const opening = this.#text.slice(start, child.end).search(/(?<![$])\$\{|(?<!%)%\{/) + start;
+      const opening = this.#text.slice(start, child.end).search(OPENING) + start;
       parts.push(decode(this.#text.slice(start, opening)));
       parts.push(this.#sequence(isPlain ? child.children.slice(1, 2) : child.children));
       start = child.end;
     }
     const rest = decode(this.#text.slice(start, inside.end));
     // Such as a line that the grammar takes for text, and Terraform for code.
-    if (/(?<![$])\$\{|(?<!%)%\{/.test(this.#text.slice(start, inside.end)))
+    if (OPENING.test(this.#text.slice(start, inside.end)))
       throw faultAt(this.#text, start, 'a string that cannot be read');
     const isIndented = this.#text.startsWith('<<-', node.start);
     if (parts.length === 0) return { ...range, kind: 'literal', value: isIndented ? dedent(rest) : rest };

@@ -120,6 +120,9 @@ export function readsIn(module: Module, expression: Expression, filesOnly = fals
   const { configuration } = module;
   const below = (children: Expression[], only = filesOnly): Read[] =>
     children.flatMap((child) => readsIn(module, child, only));
+  // `basename(abspath(path.root))` is a common tag, and reads nothing.
+  if (expression.kind === 'call' && expression.name === 'basename')
+    return below(childrenOf(expression), true);
   if (readsFile(expression)) {
     const read = readOfCall(module, expression);
     return [...(read ? [read] : []), ...below(expression.items, true)];

@@ -1,5 +1,6 @@
 import type { Parser } from 'web-tree-sitter';
 import { parseNative } from './parse.ts';
+import { OPENING, unescapeTemplate } from './strings.ts';
 import {
   attributeOf,
   type Document,
@@ -45,7 +46,7 @@ export class HclReader {
     if (read.kind === 'literal') return { ...read, value: String(read.value).slice(0, -1) };
     if (read.kind !== 'template') return read;
     const last = read.parts.at(-1);
-    const parts = read.parts.with(-1, typeof last === 'string' ? last.slice(0, -1) : (last ?? ''));
+    const parts = [...read.parts.slice(0, -1), typeof last === 'string' ? last.slice(0, -1) : (last ?? '')];
     return { ...read, parts: parts.filter((part) => part !== '') };
   }
 
@@ -88,7 +89,16 @@ export class HclReader {
     if (!token.startsWith('"'))
       return { ...range, kind: 'literal', value: token === 'null' ? null : token === 'true' };
     const value = String(JSON.parse(token));
-    if (!hasTemplates || !/[$%]\{/.test(value)) return { ...range, kind: 'literal', value };
+    if (!hasTemplates) return { ...range, kind: 'literal', value };
+    if (!OPENING.test(value)) {
+      // After a carriage return on its own Terraform stops undoing escapes, so the value is in doubt.
+      const isClear = !/\r(?!\n)/.test(
+        value.slice(0, Math.max(value.lastIndexOf('${'), value.lastIndexOf('%{'), 0)),
+      );
+      return isClear
+        ? { ...range, kind: 'literal', value: unescapeTemplate(value) }
+        : { ...range, kind: 'other', parts: [value] };
+    }
     const template = this.template(value);
     const [only, ...others] = template.kind === 'template' ? template.parts : [];
     const isReference = typeof only === 'object' && only.kind === 'reference' && others.length === 0;

@@ -1,9 +1,9 @@
-import { posix } from 'node:path';
 import { clipped, quoted } from '../../model/words.ts';
 import {
   type Block,
   blocksOfType,
   type Configuration,
+  joined,
   keyOf,
   type Module,
   settingOf,
@@ -277,6 +277,6 @@ export function readsOfSink(sink: Sink): Read[] {
   const { folder } = module.configuration;
   const outside = reads
     .filter(({ path, extent }) => extent !== 'prefix' && /\.\w+$/.test(path))
-    .map(({ path }) => posix.dirname(path));
+    .map(({ path }) => joined(path, '..'));
   return [...reads, ...[folder, module.folder, ...outside].map((path): Read => ({ path, extent: 'folder' }))];
 }

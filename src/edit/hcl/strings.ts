@@ -1,6 +1,9 @@
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
 const WRITTEN = new Map(Object.entries(ESCAPES).map(([letter, character]) => [character, `\\${letter}`]));
 
+/** The start of an interpolation or a directive that is not escaped. */
+export const OPENING = /(?<![$])\$\{|(?<!%)%\{/;
+
 /** The text between quotes, as a value. */
 export function unquote(source: string): string {
   return source.replace(/\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|[nrt"\\])|\$\$\{|%%\{/g, (escape) => {

@@ -60,16 +60,8 @@ export class Trace {
       for (const { labels } of named('variable')) this.#variable(from, labels[0] ?? '', steps);
     else if (root === 'module')
       for (const { labels } of named('module')) this.#call(from, labels[0] ?? '', steps);
-    else if (root === 'local') {
-      for (const locals of blocksOfType(module, 'locals'))
-        for (const { step, value } of entriesOf(locals.body).filter(({ key }) => !name || key === name))
-          this.#add(
-            `local ${quoted(module.prefix + step)}`,
-            { module, block: locals, isDoubtful },
-            [value],
-            steps,
-          );
-    } else if (root === 'each' && block) {
+    else if (root === 'local') this.#local(from, name, steps);
+    else if (root === 'each' && block) {
       const each = settingOf(module, keyOf(block), 'for_each') ?? attributeOf(block.body, 'for_each');
       const path = name === 'value' ? [null, ...steps] : [];
       this.#add(`${quoted('for_each')} of ${addressOf(module, block)}`, from, [each], path);
@@ -84,6 +76,21 @@ export class Trace {
         root === 'resource' ? [`${name}.${steps[0]}`, steps.slice(1)] : [`${root}.${name}`, steps];
       this.#resource(from, `resource.${key}`, inInstance(module, `resource.${key}`, rest));
     }
+  }
+
+  #local({ module, isDoubtful }: Use, name: string | null | undefined, steps: Steps): void {
+    const blocks = module.blocks.get('locals') ?? [];
+    // An override file may define it again.
+    const values = blocks
+      .flatMap(({ body }) => entriesOf(body))
+      .filter(({ key }) => !name || key === name)
+      .map(({ value }) => value);
+    this.#add(
+      `local ${quoted(module.prefix + (name ?? '*'))}`,
+      { module, block: blocks[0], isDoubtful },
+      values,
+      steps,
+    );
   }
 
   #variable({ module, isDoubtful }: Use, name: string, steps: Steps): void {
@@ -108,7 +115,12 @@ export class Trace {
     const call = `module.${caller.name}`;
     const block = caller.module.blocks.get(call)?.[0];
     const given = settingOf(caller.module, call, name);
-    this.#add(label, { module: caller.module, block, isDoubtful }, [given ?? fallback], steps);
+    // A block named `_` holds arguments whose names would otherwise be meta-arguments.
+    const escaped = (caller.module.blocks.get(call) ?? [])
+      .flatMap(({ body }) => entriesOf(body))
+      .filter((entry) => entry.key === '_')
+      .map(({ value }) => attributeOf(value, name) ?? value);
+    this.#add(label, { module: caller.module, block, isDoubtful }, [given ?? fallback, ...escaped], steps);
     this.#add(`the default of ${label}`, own, [fallback], steps);
   }
 

@@ -15,6 +15,8 @@ const TOOL_FILES: [RegExp, string][] = [
   [/^(?:\.terraform|\.?terraform\.d)(?:\/|$)/, "Terraform's working file"],
   [/^(?:\.terraformrc|\.tofurc|terraform\.rc|tofu\.rc|[^/]*\.tfrc(?:\.json)?)$/, 'the CLI configuration'],
   [/^(?:\.(?:terraform|opentofu|tofu)-version|\.tool-versions)$/, 'the version file'],
+  // `init` fetches the modules and providers that tests name.
+  [/^(?:tests\/)?[^/]*\.(?:tftest|tofutest|tfquery)\.(?:hcl|json)$/, 'the test or query file'],
   // State names providers, and `init` installs them.
   [/^(?:[^/]*\.tfstate|terraform\.tfstate\.d\/.*)$/, 'the state file'],
 ];
@@ -44,7 +46,7 @@ export async function workspacesReached(
     const isForeign = (path: string): boolean =>
       isCodeFile(path) || isVarFile(path) || listed.has(path) || path.endsWith('.tfbackend');
     const acted = await filePhrases(now, workspace, changed, isForeign);
-    const files = new Set([...acted.keys()]);
+    const files = new Set(acted.keys());
     for (const tree of [old, now])
       for (const path of await filesRead(tree, changed, isForeign)) files.add(path);
     if (files.size === 0) continue;
