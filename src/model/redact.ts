@@ -57,8 +57,8 @@ export function secretValuesOf(objects: readonly KubeObject[]): string[] {
   const plain = objects
     .filter(isSecret)
     .flatMap((secret) => [
-      ...valuesOf(objectAt(secret, 'stringData')),
-      ...valuesOf(objectAt(secret, 'data')).flatMap((data) => [data, Buffer.from(data, 'base64').toString()]),
+      ...dataOf(secret),
+      ...dataOf(lastAppliedOf(secret)),
       annotationOf(secret, LAST_APPLIED) ?? '',
     ])
     .filter((value) => value.length >= SHORTEST_SECRET);
@@ -73,6 +73,22 @@ export function secretValuesOf(objects: readonly KubeObject[]): string[] {
   return [...new Set(forms)]
     .filter((value) => value.length >= SHORTEST_SECRET)
     .toSorted((a, b) => b.length - a.length);
+}
+
+function dataOf(secret: Json | undefined): string[] {
+  return [
+    ...valuesOf(objectAt(secret, 'stringData')),
+    ...valuesOf(objectAt(secret, 'data')).flatMap((data) => [data, Buffer.from(data, 'base64').toString()]),
+  ];
+}
+
+/** It may hold values that the Secret itself no longer has. */
+function lastAppliedOf(secret: KubeObject): Json | undefined {
+  try {
+    return JSON.parse(annotationOf(secret, LAST_APPLIED) ?? 'null');
+  } catch {
+    return undefined;
+  }
 }
 
 function valuesOf(data: JsonObject | undefined): string[] {
