@@ -11,13 +11,15 @@ const LONGEST_COMMENT = 10_000;
 /** The lines of a comment that start with `/proviso`, as its writer's own words: not quoted, in code or hidden. */
 export function commandsIn(comment: string): Command[] {
   if (!/\/proviso/i.test(comment)) return [];
-  const text = comment.slice(0, LONGEST_COMMENT).replace(/\r\n?/g, '\n');
+  // Half a line could be another command.
+  const cut = comment.length > LONGEST_COMMENT ? comment.lastIndexOf('\n', LONGEST_COMMENT) + 1 : undefined;
+  const text = comment.slice(0, cut).replace(/\r\n?/g, '\n');
   const events = postprocess(
     parse()
       .document()
       .write(preprocess()(text, undefined, true)),
   );
-  const quoting = /^(?:blockQuote|code(?:Fenced|Indented|Text)|html(?:Flow|Text))$/;
+  const quoting = /^(?:blockQuote|code(?:Fenced|Indented|Text)|html(?:Flow|Text)|definition|image|resource)$/;
   const spans = events.flatMap(([edge, { type, start, end }]) =>
     edge === 'enter' && quoting.test(type) ? [[start.offset, end.offset] as const] : [],
   );

@@ -30,6 +30,8 @@ export const consentSchema = z.object({
   head: z.string(),
   footprint: footprintSchema.nullable(),
   reason: z.string().nullable(),
+  /** Where it was said by a command. */
+  commentId: z.number().optional(),
 });
 export type Consent = z.infer<typeof consentSchema>;
 

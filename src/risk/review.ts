@@ -99,7 +99,7 @@ function rejections({ consents, head }: Hearing): Reason[] {
       rule: 'rejected',
       effect: 'refuse',
       message: `${quoted(login)} rejected it: ${reason}`,
-      remedy: 'Change it, or have them approve it after all.',
+      remedy: 'Change it, or have them comment `/proviso approve CODE` after all.',
     }));
 }
 

@@ -81,6 +81,13 @@ export class PullRequests {
     return z.array(z.object({ id: z.string(), number: z.number().nullable() })).parse(rows);
   }
 
+  /** The others that are open at this commit. GitHub shows them all the same check run. */
+  sharing({ id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>, head: string): Promise<PullRequest[]> {
+    const condition =
+      "repository_id = $1 and not is_finished and state = 'open' and id <> $2 and report->>'head' = $3";
+    return this.#select(condition, repositoryId, id, head);
+  }
+
   async mergedSince(repositoryId: number, since: Date): Promise<RecentChange[]> {
     const merged = await this.#select(
       'repository_id = $1 and merged_at > $2 order by merged_at',

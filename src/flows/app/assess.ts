@@ -140,7 +140,9 @@ function conclude(
     branch: pull.branch,
     summary: proposal ? summaryOf(proposal.intent) : null,
   };
-  const footprint = footprintOf(reportOf(change, facts, judged).code, facts, judged);
+  const size = footprintOf(reportOf(change, facts, judged).code, facts, judged);
+  // Against another branch, the same head is another change.
+  const footprint = { ...size, items: [`a merge into ${quoted(remote.baseBranch)}`, ...size.items] };
   const { verdict, review } = applyReview(judged, {
     head: remote.head,
     footprint,

@@ -22,6 +22,11 @@ import type { Visit } from './visit.ts';
 
 export async function revise(visit: Visit, command: CommandEvent): Promise<void> {
   const proposal = await ownProposal(visit, command);
+  if (Number.parseInt(proposal.command ?? '0', 10) > command.commentId)
+    throw new ProvisoError(
+      'conflict',
+      'a later comment has changed the branch already. Say it again if it still holds',
+    );
   if (proposal.command !== command.key)
     await rewrite(
       visit,

@@ -18,16 +18,12 @@ const MOST_SIGHTINGS = 30;
 
 /** Writes the card and the check, each only if it changed. */
 export async function publish(visit: Visit, assessment: Assessment): Promise<void> {
-  const { report, job } = assessment;
+  const { report } = assessment;
+  const before = visit.pull.report;
   await visit.save({ report });
+  if (before?.head !== report.head || conclusionOf(before) !== conclusionOf(report))
+    await wakeSharers(visit, [before?.head ?? [], report.head].flat());
   await setTouches(visit, touchesOf(report.facts));
-  const { planJob } = assessment;
-  if (job?.result && (!planJob || planJob.result))
-    await visit.audit(planJob?.id ?? job.id, 'facts', null, {
-      summary: `code ${report.code}: ${checkTitle(report, undefined)}`,
-      run: job.runUrl,
-      report,
-    });
   // A pass never shows before the card that warrants it, and is withdrawn before anything else is written.
   for (const write of conclusionOf(report) === 'success'
     ? [publishCard, publishCheck]
@@ -44,6 +40,11 @@ export async function publish(visit: Visit, assessment: Assessment): Promise<voi
     teams,
   });
   await visit.remember({ hasAskedReviewers: true });
+}
+
+export async function wakeSharers({ app: { store }, pull }: Visit, heads: string[]): Promise<void> {
+  for (const head of new Set(heads))
+    for (const { id } of await store.pullRequests.sharing(pull, head)) await store.queue.now(id);
 }
 
 /** The pull requests that link to this one hear of it when it starts or stops overlapping them. */
@@ -121,24 +122,40 @@ async function publishCard(visit: Visit, assessment: Assessment): Promise<void> 
 }
 
 export async function publishCheck(visit: Visit, assessment: Assessment): Promise<void> {
-  const { report, job } = assessment;
+  const { report, job, planJob } = assessment;
   const { repo, pull, remote } = visit;
   const { head, review } = report;
+  if (job?.result && (!planJob || planJob.result))
+    await visit.audit(planJob?.id ?? job.id, 'facts', null, {
+      summary: `code ${report.code}: ${checkTitle(report, undefined)}`,
+      run: job.runUrl,
+      report,
+    });
+  // A check run belongs to a commit, so it passes only if every pull request of that commit does.
+  const sharers = await visit.app.store.pullRequests.sharing(pull, head);
+  const blocker =
+    conclusionOf(report) === 'success' &&
+    sharers.find((other) => other.report && conclusionOf(other.report) !== 'success');
   const check: Check = {
-    conclusion: conclusionOf(report),
-    title: checkTitle(report, validityOf(assessment)),
+    conclusion: blocker ? 'action_required' : conclusionOf(report),
+    title: blocker
+      ? `#${blocker.number} has the same commit, and does not pass`
+      : checkTitle(report, validityOf(assessment)),
     summary: markdownOf(visit, assessment, []),
-    detailsUrl:
-      (job?.result && job.runUrl) || (assessment.planJob?.result && assessment.planJob.runUrl) || remote.url,
+    detailsUrl: (job?.result && job.runUrl) || (planJob?.result && planJob.runUrl) || remote.url,
   };
-  const known = pull.memory.check;
+  const known = sharers.length === 0 ? pull.memory.check : undefined;
   let run = known?.head === head ? known : await findCheckRun(repo, head);
   if (run?.digest !== digestOf(check)) {
     await visit.remember({ check: undefined });
     run = await writeCheckRun(repo, { id: pull.id, head }, run, check);
   }
   const pass = check.conclusion === 'success' ? { head, until: review?.validUntil ?? null } : undefined;
-  await visit.remember({ check: run, pass, expired: review?.isExpired ? head : undefined });
+  await visit.remember({
+    check: sharers.length === 0 ? run : undefined,
+    pass,
+    expired: review?.isExpired ? head : undefined,
+  });
 }
 
 /** Where nothing else can be worked out, as when Git fails, a pass must still not outlive its facts. */

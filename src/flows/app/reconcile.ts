@@ -20,7 +20,7 @@ import { runCommands } from './commands.ts';
 import { follow, recordMerge } from './follow.ts';
 import { startJob } from './job-run.ts';
 import { reconcileGroup } from './merge-group.ts';
-import { publish, setTouches, withdrawExpiredPass } from './publish.ts';
+import { publish, setTouches, wakeSharers, withdrawExpiredPass } from './publish.ts';
 import { proposalOn } from './signed-commit.ts';
 import { Visit } from './visit.ts';
 
@@ -102,6 +102,7 @@ async function finish(visit: Visit): Promise<void> {
   if (proposal && isOnlyOurs && (await visit.clone.mirror.branch(branch))) await deleteBranch(repo, branch);
   await visit.save({ state: remote.state, withdrawn: false, isFinished: !outcome || outcome.isFinished });
   await applyMerged(visit);
+  await wakeSharers(visit, [remote.head]);
   if (outcome) await follow(app, repo, visit.pull, outcome);
 }
 

@@ -148,13 +148,18 @@ function finalCardNamedIn(visit: Visit, command: CommandEvent, name: 'approve' |
 /** A person's latest word of each kind is the one that counts, so saying it twice changes nothing. */
 async function record(
   visit: Visit,
-  { login }: CommandEvent,
+  { login, commentId }: CommandEvent,
   said: Pick<Consent, 'kind' | 'footprint' | 'reason'>,
 ): Promise<void> {
-  const others = visit.pull.memory.consents.filter(
-    (consent) => consent.login !== login || consent.kind !== said.kind,
+  // Webhooks may come in any order, and the ids of comments tell the true one.
+  const all = [
+    ...visit.pull.memory.consents,
+    { ...said, login, commentId, head: visit.remote.head },
+  ].toSorted((a, b) => (a.commentId ?? 0) - (b.commentId ?? 0));
+  const consents = all.filter(
+    (one) => one === all.findLast((other) => other.login === one.login && other.kind === one.kind),
   );
-  await visit.remember({ consents: [...others, { ...said, login, head: visit.remote.head }] });
+  await visit.remember({ consents });
 }
 
 async function measureAgain(visit: Visit): Promise<void> {

@@ -87,6 +87,10 @@ export class Visit {
   }
 
   rightsOf(login: string): Promise<Rights> {
+    // An agent's account is a bot, whatever GitHub calls it.
+    const logins = this.config.agents.flatMap(({ githubLogins }) => githubLogins);
+    if (logins.some((one) => one.toLowerCase() === login.toLowerCase()))
+      return Promise.resolve({ canWrite: false, isApprover: false, isAdmin: false });
     const rights = this.#rights.get(login) ?? rightsOf(this.repo, login, this.config.policy.approvals);
     this.#rights.set(login, rights);
     return rights;
