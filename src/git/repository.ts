@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
@@ -162,11 +162,28 @@ export class Repository {
     const env = {
       GIT_INDEX_FILE: `${folder}.index`,
       GIT_WORK_TREE: folder,
+      // With no attributes, the files hold the very bytes that were reviewed.
+      GIT_ATTR_SOURCE: createHash(tree.length === 40 ? 'sha1' : 'sha256')
+        .update('tree 0\0')
+        .digest('hex'),
       GIT_DIR: await this.#path('--absolute-git-dir'),
     };
-    await this.#git(['-c', 'core.bare=false', 'read-tree', '--reset', '-u', '--no-sparse-checkout', tree], {
-      env,
-    });
+    await this.#git(
+      [
+        '-c',
+        'core.bare=false',
+        '-c',
+        'core.autocrlf=false',
+        'read-tree',
+        '--reset',
+        '-u',
+        '--no-sparse-checkout',
+        tree,
+      ],
+      {
+        env,
+      },
+    );
   }
 
   /** The top of the user's own checkout. */

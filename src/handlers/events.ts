@@ -1,5 +1,6 @@
 import type { Probot } from 'probot';
 import type { App } from '../flows/app/app.ts';
+import { getPull } from '../github/pulls.ts';
 import { commandsIn } from '../intent/command.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
 import { idOfBranch } from '../model/proposal.ts';
@@ -21,7 +22,7 @@ const PULL_EVENTS = [
 ] as const;
 
 /** An event only stores what happened and asks for a reconcile. Both are in the store before it is answered. */
-export function handleEvents(probot: Probot, { store, settings }: App): void {
+export function handleEvents(probot: Probot, { store, settings, github }: App): void {
   const { pullRequests, events, jobs, queue } = store;
   const reconcileAll = async (ids: string[]): Promise<void> => {
     for (const id of ids) await queue.now(id);
@@ -51,6 +52,15 @@ export function handleEvents(probot: Probot, { store, settings }: App): void {
     return (await pullRequests.idOf(repository.id, number, ownBranch)) ?? '';
   }
 
+  /** A comment does not name the branch, by which a proposal is known until its number is stored. */
+  async function ownBranchOf({ full_name: name }: RepositoryData, number: number): Promise<string | null> {
+    const remote = await github
+      .repo(name)
+      .then((repo) => repo && getPull(repo, number))
+      .catch(() => undefined);
+    return remote && !remote.isFork ? remote.branch : null;
+  }
+
   probot.on([...PULL_EVENTS], async ({ payload }) => {
     const { repository, pull_request: pull, sender } = payload;
     const id = await track(
@@ -66,7 +76,9 @@ export function handleEvents(probot: Probot, { store, settings }: App): void {
   probot.on('issue_comment.created', async ({ payload: { repository, issue, comment } }) => {
     const commands = issue.pull_request && comment.user?.type === 'User' ? commandsIn(comment.body) : [];
     if (commands.length === 0 || !comment.user) return;
-    const id = await track(repository, issue.number, null);
+    const id =
+      (await pullRequests.idOf(repository.id, issue.number, null)) ??
+      (await track(repository, issue.number, await ownBranchOf(repository, issue.number)));
     for (const [index, { name, rest }] of commands.entries()) {
       await events.add(id, `${comment.id}.${index}`, {
         type: 'command',

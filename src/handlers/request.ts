@@ -13,13 +13,20 @@ export function bearerToken(context: Context): string {
 }
 
 export function limitedTo(bytes: number): MiddlewareHandler {
-  return bodyLimit({
+  const limit = bodyLimit({
     maxSize: bytes,
     onError: () =>
       Promise.reject(
         new ProvisoError('too-large', `the body is larger than the limit of ${describeBytes(bytes)}`),
       ),
   });
+  return (context, next) => {
+    // The limit copies a request of unknown length, and the server's own kind of request cannot be copied.
+    const { url, method, headers, body } = context.req.raw;
+    if (!headers.has('content-length'))
+      context.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
+    return limit(context, next);
+  };
 }
 
 /** JSON, or YAML, of which JSON is a part. The same reader as for files, so errors give the line. */

@@ -23,11 +23,13 @@ export function revised(intent: Intent, assignments: string): Intent {
         `expected KEY=VALUE, such as \`replicas=4\`${start > 0 ? `, at ${quoted(assignments.slice(start, start + 40))}` : ''}`,
       );
     const { index, path } = placeOf(result, key);
-    result = withValue(
-      result,
-      ['changes', index, ...path],
-      doubleQuoted ?? singleQuoted ?? typed(bare ?? '', path),
-    );
+    const value = doubleQuoted ?? singleQuoted ?? typed(bare ?? '', path);
+    result = withValue(result, ['changes', index, ...path], value);
+    if (valueAt(result, 'changes', index, ...path) !== value)
+      throw new ProvisoError(
+        'bad-intent',
+        `${quoted(key)} leads through a list or a plain value, and cannot be set`,
+      );
     const alternative = { image: 'tag', tag: 'image' }[path.join()];
     if (alternative) result = withValue(result, ['changes', index, alternative], undefined);
   } while (pattern.lastIndex < assignments.length);

@@ -20,6 +20,10 @@ export function footprintOf(code: string, facts: Facts, { level, provisional, re
       // What Proviso applies is compared value by value.
       ...(digest === null ? [] : [`other values in ${quoted(workspace)} (${digest.slice(0, 12)})`]),
     ]),
+    // These have no figure that could grow, but may come to hold for another workload.
+    ...reasons
+      .filter(({ rule }) => rule === 'singleton' || rule === 'scale-to-zero')
+      .map(({ rule, message }) => `${quoted(rule)} for ${/`[^`]*`/.exec(message)?.[0]}`),
     ...facts.undo.losses.map((loss) => `the loss of ${loss}`),
     ...facts.unknown.map(({ subject }) => `an unknown about ${subject}`),
     ...facts.obstacles.map((obstacle) => `an obstacle to ${describeObject(obstacle)}`),

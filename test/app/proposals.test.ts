@@ -188,3 +188,15 @@ test('a broken configuration fails open checks, and is explained only to an agen
     (await app.send('POST /v1/proposals', body(scalePayments(3)), { authorization: 'Bearer wrong' })).status,
   ).toBe(401);
 });
+
+test('a body of unknown length is read, up to the limit', async () => {
+  const send = (text) =>
+    fetch(`${app.url}/v1/previews`, {
+      method: 'POST',
+      headers: { authorization: 'Bearer wrong' },
+      body: new Blob([text]).stream(),
+      duplex: 'half',
+    });
+  expect((await send('{"repository": "acme/gitops"}')).status).toBe(401);
+  expect((await send(' '.repeat(300_000))).status).toBe(413);
+});

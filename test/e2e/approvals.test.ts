@@ -224,3 +224,59 @@ test('a one-person repository can waive the second pair of eyes', async () => {
   await approve();
   await pull.becomes('success');
 });
+
+test('an approval whose webhook comes late does not lift a later rejection', async () => {
+  pull = await lab.open('second-approver', replacing('apps/base/ingress.yaml', '/pay', '/late'));
+  await pull.becomes('action_required');
+  const { webhooks } = lab.github;
+  webhooks.hold();
+  await approve();
+  await pull.say('approver', '/proviso reject wrong path');
+  let held;
+  await webhooks.release((all) => (held = all).slice(-1));
+  await pull.becomes('failure');
+  webhooks.hold();
+  await webhooks.release(() => held.slice(0, -1));
+  await pull.ask('approver', '/proviso help');
+  await pull.becomes('failure');
+});
+
+test("an agent's own GitHub account approves nothing", async () => {
+  await lab.person.push(
+    'main',
+    replacing(CONFIG, '    maxLevel', '    githubLogins: [Second-Approver]\n    maxLevel'),
+  );
+  pull = await lab.propose(reroute(), 'action_required');
+  await pull.review('second-approver');
+  expect(await pull.ask('second-approver', `/proviso approve ${await pull.code()}`)).toContain('that is for');
+  expect(await pull.conclusion()).toBe('action_required');
+});
+
+test('a pull request into another branch lends neither its pass nor its approval', async () => {
+  await lab.configure('branches: [side]\n');
+  const change = (read) => ({
+    ...replacing('apps/base/ingress.yaml', '/pay', '/side')(read),
+    ...replacing('argocd/demo.yaml', /targetRevision: \w+/, 'targetRevision: side')(read),
+  });
+  await lab.push('second-approver', 'side', change, { from: 'main' });
+  const harmless = await lab.open('second-approver', () => ({ 'NOTES.md': 'Hello\n' }), 'side');
+  await lab.person.checkBecomes(harmless.number, 'success');
+  const head = (await harmless.remote()).head.ref;
+  pull = lab.pullRequest(
+    (await lab.as('second-approver').call('POST /pulls', { title: 'Same head', head, base: 'main' })).body
+      .number,
+  );
+  await pull.shows(/^\*\*NEEDS APPROVAL/);
+  await harmless.say('approver', '/proviso recheck');
+  await harmless.ask('approver', '/proviso help');
+  expect([await pull.conclusion(), await pull.merge()]).toEqual(['action_required', 405]);
+  await Promise.all([pull.close(), harmless.close()]);
+
+  pull = await lab.open('second-approver', replacing('apps/base/ingress.yaml', 'Prefix', 'Exact'), 'side');
+  await pull.becomes('action_required');
+  await approve();
+  await pull.becomes('success');
+  await lab.person.call(`PATCH /pulls/${pull.number}`, { base: 'main' });
+  await pull.shows('`approver` is void');
+  await pull.becomes('action_required');
+});

@@ -1,0 +1,81 @@
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startWorld } from '../../lab/world.ts';
+import { agentOf, scalePayments } from '../support/app.ts';
+import { eventually } from '../support/github.ts';
+import { connect, overHttp, overStdio } from '../support/mcp.ts';
+import { aroundMerges, CONFIG } from '../support/outcome.ts';
+
+let world, team;
+beforeAll(async () => {
+  world = await startWorld();
+  team = aroundMerges(world);
+});
+afterAll(() => world?.stop());
+
+const payments = { namespace: 'demo', name: 'payment-service' };
+
+test.each([
+  ['HTTP', '2.1.0', () => overHttp(`${world.app.url}/mcp`, world.agentToken)],
+  ['stdio', '2.2.0', () => overStdio(['--server', world.app.url], { PROVISO_TOKEN: world.agentToken })],
+])(
+  'over %s, an agent diagnoses a bad release, is refused, follows the remedy and reads the outcome',
+  async (_name, tag, transport) => {
+    await team.setPolicy({ paceWindow: '1s' });
+    onTestFinished(world.cluster.kubelet.withhold(`registry.example.com/acme/pay:${tag}`));
+    await team.merge(await team.propose({ action: 'k8s.set_image', ...payments, tag }));
+    const { call } = await connect(transport(), { repository: 'acme/gitops' });
+
+    expect((await call('list_targets')).text).toContain('demo');
+    await eventually(async () =>
+      expect((await call('get_pods', payments)).text).toMatch(
+        new RegExp(`(?=.*Pending)(?=.*pay:${tag})`, 's'),
+      ),
+    );
+    expect((await call('list_resources', payments)).text).toMatch(
+      new RegExp(`(?=.*pay:${tag})(?=.*pay:1\\.9\\.0)`, 's'),
+    );
+    await eventually(async () =>
+      expect((await call('get_events', { namespace: 'demo' })).text).toContain('ScalingReplicaSet'),
+    );
+
+    const rollBackAnd = (replicas) => ({
+      changes: [{ action: 'k8s.rollout_undo', ...payments }, ...scalePayments(replicas).changes],
+    });
+    expect((await call('preview_change', rollBackAnd(60))).data.report.verdict.decision).toBe('refuse');
+    const refused = await call('propose_change', rollBackAnd(60));
+    expect(refused).toMatchObject({ isError: true, data: { rule: 'max-affected-pods' } });
+    const replicas = Number(/at most (\d+)/.exec(refused.text)![1]);
+
+    const { data: proposal, isError } = await call('propose_change', rollBackAnd(replicas));
+    expect(isError).toBe(false);
+    await team.merge(proposal.pullRequest.number);
+    await eventually(async () =>
+      expect((await call('get_proposal', { id: proposal.id })).data).toMatchObject({
+        state: 'merged',
+        outcome: { progress: { state: 'healthy' } },
+      }),
+    );
+  },
+);
+
+test("a Kubernetes service account's token stands for an agent", async () => {
+  const { kubectl } = world.cluster;
+  await kubectl(['-n', 'demo', 'create', 'serviceaccount', 'bot']);
+  const oidc = {
+    issuer: 'https://kubernetes.default.svc',
+    subject: 'system:serviceaccount:demo:bot',
+    jwks: JSON.parse(await kubectl(['get', '--raw', '/openid/v1/jwks'])),
+  };
+  await team.person.push('main', (read) => ({
+    [CONFIG]: read(CONFIG).replace('    maxLevel', `    oidc: ${JSON.stringify(oidc)}\n    maxLevel`),
+  }));
+  const statusFor = async (audience) => {
+    const token = await kubectl(['-n', 'demo', 'create', 'token', 'bot', '--audience', audience]);
+    return (
+      await agentOf(world.app.url, token.trim()).send('POST /v1/tools/list_targets', {
+        repository: 'acme/gitops',
+      })
+    ).status;
+  };
+  expect([await statusFor(world.app.url), await statusFor('elsewhere')]).toEqual([200, 401]);
+});

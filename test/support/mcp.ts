@@ -1,0 +1,34 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { onTestFinished } from 'vitest';
+import { projectPath } from '../../lab/paths.ts';
+
+export const overHttp = (url, token) =>
+  new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers: { authorization: `Bearer ${token}` } },
+  });
+
+export function overStdio(flags, env = {}) {
+  const { PATH = '', HOME = '' } = process.env;
+  return new StdioClientTransport({
+    command: process.execPath,
+    args: [projectPath('bin/proviso'), 'mcp', ...flags],
+    env: { PATH, HOME, KUBECONFIG: '/nonexistent', ...env },
+  });
+}
+
+/** The official client. Having listed the tools, it checks each result against the tool's schema. */
+export async function connect(transport, defaults = {}) {
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(transport);
+  onTestFinished(() => client.close());
+  const { tools } = await client.listTools();
+  async function call(name, args = {}) {
+    const { structuredContent, content, isError } = await client.callTool({
+      name,
+      arguments: { ...defaults, ...args },
+    });
+    return { data: structuredContent as any, text: (content as any)[0].text, isError };
+  }
+  return { tools, call };
+}
