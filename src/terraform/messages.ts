@@ -47,7 +47,9 @@ export function errorsOf(result: RunResult, secrets: readonly string[]): { text:
       errors.every(
         ({ diagnostic }) =>
           stringAt(diagnostic, 'range', 'filename') &&
-          !stringAt(diagnostic, 'address')?.startsWith('provider['),
+          !stringAt(diagnostic, 'address')?.startsWith('provider[') &&
+          // A chain of causes comes from a provider's call to its cloud.
+          !stringAt(diagnostic, 'summary')?.includes(': '),
       ),
   };
 }
@@ -64,7 +66,7 @@ function headline(summary: string, secrets: readonly string[]): string {
   );
   return clipped(
     [
-      doing.replace(/"[^"]*"?|'[^']*'|`[^`]*`?|\([^)]*\)?/g, REDACTED),
+      doing.replace(/"[^"]*"?|'[^']*'|`[^`]*`?/g, REDACTED).replace(/ ?\([^)]*\)?/g, ''),
       ...distinct(codes).filter((code) => code !== 'StatusCode' && code !== 'RequestId'),
     ].join(': '),
     200,
