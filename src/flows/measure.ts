@@ -2,7 +2,6 @@ import type { Access } from '../cluster/access.ts';
 import { factsOf } from '../footprint/facts.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
 import { imageChanges } from '../footprint/workload.ts';
-import { unplanned } from '../footprint/workspaces.ts';
 import type { Commit } from '../git/repository.ts';
 import { isOwnFile } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
@@ -20,6 +19,7 @@ import { observeAll } from './observe-all.ts';
 import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from './terraform/reach.ts';
+import { workspacesToPlan } from './terraform/to-plan.ts';
 
 /**
  * What merging `head` into the base would do. It looks at two commits and not at an intent, so the CLI,
@@ -53,7 +53,7 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
     ...stamp,
     files: changed,
     observed,
-    workspaces: terraform.reached.map(({ workspace, runsCode }) => unplanned(workspace, runsCode)),
+    workspaces: await workspacesToPlan(base, layout, terraform.reached),
     images: await imageAnswers(observed, layout.config.registries, access),
     config: layout.config,
     opaque: unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])),

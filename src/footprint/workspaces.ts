@@ -24,6 +24,7 @@ export function withPlans(facts: Facts, plans: readonly WorkspaceFact[]): Facts 
   if (facts.terraform.length === 0) return facts;
   const terraform = facts.terraform.map((reached) => ({
     ...(plans.find(({ workspace }) => workspace === reached.workspace) ?? reached),
+    appliedBy: reached.appliedBy,
     runsCode: reached.runsCode,
   }));
   const kinds = new Set([facts.undo.kind, ...terraform.map(({ undo }) => undo)]);

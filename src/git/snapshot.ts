@@ -22,7 +22,8 @@ const MOST_LINKS = 16;
 export class Snapshot {
   readonly edits: Edits;
   readonly #repository: Repository;
-  readonly #tree: string;
+  /** Without the edits. */
+  readonly tree: string;
   /** A snapshot that differs only in `changed`, whose searches this one can reuse. */
   readonly #origin: { snapshot: Snapshot; changed: readonly string[] } | undefined;
   readonly #folders = new Map<string, Promise<Map<string, Entry>>>();
@@ -35,19 +36,19 @@ export class Snapshot {
     edits: Edits = new Map(),
   ) {
     this.#repository = repository;
-    this.#tree = tree;
+    this.tree = tree;
     this.#origin = origin;
     this.edits = edits;
   }
 
   withEdits(edits: Edits): Snapshot {
     const origin = { snapshot: this, changed: [...edits.keys()] };
-    return new Snapshot(this.#repository, this.#tree, origin, new Map([...this.edits, ...edits]));
+    return new Snapshot(this.#repository, this.tree, origin, new Map([...this.edits, ...edits]));
   }
 
   /** What is at this exact path, without following links. */
   async entry(path: string): Promise<Entry | undefined> {
-    if (path === '') return { path, type: 'folder', mode: '40000', oid: this.#tree };
+    if (path === '') return { path, type: 'folder', mode: '40000', oid: this.tree };
     const slash = path.lastIndexOf('/');
     return (await this.#folder(path.slice(0, Math.max(slash, 0)))).get(path.slice(slash + 1));
   }
@@ -113,7 +114,7 @@ export class Snapshot {
   }
 
   async #search(needles: readonly string[]): Promise<string[]> {
-    if (!this.#origin) return this.#repository.filesHolding(this.#tree, needles);
+    if (!this.#origin) return this.#repository.filesHolding(this.tree, needles);
     const hits = new Set(await this.#origin.snapshot.filesHolding(needles));
     const recheck = async (path: string): Promise<void> => {
       const entry = await this.entry(path);
@@ -145,11 +146,11 @@ export class Snapshot {
     }
     const folder = await this.entry(path);
     if (folder?.type !== 'folder') return new Map();
-    const entries = parseTree(await this.bytes(folder), prefix, this.#tree.length / 2);
+    const entries = parseTree(await this.bytes(folder), prefix, this.tree.length / 2);
     for (const [edited, text] of this.edits) {
       const name = edited.slice(prefix.length);
       if (!edited.startsWith(prefix) || name.includes('/')) continue;
-      const oid = blobId(text ?? '', this.#tree.length === 40 ? 'sha1' : 'sha256');
+      const oid = blobId(text ?? '', this.tree.length === 40 ? 'sha1' : 'sha256');
       if (text === null) entries.delete(name);
       else entries.set(name, { path: edited, type: 'file', mode: entries.get(name)?.mode ?? '100644', oid });
     }

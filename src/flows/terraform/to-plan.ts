@@ -1,0 +1,31 @@
+import { unplanned } from '../../footprint/workspaces.ts';
+import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
+import type { Layout } from '../../render/layout.ts';
+import type { Base } from '../base.ts';
+import { workspacesReached } from './reach.ts';
+
+/**
+ * Another branch than the default may hold code that nobody has reviewed, so what is new is told from the default
+ * branch too. A merge into such a branch is never applied.
+ */
+export async function workspacesToPlan(
+  base: Base,
+  { snapshot }: Layout,
+  reached: readonly { workspace: Workspace; runsCode: string[] }[],
+): Promise<WorkspaceFact[]> {
+  const { origin, trusted } = base.layout.ground;
+  if (!origin.isSideBranch || reached.length === 0)
+    return reached.map(({ workspace, runsCode }) => unplanned(workspace, runsCode));
+  const sinceDefault = await workspacesReached(
+    trusted,
+    snapshot,
+    await base.repository.changedPaths(trusted.tree, snapshot.tree),
+    reached.map(({ workspace }) => workspace),
+  );
+  return reached.map(({ workspace, runsCode }) => {
+    const inherited = (sinceDefault.reached.find((one) => one.workspace === workspace)?.runsCode ?? [])
+      .filter((phrase) => !runsCode.includes(phrase))
+      .map((phrase) => `compared with the default branch, ${phrase}`);
+    return unplanned({ ...workspace, appliedBy: 'other' }, [...runsCode, ...inherited]);
+  });
+}

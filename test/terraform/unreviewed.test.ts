@@ -1,0 +1,32 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { replacing } from '../support/review.ts';
+import { startTerraformLab } from '../support/terraform.ts';
+
+let lab;
+beforeAll(async () => {
+  lab = await startTerraformLab();
+});
+afterAll(() => lab?.stop());
+
+const addQueue = replacing('infra/queues/staging.tfvars', '{}', '{ a = { retention_days = 13 } }');
+const planRuns = () => lab.github.actions.runs.filter(({ inputs }) => inputs.kind === 'plan').length;
+const branchOff = (name, files) => lab.push('second-approver', name, () => files, { from: 'main' });
+
+test('code that only the base branch has waits for `/proviso plan`', async () => {
+  await lab.configure("branches: ['release/*']\n");
+  await branchOff('release/code', { 'infra/queues/read.tf': 'locals {\n  text = file("main.tf")\n}\n' });
+  const before = planRuns();
+  const pull = await lab.open('second-approver', addQueue, 'release/code');
+  await pull.becomes('action_required');
+  expect(planRuns()).toBe(before);
+  await pull.shows(`/proviso plan ${await pull.code()}`);
+  await pull.close();
+});
+
+test('a merge into another branch is planned, and is not said to be applied', async () => {
+  await branchOff('release/plain', { 'notes.md': 'Notes\n' });
+  const pull = await lab.open('second-approver', addQueue, 'release/plain');
+  await pull.shows(/^\*\*NEEDS APPROVAL.*The plan for `queues` is `\+/);
+  expect(await pull.card()).toContain('Proviso does not apply `queues`');
+  await pull.close();
+});
