@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { replacing } from '../support/review.ts';
+import { CONFIG, replacing } from '../support/review.ts';
 import { startTerraformLab } from '../support/terraform.ts';
 
 let lab;
@@ -28,5 +28,16 @@ test('a merge into another branch is planned, and is not said to be applied', as
   const pull = await lab.open('second-approver', addQueue, 'release/plain');
   await pull.shows(/^\*\*NEEDS APPROVAL.*The plan for `queues` is `\+/);
   expect(await pull.card()).toContain('Proviso does not apply `queues`');
+  await pull.close();
+});
+
+test('a plan in CI that has no state says so', async () => {
+  await lab.person.push('main', (read) => ({
+    [CONFIG]: read(CONFIG).replace(/^workspaces:\n/m, '$&  - { name: laptop, path: infra/laptop }\n'),
+    'infra/laptop/main.tf': 'resource "terraform_data" "precious" {}\n',
+  }));
+  const pull = await lab.open('second-approver', () => ({ 'infra/laptop/main.tf': '# Nothing is left.\n' }));
+  await pull.shows(/^\*\*(?!PROVISIONAL).*The plan for `laptop` is/);
+  expect(await pull.card()).toMatch(/^\*\*NEEDS APPROVAL.*L3.*planned without its state/);
   await pull.close();
 });

@@ -111,12 +111,14 @@ async function planSite({ layout }: Base, site: Site, { key }: PlanOptions): Pro
   const plannedAt = new Date().toISOString();
   const json = await plan(site);
   const infracost = workspace.infracost ? await infracostOf(site, json) : undefined;
+  const state = key === undefined ? undefined : await stateInFolder(site);
   return {
     ...unplanned(workspace),
     ...readPlan(json, {
       environment: workspace.environment ?? null,
       settings: layout.config.terraform,
       infracost,
+      lacksState: state !== undefined && !existsSync(join(site.root, workspace.path, state)),
     }),
     digest: key && workspace.appliedBy === 'proviso' ? digestOfChanges(json, key) : null,
     plannedAt,

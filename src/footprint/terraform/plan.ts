@@ -18,6 +18,8 @@ export interface PlanOptions {
   settings: TerraformSettings;
   /** What `infracost diff` or `infracost breakdown` prints with `--format json`. */
   infracost?: unknown;
+  /** The state is somewhere that the plan could not see, so all looks new and nothing is destroyed. */
+  lacksState?: boolean;
 }
 
 const MOST_CALLOUTS = 200;
@@ -34,7 +36,7 @@ export function readPlan(json: unknown, options: PlanOptions): Plan {
   const invoked = distinct(
     listAt(plan, 'action_invocations').map((one) => secrets.address(stringAt(one, 'address') ?? 'action')),
   );
-  const isWhole = status === 'passed' && invoked.length === 0;
+  const isWhole = status === 'passed' && invoked.length === 0 && !options.lacksState;
   const callouts = calloutsIn(all, invoked);
   const { drift, omitted: omittedDrift } = driftOf(changesIn(plan, 'resource_drift'), all, secrets);
   const { dependents, omitted: omittedDependents } = dependentsOf(
@@ -66,9 +68,12 @@ export function readPlan(json: unknown, options: PlanOptions): Plan {
       drift: omittedDrift,
       dependents: omittedDependents,
     },
-    ...classify(all, invoked, isWhole),
+    ...classify(all, isWhole ? undefined : unseenIn(invoked, options)),
     ...undoOf(all, isWhole),
-    cost: status !== 'passed' && cost.monthlyDelta === 0 ? { ...cost, monthlyDelta: null } : cost,
+    cost:
+      (status !== 'passed' || options.lacksState) && cost.monthlyDelta === 0
+        ? { ...cost, monthlyDelta: null }
+        : cost,
     status,
     note,
   };
@@ -119,21 +124,23 @@ function named(some: readonly { address: string }[], most: number): string {
   );
 }
 
-function classify(
-  all: readonly Assessed[],
-  invoked: readonly string[],
-  isWhole: boolean,
-): Pick<Plan, 'level' | 'levelCauses'> {
+/** Why the plan does not show all that would happen, as the words after "it". */
+function unseenIn(invoked: readonly string[], { lacksState }: PlanOptions): string {
+  if (lacksState)
+    return 'was planned without its state, which is in no backend, so what it destroys is not known';
+  return invoked.length > 0 ? `invokes ${listed(invoked.map(quoted), 3)}` : 'has no whole plan';
+}
+
+function classify(all: readonly Assessed[], unseen: string | undefined): Pick<Plan, 'level' | 'levelCauses'> {
   const level = all.reduce<Level>(
     (highest, one) => (one.level > highest ? one.level : highest),
-    isWhole ? 'L1' : 'L3',
+    unseen ? 'L3' : 'L1',
   );
   const causes = Object.entries(ASPECTS).flatMap(([aspect, [own, words]]) => {
     const some = own === level ? all.filter(({ aspects }) => aspects.some((one) => one === aspect)) : [];
     return some.length > 0 ? `${words} ${named(some, 3)}` : [];
   });
-  const unseen = invoked.length > 0 ? `invokes ${listed(invoked.map(quoted), 3)}` : 'has no whole plan';
-  return { level, levelCauses: [...causes, ...(level === 'L3' && !isWhole ? [unseen] : [])] };
+  return { level, levelCauses: [...(level === 'L3' && unseen ? [unseen] : []), ...causes] };
 }
 
 function undoOf(all: readonly Assessed[], isWhole: boolean): Pick<Plan, 'undo' | 'losses'> {
