@@ -33,6 +33,8 @@ const ROOMS: Room[] = [
   { lines: 1, destroyed: 4000, diffLines: 0, characters: 60 },
 ];
 
+const LONGEST_LEAD_SENTENCE = 1000;
+
 export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string {
   const card = cardOf(report);
   let markdown = '';
@@ -47,8 +49,12 @@ function layOut(card: Card, { claims, footer, related = [], withCommands }: Card
   const say = (text: string): string => prose(clipped(text, room.characters));
   const some = (lines: string[], most: number): string[] =>
     lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
+  // The few sentences of the lead save little room, and their ends say what cannot be undone.
   const lead = card.lead.map((sentence) =>
-    say(sentence).replace(/^((?:Replaces|Adds|Removes) )(\d+ pods?)/, '$1**$2**'),
+    prose(clipped(sentence, LONGEST_LEAD_SENTENCE)).replace(
+      /^((?:Replaces|Adds|Removes) )(\d+ pods?)/,
+      '$1**$2**',
+    ),
   );
   const rows = card.rows.map(({ label, lines }) => {
     const shown =

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { cardAsMarkdown } from '../../src/card/markdown.ts';
+import { factsOf } from '../../src/footprint/facts.ts';
+import { withPlans } from '../../src/footprint/workspaces.ts';
+import { parseConfig } from '../../src/model/config.ts';
+import { reportOf } from '../../src/model/report.ts';
+import { judge } from '../../src/risk/judge.ts';
+import { changed, deleted, factOf, planOf } from '../support/plan-json.ts';
+
+function reportFor(changes) {
+  const [config, plan] = [parseConfig(''), factOf(planOf(changes))];
+  const facts = withPlans(
+    factsOf({
+      basis: 'dry-run',
+      measuredAt: '2027-01-02T03:00:00Z',
+      observed: [],
+      workspaces: [plan],
+      config,
+    }),
+    [plan],
+  );
+  const verdict = judge(facts, config.policy, { actor: { kind: 'contributor' }, request: null });
+  return reportOf({ base: '', head: '', branch: null, summary: null }, facts, verdict);
+}
+
+test('the first lines for 10,000 resources still say that it is irreversible', () => {
+  const changes = Array.from({ length: 10_000 }, (_, index) => {
+    const address = `module.shop.aws_db_instance.tenant["k${index}"]`;
+    return index % 2 ? deleted(address) : changed(address, 'delete create', {}, {});
+  });
+  const card = cardAsMarkdown(reportFor(changes));
+  expect(Buffer.byteLength(card)).toBeLessThan(60_000);
+  expect(card.split('\n')[0]).toMatch(
+    /L4.*, which is irreversible\. The plan for `network` is `\+5000 ~0 -10000`/,
+  );
+});
