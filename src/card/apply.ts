@@ -49,14 +49,17 @@ export function differenceAsMarkdown(
   report: Report,
   reviewed: WorkspaceFact | null,
   { needed, approvedBy, from }: Pick<Review, 'needed' | 'approvedBy' | 'from'>,
+  runUrl: string | null,
 ): string {
   const stepsOf = (plan: WorkspaceFact | undefined): Set<string> =>
-    new Set(plan?.resources.map(({ action, address }) => `${action} ${quoted(address)}`));
+    new Set(plan?.resources.map(({ action, address }) => `${action} ${address}`));
+  const said = (step: string): string =>
+    step.replace(/ (.*)/s, (_, address: string) => ` ${quoted(clipped(address, 120).replaceAll('`', "'"))}`);
   const [before, now] = [stepsOf(reviewed ?? undefined), stepsOf(report.facts.terraform[0])];
   const parts = Object.entries({
     New: [...now.difference(before)],
     'No longer planned': [...before.difference(now)],
-  }).flatMap(([label, steps]) => (steps.length > 0 ? `${label}: ${listed(steps, 8)}.` : []));
+  }).flatMap(([label, steps]) => (steps.length > 0 ? `${label}: ${listed(steps.map(said), 8)}.` : []));
   const cause = reviewed?.digest
     ? `The plan is not the reviewed one: the state or the base has moved. ${parts.join(' ') || 'The same resources change, with other values.'}`
     : 'No reviewed plan stands behind this merge: that takes a passing check, and a person who merges.';
@@ -68,6 +71,9 @@ export function differenceAsMarkdown(
         ]
       : []),
   ];
-  const heading = `**NOT APPLIED**<br>${prose(clipped([cause, ...standing].join(' '), 3000))}`;
-  return `${heading}\n\n${cardAsMarkdown({ ...report, verdict: { ...report.verdict, decision: needed > 0 ? 'needs-approval' : 'allow' } })}`;
+  const heading = `**NOT APPLIED**<br>${prose([cause, ...standing].join(' '))}`;
+  return cardAsMarkdown(
+    { ...report, verdict: { ...report.verdict, decision: needed > 0 ? 'needs-approval' : 'allow' } },
+    { preface: heading, footer: runUrl ? `[CI run](${runUrl})` : undefined },
+  );
 }

@@ -12,6 +12,8 @@ export interface CardExtras {
   /** Sentences about other pull requests, and a last line, in Proviso's own Markdown. */
   related?: string[];
   footer?: string | undefined;
+  /** Markdown that goes above the card, and shares its room. */
+  preface?: string;
 }
 
 interface Room {
@@ -45,7 +47,11 @@ export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string 
   return markdown;
 }
 
-function layOut(card: Card, { claims, footer, related = [], withCommands }: CardExtras, room: Room): string {
+function layOut(
+  card: Card,
+  { claims, footer, preface, related = [], withCommands }: CardExtras,
+  room: Room,
+): string {
   const say = (text: string): string => prose(clipped(text, room.characters));
   const some = (lines: string[], most: number): string[] =>
     lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
@@ -72,6 +78,7 @@ function layOut(card: Card, { claims, footer, related = [], withCommands }: Card
   ]);
   const diff = some(card.diff, room.diffLines).join('\n');
   return [
+    ...(preface ? [preface] : []),
     `**${card.decision}** · ${card.heading.map(say).join(' · ')}<br>${lead.join(' ')}`,
     ...(rows.length > 0 ? [[`| Facts | ${card.measured} |`, '| :-- | :-- |', ...rows].join('\n')] : []),
     reasons.length > 0 ? `**Policy**\n\n${reasons.join('\n')}` : `**Policy:** ${say(card.policy)}`,

@@ -41,3 +41,14 @@ test('a plan in CI that has no state says so', async () => {
   expect(await pull.card()).toMatch(/^\*\*NEEDS APPROVAL.*L3.*planned without its state/);
   await pull.close();
 });
+
+test('a plan that waits for approval after the merge shows a freeze', async () => {
+  await lab.configure(
+    "calendar:\n  freezes: [{ name: Stocktaking, from: '2000-01-01', to: '2099-01-01' }]\n",
+  );
+  const pull = await lab.open('approver', addQueue);
+  await pull.becomes('action_required');
+  await lab.as('second-approver').call(`PUT /pulls/${pull.number}/merge`, {});
+  const comment = await lab.applyComment(pull, 0, /^\*\*NOT APPLIED/);
+  expect(comment).toMatch(/`change-window`.*Stocktaking[^]*CI run/);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { differenceAsMarkdown } from '../../src/card/apply.ts';
 import { cardAsMarkdown } from '../../src/card/markdown.ts';
 import { factsOf } from '../../src/footprint/facts.ts';
 import { withPlans } from '../../src/footprint/workspaces.ts';
@@ -33,4 +34,21 @@ test('the first lines for 10,000 resources still say that it is irreversible', (
   expect(card.split('\n')[0]).toMatch(
     /L4.*, which is irreversible\. The plan for `network` is `\+5000 ~0 -10000`/,
   );
+});
+
+test('a plan that differs fits with its heading, and keeps the command that approves it', () => {
+  for (let length = 100; length <= 160; length += 2) {
+    const report = reportFor(
+      Array.from({ length }, (_, index) => deleted(`aws_subnet.a["${'x'.repeat(400)}${index}"]`)),
+    );
+    const reviewed = factOf(planOf([]), { digest: 'a' });
+    const comment = differenceAsMarkdown(
+      report,
+      reviewed,
+      { needed: 1, approvedBy: [], from: 'anyone' },
+      null,
+    );
+    expect(Buffer.byteLength(comment)).toBeLessThan(60_000);
+    expect(comment.split('\n')[0]).toContain(`/proviso approve ${report.code}`);
+  }
 });

@@ -1,5 +1,6 @@
 import { appliedAsMarkdown, appliedSummary, differenceAsMarkdown } from '../../card/apply.ts';
 import { factsOf } from '../../footprint/facts.ts';
+import { calendarAt } from '../../footprint/timing.ts';
 import { withPlans } from '../../footprint/workspaces.ts';
 import { type Applied, type ApplySubject, slotOf } from '../../model/job.ts';
 import { placeOfWorkspace } from '../../model/recent.ts';
@@ -89,10 +90,7 @@ async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | un
       run: runUrl,
       result,
     });
-    await thread.publish(
-      `apply ${job.id}`,
-      runUrl ? `${markdown}\n\n<sub>[CI run](${runUrl})</sub>` : markdown,
-    );
+    await thread.publish(`apply ${job.id}`, markdown);
   };
   if (result?.outcome === 'differs') {
     const card = cardFor(visit, subject, result.plan);
@@ -105,11 +103,16 @@ async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | un
     const needed = Math.max(0, approvalsFor(card.verdict.level, approvals) - approvedBy.length);
     await say(
       `the plan differs, code ${card.code}`,
-      differenceAsMarkdown(card, subject.reviewed, {
-        needed,
-        approvedBy,
-        from: describeApprovers(approvals),
-      }),
+      differenceAsMarkdown(
+        card,
+        subject.reviewed,
+        {
+          needed,
+          approvedBy,
+          from: describeApprovers(approvals),
+        },
+        runUrl,
+      ),
     );
     return needed === 0 ? result.plan : undefined;
   }
@@ -119,7 +122,8 @@ async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | un
     result.outcome === 'applied'
       ? result
       : { outcome: 'applied', done: hasBegun ? null : [], failed: [], error: result.reason };
-  await say(appliedSummary(ending), appliedAsMarkdown(subject, ending));
+  const footer = runUrl ? `\n\n<sub>[CI run](${runUrl})</sub>` : '';
+  await say(appliedSummary(ending), appliedAsMarkdown(subject, ending) + footer);
   if (hasBegun && job.renewedAt === null) await planOthersAgain(visit, job);
   return undefined;
 }
@@ -135,7 +139,7 @@ async function planOthersAgain({ app, pull }: Visit, job: ApplyJob): Promise<voi
 }
 
 function cardFor({ config }: Visit, { commit }: ApplySubject, plan: WorkspaceFact): Report {
-  const facts = withPlans(
+  const planned = withPlans(
     factsOf({
       basis: 'dry-run',
       measuredAt: plan.plannedAt ?? new Date().toISOString(),
@@ -145,6 +149,10 @@ function cardFor({ config }: Visit, { commit }: ApplySubject, plan: WorkspaceFac
     }),
     [plan],
   );
+  const facts = {
+    ...planned,
+    timing: { ...planned.timing, ...calendarAt(config.calendar, [plan.environment], new Date()) },
+  };
   const verdict = judge(facts, config.policy, { actor: { kind: 'contributor' }, request: null });
   return reportOf({ base: commit, head: commit, branch: null, summary: null }, facts, verdict);
 }
