@@ -55,7 +55,7 @@ test.each([
     '/m/b.tf',
   ],
   ['a linked module', { 'm.tf': call('./m'), m: { link: '../n' }, '/n/a.tf': '' }, '/n/b.tf'],
-  ['a linked file', { 'p.tf': { link: '../shared/p.tf' }, '/shared/p.tf': '' }, '/shared/p.tf'],
+  ['a linked file', { 'p.tf': { link: '../common/p.tf' }, '/common/p.tf': '' }, '/common/p.tf'],
   ['a file', { 'a.tf': resource('a = file("../docs/a.md")') }, '/docs/a.md'],
   [
     "a module's file",
