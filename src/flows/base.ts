@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Access } from '../cluster/access.ts';
 import type { Commit, Repository } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
+import { assertRunbooksAreIntents } from '../intent/runbook.ts';
 import { CONFIG_PATH, parseConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Target } from '../model/target.ts';
@@ -31,11 +32,10 @@ export async function openBase(
     const snapshot = new Snapshot(repository, commit.tree);
     const trusted =
       configuredBy.tree === commit.tree ? snapshot : new Snapshot(repository, configuredBy.tree);
-    layout = new Layout(snapshot, {
-      config: parseConfig(await configText(trusted)),
-      origin,
-      trusted,
-    });
+    const text = await configText(trusted);
+    const config = parseConfig(text);
+    if (config.runbooks.length > 0) assertRunbooksAreIntents(text);
+    layout = new Layout(snapshot, { config, origin, trusted });
     layouts.set(key, layout);
   }
   return { repository, commit, layout };

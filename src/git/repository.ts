@@ -120,6 +120,15 @@ export class Repository {
     return this.findCommit(`${stdout.toString().trim() || 'none'}^`);
   }
 
+  /** What a branch held at a time, going by the dates of its commits. */
+  async asOf(tip: Commit, time: Date): Promise<Commit | undefined> {
+    const before = `--min-age=${Math.floor(time.getTime() / 1000)}`;
+    const sha = (await this.#git(['rev-list', '-1', '--first-parent', before, tip.sha])).stdout
+      .toString()
+      .trim();
+    return sha ? this.findCommit(sha) : undefined;
+  }
+
   async remoteUrls(): Promise<string[]> {
     const result = await this.#git(['config', '-z', '--get-regexp', '^remote\\..*\\.url$'], { alsoFine: 1 });
     return fields(result).map((entry) => entry.slice(entry.indexOf('\n') + 1));

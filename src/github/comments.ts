@@ -41,6 +41,15 @@ export class Thread {
     return own.id;
   }
 
+  /** Adds a last paragraph to a comment that `publish` wrote, unless it has that one or is gone. */
+  async append(id: number, markdown: string): Promise<void> {
+    const { api, at } = this.#repo;
+    const old = (await api.issues.getComment({ ...at, comment_id: id }).catch(ignoring(404)))?.data.body;
+    if (old === undefined || old.includes(markdown)) return;
+    const body = old.replace(/(?:\n\n<!-- proviso:\S+ v1 -->)?$/, (marker) => `\n\n${markdown}${marker}`);
+    await api.issues.updateComment({ ...at, comment_id: id, body });
+  }
+
   /** Read anew, since it marks a moment. */
   async lastId(): Promise<number> {
     this.#comments = undefined;

@@ -5,6 +5,7 @@ import type { App } from '../flows/app/app.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { agentRoutes } from './agents.ts';
+import { alertRoutes } from './alerts.ts';
 import { jobRoutes } from './jobs.ts';
 import { openApiDocument } from './openapi.ts';
 import { failureReply, problemResponse } from './problem.ts';
@@ -61,6 +62,7 @@ export function httpRoutes(probot: Probot, app: App, auditToken: string | undefi
       (await import('./mcp-http.ts')).serveMcp(app, context),
     )
     .route('/', agentRoutes(app))
+    .route('/', alertRoutes(app))
     .route('/v1/jobs', jobRoutes(app))
     .notFound(() => fail(new ProvisoError('not-found', 'there is no such route')))
     .onError(fail);

@@ -1,5 +1,8 @@
+import { repositoryName } from '../model/proposal.ts';
 import { ROUTES } from './agents.ts';
+import { ALERTS_PATH } from './alerts.ts';
 import { problemSchema } from './problem.ts';
+import { receiveAlerts } from './tools/alerts.ts';
 import { inputSchemaOf, jsonSchemaOf } from './tools/schemas.ts';
 import type { Tool } from './tools/tool.ts';
 
@@ -14,12 +17,27 @@ export function openApiDocument(server: string): object {
       securitySchemes: { agent: { type: 'http', scheme: 'bearer' } },
       schemas: { problem: jsonSchemaOf(problemSchema, 'output') },
     },
-    paths: Object.fromEntries(
-      [...paths].map(([path, routes]) => [
-        path,
-        Object.fromEntries(routes.map(({ method, tool }) => [method, operationOf(path, tool)])),
-      ]),
-    ),
+    paths: {
+      ...Object.fromEntries(
+        [...paths].map(([path, routes]) => [
+          path,
+          Object.fromEntries(routes.map(({ method, tool }) => [method, operationOf(path, tool)])),
+        ]),
+      ),
+      [ALERTS_PATH]: { post: alertsOperation() },
+    },
+  };
+}
+
+function alertsOperation(): object {
+  const schema = jsonSchemaOf(receiveAlerts.input, 'input');
+  return {
+    ...operationOf(ALERTS_PATH, receiveAlerts),
+    operationId: receiveAlerts.name,
+    parameters: [
+      { name: 'repository', in: 'query', required: true, schema: jsonSchemaOf(repositoryName, 'input') },
+    ],
+    requestBody: { required: true, content: { 'application/json': { schema } } },
   };
 }
 

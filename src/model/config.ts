@@ -3,6 +3,7 @@ import { agentSchema } from './agent.ts';
 import { calendarSchema } from './calendar.ts';
 import { folder, name, names, section } from './config-parts.ts';
 import { policySchema } from './policy.ts';
+import { runbookSchema } from './runbook.ts';
 import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
 import { parseInput } from './validate.ts';
 
@@ -78,6 +79,7 @@ export const configSchema = z.strictObject({
   chartHosts: names,
   registries: names,
   prices: section(pricesSchema, {}),
+  runbooks: section(z.array(runbookSchema).superRefine(unique('name')), []),
   calendar: section(calendarSchema, {}),
   policy: section(policySchema, {}),
 });

@@ -27,12 +27,14 @@ type EditRule =
   | 'unintended-effect'
   | 'no-effect';
 
+type RunbookRule = 'no-runbook' | 'ambiguous-runbook' | 'bad-label' | 'precondition' | 'alert-resolved';
+
 /** Why a well-formed intent did not become a commit. It reaches the user as a verdict, not as an error. */
 export class Refusal extends Error {
-  readonly rule: EditRule;
+  readonly rule: EditRule | RunbookRule;
   readonly remedy: string;
 
-  constructor(rule: EditRule, message: string, remedy: string) {
+  constructor(rule: EditRule | RunbookRule, message: string, remedy: string) {
     super(message);
     this.rule = rule;
     this.remedy = remedy;

@@ -42,6 +42,17 @@ export const MIGRATIONS: readonly string[] = [
      created_at timestamptz not null default now(),
      primary key (pull_request_id, key)
    );
+   create table proviso.firings (
+     repository_id bigint,
+     key text,
+     alert text not null,
+     pull_request_id text references proviso.pull_requests,
+     notes text[] not null default '{}',
+     resolved_at timestamptz,
+     created_at timestamptz not null default now(),
+     primary key (repository_id, key)
+   );
+   create index on proviso.firings (pull_request_id);
    create table proviso.jobs (
      id text primary key,
      sequence bigint generated always as identity,

@@ -1,6 +1,7 @@
 import { AuditLog } from './audit.ts';
 import { openEmbedded, openPostgres } from './database.ts';
 import { Events } from './events.ts';
+import { Firings } from './firings.ts';
 import { Jobs } from './jobs.ts';
 import { migrate } from './migrations.ts';
 import { PlanIds } from './plan-ids.ts';
@@ -11,6 +12,7 @@ import { Rates } from './rates.ts';
 export interface Store {
   pullRequests: PullRequests;
   events: Events;
+  firings: Firings;
   jobs: Jobs;
   planIds: PlanIds;
   audit: AuditLog;
@@ -31,6 +33,7 @@ export async function openStore(
     return {
       pullRequests: new PullRequests(database),
       events: new Events(database),
+      firings: new Firings(database),
       jobs: new Jobs(database),
       planIds: new PlanIds(database),
       audit: new AuditLog(database),

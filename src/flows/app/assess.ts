@@ -19,6 +19,7 @@ import { type Base, openBase } from '../base.ts';
 import { recentIn } from './app.ts';
 import { type CheckJob, currentJob, factsFrom, renewed } from './check-job.ts';
 import { consentsOf, sightingsOf } from './consents.ts';
+import { notesOfFirings } from './firings.ts';
 import { currentPlanJob, plansFrom } from './plan-job.ts';
 import type { Visit } from './visit.ts';
 
@@ -41,6 +42,7 @@ interface Circumstances {
   head: string;
   consents: (Consent & Standing)[];
   recent: RecentChange[];
+  alertNotes: string[];
   isPlanned: boolean;
   /** Nothing of a fork reaches a cluster or CI until an approver says so. */
   isTrusted: boolean;
@@ -61,6 +63,7 @@ export async function assess(visit: Visit): Promise<Assessment> {
     head: pull.mergeGroup?.head ?? remote.head,
     consents,
     recent,
+    alertNotes: notesOfFirings(await app.store.firings.of(pull.id)),
     isPlanned,
     isTrusted: !remote.isFork || isPlanned || pull.mergeGroup !== null,
   };
@@ -109,7 +112,7 @@ async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promi
 
 function conclude(
   visit: Visit,
-  { head, consents, recent, isPlanned, isTrusted }: Circumstances,
+  { head, consents, recent, alertNotes, isPlanned, isTrusted }: Circumstances,
   measured: Facts,
   job: CheckJob | undefined,
   planJob: Job | undefined,
@@ -162,8 +165,11 @@ function conclude(
   );
   const report: Report = {
     ...reportOf(change, facts, { ...verdict, provisional: verdict.provisional || isExpired }),
-    notes:
-      proposal?.notes ?? (pull.proposal ? ['Someone has pushed to this branch since it was proposed.'] : []),
+    notes: [
+      ...(proposal?.notes ??
+        (pull.proposal ? ['Someone has pushed to this branch since it was proposed.'] : [])),
+      ...alertNotes,
+    ],
     review: {
       ...review,
       podsBefore:

@@ -17,6 +17,7 @@ import { type App, freshClone, repoOf } from './app.ts';
 import { applyMerged, plansToApply } from './apply.ts';
 import { assess } from './assess.ts';
 import { runCommands } from './commands.ts';
+import { noteLateResolution } from './firings.ts';
 import { follow, recordMerge } from './follow.ts';
 import { startJob } from './job-run.ts';
 import { reconcileGroup } from './merge-group.ts';
@@ -55,6 +56,7 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   const repo = await repoOf(app, pull);
   if (!repo) throw new ProvisoError('unavailable', `the app is not installed on ${pull.repository}`, 3600);
   if (pull.mergeGroup) return reconcileGroup(app, repo, pull, pull.mergeGroup);
+  pull = await noteLateResolution(app, repo, pull);
   const isWaitedOn = (await app.store.events.of(pull.id)).some(
     ({ event, isHandled }) => event.type === 'command' && !isHandled,
   );
@@ -102,6 +104,7 @@ async function finish(visit: Visit): Promise<void> {
   if (proposal && isOnlyOurs && (await visit.clone.mirror.branch(branch))) await deleteBranch(repo, branch);
   await visit.save({ state: remote.state, withdrawn: false, isFinished: !outcome || outcome.isFinished });
   await applyMerged(visit);
+  visit.pull = await noteLateResolution(app, repo, visit.pull);
   await wakeSharers(visit, [remote.head]);
   if (outcome) await follow(app, repo, visit.pull, outcome);
 }

@@ -1,14 +1,33 @@
 import * as z from 'zod';
 import { previewIn, proposeIn } from '../../flows/agent/changes.ts';
-import { hostOf } from '../../flows/agent/session.ts';
+import { type Match, matchAlert, previewAlert, proposeAlert } from '../../flows/agent/runbooks.ts';
+import { hostOf, type Session } from '../../flows/agent/session.ts';
 import { ownProposal, proposalOf, withdraw } from '../../flows/app/proposal.ts';
-import { intentSchema } from '../../intent/intent.ts';
+import { type Intent, intentSchema } from '../../intent/intent.ts';
+import { alertSchema } from '../../model/alert.ts';
+import { ProvisoError } from '../../model/errors.ts';
 import { proposalSchema } from '../../model/proposal.ts';
 import { reportSchema } from '../../model/report.ts';
 import { RefusedReport } from '../problem.ts';
 import { defineTool, ok } from './tool.ts';
 
 const byId = z.strictObject({ id: z.string().regex(/^[\da-f]{1,64}$/, "must be a proposal's id") });
+
+const askSchema = intentSchema.extend({
+  changes: intentSchema.shape.changes.optional().describe('All land in one commit, or none does.'),
+  alert: alertSchema.optional().describe('In place of `changes`: an alert, whose runbook gives them.'),
+});
+
+/** The agent's own intent, or the runbook for the alert that it cites. */
+function askedFor(
+  { alert, changes, ...words }: z.output<typeof askSchema>,
+  session: Session,
+): Intent | Match {
+  if (changes && alert) throw new ProvisoError('bad-intent', 'give `changes` or `alert`, not both');
+  if (changes) return { ...words, changes };
+  if (alert) return matchAlert(session, alert, words);
+  throw new ProvisoError('bad-intent', '`changes` is required, or `alert` in its place');
+}
 
 export const previewChange = defineTool({
   name: 'preview_change',
@@ -17,9 +36,15 @@ export const previewChange = defineTool({
   class: 'plan',
   risk: 'low',
   isUnaudited: true,
-  input: intentSchema,
+  input: askSchema,
   output: z.object({ report: reportSchema }),
-  run: async (intent, session) => ok({ report: (await previewIn(session, intent)).report }),
+  async run(input, session) {
+    const asked = askedFor(input, session);
+    return ok({
+      report:
+        'alert' in asked ? await previewAlert(session, asked) : (await previewIn(session, asked)).report,
+    });
+  },
 });
 
 export const estimateCost = defineTool({
@@ -57,7 +82,7 @@ export const proposeChange = defineTool({
   class: 'change',
   risk: 'medium',
   isUnaudited: true,
-  input: intentSchema.extend({
+  input: askSchema.extend({
     idempotencyKey: z
       .string()
       .min(1)
@@ -66,8 +91,11 @@ export const proposeChange = defineTool({
       .describe('The same key gives the same proposal. Over HTTP, also the header `Idempotency-Key`.'),
   }),
   output: proposalSchema,
-  async run({ idempotencyKey, ...intent }, session) {
-    const result = await proposeIn(session, intent, idempotencyKey);
+  async run({ idempotencyKey, ...input }, session) {
+    const asked = askedFor(input, session);
+    const result = await ('alert' in asked
+      ? proposeAlert(session, asked, idempotencyKey)
+      : proposeIn(session, asked, idempotencyKey));
     if ('refused' in result) throw new RefusedReport(result.refused);
     return {
       status: result.proposal.state === 'accepted' ? 202 : result.isRepeat ? 200 : 201,

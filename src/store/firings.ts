@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import type { Database } from './database.ts';
+
+const firingSchema = z.object({
+  /** As it may be shown. */
+  alert: z.string(),
+  pullRequestId: z.string().nullable(),
+  notes: z.array(z.string()),
+  resolvedAt: z.date().nullable(),
+});
+export type Firing = z.infer<typeof firingSchema>;
+
+export interface FiringKey {
+  repositoryId: number;
+  key: string;
+  alert: string;
+}
+
+const COLUMNS = 'alert, pull_request_id as "pullRequestId", notes, resolved_at as "resolvedAt"';
+
+/** One row for each time that an alert fired. Its proposal and its end may arrive in either order. */
+export class Firings {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async get({ repositoryId, key }: FiringKey): Promise<Firing | undefined> {
+    const sql = `select ${COLUMNS} from proviso.firings where repository_id = $1 and key = $2`;
+    return firingSchema.optional().parse((await this.#database.query(sql, [repositoryId, key]))[0]);
+  }
+
+  async of(pullRequestId: string): Promise<Firing[]> {
+    const sql = `select ${COLUMNS} from proviso.firings where pull_request_id = $1 order by created_at, key`;
+    return z.array(firingSchema).parse(await this.#database.query(sql, [pullRequestId]));
+  }
+
+  /** The first answer stays. */
+  async answer({ repositoryId, key, alert }: FiringKey, id: string, notes: string[]): Promise<void> {
+    await this.#database.query(
+      `insert into proviso.firings as firings (repository_id, key, alert, pull_request_id, notes) values ($1, $2, $3, $4, $5)
+       on conflict (repository_id, key) do update set pull_request_id = $4, notes = $5 where firings.pull_request_id is null`,
+      [repositoryId, key, alert, id, notes],
+    );
+  }
+
+  async resolve({ repositoryId, key, alert }: FiringKey, at: Date): Promise<Firing> {
+    const rows = await this.#database.query(
+      `insert into proviso.firings as firings (repository_id, key, alert, resolved_at) values ($1, $2, $3, $4)
+       on conflict (repository_id, key) do update set resolved_at = coalesce(firings.resolved_at, $4) returning ${COLUMNS}`,
+      [repositoryId, key, alert, at],
+    );
+    return firingSchema.parse(rows[0]);
+  }
+}
