@@ -12,6 +12,8 @@ const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
 
 // These load workers, WebAssembly or plug-ins by their own path.
 const EXTERNAL = ['probot', 'pg', 'pg-boss', 'pino', '@electric-sql/pglite', 'web-tree-sitter'];
+// Only `cloud_query` loads it, and it would slow every build.
+const AWS_SDK = '@aws-sdk/*';
 // Bundled CommonJS packages still require Node's own modules.
 const REQUIRE_SHIM =
   "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);";
@@ -39,7 +41,7 @@ export async function buildBundle() {
     platform: 'node',
     target: 'node22.19',
     minify: true,
-    external: EXTERNAL,
+    external: [...EXTERNAL, AWS_SDK],
     banner: { js: REQUIRE_SHIM },
     logLevel: 'warning',
     write: false,

@@ -23,8 +23,23 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     databaseUrl: env.DATABASE_URL,
     dataDir: resolve(env.PROVISO_DATA_DIR),
     kubeconfig: env.PROVISO_IN_CLUSTER === 'true' ? 'in-cluster' : fromFiles,
+    cloud: cloudOf(env),
     jobTimeoutSeconds: env.PROVISO_JOB_TIMEOUT,
     logLevel: env.LOG_LEVEL,
+  };
+}
+
+/** Any repository that has the app can grant its own agents anything, so the role is kept to those that are named. */
+function cloudOf(env: ReturnType<typeof parseEnvironment>): Settings['cloud'] {
+  if (env.PROVISO_CLOUD_ROLE === undefined) return undefined;
+  const repositories = env.PROVISO_CLOUD_REPOSITORIES?.toLowerCase().match(/[^\s,]+/g);
+  if (!repositories)
+    throw new ProvisoError('bad-setting', '`PROVISO_CLOUD_ROLE` needs `PROVISO_CLOUD_REPOSITORIES`');
+  return {
+    role: env.PROVISO_CLOUD_ROLE,
+    region: env.PROVISO_CLOUD_REGION,
+    endpoint: env.PROVISO_CLOUD_ENDPOINT,
+    repositories,
   };
 }
 

@@ -27,6 +27,7 @@ export const agentSchema = z.strictObject({
   targets: names,
   namespaces: names,
   workspaces: names,
+  cloudActions: names,
   maxLevel: levelSchema.default('L2'),
   proposalsPerHour: z.int().min(0).default(10),
   perHour: section(

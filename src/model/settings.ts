@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { type CloudSettings, regionSchema } from './cloud.ts';
 import { durationSeconds } from './config-parts.ts';
 import { validate } from './validate.ts';
 
@@ -25,6 +26,13 @@ export const environmentSchema = z.object({
   PROVISO_DATA_DIR: z.string().default('proviso-data'),
   KUBECONFIG: z.string().optional(),
   PROVISO_IN_CLUSTER: z.enum(['true', 'false']).default('false'),
+  PROVISO_CLOUD_ROLE: z
+    .string()
+    .regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/\S+$/, "must be an IAM role's ARN")
+    .optional(),
+  PROVISO_CLOUD_REPOSITORIES: z.string().optional(),
+  PROVISO_CLOUD_REGION: regionSchema.default('us-east-1'),
+  PROVISO_CLOUD_ENDPOINT: url.optional(),
   PROVISO_JOB_TIMEOUT: durationSeconds.prefault('15m'),
   LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
@@ -53,6 +61,7 @@ export interface Settings {
   databaseUrl: string | undefined;
   dataDir: string;
   kubeconfig: { files: string } | 'in-cluster' | undefined;
+  cloud: CloudSettings | undefined;
   jobTimeoutSeconds: number;
   logLevel: string;
 }
