@@ -6,6 +6,7 @@ import { startApiServer, startControllerManager, startEtcd } from './kubernetes/
 import { installIdentities, USERNAMES } from './kubernetes/identities.ts';
 import { writeKubeconfig } from './kubernetes/kubeconfig.ts';
 import { startKubelet, type Kubelet } from './kubernetes/kubelet.ts';
+import { type Logs, serveLogs } from './kubernetes/logs.ts';
 import { runCommand } from './process/command.ts';
 import { assemble } from './process/parts.ts';
 import { together } from './wait.ts';
@@ -19,6 +20,7 @@ export interface LabCluster {
   /** The administrator's client. */
   api: KubeApi;
   kubelet: Pick<Kubelet, 'withhold'>;
+  logs: Pick<Logs, 'write'>;
   /** Runs kubectl as the administrator and gives its output; a failure throws with kubectl's words. */
   kubectl: (args: string[], stdin?: string) => Promise<string>;
   auditEvents: () => AuditEvent[];
@@ -50,6 +52,7 @@ export function startCluster(folder: string): Promise<LabCluster> {
       usernames: USERNAMES,
       api,
       kubelet: own(startKubelet(api)),
+      logs: own(serveLogs(api, dir)),
       kubectl: (args: string[], stdin?: string) =>
         runCommand('kubectl', args, { dir, env: { KUBECONFIG: admin }, stdin }),
       auditEvents: () => readAuditLog(apiServer.auditLog),

@@ -5,6 +5,32 @@ metadata:
   name: proviso-app
   namespace: proviso
 ---
+# What agents diagnose with, beyond what a measurement reads. The CI job does not get it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: proviso-observe
+  labels:
+    proviso/aggregate-to-observe: 'true'
+rules:
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [list]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+---
+# Bound to no one. In each namespace whose logs agents may read:
+#   kubectl create rolebinding proviso-logs --clusterrole proviso-logs --serviceaccount proviso:proviso-app -n NAMESPACE
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: proviso-logs
+rules:
+  - apiGroups: ['']
+    resources: [pods/log]
+    verbs: [get]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -12,6 +38,7 @@ metadata:
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels: { proviso/aggregate-to-read: 'true' }
+    - matchLabels: { proviso/aggregate-to-observe: 'true' }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -16,27 +16,27 @@ interface Pod {
       };
     };
   };
-  status: { phase: string };
+  status: { phase: string; containerStatuses?: unknown[] };
 }
 
 /** An image, or a whole namespace. */
 type Withheld = string | { namespace: string };
 
 export interface Kubelet {
-  /** New pods that match stay Pending, as in a bad release, until the result is called. */
-  withhold: (what: Withheld) => () => void;
+  /** New pods that match stay Pending, as in a bad release, until the result is called. They wait for `reason`. */
+  withhold: (what: Withheld, reason?: string) => () => void;
   stop: () => Promise<void>;
 }
 
 /** Runs no containers: it only reports pods as ready or gone, which lets the real controllers finish a rollout. */
 export function startKubelet(api: KubeApi): Kubelet {
-  const withheld = new Set<Withheld>();
+  const withheld = new Map<Withheld, string | undefined>();
   const waiting = new Map<string, Pod>();
   let isStopped = false;
   let watch = new AbortController();
 
-  const isWithheld = ({ metadata, spec }: Pod): boolean =>
-    [...withheld].some((what) =>
+  const holdOn = ({ metadata, spec }: Pod): [Withheld, string | undefined] | undefined =>
+    [...withheld].find(([what]) =>
       typeof what === 'string'
         ? spec.containers.some(({ image }) => image === what)
         : what.namespace === metadata.namespace,
@@ -48,7 +48,10 @@ export function startKubelet(api: KubeApi): Kubelet {
     const node = spec.nodeName ? undefined : pinnedNodeOf(pod);
     if (node) return bind(api, pod, node);
     if (status.phase !== 'Pending') return undefined;
-    return isWithheld(pod) ? waiting.set(metadata.uid, pod) : markReady(api, pod);
+    const hold = holdOn(pod);
+    if (!hold) return markReady(api, pod);
+    waiting.set(metadata.uid, pod);
+    return hold[1] && !status.containerStatuses && markWaiting(api, pod, hold[1]);
   }
 
   function tend(pod: Pod): void {
@@ -79,8 +82,8 @@ export function startKubelet(api: KubeApi): Kubelet {
   const running = run();
 
   return {
-    withhold(what: Withheld): () => void {
-      withheld.add(what);
+    withhold(what: Withheld, reason?: string): () => void {
+      withheld.set(what, reason);
       return () => {
         withheld.delete(what);
         Array.from(waiting.values()).forEach(tend);
@@ -117,6 +120,21 @@ function bind(api: KubeApi, pod: Pod, name: string): Promise<unknown> {
 
 function finishDeleting(api: KubeApi, pod: Pod): Promise<unknown> {
   return api.delete(pathOf(pod), { gracePeriodSeconds: 0, preconditions: { uid: pod.metadata.uid } });
+}
+
+function markWaiting(api: KubeApi, pod: Pod, reason: string): Promise<unknown> {
+  const containerStatuses = pod.spec.containers.map(({ name, image }) => ({
+    name,
+    image,
+    imageID: '',
+    ready: false,
+    restartCount: 0,
+    state: { waiting: { reason } },
+  }));
+  return api.patch(`${pathOf(pod)}/status`, {
+    metadata: { uid: pod.metadata.uid },
+    status: { containerStatuses },
+  });
 }
 
 function markReady(api: KubeApi, pod: Pod): Promise<unknown> {

@@ -33,6 +33,11 @@ export async function seedCluster(cluster: LabCluster, seed: Seed, deliver?: Del
     together(applications.map((application) => render(seed, application))),
     api.create('/api/v1/namespaces', { metadata: { name: 'demo' } }),
   ]);
+  await api.create('/apis/rbac.authorization.k8s.io/v1/namespaces/demo/rolebindings', {
+    metadata: { name: 'proviso-logs' },
+    roleRef: { kind: 'ClusterRole', name: 'proviso-logs' },
+    subjects: [{ kind: 'ServiceAccount', name: 'proviso-app', namespace: 'proviso' }],
+  });
   const manifests = rendered.flat();
   await together(RELEASES.map((released) => replayEarlierReleases(api, released, manifests)));
 

@@ -24,6 +24,10 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     dataDir: resolve(env.PROVISO_DATA_DIR),
     kubeconfig: env.PROVISO_IN_CLUSTER === 'true' ? 'in-cluster' : fromFiles,
     cloud: cloudOf(env),
+    prometheus:
+      env.PROVISO_PROMETHEUS_URL === undefined
+        ? undefined
+        : { url: env.PROVISO_PROMETHEUS_URL, token: env.PROVISO_PROMETHEUS_TOKEN },
     jobTimeoutSeconds: env.PROVISO_JOB_TIMEOUT,
     logLevel: env.LOG_LEVEL,
   };

@@ -13,6 +13,7 @@ const API_VERSIONS: Record<string, string> = {
   Kustomization: 'kustomize.toolkit.fluxcd.io/v1',
   NetworkPolicy: 'networking.k8s.io/v1',
   PodDisruptionBudget: 'policy/v1',
+  ReplicaSet: 'apps/v1',
   Rollout: 'argoproj.io/v1alpha1',
   ScaledObject: 'keda.sh/v1alpha1',
   StatefulSet: 'apps/v1',

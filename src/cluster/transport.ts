@@ -12,12 +12,15 @@ export interface ApiRequest {
   body?: JsonObject;
   contentType?: string;
   accept?: string;
+  wantsText?: boolean;
 }
 
 export interface ApiReply {
   status: number;
   body: JsonObject;
   warnings: string[];
+  /** The whole body, for a request that wants it. */
+  text?: string;
 }
 
 const TIMEOUT_SECONDS = 35;
@@ -40,6 +43,7 @@ export async function send(endpoint: Endpoint, request: ApiRequest): Promise<Api
     );
     return {
       warnings,
+      ...(request.wantsText && { text: content }),
       status: response.statusCode ?? 0,
       body: isObject(body) ? body : { message: content.slice(0, 300) },
     };

@@ -28,6 +28,7 @@ export const agentSchema = z.strictObject({
   namespaces: names,
   workspaces: names,
   cloudActions: names,
+  logs: z.boolean().default(false),
   maxLevel: levelSchema.default('L2'),
   proposalsPerHour: z.int().min(0).default(10),
   perHour: section(

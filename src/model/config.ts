@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { agentSchema } from './agent.ts';
 import { calendarSchema } from './calendar.ts';
 import { folder, name, names, section } from './config-parts.ts';
+import { metricsSchema } from './metrics.ts';
 import { policySchema } from './policy.ts';
 import { runbookSchema } from './runbook.ts';
 import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
@@ -78,6 +79,7 @@ export const configSchema = z.strictObject({
   ignore: names,
   chartHosts: names,
   registries: names,
+  metrics: section(metricsSchema, {}),
   prices: section(pricesSchema, {}),
   runbooks: section(z.array(runbookSchema).superRefine(unique('name')), []),
   calendar: section(calendarSchema, {}),

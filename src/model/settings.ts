@@ -33,6 +33,8 @@ export const environmentSchema = z.object({
   PROVISO_CLOUD_REPOSITORIES: z.string().optional(),
   PROVISO_CLOUD_REGION: regionSchema.default('us-east-1'),
   PROVISO_CLOUD_ENDPOINT: url.optional(),
+  PROVISO_PROMETHEUS_URL: url.optional(),
+  PROVISO_PROMETHEUS_TOKEN: z.string().optional(),
   PROVISO_JOB_TIMEOUT: durationSeconds.prefault('15m'),
   LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
@@ -62,6 +64,7 @@ export interface Settings {
   dataDir: string;
   kubeconfig: { files: string } | 'in-cluster' | undefined;
   cloud: CloudSettings | undefined;
+  prometheus: { url: string; token: string | undefined } | undefined;
   jobTimeoutSeconds: number;
   logLevel: string;
 }

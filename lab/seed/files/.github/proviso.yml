@@ -16,5 +16,6 @@ agents:
     targets: [demo]
     namespaces: [demo]
     workspaces: [queues]
+    logs: true
     maxLevel: L3
     proposalsPerHour: 1000
