@@ -1,5 +1,9 @@
 import { createHash } from 'node:crypto';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { findingsOf } from '../../src/flows/agent/preconditions.ts';
 import { matchAlert } from '../../src/flows/agent/runbooks.ts';
 import { openBase } from '../../src/flows/base.ts';
@@ -194,6 +198,52 @@ test("`deployed` goes by the cluster's latest revision", async () => {
   expect(await finding(async () => [{ number: 25 }])).toMatchObject({ holds: false });
   const away = () => Promise.reject(new ProvisoError('unavailable', 'no answer'));
   expect(await finding(away)).toMatchObject({ holds: false, mayPassLater: true });
+});
+
+test('the card of a merged pull request says when its alert has resolved', async () => {
+  const firing = alert('Note', { note: 'merged' });
+  const [{ proposal }] = await send(firing);
+  const tree = await person.clone(proposal.report.branch);
+  await tree.transfer('push', '--quiet', 'origin', 'HEAD:main');
+  await eventually(async () =>
+    expect((await app.send(`GET /v1/proposals/${proposal.id}`)).body.state).toBe('merged'),
+  );
+  await send(resolved(firing));
+  await cardSays(proposal.pullRequest.number, 'Alert `Note` resolved at');
+});
+
+test('a cluster that fails gets a 503, which Alertmanager retries', async () => {
+  const server = createServer((_request, response) => response.writeHead(500).end('{}')).listen(
+    0,
+    '127.0.0.1',
+  );
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const cluster = {
+    server: `http://127.0.0.1:${(server.address() as any).port}`,
+    'insecure-skip-tls-verify': true,
+  };
+  const KUBECONFIG = join(lab.dir, 'kubeconfig');
+  writeFileSync(
+    KUBECONFIG,
+    JSON.stringify({
+      'current-context': 'a',
+      clusters: [{ name: 'a', cluster }],
+      users: [{ name: 'a', user: { token: 'a' } }],
+      contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+    }),
+  );
+  const replica = await lab.startReplica({ KUBECONFIG });
+  const { status, body } = await replica.send(ROUTE, payload([alert('JustDeployed'), alert('Unknown')]));
+  expect([status, body.detail]).toEqual([
+    503,
+    expect.stringMatching(/^1 of 2 alerts.*cannot be checked.*answered 500/),
+  ]);
+});
+
+test("a missing fingerprint is worked out as in Prometheus's own tests", () => {
+  const labels = { name: 'garland, briggs', fear: 'love is not enough' };
+  expect(fingerprintOf({ status: 'firing', labels })).toBe('507a62d79ee76c9a');
 });
 
 test("a runbook's mistake is an error in the configuration", () => {

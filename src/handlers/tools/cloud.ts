@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { queryCloud } from '../../cloud/query.ts';
+import { scrubbed } from '../../flows/agent/observe/scrub.ts';
 import { hostOf } from '../../flows/agent/session.ts';
 import { jsonMap } from '../../intent/action.ts';
 import { cloudActionSchema, PARAMETERS, regionSchema } from '../../model/cloud.ts';
@@ -48,6 +49,6 @@ export const cloudQuery = defineTool({
       );
     const log = (cause: string): void =>
       app.log.error({ agent, action: query.action, cause }, 'a cloud query failed');
-    return ok(await queryCloud(cloud, { agent, repository }, query, log));
+    return ok(await scrubbed(await queryCloud(cloud, { agent, repository }, query, log)));
   },
 });
