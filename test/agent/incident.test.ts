@@ -55,6 +55,10 @@ test.each([
         outcome: { progress: { state: 'healthy' } },
       }),
     );
+    // Back to where it began.
+    const back = await team.propose(...scalePayments(2).changes);
+    await team.merge(back);
+    await team.outcome(back);
   },
 );
 
