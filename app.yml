@@ -7,7 +7,7 @@ default_permissions:
   actions: write # start the dry-run workflow, and see how its run ended
   checks: write # the `proviso` check
   contents: write # read the repository, and push each proposal's branch
-  issues: read # GitHub sends comments on pull requests only with this
+  issues: write # an approved action's issue; without those, read is enough to hear of comments
   members: read # whether an approver is in a team; leave it out if `policy.approvals` lists none
   merge_queues: read # hear of a merge queue's trial commits; leave it out if you use no queue
   metadata: read # required of every app
@@ -17,6 +17,7 @@ default_events:
   - check_run # someone presses Recheck
   - check_suite # someone re-runs all checks
   - issue_comment # slash commands
+  - issues # an approved action's issue is closed
   - merge_group
   - pull_request
   - pull_request_review

@@ -11,6 +11,8 @@ export interface RunnerOptions {
   /** The app's URL. */
   server: string;
   kubeconfig: string;
+  /** The identity of an approved action. */
+  actKubeconfig?: string;
   /** For Terraform's jobs. */
   env?: NodeJS.ProcessEnv;
   /** In place of the step that runs `proviso apply`. */
@@ -51,7 +53,10 @@ async function runJob(run: Run, options: RunnerOptions, signal: AbortSignal): Re
     writeFileSync(outputs, '');
     const identity = /^(?:plan|apply)$/.test(run.inputs.kind ?? '')
       ? { PROVISO_PLAN_KEY: PLAN_KEY, ...options.env }
-      : { KUBECONFIG: options.kubeconfig };
+      : {
+          KUBECONFIG: options.kubeconfig,
+          ...(run.inputs.kind === 'act' && { PROVISO_ACT_KUBECONFIG: options.actKubeconfig }),
+        };
     const proviso: Proviso = (args, more) =>
       tryCommand(process.execPath, [projectPath('bin/proviso'), ...args], {
         dir,

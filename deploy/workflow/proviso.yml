@@ -92,3 +92,34 @@ jobs:
         with:
           server: ${{ vars.PROVISO_SERVER }}
           job: ${{ inputs.id }}
+
+  # For approved actions, if the configuration routes any to approved_api. Allow the environment for the default
+  # branch only, and set its secret PROVISO_ACT_KUBECONFIG to a kubeconfig of the proviso-act ServiceAccount.
+  act:
+    if: inputs.kind == 'act'
+    runs-on: ubuntu-latest
+    environment: proviso-act
+    timeout-minutes: 8
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Write the kubeconfigs
+        env:
+          TO_MEASURE: ${{ secrets.PROVISO_KUBECONFIG }}
+          TO_ACT: ${{ secrets.PROVISO_ACT_KUBECONFIG }}
+        run: |
+          umask 077
+          printf '%s\n' "$TO_MEASURE" > "$RUNNER_TEMP/proviso.kubeconfig"
+          printf '%s\n' "$TO_ACT" > "$RUNNER_TEMP/proviso-act.kubeconfig"
+      - uses: your-org/proviso@main
+        env:
+          KUBECONFIG: ${{ runner.temp }}/proviso.kubeconfig
+          PROVISO_ACT_KUBECONFIG: ${{ runner.temp }}/proviso-act.kubeconfig
+        with:
+          server: ${{ vars.PROVISO_SERVER }}
+          job: ${{ inputs.id }}

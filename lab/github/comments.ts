@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { requireAuthorOrWrite, requireParticipant } from './accounts.ts';
 import { bodyTooLong, found, validationFailed } from './errors.ts';
 import type { Hub } from './hub.ts';
-import { commentPayload } from './payloads/discussion.ts';
+import { commentPayload, plainIssuePayload } from './payloads/discussion.ts';
 import { issuePayload } from './payloads/pulls.ts';
-import { type Account, type Comment, type Pull, timestamp } from './records.ts';
+import { type Account, type Comment, type Issue, timestamp } from './records.ts';
 import { type EventPayload, sendWebhook } from './webhooks.ts';
 
 export const CommentText = z.object({ body: z.string() });
@@ -16,11 +16,11 @@ export function findComment(hub: Hub, id: string | undefined): Comment {
   return found(hub.comments.find((comment) => String(comment.id) === id));
 }
 
-export function commentsOn(hub: Hub, pull: Pull): Comment[] {
+export function commentsOn(hub: Hub, pull: Issue): Comment[] {
   return hub.comments.filter((comment) => comment.pull === pull);
 }
 
-export function addComment(hub: Hub, author: Account, pull: Pull, body: string): Comment {
+export function addComment(hub: Hub, author: Account, pull: Issue, body: string): Comment {
   requireParticipant(author);
   checkCommentBody('IssueComment', body);
   const now = timestamp();
@@ -57,7 +57,7 @@ function announce(hub: Hub, comment: Comment, sender: Account, event: EventPaylo
   comment.pull.updatedAt = timestamp();
   sendWebhook(hub, 'issue_comment', sender, {
     ...event,
-    issue: issuePayload(hub, comment.pull),
+    issue: 'head' in comment.pull ? issuePayload(hub, comment.pull) : plainIssuePayload(hub, comment.pull),
     comment: commentPayload(hub, comment),
   });
 }

@@ -4,7 +4,17 @@ import { Accounts } from './accounts.ts';
 import { Deliveries } from './deliveries.ts';
 import { BareRepository } from './git/repository.ts';
 import { type KeyPair, newRsaKeyPair } from './keys.ts';
-import type { CheckRun, Comment, LoggedRequest, Permission, Pull, Review, Run, Runner } from './records.ts';
+import type {
+  CheckRun,
+  Comment,
+  Issue,
+  LoggedRequest,
+  Permission,
+  Pull,
+  Review,
+  Run,
+  Runner,
+} from './records.ts';
 
 export interface StatusPanel {
   title: string;
@@ -43,6 +53,7 @@ export interface Hub extends GitHubOptions {
   exclusively: LimitFunction;
   announcedRefs: Map<string, string>;
   pulls: Pull[];
+  issues: Issue[];
   comments: Comment[];
   reviews: Review[];
   checkRuns: CheckRun[];
@@ -86,6 +97,7 @@ export async function createHub(options: GitHubOptions, api: string, web: string
     exclusively: pLimit(1),
     announcedRefs: new Map(),
     pulls: [],
+    issues: [],
     comments: [],
     reviews: [],
     checkRuns: [],

@@ -41,7 +41,7 @@ export function openPull(hub: Hub, author: Account, input: z.infer<typeof NewPul
       ...(await comparableSides(hub, forkOwner, headRef, input.base)),
       forkOwner,
       id: hub.nextId(),
-      number: hub.pulls.length + 1,
+      number: hub.pulls.length + hub.issues.length + 1,
       author,
       title: input.title,
       body: input.body || null,

@@ -44,6 +44,11 @@ export interface Pull {
   closedAt: string | null;
 }
 
+export type Issue = Pick<
+  Pull,
+  'id' | 'number' | 'author' | 'title' | 'body' | 'state' | 'createdAt' | 'updatedAt' | 'closedAt'
+>;
+
 export interface Reaction {
   id: number;
   author: Account;
@@ -53,7 +58,7 @@ export interface Reaction {
 
 export interface Comment {
   id: number;
-  pull: Pull;
+  pull: Pull | Issue;
   author: Account;
   body: string;
   reactions: Reaction[];

@@ -8,6 +8,7 @@ interface Events {
   push: Webhooks['webhook-push'];
   pull_request: Webhooks[`webhook-pull-request-${'opened' | 'synchronize' | 'edited' | 'closed' | 'reopened' | 'review-requested'}`];
   issue_comment: Webhooks[`webhook-issue-comment-${'created' | 'edited' | 'deleted'}`];
+  issues: Webhooks['webhook-issues-closed'];
   pull_request_review: Webhooks[`webhook-pull-request-review-${'submitted' | 'dismissed'}`];
   merge_group: Webhooks['webhook-merge-group-checks-requested'];
   check_run: Webhooks[`webhook-check-run-${'rerequested' | 'requested-action'}`];

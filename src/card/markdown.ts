@@ -1,14 +1,17 @@
 import { commandList } from '../model/command.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Claims, Report } from '../model/report.ts';
+import type { ActionErrand } from '../model/ticket.ts';
 import { clipped } from '../model/words.ts';
 import { type Card, cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
 import { cell, fenced, prose } from './inert.ts';
+import { asTicketCard } from './ticket.ts';
 
 export interface CardExtras {
   claims?: Claims | undefined;
   withCommands?: boolean;
+  ticket?: ActionErrand;
   /** Sentences about other pull requests, and a last line, in Proviso's own Markdown. */
   related?: string[];
   footer?: string | undefined;
@@ -38,7 +41,7 @@ const ROOMS: Room[] = [
 const LONGEST_LEAD_SENTENCE = 1000;
 
 export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string {
-  const card = cardOf(report);
+  const card = extras.ticket ? asTicketCard(cardOf(report), extras.ticket) : cardOf(report);
   let markdown = '';
   for (const room of ROOMS) {
     markdown = layOut(card, extras, room);

@@ -41,6 +41,24 @@ async function work(subject: JobSubject, repository: Repository, post: Post): Pr
   const remote = { url: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`, token: env.GITHUB_TOKEN };
   if (subject.kind === 'check' || subject.kind === 'observe')
     return runJob(subject, repository, remote, () => localAccess({}));
+  if (subject.kind === 'act') {
+    const files = env.PROVISO_ACT_KUBECONFIG;
+    if (!files) return { outcome: 'acted', stopped: 'the job has no `PROVISO_ACT_KUBECONFIG`' };
+    const { act } = await import('../flows/action/act.ts');
+    const base = await baseForJob(subject, subject.configuredBy, repository, remote);
+    return act(base, subject.action, { access: localAccess({}), writer: { files } }, async (facts) => {
+      const answer = await post('ticket', facts);
+      return answer.stopped === null ? null : (stringAt(answer, 'stopped') ?? 'the app gave no leave to act');
+    });
+  }
+  if (subject.kind === 'plan' && subject.trial) {
+    const { planTrial } = await import('../flows/terraform/trial.ts');
+    const base = await baseForJob(subject, subject.base, repository, remote);
+    return {
+      outcome: 'planned',
+      workspaces: await planTrial(base, subject.workspaces[0] ?? '', subject.trial),
+    };
+  }
   const key = env.PROVISO_PLAN_KEY ?? '';
   if (subject.kind === 'plan') {
     const { planChange } = await import('../flows/terraform/plan.ts');

@@ -25,12 +25,15 @@ export interface ApiReply {
 
 const TIMEOUT_SECONDS = 35;
 
-/** The only way to a cluster. Every request but a GET is made a dry-run here, so no caller can forget to. */
-export async function send(endpoint: Endpoint, request: ApiRequest): Promise<ApiReply> {
+/**
+ * The only way to a cluster. Every request but a GET is made a dry-run here, so no caller can forget to.
+ * Only an approved action says otherwise.
+ */
+export async function send(endpoint: Endpoint, request: ApiRequest, mode?: 'for real'): Promise<ApiReply> {
   const url = new URL(endpoint.server + request.path);
   url.search = new URLSearchParams({
     ...request.query,
-    ...(request.method !== 'GET' && { dryRun: 'All' }),
+    ...(request.method !== 'GET' && !mode && { dryRun: 'All' }),
   }).toString();
   try {
     const response = await exchange(endpoint, url, request);
@@ -74,8 +77,9 @@ function exchange(endpoint: Endpoint, url: URL, request: ApiRequest): Promise<In
   return new Promise((resolve, reject) => {
     const outgoing = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, options, resolve);
     outgoing.on('error', (error) => {
-      // The server may close a kept connection just as it is reused. Nothing here has an effect, so repeating is safe.
-      if (outgoing.reusedSocket && 'code' in error && error.code === 'ECONNRESET')
+      // The server may close a kept connection just as it is reused. What has no effect is safe to repeat.
+      const isHarmless = request.method === 'GET' || url.searchParams.has('dryRun');
+      if (isHarmless && outgoing.reusedSocket && 'code' in error && error.code === 'ECONNRESET')
         resolve(exchange(endpoint, url, request));
       else reject(error);
     });

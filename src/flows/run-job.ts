@@ -5,6 +5,7 @@ import type { Remote } from '../git/remote.ts';
 import type { Repository } from '../git/repository.ts';
 import type { JobResult, JobSubject } from '../model/job.ts';
 import { startingFrom } from '../model/outcome.ts';
+import { measureAction } from './action/measure.ts';
 import { type Base, openBase } from './base.ts';
 import { measure } from './measure.ts';
 import { progressOf } from './progress.ts';
@@ -25,7 +26,9 @@ export async function runJob(
       outcome: 'measured',
       base: base.commit.sha,
       head: head.sha,
-      facts: await measure(base, head, newAccess()),
+      facts: subject.action
+        ? (await measureAction(base, subject.action, null, newAccess())).facts
+        : await measure(base, head, newAccess()),
     };
   }
   const [merged, end] = [await baseAt(subject.prediction.commit), Date.now() + subject.watchSeconds * 1000];

@@ -74,11 +74,14 @@ export function handleEvents(probot: Probot, { store, settings, github }: App): 
   });
 
   probot.on('issue_comment.created', async ({ payload: { repository, issue, comment } }) => {
-    const commands = issue.pull_request && comment.user?.type === 'User' ? commandsIn(comment.body) : [];
+    const commands = comment.user?.type === 'User' ? commandsIn(comment.body) : [];
     if (commands.length === 0 || !comment.user) return;
     const id =
       (await pullRequests.idOf(repository.id, issue.number, null)) ??
-      (await track(repository, issue.number, await ownBranchOf(repository, issue.number)));
+      (issue.pull_request &&
+        (await track(repository, issue.number, await ownBranchOf(repository, issue.number))));
+    // Of the issues that are no pull requests, only a ticket's takes commands.
+    if (id === undefined) return;
     for (const [index, { name, rest }] of commands.entries()) {
       await events.add(id, `${comment.id}.${index}`, {
         type: 'command',
@@ -102,6 +105,11 @@ export function handleEvents(probot: Probot, { store, settings, github }: App): 
       if (id !== undefined) await queue.now(id);
     },
   );
+
+  probot.on(['issues.closed', 'issues.deleted'], async ({ payload: { repository, issue } }) => {
+    const id = await pullRequests.idOf(repository.id, issue.number, null);
+    if (id !== undefined) await queue.now(id);
+  });
 
   probot.on('push', async ({ payload: { ref, repository } }) => {
     const branch = ref.replace(/^refs\/heads\//, '');

@@ -39,7 +39,7 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
     app.log.info({ tool: tool.name, agent: agent.name, repository: clone.repo.fullName, refusal }, 'tool');
     if (tool.isUnaudited) return;
     const input = clipped(
-      JSON.stringify(redactValue(isObject(args) ? withoutAddress(args) : null, [], false)),
+      JSON.stringify(redactValue(isObject(args) ? auditedPart(tool, args) : null, [], false)),
       2000,
     );
     await audit(app, randomUUID(), {
@@ -76,6 +76,12 @@ async function sessionFor(app: App, token: string, tool: Tool, args: Json): Prom
   return admit(app, pull.repository, token).catch((error: unknown) => {
     throw error instanceof ProvisoError && error.code === 'unauthorized' ? noSuchProposal() : error;
   });
+}
+
+function auditedPart({ auditOmits = [] }: Tool, args: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(withoutAddress(args)).filter(([key]) => !auditOmits.includes(key)),
+  );
 }
 
 function withoutAddress({ repository: _repository, ...input }: JsonObject): JsonObject {

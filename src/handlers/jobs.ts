@@ -3,7 +3,9 @@ import * as z from 'zod';
 import type { App } from '../flows/app/app.ts';
 import { claimOf, jobFor, takeResult } from '../flows/app/job-protocol.ts';
 import { issuePlanId, usePlanId } from '../flows/app/plan-ids.ts';
+import { consumeTicket } from '../flows/app/ticket-verdict.ts';
 import { ProvisoError } from '../model/errors.ts';
+import { factsSchema } from '../model/facts.ts';
 import { jobResultSchema, planOfferSchema } from '../model/job.ts';
 import type { Json } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
@@ -26,6 +28,10 @@ export function jobRoutes(app: App): Hono {
     .post('/:id{[0-9a-f-]+}/plan-id', limitedTo(LIMITS.jobResultBytes), async (context) => {
       const job = await jobFor(app, context.req.param('id'), bearerToken(context));
       return context.json(await issuePlanId(app, job, await bodyOf(context, planOfferSchema)));
+    })
+    .post('/:id{[0-9a-f-]+}/ticket', limitedTo(LIMITS.jobResultBytes), async (context) => {
+      const job = await jobFor(app, context.req.param('id'), bearerToken(context));
+      return context.json({ stopped: await consumeTicket(app, job, await bodyOf(context, factsSchema)) });
     })
     .post('/plan-ids/use', limitedTo(1024), async (context) => {
       const { planId, fileHash } = await bodyOf(context, useSchema);

@@ -31,6 +31,7 @@ export const agentSchema = z.strictObject({
   logs: z.boolean().default(false),
   maxLevel: levelSchema.default('L2'),
   proposalsPerHour: z.int().min(0).default(10),
+  plansPerHour: rate.default(20),
   perHour: section(
     z.strictObject({
       L0: rate.default(3600),

@@ -11,6 +11,7 @@ export const AUDIT_TYPES = [
   'merge',
   'outcome',
   'apply',
+  'action',
   'tool',
 ] as const;
 

@@ -6,6 +6,7 @@ import { metricsSchema } from './metrics.ts';
 import { policySchema } from './policy.ts';
 import { runbookSchema } from './runbook.ts';
 import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
+import { actionSettingsSchema } from './ticket.ts';
 import { parseInput } from './validate.ts';
 
 export const CONFIG_PATH = '.github/proviso.yml';
@@ -75,6 +76,7 @@ export const configSchema = z.strictObject({
     [],
   ),
   paused: z.boolean().default(false),
+  actions: section(actionSettingsSchema, {}),
   branches: names,
   ignore: names,
   chartHosts: names,

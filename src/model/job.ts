@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { factsSchema } from './facts.ts';
 import { predictionSchema, progressSchema } from './outcome.ts';
 import { workspaceFactSchema } from './terraform.ts';
+import { liveActionSchema, trialSchema } from './ticket.ts';
 
 const sha = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/);
 
@@ -28,7 +29,10 @@ export const jobSubjectSchema = z.discriminatedUnion('kind', [
     /** How many rechecks had been asked for when the job was made, and the last approving review. */
     rechecks: z.int(),
     lastReview: z.number(),
+    /** A ticket's action, which is measured in place of a change between the commits. */
+    action: liveActionSchema.optional(),
   }),
+  z.object({ kind: z.literal('act'), ...common, action: liveActionSchema }),
   z.object({ kind: z.literal('observe'), ...common, prediction: predictionSchema, watchSeconds: z.number() }),
   z.object({
     kind: z.literal('plan'),
@@ -38,6 +42,7 @@ export const jobSubjectSchema = z.discriminatedUnion('kind', [
     head: sha,
     checkJob: z.string(),
     workspaces: z.array(z.string()),
+    trial: trialSchema.optional(),
   }),
   z.object({
     kind: z.literal('apply'),
@@ -58,7 +63,7 @@ export type ApplySubject = Extract<JobSubject, { kind: 'apply' }>;
 /** Of a pull request's jobs in one slot, only the latest counts. */
 export function slotOf(subject: { kind: JobSubject['kind']; workspace?: string }): string {
   if (subject.kind === 'apply') return `apply ${subject.workspace}`;
-  return subject.kind === 'plan' ? 'plan' : 'cluster';
+  return subject.kind === 'plan' || subject.kind === 'act' ? subject.kind : 'cluster';
 }
 
 /** What an apply job shows to get a plan id. */
@@ -95,6 +100,8 @@ export const jobResultSchema = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('planned'), workspaces: z.array(workspaceFactSchema) }),
   z.strictObject({ outcome: z.literal('differs'), plan: workspaceFactSchema }),
   appliedSchema,
+  /** `stopped` is why nothing was changed. */
+  z.strictObject({ outcome: z.literal('acted'), stopped: z.string().max(2000).nullable() }),
   z.strictObject({ outcome: z.literal('failed'), reason: z.string().max(2000) }),
 ]);
 export type JobResult = z.infer<typeof jobResultSchema>;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { outcomeSchema } from './outcome.ts';
 import { reportSchema } from './report.ts';
+import { ticketSchema } from './ticket.ts';
 
 export const repositoryName = z
   .string()
@@ -17,6 +18,8 @@ export const proposalSchema = z.object({
   report: reportSchema.nullable(),
   /** Null until it is merged. */
   outcome: outcomeSchema.nullable(),
+  /** Of an approved action, which has an issue and no pull request. */
+  ticket: ticketSchema.optional(),
 });
 export type Proposal = z.infer<typeof proposalSchema>;
 

@@ -18,6 +18,7 @@ export const MIGRATIONS: readonly string[] = [
      state text not null default 'accepted',
      proposal json,
      merge_group json,
+     errand json,
      report json,
      touches text[] not null default '{}',
      memory json not null default '{}',

@@ -14,7 +14,10 @@ export type PlanId = z.infer<typeof planIdSchema>;
 const COLUMNS =
   'id, job_id as "jobId", file_hash as "fileHash", expires_at as "expiresAt", used_at as "usedAt"';
 
-/** Leave to apply one saved plan. Through its job, each is bound to a run, a pull request, a workspace and a commit. */
+/**
+ * Leave to apply one saved plan. Through its job, each is bound to a run, a pull request, a workspace and a commit.
+ * An act job's ticket is spent in the same way, with no file.
+ */
 export class PlanIds {
   readonly #database: Database;
 

@@ -4,6 +4,7 @@ import { outcomeSchema } from '../model/outcome.ts';
 import { proposalStateSchema } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
 import { consentSchema, sightingSchema } from '../model/review.ts';
+import { errandSchema } from '../model/ticket.ts';
 
 /** An intent, with the commit that the app wrote for it. A person may have pushed others since. */
 const proposalSchema = acceptedSchema.extend({ commit: z.string() });
@@ -50,6 +51,7 @@ export const pullRequestSchema = z.object({
   state: proposalStateSchema,
   proposal: proposalSchema.nullable(),
   mergeGroup: mergeGroupSchema.nullable(),
+  errand: errandSchema.nullable(),
   report: reportSchema.nullable(),
   /** The objects that it changes, while it is open. */
   touches: z.array(z.string()),

@@ -6,7 +6,7 @@ import { type PullRequest, pullRequestSchema } from './pull-request.ts';
 type Identity = Pick<PullRequest, 'id' | 'repositoryId' | 'repository' | 'branch'>;
 type Changes = Partial<Omit<PullRequest, 'id' | 'rechecks' | 'createdAt'>>;
 
-const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'report', 'memory', 'outcome']);
+const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'errand', 'report', 'memory', 'outcome']);
 const columnOf = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const COLUMNS = Object.keys(pullRequestSchema.shape)
   .map((key) => `${columnOf(key)} as "${key}"`)

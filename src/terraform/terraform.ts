@@ -62,9 +62,18 @@ export async function stateInFolder({ scratch }: Site): Promise<string | undefin
 }
 
 /** Saves a plan, and gives its JSON, which holds secrets. */
-export async function plan(site: Site): Promise<Json> {
+export async function plan(site: Site, targets: readonly string[] = []): Promise<Json> {
   const varFiles = site.workspace.varFiles.map((file) => `-var-file=${file}`);
-  await succeed(site, ['plan', '-input=false', '-json', LOCK, `-out=${planFileOf(site)}`, ...varFiles]);
+  const only = targets.map((address) => `-target=${address}`);
+  await succeed(site, [
+    'plan',
+    '-input=false',
+    '-json',
+    LOCK,
+    `-out=${planFileOf(site)}`,
+    ...varFiles,
+    ...only,
+  ]);
   return JSON.parse((await succeed(site, ['show', '-json', planFileOf(site)])).stdout.toString());
 }
 

@@ -1,6 +1,7 @@
 import type { Hub } from '../hub.ts';
-import type { Comment, Reaction, Review } from '../records.ts';
+import type { Comment, Issue, Reaction, Review } from '../records.ts';
 import type { Rest, Subset } from './published.ts';
+import type { IssuePayload } from './pulls.ts';
 import { type AppPayload, appPayload, type UserPayload, userPayload } from './repository.ts';
 import { apiUrl, pullPath, webUrl } from './urls.ts';
 
@@ -24,6 +25,23 @@ export type ReactionPayload = Subset<
 
 export function reactionPayload({ id, content, author, createdAt }: Reaction): ReactionPayload {
   return { id, content, user: userPayload(author), created_at: createdAt };
+}
+
+export function plainIssuePayload(hub: Hub, issue: Issue): Omit<IssuePayload, 'pull_request'> {
+  const { id, number, state, title, body } = issue;
+  return {
+    id,
+    number,
+    state,
+    title,
+    body,
+    user: userPayload(issue.author),
+    url: apiUrl(hub, `/issues/${number}`),
+    html_url: webUrl(hub, pullPath(hub, issue)),
+    created_at: issue.createdAt,
+    updated_at: issue.updatedAt,
+    closed_at: issue.closedAt,
+  };
 }
 
 export function commentPayload(hub: Hub, comment: Comment): CommentPayload {

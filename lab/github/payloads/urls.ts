@@ -1,5 +1,5 @@
 import type { Hub } from '../hub.ts';
-import type { Pull } from '../records.ts';
+import type { Issue, Pull } from '../records.ts';
 
 export function apiUrl(hub: Hub, path = ''): string {
   return `${hub.api}/repos/${hub.repository}${path}`;
@@ -17,8 +17,8 @@ export function pullsPath(hub: Hub): string {
   return `/${hub.repository}/pulls`;
 }
 
-export function pullPath(hub: Hub, pull: Pull): string {
-  return `/${hub.repository}/pull/${pull.number}`;
+export function pullPath(hub: Hub, pull: Pull | Issue): string {
+  return `/${hub.repository}/${'head' in pull ? 'pull' : 'issues'}/${pull.number}`;
 }
 
 export function runPath(hub: Hub, runId: number): string {

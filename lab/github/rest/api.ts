@@ -9,6 +9,7 @@ import { actionsRoutes } from './actions.ts';
 import { appRoutes, isAppJwt } from './apps.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
+import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
 import { repositoryRoutes } from './repository.ts';
 import { type Api, type ApiEnv, apiVersion, NEWEST_VERSION, OLDEST_VERSION } from './request.ts';
@@ -44,7 +45,14 @@ export function restApi(hub: Hub): Api {
   });
   api.route('/', appRoutes(hub));
   api.route(`/orgs/${hub.accounts.owner.login}`, teamRoutes(hub));
-  for (const routes of [repositoryRoutes, pullRoutes, commentRoutes, checkRoutes, actionsRoutes]) {
+  for (const routes of [
+    repositoryRoutes,
+    pullRoutes,
+    commentRoutes,
+    issueRoutes,
+    checkRoutes,
+    actionsRoutes,
+  ]) {
     api.route(`/repos/${hub.repository}`, routes(hub));
   }
 

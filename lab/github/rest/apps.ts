@@ -13,7 +13,7 @@ const permissions = {
   actions: 'write',
   checks: 'write',
   contents: 'write',
-  issues: 'read',
+  issues: 'write',
   members: 'read',
   metadata: 'read',
   pull_requests: 'write',

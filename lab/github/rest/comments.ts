@@ -4,10 +4,13 @@ import type { Hub } from '../hub.ts';
 import { commentPayload, reactionPayload } from '../payloads/discussion.ts';
 import { findPull } from '../pulls.ts';
 import { NewReaction, react } from '../reactions.ts';
+import type { Issue } from '../records.ts';
 import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
 
 export function commentRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
+  const threadOf = (number: string): Issue =>
+    hub.issues.find((issue) => String(issue.number) === number) ?? findPull(hub, number);
 
   routes.get('/issues/comments/:id', (c) => c.json(commentPayload(hub, findComment(hub, c.req.param('id')))));
 
@@ -35,14 +38,14 @@ export function commentRoutes(hub: Hub): Api {
 
   routes.get('/issues/:number/comments', (c) => {
     const since = Date.parse(c.req.query('since') ?? '') || 0;
-    const comments = commentsOn(hub, findPull(hub, c.req.param('number'))).filter(
+    const comments = commentsOn(hub, threadOf(c.req.param('number'))).filter(
       (comment) => Date.parse(comment.updatedAt) >= since,
     );
     return c.json(pageOf(c, comments).map((comment) => commentPayload(hub, comment)));
   });
 
   routes.post('/issues/:number/comments', async (c) => {
-    const pull = findPull(hub, c.req.param('number'));
+    const pull = threadOf(c.req.param('number'));
     const { body } = await bodyOf(c, CommentText);
     return c.json(commentPayload(hub, addComment(hub, c.get('account'), pull, body)), 201);
   });

@@ -1,6 +1,7 @@
 import { prose } from '../../card/inert.ts';
 import { commandList, type CommandName, COMMANDS, isCommandName, usageOf } from '../../model/command.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import type { ActionErrand } from '../../model/ticket.ts';
 import { clipped, listed, nearest, quoted } from '../../model/words.ts';
 import { EXPLANATIONS } from '../../risk/explanations.ts';
 import type { CommandEvent } from '../../store/events.ts';
@@ -74,6 +75,7 @@ async function handle(visit: Visit, command: CommandEvent): Promise<string[] | v
       `there is no command ${quoted(clipped(name, 40))}. Did you mean ${quoted(usageOf(guess))}?`,
     );
   }
+  if (visit.pull.errand?.kind === 'action') assertFitsTicket(name, visit.pull.errand);
   const isForApply =
     visit.remote.state === 'merged' &&
     plansToApply(visit.pull).length > 0 &&
@@ -81,6 +83,15 @@ async function handle(visit: Visit, command: CommandEvent): Promise<string[] | v
   if (visit.remote.state !== 'open' && !AT_ANY_TIME.has(name) && !isForApply)
     throw new ProvisoError('conflict', `the pull request is ${visit.remote.state}`);
   return HANDLERS[name](visit, command);
+}
+
+function assertFitsTicket(name: CommandName, { state, expiresAt }: ActionErrand): void {
+  if (name === 'help' || name === 'explain' || (name === 'reject' && state === 'running')) return;
+  if (name !== 'approve' && name !== 'override' && name !== 'reject')
+    throw new ProvisoError('bad-usage', 'a ticket takes `approve`, `override`, `reject` and `explain`');
+  if (state !== 'pending_approval')
+    throw new ProvisoError('conflict', `the ticket's state is ${quoted(state)}`);
+  if (Date.parse(expiresAt) <= Date.now()) throw new ProvisoError('conflict', 'the ticket has expired');
 }
 
 async function help(): Promise<string[]> {

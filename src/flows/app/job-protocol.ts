@@ -8,7 +8,7 @@ import { type App, repoOf } from './app.ts';
 
 export type RunningJob = Job & { runId: number; deadline: Date; repo: Repo };
 
-const OUTCOMES = { check: 'measured', observe: 'observed', plan: 'planned', apply: 'applied' };
+const OUTCOMES = { check: 'measured', observe: 'observed', plan: 'planned', apply: 'applied', act: 'acted' };
 
 const CLOCK_SKEW_MILLISECONDS = 60_000;
 
@@ -53,6 +53,8 @@ export async function takeResult({ store }: App, job: RunningJob, sent: JobResul
     );
   if (sent.outcome === 'applied' && !(await store.planIds.wasUsedBy(job.id)))
     throw new ProvisoError('conflict', 'this job has used no plan id');
+  if (sent.outcome === 'acted' && sent.stopped === null && !(await store.planIds.wasUsedBy(job.id)))
+    throw new ProvisoError('conflict', 'this job has consumed no ticket');
   if (sent.outcome === 'planned' && subject.kind === 'plan') {
     const planned = new Set(
       sent.workspaces.filter(({ status }) => status !== 'not-run').map(({ workspace }) => workspace),

@@ -57,7 +57,7 @@ export async function usePlanId(
 ): Promise<string> {
   await app.verifier.claimsOf(token);
   const issued = await app.store.planIds.get(id);
-  if (!issued) throw new ProvisoError('not-found', 'there is no such plan id');
+  if (!issued?.fileHash) throw new ProvisoError('not-found', 'there is no such plan id');
   const job = await attempt(jobFor(app, issued.jobId, token));
   if (job instanceof ProvisoError)
     throw job.code === 'forbidden'

@@ -5,7 +5,12 @@ import type { App } from './app.ts';
 import type { Caller } from './authenticate.ts';
 import { reconciled } from './submit.ts';
 
-export function proposalOf({ id, state, number, url, report, outcome }: PullRequest): Proposal {
+export function proposalOf({ id, state, number, url, report, outcome, errand }: PullRequest): Proposal {
+  if (errand?.kind === 'action') {
+    const issue = number === null || url === null ? null : { number, url };
+    const ticket = { id, state: errand.state, detail: errand.detail, expiresAt: errand.expiresAt, issue };
+    return { id, state, pullRequest: null, report, outcome, ticket };
+  }
   return {
     id,
     state,

@@ -82,10 +82,11 @@ function markdownOf({ pull }: Visit, assessment: Assessment, related: string[]):
     .filter(Boolean)
     .join(' · ');
   const claims = pull.proposal?.agent ? claimsOf(pull.proposal.intent, pull.proposal.agent) : undefined;
+  if (pull.errand?.kind === 'action') return cardAsMarkdown(report, { claims, footer, ticket: pull.errand });
   return cardAsMarkdown(report, { claims, footer, related, withCommands: true });
 }
 
-async function publishCard(visit: Visit, assessment: Assessment): Promise<void> {
+export async function publishCard(visit: Visit, assessment: Assessment): Promise<void> {
   const { app, repo, remote, thread } = visit;
   const { report, footprint, undone, job } = assessment;
   const isBeside = isUnassessed(report) || (!job && remote.baseBranch !== repo.defaultBranch);
@@ -107,7 +108,10 @@ async function publishCard(visit: Visit, assessment: Assessment): Promise<void> 
   const last = sightings.at(-1)?.footprint;
   const isNew = !isDeepStrictEqual(last, footprint) && (footprint.isFinal || last?.code !== footprint.code);
   const [afterComment, { lastId: afterReview }] = isNew
-    ? await Promise.all([thread.lastId(), reviewsOf(repo, remote.number)])
+    ? await Promise.all([
+        thread.lastId(),
+        visit.pull.errand ? visit.reviews() : reviewsOf(repo, remote.number),
+      ])
     : [0, { lastId: 0 }];
   const cardId = await thread.publish(
     'card',

@@ -23,6 +23,8 @@ import { startJob } from './job-run.ts';
 import { reconcileGroup } from './merge-group.ts';
 import { publish, setTouches, wakeSharers, withdrawExpiredPass } from './publish.ts';
 import { proposalOn } from './signed-commit.ts';
+import { reconcileTicket } from './ticket.ts';
+import { reconcileTrial } from './trial-job.ts';
 import { Visit } from './visit.ts';
 
 const LONGEST_PAUSE_SECONDS = 45;
@@ -55,6 +57,8 @@ export async function reconcile(app: App, id: string): Promise<void> {
 async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   const repo = await repoOf(app, pull);
   if (!repo) throw new ProvisoError('unavailable', `the app is not installed on ${pull.repository}`, 3600);
+  if (pull.errand?.kind === 'action') return reconcileTicket(app, repo, pull, pull.errand);
+  if (pull.errand) return reconcileTrial(app, repo, pull);
   if (pull.mergeGroup) return reconcileGroup(app, repo, pull, pull.mergeGroup);
   pull = await noteLateResolution(app, repo, pull);
   const isWaitedOn = (await app.store.events.of(pull.id)).some(

@@ -97,6 +97,7 @@ export class Visit {
   }
 
   reviews(): ReturnType<typeof reviewsOf> {
+    if (this.pull.errand) return Promise.resolve({ approving: [], lastId: 0 });
     return (this.#reviews ??= reviewsOf(this.repo, this.remote.number));
   }
 

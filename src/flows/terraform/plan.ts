@@ -6,6 +6,7 @@ import { readPlan } from '../../footprint/terraform/plan.ts';
 import { unplanned } from '../../footprint/workspaces.ts';
 import type { Commit } from '../../git/repository.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { isObject } from '../../model/json.ts';
 import { noPlan, type Workspace, type WorkspaceFact } from '../../model/terraform.ts';
 import { cacheFolder } from '../../process/cache.ts';
 import { digestOfChanges } from '../../terraform/digest.ts';
@@ -23,7 +24,9 @@ export interface PlanOptions {
   /** Keys the digests. Where it is given, a workspace that Proviso applies must be fit for that. */
   key?: string | undefined;
   /** The user's work tree, where a state file may lie that Git does not have. */
-  workTree?: string;
+  workTree?: string | undefined;
+  /** Resources or modules to keep the plan to. */
+  targets?: readonly string[];
 }
 
 const SIDE_BY_SIDE = 4;
@@ -106,15 +109,21 @@ async function prepare(site: Site, { key, workTree }: PlanOptions): Promise<void
     );
 }
 
-async function planSite({ layout }: Base, site: Site, { key }: PlanOptions): Promise<WorkspaceFact> {
+async function planSite(
+  { layout }: Base,
+  site: Site,
+  { key, targets, workTree }: PlanOptions,
+): Promise<WorkspaceFact> {
   const { workspace } = site;
   const plannedAt = new Date().toISOString();
-  const json = await plan(site);
+  const json = await plan(site, targets);
   const infracost = workspace.infracost ? await infracostOf(site, json) : undefined;
-  const state = key === undefined ? undefined : await stateInFolder(site);
+  const isInCi = key !== undefined || (targets !== undefined && workTree === undefined);
+  const state = isInCi ? await stateInFolder(site) : undefined;
   return {
     ...unplanned(workspace),
-    ...readPlan(json, {
+    // A plan that was asked to keep to some targets is whole as far as they go.
+    ...readPlan(targets?.length && isObject(json) ? { ...json, complete: true } : json, {
       environment: workspace.environment ?? null,
       settings: layout.config.terraform,
       infracost,

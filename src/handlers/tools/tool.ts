@@ -16,6 +16,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   risk?: 'low' | 'medium' | 'high';
   /** For what leaves no trace but the JSON log, or has audit entries of its own. */
   isUnaudited?: true;
+  /** Keys of the input that may hold a secret, and are kept out of the audit log. */
+  auditOmits?: string[];
   /** Without `repository`, which the gate takes. */
   input: Input;
   output: Output;

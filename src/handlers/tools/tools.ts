@@ -1,6 +1,8 @@
 import { estimateCost, getProposal, previewChange, proposeChange, withdrawProposal } from './changes.ts';
 import { cloudQuery } from './cloud.ts';
 import { getEvents, getLogs, getMetrics, getPods, listResources, listTargets } from './observe.ts';
+import { requestAction } from './request-action.ts';
+import { terraformPlan } from './terraform-plan.ts';
 import type { Tool } from './tool.ts';
 
 /** None merges, approves, applies, returns a credential or makes a call of the agent's choosing. */
@@ -17,7 +19,9 @@ export const TOOLS: readonly Tool[] = [
   // Plan
   estimateCost,
   previewChange,
+  terraformPlan,
   // Change
   proposeChange,
+  requestAction,
   withdrawProposal,
 ];

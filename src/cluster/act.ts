@@ -1,0 +1,18 @@
+import type { JsonObject } from '../model/json.ts';
+import type { Endpoint } from './kubeconfig.ts';
+import { complaintOf, failureOf } from './status.ts';
+import { type ApiRequest, send } from './transport.ts';
+
+export function patchRequest(path: string, body: JsonObject): ApiRequest {
+  const query = { fieldManager: 'proviso' };
+  return { method: 'PATCH', path, query, body, contentType: 'application/merge-patch+json' };
+}
+
+/** The one real write. Gives the reason where the server refused it, and throws where the outcome is not known. */
+export async function writeOnce(endpoint: Endpoint, request: ApiRequest): Promise<string | null> {
+  const reply = await send(endpoint, request, 'for real');
+  if (reply.status < 300) return null;
+  if (reply.status === 409) return 'the workload changed between the measurement and the write';
+  if (reply.status >= 400 && reply.status < 500) return `the API server refused it: ${complaintOf(reply)}`;
+  throw failureOf(reply);
+}

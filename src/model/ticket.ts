@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import { durationSeconds, name, section } from './config-parts.ts';
+import { matchesAny } from './globs.ts';
+
+const LONGEST_SECONDS = 900;
+
+const route = z.enum(['pull_request', 'approved_api']).default('pull_request');
+
+/** The configuration's `actions` key. */
+export const actionSettingsSchema = z.strictObject({
+  restart: route,
+  scale: route,
+  namespaces: section(z.array(name), ['*']),
+  ticketTtl: durationSeconds.prefault('15m').refine((ttl) => ttl <= LONGEST_SECONDS, 'must be 15m or less'),
+});
+
+/** A restart, stamped with the time of asking, or a scale. */
+export const liveActionSchema = z.object({
+  choice: z.object({
+    namespace: z.string(),
+    name: z.string(),
+    kind: z.string().optional(),
+    target: z.string().optional(),
+  }),
+  sets: z.union([z.strictObject({ replicas: z.int() }), z.strictObject({ restartedAt: z.string() })]),
+});
+export type LiveAction = z.infer<typeof liveActionSchema>;
+
+export function isRoutedToApi(
+  settings: z.output<typeof actionSettingsSchema>,
+  { choice, sets }: LiveAction,
+): boolean {
+  return (
+    settings['replicas' in sets ? 'scale' : 'restart'] === 'approved_api' &&
+    matchesAny(settings.namespaces, choice.namespace)
+  );
+}
+
+export const ticketSchema = z.object({
+  id: z.string(),
+  /** After `stopped`, `refused`, `expired` and `withdrawn`, nothing was changed. After `unknown`, it may have been. */
+  state: z.enum([
+    'pending_approval',
+    'running',
+    'done',
+    'stopped',
+    'unknown',
+    'refused',
+    'expired',
+    'withdrawn',
+  ]),
+  detail: z.string().nullable(),
+  expiresAt: z.iso.datetime(),
+  issue: z.object({ number: z.int(), url: z.string() }).nullable(),
+});
+export type Ticket = z.infer<typeof ticketSchema>;
+
+/** What an agent asked for that is no pull request. */
+export const errandSchema = z.discriminatedUnion('kind', [
+  ticketSchema
+    .pick({ state: true, detail: true, expiresAt: true })
+    .extend({ kind: z.literal('action'), action: liveActionSchema, undoneWhen: z.string() }),
+  z.object({ kind: z.literal('plan'), agent: z.string(), workspace: z.string() }),
+]);
+export type ActionErrand = Extract<z.infer<typeof errandSchema>, { kind: 'action' }>;
+
+/** A plan that only answers a question. */
+export const trialSchema = z.object({ vars: z.record(z.string(), z.json()), targets: z.array(z.string()) });
+export type Trial = z.infer<typeof trialSchema>;
