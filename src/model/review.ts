@@ -32,6 +32,8 @@ export const consentSchema = z.object({
   reason: z.string().nullable(),
   /** Where it was said by a command. */
   commentId: z.number().optional(),
+  /** The base commit of the card at the time. */
+  base: z.string().optional(),
 });
 export type Consent = z.infer<typeof consentSchema>;
 

@@ -20,6 +20,15 @@ test('code that only the base branch has waits for `/proviso plan`', async () =>
   await pull.becomes('action_required');
   expect(planRuns()).toBe(before);
   await pull.shows(`/proviso plan ${await pull.code()}`);
+  await pull.say('approver', `/proviso plan ${await pull.code()}`);
+  await pull.shows(/^\*\*NEEDS APPROVAL/);
+
+  await lab.push('second-approver', 'release/code', () => ({
+    'infra/queues/more.tf': 'locals {\n  more = file("read.tf")\n}\n',
+  }));
+  await pull.shows('To let CI run it');
+  await pull.ask('approver', '/proviso help');
+  expect(planRuns()).toBe(before + 1);
   await pull.close();
 });
 

@@ -56,8 +56,11 @@ export async function assess(visit: Visit): Promise<Assessment> {
     recentIn(app, repo.id),
     baseOf(visit),
   ]);
+  // Another branch than the default may gain code that nobody has reviewed.
+  const isSameBase = (sha: string | undefined): boolean =>
+    remote.baseBranch === repo.defaultBranch || ('commit' in base && base.commit.sha === sha);
   const isPlanned = consents.some(
-    ({ kind, head, isApprover }) => kind === 'plan' && head === remote.head && isApprover,
+    (one) => one.kind === 'plan' && one.head === remote.head && one.isApprover && isSameBase(one.base),
   );
   const circumstances = {
     head: pull.mergeGroup?.head ?? remote.head,

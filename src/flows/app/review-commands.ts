@@ -154,7 +154,7 @@ async function record(
   // Webhooks may come in any order, and the ids of comments tell the true one.
   const all = [
     ...visit.pull.memory.consents,
-    { ...said, login, commentId, head: visit.remote.head },
+    { ...said, login, commentId, head: visit.remote.head, base: visit.pull.report?.base },
   ].toSorted((a, b) => (a.commentId ?? 0) - (b.commentId ?? 0));
   const consents = all.filter(
     (one) => one === all.findLast((other) => other.login === one.login && other.kind === one.kind),
