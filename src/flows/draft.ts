@@ -6,10 +6,13 @@ import { type Intent, requestOf, summaryOf, titleOf, withoutSecrets } from '../i
 import type { AgentConfig } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import type { Facts } from '../model/facts.ts';
+import { matchesAny } from '../model/globs.ts';
+import type { Policy } from '../model/policy.ts';
 import type { RecentChange } from '../model/recent.ts';
 import { type Report, reportOf } from '../model/report.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
 import { Refusal } from '../model/verdict.ts';
+import { quoted } from '../model/words.ts';
 import { judge } from '../risk/judge.ts';
 import { type Base, seenThrough } from './base.ts';
 import { editUntil } from './edit-loop.ts';
@@ -81,7 +84,10 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       ? undefined
       : await base.repository.writeCommit(base.commit, files, `${titleOf(intent)}\n`, start.commit.tree);
     const measured = await measure(base, commit ?? base.commit, proposer.access);
-    // A workspace outside the agent's scope is not planned for it.
+    // A revert or a chart's values name no place, so only now is it known where they reach.
+    const trespass = proposer.scope && trespassOf(measured, proposer.scope, base.layout.config.policy);
+    if (trespass) return conclude(unmeasured, undefined, trespass);
+    // What is refused as out of scope is not planned.
     const isOutside = conclude(measured).report.verdict.reasons.some(({ rule }) => rule === 'out-of-scope');
     const plans = commit && !isOutside ? await proposer.plan?.(commit, measured) : undefined;
     const { report } = conclude(withPlans(measured, plans ?? []), commit);
@@ -101,4 +107,26 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       new Refusal('cannot-edit', error.message, 'Have a person correct that file.'),
     );
   }
+}
+
+/** Takes the place of facts that the agent may not see, and so names nothing of them. */
+function trespassOf(facts: Facts, agent: AgentConfig, policy: Policy): Refusal | undefined {
+  const { allow, protect } = policy.namespaces;
+  const { namespaces } = facts.scope;
+  if (namespaces.some((namespace) => matchesAny(protect, namespace)))
+    return new Refusal(
+      'protected-namespace',
+      'The change reaches a namespace that `policy.namespaces.protect` protects.',
+      'Have a person make and review this change; no agent may.',
+    );
+  const isWithin =
+    namespaces.every((name) => matchesAny(allow, name) && matchesAny(agent.namespaces, name)) &&
+    facts.targets.every(({ name }) => matchesAny(agent.targets, name)) &&
+    facts.terraform.every(({ workspace }) => matchesAny(agent.workspaces, workspace));
+  if (isWithin) return undefined;
+  return new Refusal(
+    'out-of-scope',
+    `The change reaches a namespace, target or workspace outside the scope of agent ${quoted(agent.name)}.`,
+    'Have a person make this change. `proviso propose --preview` shows them where it reaches.',
+  );
 }
