@@ -69,7 +69,7 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
     const planned = await planFor(seen, intent, proposer.scope, proposer.access);
     const { start, wishes, notes, secrets } = planned;
     const cleaned = withoutSecrets(intent, secrets);
-    const edited = await editUntil(start.layout, wishes);
+    const edited = await editUntil(start.layout, wishes, proposer.scope);
     await assertMakesNoSecret(planned, edited);
     const { snapshot } = edited;
     const files = await Promise.all(

@@ -1,6 +1,7 @@
 import { fieldsOf, isDerived, isGranted, isInOrder, valueOfField } from '../edit/goals.ts';
 import type { Candidate } from '../edit/place.ts';
 import { candidatesFor } from '../edit/writer.ts';
+import type { AgentConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { describeField, type FieldChange } from '../model/field-diff.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
@@ -20,15 +21,21 @@ interface Step {
   field: FieldChange;
   /** All that the intent wishes, and the wishes that this step serves. */
   allowed: readonly Wish[];
+  /** What a refusal may name. */
+  scope: AgentConfig | null;
 }
 
 /**
  * Edits files until the wishes come true, one field at a time. A candidate is taken only if rendering
  * shows that it sets the field and changes nothing else, in any target, that was not also wished.
  */
-export async function editUntil(start: Layout, wishes: readonly Wish[]): Promise<Layout> {
+export async function editUntil(
+  start: Layout,
+  wishes: readonly Wish[],
+  scope: Step['scope'],
+): Promise<Layout> {
   let layout = start;
-  for (const wish of wishes) layout = await grant(layout, wish, wishes);
+  for (const wish of wishes) layout = await grant(layout, wish, wishes, scope);
   for (const wish of wishes) {
     const part = await start.part(wish.part);
     const rendered = await renderedFor(layout, wish);
@@ -42,11 +49,16 @@ export async function editUntil(start: Layout, wishes: readonly Wish[]): Promise
   return layout;
 }
 
-async function grant(start: Layout, wish: Wish, allowed: Step['allowed']): Promise<Layout> {
+async function grant(
+  start: Layout,
+  wish: Wish,
+  allowed: Step['allowed'],
+  scope: Step['scope'],
+): Promise<Layout> {
   let layout = start;
   for (const field of requiredFields(wish, await layout.part(wish.part))) {
     if (!isGranted(await renderedFor(layout, wish), field))
-      layout = await writeField(layout, { wish, field, allowed });
+      layout = await writeField(layout, { wish, field, allowed, scope });
   }
   return layout;
 }
@@ -72,7 +84,7 @@ async function renderedFor(layout: Layout, wish: Wish): Promise<KubeObject | und
   return { ...releaseObject(release), values: valuesOf(release.layers, defaults) };
 }
 
-async function writeField(layout: Layout, { wish, field, allowed }: Step): Promise<Layout> {
+async function writeField(layout: Layout, { wish, field, allowed, scope }: Step): Promise<Layout> {
   const part = await layout.part(wish.part);
   const current = await renderedFor(layout, wish);
   const goal: Goal = {
@@ -94,7 +106,7 @@ async function writeField(layout: Layout, { wish, field, allowed }: Step): Promi
   for await (const candidate of ownFilesFirst(layout, part, goal)) {
     if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
     if (++renders > MOST_RENDERS) break;
-    const next = await realised(layout, candidate, allowed);
+    const next = await realised(layout, candidate, allowed, scope);
     if (next instanceof Refusal && candidate.idea === undefined) ofCarrier ??= next;
     if (next instanceof Error) continue;
     const rendered = await attempt(renderedFor(next, wish));
@@ -107,7 +119,7 @@ async function writeField(layout: Layout, { wish, field, allowed }: Step): Promi
       continue;
     }
     const objection = await objectionTo(layout, next, what);
-    const others = objection ? [] : await sideEffects(layout, next, wish, allowed);
+    const others = objection ? [] : await sideEffects(layout, next, wish, allowed, scope);
     if (!objection && others.length === 0) return next;
     refusal ??= objection ?? unintended(what, others, isGuessed);
   }
@@ -131,9 +143,10 @@ async function realised(
   layout: Layout,
   candidate: Candidate,
   allowed: Step['allowed'],
+  scope: Step['scope'],
 ): Promise<Layout | Error> {
   if ('files' in candidate) return layout.at(layout.snapshot.withEdits(candidate.files));
-  return grant(layout, candidate.wish, [candidate.wish, ...allowed]).catch((error: unknown) => {
+  return grant(layout, candidate.wish, [candidate.wish, ...allowed], scope).catch((error: unknown) => {
     if (error instanceof Refusal || error instanceof ProvisoError) return error;
     throw error;
   });

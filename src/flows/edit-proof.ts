@@ -1,8 +1,9 @@
 import { fieldsOf, isDerived, isGranted, isSame, valueOfField } from '../edit/goals.ts';
 import { carriesOnly, isHeldBy } from '../model/carrier.ts';
-import { isGuardedPath } from '../model/config.ts';
+import { type AgentConfig, isGuardedPath } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { diffFields, type FieldChange } from '../model/field-diff.ts';
+import { matchesAny } from '../model/globs.ts';
 import { mapStrings } from '../model/json-edit.ts';
 import type { Json } from '../model/json.ts';
 import { describeObject, isKubeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
@@ -18,6 +19,7 @@ import { compare, type PartChange, reach } from '../render/reach.ts';
 import type { ObjectChange } from '../render/rendering.ts';
 
 const BY_A_PERSON = 'Have a person make this change.';
+const UNSEEN = "something outside this agent's scope";
 
 function editedPaths(layout: Layout, next: Layout): string[] {
   return [...next.snapshot.edits]
@@ -63,7 +65,12 @@ export async function sideEffects(
   next: Layout,
   served: Wish,
   wishes: readonly Wish[],
+  scope: AgentConfig | null,
 ): Promise<string[]> {
+  const mayName = ({ target }: Part, namespace: string | null = null): boolean =>
+    !scope ||
+    (matchesAny(scope.targets, target.name) &&
+      (namespace === null || matchesAny(scope.namespaces, namespace)));
   const paths = editedPaths(layout, next);
   const reached = await reach(layout, next, paths);
   const compared = (await Promise.all(reached.map((target) => compare(layout, next, target)))).flat();
@@ -72,8 +79,8 @@ export async function sideEffects(
     ...(before?.source.holders ?? []),
     ...either.source.holders,
   ]);
-  const bystanders = (await bystandersChanged(layout, next, paths)).map(
-    (folder) => `the kustomization in ${quoted(folder)}`,
+  const bystanders = (await bystandersChanged(layout, next, paths)).map((folder) =>
+    scope ? UNSEEN : `the kustomization in ${quoted(folder)}`,
   );
   const unwished = changes.flatMap(({ before: earlier, either: part, difference }) => {
     const own = wishes.filter((wish) => isSamePart(wish.part, part.ref));
@@ -85,14 +92,16 @@ export async function sideEffects(
       )
     )
       return [];
-    if (difference instanceof ProvisoError) return [`${where}, which cannot be rendered to check`];
+    if (difference instanceof ProvisoError)
+      return [mayName(part) ? `${where}, which cannot be rendered to check` : UNSEEN];
     return withNewNames(acrossHashes(difference.objects)).flatMap((change) => {
       const wish = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
       if (carriesOnly(change, holders) || isWished(change, wish, own, part)) return [];
+      if (!mayName(part, refOf(change.object).namespace)) return [UNSEEN];
       return [`${wish ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`];
     });
   });
-  return [...unwished, ...bystanders];
+  return [...new Set([...unwished, ...bystanders])];
 }
 
 function isSamePart(a: PartRef, b: PartRef): boolean {

@@ -157,6 +157,17 @@ test('an agent learns nothing of targets that are not its own', async () => {
   expect((await asBot('web')).rules).toEqual([]);
 });
 
+test("a refusal names nothing that the edit would change in another's target", async () => {
+  const targets = '[{name: shop, path: shared}, {name: vault, path: shared, context: other}]';
+  const repo = makeRepo({
+    'shared/web.yaml': WEB,
+    '.github/proviso.yml': `targets: ${targets}\nagents: [{name: bot, targets: [shop], namespaces: [shop]}]`,
+  });
+  const { rules, verdict } = await propose(repo, change('scale', 'web', { replicas: 3 }), { agent: 'bot' });
+  expect(rules).toEqual(['unintended-effect']);
+  expect(JSON.stringify(verdict)).not.toContain('vault');
+});
+
 test('a rollback restores the template alone', async () => {
   const env = (value) => ({
     env: [{ name: 'MODE', value }, ...(value === 'new' ? [{ name: 'EXTRA', value: 'on' }] : [])],
