@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import * as z from 'zod';
+import { withoutEnvValues } from '../model/env-values.ts';
 import { type ErrorCode, messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
 import type { Report } from '../model/report.ts';
@@ -41,7 +42,7 @@ export class RefusedReport extends Error {
 
   constructor(report: Report) {
     super('refused');
-    this.report = report;
+    this.report = withoutEnvValues(report);
   }
 }
 

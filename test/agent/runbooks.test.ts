@@ -120,7 +120,9 @@ test('an agent may cite an alert in place of changes', async () => {
   const { body } = await preview({ alert: { labels: DECLINES.labels } });
   expect(body.report.notes.join()).toMatch(/Warning.*holds/);
   const note = await preview({ alert: alert('Note', { note: 'a: b' }) });
-  expect(JSON.stringify(note.body.report.facts.objects)).toContain('a: b');
+  expect(note.body.report.facts.objects).toMatchObject([
+    { fields: [{ path: expect.stringContaining('env[NOTE]') }] },
+  ]);
   expect((await preview({ alert: DECLINES, ...scalePayments(3) })).body.detail).toContain('not both');
   expect((await preview({})).body.detail).toContain('`changes` is required');
   expect((await preview({ alert: resolved(DECLINES) })).body.rule).toBe('alert-resolved');

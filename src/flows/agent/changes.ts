@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Intent } from '../../intent/intent.ts';
+import { withoutEnvValues } from '../../model/env-values.ts';
 import { branchOf, type Proposal } from '../../model/proposal.ts';
 import type { Report } from '../../model/report.ts';
 import { proposalOf } from '../app/proposal.ts';
@@ -7,10 +8,14 @@ import { preview, reconciled, submit } from '../app/submit.ts';
 import { type Draft, draft } from '../draft.ts';
 import type { Session } from './session.ts';
 
-export function previewIn({ hosted, base, agent, access, plan }: Session, intent: Intent): Promise<Draft> {
-  return hosted
+export async function previewIn(
+  { hosted, base, agent, access, plan }: Session,
+  intent: Intent,
+): Promise<Draft> {
+  const drafted = await (hosted
     ? preview(hosted.app, hosted.caller, intent)
-    : draft(base, intent, { scope: agent, access, plan });
+    : draft(base, intent, { scope: agent, access, plan }));
+  return { ...drafted, report: withoutEnvValues(drafted.report) };
 }
 
 /** In the app a proposal is a pull request, and on a local clone a branch. */

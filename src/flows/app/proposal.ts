@@ -1,3 +1,4 @@
+import { withoutEnvValues } from '../../model/env-values.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
@@ -5,7 +6,16 @@ import type { App } from './app.ts';
 import type { Caller } from './authenticate.ts';
 import { reconciled } from './submit.ts';
 
-export function proposalOf({ id, state, number, url, report, outcome, errand }: PullRequest): Proposal {
+export function proposalOf({
+  id,
+  state,
+  number,
+  url,
+  report: whole,
+  outcome,
+  errand,
+}: PullRequest): Proposal {
+  const report = whole && withoutEnvValues(whole);
   if (errand?.kind === 'action') {
     const issue = number === null || url === null ? null : { number, url };
     const ticket = { id, state: errand.state, detail: errand.detail, expiresAt: errand.expiresAt, issue };
