@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
+import { scrubTexts } from '../flows/agent/observe/scrub.ts';
 import type { Session } from '../flows/agent/session.ts';
 import { accessOf, type App, audit } from '../flows/app/app.ts';
 import { authenticate } from '../flows/app/authenticate.ts';
@@ -11,7 +12,7 @@ import { repositoryName } from '../model/proposal.ts';
 import { redactValue } from '../model/redact.ts';
 import { validate } from '../model/validate.ts';
 import { Refusal } from '../model/verdict.ts';
-import { clipped } from '../model/words.ts';
+import { RefusedReport } from './problem.ts';
 import type { Reply, Tool } from './tools/tool.ts';
 
 const addressSchema = z.object({ repository: repositoryName });
@@ -34,14 +35,19 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
   const { hosted } = session;
   if (!hosted) throw new Error('the gate gave a local session');
   const { clone, agent } = hosted.caller;
-  await takeTurn(app, hosted.caller, 'L0');
-  const record = async (refusal: string | null): Promise<void> => {
+  const log = (refusal: string | null): void =>
     app.log.info({ tool: tool.name, agent: agent.name, repository: clone.repo.fullName, refusal }, 'tool');
+  // Not audited, or an agent past its rate could still fill the audit log.
+  await takeTurn(app, hosted.caller, 'L0').catch((error: unknown) => {
+    log(causeOf(error));
+    throw error;
+  });
+  const record = async (refusal: string | null): Promise<void> => {
+    log(refusal);
     if (tool.isUnaudited) return;
-    const input = clipped(
+    const [input] = await scrubTexts([
       JSON.stringify(redactValue(isObject(args) ? auditedPart(tool, args) : null, [], false)),
-      2000,
-    );
+    ]);
     await audit(app, randomUUID(), {
       type: 'tool',
       repository: clone.repo.fullName,
@@ -52,13 +58,17 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
     });
   };
   const reply = await runTool(tool, args, session).catch(async (error: unknown) => {
-    await record(
-      error instanceof Refusal ? error.rule : error instanceof ProvisoError ? error.code : 'failed',
-    );
+    await record(causeOf(error));
     throw error;
   });
   await record(null);
   return reply;
+}
+
+function causeOf(error: unknown): string {
+  if (error instanceof RefusedReport)
+    return error.report.verdict.reasons.find(({ effect }) => effect === 'refuse')?.rule ?? 'refused';
+  return error instanceof Refusal ? error.rule : error instanceof ProvisoError ? error.code : 'failed';
 }
 
 export async function runTool(tool: Tool, args: Json, session: Session): Promise<Reply> {

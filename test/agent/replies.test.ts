@@ -1,5 +1,7 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startAppWithoutCluster } from '../support/app.ts';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { openStore } from '../../src/store/store.ts';
+import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
+import { CONFIG } from '../support/review.ts';
 
 let lab;
 beforeAll(async () => (lab = await startAppWithoutCluster()));
@@ -39,4 +41,30 @@ test('no report gives an agent an env value', async () => {
     expect(JSON.stringify(body.report.facts.objects)).toContain('containers[pay].env');
     expect(JSON.stringify(body)).not.toContain('canary-in-env');
   }
+});
+
+test('the audit log has no token from an alert, and the log has the cause of each refusal', async () => {
+  const token = ['npm', 'a1B2c3D4e5F6'.repeat(3)].join('_');
+  const alert = {
+    labels: { alertname: 'Leak' },
+    annotations: { summary: `saw ${token} in a log` },
+    startsAt: new Date().toISOString(),
+  };
+  expect((await lab.app.send('POST /v1/alerts?repository=acme/gitops', { alerts: [alert] })).status).toBe(
+    200,
+  );
+  await call('propose_change', scalePayments(60));
+  await edit(CONFIG, '    maxLevel', '    perHour: { L0: 1 }\n    maxLevel');
+  expect((await call('list_targets', {})).status).toBe(429);
+  expect(
+    lab.logged
+      .map((line) => JSON.parse(line))
+      .filter(({ msg }) => msg === 'tool')
+      .slice(-2),
+  ).toMatchObject([{ refusal: 'max-affected-pods' }, { refusal: 'rate-limited' }]);
+  await lab.app.stop();
+  const store = await openStore(lab.app.settings, () => undefined);
+  onTestFinished(() => store.close());
+  const audited = JSON.stringify(await store.audit.pageAfter(0));
+  expect(audited).toContain('saw [redacted] in a log');
 });
