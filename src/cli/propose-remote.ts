@@ -23,11 +23,11 @@ export async function proposeRemotely(intent: Intent, options: LocalOptions & Re
       'bad-usage',
       '--base cannot be used with --server: the app starts from the default branch',
     );
-  const repository = options.repository ?? (await repositoryOfClone(options.repo));
   const headers = {
     ...agentHeaders(),
     ...(options.idempotencyKey && { 'idempotency-key': options.idempotencyKey }),
   };
+  const repository = options.repository ?? (await repositoryOfClone(options.repo));
   const { body } = await postToApp(
     options.server,
     options.preview ? '/v1/previews' : '/v1/proposals',
