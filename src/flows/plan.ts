@@ -14,7 +14,7 @@ import { isEncrypted, isSecret, redact } from '../model/redact.ts';
 import { looksNamespaced, placed } from '../model/scope.ts';
 import { Refusal } from '../model/verdict.ts';
 import type { Wish } from '../model/wish.ts';
-import { listed, quoted } from '../model/words.ts';
+import { count, listed, quoted } from '../model/words.ts';
 import { describePart, type Layout, type Part } from '../render/layout.ts';
 import { type Base, layoutOf } from './base.ts';
 import { objectionToFile } from './edit-proof.ts';
@@ -138,10 +138,12 @@ class Planner implements Plan {
     }
     const { tree, conflicts } = await repository.reverted(this.start.commit, commit, parent);
     const remedy = 'Name the value that you want with another action, or have a person revert it.';
+    // A commit's files may lie outside an agent's scope.
+    const named = (files: string[]): string => (this.#scope ? count(files.length, 'file') : listed(files));
     if (conflicts.length > 0)
       throw new Refusal(
         'cannot-edit',
-        `Later commits changed the same lines of ${listed(conflicts.map(quoted))}.`,
+        `Later commits changed the same lines of ${named(conflicts.map(quoted))}.`,
         remedy,
       );
     const { layout, changed } = await layoutOf(this.#base, tree);
@@ -149,7 +151,14 @@ class Planner implements Plan {
       const objection =
         (await objectionToFile(this.#base.layout, path, 'The commit changed')) ??
         (await objectionToFile(layout, path, 'The commit changed'));
-      if (objection) throw objection;
+      if (objection)
+        throw this.#scope
+          ? new Refusal(
+              objection.rule,
+              'The commit changed a file that is guarded or encrypted.',
+              objection.remedy,
+            )
+          : objection;
     }
     const { owned } = await workspacesReached(
       this.#base.layout.snapshot,
@@ -162,7 +171,7 @@ class Planner implements Plan {
     if (outside.length > 0)
       throw new Refusal(
         'cannot-edit',
-        `The commit also changed ${listed(outside)}, which no target is made from.`,
+        `The commit also changed ${named(outside)}, which no target is made from.`,
         remedy,
       );
     this.start = { commit: await repository.writeCommit(this.start.commit, [], 'Undo\n', tree), layout };

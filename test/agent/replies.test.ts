@@ -23,6 +23,15 @@ test("undoing another target's commit shows nothing of that target", async () =>
   }
 });
 
+test('a revert that conflicts names no file to an agent', async () => {
+  const commit = await edit('platform/coredns/deployment.yaml', 'v1.12.2', 'v1.12.3');
+  await edit('platform/coredns/deployment.yaml', 'v1.12.3', 'v1.12.4');
+  const { body } = await call('preview_change', { changes: [{ action: 'git.revert', commit }] });
+  expect(body.report.verdict.reasons).toMatchObject([
+    { message: 'Later commits changed the same lines of 1 file.' },
+  ]);
+});
+
 test('no report gives an agent an env value', async () => {
   await edit('apps/base/payment-service.yaml', 'value: 8s', 'value: canary-in-env');
   const payments = { namespace: 'demo', name: 'payment-service' };
