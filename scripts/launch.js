@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { cache, groupsFor, isInstalled, pathPreferring, root } from './lib/cache.js';
 
 const OLDEST_NODE = '22.19';
-const OLDEST_GIT = '2.38'; // for merge-tree --write-tree
+const OLDEST_GIT = '2.40'; // for GIT_ATTR_SOURCE, which older ones ignore
 const BUNDLE = join(root, 'dist', 'main.js');
 
 const args = process.argv.slice(2);
