@@ -55,7 +55,7 @@ async function checkout({ installer = 'micromamba' } = {}) {
   // One level up, where the checkout's own "npm ci" leaves it alone.
   fs.mkdirSync(at('node_modules'));
   fs.symlinkSync(projectPath('node_modules/esbuild'), at('node_modules/esbuild'));
-  write('path/git', '#!/bin/sh\necho git version 2.38.0');
+  write('path/git', '#!/bin/sh\necho git version 2.40.0');
   if (installer) write(`path/${installer}`, INSTALLER);
   for (const tool of ['mkdir', 'ln', 'sleep']) fs.symlinkSync(findProgram(tool), at(`path/${tool}`));
 
