@@ -3,12 +3,13 @@ import { factsOf } from '../footprint/facts.ts';
 import { readPlan } from '../footprint/terraform/plan.ts';
 import { unplanned, withPlans } from '../footprint/workspaces.ts';
 import { parseConfig } from '../model/config.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../model/errors.ts';
 import { describeBytes, LIMITS } from '../model/limits.ts';
 import { reportOf } from '../model/report.ts';
 import { decodeText } from '../model/yaml.ts';
 import { judge } from '../risk/judge.ts';
 import type { CheckOptions } from './check.ts';
+import { cannotRead } from './failure.ts';
 import { actorOf, localBase, printReport } from './local.ts';
 
 /** The card for a plan that was made elsewhere. With `--base`, that commit's configuration holds. */
@@ -45,10 +46,7 @@ export async function checkPlan(file: string, options: CheckOptions): Promise<vo
 
 async function readJson(file: string): Promise<unknown> {
   const unreadable = (error: unknown): never => {
-    throw new ProvisoError(
-      'bad-usage',
-      `cannot read ${file}: ${messageOf(error).replace(/^\w+: |,.*$/g, '')}`,
-    );
+    throw cannotRead(file, error);
   };
   if ((await stat(file).catch(unreadable)).size > LIMITS.planBytes)
     throw new ProvisoError(

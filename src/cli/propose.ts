@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { draft } from '../flows/draft.ts';
 import { claimsOf, type Intent, intentTooLarge, parseIntent } from '../intent/intent.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { branchOf } from '../model/proposal.ts';
 import { decodeText } from '../model/yaml.ts';
+import { cannotRead } from './failure.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, printReport, scopeOf } from './local.ts';
 import type { RemoteOptions } from './propose-remote.ts';
 
@@ -46,10 +46,7 @@ async function readIntent(file: string): Promise<Intent> {
       chunks.push(bytes);
     }
   } catch (error) {
-    throw new ProvisoError(
-      'bad-usage',
-      `cannot read ${source}: ${messageOf(error).replace(/^\w+: |,.*$/g, '')}`,
-    );
+    throw cannotRead(source, error);
   }
   if (size > LIMITS.intentBytes) throw intentTooLarge();
   return parseIntent(decodeText(Buffer.concat(chunks), source), source);

@@ -8,6 +8,7 @@ import { ProvisoError } from '../model/errors.ts';
 import type { Facts } from '../model/facts.ts';
 import { matchesAny } from '../model/globs.ts';
 import type { Policy } from '../model/policy.ts';
+import { isReachable } from '../model/reachable.ts';
 import type { RecentChange } from '../model/recent.ts';
 import { type Report, reportOf } from '../model/report.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
@@ -88,8 +89,9 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
     const trespass = proposer.scope && trespassOf(measured, proposer.scope, base.layout.config.policy);
     if (trespass) return conclude(unmeasured, undefined, trespass);
     // What is refused as out of scope is not planned.
-    const isOutside = conclude(measured).report.verdict.reasons.some(({ rule }) => rule === 'out-of-scope');
-    const plans = commit && !isOutside ? await proposer.plan?.(commit, measured) : undefined;
+    const isOutside = (): boolean =>
+      conclude(measured).report.verdict.reasons.some(({ rule }) => rule === 'out-of-scope');
+    const plans = commit && proposer.plan && !isOutside() ? await proposer.plan(commit, measured) : undefined;
     const { report } = conclude(withPlans(measured, plans ?? []), commit);
     return { commit, intent: cleaned, report: { ...report, notes } };
   } catch (error) {
@@ -111,7 +113,7 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
 
 /** Takes the place of facts that the agent may not see, and so names nothing of them. */
 function trespassOf(facts: Facts, agent: AgentConfig, policy: Policy): Refusal | undefined {
-  const { allow, protect } = policy.namespaces;
+  const { protect } = policy.namespaces;
   const { namespaces } = facts.scope;
   if (namespaces.some((namespace) => matchesAny(protect, namespace)))
     return new Refusal(
@@ -120,9 +122,9 @@ function trespassOf(facts: Facts, agent: AgentConfig, policy: Policy): Refusal |
       'Have a person make and review this change; no agent may.',
     );
   const isWithin =
-    namespaces.every((name) => matchesAny(allow, name) && matchesAny(agent.namespaces, name)) &&
-    facts.targets.every(({ name }) => matchesAny(agent.targets, name)) &&
-    facts.terraform.every(({ workspace }) => matchesAny(agent.workspaces, workspace));
+    namespaces.every((name) => isReachable(agent, policy, 'namespaces', name)) &&
+    facts.targets.every(({ name }) => isReachable(agent, policy, 'targets', name)) &&
+    facts.terraform.every(({ workspace }) => isReachable(agent, policy, 'workspaces', workspace));
   if (isWithin) return undefined;
   return new Refusal(
     'out-of-scope',

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { scrubTexts } from '../flows/agent/observe/scrub.ts';
-import type { Session } from '../flows/agent/session.ts';
+import { hostOf, type Session } from '../flows/agent/session.ts';
 import { accessOf, type App, audit } from '../flows/app/app.ts';
 import { authenticate } from '../flows/app/authenticate.ts';
 import { noSuchProposal } from '../flows/app/proposal.ts';
@@ -32,8 +32,7 @@ export function assertNotPaused({ base }: Pick<Session, 'base'>): void {
 /** Identity, rate and audit around one tool. Scope and level are judged where the facts are. */
 export async function callTool(app: App, token: string, tool: Tool, args: Json): Promise<Reply> {
   const session = await sessionFor(app, token, tool, args);
-  const { hosted } = session;
-  if (!hosted) throw new Error('the gate gave a local session');
+  const hosted = hostOf(session);
   const { clone, agent } = hosted.caller;
   const log = (refusal: string | null): void =>
     app.log.info({ tool: tool.name, agent: agent.name, repository: clone.repo.fullName, refusal }, 'tool');

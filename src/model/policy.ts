@@ -54,7 +54,6 @@ export type Policy = z.output<typeof policySchema> & {
   /** While a change is judged: the recent steps that have used up some of a workload's limit. */
   stepsOn?: (workload: WorkloadFact) => { number: number; pods: number }[];
 };
-export type TeamRule = z.output<typeof teamRule>;
 
 /** The policy for a change to these environments. Where it reaches several, the strictest of each setting holds. */
 export function policyFor(policy: Policy, environments: readonly (string | null)[]): Policy {

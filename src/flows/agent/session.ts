@@ -2,6 +2,7 @@ import type { Access } from '../../cluster/access.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { matchesAny } from '../../model/globs.ts';
+import { isReachable, type ScopePart } from '../../model/reachable.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../model/words.ts';
 import type { App } from '../app/app.ts';
@@ -26,16 +27,12 @@ export function hostOf({ hosted }: Session): NonNullable<Session['hosted']> {
   throw new ProvisoError('bad-usage', 'this needs the app: start `proviso mcp` with --server');
 }
 
-type Part = 'namespaces' | 'targets' | 'workspaces';
-
-export function mayReach({ agent, base }: Session, part: Part, name: string): boolean {
-  const { allow, protect } = base.layout.config.policy.namespaces;
-  const isOpen = part !== 'namespaces' || (matchesAny(allow, name) && !matchesAny(protect, name));
-  return isOpen && (!agent || matchesAny(agent[part], name));
+export function mayReach({ agent, base }: Session, part: ScopePart, name: string): boolean {
+  return isReachable(agent, base.layout.config.policy, part, name);
 }
 
 /** Refuses before anything is looked up, so that the answer says nothing about what is there. */
-export function assertMayReach(session: Session, part: Part, name: string): void {
+export function assertMayReach(session: Session, part: ScopePart, name: string): void {
   if (mayReach(session, part, name)) return;
   const isProtected =
     part === 'namespaces' && matchesAny(session.base.layout.config.policy.namespaces.protect, name);
