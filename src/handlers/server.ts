@@ -4,11 +4,12 @@ import { getRequestListener } from '@hono/node-server';
 import { type Logger, pino } from 'pino';
 import { Probot, ProbotOctokit } from 'probot';
 import type { App } from '../flows/app/app.ts';
-import { reconcile } from '../flows/app/reconcile.ts';
+import { startBackground } from '../flows/app/background.ts';
 import { GitHub } from '../github/github.ts';
 import { RunVerifier } from '../github/oidc.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import type { Settings } from '../model/settings.ts';
+import { Metrics } from '../process/metrics.ts';
 import { offerAuditAccess } from '../store/audit-access.ts';
 import { openStore } from '../store/store.ts';
 import { handleEvents } from './events.ts';
@@ -23,6 +24,7 @@ export async function startServer(
   settings: Settings,
   log: Logger = pino({ level: settings.logLevel }),
 ): Promise<Server> {
+  const metrics = new Metrics();
   const probot = await new Probot({
     appId: settings.appId,
     privateKey: settings.privateKey,
@@ -42,6 +44,7 @@ export async function startServer(
   const app: App = {
     settings,
     log,
+    metrics,
     store,
     github: new GitHub(probot, settings.apiUrl),
     verifier: new RunVerifier(settings.oidcIssuer, settings.publicUrl),
@@ -64,14 +67,13 @@ export async function startServer(
     await store.close();
     throw new ProvisoError('bad-setting', `cannot listen on HOST and PORT: ${messageOf(error)}`);
   }
-  await store.queue.work((id) => reconcile(app, id));
-  // Events that came while no replica was running are never sent again.
-  for (const id of await store.pullRequests.unfinished()) await store.queue.now(id);
+  const background = await startBackground(app);
   log.info({ host: settings.host, port: settings.port }, 'listening');
   return {
     async stop() {
       await new Promise((resolve) => http.close(resolve));
       audit?.withdraw();
+      await background.stop();
       await store.close();
     },
   };

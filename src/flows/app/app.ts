@@ -10,6 +10,7 @@ import { ProvisoError } from '../../model/errors.ts';
 import type { JobSubject } from '../../model/job.ts';
 import type { RecentChange } from '../../model/recent.ts';
 import type { Settings } from '../../model/settings.ts';
+import type { Metrics } from '../../process/metrics.ts';
 import type { Store } from '../../store/store.ts';
 
 const RECENT_MILLISECONDS = 24 * 3600 * 1000;
@@ -18,6 +19,7 @@ const RECENT_MILLISECONDS = 24 * 3600 * 1000;
 export interface App {
   settings: Settings;
   log: Logger;
+  metrics: Metrics;
   store: Store;
   github: GitHub;
   verifier: RunVerifier;
