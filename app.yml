@@ -12,6 +12,7 @@ default_permissions:
   merge_queues: read # hear of a merge queue's trial commits; leave it out if you use no queue
   metadata: read # required of every app
   pull_requests: write # open the pull request, write its card, and ask for reviews
+  statuses: write # GitHub lets a ruleset pin a check only to an app that has this; Proviso sets no status
 
 default_events:
   - check_run # someone presses Recheck

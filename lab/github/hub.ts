@@ -15,6 +15,7 @@ import type {
   Run,
   Runner,
 } from './records.ts';
+import { type AdminSettings, shippedSettings } from './rules.ts';
 
 export interface StatusPanel {
   title: string;
@@ -47,6 +48,7 @@ export interface Hub extends GitHubOptions {
   repositoryId: number;
   git: BareRepository;
   accounts: Accounts;
+  admin: AdminSettings;
   app: { id: number; slug: string; installationId: number; keys: KeyPair; webhookSecret: string };
   oidc: { issuer: string; keys: KeyPair };
   /** Held by whatever moves a ref or depends on one standing still. Not re-entrant. */
@@ -65,6 +67,7 @@ export interface Hub extends GitHubOptions {
   nextId: () => number;
 }
 
+const APP_ID = 4001;
 const APP_SLUG = 'proviso';
 
 export async function createHub(options: GitHubOptions, api: string, web: string): Promise<Hub> {
@@ -86,8 +89,9 @@ export async function createHub(options: GitHubOptions, api: string, web: string
     repositoryId: 700_001,
     git,
     accounts: new Accounts(owner, APP_SLUG, options.users),
+    admin: shippedSettings(APP_ID, options.requiredCheck),
     app: {
-      id: 4001,
+      id: APP_ID,
       slug: APP_SLUG,
       installationId: 9001,
       keys: appKeys,

@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { canWrite, requireWrite } from './accounts.ts';
 import { latestCheckRuns, passes } from './checks.ts';
 import { GitHubError } from './errors.ts';
-import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
+import { branchRef } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { headLabel } from './payloads/pulls.ts';
 import { baseTip, closePull } from './pulls.ts';
 import { announcePushes } from './pushes.ts';
 import type { Account, Pull } from './records.ts';
+import { bypassOf, checksIn, type Ruleset, rulesetsOn } from './rules.ts';
 
 export const MergeRequest = z.object({
   sha: z.string().optional(),
@@ -25,19 +26,26 @@ export async function mergeability(hub: Hub, pull: Pull): Promise<Mergeability> 
   const base = await baseTip(hub, pull);
   const tree = await hub.git.mergedTree(base, pull.head.sha);
   if (tree === undefined) return { state: 'dirty' };
-  const unmetRule = unmetRequiredCheck(hub, pull);
+  const unmetRule = unmetRequiredCheck(hub, pull, rulesetsOn(hub.admin, pull.base.ref));
   return { state: unmetRule ? 'blocked' : 'clean', base, tree, unmetRule };
 }
 
-function mayBypassRules(account: Account): boolean {
-  return account.permission === 'admin';
-}
-
 /** Why this account cannot merge now, in words for a person. */
-export function mergeObstacle(account: Account, status: Mergeability): string | undefined {
+export function mergeObstacle(
+  hub: Hub,
+  account: Account,
+  pull: Pull,
+  status: Mergeability,
+): string | undefined {
   if (!('tree' in status)) return 'This branch has conflicts that must be resolved.';
   if (!canWrite(account)) return `${account.login} has no write access, and so cannot merge.`;
-  return mayBypassRules(account) ? undefined : status.unmetRule;
+  const binding = rulesetsOn(hub.admin, pull.base.ref).filter(
+    (ruleset) => bypassOf(ruleset, account, hub.app.id) === 'never',
+  );
+  const isRestricted = binding.some(({ rules }) => rules.some(({ type }) => type === 'update'));
+  return (
+    unmetRequiredCheck(hub, pull, binding) ?? (isRestricted ? 'Cannot update this protected ref.' : undefined)
+  );
 }
 
 export function mergePull(
@@ -56,7 +64,7 @@ export function mergePull(
     }
     const status = await mergeability(hub, pull);
     if (!('tree' in status)) throw new GitHubError(405, 'Pull Request is not mergeable');
-    const obstacle = mergeObstacle(actor, status);
+    const obstacle = mergeObstacle(hub, actor, pull, status);
     if (obstacle) throw new GitHubError(405, obstacle);
 
     const squash = request.merge_method === 'squash';
@@ -75,11 +83,11 @@ export function mergePull(
 }
 
 export function requiredCheckOf(hub: Hub, pull: Pull): string | undefined {
-  return pull.base.ref === DEFAULT_BRANCH ? hub.requiredCheck : undefined;
+  return rulesetsOn(hub.admin, pull.base.ref).flatMap(checksIn)[0]?.context;
 }
 
-function unmetRequiredCheck(hub: Hub, pull: Pull): string | undefined {
-  const name = requiredCheckOf(hub, pull);
+function unmetRequiredCheck(hub: Hub, pull: Pull, rulesets: Ruleset[]): string | undefined {
+  const name = rulesets.flatMap(checksIn)[0]?.context;
   if (name === undefined) return undefined;
   const check = latestCheckRuns(hub, pull.head.sha).find((each) => each.name === name);
   if (check && passes(check)) return undefined;

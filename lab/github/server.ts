@@ -10,6 +10,7 @@ import { cloneUrl } from './payloads/urls.ts';
 import { findPull, openPull } from './pulls.ts';
 import type { Account, LoggedRequest, Permission, Run, Runner } from './records.ts';
 import { restApi } from './rest/api.ts';
+import type { AdminSettings } from './rules.ts';
 import { website } from './web/site.ts';
 
 export type { Delivery } from './deliveries.ts';
@@ -39,6 +40,8 @@ export interface GitHubStandIn {
   publicCloneUrl: string;
   userTokens: Record<string, string>;
   app: { id: number; slug: string; privateKey: string; webhookSecret: string };
+  /** The branch rules, and the app's permissions and events. */
+  admin: AdminSettings;
   oidcIssuer: string;
   setWebhookUrl: (url: string) => void;
   webhooks: {
@@ -98,6 +101,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
       privateKey: app.keys.privateKey.export({ type: 'pkcs1', format: 'pem' }).toString(),
       webhookSecret: app.webhookSecret,
     },
+    admin: hub.admin,
     oidcIssuer: hub.oidc.issuer,
     setWebhookUrl(url) {
       deliveries.url = url;

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { found } from '../errors.ts';
+import { found, GitHubError } from '../errors.ts';
 import { listCommits } from '../git/history.ts';
 import { DEFAULT_BRANCH } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
@@ -7,7 +7,8 @@ import { commitPayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
 import { repositoryPayload, userPayload } from '../payloads/repository.ts';
 import { deleteRef } from '../pushes.ts';
-import type { Api, ApiEnv } from './request.ts';
+import { bypassOf, rulesetsOn } from '../rules.ts';
+import { type Api, type ApiEnv, pageOf } from './request.ts';
 
 export function repositoryRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
@@ -26,20 +27,53 @@ export function repositoryRoutes(hub: Hub): Api {
     return c.body(null, 204);
   });
 
+  routes.get('/rules/branches/:branch{.+}', (c) => {
+    const rules = rulesetsOn(hub.admin, c.req.param('branch')).flatMap((ruleset) =>
+      ruleset.rules.map((rule) => ({
+        ...rule,
+        ruleset_source_type: 'Repository',
+        ruleset_source: hub.repository,
+        ruleset_id: hub.admin.rulesets.indexOf(ruleset) + 1,
+      })),
+    );
+    return c.json(pageOf(c, rules));
+  });
+
+  routes.get('/rulesets/:id', (c) => {
+    const id = Number(c.req.param('id'));
+    const ruleset = found(hub.admin.rulesets[id - 1]);
+    const account = c.get('account');
+    return c.json({
+      ...ruleset,
+      id,
+      bypass_actors: account.permission === 'admin' ? ruleset.bypass_actors : undefined,
+      current_user_can_bypass: bypassOf(ruleset, account, hub.app.id),
+    });
+  });
+
+  routes.get(`/branches/${DEFAULT_BRANCH}/protection`, (c) => {
+    const { kind, permission } = c.get('account');
+    if (kind === 'app' ? !hub.admin.permissions['administration'] : permission !== 'admin') {
+      throw new GitHubError(403, 'Resource not accessible by integration');
+    }
+    return c.json(found(hub.admin.classicProtection, 'Branch not protected'));
+  });
+
   routes.get('/branches/:branch{.+}', async (c) => {
     const name = c.req.param('branch');
     const [tip] = await listCommits(hub.git, ['-1', found(await hub.git.tip(name), 'Branch not found')]);
-    const required = name === DEFAULT_BRANCH && hub.requiredCheck ? [hub.requiredCheck] : [];
+    const classic = name === DEFAULT_BRANCH ? hub.admin.classicProtection : undefined;
+    const checks = classic?.required_status_checks?.checks ?? [];
     const branch: DeepPartial<Rest['branch-with-protection']> = {
       name,
       commit: commitPayload(found(tip)),
-      protected: name === DEFAULT_BRANCH,
+      protected: classic !== undefined || rulesetsOn(hub.admin, name).length > 0,
       protection: {
-        enabled: name === DEFAULT_BRANCH,
+        enabled: classic !== undefined,
         required_status_checks: {
-          enforcement_level: required.length > 0 ? 'non_admins' : 'off',
-          contexts: required,
-          checks: required.map((context) => ({ context, app_id: hub.app.id })),
+          enforcement_level: checks.length > 0 ? 'non_admins' : 'off',
+          contexts: checks.flatMap(({ context }) => context ?? []),
+          checks,
         },
       },
     };

@@ -21,7 +21,7 @@ export async function mergeBox(hub: Hub, viewer: Account, pull: Pull): Promise<H
 
 async function mergeForm(hub: Hub, viewer: Account, pull: Pull): Promise<Html> {
   const status = await mergeability(hub, pull);
-  const obstacle = mergeObstacle(viewer, status);
+  const obstacle = mergeObstacle(hub, viewer, pull, status);
   const bypassed = !obstacle && status.state === 'blocked' ? status.unmetRule : undefined;
   const button = bypassed
     ? html`<button class="danger">Bypass the check and merge</button>`

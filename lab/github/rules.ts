@@ -1,0 +1,97 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { projectPath } from '../paths.ts';
+import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
+import type { DeepPartial, Rest } from './payloads/published.ts';
+import type { Account } from './records.ts';
+
+const RequiredCheck = z.object({ context: z.string(), integration_id: z.number().optional() });
+
+export const Ruleset = z.object({
+  name: z.string(),
+  enforcement: z.enum(['active', 'evaluate', 'disabled']),
+  conditions: z.object({ ref_name: z.object({ include: z.array(z.string()) }) }),
+  bypass_actors: z.array(
+    z.object({
+      actor_type: z.string(),
+      actor_id: z.number().nullable(),
+      bypass_mode: z.enum(['always', 'pull_request', 'exempt']),
+    }),
+  ),
+  rules: z.array(
+    z.object({
+      type: z.string(),
+      parameters: z.looseObject({ required_status_checks: z.array(RequiredCheck).optional() }).optional(),
+    }),
+  ),
+});
+export type Ruleset = z.infer<typeof Ruleset>;
+
+const Manifest = z.object({
+  default_permissions: z.record(z.string(), z.enum(['read', 'write'])),
+  default_events: z.array(z.string()),
+});
+
+/** What an administrator sets on GitHub's pages. A test may change any of it at any time. */
+export interface AdminSettings {
+  /** A ruleset's id is its place here, from 1. */
+  rulesets: Ruleset[];
+  /** The default branch's. It is reported, but only rulesets are enforced. */
+  classicProtection: DeepPartial<Rest['branch-protection']> | undefined;
+  /** The app's, and those that the installation has accepted. */
+  permissions: Record<string, 'read' | 'write'>;
+  events: string[];
+}
+
+const ROLE_IDS = { admin: 5, write: 4, read: 1, none: 0 };
+
+/** The app as app.yml describes it and, where a check is required, the rulesets that Proviso ships. */
+export function shippedSettings(appId: number, requiredCheck: string | undefined): AdminSettings {
+  const read = (...path: string[]): unknown => parse(readFileSync(projectPath(...path), 'utf8'));
+  const manifest = Manifest.parse(read('app.yml'));
+  const files = requiredCheck === undefined ? [] : readdirSync(projectPath('deploy/ruleset'));
+  const rulesets = files.map((file) => Ruleset.parse(read('deploy/ruleset', file)));
+  for (const check of rulesets.flatMap(checksIn)) {
+    Object.assign(check, { context: requiredCheck, integration_id: appId });
+  }
+  return {
+    rulesets,
+    classicProtection: undefined,
+    permissions: manifest.default_permissions,
+    events: manifest.default_events,
+  };
+}
+
+/** A ruleset of these rules on the default branch, which nobody may bypass. */
+export function rulesetOf(name: string, ...rules: Ruleset['rules']): Ruleset {
+  const conditions = { ref_name: { include: ['~DEFAULT_BRANCH'] } };
+  return { name, enforcement: 'active', conditions, bypass_actors: [], rules };
+}
+
+export function rulesetsOn({ rulesets }: AdminSettings, branch: string): Ruleset[] {
+  const names = new Set([
+    '~ALL',
+    branchRef(branch),
+    ...(branch === DEFAULT_BRANCH ? ['~DEFAULT_BRANCH'] : []),
+  ]);
+  return rulesets.filter(
+    ({ enforcement, conditions }) =>
+      enforcement === 'active' && conditions.ref_name.include.some((name) => names.has(name)),
+  );
+}
+
+export function checksIn({ rules }: Ruleset): z.infer<typeof RequiredCheck>[] {
+  return rules.flatMap((rule) => rule.parameters?.required_status_checks ?? []);
+}
+
+export function bypassOf(
+  { bypass_actors }: Ruleset,
+  account: Account,
+  appId: number,
+): NonNullable<Rest['repository-ruleset']['current_user_can_bypass']> {
+  const [type, id] =
+    account.kind === 'app' ? ['Integration', appId] : ['RepositoryRole', ROLE_IDS[account.permission]];
+  const mode = bypass_actors.find((one) => one.actor_type === type && one.actor_id === id)?.bypass_mode;
+  return mode === 'pull_request' ? 'pull_requests_only' : (mode ?? 'never');
+}
