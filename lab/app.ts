@@ -8,12 +8,17 @@ export interface LabApp extends Service {
 }
 
 /** Starts `proviso serve` as the stand-in's installed app. A key of `env` that is undefined is left unset. */
-export async function startApp(dir: string, github: GitHubStandIn, env: NodeJS.ProcessEnv): Promise<LabApp> {
+export async function startApp(
+  dir: string,
+  github: GitHubStandIn,
+  env: NodeJS.ProcessEnv,
+  bin = projectPath('bin/proviso'),
+): Promise<LabApp> {
   const urlOf = (port: number): string => `http://${LOOPBACK}:${port}`;
   const { port, log, stop } = await startOnFreePort((free) => ({
     name: 'proviso',
     command: process.execPath,
-    args: [projectPath('bin/proviso'), 'serve'],
+    args: [bin, 'serve'],
     dir,
     env: {
       APP_ID: `${github.app.id}`,

@@ -11,7 +11,11 @@ const BUNDLE = join(root, 'dist', 'main.js');
 const args = process.argv.slice(2);
 const [runtime] = groupsFor('cli');
 
-if (args[0] === 'demo' && !args.includes('--help') && !args.includes('-h')) {
+if (args.join(' ') === 'setup') {
+  const [{ orExit, say }, { setUp }] = await Promise.all([import('./lib/run.js'), import('./lib/setup.js')]);
+  await orExit(() => setUp('cli'));
+  say('set-up is complete');
+} else if (args[0] === 'demo' && !args.includes('--help') && !args.includes('-h')) {
   const [{ orExit }, { setUp }] = await Promise.all([import('./lib/run.js'), import('./lib/setup.js')]);
   await runWithCachedNode(BUNDLE, await orExit(() => setUp('demo')));
 } else if (!existsSync(BUNDLE)) {

@@ -54,6 +54,8 @@ export async function buildBundle() {
   for (const [name, contents] of files) if (name !== ENTRY) replace(join(DIST, name), contents);
   replace(join(DIST, ENTRY), files.get(ENTRY));
   removeOldChunks([...lastBuild().files, ...files.keys()]);
+  // So that the package holds this build's chunks, and no older ones.
+  replace(join(DIST, '.npmignore'), ['*', ...[...files.keys()].map((name) => `!${name}`)].join('\n'));
   replace(RECORD, JSON.stringify({ inputs, files: [...files.keys()] }));
 }
 

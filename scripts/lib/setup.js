@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { buildBundle, bundleIsCurrent, CHECKOUT_LOCK } from './bundle.js';
-import { groupsFor, pathPreferring } from './cache.js';
+import { groupsFor, pathPreferring, root } from './cache.js';
 import { withLock } from './lock.js';
 import { installPackages, packagesAreCurrent } from './packages.js';
 import { installPrograms } from './programs.js';
@@ -13,6 +15,8 @@ export async function setUp(use) {
   const groups = groupsFor(use);
   const env = { ...process.env, PATH: pathPreferring(groups) };
   await installPrograms(groups);
+  // The installed package has no sources: it came with its bundle, and npm looks after its packages.
+  if (!existsSync(join(root, 'src'))) return env;
   if (packagesAreCurrent() && bundleIsCurrent()) return env;
 
   await withLock(CHECKOUT_LOCK, async () => {

@@ -1,4 +1,5 @@
 import { Command, CommanderError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import type { AuditOptions } from './audit.ts';
 import type { CheckOptions } from './check.ts';
@@ -10,6 +11,7 @@ import type { ProposeOptions } from './propose.ts';
 // Each command is imported when it runs, so that none pays for another's libraries.
 const program = new Command('proviso')
   .description("Turns an agent's change intent into a minimal, measured commit that a person merges.")
+  .version(manifest.version)
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 
@@ -118,6 +120,9 @@ program
     (await import('../../lab/demo.ts')).runDemo({ json }),
   );
 
+// The launcher runs it, since it may be what installs a Node that can run this file.
+program.command('setup').description('install the pinned Node, Git, Kustomize and Helm into the cache');
+
 // A reader that stops early, such as `head`, is not a failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
@@ -132,7 +137,7 @@ process.once('beforeExit', () => {
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError && error.code.startsWith('commander.help'))
+  if (error instanceof CommanderError && /^commander\.(?:help|version)/.test(error.code))
     process.exitCode = error.exitCode;
   else {
     const usage =
