@@ -31,8 +31,7 @@ export class Accounts {
     return found(this.collaborator(login), `${login} is not a user`);
   }
 
-  issueToken(account: Account, expiresAt: number = Infinity): string {
-    const token = TOKEN_PREFIX[account.kind] + randomBytes(18).toString('hex');
+  issueToken(account: Account, expiresAt: number = Infinity, token: string = newToken(account.kind)): string {
     this.#tokens.set(token, { account, expiresAt });
     return token;
   }
@@ -41,10 +40,18 @@ export class Accounts {
     this.#tokens.delete(token);
   }
 
+  revokeTokensOf(account: Account): void {
+    for (const [token, grant] of this.#tokens) if (grant.account === account) this.revokeToken(token);
+  }
+
   holderOf(token: string | undefined): Account | undefined {
     const grant = this.#tokens.get(token ?? '');
     return grant && grant.expiresAt > Date.now() ? grant.account : undefined;
   }
+}
+
+export function newToken(kind: Account['kind']): string {
+  return TOKEN_PREFIX[kind] + randomBytes(18).toString('hex');
 }
 
 /** The token in an Authorization header of any scheme that GitHub takes. */

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Accounts } from './accounts.ts';
 import { Deliveries } from './deliveries.ts';
@@ -40,17 +41,18 @@ export interface GitHubOptions {
 
 export type PushListener = (ref: string, sha: string) => void;
 
-/** All that the stand-in knows. */
-export interface Hub extends GitHubOptions {
-  api: string;
-  web: string;
+/** All that the stand-in knows of one repository. */
+export interface Hub extends GitHubOptions, Platform {
+  platform: Platform;
+  /** Those that it had before it was renamed or transferred. */
+  formerNames: string[];
   name: string;
   repositoryId: number;
   git: BareRepository;
   accounts: Accounts;
   admin: AdminSettings;
-  app: { id: number; slug: string; installationId: number; keys: KeyPair; webhookSecret: string };
-  oidc: { issuer: string; keys: KeyPair };
+  /** Undefined where the app is not installed. */
+  installationId: number | undefined;
   /** Held by whatever moves a ref or depends on one standing still. Not re-entrant. */
   exclusively: LimitFunction;
   announcedRefs: Map<string, string>;
@@ -60,44 +62,57 @@ export interface Hub extends GitHubOptions {
   reviews: Review[];
   checkRuns: CheckRun[];
   runs: Run[];
-  requests: LoggedRequest[];
   pushListeners: PushListener[];
-  deliveries: Deliveries;
   runner?: Runner;
-  nextId: () => number;
 }
 
 const APP_ID = 4001;
 const APP_SLUG = 'proviso';
 
-export async function createHub(options: GitHubOptions, api: string, web: string): Promise<Hub> {
-  const [, owner, name] = /^(\w[\w-]*)\/(\w[\w.-]*)$/.exec(options.repository) ?? [];
-  if (!owner || !name) throw new Error(`The repository must be owner/name, not "${options.repository}".`);
-  const [git, appKeys, oidcKeys] = await Promise.all([
-    BareRepository.create(options.dir, options.repository),
-    newRsaKeyPair(),
-    newRsaKeyPair(),
-  ]);
+/** What all repositories have in common. */
+export interface Platform {
+  all: Hub[];
+  api: string;
+  web: string;
+  app: { id: number; slug: string; keys: KeyPair; webhookSecret: string };
+  oidc: { issuer: string; keys: KeyPair };
+  requests: LoggedRequest[];
+  deliveries: Deliveries;
+  nextId: () => number;
+}
+
+export async function createPlatform(api: string, web: string): Promise<Platform> {
+  const [appKeys, oidcKeys] = await Promise.all([newRsaKeyPair(), newRsaKeyPair()]);
   const webhookSecret = randomBytes(20).toString('hex');
   // Real ids no longer fit in 32 bits, and a client that assumes so should find out here.
   let lastId = 5_000_000_000;
   return {
-    ...options,
+    all: [],
     api,
     web,
+    app: { id: APP_ID, slug: APP_SLUG, keys: appKeys, webhookSecret },
+    oidc: { issuer: `${web}/_services/token`, keys: oidcKeys },
+    requests: [],
+    deliveries: new Deliveries(webhookSecret),
+    nextId: () => ++lastId,
+  };
+}
+
+/** A new repository, with the app installed on it. */
+export async function createHub(options: GitHubOptions, platform: Platform): Promise<Hub> {
+  const { owner, name } = partsOf(options.repository);
+  const repositoryId = 700_001 + 1000 * platform.all.length;
+  const hub: Hub = {
+    ...options,
+    ...platform,
+    platform,
     name,
-    repositoryId: 700_001,
-    git,
+    formerNames: [],
+    repositoryId,
+    installationId: installationOf(platform, owner),
+    git: await BareRepository.create(join(options.dir, `${repositoryId}`), options.repository),
     accounts: new Accounts(owner, APP_SLUG, options.users),
     admin: shippedSettings(APP_ID, options.requiredCheck),
-    app: {
-      id: APP_ID,
-      slug: APP_SLUG,
-      installationId: 9001,
-      keys: appKeys,
-      webhookSecret,
-    },
-    oidc: { issuer: `${web}/_services/token`, keys: oidcKeys },
     exclusively: pLimit(1),
     announcedRefs: new Map(),
     pulls: [],
@@ -106,9 +121,37 @@ export async function createHub(options: GitHubOptions, api: string, web: string
     reviews: [],
     checkRuns: [],
     runs: [],
-    requests: [],
     pushListeners: [],
-    deliveries: new Deliveries(webhookSecret),
-    nextId: () => ++lastId,
   };
+  platform.all.push(hub);
+  return hub;
+}
+
+/** Under another owner this is a transfer, to that owner's installation. */
+export function renameHub(hub: Hub, repository: string): void {
+  const { owner, name } = partsOf(repository);
+  if (owner !== hub.accounts.owner.login) {
+    uninstall(hub);
+    hub.installationId = installationOf(hub, owner);
+    hub.accounts.owner.login = owner;
+  }
+  hub.formerNames.push(hub.repository);
+  Object.assign(hub, { repository, name });
+}
+
+export function uninstall(hub: Hub): void {
+  hub.installationId = undefined;
+  hub.accounts.revokeTokensOf(hub.accounts.bot);
+}
+
+/** Each owner has one. */
+export function installationOf({ all, nextId }: Platform, owner: string): number {
+  const sibling = all.find((hub) => hub.accounts.owner.login === owner && hub.installationId !== undefined);
+  return sibling?.installationId ?? (all.length === 0 ? 9001 : nextId());
+}
+
+function partsOf(repository: string): { owner: string; name: string } {
+  const [, owner, name] = /^(\w[\w-]*)\/(\w[\w.-]*)$/.exec(repository) ?? [];
+  if (!owner || !name) throw new Error(`The repository must be owner/name, not "${repository}".`);
+  return { owner, name };
 }

@@ -2,7 +2,16 @@ import type { JWTPayload } from 'jose';
 import { findCheckRun, requestCheckAction } from './checks.ts';
 import type { Reorder } from './deliveries.ts';
 import { DEFAULT_BRANCH } from './git/repository.ts';
-import { createHub, type GitHubOptions, type PushListener } from './hub.ts';
+import {
+  createHub,
+  createPlatform,
+  type GitHubOptions,
+  type Hub,
+  installationOf,
+  type PushListener,
+  renameHub,
+  uninstall,
+} from './hub.ts';
 import { listenOnLoopback } from './loopback.ts';
 import { enqueue } from './merge-queue.ts';
 import { oidcToken } from './oidc.ts';
@@ -10,6 +19,7 @@ import { cloneUrl } from './payloads/urls.ts';
 import { findPull, openPull } from './pulls.ts';
 import type { Account, LoggedRequest, Permission, Run, Runner } from './records.ts';
 import { restApi } from './rest/api.ts';
+import { byRepository } from './routing.ts';
 import type { AdminSettings } from './rules.ts';
 import { website } from './web/site.ts';
 
@@ -68,26 +78,41 @@ export interface GitHubStandIn {
     runs: Run[];
     oidcToken: (run: Run, audience: string, claimOverrides?: JWTPayload) => Promise<string>;
   };
+  /** Another repository with the same app, on the same addresses. Those of one owner share an installation. */
+  addRepository: (options: Omit<GitHubOptions, 'dir'>) => Promise<GitHubStandIn>;
+  /** Under another owner this is a transfer. Gives the repository as it is then. */
+  rename: (repository: string) => GitHubStandIn;
+  setInstalled: (isInstalled: boolean) => void;
+  /** Stops all repositories. */
   stop: () => Promise<void>;
 }
 
-/** A small GitHub with one private repository and one installed app, on loopback. */
+/** A small GitHub with a private repository and an app installed on it, on loopback. */
 export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn> {
   const [api, web] = await Promise.all([listenOnLoopback(), listenOnLoopback()]);
   const close = (): Promise<unknown> => Promise.all([api.close(), web.close()]);
-  const hub = await createHub(options, api.url, web.url).catch(async (error: unknown) => {
+  const platform = await createPlatform(api.url, web.url);
+  const hub = await createHub(options, platform).catch(async (error: unknown) => {
     await close();
     throw error;
   });
-  api.serve(restApi(hub).fetch);
-  web.serve(website(hub).fetch);
+  api.serve(byRepository(hub, restApi));
+  web.serve(byRepository(hub, website));
+  return controlsOf(hub, async () => {
+    platform.deliveries.stop();
+    await close();
+    // Lets a push or merge finish, so that the caller can remove the folder.
+    for (const { exclusively } of platform.all) await exclusively(() => undefined);
+  });
+}
 
+function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
   const { accounts, app, deliveries } = hub;
   const cloneUrlAs = (account: Account): string =>
     cloneUrl(hub).replace('://', `://x-access-token:${accounts.issueToken(account)}@`);
   return {
-    api: api.url,
-    web: web.url,
+    api: hub.api,
+    web: hub.web,
     repository: hub.repository,
     repositoryId: hub.repositoryId,
     gitDir: hub.git.dir,
@@ -132,11 +157,16 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
       runs: hub.runs,
       oidcToken: (run, audience, claimOverrides) => oidcToken(hub, run, audience, claimOverrides),
     },
-    async stop() {
-      deliveries.stop();
-      await close();
-      // Lets a push or merge finish, so that the caller can remove the folder.
-      await hub.exclusively(() => undefined);
+    addRepository: async (options) =>
+      controlsOf(await createHub({ ...options, dir: hub.dir }, hub.platform), stop),
+    rename(repository) {
+      renameHub(hub, repository);
+      return controlsOf(hub, stop);
     },
+    setInstalled(isInstalled) {
+      if (isInstalled) hub.installationId = installationOf(hub, accounts.owner.login);
+      else uninstall(hub);
+    },
+    stop,
   };
 }

@@ -23,9 +23,10 @@ export function sendWebhook<Name extends keyof Events>(
   sender: Account,
   payload: EventPayload<Name>,
 ): void {
+  if (hub.installationId === undefined) return;
   const envelope: EventPayload<'push'> = {
     repository: repositoryPayload(hub),
-    installation: { id: hub.app.installationId },
+    installation: { id: hub.installationId },
     sender: userPayload(sender),
   };
   const body = JSON.stringify(Object.assign(envelope, payload));

@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono';
+import { etag } from 'hono/etag';
 import { requireRead, tokenIn } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';
@@ -9,6 +10,7 @@ import { actionsRoutes } from './actions.ts';
 import { appRoutes, isAppJwt } from './apps.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
+import { installationRoutes } from './installations.ts';
 import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
 import { repositoryRoutes } from './repository.ts';
@@ -30,6 +32,7 @@ export function restApi(hub: Hub): Api {
     });
   });
   api.use(loopbackHostsOnly);
+  api.get('*', etag());
   api.use(async (c, next) => {
     c.set('account', await authenticate(hub, c));
     if (![OLDEST_VERSION, NEWEST_VERSION].includes(apiVersion(c))) {
@@ -44,6 +47,7 @@ export function restApi(hub: Hub): Api {
     return c.json(userPayload(account));
   });
   api.route('/', appRoutes(hub));
+  api.route('/', installationRoutes(hub));
   api.route(`/orgs/${hub.accounts.owner.login}`, teamRoutes(hub));
   for (const routes of [
     repositoryRoutes,

@@ -1,0 +1,74 @@
+import { Octokit } from '@octokit/rest';
+import { LRUCache } from 'lru-cache';
+import { classified, statusOf } from './faults.ts';
+
+export type Call = ReturnType<Octokit['request']['endpoint']['merge']>;
+export type Reply = Awaited<ReturnType<Octokit['request']>>;
+
+/** Stands between a client and GitHub, and may hold a call back or refuse it. */
+export type Guard = (call: Call, send: () => Promise<Reply>) => Promise<Reply>;
+
+const API_VERSION = '2026-03-10';
+const TIMEOUT_MILLISECONDS = 20_000;
+const KEPT_BYTES = 8 * 2 ** 20;
+
+/** For a request that does not go through one of these clients. */
+export function inTime(): { signal: AbortSignal } {
+  return { signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) };
+}
+
+/** Makes the app's clients. They never repeat a request: a POST that failed may have taken effect, and only its caller can look. */
+export class Clients {
+  readonly #apiUrl: string;
+  /** As JSON, so that no caller can change what the next one gets. */
+  readonly #replies = new LRUCache<string, { etag: string; json: string }>({
+    maxSize: KEPT_BYTES,
+    maxEntrySize: KEPT_BYTES / 8,
+    sizeCalculation: ({ json }, key) => 2 * (json.length + key.length),
+  });
+
+  constructor(apiUrl: string) {
+    this.#apiUrl = apiUrl;
+  }
+
+  /** `reach` names what the token may see. Clients of different reach share no reply. */
+  open(reach: string, token: string, guard: Guard): Octokit {
+    const quiet = (): void => undefined;
+    const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
+    const api = new Octokit({ auth: token, baseUrl: this.#apiUrl, userAgent: 'proviso', log });
+    api.hook.wrap('request', (request, call) => {
+      const send = async (headers: Record<string, string> = {}): Promise<Reply> => {
+        // The inner hooks are bound to this very object.
+        Object.assign(call.headers, headers, { 'x-github-api-version': API_VERSION });
+        call.request = { ...call.request, ...inTime() };
+        return request(call);
+      };
+      const read = (): Promise<Reply> => this.#read(`${reach} ${api.request.endpoint.parse(call).url}`, send);
+      return guard(call, call.method === 'GET' ? read : send).catch((error: unknown) =>
+        Promise.reject(classified(error)),
+      );
+    });
+    return api;
+  }
+
+  /** GitHub is asked every time, but an answer that nothing has changed does not count against the primary limit. */
+  async #read(key: string, send: (headers?: Record<string, string>) => Promise<Reply>): Promise<Reply> {
+    const kept = this.#replies.get(key);
+    try {
+      const reply = await send(kept && { 'if-none-match': kept.etag });
+      const { etag, link } = reply.headers;
+      // The tag is that of the page alone, so a last page that is full may gain a next one and keep its tag.
+      if (etag && (link?.includes('rel="next"') || !isFullPage(key, reply.data)))
+        this.#replies.set(key, { etag, json: JSON.stringify({ ...reply, headers: { link } }) });
+      else this.#replies.delete(key);
+      return reply;
+    } catch (error) {
+      if (!kept || statusOf(error) !== 304) throw error;
+      return JSON.parse(kept.json);
+    }
+  }
+}
+
+function isFullPage(url: string, data: unknown): boolean {
+  return Array.isArray(data) && data.length >= Number(/[?&]per_page=(\d+)/.exec(url)?.[1] ?? 30);
+}
