@@ -7,6 +7,13 @@ export interface LabApp extends Service {
   url: string;
 }
 
+/** The stand-in has none. */
+export const NO_WRITE_LIMITS = {
+  PROVISO_GITHUB_WRITES_PER_HOUR: '0',
+  PROVISO_GITHUB_WRITES_PER_MINUTE: '0',
+  PROVISO_GITHUB_WRITE_SPACING_MS: '0',
+};
+
 /** Starts `proviso serve` as the stand-in's installed app. A key of `env` that is undefined is left unset. */
 export async function startApp(
   dir: string,
@@ -30,6 +37,7 @@ export async function startApp(
       PROVISO_PUBLIC_URL: urlOf(free),
       PROVISO_OIDC_ISSUER: github.oidcIssuer,
       PROVISO_DATA_DIR: join(dir, 'data'),
+      ...NO_WRITE_LIMITS,
       ...env,
     },
     ready: async () => (await fetch(`${urlOf(free)}/readyz`)).ok,

@@ -19,6 +19,11 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     host: env.HOST,
     port: env.PORT,
     apiUrl: env.GITHUB_API_URL,
+    writeLimits: {
+      perHour: env.PROVISO_GITHUB_WRITES_PER_HOUR,
+      perMinute: env.PROVISO_GITHUB_WRITES_PER_MINUTE,
+      spacingMilliseconds: env.PROVISO_GITHUB_WRITE_SPACING_MS,
+    },
     oidcIssuer: env.PROVISO_OIDC_ISSUER,
     databaseUrl: env.DATABASE_URL,
     dataDir: resolve(env.PROVISO_DATA_DIR),

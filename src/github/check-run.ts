@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { type Check, CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
+import { AS_WITHDRAWAL } from './budget.ts';
 import type { Repo } from './github.ts';
 
 export interface CheckRun {
   id: number;
   head: string;
   isCompleted: boolean;
+  passes?: boolean;
   digest: string;
 }
 
@@ -29,7 +31,13 @@ export async function findCheckRun({ api, at, appId }: Repo, head: string): Prom
   const conclusion =
     (['success', 'failure', 'action_required'] as const).find((known) => known === run.conclusion) ?? null;
   const digest = digestOf({ conclusion, title: run.output.title ?? '', summary: run.output.summary ?? '' });
-  return { id: run.id, head, isCompleted: run.status === 'completed', digest };
+  return {
+    id: run.id,
+    head,
+    isCompleted: run.status === 'completed',
+    passes: conclusion === 'success',
+    digest,
+  };
 }
 
 export async function writeCheckRun(
@@ -41,6 +49,7 @@ export async function writeCheckRun(
   const { conclusion, title, summary, detailsUrl } = check;
   const fields = {
     ...at,
+    ...(existing?.passes && conclusion !== 'success' && { request: AS_WITHDRAWAL }),
     details_url: detailsUrl,
     output: { title, summary },
     ...(conclusion === null
@@ -52,5 +61,11 @@ export async function writeCheckRun(
     existing && !(existing.isCompleted && conclusion === null)
       ? await api.checks.update({ ...fields, check_run_id: existing.id })
       : await api.checks.create({ ...fields, name: CHECK_NAME, head_sha: pull.head, external_id: pull.id });
-  return { id: data.id, head: pull.head, isCompleted: conclusion !== null, digest: digestOf(check) };
+  return {
+    id: data.id,
+    head: pull.head,
+    isCompleted: conclusion !== null,
+    passes: conclusion === 'success',
+    digest: digestOf(check),
+  };
 }

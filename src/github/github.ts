@@ -1,13 +1,21 @@
-import { Octokit } from '@octokit/rest';
+import type { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
 import type { Probot } from 'probot';
 import type { Remote } from '../git/remote.ts';
-import { classified, ignoring, rateLimited, rateLimitSeconds, statusOf } from './faults.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import type { Budget } from './budget.ts';
+import { Clients, inTime } from './client.ts';
+import { classified, ignoring, statusOf } from './faults.ts';
 
-/** One repository that the app is installed on, with a client and a token that reach no other. */
-export interface Repo {
+/** A repository that the app is installed on. */
+export interface Installed {
   id: number;
   fullName: string;
+  installationId: number;
+}
+
+/** One such repository, with a client and a token that reach no other. */
+export interface Repo extends Installed {
   /** The parameters that name it in a request. */
   at: { owner: string; repo: string };
   defaultBranch: string;
@@ -18,84 +26,153 @@ export interface Repo {
   botLogin: string;
 }
 
-const API_VERSION = '2026-03-10';
-const TIMEOUT_MILLISECONDS = 20_000;
+export interface Listing {
+  repositories: Installed[];
+  /** The installations that could not be read. One does not hold up the others. */
+  failures: { installationId: number; cause: string }[];
+}
+
 const MINUTE = 60_000;
+const BY_THE_CLOCK = {
+  max: 5000,
+  perf: { now: (): number => Date.now() },
+  ttlResolution: 0,
+  ignoreFetchAbort: true,
+};
 
 export class GitHub {
+  readonly budget: Budget;
   readonly #probot: Probot;
-  readonly #apiUrl: string;
-  /** By installation: until when GitHub has asked us not to call. */
-  readonly #pausedUntil = new Map<number, number>();
+  readonly #clients: Clients;
+  // A token lasts an hour, and GitHub's entity tags hold only as long as the token is the same.
+  readonly #tokens = new LRUCache<string, string>({ ...BY_THE_CLOCK, ttl: 45 * MINUTE });
   // A repository that is not ours is remembered too, so that strangers cannot spend our requests.
   readonly #repos = new LRUCache<string, { repo: Repo | undefined }>({
-    max: 5000,
+    ...BY_THE_CLOCK,
     ttl: 5 * MINUTE,
     fetchMethod: async (name, _stale, { options }) => {
-      const repo = await this.#lookUp(name).catch((error: unknown) => Promise.reject(classified(error)));
+      const repo = await this.#lookUp(name).catch(rethrown);
       if (!repo) options.ttl = MINUTE / 2;
       return { repo };
     },
-    ignoreFetchAbort: true,
+  });
+  readonly #listing = new LRUCache<string, Listing>({
+    ...BY_THE_CLOCK,
+    max: 1,
+    ttl: MINUTE / 2,
+    fetchMethod: () => this.repositories(),
   });
 
-  constructor(probot: Probot, apiUrl: string) {
+  constructor(probot: Probot, apiUrl: string, budget: Budget) {
     this.#probot = probot;
-    this.#apiUrl = apiUrl;
+    this.#clients = new Clients(apiUrl);
+    this.budget = budget;
   }
 
-  /** Undefined where the repository does not exist or the app is not installed on it. */
+  /** Undefined where no repository has this name now, or the app is not installed on it. */
   async repo(fullName: string): Promise<Repo | undefined> {
     return (await this.#repos.forceFetch(fullName.toLowerCase())).repo;
+  }
+
+  /** Finds a repository that has been renamed or transferred too. */
+  async repoWithId(id: number, lastName: string): Promise<Repo | undefined> {
+    const named = await this.repo(lastName);
+    if (named?.id === id) return named;
+    const { repositories, failures } = await this.#listing.forceFetch('all');
+    const listed = repositories.find((one) => one.id === id);
+    if (!listed && failures[0]) throw new ProvisoError('unavailable', failures[0].cause, 30);
+    const repo = listed && (await this.repo(listed.fullName));
+    return repo?.id === id ? repo : undefined;
+  }
+
+  /** For when a repository or an installation has changed. */
+  forget(): void {
+    for (const cache of [this.#repos, this.#tokens, this.#listing]) cache.clear();
+  }
+
+  /** Every repository of every installation that is not suspended, as they are now. */
+  async repositories(): Promise<Listing> {
+    const app = await this.#probot.auth();
+    const installations = await app
+      .paginate(app.rest.apps.listInstallations, { per_page: 100, request: inTime() })
+      .catch(rethrown);
+    const listing: Listing = { repositories: [], failures: [] };
+    for (const { id: installationId } of installations.filter(({ suspended_at }) => !suspended_at)) {
+      try {
+        const { api } = await this.#open(installationId, undefined);
+        const all = await api.paginate(api.apps.listReposAccessibleToInstallation, { per_page: 100 });
+        for (const { id, full_name: fullName } of all)
+          listing.repositories.push({ id, fullName, installationId });
+      } catch (error) {
+        listing.failures.push({ installationId, cause: messageOf(classified(error)) });
+      }
+    }
+    return listing;
   }
 
   async #lookUp(fullName: string): Promise<Repo | undefined> {
     const [owner = '', repo = ''] = fullName.split('/');
     const { apps } = (await this.#probot.auth()).rest;
-    const request = { signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) };
-    const installation = (await apps.getRepoInstallation({ owner, repo, request }).catch(ignoring(404)))
-      ?.data;
-    if (!installation) return undefined;
-    const { token } = (
-      await apps.createInstallationAccessToken({
-        installation_id: installation.id,
-        repositories: [repo],
-        request,
-      })
-    ).data;
-    const api = this.#client(installation.id, token, fullName);
-    const { data } = await api.repos.get({ owner, repo });
-    return {
-      id: data.id,
-      fullName: data.full_name,
-      at: { owner: data.owner.login, repo: data.name },
-      defaultBranch: data.default_branch,
-      remote: { url: data.clone_url, token },
-      api,
-      appId: installation.app_id,
-      botLogin: `${installation.app_slug}[bot]`,
+    const installation = (
+      await apps.getRepoInstallation({ owner, repo, request: inTime() }).catch(ignoring(404))
+    )?.data;
+    if (!installation || installation.suspended_at) return undefined;
+    const read = async (): Promise<Repo | undefined> => {
+      const { api, token } = await this.#open(installation.id, fullName);
+      const { data } = await api.repos.get({ owner, repo });
+      // GitHub answers for a former name too.
+      if (data.full_name.toLowerCase() !== fullName) return undefined;
+      return {
+        id: data.id,
+        fullName: data.full_name,
+        installationId: installation.id,
+        at: { owner: data.owner.login, repo: data.name },
+        defaultBranch: data.default_branch,
+        remote: { url: data.clone_url, token },
+        api,
+        appId: installation.app_id,
+        botLogin: `${installation.app_slug}[bot]`,
+      };
     };
+    const found = await read().catch(ignoring(404, 422));
+    // A kept token may be that of a repository which has given up the name.
+    return (
+      found ??
+      (this.#tokens.delete(`${installation.id} ${fullName}`) ? read().catch(ignoring(404, 422)) : undefined)
+    );
   }
 
-  /** It never repeats a request: a POST that failed may have taken effect, and only its caller can look. */
-  #client(installationId: number, token: string, fullName: string): Octokit {
-    const quiet = (): void => undefined;
-    const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
-    const api = new Octokit({ auth: token, baseUrl: this.#apiUrl, userAgent: 'proviso', log });
-    api.hook.wrap('request', async (send, options) => {
-      const paused = (this.#pausedUntil.get(installationId) ?? 0) - Date.now();
-      if (paused > 0) throw rateLimited(Math.ceil(paused / 1000));
-      options.headers['x-github-api-version'] = API_VERSION;
-      options.request = { ...options.request, signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) };
-      try {
-        return await send(options);
-      } catch (error) {
-        const wait = rateLimitSeconds(error);
-        if (wait !== undefined) this.#pausedUntil.set(installationId, Date.now() + wait * 1000);
-        if (statusOf(error) === 401) this.#repos.delete(fullName);
-        throw classified(error);
-      }
-    });
-    return api;
+  /** A client for one repository, or without one, a client that can only list them. */
+  async #open(
+    installationId: number,
+    fullName: string | undefined,
+  ): Promise<{ api: Octokit; token: string }> {
+    const reach = `${installationId} ${fullName ?? ''}`;
+    const token = this.#tokens.get(reach) ?? (await this.#newToken(installationId, fullName));
+    if (!this.#tokens.has(reach)) this.#tokens.set(reach, token);
+    const guard = this.budget.guard(installationId);
+    const api = this.#clients.open(reach, token, (call, send) =>
+      guard(call, send).catch((error: unknown) => {
+        if (statusOf(error) !== 401) throw error;
+        this.#tokens.delete(reach);
+        this.#repos.delete(fullName ?? '');
+        throw new ProvisoError('unavailable', "GitHub no longer takes the app's token", 1);
+      }),
+    );
+    return { api, token };
   }
+
+  async #newToken(installationId: number, fullName: string | undefined): Promise<string> {
+    const { apps } = (await this.#probot.auth()).rest;
+    const { data } = await apps.createInstallationAccessToken({
+      installation_id: installationId,
+      ...(fullName ? { repositories: fullName.split('/').slice(1) } : { permissions: { metadata: 'read' } }),
+      request: inTime(),
+    });
+    return data.token;
+  }
+}
+
+function rethrown(error: unknown): never {
+  throw classified(error);
 }

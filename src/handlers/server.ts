@@ -5,6 +5,7 @@ import { type Logger, pino } from 'pino';
 import { Probot, ProbotOctokit } from 'probot';
 import type { App } from '../flows/app/app.ts';
 import { startBackground } from '../flows/app/background.ts';
+import { Budget } from '../github/budget.ts';
 import { GitHub } from '../github/github.ts';
 import { RunVerifier } from '../github/oidc.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
@@ -46,7 +47,11 @@ export async function startServer(
     log,
     metrics,
     store,
-    github: new GitHub(probot, settings.apiUrl),
+    github: new GitHub(
+      probot,
+      settings.apiUrl,
+      new Budget(store.githubBudgets, settings.writeLimits, metrics),
+    ),
     verifier: new RunVerifier(settings.oidcIssuer, settings.publicUrl),
     mirrors: new Map(),
   };

@@ -2,10 +2,18 @@ import * as z from 'zod';
 import { type CloudSettings, regionSchema } from './cloud.ts';
 import { durationSeconds } from './config-parts.ts';
 import { validate } from './validate.ts';
+import type { WriteLimits } from './write-budget.ts';
 
 const url = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
   .transform((text) => text.replace(/\/+$/, ''));
+
+const limitFrom = (least: number): z.ZodType<number, string> =>
+  z
+    .string()
+    .regex(/^\d{1,7}$/, 'must be a whole number')
+    .transform(Number)
+    .refine((limit) => limit === 0 || limit >= least, `must be at least ${least}, or 0 for no limit`);
 
 export const environmentSchema = z.object({
   APP_ID: z.string().regex(/^\d+$/, "must be the GitHub App's numeric id"),
@@ -21,6 +29,9 @@ export const environmentSchema = z.object({
     .pipe(z.int().max(65_535))
     .default(3000),
   GITHUB_API_URL: url.default('https://api.github.com'),
+  PROVISO_GITHUB_WRITES_PER_HOUR: limitFrom(20).default(500),
+  PROVISO_GITHUB_WRITES_PER_MINUTE: limitFrom(1).default(80),
+  PROVISO_GITHUB_WRITE_SPACING_MS: limitFrom(1).pipe(z.int().max(5000)).default(1000),
   PROVISO_OIDC_ISSUER: url.default('https://token.actions.githubusercontent.com'),
   DATABASE_URL: z.string().optional(),
   PROVISO_DATA_DIR: z.string().default('proviso-data'),
@@ -59,6 +70,7 @@ export interface Settings {
   host: string;
   port: number;
   apiUrl: string;
+  writeLimits: WriteLimits;
   oidcIssuer: string;
   databaseUrl: string | undefined;
   dataDir: string;

@@ -103,6 +103,13 @@ export const MIGRATIONS: readonly string[] = [
    create function proviso.refuse_change() returns trigger language plpgsql as $refuse$
      begin raise exception 'the audit log is append-only'; end $refuse$;
    create trigger append_only before update or delete or truncate on proviso.audit execute function proviso.refuse_change();`,
+  `create table proviso.github_budgets (
+     installation_id bigint primary key,
+     version integer not null default 0,
+     ledger json not null default '{}',
+     paused_until double precision not null default 0,
+     low_until double precision not null default 0
+   );`,
 ];
 
 /** Several statements in one query are one transaction, which holds the lock against a replica that starts alongside. */

@@ -24,7 +24,13 @@ const memorySchema = z.object({
   cardId: z.number().optional(),
   /** Cleared before a write, so that a write in doubt is looked for. */
   check: z
-    .object({ id: z.number(), head: z.string(), isCompleted: z.boolean(), digest: z.string() })
+    .object({
+      id: z.number(),
+      head: z.string(),
+      isCompleted: z.boolean(),
+      passes: z.boolean().optional(),
+      digest: z.string(),
+    })
     .optional(),
   /** The head that the check passes, and until when. */
   pass: z.object({ head: z.string(), until: z.iso.datetime().nullable() }).optional(),

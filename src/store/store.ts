@@ -2,6 +2,7 @@ import { AuditLog } from './audit.ts';
 import { openEmbedded, openPostgres } from './database.ts';
 import { Events } from './events.ts';
 import { Firings } from './firings.ts';
+import { GitHubBudgets } from './github-budgets.ts';
 import { Jobs } from './jobs.ts';
 import { migrate } from './migrations.ts';
 import { PlanIds } from './plan-ids.ts';
@@ -17,6 +18,7 @@ export interface Store {
   planIds: PlanIds;
   audit: AuditLog;
   rates: Rates;
+  githubBudgets: GitHubBudgets;
   queue: Queue;
   ping(): Promise<unknown>;
   close(): Promise<void>;
@@ -38,6 +40,7 @@ export async function openStore(
       planIds: new PlanIds(database),
       audit: new AuditLog(database),
       rates: new Rates(database),
+      githubBudgets: new GitHubBudgets(database),
       queue,
       ping: () => database.query('select 1'),
       close: () => queue.stop().finally(() => database.close()),

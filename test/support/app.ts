@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { pino } from 'pino';
+import { NO_WRITE_LIMITS } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
@@ -48,6 +49,7 @@ export function startAppWithoutCluster(env = {}) {
         PROVISO_PUBLIC_URL: url,
         PROVISO_OIDC_ISSUER: github.oidcIssuer,
         PROVISO_DATA_DIR: join(dir, `data-${port}`),
+        ...NO_WRITE_LIMITS,
         ...env,
         ...more,
       });

@@ -43,13 +43,12 @@ export async function freshClone({ settings, mirrors }: App, repo: Repo): Promis
   return { repo, mirror, tip, origin: { urls: [repo.fullName], defaultBranches: [repo.defaultBranch] } };
 }
 
-/** The repository that a record belongs to, unless its name has since passed to another. */
-export async function repoOf(
+/** The repository that a record belongs to, whatever it is called by now. */
+export function repoOf(
   { github }: App,
   record: { repository: string; repositoryId: number },
 ): Promise<Repo | undefined> {
-  const repo = await github.repo(record.repository);
-  return repo?.id === record.repositoryId ? repo : undefined;
+  return github.repoWithId(record.repositoryId, record.repository);
 }
 
 /** The app reads a cluster at most. Dry-runs need write verbs, and those belong to the CI job. */

@@ -1,11 +1,11 @@
 import type { AgentConfig } from '../../model/config.ts';
-import { ProvisoError } from '../../model/errors.ts';
+import { attempt, ProvisoError } from '../../model/errors.ts';
 import type { Level } from '../../model/verdict.ts';
 import type { App, Clone } from './app.ts';
 
-/** Counts one call (L0), or one proposal of a level, against an agent's hour. Gives the way to take that back. */
+/** Counts one call (L0), or one proposal of a level, against an agent's hour and GitHub's. Gives the way to take that back. */
 export async function takeTurn(
-  { store }: App,
+  { store, github }: App,
   { clone: { repo }, agent }: { clone: Clone; agent: AgentConfig | null },
   level: Level | 'L0',
 ): Promise<() => Promise<void>> {
@@ -15,9 +15,9 @@ export async function takeTurn(
     ...(level === 'L0' ? [] : [{ what: 'proposals', most: agent.proposalsPerHour }]),
     { what: level === 'L0' ? 'calls' : `${level} proposals`, most: agent.perHour[level] },
   ];
-  const taken: string[] = [];
+  const taken: (() => Promise<void>)[] = [];
   const giveBack = async (): Promise<void> => {
-    for (const key of taken) await store.rates.giveBack(repo.id, key, now);
+    for (const undo of taken) await undo();
   };
   for (const { what, most } of limits) {
     if (most === undefined) continue;
@@ -31,7 +31,14 @@ export async function takeTurn(
         wait,
       );
     }
-    taken.push(key);
+    taken.push(() => store.rates.giveBack(repo.id, key, now));
   }
+  if (level === 'L0') return giveBack;
+  const admission = await attempt(github.budget.admit(repo.installationId, `${repo.id} ${agent.name}`));
+  if (admission instanceof ProvisoError) {
+    await giveBack();
+    throw admission;
+  }
+  taken.push(admission);
   return giveBack;
 }

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isObject, objectAt, stringAt } from '../model/json.ts';
+import {
+  lastHourOf,
+  type Ledger,
+  type Ledgers,
+  nextAdmissionAt,
+  nextWriteAt,
+  URGENCIES,
+  type Urgency,
+  type Waits,
+  type WriteLimits,
+} from '../model/write-budget.ts';
+import type { Metrics } from '../process/metrics.ts';
+import type { Call, Guard } from './client.ts';
+import { rateLimited, rateLimitSeconds, statusOf } from './faults.ts';
+
+/** How often a write may lose its turn to another before it goes back to the queue. */
+const MOST_TURNS = 5;
+const HEAD_START_MILLISECONDS = 30;
+/** The part of the primary limit that is kept for what is open. */
+const KEPT_SHARE = 0.2;
+
+/** As a call's `request` option, this opens the part of the budget that is kept for taking back a pass. */
+export const AS_WITHDRAWAL = { isWithdrawal: true };
+
+/** Keeps each installation within GitHub's limits, whichever replica calls. */
+export class Budget {
+  readonly #store: Ledgers;
+  readonly #limits: WriteLimits;
+  readonly #count: (method: string, result: string) => void;
+
+  constructor(store: Ledgers, limits: WriteLimits, metrics: Metrics) {
+    this.#store = store;
+    this.#limits = limits;
+    const calls = metrics.counter('github_requests_total', "Calls to GitHub's API.", ['method', 'result']);
+    this.#count = (method, result) => calls.inc({ method, result });
+    const help = "Writes left of the hour's, in the installation that has fewest.";
+    if (limits.perHour > 0)
+      metrics.gauge('github_writes_remaining', help, [], async (gauge) => {
+        const spent = (await store.all()).map((ledger) => lastHourOf(ledger, Date.now()).writes.length);
+        gauge.set(limits.perHour - Math.max(0, ...spent));
+      });
+  }
+
+  guard(installationId: number): Guard {
+    return async (call, send) => {
+      const known = await this.#waitForTurn(installationId, call).catch((error: unknown) => {
+        this.#count(call.method, 'held');
+        throw error;
+      });
+      try {
+        const reply = await send();
+        this.#count(call.method, 'ok');
+        await this.#heed(installationId, known, reply.headers, undefined);
+        return reply;
+      } catch (error) {
+        const seconds = rateLimitSeconds(error);
+        const isRefusal = (statusOf(error) ?? 500) < 500;
+        this.#count(call.method, seconds === undefined ? (isRefusal ? 'refused' : 'failed') : 'limited');
+        const headers = isObject(error) ? objectAt(error, 'response', 'headers') : undefined;
+        await this.#heed(installationId, known, headers, seconds);
+        throw error;
+      }
+    };
+  }
+
+  /** Throws unless there is room to take an agent's proposal as far as its verdict. Gives the way to take that back. */
+  async admit(installationId: number, agent: string): Promise<() => Promise<void>> {
+    await this.#assertNoWait(installationId, 'opening');
+    if (this.#limits.perHour === 0) return async () => undefined;
+    const at = Date.now();
+    const later = await this.#store.change(installationId, (old) => {
+      const ledger = lastHourOf(old, at);
+      const time = nextAdmissionAt(ledger, this.#limits, agent, at);
+      return time > at ? time : { ...ledger, admitted: [...ledger.admitted, { at, agent }] };
+    });
+    if (later !== undefined) throw until(later);
+    return async () => {
+      await this.#store.change(installationId, (ledger) => {
+        const index = ledger.admitted.findIndex((one) => one.at === at && one.agent === agent);
+        return { ...ledger, admitted: ledger.admitted.filter((_, other) => other !== index) };
+      });
+    };
+  }
+
+  async #assertNoWait(installationId: number, urgency: Urgency | undefined): Promise<Waits> {
+    const waits = await this.#store.waits(installationId);
+    const end = Math.max(waits.pausedUntil, urgency === 'opening' ? waits.lowUntil : 0);
+    if (end > Date.now()) throw until(end);
+    return waits;
+  }
+
+  /** Sits out the spacing between writes, and nothing longer. */
+  async #waitForTurn(installationId: number, call: Call): Promise<Waits> {
+    const urgency = urgencyOf(call);
+    const isLimited = Object.values(this.#limits).some((limit) => limit > 0);
+    for (let turn = 1; ; turn++) {
+      const waits = await this.#assertNoWait(installationId, urgency);
+      if (!urgency || !isLimited) return waits;
+      const later = await this.#store.change(installationId, (ledger) => this.#spend(ledger, urgency));
+      if (later === undefined) return waits;
+      if (later - Date.now() > this.#limits.spacingMilliseconds || turn === MOST_TURNS) throw until(later);
+      // Of those that wait for the same turn, the most urgent wakes first. The clock may be set meanwhile.
+      const end = later + URGENCIES.indexOf(urgency) * HEAD_START_MILLISECONDS;
+      while (Date.now() < end) await sleep(Math.min(end - Date.now(), HEAD_START_MILLISECONDS));
+    }
+  }
+
+  #spend(old: Ledger, urgency: Urgency): Ledger | number {
+    const now = Date.now();
+    const ledger = lastHourOf(old, now);
+    const time = nextWriteAt(ledger, this.#limits, urgency);
+    return time > now ? time : { ...ledger, writes: [...ledger.writes, now] };
+  }
+
+  /** What GitHub says of its limits holds for every replica. */
+  async #heed(
+    installationId: number,
+    known: Waits,
+    headers: object | undefined,
+    askedSeconds = 0,
+  ): Promise<void> {
+    const said = (name: string): number =>
+      Number(isObject(headers) ? stringAt(headers, `x-ratelimit-${name}`) : undefined);
+    const reset = said('reset') * 1000 || 0;
+    const pausedUntil =
+      askedSeconds > 0 ? Date.now() + askedSeconds * 1000 : said('remaining') === 0 ? reset : 0;
+    const lowUntil = said('remaining') < said('limit') * KEPT_SHARE ? reset : 0;
+    if (pausedUntil > known.pausedUntil || lowUntil > known.lowUntil)
+      await this.#store.extendWaits(installationId, { pausedUntil, lowUntil });
+  }
+}
+
+/** GitHub does not say which calls create content, so every write counts. Undefined for a read. */
+function urgencyOf({ method, url = '', request }: Call): Urgency | undefined {
+  if (method === 'GET') return undefined;
+  if (request?.['isWithdrawal']) return 'withdrawal';
+  return method === 'POST' && /\/(?:pulls|issues)$/.test(url) ? 'opening' : 'verdict';
+}
+
+function until(time: number): Error {
+  return rateLimited(Math.max(1, Math.ceil((time - Date.now()) / 1000)));
+}
