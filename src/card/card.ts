@@ -52,6 +52,7 @@ export function cardOf(report: Report): Card {
     rows: [
       ...merged([...terraformRows(facts.terraform), ...factRows(facts)]),
       ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : []),
+      ...(report.review?.branchGaps ? [{ label: 'Branch rules', lines: report.review.branchGaps }] : []),
     ],
     reasons: verdict.reasons,
     policy: withinPolicy.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,

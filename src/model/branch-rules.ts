@@ -1,3 +1,6 @@
+import { CHECK_NAME } from './check.ts';
+import { listed, quoted } from './words.ts';
+
 /** One ruleset that covers a branch, or the branch's classic protection. */
 export interface RuleSource {
   name: string;
@@ -16,3 +19,79 @@ export interface RuleSource {
 
 /** All of them hold at once. */
 export type BranchRules = RuleSource[];
+
+/** A way in which a branch's rules fall short. */
+export interface Gap {
+  problem: string;
+  fix: string;
+  /** GitHub did not say enough to rule it out. */
+  isUncertain?: true;
+}
+
+const APPLY = 'Apply the rulesets with `proviso ruleset`.';
+
+/** Whether a change can be merged without the app's own passing check. An admin's bypass is meant, and no gap. */
+export function checkGap(rules: BranchRules, branch: string, appId: number): Gap | undefined {
+  const requiring = rules.filter(({ checkSources }) => checkSources.length > 0);
+  const pinning = requiring.filter(({ checkSources }) => checkSources.includes(appId));
+  const check = `the ${quoted(CHECK_NAME)} check`;
+  if (requiring.length === 0) {
+    return {
+      problem: `${quoted(branch)} does not require ${check}, so a change can be merged whatever its card says.`,
+      fix: APPLY,
+    };
+  }
+  for (const { name, checkSources } of requiring) {
+    const other = checkSources.find((source) => source !== null && source !== appId);
+    if (other === undefined) continue;
+    return {
+      problem: `${quoted(branch)} takes ${check} from app ${other}, and Proviso is app ${appId}, so its verdict decides nothing.`,
+      fix: `In ${quoted(name)}, choose Proviso's app as the check's source.`,
+    };
+  }
+  if (pinning.length > 0) return bypassGap(pinning, `skip ${check}`);
+  return {
+    problem: `${quoted(branch)} takes ${check} from any source, so anyone with write access can pass it.`,
+    fix: `In ${namesOf(requiring)}, choose Proviso's app as the check's source.`,
+  };
+}
+
+/** Whether the app's key, in the wrong hands, could put a commit of its own on the branch with no person's act. */
+export function mergeGap(rules: BranchRules, branch: string): Gap | undefined {
+  const merge = `merge into ${quoted(branch)}`;
+  const barring = rules.filter(
+    (one) => one.restrictsUpdates || (one.approvals > 0 && one.lastPushNeedsApproval),
+  );
+  if (barring.length > 0) return bypassGap(barring, merge);
+  if (rules.some(({ isPartial }) => isPartial)) {
+    return {
+      problem: `Proviso may not read the classic branch protection, so it cannot tell whether its own key could ${merge}.`,
+      fix: `${APPLY} Or give the app the permission "Administration: read".`,
+      isUncertain: true,
+    };
+  }
+  const reviewing = rules.filter(({ approvals, appMayBypass }) => approvals > 0 && appMayBypass === false);
+  if (reviewing.length === 0)
+    return { problem: `Nothing stops Proviso's key from being used to ${merge}.`, fix: APPLY };
+  return {
+    problem: `Proviso's key could push to a person's pull request, approve it and ${merge}.`,
+    fix: `${APPLY} Or, in ${namesOf(reviewing)}, require approval of the most recent push.`,
+  };
+}
+
+/** One of these that binds the app is enough. */
+function bypassGap(sources: BranchRules, act: string): Gap | undefined {
+  if (sources.some(({ appMayBypass }) => appMayBypass === false)) return undefined;
+  const fix = `See that Proviso is not on the bypass list of ${namesOf(sources)}.`;
+  return sources.every(({ appMayBypass }) => appMayBypass)
+    ? { problem: `Proviso's key may bypass ${namesOf(sources)}, and so ${act}.`, fix }
+    : {
+        problem: `GitHub does not say whether Proviso's key may bypass ${namesOf(sources)}, and so ${act}.`,
+        fix,
+        isUncertain: true,
+      };
+}
+
+function namesOf(sources: BranchRules): string {
+  return listed(sources.map(({ name }) => quoted(name)));
+}

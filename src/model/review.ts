@@ -56,5 +56,7 @@ export const reviewSchema = z.object({
   /** When the facts of a passing verdict expire, or did. */
   validUntil: z.iso.datetime().nullable(),
   isExpired: z.boolean(),
+  /** How the base branch's rules let the check be skipped or the app merge. Absent where they do not. */
+  branchGaps: z.array(z.string()).optional(),
 });
 export type Review = z.infer<typeof reviewSchema>;

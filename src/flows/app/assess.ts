@@ -2,8 +2,10 @@ import { factsOf } from '../../footprint/facts.ts';
 import { calendarAt } from '../../footprint/timing.ts';
 import { withPlans } from '../../footprint/workspaces.ts';
 import { commitFrom } from '../../git/mirror.ts';
+import { branchRules } from '../../github/rules.ts';
 import { requestOf, summaryOf } from '../../intent/intent.ts';
-import { ProvisoError } from '../../model/errors.ts';
+import { checkGap, mergeGap } from '../../model/branch-rules.ts';
+import { messageOf, ProvisoError } from '../../model/errors.ts';
 import { environmentsOf, type Facts, type Failure } from '../../model/facts.ts';
 import { matchesAny } from '../../model/globs.ts';
 import { type RecentChange, undoes } from '../../model/recent.ts';
@@ -43,6 +45,7 @@ interface Circumstances {
   consents: (Consent & Standing)[];
   recent: RecentChange[];
   alertNotes: string[];
+  branchGaps: string[];
   isPlanned: boolean;
   /** Nothing of a fork reaches a cluster or CI until an approver says so. */
   isTrusted: boolean;
@@ -51,10 +54,11 @@ interface Circumstances {
 /** The verdict for a pull request as it is now: the latest job's facts, the default branch's policy, and what people have said. */
 export async function assess(visit: Visit): Promise<Assessment> {
   const { app, pull, remote, repo } = visit;
-  const [{ consents, lastReview }, recent, base] = await Promise.all([
+  const [{ consents, lastReview }, recent, base, branchGaps] = await Promise.all([
     consentsOf(visit),
     recentIn(app, repo.id),
     baseOf(visit),
+    branchGapsOf(visit),
   ]);
   // Another branch than the default may gain code that nobody has reviewed.
   const isSameBase = (sha: string | undefined): boolean =>
@@ -67,6 +71,7 @@ export async function assess(visit: Visit): Promise<Assessment> {
     consents,
     recent,
     alertNotes: notesOfFirings(await app.store.firings.of(pull.id)),
+    branchGaps,
     isPlanned,
     isTrusted: !remote.isFork || isPlanned || pull.mergeGroup !== null,
   };
@@ -86,6 +91,19 @@ export async function assess(visit: Visit): Promise<Assessment> {
   const job = await currentJob(visit, wanted);
   const assessment = await concludeFrom(job);
   return assessment.report.review?.isExpired ? concludeFrom(await renewed(visit, wanted, job)) : assessment;
+}
+
+/** Rules that cannot be read must not hold up a verdict, least of all the withdrawal of a pass. */
+async function branchGapsOf({ app, repo, remote: { baseBranch } }: Visit): Promise<string[]> {
+  try {
+    const rules = await branchRules(repo, baseBranch);
+    return [checkGap(rules, baseBranch, repo.appId), mergeGap(rules, baseBranch)].flatMap(
+      (gap) => gap?.problem ?? [],
+    );
+  } catch (error) {
+    app.log.warn({ repository: repo.fullName, cause: messageOf(error) }, "the branch's rules cannot be read");
+    return [`The rules of ${quoted(baseBranch)} could not be read, so the check may not be enforced.`];
+  }
 }
 
 async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promise<Base | Failure> {
@@ -115,7 +133,7 @@ async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promi
 
 function conclude(
   visit: Visit,
-  { head, consents, recent, alertNotes, isPlanned, isTrusted }: Circumstances,
+  { head, consents, recent, alertNotes, branchGaps, isPlanned, isTrusted }: Circumstances,
   measured: Facts,
   job: CheckJob | undefined,
   planJob: Job | undefined,
@@ -180,6 +198,7 @@ function conclude(
       waitsForPlan: !mayPlan && verdict.provisional,
       validUntil: validUntil?.toISOString() ?? null,
       isExpired,
+      ...(branchGaps.length > 0 && { branchGaps }),
     },
   };
   const paceEnds = judged.reasons.some(({ rule }) => rule === 'pace')

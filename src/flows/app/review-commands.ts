@@ -1,3 +1,4 @@
+import { forgetBranchRules } from '../../github/rules.ts';
 import { usageOf } from '../../model/command.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import type { Consent, Footprint } from '../../model/review.ts';
@@ -11,6 +12,7 @@ import type { Visit } from './visit.ts';
 
 export async function recheck(visit: Visit, { login }: CommandEvent): Promise<void> {
   await requireWriter(visit, login);
+  forgetBranchRules(visit.repo, visit.remote.baseBranch);
   await measureAgain(visit);
 }
 

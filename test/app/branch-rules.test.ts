@@ -1,0 +1,36 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { rulesetOf, shippedSettings } from '../../lab/github/rules.ts';
+import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
+import { eventually } from '../support/github.ts';
+
+let lab;
+
+beforeAll(async () => {
+  lab = await startAppWithoutCluster();
+});
+afterAll(() => lab?.stop());
+
+const ruleReads = () => lab.github.requests.filter(({ path }) => path.includes('/rules/branches/')).length;
+
+async function cardFor(replicas) {
+  const { number } = (await lab.app.propose(scalePayments(replicas))).body.pullRequest;
+  return { number, card: await eventually(() => lab.person.card(number)) };
+}
+
+test('the card says how the rules fall short, for as long as they do, from one reading of them', async () => {
+  const { admin, app } = lab.github;
+  admin.rulesets = [
+    rulesetOf('Ours', {
+      type: 'required_status_checks',
+      parameters: { required_status_checks: [{ context: 'proviso' }] },
+    }),
+  ];
+  const { number, card } = await cardFor(3);
+  expect(card).toMatch(/\| Branch rules \| .*from any source.*Nothing stops Proviso's key/);
+  expect((await cardFor(4)).card).toContain('Branch rules');
+  expect(ruleReads()).toBe(1);
+
+  admin.rulesets = shippedSettings(app.id, 'proviso').rulesets;
+  await lab.person.call(`POST /issues/${number}/comments`, { body: '/proviso recheck' });
+  await eventually(async () => expect(await lab.person.card(number)).not.toContain('Branch rules'));
+});
