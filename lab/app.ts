@@ -22,7 +22,7 @@ export async function startApp(
   bin = projectPath('bin/proviso'),
 ): Promise<LabApp> {
   const urlOf = (port: number): string => `http://${LOOPBACK}:${port}`;
-  const { port, log, stop } = await startOnFreePort((free) => ({
+  const { port, ...service } = await startOnFreePort((free) => ({
     name: 'proviso',
     command: process.execPath,
     args: [bin, 'serve'],
@@ -44,5 +44,5 @@ export async function startApp(
     stopSignal: 'SIGTERM',
   }));
   github.setWebhookUrl(`${urlOf(port)}/api/github/webhooks`);
-  return { url: urlOf(port), log, stop };
+  return { ...service, url: urlOf(port) };
 }

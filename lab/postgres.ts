@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { runCommand, tryCommand } from './process/command.ts';
 import { findProgram } from './process/environment.ts';
 import { assemble, ownTempFolder } from './process/parts.ts';
-import { flags, LOOPBACK, startOnFreePort } from './process/service.ts';
+import {
+  flags,
+  LOOPBACK,
+  type Service,
+  type ServiceOptions,
+  startOnFreePort,
+  startService,
+} from './process/service.ts';
 
 const NOBODY = 65_534;
 // With mmap, a killed server leaves nothing in /dev/shm.
@@ -12,6 +19,8 @@ const SERVER_SETTINGS = flags({ fsync: 'off', dynamic_shared_memory_type: 'mmap'
 
 export interface LabPostgres {
   url: string;
+  /** Stops it with no checkpoint, so that it comes back through crash recovery. */
+  restart: (whileDown: () => Promise<unknown>) => Promise<void>;
   stop: () => Promise<void>;
 }
 
@@ -30,30 +39,37 @@ export function startPostgres(): Promise<LabPostgres> {
 
     const settings = flags({ pgdata, pwfile, username: 'proviso', auth: 'scram-sha-256', encoding: 'UTF8' });
     await runCommand(command, [...prefix, initdb, ...settings, '--no-sync'], { dir });
-    const { port } = own(
-      await startOnFreePort((free) => ({
-        name: 'postgres',
-        command,
-        args: [
-          ...prefix,
-          postgres,
-          '-D',
-          pgdata,
-          '-h',
-          LOOPBACK,
-          '-p',
-          `${free}`,
-          '-k',
-          '',
-          ...SERVER_SETTINGS,
-        ],
-        dir,
-        ready: /ready to accept connections/,
-        // Lets it free its shared memory.
-        stopSignal: 'SIGINT',
-      })),
-    );
-    return { url: `postgres://proviso:${password}@${LOOPBACK}:${port}/postgres` };
+    const describe = (port: number): ServiceOptions => ({
+      name: 'postgres',
+      command,
+      args: [
+        ...prefix,
+        postgres,
+        '-D',
+        pgdata,
+        '-h',
+        LOOPBACK,
+        '-p',
+        `${port}`,
+        '-k',
+        '',
+        ...SERVER_SETTINGS,
+      ],
+      dir,
+      ready: /ready to accept connections/,
+      // Lets it free its shared memory.
+      stopSignal: 'SIGINT',
+    });
+    const { port, ...first } = own(await startOnFreePort(describe));
+    let server: Service = first;
+    return {
+      url: `postgres://proviso:${password}@${LOOPBACK}:${port}/postgres`,
+      async restart(whileDown: () => Promise<unknown>): Promise<void> {
+        await server.crash('SIGQUIT');
+        await whileDown();
+        server = own(await startService(describe(port)));
+      },
+    };
   });
 }
 

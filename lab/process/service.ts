@@ -24,6 +24,9 @@ export interface ServiceOptions extends Pick<CommandOptions, 'dir' | 'env'> {
 }
 
 export interface Service {
+  pid: number;
+  /** Ends it as a crash would: by SIGKILL to all that it started, or by a signal to itself alone. */
+  crash: (signal?: NodeJS.Signals) => Promise<void>;
   log: () => string;
   stop: () => Promise<void>;
 }
@@ -60,6 +63,12 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   }
 
   return {
+    pid: child.process.pid ?? 0,
+    async crash(signal?: NodeJS.Signals): Promise<void> {
+      if (!signal) return child.kill();
+      child.process.kill(signal);
+      await child.ended;
+    },
     log,
     async stop(): Promise<void> {
       if (!stopSignal) return child.kill();

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { real } from '../../lab/clock/follow.ts';
+import { progress, type Result, resultOf, type Settings } from './result.ts';
+import { type Ground, type Stage, type StageOptions, startStage, whileUnable } from './stage.ts';
+import { ALL_STORIES, runWorkload } from './workload.ts';
+
+const PROPOSALS_PER_KILL = 10;
+
+/** Everything goes wrong at once: replies, webhooks, processes and the database. */
+export async function chaos(
+  ground: Ground,
+  store: StageOptions['store'],
+  settings: Settings,
+): Promise<Result> {
+  const { proposals = 500 } = settings;
+  const stage = await startStage(ground, {
+    store,
+    replicas: store === 'postgres' ? 2 : 1,
+    enforcesLimits: true,
+  });
+  try {
+    stage.weather.failureRate = 0.1;
+    let isOver = false;
+    const report = progress(stage, proposals, settings.say);
+    const havoc = wreakHavoc(
+      stage,
+      Math.max(2, Math.round(proposals / PROPOSALS_PER_KILL)),
+      proposals,
+      () => isOver,
+    );
+    const workload = runWorkload(stage, { proposals, stories: ALL_STORIES, onEnded: report });
+    const [stuck] = await Promise.all([workload.finally(() => (isOver = true)), havoc]);
+    // Whatever is still on its way must not undo the result.
+    await sleep(120_000);
+    return await resultOf(stage, stuck, settings);
+  } finally {
+    await stage.stop();
+  }
+}
+
+/** Strikes just after a write to GitHub, chosen at random: a kill while the app waits would test little. */
+async function wreakHavoc(
+  stage: Stage,
+  kills: number,
+  proposals: number,
+  isOver: () => boolean,
+): Promise<void> {
+  const { replicas, postgres, tally, clock } = stage;
+  const dice = stage.dice.for('havoc');
+  const killer = (indexes: number[]) => async (): Promise<void> => {
+    const strike = async (): Promise<void> => {
+      await Promise.all(indexes.map((index) => replicas.kill(index).then(() => tally.add('SIGKILLs'))));
+      await sleep(dice.between(1000, 30_000));
+      await clock.hold(replicas.startAll());
+    };
+    await (indexes.length === replicas.running.length ? whileUnable(stage, strike) : strike());
+  };
+  const all = [...replicas.running.keys()];
+  const blows = Array.from({ length: kills }, () => killer(dice.chance(0.15) ? all : [dice.pick(all)]));
+  if (postgres) {
+    blows.splice(kills >> 1, 0, async () => {
+      await whileUnable(stage, () => postgres.restart(() => sleep(dice.between(5000, 40_000))));
+      tally.add('database restarts');
+    });
+  }
+  // A proposal takes at least this many writes, so every blow falls within the run.
+  const writesPerBlow = (proposals * 6) / blows.length;
+  for (const [index, blow] of blows.entries()) {
+    const moment = (index + dice.between(0, 1)) * writesPerBlow;
+    while ((tally.counts['API writes'] ?? 0) < moment && !isOver()) await real.sleep(10);
+    if (isOver()) return;
+    await clock.hold(real.sleep(dice.between(0, 50)));
+    await blow();
+  }
+}

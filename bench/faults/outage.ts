@@ -1,0 +1,111 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { real } from '../../lab/clock/follow.ts';
+import { projectPath } from '../../lab/paths.ts';
+import { runCommand } from '../../lab/process/command.ts';
+import { statusOf } from '../../src/github/faults.ts';
+import { branchOf } from './oracle.ts';
+import { personAt, repositoryOf } from './people.ts';
+import { manifestPath } from './repository.ts';
+import { type Result, resultOf, type Settings } from './result.ts';
+import { type Ground, type Stage, startStage, whileUnable } from './stage.ts';
+import { mismatchAt } from './warrant.ts';
+import { ALL_STORIES, runWorkload } from './workload.ts';
+
+const HOUR_MS = 3_600_000;
+const AUDIT_WITHIN_MS = 10 * 60_000;
+
+const mergeSchema = z.object({
+  entry: z.object({
+    actor: z.string().nullable(),
+    details: z.object({ commit: z.string(), check: z.string() }),
+  }),
+});
+
+/** GitHub is away for an hour in the midst of work. Then the app is, and an admin merges a repair. */
+export async function outage(ground: Ground, settings: Settings): Promise<Result> {
+  const { proposals = 32 } = settings;
+  const stage = await startStage(ground, { store: 'postgres', replicas: 1, enforcesLimits: true });
+  try {
+    const [stuck, caught] = await Promise.all([
+      runWorkload(stage, { proposals, stories: ALL_STORIES }),
+      interrupt(stage, proposals),
+    ]);
+    const repair = await repairWhileDown(stage);
+    const { violations, figures } = await resultOf(stage, [...stuck, ...repair.violations], settings);
+    return { violations, figures: { ...caught, ...repair.figures, ...figures } };
+  } finally {
+    await stage.stop();
+  }
+}
+
+/** Begins once half the proposals are accepted, so that some are at every step of their way. */
+async function interrupt(stage: Stage, proposals: number): Promise<Result['figures']> {
+  const { history, weather, witness } = stage;
+  const deadline = Date.now() + HOUR_MS;
+  while (history.cases.length < proposals / 2 && Date.now() < deadline) await real.sleep(10);
+  const open = history.cases.filter(({ endedAt }) => endedAt === undefined);
+  const figures = {
+    'open when the outage began': open.length,
+    'of those, with no verdict': open.filter((one) => mismatchAt(history, one, Date.now())).length,
+    'of those, with no pull request': open.filter((one) => !witness.opened.has(branchOf(one))).length,
+  };
+  await whileUnable(stage, async () => {
+    weather.isOut = true;
+    await sleep(HOUR_MS);
+    weather.isOut = false;
+  });
+  return figures;
+}
+
+async function repairWhileDown(stage: Stage): Promise<Result> {
+  const { replicas, checkout, clock } = stage;
+  const [admin, at] = [personAt(stage, 'admin'), repositoryOf(stage)];
+  await replicas.stop();
+  await checkout.push(
+    { from: 'main', branch: 'repair', path: manifestPath('service-1') },
+    (read) => read().replace(/replicas: \d+/, 'replicas: 4'),
+    () => undefined,
+  );
+  const { number } = (await admin.pulls.create({ ...at, title: 'Repair', head: 'repair', base: 'main' }))
+    .data;
+  const pull = { ...at, pull_number: number };
+  const refusal = await personAt(stage, 'approver')
+    .pulls.merge(pull)
+    .then(() => 200, statusOf);
+  if (refusal !== 405)
+    return { violations: [`a merge without the check was answered ${refusal}`], figures: {} };
+  const { sha } = (await admin.pulls.merge(pull)).data;
+  await sleep(20 * 60_000);
+  await clock.hold(replicas.startAll());
+
+  const back = Date.now();
+  for (let pause = 5000; Date.now() < back + AUDIT_WITHIN_MS; pause *= 2) {
+    await sleep(pause);
+    const merges = await clock.hold(auditedMerges(stage, number));
+    if (merges.length === 0) continue;
+    const said = merges
+      .map(({ entry: { actor, details } }) => `${actor} ${details.commit} ${details.check}`)
+      .join();
+    return {
+      violations: said === `admin ${sha} bypassed` ? [] : [`the audit log has the repair as "${said}"`],
+      figures: {
+        'seconds until the repair was in the audit log, at most': Math.ceil((Date.now() - back) / 1000),
+      },
+    };
+  }
+  return { violations: ['the repair is not in the audit log'], figures: {} };
+}
+
+async function auditedMerges(
+  { dir, postgres }: Stage,
+  number: number,
+): Promise<z.infer<typeof mergeSchema>[]> {
+  const filter = ['--type', 'merge', '--pull-request', `${number}`, '--format', 'jsonl'];
+  const lines = await runCommand(process.execPath, [projectPath('bin/proviso'), 'audit', ...filter], {
+    dir: join(dir, 'checkout'),
+    env: { DATABASE_URL: postgres?.url },
+  });
+  return lines.split('\n').flatMap((line) => (line ? mergeSchema.parse(JSON.parse(line)) : []));
+}

@@ -1,0 +1,62 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { judge } from './oracle.ts';
+import { census } from './people.ts';
+import type { Stage } from './stage.ts';
+
+export interface Settings {
+  proposals: number | undefined;
+  /** A folder for the history and the app's log. */
+  keep: string | undefined;
+  say: (line: string) => void;
+}
+
+export interface Result {
+  violations: string[];
+  figures: Record<string, number | string>;
+}
+
+/** Hears the oracle on all that has happened. */
+export async function resultOf(stage: Stage, stuck: string[], { keep }: Settings): Promise<Result> {
+  const { history, tally } = stage;
+  history.pulls = await census(stage);
+  if (keep) {
+    mkdirSync(keep, { recursive: true });
+    writeFileSync(join(keep, 'history.json'), JSON.stringify(history));
+    writeFileSync(join(keep, 'app.log'), stage.replicas.log());
+  }
+  const { violations, successes, crossed, stale } = judge(history);
+  const staleness = [...Map.groupBy(stale, ({ why }) => why)].map(([why, each]) => {
+    const seconds = each.map((one) => Math.ceil(one.seconds)).toSorted((a, b) => a - b);
+    return [
+      `stale passes: ${why}`,
+      `${each.length}, median ${seconds[each.length >> 1]} s, longest ${seconds.at(-1)} s`,
+    ];
+  });
+  const limits = Object.entries(history.limits).map(([name, { peak, limit }]) => [
+    `most ${name}`,
+    `${peak} of ${limit}`,
+  ]);
+  return {
+    violations: [...stuck, ...violations],
+    figures: {
+      'accepted proposals': history.cases.length,
+      'successes written': successes,
+      'successes that crossed a change': crossed,
+      ...Object.fromEntries([...staleness, ...limits]),
+      ...Object.fromEntries(Object.entries(tally.counts).toSorted(([a], [b]) => a.localeCompare(b))),
+    },
+  };
+}
+
+/** Says how far a run is, each twentieth of the way. */
+export function progress({ tally }: Stage, total: number, say: Settings['say']): (ended: number) => void {
+  const start = Date.now();
+  return (ended) => {
+    if (ended % Math.ceil(total / 20) > 0) return;
+    const minutes = Math.round((Date.now() - start) / 60_000);
+    say(
+      `${ended} of ${total} after ${minutes} simulated minutes and ${tally.counts['API writes'] ?? 0} writes`,
+    );
+  };
+}

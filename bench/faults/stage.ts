@@ -1,0 +1,146 @@
+import { join } from 'node:path';
+import { Client } from 'pg';
+import { NO_WRITE_LIMITS } from '../../lab/app.ts';
+import type { LabClock } from '../../lab/clock/clock.ts';
+import type { LabCluster } from '../../lab/cluster.ts';
+import type { Dice } from '../../lab/faults/dice.ts';
+import { startFront, type Weather } from '../../lab/faults/front.ts';
+import { Tally } from '../../lab/faults/tally.ts';
+import { startWebhookRelay } from '../../lab/faults/webhooks.ts';
+import { type GitHubStandIn, startGitHub } from '../../lab/github/server.ts';
+import { type LabPostgres, startPostgres } from '../../lab/postgres.ts';
+import { assemble, type Own, ownTempFolder } from '../../lab/process/parts.ts';
+import { REPOSITORY } from '../../lab/seed/repository.ts';
+import { together } from '../../lab/wait.ts';
+import { emptyHistory, type History } from './history.ts';
+import { Replicas } from './replicas.ts';
+import { Checkout, deploymentOf, NAMESPACE } from './repository.ts';
+import { Witness } from './witness.ts';
+
+export const SERVICES = Array.from({ length: 12 }, (_, index) => `service-${index + 1}`);
+
+const DEFAULT_WRITE_LIMITS = Object.fromEntries(
+  Object.keys(NO_WRITE_LIMITS).map((name) => [name, undefined]),
+);
+
+/** What all scenarios of one run share. */
+export interface Ground {
+  dir: string;
+  clock: LabClock;
+  cluster: LabCluster;
+  dice: Dice;
+}
+
+export interface StageOptions {
+  store: 'postgres' | 'embedded';
+  replicas: number;
+  enforcesLimits: boolean;
+  appEnv?: NodeJS.ProcessEnv;
+}
+
+/** One scenario's GitHub, database and app. */
+export interface Stage extends Ground {
+  github: GitHubStandIn;
+  checkout: Checkout;
+  /** Each commit that the default branch has been at, in order. */
+  baseHistory: string[];
+  postgres: LabPostgres | undefined;
+  replicas: Replicas;
+  weather: Weather;
+  tally: Tally;
+  history: History;
+  witness: Witness;
+  stop: () => Promise<void>;
+}
+
+/** Scenarios share the cluster, and each begins with the Deployments that its new repository describes. */
+async function resetShop({ api }: LabCluster): Promise<void> {
+  const deployments = `/apis/apps/v1/namespaces/${NAMESPACE}/deployments`;
+  if (await api.succeeds(`/api/v1/namespaces/${NAMESPACE}`)) await api.delete(deployments);
+  else await api.create('/api/v1/namespaces', { metadata: { name: NAMESPACE } });
+  await together(SERVICES.map((name) => api.create(deployments, deploymentOf(name))));
+}
+
+export function startStage(ground: Ground, options: StageOptions): Promise<Stage> {
+  const { clock, dice } = ground;
+  const starting = assemble(async (own) => {
+    const dir = ownTempFolder(own, 'proviso-faults-');
+    const users = { approver: 'write', admin: 'admin' } as const;
+    const [github, postgres] = await together([
+      startGitHub({ dir: join(dir, 'github'), repository: REPOSITORY, users, requiredCheck: 'proviso' }).then(
+        own,
+      ),
+      options.store === 'postgres' ? startPostgresOn(clock, own) : undefined,
+      resetShop(ground.cluster),
+    ]);
+    const baseHistory: string[] = [];
+    github.onPush((ref, sha) => {
+      if (ref === 'refs/heads/main') baseHistory.push(sha);
+    });
+    const checkout = new Checkout(join(dir, 'checkout'), github);
+    await checkout.seed(SERVICES);
+
+    const [weather, tally, history] = [{ failureRate: 0, isOut: false }, new Tally(), emptyHistory()];
+    const witness = new Witness(history);
+    const front = own(
+      await startFront({
+        github,
+        dice: dice.for('front'),
+        tally,
+        weather,
+        enforcesLimits: options.enforcesLimits,
+        onRequest: clock.stir,
+        onWrite: (path, reply) => witness.hear(path, reply),
+      }),
+    );
+    history.limits = front.limits.use;
+    const env = {
+      ...clock.env,
+      ...(options.enforcesLimits && DEFAULT_WRITE_LIMITS),
+      GITHUB_API_URL: front.api,
+      DATABASE_URL: postgres?.url,
+      ...options.appEnv,
+    };
+    const replicas = own(new Replicas(options.replicas, dir, github, env, dice.for('balancer')));
+    await replicas.startAll();
+    const webhooks = own(
+      await startWebhookRelay({
+        dice: dice.for('webhooks'),
+        tally,
+        weather,
+        destination: () => replicas.url(),
+      }),
+    );
+    github.setWebhookUrl(`${webhooks.url}/api/github/webhooks`);
+    return {
+      ...ground,
+      dir,
+      github,
+      checkout,
+      baseHistory,
+      postgres,
+      replicas,
+      weather,
+      tally,
+      history,
+      witness,
+    };
+  });
+  return clock.hold(starting);
+}
+
+async function startPostgresOn(clock: LabClock, own: Own): Promise<LabPostgres> {
+  const postgres = own(await startPostgres());
+  const client = new Client(postgres.url);
+  await client.connect();
+  await client.query(clock.sql).finally(() => client.end());
+  return postgres;
+}
+
+/** Marks a time in which the app cannot be expected to act. */
+export async function whileUnable({ history }: Stage, work: () => Promise<unknown>): Promise<void> {
+  const gap = { from: Date.now(), to: Number.MAX_SAFE_INTEGER };
+  history.unable.push(gap);
+  await work();
+  gap.to = Date.now();
+}

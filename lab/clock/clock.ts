@@ -1,0 +1,78 @@
+import { truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { preloadOption } from '../process/preload.ts';
+import { Descendants } from '../process/descendants.ts';
+import { followClock, real } from './follow.ts';
+
+/** The jumps after something stirred, in order. */
+const FIRST_JUMPS_MS = [250, 250, 250, 250, 1000, 1000, 2000];
+// A timer fires late by one jump at most, and a queue's heartbeat must not.
+const LONGEST_JUMP_MS = 5000;
+const LOOK_AGAIN_MS = 5;
+
+export interface LabClock {
+  /** Puts a Node program on this clock. */
+  env: NodeJS.ProcessEnv;
+  /** Puts a PostgreSQL database on it. Run it once, as a superuser, before anything calls `now()`. */
+  sql: string;
+  /** Says that something is under way, so that the next jumps are short. */
+  stir: () => void;
+  /** No jumps until `work` ends: for a wait on a program whose threads the clock cannot see. */
+  hold: <T>(work: Promise<T>) => Promise<T>;
+  stop: () => Promise<void>;
+}
+
+/**
+ * Puts this process, for good, on a clock that runs at normal speed and jumps forward whenever none of
+ * the programs that it started wants the processor. Work thus takes as long as it really does, and waiting is free.
+ */
+export function startClock(dir: string): LabClock {
+  const file = join(dir, 'clock');
+  writeFileSync(file, '');
+  const afterJump = followClock(file);
+  const descendants = new Descendants();
+  const state = { ahead: 0, jumps: 0, holds: 0, stirs: 0, isRunning: true };
+  const isIdle = (): boolean => state.holds === 0 && !descendants.isAnyRunning();
+
+  async function run(): Promise<void> {
+    while (state.isRunning) {
+      await real.sleep(LOOK_AGAIN_MS);
+      const { stirs } = state;
+      if (!isIdle()) continue;
+      // A second look, after this process has taken in whatever the others sent it last.
+      await real.sleep(1);
+      if (state.stirs !== stirs || !isIdle()) continue;
+      state.ahead += FIRST_JUMPS_MS[state.jumps++] ?? LONGEST_JUMP_MS;
+      truncateSync(file, state.ahead);
+      afterJump();
+    }
+  }
+  const running = run();
+
+  return {
+    env: { LAB_CLOCK: file, NODE_OPTIONS: preloadOption('lab/clock/preload.ts', dir) },
+    sql: ['now', 'clock_timestamp', 'statement_timestamp'].map((name) => shifted(name, file)).join(''),
+    stir(): void {
+      state.stirs++;
+      state.jumps = 0;
+    },
+    hold<T>(work: Promise<T>): Promise<T> {
+      state.holds++;
+      return work.finally(() => state.holds--);
+    },
+    stop(): Promise<void> {
+      state.isRunning = false;
+      return running;
+    },
+  };
+}
+
+/** In `pg_catalog` itself, because pg-boss names that schema. */
+function shifted(name: string, file: string): string {
+  return `
+    alter function pg_catalog.${name}() rename to real_${name};
+    create function pg_catalog.${name}() returns timestamptz language plpgsql
+      ${name === 'clock_timestamp' ? 'volatile' : 'stable'} as $$ begin
+        return real_${name}() + (pg_stat_file('${file.replaceAll("'", "''")}')).size * interval '1 millisecond';
+      end $$;`;
+}
