@@ -2,10 +2,13 @@ import { createPrivateKey, hkdfSync, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
+import { renderSecondsIn } from '../model/limits.ts';
 import { parseEnvironment, type Settings } from '../model/settings.ts';
 
 export function readSettings(environment: NodeJS.ProcessEnv): Settings {
   const env = parseEnvironment(environment);
+  // Read again at each rendering, but a bad value should stop the start.
+  renderSecondsIn(environment);
   const key = privateKeyOf(env.PRIVATE_KEY, env.PRIVATE_KEY_PATH);
   const fromFiles = env.KUBECONFIG === undefined ? undefined : { files: env.KUBECONFIG };
   return {

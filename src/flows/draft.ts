@@ -7,6 +7,7 @@ import type { AgentConfig } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import type { Facts } from '../model/facts.ts';
 import { matchesAny } from '../model/globs.ts';
+import { isTooLarge } from '../model/limits.ts';
 import type { Policy } from '../model/policy.ts';
 import { isReachable } from '../model/reachable.ts';
 import type { RecentChange } from '../model/recent.ts';
@@ -102,6 +103,12 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
         ? { ...refused, report: { ...refused.report, summary: 'An intent that carries a secret' } }
         : refused;
     }
+    if (isTooLarge(error))
+      return conclude(
+        unmeasured,
+        undefined,
+        new Refusal('facts-unavailable', `The change cannot be measured: ${error.message}.`, 'Ask for less.'),
+      );
     if (!(error instanceof ProvisoError) || error.code !== 'bad-yaml') throw error;
     return conclude(
       unmeasured,

@@ -4,6 +4,7 @@ import { candidatesFor } from '../edit/writer.ts';
 import type { AgentConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { describeField, type FieldChange } from '../model/field-diff.ts';
+import { isTooLarge } from '../model/limits.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
 import { isReleaseObject, releaseObject, valuesOf } from '../model/release.ts';
 import { Refusal } from '../model/verdict.ts';
@@ -110,6 +111,8 @@ async function writeField(layout: Layout, { wish, field, allowed, scope }: Step)
     if (next instanceof Refusal && candidate.idea === undefined) ofCarrier ??= next;
     if (next instanceof Error) continue;
     const rendered = await attempt(renderedFor(next, wish));
+    // Every further candidate might take as long to fail.
+    if (isTooLarge(rendered)) throw rendered;
     if (
       rendered instanceof ProvisoError ||
       !isGranted(rendered, field) ||

@@ -3,15 +3,18 @@ import { factsOf } from '../footprint/facts.ts';
 import { strayFileGaps } from '../footprint/stray-files.ts';
 import { imageChanges } from '../footprint/workload.ts';
 import type { Commit } from '../git/repository.ts';
+import { Snapshot } from '../git/snapshot.ts';
 import { isOwnFile } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Facts, Failure, Gap } from '../model/facts.ts';
 import { matchesAny } from '../model/globs.ts';
+import { isTooLarge } from '../model/limits.ts';
 import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
 import { hasStandIn } from '../model/release.ts';
 import { pathsOf, type Target } from '../model/target.ts';
 import { listed, quoted } from '../model/words.ts';
 import { bystandersChanged } from '../render/bystanders.ts';
+import { checkChangeSize } from '../render/change-size.ts';
 import { describePart, type Layout } from '../render/layout.ts';
 import { compare, type Pair, type PartChange, reach } from '../render/reach.ts';
 import { type Base, layoutOf, seenThrough } from './base.ts';
@@ -27,6 +30,22 @@ import { workspacesToPlan } from './terraform/to-plan.ts';
  */
 export async function measure(from: Base, head: Commit, access: Access): Promise<Facts> {
   const stamp = { basis: access.basis, measuredAt: new Date().toISOString() };
+  try {
+    return await measureAt(stamp, from, head, access);
+  } catch (error) {
+    // Trying again would give the same, so these are facts about the change and no fault of the moment.
+    if (!(error instanceof ProvisoError) || !['too-large', 'bad-yaml'].includes(error.code)) throw error;
+    const remedy = isTooLarge(error) ? 'Make it smaller, or split it.' : 'Put that right, then try again.';
+    return factsOf({ ...stamp, failures: [{ subject: 'The change', reason: error.message, remedy }] });
+  }
+}
+
+async function measureAt(
+  stamp: Pick<Facts, 'basis' | 'measuredAt'>,
+  from: Base,
+  head: Commit,
+  access: Access,
+): Promise<Facts> {
   const base = seenThrough(from, access);
   const { tree, conflicts } = await base.repository.merged(base.commit, head);
   if (conflicts.length > 0) {
@@ -36,6 +55,7 @@ export async function measure(from: Base, head: Commit, access: Access): Promise
       failures: [{ subject: 'The change', reason, remedy: 'Make the change again from the present base.' }],
     });
   }
+  await checkChangeSize(base.layout.snapshot, new Snapshot(base.repository, tree));
   const { layout, changed } = await layoutOf(base, tree);
   const reached = await reach(base.layout, layout, changed);
   const changes = (await Promise.all(reached.map((target) => compare(base.layout, layout, target)))).flat();

@@ -9,6 +9,7 @@ export interface GitObject {
 }
 
 interface Waiter {
+  name: string;
   resolve: (object: GitObject | undefined) => void;
   reject: (error: Error) => void;
 }
@@ -45,7 +46,7 @@ export class ObjectReader {
     clearTimeout(this.#idle);
     keepProcessAlive(child, true);
     child.stdin.write(`${name}\n`);
-    return new Promise((resolve, reject) => this.#waiters.push({ resolve, reject }));
+    return new Promise((resolve, reject) => this.#waiters.push({ name, resolve, reject }));
   }
 
   #start(): ChildProcessWithoutNullStreams {
@@ -61,7 +62,7 @@ export class ObjectReader {
     child.on('error', (error) => (complaint += error.message)).on('close', fail);
     child.stdin.on('error', () => undefined);
     child.stderr.on('data', (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-500)));
-    child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk));
+    child.stdout.on('data', (chunk: Buffer) => this.#child === child && this.#receive(chunk));
     return child;
   }
 
@@ -78,23 +79,30 @@ export class ObjectReader {
     const [, oid, size] = /^([\da-f]+) \w+ (\d+)$/.exec(this.#header) ?? [];
     this.#header = '';
     if (oid === undefined) this.#waiters.shift()?.resolve(undefined);
+    else if (Number(size) > LIMITS.fileBytes) return this.#passOver();
     else this.#body = { oid, size: Number(size), missing: Number(size) + 1, chunks: [] };
     return bytes.subarray(end + 1);
   }
 
   #takeBody(body: Body, bytes: Buffer): Buffer {
     const part = bytes.subarray(0, body.missing);
-    const tooLarge = body.size > LIMITS.fileBytes;
-    if (!tooLarge) body.chunks.push(part);
+    body.chunks.push(part);
     body.missing -= part.length;
     if (body.missing === 0) {
       this.#body = undefined;
-      const waiter = this.#waiters.shift();
-      if (tooLarge)
-        waiter?.reject(new ProvisoError('too-large', `larger than ${describeBytes(LIMITS.fileBytes)}`));
-      else waiter?.resolve({ oid: body.oid, bytes: Buffer.concat(body.chunks, body.size) });
+      this.#waiters.shift()?.resolve({ oid: body.oid, bytes: Buffer.concat(body.chunks, body.size) });
     }
     return bytes.subarray(part.length);
+  }
+
+  /** Git would send all of a huge object, and every other read would wait. Those go to a new process. */
+  #passOver(): Buffer {
+    const [refused, ...others] = this.#waiters.splice(0);
+    this.#child?.kill('SIGKILL');
+    this.#child = undefined;
+    refused?.reject(new ProvisoError('too-large', `larger than ${describeBytes(LIMITS.fileBytes)}`));
+    for (const { name, resolve, reject } of others) this.read(name).then(resolve, reject);
+    return Buffer.alloc(0);
   }
 
   // An idle reader neither keeps the process alive nor outlives its use for long.

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
+import { checkCount, LIMITS } from '../model/limits.ts';
 import { distinct, quoted } from '../model/words.ts';
 import { decodeText } from '../model/yaml.ts';
 import { type Repository, SEARCHED } from './repository.ts';
@@ -66,7 +67,7 @@ export class Snapshot {
 
   /** Follows links as a file system would, and refuses to leave the repository. */
   async resolve(path: string, links: Entry[] = []): Promise<Entry | undefined> {
-    const steps = path.split('/');
+    const steps = stepsOf(path, 'a path');
     let current = await this.entry('');
     let followed = 0;
     for (let step = steps.shift(); step !== undefined && current; step = steps.shift()) {
@@ -82,7 +83,7 @@ export class Snapshot {
       if (destination.startsWith('/')) throw leaves(path);
       if (++followed > MOST_LINKS) throw new ProvisoError('forbidden', `${quoted(path)} is a loop of links`);
       links.push(entry);
-      steps.unshift(...destination.split('/'));
+      steps.unshift(...stepsOf(destination, `the link ${quoted(entry.path)}`));
     }
     return current;
   }
@@ -156,6 +157,11 @@ export class Snapshot {
     }
     return entries;
   }
+}
+
+function stepsOf(path: string, subject: string): string[] {
+  checkCount(path.length, LIMITS.pathLength, `${subject} has`, 'characters');
+  return path.split('/');
 }
 
 function parseTree(bytes: Buffer, prefix: string, oidBytes: number): Map<string, Entry> {

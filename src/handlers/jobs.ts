@@ -4,13 +4,11 @@ import type { App } from '../flows/app/app.ts';
 import { claimOf, jobFor, takeResult } from '../flows/app/job-protocol.ts';
 import { issuePlanId, usePlanId } from '../flows/app/plan-ids.ts';
 import { consumeTicket } from '../flows/app/ticket-verdict.ts';
-import { ProvisoError } from '../model/errors.ts';
 import { factsSchema } from '../model/facts.ts';
 import { jobResultSchema, planOfferSchema } from '../model/job.ts';
-import type { Json } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import { validate } from '../model/validate.ts';
-import { bearerToken, limitedTo } from './request.ts';
+import { bearerToken, jsonIn, limitedTo } from './request.ts';
 
 const useSchema = z.strictObject({ planId: z.string().regex(/^[ -~]*$/), fileHash: z.string().nullable() });
 
@@ -40,8 +38,5 @@ export function jobRoutes(app: App): Hono {
 }
 
 async function bodyOf<T>(context: Context, schema: z.ZodType<T>): Promise<T> {
-  const body = await context.req
-    .json<Json>()
-    .catch(() => Promise.reject(new ProvisoError('bad-request', 'the body is not JSON')));
-  return validate(schema, body, 'bad-request');
+  return validate(schema, await jsonIn(context), 'bad-request');
 }

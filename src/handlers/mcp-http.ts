@@ -6,7 +6,7 @@ import { validate } from '../model/validate.ts';
 import { admit, callTool } from './gate.ts';
 import { mcpServer } from './mcp.ts';
 import { failureReply } from './problem.ts';
-import { bearerToken } from './request.ts';
+import { bearerToken, jsonIn } from './request.ts';
 
 /** Without sessions, so any replica can answer. With `?repository=`, a wrong token fails on connecting. */
 export async function serveMcp(app: App, context: Context): Promise<Response> {
@@ -22,5 +22,8 @@ export async function serveMcp(app: App, context: Context): Promise<Response> {
       repository !== undefined,
     ),
   );
-  return handler.fetch(context.req.raw);
+  return handler.fetch(
+    context.req.raw,
+    context.req.method === 'POST' ? { parsedBody: await jsonIn(context) } : {},
+  );
 }

@@ -1,6 +1,7 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { ProvisoError } from '../model/errors.ts';
+import { checkDepth } from '../model/json-depth.ts';
 import type { Json } from '../model/json.ts';
 import { describeBytes } from '../model/limits.ts';
 import { decodeText, parseYaml } from '../model/yaml.ts';
@@ -27,6 +28,14 @@ export function limitedTo(bytes: number): MiddlewareHandler {
       context.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
     return limit(context, next);
   };
+}
+
+export async function jsonIn(context: Context): Promise<Json> {
+  const body = await context.req
+    .json<Json>()
+    .catch(() => Promise.reject(new ProvisoError('bad-request', 'the body is not JSON')));
+  checkDepth(body);
+  return body;
 }
 
 /** JSON, or YAML, of which JSON is a part. The same reader as for files, so errors give the line. */

@@ -22,7 +22,6 @@ const outcomes = new LRUCache<string, Outcome>({
     'chart' in outcome ? outcome.chart.files.values().reduce((sum, bytes) => sum + bytes.length, 1) : 1,
 });
 const underWay = new Map<string, Promise<Outcome>>();
-// Helm holds a repository's whole index in memory, and some are very large.
 const pullSlots = pLimit(4);
 
 /** A chart from a Helm repository or an OCI registry. Its files are shared, so nobody may change them. */

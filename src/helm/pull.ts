@@ -24,7 +24,12 @@ export async function pullArchive(chart: ChartReference): Promise<Buffer> {
     const env = await prepareHome(home, chart.url, credentials);
     const helm = async (...args: string[]): Promise<void> => {
       const timeoutSeconds = Math.max(1, Math.ceil((deadline - Date.now()) / 1000));
-      const { status, stdout, stderr } = await run('helm', args, { cwd: home, env, timeoutSeconds });
+      const { status, stdout, stderr } = await run('helm', args, {
+        cwd: home,
+        env,
+        timeoutSeconds,
+        mostMemoryBytes: LIMITS.pullMemoryBytes,
+      });
       if (status !== 0) throw unavailable(causeOf(stdout.toString(), stderr, credentials));
     };
     if (!isOci(chart.url)) await helm('repo', 'update');

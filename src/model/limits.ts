@@ -1,21 +1,67 @@
+import { ProvisoError } from './errors.ts';
+
 const MIB = 1024 * 1024;
 
 /** Past these, input is refused. docs/operations.md lists them. */
 export const LIMITS = {
   intentBytes: 256 * 1024,
   changesPerIntent: 50,
-  fileBytes: 16 * MIB,
-  renderedBytes: 64 * MIB,
-  renderSeconds: 60,
-  planBytes: 256 * MIB,
+  alertBytes: MIB,
   jobResultBytes: 16 * MIB,
   webhookBytes: 25 * MIB,
+  jsonDepth: 256,
+  /** Files and folders that one change adds, alters or removes. */
+  changedPaths: 50_000,
+  changedBytes: 128 * MIB,
+  pathLength: 4096,
+  fileBytes: 16 * MIB,
+  hclBytes: 2 * MIB,
+  hclSeconds: 10,
+  yamlDepth: 100,
+  /** What the parser holds at once costs about 400 bytes a token. */
+  documentTokens: 1_000_000,
+  /** For one file, one rendering, or all the files of one change. */
+  yamlTokens: 5_000_000,
+  targets: 10_000,
+  /** One that is reached in two ways counts twice. */
+  filesPerTarget: 20_000,
+  subcharts: 1000,
+  renderedBytes: 64 * MIB,
+  renderedObjects: 50_000,
+  renderSeconds: 60,
+  renderMemoryBytes: 1024 * MIB,
+  renderWaitSeconds: 600,
+  /** Helm holds a repository's whole index, and some are very large. */
+  pullMemoryBytes: 2048 * MIB,
+  planBytes: 256 * MIB,
   /** Versions of a target that a rollback searches for the earlier template. */
   historyDepth: 200,
   /** Under each of GitHub's limits on comments and check summaries. */
   cardBytes: 60_000,
 } as const;
 
+export function renderSecondsIn(env: NodeJS.ProcessEnv): number {
+  const text = env.PROVISO_RENDER_SECONDS || `${LIMITS.renderSeconds}`;
+  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
+  throw new ProvisoError('bad-setting', '`PROVISO_RENDER_SECONDS` must be a whole number from 1 to 9999');
+}
+
 export function describeBytes(bytes: number): string {
+  if (bytes >= 1024 * MIB) return `${Math.round(bytes / MIB / 1024)} GiB`;
   return bytes >= MIB ? `${Math.round(bytes / MIB)} MiB` : `${Math.round(bytes / 1024)} KiB`;
+}
+
+/** `toLocaleString` would load the locale's data. */
+export function describeAmount(amount: number): string {
+  return String(amount).replace(/\B(?=(?:\d{3})+$)/g, ',');
+}
+
+/** As in `checkCount(found, LIMITS.targets, 'the repository has', 'targets')`. */
+export function checkCount(amount: number, most: number, lead: string, things: string): void {
+  if (amount > most)
+    throw new ProvisoError('too-large', `${lead} more than ${describeAmount(most)} ${things}`);
+}
+
+export function isTooLarge(error: unknown): error is ProvisoError {
+  return error instanceof ProvisoError && error.code === 'too-large';
 }

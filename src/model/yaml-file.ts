@@ -2,6 +2,7 @@ import { isMap, isSeq, LineCounter } from 'yaml';
 import type { Document, Pair, ParsedNode } from 'yaml';
 import { ProvisoError } from './errors.ts';
 import type { Json } from './json.ts';
+import { yamlBudget } from './yaml-budget.ts';
 import { composeDocuments } from './yaml-syntax.ts';
 import type { Refuse } from './yaml-syntax.ts';
 import { isMergeKey, ValueReader } from './yaml-value.ts';
@@ -17,11 +18,19 @@ export interface YamlFile {
   lines: LineCounter;
 }
 
-export function readYamlFile(
+type FileOptions = ReadOptions & { keepSourceTokens: boolean };
+
+export function readYamlFile(text: string, source: string, options: FileOptions): YamlFile {
+  const file = openYamlFile(text, source, options);
+  return { ...file, documents: [...file.documents] };
+}
+
+/** Each document is parsed as it is taken. */
+export function openYamlFile(
   text: string,
   source: string,
-  { keepSourceTokens, ...options }: ReadOptions & { keepSourceTokens: boolean },
-): YamlFile {
+  { keepSourceTokens, budget = yamlBudget(), ...options }: FileOptions,
+): Omit<YamlFile, 'documents'> & { documents: IteratorObject<YamlFile['documents'][number]> } {
   // kubectl ends a line there and this parser does not, so a comment would swallow what follows it.
   if (/\r(?!\n)/.test(text))
     throw new ProvisoError(
@@ -29,13 +38,13 @@ export function readYamlFile(
       `${source}: a line ends in a lone CR; save the file with LF or CRLF line endings`,
     );
   const lines = new LineCounter();
-  const refuse: Refuse = (offset, cause) => {
+  const refuse: Refuse = (offset, cause, code) => {
     // A fault at the very end belongs to the last line, not to the one after its line break.
     const { line } = lines.linePos(Math.min(offset, text.length - 1));
-    throw new ProvisoError('bad-yaml', `${source}:${line}: ${cause}`);
+    throw new ProvisoError(code ?? 'bad-yaml', `${source}:${line}: ${cause}`);
   };
-  const reader = new ValueReader(options, text.length, refuse);
-  const documents = Array.from(composeDocuments(text, lines, keepSourceTokens, refuse), (syntax) => ({
+  const reader = new ValueReader(options, text.length, budget, refuse);
+  const documents = composeDocuments(text, lines, keepSourceTokens, budget, refuse).map((syntax) => ({
     syntax,
     value: reader.readDocument(syntax.contents),
   }));

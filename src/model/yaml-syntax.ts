@@ -1,11 +1,15 @@
 import { Composer, Lexer, Parser } from 'yaml';
 import type { CST, Document, ErrorCode, LineCounter } from 'yaml';
+import { describeAmount, LIMITS } from './limits.ts';
+import type { YamlBudget } from './yaml-budget.ts';
 
-export const MAX_DEPTH = 100;
-export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep`;
+export const TOO_DEEP = `nested more than ${LIMITS.yamlDepth} levels deep`;
+export const TOO_MUCH = `more than ${describeAmount(LIMITS.yamlTokens)} tokens of YAML`;
+const TOO_LONG = `a document has more than ${describeAmount(LIMITS.documentTokens)} tokens`;
+const TOO_MANY = `more than ${describeAmount(LIMITS.renderedObjects)} documents`;
 
 /** Throws the error for a fault at an offset in the text. */
-export type Refuse = (offset: number, cause: string) => never;
+export type Refuse = (offset: number, cause: string, code?: 'too-large') => never;
 
 // The library's own messages quote the text, which may hold secrets.
 const CAUSES: Partial<Record<ErrorCode, string>> = {
@@ -33,6 +37,7 @@ export function* composeDocuments(
   text: string,
   lines: LineCounter,
   keepSourceTokens: boolean,
+  budget: YamlBudget,
   refuse: Refuse,
 ): Generator<Document.Parsed> {
   const composer = new Composer({
@@ -43,27 +48,51 @@ export function* composeDocuments(
     uniqueKeys: false,
     keepSourceTokens,
   });
-  for (const document of composer.compose(tokenize(text, lines, refuse), true, text.length)) {
+  const documents = composer.compose(tokenize(text, lines, budget, refuse), true, text.length);
+  for (let count = 1; ; count++) {
+    const { done, value: document } = withoutStackTraces(() => documents.next());
+    if (done) return;
     const [error] = document.errors;
     if (error) refuse(error.pos[0], CAUSES[error.code] ?? 'not valid YAML');
+    if (count > LIMITS.renderedObjects) refuse(document.range[0], TOO_MANY, 'too-large');
     yield document;
   }
 }
 
+/** The library makes an Error for every fault and warning, and their traces would cost more than the parsing. */
+function withoutStackTraces<T>(work: () => T): T {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 /** Drives the parser by hand, to stop at deep nesting before anything recurses into it. */
-function* tokenize(text: string, lines: LineCounter, refuse: Refuse): Generator<CST.Token> {
+function* tokenize(
+  text: string,
+  lines: LineCounter,
+  budget: YamlBudget,
+  refuse: Refuse,
+): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   // The library mistakes a byte order mark for content when a list or an indented line follows it.
   parser.offset = text.startsWith('\uFEFF') ? 1 : 0;
+  let held = 0;
   for (const lexeme of new Lexer().lex(text.slice(parser.offset))) {
+    if (--budget.tokens < 0) refuse(parser.offset, TOO_MUCH, 'too-large');
+    if (++held > LIMITS.documentTokens) refuse(parser.offset, TOO_LONG, 'too-large');
     for (const token of parser.next(lexeme)) {
+      if (token.type === 'document') held = 0;
       yield token;
-      // Only the first fault is reported, and each further one would cost a stack trace.
+      // Only the first fault is reported.
       if (token.type === 'error') return;
     }
     // Besides collections, the stack holds the document and one scalar.
-    if (parser.stack.length > MAX_DEPTH + 2) refuse(parser.offset, TOO_DEEP);
+    if (parser.stack.length > LIMITS.yamlDepth + 2) refuse(parser.offset, TOO_DEEP);
   }
   yield* parser.end();
 }

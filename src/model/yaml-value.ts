@@ -2,9 +2,11 @@ import { isAlias, isMap, isScalar } from 'yaml';
 import type { Alias, ParsedNode, Scalar, YAMLMap } from 'yaml';
 import { isObject } from './json.ts';
 import type { Json, JsonObject } from './json.ts';
+import { LIMITS } from './limits.ts';
+import { CHARACTERS_PER_VALUE, copyAllowance, type YamlBudget } from './yaml-budget.ts';
 import { numericKey, resolveBare } from './yaml-scalar.ts';
 import type { JsonScalar, YamlSchema } from './yaml-scalar.ts';
-import { MAX_DEPTH, TOO_DEEP } from './yaml-syntax.ts';
+import { TOO_DEEP, TOO_MUCH } from './yaml-syntax.ts';
 import type { Refuse } from './yaml-syntax.ts';
 
 const TAG_PREFIX = 'tag:yaml.org,2002:';
@@ -15,11 +17,6 @@ const TAG_CHECKS = new Map<string, (value: JsonScalar) => boolean>([
   [`${TAG_PREFIX}float`, (value) => typeof value === 'number'],
 ]);
 
-// What aliases may copy in one file, counted in characters.
-const COPY_ALLOWANCE = 2_000_000;
-const COPY_ALLOWANCE_PER_CHARACTER = 10;
-const COPY_COST_PER_VALUE = 10;
-
 export function isMergeKey(key: ParsedNode): boolean {
   return isScalar(key) && key.source === '<<' && key.type === 'PLAIN' && key.tag === undefined;
 }
@@ -28,6 +25,8 @@ export interface ReadOptions {
   schema: YamlSchema;
   /** For a chart's output, which often repeats a label. In a file that a person wrote, it is a mistake. */
   lastKeyWins?: boolean;
+  /** By default, the text has one to itself. */
+  budget?: YamlBudget | undefined;
 }
 
 /** Builds the JSON values of one file's documents, and remembers how their aliases resolved. */
@@ -39,13 +38,20 @@ export class ValueReader {
   readonly #schema: YamlSchema;
   readonly #lastKeyWins: boolean;
   readonly #refuse: Refuse;
+  readonly #budget: YamlBudget;
   #allowance: number;
 
-  constructor({ schema, lastKeyWins = false }: ReadOptions, textLength: number, refuse: Refuse) {
+  constructor(
+    { schema, lastKeyWins = false }: ReadOptions,
+    textLength: number,
+    budget: YamlBudget,
+    refuse: Refuse,
+  ) {
     this.#schema = schema;
     this.#lastKeyWins = lastKeyWins;
     this.#refuse = refuse;
-    this.#allowance = COPY_ALLOWANCE + COPY_ALLOWANCE_PER_CHARACTER * textLength;
+    this.#budget = budget;
+    this.#allowance = copyAllowance(textLength);
   }
 
   readDocument(root: ParsedNode | null): Json {
@@ -74,7 +80,7 @@ export class ValueReader {
     if (node.anchor) this.#anchors.set(node.anchor, node);
     let value: Json;
     if (isScalar(node)) value = this.#scalar(node);
-    else if (depth >= MAX_DEPTH) this.#refuse(node.range[0], TOO_DEEP);
+    else if (depth >= LIMITS.yamlDepth) this.#refuse(node.range[0], TOO_DEEP);
     else if (isMap(node)) value = this.#map(node, depth + 1);
     else value = node.items.map((item) => this.#read(item, depth + 1));
     if (node.anchor) this.anchoredValues.set(node, value);
@@ -128,17 +134,23 @@ export class ValueReader {
   }
 
   #copy(value: Json, depth: number, offset: number): Json {
-    this.#allowance -= COPY_COST_PER_VALUE + (typeof value === 'string' ? value.length : 0);
-    if (this.#allowance < 0) this.#refuse(offset, 'aliases expand to too much data');
+    this.#charge(CHARACTERS_PER_VALUE + (typeof value === 'string' ? value.length : 0), offset);
     if (value === null || typeof value !== 'object') return value;
-    if (depth >= MAX_DEPTH) this.#refuse(offset, TOO_DEEP);
+    if (depth >= LIMITS.yamlDepth) this.#refuse(offset, TOO_DEEP);
     if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, offset));
     const copy: JsonObject = {};
     for (const [key, item] of Object.entries(value)) {
-      this.#allowance -= key.length;
+      this.#charge(key.length, offset);
       put(copy, key, this.#copy(item ?? null, depth + 1, offset));
     }
     return copy;
+  }
+
+  #charge(characters: number, offset: number): void {
+    this.#allowance -= characters;
+    this.#budget.tokens -= characters / CHARACTERS_PER_VALUE;
+    if (this.#allowance < 0) this.#refuse(offset, 'aliases expand to too much data');
+    if (this.#budget.tokens < 0) this.#refuse(offset, TOO_MUCH, 'too-large');
   }
 }
 

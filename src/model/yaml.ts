@@ -2,7 +2,7 @@ import { isSeq } from 'yaml';
 import type { Document, ParsedNode } from 'yaml';
 import { ProvisoError } from './errors.ts';
 import type { Json, JsonPath } from './json.ts';
-import { findPair, readYamlFile } from './yaml-file.ts';
+import { findPair, openYamlFile, readYamlFile, type YamlFile } from './yaml-file.ts';
 import type { ReadOptions, ValueReader } from './yaml-value.ts';
 
 export interface YamlDocument {
@@ -29,15 +29,32 @@ export function decodeText(bytes: Uint8Array, source: string): string {
  * null, and a text with nothing but comments counts as one. Errors never quote a value.
  */
 export function parseYaml(text: string, source: string, options: Partial<ReadOptions> = {}): YamlDocument[] {
-  const { documents, reader, lines } = readYamlFile(text, source, {
-    schema: 'kubectl',
-    ...options,
-    keepSourceTokens: false,
-  });
-  return documents.map(({ syntax, value }) => ({
+  return [...yamlDocuments(text, source, options)];
+}
+
+/** The same, one document at a time. */
+export function yamlDocuments(
+  text: string,
+  source: string,
+  options: Partial<ReadOptions> = {},
+): IteratorObject<YamlDocument> {
+  const settings = { schema: 'kubectl', ...options, keepSourceTokens: false } as const;
+  const lineAt = lineFinder(() => readYamlFile(text, source, { ...settings, budget: undefined }));
+  return openYamlFile(text, source, settings).documents.map(({ value }, index) => ({
     value,
-    lineOf: (path) => lines.linePos(offsetOf(reader, syntax, path)).line,
+    lineOf: lineAt(index),
   }));
+}
+
+/** Syntax takes many times the memory of its values, and few files are asked for a line: those are read again. */
+function lineFinder(read: () => YamlFile): (document: number) => YamlDocument['lineOf'] {
+  let file: WeakRef<YamlFile> | undefined;
+  return (document) => (path) => {
+    const known = file?.deref() ?? read();
+    file = new WeakRef(known);
+    const syntax = known.documents[document]?.syntax;
+    return syntax ? known.lines.linePos(offsetOf(known.reader, syntax, path)).line : 1;
+  };
 }
 
 function offsetOf(reader: ValueReader, document: Document.Parsed, path: JsonPath): number {

@@ -2,9 +2,11 @@ import { LRUCache } from 'lru-cache';
 import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { isObject } from '../model/json.ts';
+import { checkCount, LIMITS } from '../model/limits.ts';
 import { isKubeObject, type KubeObject, refOf } from '../model/object.ts';
 import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
-import { parseYaml, type YamlDocument } from '../model/yaml.ts';
+import { inTurns } from '../model/turns.ts';
+import { parseYaml, type YamlDocument, yamlDocuments } from '../model/yaml.ts';
 import type { Chunk } from './rendering.ts';
 
 export const MANIFEST = /\.(?:ya?ml|json)$/;
@@ -20,7 +22,7 @@ export async function readYaml(snapshot: Snapshot, entry: Entry): Promise<Source
   const known = parsed.get(key);
   if (known) return known;
   const text = await snapshot.text(entry);
-  const file = { path: entry.path, text, documents: parseYaml(text, entry.path) };
+  const file = { path: entry.path, text, documents: await inTurns(yamlDocuments(text, entry.path)) };
   parsed.set(key, file);
   return file;
 }
@@ -56,9 +58,15 @@ export function heldIn(file: SourceFile): Held[] {
 
 /** Renderers indent every line of a scalar, so a marker at the margin always starts a document. */
 export function documentsOf(output: string): string[] {
-  return output.split(/^---[ \t\r]*\n/m);
+  // The text before the first marker is no document.
+  const documents = output.split(/^---[ \t\r]*\n/m, LIMITS.renderedObjects + 2);
+  checkCount(documents.length - 1, LIMITS.renderedObjects, 'it renders', 'documents');
+  return documents;
 }
 
 export function chunkOf(text: string, source: string): Chunk {
-  return { text, parse: () => objectsIn(parseYaml(text, source, { lastKeyWins: true }), source) };
+  return {
+    text,
+    parse: (budget) => objectsIn(parseYaml(text, source, { lastKeyWins: true, budget }), source),
+  };
 }

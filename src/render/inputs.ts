@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
 import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
-import { describeBytes, LIMITS } from '../model/limits.ts';
+import { checkCount, describeBytes, LIMITS } from '../model/limits.ts';
 import { compareText, quoted } from '../model/words.ts';
 
 /** The files that one target is made from, gathered while its references are followed. */
@@ -18,6 +19,7 @@ export class Inputs {
   readonly uncertain = new Set<string>();
   /** The first reason why the target cannot be rendered. The walk goes on, so that its reach is still known. */
   problem: ProvisoError | undefined;
+  #followed = 0;
 
   constructor(snapshot: Snapshot) {
     this.snapshot = snapshot;
@@ -25,6 +27,8 @@ export class Inputs {
 
   /** Resolves a path, and records the file and each link on the way to it. */
   async follow(path: string): Promise<Entry | undefined> {
+    // Links to folders, and charts that depend on charts, can multiply the ways to a few files without end.
+    checkCount(++this.#followed, LIMITS.filesPerTarget, 'it refers to', 'files');
     const links: Entry[] = [];
     try {
       const entry = await this.snapshot.resolve(path, links);
@@ -72,24 +76,40 @@ export class Inputs {
 
   /** Writes these files alone, so that a renderer cannot read what the walk did not approve. */
   async writeTo(root: string): Promise<void> {
-    const read = [...this.files.values()].map((entry) => ({ entry, content: this.snapshot.bytes(entry) }));
-    for (const { content } of read) content.catch(() => undefined);
-    let total = 0;
-    for (const { entry, content } of read) {
-      const bytes = await content;
-      total += bytes.length;
-      if (total > LIMITS.renderedBytes) {
-        throw new ProvisoError(
-          'too-large',
-          `its files add up to more than ${describeBytes(LIMITS.renderedBytes)}`,
-        );
-      }
+    const read = boundedReader(this.snapshot);
+    const files = await Promise.all(
+      this.files.values().map(async (entry) => ({ entry, bytes: await read(entry) })),
+    );
+    for (const { entry, bytes } of files) {
       const file = join(root, entry.path);
       mkdirSync(dirname(file), { recursive: true });
       if (entry.type === 'link') symlinkSync(bytes, file);
       else writeFileSync(file, bytes);
     }
   }
+}
+
+export type Reader = (entry: Entry) => Promise<Buffer>;
+
+/** Reads files a few at a time, and no more of them once they add up to more than the limit. */
+export function boundedReader(snapshot: Snapshot): Reader {
+  const slots = pLimit(8);
+  let total = 0;
+  const check = (): void => {
+    if (total > LIMITS.renderedBytes)
+      throw new ProvisoError(
+        'too-large',
+        `its files add up to more than ${describeBytes(LIMITS.renderedBytes)}`,
+      );
+  };
+  return (entry) =>
+    slots(async () => {
+      check();
+      const bytes = await snapshot.bytes(entry);
+      total += bytes.length;
+      check();
+      return bytes;
+    });
 }
 
 export function isInside(path: string, folder: string): boolean {

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { isTooLarge } from '../model/limits.ts';
 import { pathName, refOf } from '../model/object.ts';
 import type { PartRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
@@ -51,6 +52,9 @@ const renderings = new LRUCache<string, Rendering, () => Promise<Rendering>>({
   ignoreFetchAbort: true,
   fetchMethod: (_key, _stale, { context: render }) => render(),
 });
+
+// One measurement asks for a rendering several times, and each try of these may take a minute.
+const overLimit = new LRUCache<string, ProvisoError>({ max: 2000, ttl: 5 * 60_000 });
 
 /** What one version of the repository deploys: its targets, their files and their objects. */
 export class Layout {
@@ -189,9 +193,16 @@ export class Layout {
     const context = this.contextFor(part);
     const capabilities = source.releases.length > 0 ? await context.capabilities() : undefined;
     const key = `${contentOf(part)} ${capabilities ? digestOf(capabilities) : ''}`;
-    return renderings.forceFetch(key, {
-      context: async () => new Rendering(await source.build(context), target.namespace),
-    });
+    const refusal = overLimit.get(key);
+    if (refusal) throw refusal;
+    try {
+      return await renderings.forceFetch(key, {
+        context: async () => new Rendering(await source.build(context), target.namespace).settled(),
+      });
+    } catch (error) {
+      if (isTooLarge(error)) overLimit.set(key, error);
+      throw error;
+    }
   }
 
   contextFor({ target }: Part): BuildContext {

@@ -1,12 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
+import { ProvisoError } from '../model/errors.ts';
+import { checkCount, isTooLarge, LIMITS } from '../model/limits.ts';
 import { identityOf, type KubeObject, refOf, stableIdentityOf, withoutHash } from '../model/object.ts';
 import { secretValuesOf } from '../model/redact.ts';
 import { looksNamespaced, placed } from '../model/scope.ts';
+import { inTurns } from '../model/turns.ts';
+import { type YamlBudget, yamlBudget } from '../model/yaml-budget.ts';
+
+// Text up to this length is parsed within a second or two, whatever it holds.
+const LONGEST_PARSED_AT_ONCE = 1_000_000;
 
 /** Text that yields objects. Parsing is the main cost of a large target, so it waits until they are needed. */
 export interface Chunk {
   text: string;
-  parse: () => KubeObject[];
+  parse: (budget?: YamlBudget) => KubeObject[];
 }
 
 export interface ObjectChange {
@@ -23,6 +30,7 @@ export class Rendering {
   readonly #chunks: readonly Chunk[];
   readonly #namespace: string | null;
   readonly #parsed = new Map<Chunk, KubeObject[]>();
+  readonly #budget = yamlBudget();
 
   constructor(chunks: readonly Chunk[], namespace: string | null) {
     this.#chunks = chunks;
@@ -31,6 +39,21 @@ export class Rendering {
 
   get size(): number {
     return this.#chunks.reduce((total, chunk) => total + chunk.text.length, 1);
+  }
+
+  /** Parses a long text now, in turns, so that no later question holds the event loop. */
+  async settled(): Promise<this> {
+    if (this.size <= LONGEST_PARSED_AT_ONCE) return this;
+    const parse = (chunk: Chunk): void => {
+      try {
+        this.#objects([chunk]);
+      } catch (error) {
+        // A broken document is reported to whoever asks for it.
+        if (isTooLarge(error) || !(error instanceof ProvisoError)) throw error;
+      }
+    };
+    await inTurns(this.#chunks.values().map(parse));
+    return this;
   }
 
   all(): KubeObject[] {
@@ -83,12 +106,14 @@ export class Rendering {
   }
 
   #objects(chunks: readonly Chunk[]): KubeObject[] {
-    return chunks.flatMap((chunk) => {
+    const found = chunks.flatMap((chunk) => {
       const objects =
         this.#parsed.get(chunk) ??
-        chunk.parse().map((object) => placed(object, looksNamespaced(object), this.#namespace));
+        chunk.parse(this.#budget).map((object) => placed(object, looksNamespaced(object), this.#namespace));
       this.#parsed.set(chunk, objects);
       return objects;
     });
+    checkCount(found.length, LIMITS.renderedObjects, 'it renders', 'objects');
+    return found;
   }
 }

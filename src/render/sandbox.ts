@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import pLimit from 'p-limit';
-import { LIMITS } from '../model/limits.ts';
+import { LIMITS, renderSecondsIn } from '../model/limits.ts';
+import { lanes } from '../process/lanes.ts';
 import { run, type RunResult } from '../process/run.ts';
 import type { Inputs } from './inputs.ts';
 
@@ -12,7 +12,15 @@ export type MadeFiles = ReadonlyMap<string, string | Uint8Array>;
 /** No repository can hold a folder of this name, so made files put there clash with nothing. */
 export const SCRATCH = '.git/proviso';
 
-const renderSlots = pLimit(availableParallelism());
+const inLane = lanes({
+  width: Math.min(availableParallelism(), 4),
+  tickMilliseconds: 1000,
+  patience: 3,
+  longestWaitSeconds: LIMITS.renderWaitSeconds,
+});
+
+// Only its start is ever shown, and all of it is searched for secrets.
+const LONGEST_COMPLAINT = 64 * 1024;
 
 // No connection can be made to port 0, so a reference that the walk missed still fetches nothing.
 const NO_NETWORK = { HTTP_PROXY: '127.0.0.1:0', HTTPS_PROXY: '127.0.0.1:0', GIT_ALLOW_PROTOCOL: 'none' };
@@ -24,7 +32,7 @@ export function runRenderer(
   inputs: Inputs | undefined,
   made: MadeFiles = new Map(),
 ): Promise<RunResult> {
-  return renderSlots(async () => {
+  return inLane(async (signal) => {
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'proviso-render-')));
     try {
       await inputs?.writeTo(root);
@@ -35,8 +43,17 @@ export function runRenderer(
         writeFileSync(join(root, path), content);
       }
       const env = { PATH: process.env.PATH, HOME: join(root, SCRATCH, 'home'), ...NO_NETWORK };
-      const result = await run(program, args, { cwd: root, env, timeoutSeconds: LIMITS.renderSeconds });
-      return { ...result, stderr: result.stderr.replaceAll(`${root}/`, '').replaceAll(root, '.') };
+      const result = await run(program, args, {
+        cwd: root,
+        env,
+        signal,
+        timeoutSeconds: renderSecondsIn(process.env),
+        mostMemoryBytes: LIMITS.renderMemoryBytes,
+      });
+      return {
+        ...result,
+        stderr: result.stderr.slice(0, LONGEST_COMPLAINT).replaceAll(`${root}/`, '').replaceAll(root, '.'),
+      };
     } finally {
       rmSync(root, { recursive: true, force: true });
     }

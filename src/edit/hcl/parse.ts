@@ -1,4 +1,5 @@
 import type { Parser, TreeCursor } from 'web-tree-sitter';
+import { LIMITS } from '../../model/limits.ts';
 import { dedent, OPENING, unescapeTemplate, unquote } from './strings.ts';
 import {
   type Entry,
@@ -31,8 +32,13 @@ export function parseNative(parser: Parser, text: string): { root: Expression; t
   if (text.includes('\0')) throw faultAt(text, text.indexOf('\0'), 'a NUL character');
   const carriageReturn = text.search(/\r(?!\n)/);
   if (carriageReturn >= 0) throw faultAt(text, carriageReturn, 'a carriage return without a line feed');
-  const tree = parser.parse(masked(text));
-  if (!tree) throw new HclError('the parser gave up');
+  // Recovery from syntax errors takes quadratic time.
+  const deadline = performance.now() + LIMITS.hclSeconds * 1000;
+  const tree = parser.parse(masked(text), null, { progressCallback: () => performance.now() > deadline });
+  if (!tree) {
+    parser.reset();
+    throw new HclError(`text that takes more than ${LIMITS.hclSeconds} s to parse`);
+  }
   const cursor = tree.walk();
   try {
     const tokens: Token[] = [];

@@ -1,4 +1,5 @@
 import type { Parser } from 'web-tree-sitter';
+import { describeBytes, LIMITS } from '../../model/limits.ts';
 import { parseNative } from './parse.ts';
 import { OPENING, unescapeTemplate } from './strings.ts';
 import {
@@ -11,8 +12,6 @@ import {
   numberAt,
 } from './syntax.ts';
 
-const DEEPEST = 100;
-
 export class HclReader {
   readonly #parser: Parser;
 
@@ -22,6 +21,8 @@ export class HclReader {
 
   /** The name decides the syntax, as it does for Terraform. Throws HclError. */
   document(path: string, text: string, name = path): Document {
+    if (text.length > LIMITS.hclBytes)
+      throw new HclError(`more than ${describeBytes(LIMITS.hclBytes)} of text`);
     if (!name.endsWith('.json')) return { path, text, syntax: 'native', ...parseNative(this.#parser, text) };
     const syntax = /\.(?:tf|tofu)\.json$/.test(name) ? 'json-templates' : 'json';
     return this.reread({ path, syntax }, text);
@@ -61,7 +62,7 @@ export class HclReader {
     let next = 0;
     const read = (depth: number): Expression => {
       const { 0: token = '', index: start = 0 } = tokens[next++] ?? {};
-      if (depth > DEEPEST) throw faultAt(text, start, 'nesting too deep');
+      if (depth > LIMITS.yamlDepth) throw faultAt(text, start, 'nesting too deep');
       if (token !== '{' && token !== '[') return this.#scalar(token, start, hasTemplates);
       const items: Expression[] = [];
       while (!/^[}\]]/.test(tokens[next]?.[0] ?? ']')) items.push(read(depth + 1));

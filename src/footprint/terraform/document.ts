@@ -1,4 +1,5 @@
 import { ProvisoError } from '../../model/errors.ts';
+import { checkDepth } from '../../model/json-depth.ts';
 import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../model/json.ts';
 import type { Plan, ResourceFact } from '../../model/terraform.ts';
 import { count, listed, quoted } from '../../model/words.ts';
@@ -45,6 +46,7 @@ export function asPlan(json: unknown): JsonObject {
   const first: unknown = Array.isArray(json) ? json[0] : json;
   if (isObject(first) && '@level' in first) throw refuse('it is the log of a command run with `-json`');
   if (!isObject(json)) throw refuse('it is not a JSON object');
+  checkDepth(json);
   const version = stringAt(json, 'format_version');
   if (version !== undefined && !/^[01]\.\d+$/.test(version)) {
     const named = /^[\d.]{1,10}$/.test(version) ? ` ${version},` : '';

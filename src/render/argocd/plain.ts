@@ -7,7 +7,7 @@ import { looksNamespaced, placed } from '../../model/scope.ts';
 import type { SourceFile } from '../../model/source.ts';
 import { quoted } from '../../model/words.ts';
 import { objectsIn, readYaml } from '../documents.ts';
-import type { Inputs } from '../inputs.ts';
+import { boundedReader, type Inputs } from '../inputs.ts';
 import type { Chunk } from '../rendering.ts';
 import { emptySource, type Source } from '../source.ts';
 import type { Expand } from './environment.ts';
@@ -40,9 +40,12 @@ export async function plainSource(
     });
   }
   const jsonnet = await jsonnetPrograms(programs, folder.path, valueAt(directory, 'jsonnet'), expand, inputs);
-  const read = async (entry: Entry): Promise<SourceFile[]> =>
-    (await snapshot.bytes(entry)).includes(SKIP_MARK) ? [] : [await readYaml(snapshot, entry)];
-  const readAll = async (): Promise<SourceFile[]> => (await Promise.all(manifests.map(read))).flat();
+  async function readAll(): Promise<SourceFile[]> {
+    const bytesOf = boundedReader(snapshot);
+    const read = async (entry: Entry): Promise<SourceFile[]> =>
+      (await bytesOf(entry)).includes(SKIP_MARK) ? [] : [await readYaml(snapshot, entry)];
+    return (await Promise.all(manifests.map(read))).flat();
+  }
   return {
     ...emptySource(inputs),
     settings: [manifests.map(({ path }) => path), programs, jsonnet.args],

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
+import pLimit from 'p-limit';
 import type { TargetConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { checkCount, LIMITS } from '../../model/limits.ts';
 import { identityOf, type KubeObject } from '../../model/object.ts';
 import type { Target } from '../../model/target.ts';
 import { compareText, quoted } from '../../model/words.ts';
@@ -36,12 +38,10 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
   const templates = await declaringTemplates(snapshot, unreadable);
   const declaring = new Set([...written.map(({ file }) => file), ...templates]);
   const clusterFor = clusterFinder(written);
-  const asWritten = await Promise.all(
-    written.map(async (one) => ({
-      file: one.file,
-      ...(await targetsDeclaredBy(one, [one.file], clusterFor(one.file), explorer)),
-    })),
-  );
+  const asWritten = await declaredBy(written, async (one) => ({
+    file: one.file,
+    ...(await targetsDeclaredBy(one, [one.file], clusterFor(one.file), explorer)),
+  }));
 
   const declarationsIn = async (target: Target): Promise<string[]> =>
     declaring.size === 0
@@ -66,6 +66,7 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
   async function add({ targets, notFollowed: reasons }: Declared): Promise<void> {
     for (const reason of reasons) notFollowed.add(reason);
     const fresh = targets.filter((target) => !found.has(target.id) && found.set(target.id, target));
+    checkTargets(found.size);
     const children = await Promise.all(fresh.map(childrenOf));
     for (const declared of children.flat()) await add(declared);
   }
@@ -82,7 +83,7 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
     const held = rendered
       .filter(declaresTargets)
       .map((object) => ({ object, holder: { owner: { part: { target: target.id }, object }, path: [] } }));
-    return Promise.all(held.map((one) => targetsDeclaredBy(one, [], cluster, explorer)));
+    return declaredBy(held, (one) => targetsDeclaredBy(one, [], cluster, explorer));
   }
 
   await add({ targets: [...configured, ...bootstraps], notFollowed: [] });
@@ -100,7 +101,26 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
     withNames(wantsFolders ? await folderTargets(snapshot) : discovered),
     entries,
   );
+  checkTargets(targets.length);
   return { targets: targets.toSorted((a, b) => compareText(a.name, b.name)), notFollowed: [...notFollowed] };
+}
+
+function checkTargets(amount: number): void {
+  checkCount(amount, LIMITS.targets, 'the repository has', 'targets');
+}
+
+/** A few at a time, since each ApplicationSet can make thousands. */
+function declaredBy<From, To extends Declared>(
+  all: From[],
+  expand: (one: From) => Promise<To>,
+): Promise<To[]> {
+  let amount = 0;
+  return pLimit(8).map(all, async (one) => {
+    checkTargets(amount);
+    const declared = await expand(one);
+    amount += declared.targets.length;
+    return declared;
+  });
 }
 
 /** Kustomizations of one name in two folders are for two clusters, whatever the folders are called. */

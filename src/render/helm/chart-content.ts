@@ -1,13 +1,15 @@
 import { ProvisoError } from '../../model/errors.ts';
 import { merged } from '../../model/json-edit.ts';
 import { isObject, type JsonObject, type JsonPath, listAt, stringAt } from '../../model/json.ts';
+import { checkCount, LIMITS } from '../../model/limits.ts';
+import { type YamlBudget, yamlBudget } from '../../model/yaml-budget.ts';
 import { parseYaml } from '../../model/yaml.ts';
 
 /** A chart with its dependencies, by path from its root. */
 export type ChartFiles = ReadonlyMap<string, Uint8Array>;
 
-export function valuesIn(text: string, source: string): JsonObject {
-  const values = parseYaml(text, source, { lastKeyWins: true }).flatMap(({ value }) =>
+export function valuesIn(text: string, source: string, budget?: YamlBudget): JsonObject {
+  const values = parseYaml(text, source, { lastKeyWins: true, budget }).flatMap(({ value }) =>
     value === null ? [] : [value],
   );
   if (!values.every(isObject)) throw new ProvisoError('bad-yaml', `${source}: values must be a map`);
@@ -26,15 +28,17 @@ export function templatesOf(chart: ChartFiles, prefix = /(?:^|\/)templates\/(?!t
 }
 
 /** The chart's defaults, with each subchart's under its name or alias. */
-export function defaultsOf(chart: ChartFiles, root = ''): JsonObject {
-  const own = valuesIn(textOf(chart, `${root}values.yaml`), 'values.yaml');
+export function defaultsOf(chart: ChartFiles, root = '', tally = { ...yamlBudget(), charts: 0 }): JsonObject {
+  // Each alias counts, since aliases of aliases multiply.
+  checkCount(tally.charts++, LIMITS.subcharts, 'its chart has', 'subcharts');
+  const own = valuesIn(textOf(chart, `${root}values.yaml`), 'values.yaml', tally);
   const subcharts = listAt(
-    valuesIn(textOf(chart, `${root}Chart.yaml`), 'Chart.yaml'),
+    valuesIn(textOf(chart, `${root}Chart.yaml`), 'Chart.yaml', tally),
     'dependencies',
   ).flatMap((dependency) => {
     const name = stringAt(dependency, 'name');
     return name && chart.has(`${root}charts/${name}/Chart.yaml`)
-      ? [[stringAt(dependency, 'alias') ?? name, defaultsOf(chart, `${root}charts/${name}/`)] as const]
+      ? [[stringAt(dependency, 'alias') ?? name, defaultsOf(chart, `${root}charts/${name}/`, tally)] as const]
       : [];
   });
   return merged(Object.fromEntries(subcharts), own);

@@ -3,15 +3,16 @@ import type { Entry } from '../../git/snapshot.ts';
 import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { type Json, listAt, stringAt } from '../../model/json.ts';
+import { checkCount, describeBytes, LIMITS } from '../../model/limits.ts';
 import type { ChartRef } from '../../model/source.ts';
 import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
-import { type Inputs, isInside } from '../inputs.ts';
+import { boundedReader, type Inputs, isInside, type Reader } from '../inputs.ts';
 import type { BuildContext } from '../source.ts';
 import type { ChartFiles } from './chart-content.ts';
 import { idleFiles } from './idle-files.ts';
 
-type Loader = (context: BuildContext) => Promise<ChartFiles>;
+type Loader = (context: BuildContext, read?: Reader) => Promise<ChartFiles>;
 
 const DEEPEST_DEPENDENCY = 8;
 const PACKED = /^(charts\/[^/]+?)(?:-v?\d+\.\d+[^/]*)?\.tgz$/;
@@ -76,16 +77,27 @@ export async function planChart(chart: ChartRef, inputs: Inputs, depth = 0): Pro
       await planChart(needed, inputs, depth + 1),
     );
   }
-  return async (context) => {
-    const mine = [...own].map(async ([path, entry]) => [[path, await snapshot.bytes(entry)] as const]);
+  return async (context, read = boundedReader(snapshot)) => {
+    const mine = [...own].map(async ([path, entry]) => [[path, await read(entry)] as const]);
     const theirs = [...dependencies].map(async ([name, load]) =>
-      [...(await load(context))].map(([path, bytes]) => [`charts/${name}/${path}`, bytes] as const),
+      [...(await load(context, read))].map(([path, bytes]) => [`charts/${name}/${path}`, bytes] as const),
     );
     const files = new Map<string, Uint8Array>((await Promise.all([...mine, ...theirs])).flat());
     if (own.keys().some((path) => path.endsWith('.tgz')))
       await (await import('../../helm/archive.ts')).unpackSubcharts(files);
+    checkCount(files.size, LIMITS.filesPerTarget, 'its chart has', 'files');
+    checkChartSize(files.values().reduce((sum, bytes) => sum + bytes.length, 0));
     return files;
   };
+}
+
+/** A fetched dependency is held once, but written out for each name that it goes by. */
+function checkChartSize(bytes: number): void {
+  if (bytes > LIMITS.renderedBytes)
+    throw new ProvisoError(
+      'too-large',
+      `its chart and dependencies add up to more than ${describeBytes(LIMITS.renderedBytes)}`,
+    );
 }
 
 async function filesBelow(folder: string, inputs: Inputs, depth = 0): Promise<Map<string, Entry>> {

@@ -2,6 +2,8 @@ import { diffFields, locate } from '../../model/field-diff.ts';
 import { withValue } from '../../model/json-edit.ts';
 import { isObject, type Json } from '../../model/json.ts';
 import { RANDOM_MARK } from '../../model/release.ts';
+import { inTurns } from '../../model/turns.ts';
+import { yamlBudget } from '../../model/yaml-budget.ts';
 import { parseYaml } from '../../model/yaml.ts';
 
 const TOKEN = /([A-Za-z\d+/]+=*)/;
@@ -10,12 +12,13 @@ const MOMENT = /(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:\.\d+)?(?: [+-]\d{4} [\
 const PEM = /-----BEGIN [A-Z ]+-----[\sA-Za-z\d+/=]*-----END [A-Z ]+-----/g;
 
 /** The documents of one rendering, with a fixed mark wherever a second rendering of the same input differs. */
-export function withoutRandom(first: string[], second: string[], source: string): string[] {
-  return first.map((text, index) => {
+export function withoutRandom(first: string[], second: string[], source: string): Promise<string[]> {
+  const budget = yamlBudget();
+  const masking = first.values().map((text, index) => {
     const twin = second[index];
     if (twin === undefined || twin === text) return text;
     const [one, other] = [text, twin].map(
-      (document) => parseYaml(document, source, { lastKeyWins: true })[0]?.value,
+      (document) => parseYaml(document, source, { lastKeyWins: true, budget })[0]?.value,
     );
     if (!isObject(one)) return text;
     const masked = diffFields(one, other).reduce(
@@ -25,6 +28,7 @@ export function withoutRandom(first: string[], second: string[], source: string)
     );
     return `${JSON.stringify(masked, null, 1)}\n`;
   });
+  return inTurns(masking);
 }
 
 /** Word by word where it can, so that a real change beside a random value still shows. */

@@ -10,8 +10,8 @@ import { withoutRandom } from './random-values.ts';
 import { helmTemplate } from './template.ts';
 
 const RANDOM =
-  /\{\{[^}]*\b(?:rand[A-Z]\w+|uuidv4|gen(?:CA|PrivateKey|\w*Cert)\w*|htpasswd|bcrypt|encryptAES|shuffle|now)\b/;
-const CLOCK = /\{\{[^}]*\bnow\b/;
+  /\b(?:rand[A-Z]\w+|uuidv4|gen(?:CA|PrivateKey|\w*Cert)\w*|htpasswd|bcrypt|encryptAES|shuffle|now)\b/;
+const CLOCK = /\bnow\b/;
 
 /** What Helm renders for a release. Flux can put other values files in place of the chart's own. */
 export async function helmSource(release: Release, inputs: Inputs, usesDefaults = true): Promise<Source> {
@@ -32,19 +32,20 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
       const asksCluster = /\.Capabilities\b|^kubeVersion:/m.test(
         `${templates}\n${textOf(chart, 'Chart.yaml')}`,
       );
+      const actions = templates.match(/\{\{[^}]*/g)?.join('\n') ?? '';
       const flags = asksCluster ? await capabilityFlags(context) : [];
       const rendering = helmTemplate(release, chart, flags);
       // What differs between two renderings of the same input is not a change.
       const again = async (): Promise<string> => {
-        if (CLOCK.test(templates)) await rendering.then(() => sleep(1000));
+        if (CLOCK.test(actions)) await rendering.then(() => sleep(1000));
         return helmTemplate(release, chart, flags);
       };
-      const [first, second] = await Promise.all([rendering, RANDOM.test(templates) ? again() : undefined]);
+      const [first, second] = await Promise.all([rendering, RANDOM.test(actions) ? again() : undefined]);
       const source = `the output of chart ${release.name}`;
       const documents = documentsOf(first);
-      return (second === undefined ? documents : withoutRandom(documents, documentsOf(second), source)).map(
-        (text) => chunkOf(text, source),
-      );
+      return (
+        second === undefined ? documents : await withoutRandom(documents, documentsOf(second), source)
+      ).map((text) => chunkOf(text, source));
     },
     async files(context) {
       const chart = await attempt(load(context));

@@ -44,7 +44,10 @@ export async function helmTemplate(release: Release, chart: ChartFiles, flags: s
     made,
   );
   if (status === 0) return stdout.toString();
-  const complaint = stderr.replace(/^[^]*?Error: /, '').replace(/\n+Use --debug[^]*/, '');
+  const complaint = stderr
+    .replace(/^[^]*?Error: /, '')
+    .replace(/\nUse --debug[^]*/, '')
+    .trimEnd();
   const safe = redact(complaint, valuesToHide(release, chart));
   throw new ProvisoError('bad-yaml', `helm template failed: ${clipped(safe, 600)}`);
 }

@@ -49,7 +49,7 @@ export async function kustomizeSource(
       if (!(output instanceof ProvisoError))
         return documentsOf(output).map((text) => chunkOf(text, `the output of kustomize build ${folder}`));
       // Our own reader names the file and line of a syntax error, which Kustomize often does not.
-      await read([...graph.manifests, ...graph.patches]);
+      for (const entry of [...graph.manifests, ...graph.patches]) await readYaml(snapshot, entry);
       throw output;
     },
     async files() {

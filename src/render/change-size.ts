@@ -1,0 +1,68 @@
+import type { Entry, Snapshot } from '../git/snapshot.ts';
+import { attempt, ProvisoError } from '../model/errors.ts';
+import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
+import { inTurns } from '../model/turns.ts';
+import { mostTokensIn, yamlBudget } from '../model/yaml-budget.ts';
+import { yamlDocuments } from '../model/yaml.ts';
+import { MANIFEST } from './documents.ts';
+
+const READ_AT_ONCE = 8;
+
+/**
+ * Refuses a change that is too large as a whole. A push of a few kilobytes can hold millions of paths, or
+ * thousands of files that are each just within their own limits, so this comes before anything lists or reads them.
+ */
+export async function checkChangeSize(base: Snapshot, head: Snapshot): Promise<void> {
+  const files = await newContent(base, head);
+  const manifests: [path: string, bytes: Buffer][] = [];
+  let total = 0;
+  for (let start = 0; start < files.length; start += READ_AT_ONCE) {
+    const read = async (entry: Entry): Promise<void> => {
+      const bytes = await attempt(head.bytes(entry));
+      // A file that is too large by itself is reported by whoever needs it.
+      if (bytes instanceof ProvisoError) return void (total += isTooLarge(bytes) ? LIMITS.fileBytes : 0);
+      total += bytes.length;
+      if (MANIFEST.test(entry.path)) manifests.push([entry.path, bytes]);
+    };
+    await Promise.all(files.slice(start, start + READ_AT_ONCE).map(read));
+    if (total > LIMITS.changedBytes)
+      throw new ProvisoError(
+        'too-large',
+        `its files add up to more than ${describeBytes(LIMITS.changedBytes)}`,
+      );
+  }
+  if (manifests.reduce((sum, [, bytes]) => sum + mostTokensIn(bytes), 0) <= LIMITS.yamlTokens) return;
+  const budget = yamlBudget();
+  const parse = async (path: string, bytes: Buffer): Promise<unknown> =>
+    inTurns(yamlDocuments(bytes.toString(), path, { lastKeyWins: true, budget }).map(() => null));
+  for (const [path, bytes] of manifests) {
+    // So is one that is not YAML, as a chart's template need not be.
+    await attempt(parse(path, bytes));
+    checkCount(LIMITS.yamlTokens - budget.tokens, LIMITS.yamlTokens, 'its files hold', 'tokens of YAML');
+  }
+}
+
+async function entriesOf(snapshot: Snapshot, entry: Entry | undefined): Promise<Entry[]> {
+  return entry?.type === 'folder' ? snapshot.list(entry.path) : [];
+}
+
+/** The files that the head adds or alters. */
+async function newContent(base: Snapshot, head: Snapshot): Promise<Entry[]> {
+  const files: Entry[] = [];
+  let changed = 0;
+  async function compare(oldFolder: Entry | undefined, newFolder: Entry | undefined): Promise<void> {
+    const [before, after] = await Promise.all([entriesOf(base, oldFolder), entriesOf(head, newFolder)]);
+    const old = new Map(before.map((entry) => [entry.path, entry]));
+    const current = new Map(after.map((entry) => [entry.path, entry]));
+    for (const path of new Set([...old.keys(), ...current.keys()])) {
+      const [from, to] = [old.get(path), current.get(path)];
+      if (from?.oid === to?.oid && from?.mode === to?.mode) continue;
+      checkCount(++changed, LIMITS.changedPaths, 'it touches', 'files and folders');
+      checkCount(path.length, LIMITS.pathLength, 'a path in it has', 'characters');
+      if (to?.type === 'file') files.push(to);
+      if (from?.type === 'folder' || to?.type === 'folder') await compare(from, to);
+    }
+  }
+  await compare(await base.entry(''), await head.entry(''));
+  return files;
+}
