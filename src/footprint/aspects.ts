@@ -8,10 +8,11 @@ import type { Observation } from '../model/observation.ts';
 import { isEncrypted } from '../model/redact.ts';
 import { readsFrom, referencesOf } from '../model/references.ts';
 import { podTemplateOf, workloadKindOf } from '../model/workload.ts';
-import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
+import { AUTOSCALER_KIND_NAMES, type World } from '../model/world.ts';
 import { foreignVolumesOf, grantsPrivilege, nodeAccessOf, privilegedPartOf } from './privileges.ts';
 import { changesContent } from './readers.ts';
-import { admissionsOf, selecting, selects } from './selection.ts';
+import { workloadsReading } from './readers.ts';
+import { admissionsOf, selectedBy, selecting } from './selection.ts';
 
 /** Keys that describe and do nothing, although their prefix is a controller's. */
 const DESCRIPTIVE =
@@ -97,7 +98,7 @@ function changesPrivilegedCode(old: Json | undefined, next: Json | undefined): b
 
 /** What it reads may be a script. */
 function hasPrivilegedReader(object: KubeObject, world: World): boolean {
-  return world.after.list(WORKLOAD_KIND_NAMES, refOf(object).namespace).some((workload) => {
+  return workloadsReading(object, world.after).some((workload) => {
     const part = privilegedPartOf(podTemplateOf(workload));
     return part && readsFrom({ ...part, apiVersion: 'v1', kind: 'Pod', metadata: {} }, object).length > 0;
   });
@@ -197,11 +198,10 @@ function newWorkload(workload: KubeObject, world: World): Aspect[] {
   const template = podTemplateOf(workload);
   const hasAccount = referencesOf(workload).some(({ kind }) => kind === 'ServiceAccount');
   const directs = keysIn({ path: [], from: undefined, to: template?.metadata }, 0).some(isPodDirective);
-  const others = world.before
-    .list(WORKLOAD_KIND_NAMES, refOf(workload).namespace)
-    .filter((other) => identityOf(other) !== identityOf(workload));
   const takesTraffic = selecting(workload, world.before).some(
-    (one) => one.kind === 'Service' && others.some((other) => selects(one, other)),
+    (one) =>
+      one.kind === 'Service' &&
+      selectedBy(one, world.before).some((other) => identityOf(other) !== identityOf(workload)),
   );
   return [
     'workload',

@@ -2,13 +2,13 @@ import type { Dependent } from '../model/facts.ts';
 import { numberAt } from '../model/json.ts';
 import { identityOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { isReferable, readsFrom } from '../model/references.ts';
+import { isReferable } from '../model/references.ts';
 import { isPruned } from '../model/sync-options.ts';
 import { compareText, distinct } from '../model/words.ts';
-import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
+import type { World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
-import { changesContent, holdsContent, restartOf } from './readers.ts';
-import { hostsFor, selecting, selects } from './selection.ts';
+import { changesContent, holdsContent, restartOf, workloadsReading } from './readers.ts';
+import { hostsFor, routesNaming, selectedBy, selecting } from './selection.ts';
 import { autoscalerOf } from './workload-size.ts';
 
 const RELATIONS: Record<string, Dependent['relation']> = {
@@ -87,9 +87,8 @@ function aroundService({ object }: Observation, world: World, movementOf: Moveme
 }
 
 function routesTo(service: KubeObject, of: KubeObject, world: World, stranded: boolean): Dependent[] {
-  const { namespace, name } = refOf(service);
-  return world.after.list(['Ingress', 'HTTPRoute'], namespace).flatMap((route) => {
-    const hosts = distinct(hostsFor(route, name));
+  return routesNaming(service, world.after).flatMap((route) => {
+    const hosts = distinct(hostsFor(route, refOf(service).name));
     return hosts.length > 0 ? [dependent(route, of, 'routes', { hosts, stranded })] : [];
   });
 }
@@ -108,15 +107,14 @@ function routesWithin({ object, contents }: Observation): Dependent[] {
 /** It has pods now, and will have none. */
 function isStranded(service: KubeObject, world: World, movementOf: MovementFinder): boolean {
   const { namespace, name } = refOf(service);
-  const backs =
-    (selector: KubeObject | undefined, side: 'from' | 'to') =>
+  const runs =
+    (side: 'from' | 'to') =>
     (workload: KubeObject): boolean =>
-      selects(selector, workload) &&
+      !workload.kind.endsWith('Job') &&
       (movementOf(workload, world)?.[side] ?? numberAt(workload, 'spec', 'replicas') ?? 1) > 0;
-  const kinds = WORKLOAD_KIND_NAMES.filter((kind) => !kind.endsWith('Job'));
   return (
-    world.before.list(kinds, namespace).some(backs(world.before.get('Service', namespace, name), 'from')) &&
-    !world.after.list(kinds, namespace).some(backs(service, 'to'))
+    selectedBy(world.before.get('Service', namespace, name), world.before).some(runs('from')) &&
+    !selectedBy(service, world.after).some(runs('to'))
   );
 }
 
@@ -124,11 +122,8 @@ function readersOf(seen: Observation, world: World, movementOf: MovementFinder):
   const { object, before, after } = seen;
   const keepsContent = holdsContent(object) && before && after && !changesContent(seen);
   if (!isReferable(object) || keepsContent) return [];
-  return world.after
-    .list(WORKLOAD_KIND_NAMES, refOf(object).namespace)
-    .filter(
-      (workload) => workload.metadata.ownerReferences === undefined && readsFrom(workload, object).length > 0,
-    )
+  return workloadsReading(object, world.after)
+    .filter((workload) => workload.metadata.ownerReferences === undefined)
     .map((workload) =>
       dependent(workload, object, 'reads', { restartedBy: restartOf(object, movementOf(workload, world)) }),
     );

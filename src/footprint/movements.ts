@@ -1,9 +1,8 @@
 import { identityOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { readsFrom } from '../model/references.ts';
 import { isPruned } from '../model/sync-options.ts';
-import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES } from '../model/world.ts';
-import { changesContent, isReloadedBy } from './readers.ts';
+import { AUTOSCALER_KIND_NAMES } from '../model/world.ts';
+import { changesContent, workloadsReloadedBy } from './readers.ts';
 import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size.ts';
 import { type Movement, movementOf } from './workload.ts';
 
@@ -75,10 +74,12 @@ function takenAlong(part: ObservedTarget, seen: Observation): Pull[] {
 
 function reloaded(part: ObservedTarget, seen: Observation): Pull[] {
   if (!changesContent(seen)) return [];
-  return part.world.after
-    .list(WORKLOAD_KIND_NAMES, refOf(seen.object).namespace)
-    .filter((workload) => isReloadedBy(workload, seen.object, readsFrom(workload, seen.object).length > 0))
-    .map((workload) => ({ part, seen: standing(workload), cause: 'reloader', restarts: true }));
+  return workloadsReloadedBy(seen.object, part.world.after).map((workload) => ({
+    part,
+    seen: standing(workload),
+    cause: 'reloader',
+    restarts: true,
+  }));
 }
 
 /** New bounds move a workload at once if it is outside them. */

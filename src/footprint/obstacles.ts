@@ -6,9 +6,10 @@ import { redact } from '../model/redact.ts';
 import { isReferable, readsFrom, type Reference, referencesOf } from '../model/references.ts';
 import { hasStandIn } from '../model/release.ts';
 import { clipped, quoted } from '../model/words.ts';
-import { WORKLOAD_KIND_NAMES, type World } from '../model/world.ts';
+import { type World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
+import { workloadsReading } from './readers.ts';
 import { isParallel } from './rollout.ts';
 import { imageChanges, makesPods } from './workload.ts';
 
@@ -69,7 +70,7 @@ export function brokenReaders({ observations, world }: ObservedTarget): Obstacle
     .filter(({ object, before }) => before && isReferable(object))
     .flatMap(({ object }) => {
       const { namespace } = refOf(object);
-      return world.after.list(WORKLOAD_KIND_NAMES, namespace).flatMap((workload) =>
+      return workloadsReading(object, world.after).flatMap((workload) =>
         (workload.kind === 'Job' ? [] : readsFrom(workload, object))
           .filter(
             (reference) =>

@@ -1,10 +1,39 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Dependent } from '../model/facts.ts';
 import { diffFields } from '../model/field-diff.ts';
-import { objectAt, stringAt } from '../model/json.ts';
+import { type JsonObject, objectAt, stringAt } from '../model/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
+import { referencesOf } from '../model/references.ts';
+import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../model/world.ts';
 import { type Movement, templateOf } from './workload.ts';
+
+const BY_REFERENCE: Index = {
+  kinds: WORKLOAD_KIND_NAMES,
+  keysOf: (workload) => referencesOf(workload).map(({ kind, name }) => `${kind}/${name}`),
+};
+
+const BY_RELOAD_LIST: Index = {
+  kinds: WORKLOAD_KIND_NAMES,
+  keysOf: (workload) =>
+    ['configmap', 'secret'].flatMap((kind) =>
+      namesIn(annotationsOf(workload), `${kind}.reloader.stakater.com/reload`),
+    ),
+};
+
+/** The workloads whose pods need this object in order to start. */
+export function workloadsReading(object: KubeObject, objects: ObjectSet): KubeObject[] {
+  const { kind, namespace, name } = refOf(object);
+  return objects.under(BY_REFERENCE, namespace, `${kind}/${name}`);
+}
+
+export function workloadsReloadedBy(changed: KubeObject, objects: ObjectSet): KubeObject[] {
+  const { namespace, name } = refOf(changed);
+  const readers = new Set(workloadsReading(changed, objects));
+  return [...readers.union(new Set(objects.under(BY_RELOAD_LIST, namespace, name)))].filter((workload) =>
+    isReloadedBy(workload, changed, readers.has(workload)),
+  );
+}
 
 export function holdsContent({ kind }: { kind: string }): boolean {
   return kind === 'ConfigMap' || kind === 'Secret';
@@ -21,28 +50,35 @@ export function changesContent({ object, before, after }: Observation): boolean 
 }
 
 /** Stakater's Reloader restarts a workload by annotations on it or on its pods. */
-export function isReloadedBy(workload: KubeObject, changed: KubeObject, readsIt: boolean): boolean {
+function isReloadedBy(workload: KubeObject, changed: KubeObject, readsIt: boolean): boolean {
   if (
     workload.kind.endsWith('Job') ||
     stringAt(changed.metadata, 'annotations', 'reloader.stakater.com/ignore') === 'true'
   )
     return false;
-  const annotations = {
-    ...objectAt(templateOf(workload), 'metadata', 'annotations'),
-    ...objectAt(workload.metadata, 'annotations'),
-  };
+  const annotations = annotationsOf(workload);
   const own = `${changed.kind.toLowerCase()}.reloader.stakater.com`;
   const isOn = (key: string): boolean => annotations[key] === 'true';
   const isMatch =
     isOn('reloader.stakater.com/search') &&
     stringAt(changed.metadata, 'annotations', 'reloader.stakater.com/match') === 'true';
-  const isListedIn = (key: string): boolean =>
-    (stringAt(annotations, key) ?? '').split(',').some((name) => name.trim() === refOf(changed).name);
+  const isListedIn = (key: string): boolean => namesIn(annotations, key).includes(refOf(changed).name);
   if (isListedIn(`${changed.kind.toLowerCase()}s.exclude.reloader.stakater.com/reload`)) return false;
   return (
     isListedIn(`${own}/reload`) ||
     (readsIt && (isOn('reloader.stakater.com/auto') || isOn(`${own}/auto`) || isMatch))
   );
+}
+
+function annotationsOf(workload: KubeObject): JsonObject {
+  return {
+    ...objectAt(templateOf(workload), 'metadata', 'annotations'),
+    ...objectAt(workload.metadata, 'annotations'),
+  };
+}
+
+function namesIn(annotations: JsonObject, key: string): string[] {
+  return (stringAt(annotations, key)?.split(',') ?? []).map((name) => name.trim());
 }
 
 /** How a reader of a changed ConfigMap or Secret comes to restart; null if it goes on with the old value. */

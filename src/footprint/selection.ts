@@ -1,7 +1,7 @@
 import { nodesOf } from '../model/json-edit.ts';
-import { type Json, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
+import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
-import type { ObjectSet } from '../model/world.ts';
+import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../model/world.ts';
 import { templateOf } from './workload.ts';
 
 const SELECTORS: Record<string, (object: KubeObject) => Json | undefined> = {
@@ -14,14 +14,43 @@ const SELECTORS: Record<string, (object: KubeObject) => Json | undefined> = {
   PodDisruptionBudget: (budget) => valueAt(budget, 'spec', 'selector') ?? undefined,
 };
 
-export function selects(object: KubeObject | undefined, workload: KubeObject | null | undefined): boolean {
-  return matches(object && SELECTORS[object.kind]?.(object), workload);
+/** The key of a selector that asks for no label by its value, and that any pod may therefore match. */
+const ANY = '';
+
+const BY_WANTED_LABEL: Index = { kinds: Object.keys(SELECTORS), keysOf: wantedLabelsOf };
+const BY_POD_LABEL: Index = { kinds: WORKLOAD_KIND_NAMES, keysOf: offeredLabelsOf };
+const BY_BACKEND: Index = {
+  kinds: ['Ingress', 'HTTPRoute'],
+  keysOf: (route) =>
+    nodesOf(route.spec)
+      .flatMap(([path, value]) => (path.at(-1) === 'name' && typeof value === 'string' ? [value] : []))
+      .toArray(),
+};
+
+function wantedLabelsOf(object: KubeObject): string[] {
+  const pairs = pairsOf(objectAt(SELECTORS[object.kind]?.(object), 'matchLabels'));
+  return pairs.length > 0 ? pairs : [ANY];
 }
 
-function matches(selector: Json | undefined, workload: KubeObject | null | undefined): boolean {
-  const template = templateOf(workload);
-  if (selector === undefined || !template) return false;
-  const labels = objectAt(workload?.kind === 'Pod' ? workload : template, 'metadata', 'labels') ?? {};
+function offeredLabelsOf(workload: KubeObject): string[] {
+  return [ANY, ...pairsOf(podLabelsOf(workload))];
+}
+
+function pairsOf(labels: JsonObject = {}): string[] {
+  return Object.entries(labels).map((pair) => JSON.stringify(pair));
+}
+
+function podLabelsOf(workload: KubeObject): JsonObject {
+  return objectAt(workload.kind === 'Pod' ? workload : templateOf(workload), 'metadata', 'labels') ?? {};
+}
+
+function selects(object: KubeObject, workload: KubeObject): boolean {
+  return matches(SELECTORS[object.kind]?.(object), workload);
+}
+
+function matches(selector: Json | undefined, workload: KubeObject): boolean {
+  if (selector === undefined || !templateOf(workload)) return false;
+  const labels = podLabelsOf(workload);
   const holds = (expression: Json): boolean => {
     const value = stringAt(labels, stringAt(expression, 'key') ?? '');
     const operator = stringAt(expression, 'operator') ?? '';
@@ -41,8 +70,23 @@ function matches(selector: Json | undefined, workload: KubeObject | null | undef
 /** The Services, NetworkPolicies and disruption budgets that select a workload's pods. */
 export function selecting(workload: KubeObject | null | undefined, objects: ObjectSet): KubeObject[] {
   return workload
-    ? objects.list(Object.keys(SELECTORS), refOf(workload).namespace).filter((one) => selects(one, workload))
+    ? objects
+        .under(BY_WANTED_LABEL, refOf(workload).namespace, ...offeredLabelsOf(workload))
+        .filter((one) => selects(one, workload))
     : [];
+}
+
+export function selectedBy(object: KubeObject | undefined, objects: ObjectSet): KubeObject[] {
+  return object
+    ? objects
+        .under(BY_POD_LABEL, refOf(object).namespace, ...wantedLabelsOf(object))
+        .filter((workload) => selects(object, workload))
+    : [];
+}
+
+/** The Ingresses and HTTPRoutes that may send traffic to a Service. */
+export function routesNaming(service: KubeObject, objects: ObjectSet): KubeObject[] {
+  return objects.under(BY_BACKEND, refOf(service).namespace, refOf(service).name);
 }
 
 /** The rules of NetworkPolicies that name a workload's pods as a peer, and so let them through. */

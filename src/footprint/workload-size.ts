@@ -6,7 +6,7 @@ import { annotationOf, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 import type { WorkloadKind } from '../model/workload.ts';
-import { AUTOSCALER_KIND_NAMES, type ObjectSet } from '../model/world.ts';
+import { AUTOSCALER_KIND_NAMES, type Index, type ObjectSet } from '../model/world.ts';
 import { isPaused } from './rollout.ts';
 
 export interface Size {
@@ -23,12 +23,15 @@ export function scaleTargetOf(autoscaler: KubeObject): { kind: string; name: str
   return { kind: stringAt(reference, 'kind') ?? 'Deployment', name: stringAt(reference, 'name') ?? '' };
 }
 
+const BY_SCALE_TARGET: Index = {
+  kinds: AUTOSCALER_KIND_NAMES,
+  keysOf: (autoscaler) => [scaleTargetOf(autoscaler)].map(({ kind, name }) => `${kind}/${name}`),
+};
+
 /** The KEDA ScaledObject or the HorizontalPodAutoscaler that scales a workload. */
 export function autoscalerOf(workload: KubeObject, objects: ObjectSet): KubeObject | undefined {
   const { kind, namespace, name } = refOf(workload);
-  return objects
-    .list(AUTOSCALER_KIND_NAMES, namespace)
-    .find((one) => scaleTargetOf(one).name === name && scaleTargetOf(one).kind === kind);
+  return objects.under(BY_SCALE_TARGET, namespace, `${kind}/${name}`)[0];
 }
 
 export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autoscaler']> {

@@ -1,8 +1,17 @@
 import { type KubeObject, refOf } from './object.ts';
 
+/** A way to look objects up, so that a large change does not compare each object with every other. */
+export interface Index {
+  kinds: readonly string[];
+  keysOf(object: KubeObject): string[];
+}
+
+type Keyed = Map<string, { object: KubeObject }[]>;
+
 /** Objects by kind, namespace and name. */
 export class ObjectSet {
   readonly #byPlace = new Map<string, Map<string, KubeObject>>();
+  readonly #indexed = new Map<Index, Map<string | null, Keyed>>();
 
   constructor(objects: Iterable<KubeObject> = []) {
     for (const object of objects) this.add(object);
@@ -11,11 +20,13 @@ export class ObjectSet {
   add(object: KubeObject): void {
     const { kind, namespace, name } = refOf(object);
     const place = `${kind}/${namespace}`;
+    this.#indexed.clear();
     this.#byPlace.set(place, (this.#byPlace.get(place) ?? new Map<string, KubeObject>()).set(name, object));
   }
 
   delete(object: KubeObject): void {
     const { kind, namespace, name } = refOf(object);
+    this.#indexed.clear();
     this.#byPlace.get(`${kind}/${namespace}`)?.delete(name);
   }
 
@@ -25,6 +36,21 @@ export class ObjectSet {
 
   list(kinds: readonly string[], namespace: string | null): KubeObject[] {
     return kinds.flatMap((kind) => [...(this.#byPlace.get(`${kind}/${namespace}`)?.values() ?? [])]);
+  }
+
+  /** The objects that an index has under any of these keys. */
+  under(index: Index, namespace: string | null, ...keys: string[]): KubeObject[] {
+    const byNamespace = this.#indexed.get(index) ?? new Map<string | null, Keyed>();
+    const byKey =
+      byNamespace.get(namespace) ??
+      Map.groupBy(
+        this.list(index.kinds, namespace).flatMap((object) =>
+          index.keysOf(object).map((key) => ({ key, object })),
+        ),
+        ({ key }) => key,
+      );
+    this.#indexed.set(index, byNamespace.set(namespace, byKey));
+    return [...new Set(keys.flatMap((key) => byKey.get(key) ?? []).map(({ object }) => object))];
   }
 }
 
