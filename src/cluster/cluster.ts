@@ -1,6 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { attempt, ProvisoError } from '../model/errors.ts';
 import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../model/json.ts';
 import { type KubeObject, refOf } from '../model/object.ts';
+import { isSecret } from '../model/redact.ts';
 import type { Revision } from '../model/workload.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { revisionsOf } from './revisions.ts';
@@ -13,12 +16,19 @@ export interface Resource {
 }
 
 const PARALLEL_REQUESTS = 12;
+/** From this many reads of one collection on, it is listed instead. */
+const READS_WORTH_A_LIST = 10;
+/** A list that is longer than this for each read would cost more than the reads. */
+const ITEMS_PER_READ = 20;
+
+type Lookup = (...path: string[]) => Map<string | undefined, JsonObject[]>;
 
 /** One look at a cluster. What it has read is remembered, so a new measurement needs a new one. */
 export class Cluster {
   readonly #endpoint: Endpoint;
   readonly #slots = pLimit(PARALLEL_REQUESTS);
   readonly #reads = new Map<string, Promise<JsonObject | undefined>>();
+  readonly #demands = new Map<string, { reads: number; lookup?: Promise<Lookup | undefined> }>();
   #capabilities: ReturnType<Cluster['capabilities']> | undefined;
   #outage: Error | undefined;
 
@@ -56,7 +66,11 @@ export class Cluster {
   async live(object: KubeObject): Promise<KubeObject | undefined> {
     const resource = await this.resourceOf(object);
     if (!resource || stringAt(object.metadata, 'name') === undefined) return undefined;
-    const body = await this.#read(pathOf(resource, object));
+    const { namespace, name } = refOf(object);
+    // No Secret is read that the change does not name.
+    const mayList = !isSecret(object) && (namespace !== null || !resource.namespaced);
+    const lookup = mayList ? await this.#inBulk(resource.collectionIn(namespace)) : undefined;
+    const body = lookup ? lookup('name').get(name)?.[0] : await this.#read(pathOf(resource, object));
     return body && asObject(body, object);
   }
 
@@ -67,16 +81,14 @@ export class Cluster {
   ): Promise<KubeObject[]> {
     const resource = await this.resourceOf(type);
     if (!resource) return [];
-    const labelSelector = Object.keys(labels)
-      .map((key) => `${key}=${stringAt(labels, key)}`)
-      .join(',');
-    const body = await this.#read(
-      resource.collectionIn(namespace),
-      labelSelector ? { labelSelector } : undefined,
-    );
-    return listAt(body, 'items')
-      .filter(isObject)
-      .map((item) => asObject(item, type));
+    const collection = resource.collectionIn(namespace);
+    const pairs = Object.keys(labels).map((key) => [key, stringAt(labels, key)] as const);
+    const lookup = pairs.length > 0 ? await this.#inBulk(collection) : undefined;
+    const labelSelector = pairs.map((pair) => pair.join('=')).join(',');
+    const items = lookup
+      ? withLabels(lookup, pairs)
+      : itemsOf(await this.#read(collection, labelSelector ? { labelSelector } : undefined));
+    return items.map((item) => asObject(item, type));
   }
 
   /** The templates that the cluster keeps for a live workload, newest first. */
@@ -117,6 +129,24 @@ export class Cluster {
     return this.#read(`/openapi/v3${apiRoot(apiVersion)}`);
   }
 
+  /** The whole collection by a field of its metadata, where one list is cheaper than the reads that want it. */
+  async #inBulk(collection: string): Promise<Lookup | undefined> {
+    const demand = this.#demands.get(collection) ?? { reads: 0 };
+    this.#demands.set(collection, demand);
+    demand.reads++;
+    // The reads of one change arrive together.
+    await setImmediate();
+    if (demand.reads < READS_WORTH_A_LIST) return undefined;
+    const list = async (): Promise<Lookup | undefined> => {
+      const body = await attempt(this.#read(collection, { limit: `${demand.reads * ITEMS_PER_READ}` }));
+      // Each read then meets its own refusal, if there is one.
+      return !body || body instanceof ProvisoError || stringAt(body, 'metadata', 'continue')
+        ? undefined
+        : lookupIn(itemsOf(body));
+    };
+    return (demand.lookup ??= list());
+  }
+
   #read(path: string, query?: Record<string, string>): Promise<JsonObject | undefined> {
     const key = JSON.stringify([path, query]);
     const read =
@@ -128,6 +158,29 @@ export class Cluster {
     this.#reads.set(key, read);
     return read;
   }
+}
+
+function itemsOf(list: JsonObject | undefined): JsonObject[] {
+  return listAt(list, 'items').filter(isObject);
+}
+
+function lookupIn(items: JsonObject[]): Lookup {
+  const known = new Map<string, ReturnType<Lookup>>();
+  return (...path) => {
+    const groups =
+      known.get(path.join()) ?? Map.groupBy(items, (item) => stringAt(item, 'metadata', ...path));
+    known.set(path.join(), groups);
+    return groups;
+  };
+}
+
+function withLabels(lookup: Lookup, pairs: (readonly [string, string | undefined])[]): JsonObject[] {
+  const [fewest = []] = pairs
+    .map(([key, value]) => lookup('labels', key).get(value) ?? [])
+    .toSorted((a, b) => a.length - b.length);
+  return fewest.filter((item) =>
+    pairs.every(([key, value]) => stringAt(item, 'metadata', 'labels', key) === value),
+  );
 }
 
 export function pathOf(resource: Resource, object: KubeObject): string {
