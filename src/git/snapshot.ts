@@ -79,10 +79,10 @@ export class Snapshot {
         current = entry;
         continue;
       }
+      links.push(entry);
       const destination = await this.text(entry);
       if (destination.startsWith('/')) throw leaves(path);
       if (++followed > MOST_LINKS) throw new ProvisoError('forbidden', `${quoted(path)} is a loop of links`);
-      links.push(entry);
       steps.unshift(...stepsOf(destination, `the link ${quoted(entry.path)}`));
     }
     return current;

@@ -17,8 +17,14 @@ export function copyAllowance(textLength: number): number {
   return Math.min(10_000 + 300 * textLength, 2_000_000 + 10 * textLength);
 }
 
+/** An `&` in a word or before a space, as in URLs and prose, starts no anchor. */
+export function mayHoldAlias(bytes: Buffer): boolean {
+  return bytes.includes('&') && bytes.includes('*') && /(?<!\w)&(?! )/.test(bytes.toString('latin1'));
+}
+
 /** No text of this kind can cost more, so most need not be parsed to know that they fit. */
 export function mostTokensIn(bytes: Buffer): number {
-  const mayCopy = bytes.includes('&') && bytes.includes('*');
-  return 2 * bytes.length + 2 + (mayCopy ? copyAllowance(bytes.length) / CHARACTERS_PER_VALUE : 0);
+  return (
+    2 * bytes.length + 2 + (mayHoldAlias(bytes) ? copyAllowance(bytes.length) / CHARACTERS_PER_VALUE : 0)
+  );
 }

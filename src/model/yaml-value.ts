@@ -149,7 +149,7 @@ export class ValueReader {
   #charge(characters: number, offset: number): void {
     this.#allowance -= characters;
     this.#budget.tokens -= characters / CHARACTERS_PER_VALUE;
-    if (this.#allowance < 0) this.#refuse(offset, 'aliases expand to too much data');
+    if (this.#allowance < 0) this.#refuse(offset, 'aliases expand to too much data', 'too-large');
     if (this.#budget.tokens < 0) this.#refuse(offset, TOO_MUCH, 'too-large');
   }
 }

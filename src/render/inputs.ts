@@ -4,8 +4,10 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
-import { checkCount, describeBytes, LIMITS } from '../model/limits.ts';
+import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
 import { compareText, quoted } from '../model/words.ts';
+import { mayHoldAlias } from '../model/yaml-budget.ts';
+import { readYaml } from './documents.ts';
 
 /** The files that one target is made from, gathered while its references are followed. */
 export class Inputs {
@@ -81,11 +83,19 @@ export class Inputs {
       this.files.values().map(async (entry) => ({ entry, bytes: await read(entry) })),
     );
     for (const { entry, bytes } of files) {
+      await this.#checkAliases(entry, bytes);
       const file = join(root, entry.path);
       mkdirSync(dirname(file), { recursive: true });
       if (entry.type === 'link') symlinkSync(bytes, file);
       else writeFileSync(file, bytes);
     }
+  }
+
+  /** Kustomize expands aliases until its memory is gone. Any other fault is for the renderer to judge. */
+  async #checkAliases(entry: Entry, bytes: Buffer): Promise<void> {
+    if (!/\.ya?ml$/.test(entry.path) || !mayHoldAlias(bytes)) return;
+    const result = await attempt(readYaml(this.snapshot, entry));
+    if (isTooLarge(result)) throw result;
   }
 }
 

@@ -48,6 +48,12 @@ test('links that multiply the ways to a file are refused', async () => {
   expect(await refusalOf(CHART, files)).toContain('it refers to more than 20,000 files');
 });
 
+test.each(['/outside.yaml', '../../outside.yaml'])('a new link to %s is refused', async (link) => {
+  expect(await refusalOf({ 'app/a.yaml': configMap('a') }, { 'app/b.yaml': { link } })).toContain(
+    'leads out of the repository',
+  );
+});
+
 test('files that are each within the limit are counted together', async () => {
   const files = Object.fromEntries(range(90, (n) => [`app/${n}.yaml`, configMap(`m${n}`) + COPIER]));
   expect(await refusalOf({ 'app/a.yaml': configMap('a') }, files)).toContain(
