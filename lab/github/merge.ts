@@ -17,8 +17,16 @@ export const MergeRequest = z.object({
   commit_message: z.string().optional(),
 });
 
+const UNSIGNED = 'Commits must have verified signatures.';
+
 export type Mergeability =
-  | { state: 'clean' | 'blocked'; base: string; tree: string; unmetRule: string | undefined }
+  | {
+      state: 'clean' | 'blocked';
+      base: string;
+      tree: string;
+      unmetRule: string | undefined;
+      lacksSignatures: boolean;
+    }
   | { state: 'dirty' | 'unknown' };
 
 export async function mergeability(hub: Hub, pull: Pull): Promise<Mergeability> {
@@ -26,8 +34,11 @@ export async function mergeability(hub: Hub, pull: Pull): Promise<Mergeability> 
   const base = await baseTip(hub, pull);
   const tree = await hub.git.mergedTree(base, pull.head.sha);
   if (tree === undefined) return { state: 'dirty' };
-  const unmetRule = unmetRequiredCheck(hub, pull, rulesetsOn(hub.admin, pull.base.ref));
-  return { state: unmetRule ? 'blocked' : 'clean', base, tree, unmetRule };
+  const rulesets = rulesetsOn(hub.admin, pull.base.ref);
+  const lacksSignatures =
+    hasRule(rulesets, 'required_signatures') && !(await hub.git.areSigned(base, pull.head.sha));
+  const unmetRule = lacksSignatures ? UNSIGNED : unmetRequiredCheck(hub, pull, rulesets);
+  return { state: unmetRule ? 'blocked' : 'clean', base, tree, unmetRule, lacksSignatures };
 }
 
 /** Why this account cannot merge now, in words for a person. */
@@ -42,7 +53,8 @@ export function mergeObstacle(
   const binding = rulesetsOn(hub.admin, pull.base.ref).filter(
     (ruleset) => bypassOf(ruleset, account, hub.app.id) === 'never',
   );
-  const isRestricted = binding.some(({ rules }) => rules.some(({ type }) => type === 'update'));
+  if (status.lacksSignatures && hasRule(binding, 'required_signatures')) return UNSIGNED;
+  const isRestricted = hasRule(binding, 'update');
   return (
     unmetRequiredCheck(hub, pull, binding) ?? (isRestricted ? 'Cannot update this protected ref.' : undefined)
   );
@@ -84,6 +96,10 @@ export function mergePull(
 
 export function requiredCheckOf(hub: Hub, pull: Pull): string | undefined {
   return rulesetsOn(hub.admin, pull.base.ref).flatMap(checksIn)[0]?.context;
+}
+
+function hasRule(rulesets: Ruleset[], wanted: string): boolean {
+  return rulesets.some(({ rules }) => rules.some(({ type }) => type === wanted));
 }
 
 function unmetRequiredCheck(hub: Hub, pull: Pull, rulesets: Ruleset[]): string | undefined {

@@ -162,7 +162,7 @@ async function comparableSides(
 }
 
 function publishHead(hub: Hub, pull: Pull): Promise<void> {
-  return hub.git.setRef(`refs/pull/${pull.number}/head`, pull.head.sha);
+  return hub.git.setPullRef(pull.number, pull.head.sha);
 }
 
 export function announcePull(

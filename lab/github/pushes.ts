@@ -1,6 +1,6 @@
 import { requireWrite } from './accounts.ts';
 import { GitHubError } from './errors.ts';
-import { changedFiles, listCommits } from './git/history.ts';
+import { listChanges } from './git/history.ts';
 import { branchRef, DEFAULT_BRANCH, NO_COMMIT } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { pushedCommitPayload } from './payloads/history.ts';
@@ -8,27 +8,23 @@ import { closePull, moveHead } from './pulls.ts';
 import type { Account } from './records.ts';
 import { type EventPayload, sendWebhook } from './webhooks.ts';
 
-const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
-/** Each costs two Git calls, so this is well below GitHub's 2,048. */
+/** GitHub's is 2,048. */
 const MAX_COMMITS_IN_EVENT = 20;
 
 /** Tells pull requests, listeners and the app of every ref that has moved. The caller holds the lock. */
 export async function announcePushes(hub: Hub, pusher: Account): Promise<void> {
   const known = hub.announcedRefs;
-  const current = new Map([...(await hub.git.refs())].filter(([ref]) => !ref.startsWith('refs/pull/')));
-  hub.announcedRefs = current;
-  for (const ref of new Set([...known.keys(), ...current.keys()])) {
+  const touched = [...hub.git.touched].filter((ref) => /^refs\/(heads|tags)\//.test(ref)).toSorted();
+  hub.git.touched.clear();
+  const oldTip = known.get(branchRef(DEFAULT_BRANCH));
+  for (const ref of touched) {
     const before = known.get(ref) ?? NO_COMMIT;
-    const after = current.get(ref) ?? NO_COMMIT;
+    const after = (await hub.git.read(ref)) ?? NO_COMMIT;
     if (before === after) continue;
-    await updatePulls(hub, pusher, ref, after);
+    known.set(ref, after);
+    await updatePulls(hub, pusher, ref, before, after);
     if (hub.deliveries.url !== undefined) {
-      const event = await pushEvent(
-        hub,
-        before,
-        after,
-        before === NO_COMMIT ? [...known.values()] : [before],
-      );
+      const event = await pushEvent(hub, before, after, before === NO_COMMIT ? oldTip : before);
       sendWebhook(hub, 'push', pusher, { ref, pusher: { name: pusher.login }, ...event });
     }
     for (const listener of hub.pushListeners) listener(ref, after);
@@ -41,19 +37,55 @@ export function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> 
     requireWrite(actor);
     if (ref === branchRef(DEFAULT_BRANCH)) throw new GitHubError(422, 'Cannot delete the default branch');
     if (ref.startsWith('refs/pull/')) throw new GitHubError(422, 'refs/pull/* is read-only.');
-    if (!(await hub.git.refs()).has(ref)) throw new GitHubError(422, 'Reference does not exist');
+    if (!(await hub.git.read(ref))) throw new GitHubError(422, 'Reference does not exist');
     await hub.git.setRef(ref, NO_COMMIT);
     await announcePushes(hub, actor);
   });
 }
 
-async function updatePulls(hub: Hub, pusher: Account, ref: string, sha: string): Promise<void> {
+export function moveRef(
+  hub: Hub,
+  actor: Account,
+  ref: string,
+  sha: string,
+  how: 'create' | 'forward' | 'force',
+): Promise<void> {
+  return hub.exclusively(async () => {
+    requireWrite(actor);
+    const old = await hub.git.read(ref);
+    if (ref.startsWith('refs/pull/')) throw new GitHubError(422, 'refs/pull/* is read-only.');
+    if (actor.kind === 'app' && ref === branchRef(DEFAULT_BRANCH))
+      throw new GitHubError(422, 'Repository rule violations found');
+    if ((how === 'create') !== (old === undefined))
+      throw new GitHubError(422, `Reference ${old ? 'already exists' : 'does not exist'}`);
+    if (!(await hub.git.commitOf(sha))) throw new GitHubError(422, 'Object does not exist');
+    if (old && how === 'forward' && !(await hub.git.contains(sha, old)))
+      throw new GitHubError(422, 'Update is not a fast forward');
+    await hub.git.setRef(ref, sha);
+    await announcePushes(hub, actor);
+  });
+}
+
+async function updatePulls(
+  hub: Hub,
+  pusher: Account,
+  ref: string,
+  before: string,
+  sha: string,
+): Promise<void> {
+  let gained: string | undefined;
+  const gains = async (commit: string): Promise<boolean> =>
+    (gained ??= await hub.git.output([
+      'rev-list',
+      sha,
+      ...(before === NO_COMMIT ? [] : [`^${before}`]),
+    ])).includes(commit);
   for (const pull of hub.pulls.filter(({ state }) => state === 'open')) {
     const isHead = !pull.forkOwner && ref === branchRef(pull.head.ref);
     if (!isHead && ref !== branchRef(pull.base.ref)) continue;
     if (sha === NO_COMMIT) closePull(hub, pusher, pull);
     else if (isHead && sha !== pull.head.sha) await moveHead(hub, pusher, pull, sha);
-    else if (!isHead && (await hub.git.contains(sha, pull.head.sha))) closePull(hub, pusher, pull, sha);
+    else if (!isHead && (await gains(pull.head.sha))) closePull(hub, pusher, pull, sha);
   }
 }
 
@@ -71,16 +103,12 @@ async function pushEvent(
   hub: Hub,
   before: string,
   after: string,
-  seen: string[],
+  seen: string | undefined,
 ): Promise<EventPayload<'push'>> {
   const created = before === NO_COMMIT;
   const deleted = after === NO_COMMIT;
-  const selection = [`--max-count=${MAX_COMMITS_IN_EVENT}`, after, '--not', ...seen];
-  const commits = await Promise.all(
-    (deleted ? [] : await listCommits(hub.git, selection)).map(async (commit) =>
-      pushedCommitPayload(commit, await changedFiles(hub.git, commit.parents[0] ?? EMPTY_TREE, commit.sha)),
-    ),
-  );
+  const selection = [`--max-count=${MAX_COMMITS_IN_EVENT}`, after, ...(seen ? [`^${seen}`] : [])];
+  const commits = (deleted ? [] : await listChanges(hub.git, selection)).map(pushedCommitPayload);
   const forced = !created && !deleted && !(await hub.git.contains(after, before));
   return { before, after, created, deleted, forced, commits, head_commit: commits.at(-1) ?? null };
 }

@@ -40,7 +40,7 @@ export interface GitHubStandIn {
   web: string;
   repository: string;
   repositoryId: number;
-  /** The bare repository. Push through a clone URL: a direct write sends no webhook until the next push. */
+  /** The bare repository. Push through a clone URL: a direct write sends no webhook, and moves no pull request. */
   gitDir: string;
   /** Holds the owner's credential, which can push to any branch. */
   cloneUrl: string;

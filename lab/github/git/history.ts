@@ -35,6 +35,24 @@ export async function listCommits(git: BareRepository, selection: string[]): Pro
   return log.split('\0').filter(Boolean).map(parseCommit);
 }
 
+/** The same, each with the paths that it changed against its first parent, by Git's letter for the change. */
+export async function listChanges(
+  git: BareRepository,
+  selection: string[],
+): Promise<[Commit, Map<string, string>][]> {
+  const options = ['-z', '--reverse', '--name-status', '--no-renames', '--diff-merges=first-parent'];
+  const log = await git.output(['log', ...options, `--format=%x00%x00${COMMIT_FORMAT}`, ...selection, '--']);
+  return log
+    .split(/\0{2,}/)
+    .filter(Boolean)
+    .map((entry) => {
+      const changes = entry
+        .matchAll(/\0\n?([A-Z])\0([^\0]+)/g)
+        .map(([, letter = '', path = '']) => [path, letter] as const);
+      return [parseCommit(entry.split('\0', 1).join()), new Map(changes)];
+    });
+}
+
 function parseCommit(entry: string): Commit {
   const [sha = '', tree = '', parents = '', ...rest] = entry.split('\n');
   return {

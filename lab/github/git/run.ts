@@ -12,17 +12,18 @@ export interface GitResult {
   stderr: string;
 }
 
-/** Runs Git untouched by the user's own configuration, which could sign commits or restyle diffs. */
+/** Leaves out the user's own configuration, which could sign commits or restyle diffs. */
+export function environmentFor(gitDir: string): NodeJS.ProcessEnv {
+  return {
+    PATH: process.env.PATH,
+    GIT_DIR: gitDir,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+  };
+}
+
 export async function runGit(gitDir: string, args: string[], call: GitCall = {}): Promise<GitResult> {
-  const child = spawn('git', args, {
-    env: {
-      PATH: process.env.PATH,
-      GIT_DIR: gitDir,
-      GIT_CONFIG_GLOBAL: '/dev/null',
-      GIT_CONFIG_NOSYSTEM: '1',
-      ...call.env,
-    },
-  });
+  const child = spawn('git', args, { env: { ...environmentFor(gitDir), ...call.env } });
   // Git may exit without reading its input; its status says why.
   child.stdin.on('error', () => undefined).end(call.input);
   const exit = new Promise<number | null>((resolve, reject) =>

@@ -1,5 +1,6 @@
 import { dirname, basename } from 'node:path';
 import { type Context, Hono } from 'hono';
+import { FLUSH, linesOf, packet } from '../../../src/git/packets.ts';
 import { canRead, canWrite, tokenIn } from '../accounts.ts';
 import type { Hub } from '../hub.ts';
 import { announcePushes } from '../pushes.ts';
@@ -29,12 +30,26 @@ async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> 
     return c.text('Write access to repository not granted.\n', 403);
   }
   const input = await c.req.bytes();
-  if (!pushing) return runBackend(hub, c, endpoint, account, input);
+  const lines = linesOf(Buffer.from(input)) ?? [];
+  if (!pushing) return (await oneRef(hub, lines)) ?? runBackend(hub, c, endpoint, account, input);
   return hub.exclusively(async () => {
     const response = await runBackend(hub, c, endpoint, account, input);
+    for (const line of lines) hub.git.touched.add(/^\w+ \w+ ([^\0]+)/.exec(line)?.[1] ?? '');
     await announcePushes(hub, account);
     return response;
   });
+}
+
+/** The app asks this on every request, so it is answered without a process. Git's own client also asks to `peel`. */
+async function oneRef(hub: Hub, lines: string[]): Promise<Response | undefined> {
+  const [, name] =
+    /^command=ls-refs\nsymrefs\nref-prefix (HEAD|refs\/heads\/proviso\/\w{20})$/.exec(lines.join('\n')) ?? [];
+  if (!name) return undefined;
+  const ref = name === 'HEAD' ? branchRef(DEFAULT_BRANCH) : name;
+  const sha = await hub.git.read(ref);
+  const line = name === ref ? `${sha} ${name}` : `${sha} ${name} symref-target:${ref}`;
+  const headers = { 'Content-Type': 'application/x-git-upload-pack-result' };
+  return new Response((sha ? packet(line) : '') + FLUSH, { headers });
 }
 
 async function runBackend(

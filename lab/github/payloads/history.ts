@@ -38,13 +38,8 @@ export function simpleCommitPayload(
   };
 }
 
-export function pushedCommitPayload(commit: Commit, files: ChangedFile[]): PushedCommitPayload {
-  const paths = (...statuses: ChangedFile['status'][]): string[] =>
-    files.filter((file) => statuses.includes(file.status)).map((file) => file.path);
-  return {
-    ...simpleCommitPayload(commit),
-    added: paths('added', 'renamed'),
-    modified: paths('modified'),
-    removed: [...paths('removed'), ...files.flatMap((file) => file.previousPath ?? [])],
-  };
+export function pushedCommitPayload([commit, changes]: [Commit, Map<string, string>]): PushedCommitPayload {
+  const paths = (letters: string): string[] =>
+    [...changes].flatMap(([path, letter]) => (letters.includes(letter) ? path : []));
+  return { ...simpleCommitPayload(commit), added: paths('A'), modified: paths('MT'), removed: paths('D') };
 }

@@ -10,6 +10,7 @@ import { actionsRoutes } from './actions.ts';
 import { appRoutes, isAppJwt } from './apps.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
+import { gitDataRoutes } from './git-data.ts';
 import { installationRoutes } from './installations.ts';
 import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
@@ -51,6 +52,7 @@ export function restApi(hub: Hub): Api {
   api.route(`/orgs/${hub.accounts.owner.login}`, teamRoutes(hub));
   for (const routes of [
     repositoryRoutes,
+    gitDataRoutes,
     pullRoutes,
     commentRoutes,
     issueRoutes,
