@@ -30,6 +30,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     oidcIssuer: env.PROVISO_OIDC_ISSUER,
     databaseUrl: env.DATABASE_URL,
     dataDir: resolve(env.PROVISO_DATA_DIR),
+    gitCacheBytes: env.PROVISO_GIT_CACHE_MB * 2 ** 20 || Infinity,
     kubeconfig: env.PROVISO_IN_CLUSTER === 'true' ? 'in-cluster' : fromFiles,
     cloud: cloudOf(env),
     prometheus:

@@ -26,7 +26,7 @@ export async function openBase(
   origin: Origin,
   configuredBy: Commit = commit,
 ): Promise<Base> {
-  const key = JSON.stringify([repository.dir, commit.tree, configuredBy.tree, origin]);
+  const key = JSON.stringify([repository.cacheKey, commit.tree, configuredBy.tree, origin]);
   let layout = layouts.get(key);
   if (!layout) {
     const snapshot = new Snapshot(repository, commit.tree);

@@ -28,13 +28,15 @@ const IDLE_MILLISECONDS = 10_000;
 export class ObjectReader {
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #failure: (error: ProvisoError) => Error;
   #child: ChildProcessWithoutNullStreams | undefined;
   #idle: NodeJS.Timeout | undefined;
   #waiters: Waiter[] = [];
   #header = '';
   #body: Body | undefined;
 
-  constructor(cwd: string, env: NodeJS.ProcessEnv) {
+  constructor(cwd: string, env: NodeJS.ProcessEnv, failure = (error: ProvisoError): Error => error) {
+    this.#failure = failure;
     this.#cwd = cwd;
     this.#env = env;
   }
@@ -55,7 +57,7 @@ export class ObjectReader {
     const fail = (): void => {
       if (this.#child !== child) return;
       const error = new ProvisoError('git-failed', `Git cannot read ${this.#cwd}: ${complaint.trim()}`);
-      for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
+      for (const waiter of this.#waiters.splice(0)) waiter.reject(this.#failure(error));
       this.#child = this.#body = undefined;
       this.#header = '';
     };

@@ -41,14 +41,20 @@ const AUTHOR = 'Proviso <proviso@noreply.invalid>';
 export class Repository {
   readonly dir: string;
   readonly objects: ObjectReader;
+  /** Every failure to read or write passes through this, so that the owner of a cache can replace it. */
+  readonly failure: (error: ProvisoError) => Error;
+  /** For what is remembered of its content. A copy that replaces another does not inherit its failures. */
+  readonly cacheKey: string;
   readonly #env = { ...process.env, LC_ALL: 'C', GIT_NO_REPLACE_OBJECTS: '1', GIT_TERMINAL_PROMPT: '0' };
 
-  constructor(dir: string) {
+  constructor(dir: string, failure?: Repository['failure']) {
     if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
       throw new ProvisoError('bad-usage', `${dir} is not a folder`);
     }
     this.dir = dir;
-    this.objects = new ObjectReader(dir, this.#env);
+    this.failure = failure ?? ((error) => error);
+    this.cacheKey = failure ? randomUUID() : dir;
+    this.objects = new ObjectReader(dir, this.#env, failure);
   }
 
   async findCommit(ref: string): Promise<Commit | undefined> {
@@ -218,8 +224,15 @@ export class Repository {
       env: { ...this.#env, ...options.env },
       input: options.input,
     });
-    if (result.status === 0 || (result.status === options.alsoFine && result.stderr === '')) return result;
-    throw new ProvisoError('git-failed', `git ${args[0]} failed: ${clipped(result.stderr, 500)}`);
+    // A search goes on past an object that it cannot read, and still succeeds.
+    const isFine =
+      result.status === 0
+        ? !/^error: .*unable to read/m.test(result.stderr)
+        : result.status === options.alsoFine && result.stderr === '';
+    if (isFine) return result;
+    throw this.failure(
+      new ProvisoError('git-failed', `git ${args[0]} failed: ${clipped(result.stderr, 500)}`),
+    );
   }
 }
 

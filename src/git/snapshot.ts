@@ -96,9 +96,8 @@ export class Snapshot {
       throw new ProvisoError('too-large', `${quoted(entry.path)} is ${error.message}`);
     });
     if (object) return object.bytes;
-    throw new ProvisoError(
-      'git-failed',
-      `the content of ${quoted(entry.path)} is missing from the repository`,
+    throw this.#repository.failure(
+      new ProvisoError('git-failed', `the content of ${quoted(entry.path)} is missing from the repository`),
     );
   }
 

@@ -1,6 +1,7 @@
 import { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
-import { classified, statusOf } from './faults.ts';
+import { retried } from '../process/retry.ts';
+import { classified, isAway, statusOf } from './faults.ts';
 
 export type Call = ReturnType<Octokit['request']['endpoint']['merge']>;
 export type Reply = Awaited<ReturnType<Octokit['request']>>;
@@ -8,16 +9,16 @@ export type Reply = Awaited<ReturnType<Octokit['request']>>;
 /** Stands between a client and GitHub, and may hold a call back or refuse it. */
 export type Guard = (call: Call, send: () => Promise<Reply>) => Promise<Reply>;
 
-const API_VERSION = '2026-03-10';
-const TIMEOUT_MILLISECONDS = 20_000;
+// GitHub itself gives up after ten seconds, so a write that is older takes no more effect.
+const TIMEOUTS_MILLISECONDS = { read: 8000, write: 15_000 };
 const KEPT_BYTES = 8 * 2 ** 20;
 
-/** For a request that does not go through one of these clients. */
-export function inTime(): { signal: AbortSignal } {
-  return { signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) };
+/** For a call that is safe to repeat, and does not go through one of these clients. */
+export function patiently<T>(call: (request: { signal: AbortSignal }) => Promise<T>): Promise<T> {
+  return retried(() => call({ signal: AbortSignal.timeout(TIMEOUTS_MILLISECONDS.read) }), isAway);
 }
 
-/** Makes the app's clients. They never repeat a request: a POST that failed may have taken effect, and only its caller can look. */
+/** Makes the app's clients. They never repeat a write: one that failed may have taken effect, and only its caller can look. */
 export class Clients {
   readonly #apiUrl: string;
   /** As JSON, so that no caller can change what the next one gets. */
@@ -33,18 +34,24 @@ export class Clients {
 
   /** `reach` names what the token may see. Clients of different reach share no reply. */
   open(reach: string, token: string, guard: Guard): Octokit {
+    // An Enterprise Server refuses a version that is newer than itself.
+    const version = this.#apiUrl.endsWith('/api/v3') ? '2022-11-28' : '2026-03-10';
     const quiet = (): void => undefined;
     const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
     const api = new Octokit({ auth: token, baseUrl: this.#apiUrl, userAgent: 'proviso', log });
     api.hook.wrap('request', (request, call) => {
+      const isRead = call.method === 'GET';
       const send = async (headers: Record<string, string> = {}): Promise<Reply> => {
         // The inner hooks are bound to this very object.
-        Object.assign(call.headers, headers, { 'x-github-api-version': API_VERSION });
-        call.request = { ...call.request, ...inTime() };
+        Object.assign(call.headers, headers, { 'x-github-api-version': version });
+        call.request = {
+          ...call.request,
+          signal: AbortSignal.timeout(TIMEOUTS_MILLISECONDS[isRead ? 'read' : 'write']),
+        };
         return request(call);
       };
       const read = (): Promise<Reply> => this.#read(`${reach} ${api.request.endpoint.parse(call).url}`, send);
-      return guard(call, call.method === 'GET' ? read : send).catch((error: unknown) =>
+      return (isRead ? retried(() => guard(call, read), isAway) : guard(call, send)).catch((error: unknown) =>
         Promise.reject(classified(error)),
       );
     });

@@ -25,16 +25,26 @@ export function rateLimitSeconds(error: unknown): number | undefined {
   return status === 429 || /rate limit/i.test(messageOf(error)) ? 60 : undefined;
 }
 
+const RATE_LIMITED = "GitHub's rate limit is reached";
+
 export function rateLimited(seconds: number): ProvisoError {
-  return new ProvisoError('unavailable', "GitHub's rate limit is reached", seconds);
+  return new ProvisoError('unavailable', RATE_LIMITED, seconds);
+}
+
+/** Whether GitHub, or the app's count of its limits, refused a call. Such a call took no effect. */
+export function isRateLimited(error: unknown): boolean {
+  return error instanceof ProvisoError && error.message === RATE_LIMITED;
+}
+
+export function isAway(error: unknown): boolean {
+  return (statusOf(error) ?? 0) >= 500 || (error instanceof Error && error.name === 'TimeoutError');
 }
 
 /** A fault that will pass becomes an error that says when to try again. Any other is returned as it is. */
 export function classified(error: unknown): unknown {
   const wait = rateLimitSeconds(error);
   if (wait !== undefined) return rateLimited(wait);
-  const isAway = (statusOf(error) ?? 0) >= 500 || (error instanceof Error && error.name === 'TimeoutError');
-  return isAway
+  return isAway(error)
     ? new ProvisoError('unavailable', `GitHub did not answer: ${messageOf(error).slice(0, 200)}`, 1)
     : error;
 }

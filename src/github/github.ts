@@ -3,8 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Probot } from 'probot';
 import type { Remote } from '../git/remote.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import type { Budget } from './budget.ts';
-import { Clients, inTime } from './client.ts';
+import { Clients, type Guard, patiently } from './client.ts';
 import { classified, ignoring, statusOf } from './faults.ts';
 
 /** A repository that the app is installed on. */
@@ -41,7 +40,7 @@ const BY_THE_CLOCK = {
 };
 
 export class GitHub {
-  readonly budget: Budget;
+  readonly #guardOf: (installationId: number) => Guard;
   readonly #probot: Probot;
   readonly #clients: Clients;
   // A token lasts an hour, and GitHub's entity tags hold only as long as the token is the same.
@@ -63,10 +62,16 @@ export class GitHub {
     fetchMethod: () => this.repositories(),
   });
 
-  constructor(probot: Probot, apiUrl: string, budget: Budget) {
+  constructor(
+    probot: Probot,
+    apiUrl: string,
+    guardOf = (_installationId: number): Guard =>
+      (_call, send) =>
+        send(),
+  ) {
     this.#probot = probot;
     this.#clients = new Clients(apiUrl);
-    this.budget = budget;
+    this.#guardOf = guardOf;
   }
 
   /** Undefined where no repository has this name now, or the app is not installed on it. */
@@ -85,17 +90,22 @@ export class GitHub {
     return repo?.id === id ? repo : undefined;
   }
 
-  /** For when a repository or an installation has changed. */
-  forget(): void {
-    for (const cache of [this.#repos, this.#tokens, this.#listing]) cache.clear();
+  /** For when a repository has moved, or its token is refused: it is looked up anew. */
+  forget({ installationId, fullName }: Omit<Installed, 'id'>): void {
+    this.#repos.delete(fullName.toLowerCase());
+    this.#tokens.delete(`${installationId} ${fullName.toLowerCase()}`);
+    this.#listing.clear();
   }
 
   /** Every repository of every installation that is not suspended, as they are now. */
   async repositories(): Promise<Listing> {
-    const app = await this.#probot.auth();
-    const installations = await app
-      .paginate(app.rest.apps.listInstallations, { per_page: 100, request: inTime() })
-      .catch(rethrown);
+    const { apps } = (await this.#probot.auth()).rest;
+    const installations = [];
+    // Octokit's own paging would drop the time limit.
+    for (let page = 1; installations.length === (page - 1) * 100; page++) {
+      const read = patiently((request) => apps.listInstallations({ page, per_page: 100, request }));
+      installations.push(...(await read.catch(rethrown)).data);
+    }
     const listing: Listing = { repositories: [], failures: [] };
     for (const { id: installationId } of installations.filter(({ suspended_at }) => !suspended_at)) {
       try {
@@ -114,7 +124,7 @@ export class GitHub {
     const [owner = '', repo = ''] = fullName.split('/');
     const { apps } = (await this.#probot.auth()).rest;
     const installation = (
-      await apps.getRepoInstallation({ owner, repo, request: inTime() }).catch(ignoring(404))
+      await patiently((request) => apps.getRepoInstallation({ owner, repo, request })).catch(ignoring(404))
     )?.data;
     if (!installation || installation.suspended_at) return undefined;
     const read = async (): Promise<Repo | undefined> => {
@@ -150,12 +160,11 @@ export class GitHub {
     const reach = `${installationId} ${fullName ?? ''}`;
     const token = this.#tokens.get(reach) ?? (await this.#newToken(installationId, fullName));
     if (!this.#tokens.has(reach)) this.#tokens.set(reach, token);
-    const guard = this.budget.guard(installationId);
+    const guard = this.#guardOf(installationId);
     const api = this.#clients.open(reach, token, (call, send) =>
       guard(call, send).catch((error: unknown) => {
         if (statusOf(error) !== 401) throw error;
-        this.#tokens.delete(reach);
-        this.#repos.delete(fullName ?? '');
+        this.forget({ installationId, fullName: fullName ?? '' });
         throw new ProvisoError('unavailable', "GitHub no longer takes the app's token", 1);
       }),
     );
@@ -164,11 +173,15 @@ export class GitHub {
 
   async #newToken(installationId: number, fullName: string | undefined): Promise<string> {
     const { apps } = (await this.#probot.auth()).rest;
-    const { data } = await apps.createInstallationAccessToken({
-      installation_id: installationId,
-      ...(fullName ? { repositories: fullName.split('/').slice(1) } : { permissions: { metadata: 'read' } }),
-      request: inTime(),
-    });
+    const { data } = await patiently((request) =>
+      apps.createInstallationAccessToken({
+        installation_id: installationId,
+        ...(fullName
+          ? { repositories: fullName.split('/').slice(1) }
+          : { permissions: { metadata: 'read' } }),
+        request,
+      }),
+    );
     return data.token;
   }
 }

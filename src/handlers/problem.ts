@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import * as z from 'zod';
+import { DamagedCopy } from '../git/mirror.ts';
 import { withoutEnvValues } from '../model/env-values.ts';
 import { type ErrorCode, messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
@@ -73,6 +74,12 @@ export function failureReply(
       redact(error.message),
       status === 429 || status === 503 ? { retryAfterSeconds: error.retryAfterSeconds ?? 30 } : {},
     );
+  }
+  if (error instanceof DamagedCopy) {
+    log(redact(error.message));
+    return reply(503, 'unavailable', "the app's copy of the repository was damaged, and is being replaced", {
+      retryAfterSeconds: 1,
+    });
   }
   log(redact((error instanceof Error && error.stack) || messageOf(error)));
   return reply(500, 'failed', "the request failed; Proviso's log has the cause");

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import { type Logger, pino } from 'pino';
 import { Probot, ProbotOctokit } from 'probot';
 import type { App } from '../flows/app/app.ts';
 import { startBackground } from '../flows/app/background.ts';
+import { Mirrors } from '../git/mirrors.ts';
 import { Budget } from '../github/budget.ts';
 import { GitHub } from '../github/github.ts';
 import { RunVerifier } from '../github/oidc.ts';
@@ -42,18 +44,18 @@ export async function startServer(
   const store = await openStore(settings, (error) =>
     log.error({ cause: messageOf(error) }, 'the store failed'),
   );
+  const budget = new Budget(store.githubBudgets, settings.writeLimits, metrics);
   const app: App = {
     settings,
     log,
     metrics,
     store,
-    github: new GitHub(
-      probot,
-      settings.apiUrl,
-      new Budget(store.githubBudgets, settings.writeLimits, metrics),
-    ),
+    github: new GitHub(probot, settings.apiUrl, (installationId) => budget.guard(installationId)),
+    budget,
     verifier: new RunVerifier(settings.oidcIssuer, settings.publicUrl),
-    mirrors: new Map(),
+    mirrors: new Mirrors(join(settings.dataDir, 'git'), settings.gitCacheBytes, (error) =>
+      log.warn({ cause: messageOf(error) }, 'the Git cache could not be tidied'),
+    ),
   };
   handleEvents(probot, app);
   const host = /^(?:0\.0\.0\.0|::)$/.test(settings.host)

@@ -35,6 +35,7 @@ export const environmentSchema = z.object({
   PROVISO_OIDC_ISSUER: url.default('https://token.actions.githubusercontent.com'),
   DATABASE_URL: z.string().optional(),
   PROVISO_DATA_DIR: z.string().default('proviso-data'),
+  PROVISO_GIT_CACHE_MB: limitFrom(1).default(2048),
   KUBECONFIG: z.string().optional(),
   PROVISO_IN_CLUSTER: z.enum(['true', 'false']).default('false'),
   PROVISO_CLOUD_ROLE: z
@@ -74,6 +75,7 @@ export interface Settings {
   oidcIssuer: string;
   databaseUrl: string | undefined;
   dataDir: string;
+  gitCacheBytes: number;
   kubeconfig: { files: string } | 'in-cluster' | undefined;
   cloud: CloudSettings | undefined;
   prometheus: { url: string; token: string | undefined } | undefined;

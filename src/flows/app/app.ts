@@ -1,8 +1,10 @@
-import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { type Access, clusterAccess, OFFLINE } from '../../cluster/access.ts';
-import { Mirror } from '../../git/mirror.ts';
+import type { Mirror } from '../../git/mirror.ts';
+import type { Mirrors } from '../../git/mirrors.ts';
+import { RemoteRefusal } from '../../git/remote-refs.ts';
 import type { Commit } from '../../git/repository.ts';
+import type { Budget } from '../../github/budget.ts';
 import type { GitHub, Repo } from '../../github/github.ts';
 import type { RunVerifier } from '../../github/oidc.ts';
 import type { AuditEntry } from '../../model/audit.ts';
@@ -22,8 +24,9 @@ export interface App {
   metrics: Metrics;
   store: Store;
   github: GitHub;
+  budget: Budget;
   verifier: RunVerifier;
-  mirrors: Map<number, Mirror>;
+  mirrors: Mirrors;
 }
 
 /** A repository as it is on GitHub just now. */
@@ -34,13 +37,23 @@ export interface Clone {
   origin: JobSubject['origin'];
 }
 
-export async function freshClone({ settings, mirrors }: App, repo: Repo): Promise<Clone> {
-  const mirror = mirrors.get(repo.id) ?? new Mirror(join(settings.dataDir, 'git', `${repo.id}.git`));
-  mirrors.set(repo.id, mirror);
-  await mirror.sync(repo.remote, repo.defaultBranch);
-  const tip = await mirror.branch(repo.defaultBranch);
-  if (!tip) throw new ProvisoError('unavailable', `${repo.fullName} has no default branch`, 60);
-  return { repo, mirror, tip, origin: { urls: [repo.fullName], defaultBranches: [repo.defaultBranch] } };
+export async function freshClone({ github, mirrors }: App, repo: Repo): Promise<Clone> {
+  const mirror = await mirrors.open(repo.id, repo.remote);
+  const head = await mirror.head().catch((error: unknown) => {
+    if (error instanceof RemoteRefusal) github.forget(repo);
+    throw error;
+  });
+  if (!head) throw new ProvisoError('unavailable', `${repo.fullName} has no default branch`, 60);
+  if (head.branch !== undefined && head.branch !== repo.defaultBranch) {
+    github.forget(repo);
+    throw new ProvisoError('unavailable', `the default branch of ${repo.fullName} has just changed`, 1);
+  }
+  return {
+    repo,
+    mirror,
+    tip: head.tip,
+    origin: { urls: [repo.fullName], defaultBranches: [repo.defaultBranch] },
+  };
 }
 
 /** The repository that a record belongs to, whatever it is called by now. */

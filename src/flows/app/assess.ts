@@ -122,7 +122,8 @@ async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promi
   if (isDefault && !pull.mergeGroup) return home;
   const tip = await (pull.mergeGroup
     ? commitFrom(home.repository, repo.remote, pull.mergeGroup.base)
-    : clone.mirror.fetchBranch(repo.remote, branch));
+    : clone.mirror.branch(branch));
+  if (!tip) throw new ProvisoError('unavailable', `${quoted(branch)} is gone`, 10);
   return openBase(
     home.repository,
     tip,

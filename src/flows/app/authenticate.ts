@@ -1,7 +1,10 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
+import { DamagedCopy } from '../../git/mirror.ts';
+import { RemoteRefusal } from '../../git/remote-refs.ts';
 import { Snapshot } from '../../git/snapshot.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { retried } from '../../process/retry.ts';
 import { type Base, configText, openBase } from '../base.ts';
 import { agentByOidc } from './agent-oidc.ts';
 import { type App, type Clone, freshClone } from './app.ts';
@@ -21,7 +24,14 @@ export function notAnAgent(): ProvisoError {
 }
 
 /** Finds the agent in the configuration of the default branch as it is now, so a revoked token stops at once. */
-export async function authenticate(app: App, repository: string, token: string): Promise<Caller> {
+export function authenticate(app: App, repository: string, token: string): Promise<Caller> {
+  return retried(
+    () => callerOf(app, repository, token),
+    (error) => error instanceof DamagedCopy || error instanceof RemoteRefusal,
+  );
+}
+
+async function callerOf(app: App, repository: string, token: string): Promise<Caller> {
   const repo = await app.github.repo(repository);
   if (!repo) throw notAnAgent();
   const clone = await freshClone(app, repo);

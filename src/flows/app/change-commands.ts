@@ -16,7 +16,7 @@ import type { StoredProposal } from '../../store/pull-request.ts';
 import { type Base, openBase } from '../base.ts';
 import { measure } from '../measure.ts';
 import { requireWriter } from './review-commands.ts';
-import { signedCommit } from './signed-commit.ts';
+import { pushProposal } from './signed-commit.ts';
 import { preview, reconciled, submit } from './submit.ts';
 import type { Visit } from './visit.ts';
 
@@ -43,12 +43,12 @@ export async function rebase(visit: Visit, command: CommandEvent): Promise<strin
   const proposal = await ownProposal(visit, command);
   if (proposal.command === command.key) return undefined;
   const base = homeOf(visit);
-  const head = await base.repository.commit(proposal.commit);
+  const head = await visit.clone.mirror.commit(proposal.commit);
   if (await base.repository.isAncestor(base.commit, head))
     return ['The branch already has the present base.'];
   const then = await openBase(
     base.repository,
-    await base.repository.commit(proposal.base),
+    await visit.clone.mirror.commit(proposal.base),
     visit.clone.origin,
     visit.clone.tip,
   );
@@ -136,7 +136,7 @@ async function rewrite(
   const { commit, report, intent: clean } = await preview(app, { clone, base, agent }, intent);
   if (commit) confirm?.(report.facts);
   if (!commit || !onlyLimitsRefuse(report.verdict)) throw refusalOf(report);
-  const head = await base.repository.commit(proposal.commit);
+  const head = await visit.clone.mirror.commit(proposal.commit);
   if (commit.tree === head.tree) throw new ProvisoError('conflict', 'that is what the branch already has');
   const { commit: _before, ...rest } = proposal;
   const accepted = {
@@ -147,20 +147,13 @@ async function rewrite(
     command: command.key,
   };
   const hasBase = await base.repository.isAncestor(base.commit, head);
-  const signed = await signedCommit(
-    app,
-    base.repository,
-    accepted,
-    commit.tree,
-    hasBase ? [head] : [head, base.commit],
-  );
-  await clone.mirror.push(visit.repo.remote, visit.pull.branch, signed, head.sha);
-  await visit.save({ proposal: { ...accepted, commit: signed.sha } });
-  visit.remote = { ...visit.remote, head: signed.sha };
-  await visit.audit(signed.sha, 'proposal', command.login, {
+  const sha = await pushProposal(app, clone, accepted, commit.tree, hasBase ? [head] : [head, base.commit]);
+  await visit.save({ proposal: { ...accepted, commit: sha } });
+  visit.remote = { ...visit.remote, head: sha };
+  await visit.audit(sha, 'proposal', command.login, {
     summary: summaryOf(clean),
     intent: clean,
-    commit: signed.sha,
+    commit: sha,
   });
 }
 

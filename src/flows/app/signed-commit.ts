@@ -1,22 +1,41 @@
 import { createHash } from 'node:crypto';
 import type { Commit, Repository } from '../../git/repository.ts';
+import { setBranch, signedCopy } from '../../github/commits.ts';
+import { requiresSignedCommits } from '../../github/rules.ts';
 import { type Intent, titleOf } from '../../intent/intent.ts';
 import { type Accepted, readTrailer, trailerFor } from '../../intent/trailer.ts';
+import { branchOf } from '../../model/proposal.ts';
 import type { StoredProposal } from '../../store/pull-request.ts';
-import type { App } from './app.ts';
+import type { App, Clone } from './app.ts';
 
 const MOST_LATER_COMMITS = 100;
 
-/** The commit of a proposal. With a second parent it brings a branch up to a new base, so that nothing is force-pushed. */
-export function signedCommit(
+/**
+ * Puts a proposal's commit on its branch, which is new or else at the first parent, and gives the commit's id.
+ * With a second parent it brings the branch up to a new base, so that nothing is force-pushed.
+ */
+export async function pushProposal(
   { settings }: App,
-  repository: Repository,
+  { repo, mirror }: Clone,
   accepted: Accepted,
   tree: string,
   [parent, merged]: [Commit, Commit?],
-): Promise<Commit> {
+): Promise<string> {
+  const [branch, isNew] = [branchOf(accepted.id), accepted.command === null];
   const message = `${titleOf(accepted.intent)}\n\n${trailerFor(accepted, tree, settings.signingKey)}\n`;
-  return repository.writeCommit(parent, [], message, tree, merged);
+  const [commit, mustBeSigned] = await Promise.all([
+    mirror.repository.writeCommit(parent, [], message, tree, merged),
+    requiresSignedCommits(repo, repo.defaultBranch),
+  ]);
+  if (mustBeSigned) await mirror.stage(commit);
+  const sha = mustBeSigned ? await signedCopy(repo, commit) : commit.sha;
+  await (
+    mustBeSigned ? setBranch(repo, branch, sha, isNew) : mirror.push(branch, commit, isNew ? '' : parent.sha)
+  ).catch(async (error: unknown) => {
+    // It may have arrived although its answer did not.
+    if ((await mirror.branches(branch)).get(branch) !== sha) throw error;
+  });
+  return sha;
 }
 
 /** The latest commit of a branch that the app wrote for this proposal. GitHub, and not the store, is its record. */

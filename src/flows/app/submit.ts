@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asksForPerson, type Intent } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
+import { ProvisoError } from '../../model/errors.ts';
 import { branchOf } from '../../model/proposal.ts';
 import { placeOf, touchesOf } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
@@ -10,8 +10,8 @@ import { onlyLimitsRefuse } from '../../risk/judge.ts';
 import type { PullRequest, StoredProposal } from '../../store/pull-request.ts';
 import type { Base } from '../base.ts';
 import { type Draft, draft } from '../draft.ts';
-import { accessOf, type App, audit, type Clone, freshClone, recentIn } from './app.ts';
-import { askedIn, digestOf, proposalOn, signedCommit } from './signed-commit.ts';
+import { accessOf, type App, audit, type Clone, recentIn } from './app.ts';
+import { askedIn, digestOf, proposalOn, pushProposal } from './signed-commit.ts';
 import { takeTurn } from './turns.ts';
 
 export interface Sender {
@@ -38,15 +38,12 @@ export async function preview(app: App, { clone, base, agent }: Sender, intent: 
  * A proposal is accepted once its commit is on GitHub, on a branch named from the idempotency key.
  * Whatever is lost after that, a repeat finds the branch and carries on from it.
  */
-export async function submit(
-  app: App,
-  sender: Sender,
-  intent: Intent,
-  key: string = randomUUID(),
-): Promise<Submission> {
+export async function submit(app: App, sender: Sender, intent: Intent, key?: string): Promise<Submission> {
   const { clone, agent, person } = sender;
-  const id = digestOf(clone.repo.id, agent?.name, key);
-  const earlier = (await app.store.pullRequests.get(id))?.proposal ?? (await onGitHub(app, clone, id));
+  const id = digestOf(clone.repo.id, agent?.name, key ?? randomUUID());
+  const earlier =
+    key !== undefined &&
+    ((await app.store.pullRequests.get(id))?.proposal ?? (await onGitHub(app, clone, id)));
   if (earlier) return { id, isRepeat: await repeated(app, sender, earlier, intent) };
 
   const { commit, report, intent: clean } = await preview(app, sender, intent);
@@ -78,24 +75,22 @@ export async function submit(
     notes: report.notes,
     command: null,
   };
-  const signed = await signedCommit(app, sender.base.repository, accepted, commit.tree, [sender.base.commit]);
   const giveBack = await takeTurn(app, sender, report.verdict.level);
-  const failure = await attempt(clone.mirror.push(clone.repo.remote, branchOf(id), signed, ''));
-  // The push may have arrived although its answer did not, or a twin of this request may have won.
-  const found =
-    failure && !((await attempt(freshClone(app, clone.repo))) instanceof ProvisoError)
-      ? await onGitHub(app, clone, id)
-      : undefined;
-  if (failure && found?.commit !== signed.sha) {
+  let head: string;
+  try {
+    head = await pushProposal(app, clone, accepted, commit.tree, [sender.base.commit]);
+  } catch (error) {
     await giveBack();
-    if (!found) throw failure;
+    // A twin of this request may have won.
+    const found = await onGitHub(app, clone, id).catch(() => undefined);
+    if (!found) throw error;
     return { id, isRepeat: await repeated(app, sender, found, intent) };
   }
   const final = {
-    ...reportOf({ ...report, head: signed.sha, branch: branchOf(id) }, report.facts, report.verdict),
+    ...reportOf({ ...report, head, branch: branchOf(id) }, report.facts, report.verdict),
     notes: report.notes,
   };
-  return { id, isRepeat: !(await record(app, sender, { ...accepted, commit: signed.sha }, final)) };
+  return { id, isRepeat: !(await record(app, sender, { ...accepted, commit: head }, final)) };
 }
 
 async function onGitHub(app: App, { mirror }: Clone, id: string): Promise<StoredProposal | undefined> {

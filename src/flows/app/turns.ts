@@ -5,7 +5,7 @@ import type { App, Clone } from './app.ts';
 
 /** Counts one call (L0), or one proposal of a level, against an agent's hour and GitHub's. Gives the way to take that back. */
 export async function takeTurn(
-  { store, github }: App,
+  { store, budget }: App,
   { clone: { repo }, agent }: { clone: Clone; agent: AgentConfig | null },
   level: Level | 'L0',
 ): Promise<() => Promise<void>> {
@@ -34,7 +34,7 @@ export async function takeTurn(
     taken.push(() => store.rates.giveBack(repo.id, key, now));
   }
   if (level === 'L0') return giveBack;
-  const admission = await attempt(github.budget.admit(repo.installationId, `${repo.id} ${agent.name}`));
+  const admission = await attempt(budget.admit(repo.installationId, `${repo.id} ${agent.name}`));
   if (admission instanceof ProvisoError) {
     await giveBack();
     throw admission;
