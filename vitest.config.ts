@@ -1,18 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
+const inFolders = (folders: string): string[] => [`test/{${folders}}/**/*.test.ts`];
+const UNIT = ['test/unit/**/*.test.ts'];
+const PROGRAMS = inFolders('cli,discovery,edit,measure,render');
+
 export default defineConfig({
   test: {
     projects: [
-      // Needs Git and Kustomize, but starts no server.
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
+      { test: { name: 'unit', include: UNIT, testTimeout: 30_000 } },
+      { test: { name: 'programs', include: PROGRAMS, testTimeout: 120_000 } },
       {
         test: {
           name: 'servers',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/unit/**'],
+          exclude: [...UNIT, ...PROGRAMS],
           testTimeout: 120_000,
           hookTimeout: 180_000,
-          // Each file starts a control plane of its own.
           maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },

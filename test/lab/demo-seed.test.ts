@@ -4,7 +4,7 @@ import { startCluster } from '../../lab/cluster.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { seedCluster } from '../../lab/seed/live.ts';
 import { seedRepository } from '../../lab/seed/repository.ts';
-import { scratchFolder } from './setup-scratch.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 test('the Git history and the live ReplicaSets tell of the same releases', async () => {
   const dir = scratchFolder();

@@ -4,7 +4,7 @@ import { projectPath } from '../../lab/paths.ts';
 import { labEnvironment } from '../../lab/process/environment.ts';
 import { spawnChild } from '../../lab/process/lifetime.ts';
 import { waitFor } from '../../lab/wait.ts';
-import { scratchFolder } from './setup-scratch.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 const LOOPBACK_URL = expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/);
 const TOKEN = expect.stringMatching(/^\S{20,}$/);

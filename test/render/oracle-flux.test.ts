@@ -17,7 +17,7 @@ import {
   kustomization,
   rendered,
   under,
-} from './fixtures.ts';
+} from '../support/layouts.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 

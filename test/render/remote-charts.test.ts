@@ -3,7 +3,7 @@ import { startChartRegistry } from '../../lab/chart-registry.ts';
 import { check } from '../support/engine.ts';
 import { yaml } from '../support/manifests.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
-import { chart, fluxSource, helmRelease, kustomization } from './fixtures.ts';
+import { chart, fluxSource, helmRelease, kustomization } from '../support/layouts.ts';
 
 beforeEach(() => {
   vi.stubEnv('XDG_CACHE_HOME', tempDir());

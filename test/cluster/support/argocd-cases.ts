@@ -1,6 +1,6 @@
-import { packChart } from '../../lab/chart-registry.ts';
-import { application, deployment, yaml } from '../support/manifests.ts';
-import { chart, configMap, under } from './fixtures.ts';
+import { packChart } from '../../../lab/chart-registry.ts';
+import { application, deployment, yaml } from '../../support/manifests.ts';
+import { chart, configMap, under } from '../../support/layouts.ts';
 
 const DIGEST = `sha256:${'a'.repeat(64)}`;
 const map = (name) => yaml(configMap(name, { name }));

@@ -10,7 +10,7 @@ import { findProgram } from '../../lab/process/environment.ts';
 import { spawnChild } from '../../lab/process/lifetime.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { downloadProgram } from '../../scripts/lib/micromamba.js';
-import { scratchFolder } from './setup-scratch.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 // Records its call and fills the prefix, as micromamba would. It hangs for as long as ~/hold exists.
 const INSTALLER = `#!/bin/sh

@@ -9,7 +9,7 @@ import {
   kustomization,
   rendered,
   under,
-} from '../render/fixtures.ts';
+} from '../support/layouts.ts';
 import { check } from '../support/engine.ts';
 import { application, object, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';

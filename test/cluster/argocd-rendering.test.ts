@@ -10,8 +10,8 @@ import { waitFor } from '../../lab/wait.ts';
 import { LAST_APPLIED } from '../../src/model/redact.ts';
 import { yaml } from '../support/manifests.ts';
 import { workTree } from '../support/repo.ts';
-import { applicationOf, CHILDREN, filesFor, PUBLISHED, sourcesFor } from './argocd-cases.ts';
-import { byIdentity, rendered, targetNames, withJsonnet } from './fixtures.ts';
+import { applicationOf, CHILDREN, filesFor, PUBLISHED, sourcesFor } from './support/argocd-cases.ts';
+import { byIdentity, rendered, targetNames, withJsonnet } from '../support/layouts.ts';
 
 const NAMES = [...Object.keys(sourcesFor({ repositoryUrl: '', ociUrl: '' })), ...CHILDREN];
 const TRACKING = 'argocd.argoproj.io/tracking-id';

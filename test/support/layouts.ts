@@ -2,8 +2,8 @@ import { delimiter } from 'node:path';
 import { vi } from 'vitest';
 import { projectPath } from '../../lab/paths.ts';
 import { identityOf } from '../../src/model/object.ts';
-import { baseOf } from '../support/engine.ts';
-import { object, yaml } from '../support/manifests.ts';
+import { baseOf } from './engine.ts';
+import { object, yaml } from './manifests.ts';
 
 export const REPOSITORY_URL = 'https://github.com/acme/gitops.git';
 

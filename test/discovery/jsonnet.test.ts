@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { rendered, withJsonnet } from '../render/fixtures.ts';
+import { rendered, withJsonnet } from '../support/layouts.ts';
 import { check, propose } from '../support/engine.ts';
 import { application, change, deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';

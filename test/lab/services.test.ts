@@ -8,7 +8,7 @@ import { startCluster } from '../../lab/cluster.ts';
 import { startPostgres } from '../../lab/postgres.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { startOnFreePort } from '../../lab/process/service.ts';
-import { scratchFolder } from './setup-scratch.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 function stubEnv(name, value) {
   vi.stubEnv(name, value);

@@ -9,7 +9,7 @@ import {
   helmRelease,
   kustomization,
   under,
-} from '../render/fixtures.ts';
+} from '../support/layouts.ts';
 import { check } from '../support/engine.ts';
 import { application, deployment, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';

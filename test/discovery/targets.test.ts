@@ -11,7 +11,7 @@ import {
   REPOSITORY_URL,
   targetNames,
   under,
-} from '../render/fixtures.ts';
+} from '../support/layouts.ts';
 import { check } from '../support/engine.ts';
 import { application, deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
