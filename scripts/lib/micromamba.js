@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -38,6 +39,11 @@ export async function downloadProgram(url, sha256, file) {
 }
 
 async function download(url) {
+  // This runs before any package is there, and under a Node whose fetch may know no proxy.
+  if (process.env.HTTPS_PROXY || process.env.https_proxy)
+    return execFileSync('curl', ['--fail', '--silent', '--show-error', '--location', url], {
+      maxBuffer: 2 ** 28,
+    });
   const response = await fetch(url);
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return Buffer.from(await response.arrayBuffer());

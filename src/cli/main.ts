@@ -12,6 +12,10 @@ import type { ProposeOptions } from './propose.ts';
 const program = new Command('proviso')
   .description("Turns an agent's change intent into a minimal, measured commit that a person merges.")
   .version(manifest.version)
+  .hook('preAction', async () => {
+    if (Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name)))
+      (await import('../process/proxied-fetch.ts')).sendFetchThroughProxy();
+  })
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 

@@ -1,5 +1,6 @@
 import type { IpPermission, Tag } from '@aws-sdk/client-ec2';
 import type { AssumeRoleCommandInput } from '@aws-sdk/client-sts';
+import type { FetchHttpHandler } from '@smithy/fetch-http-handler';
 import type * as z from 'zod';
 import { type CloudAction, PARAMETERS } from '../model/cloud.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -9,6 +10,7 @@ export interface ClientOptions {
   region: string;
   endpoint?: string;
   maxAttempts: number;
+  requestHandler?: FetchHttpHandler;
   credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken: string };
 }
 
@@ -198,6 +200,12 @@ export async function assumeRole(
   request: AssumeRoleCommandInput,
 ): Promise<ClientOptions> {
   const { STS } = await import('@aws-sdk/client-sts');
+  // The SDK's own handler knows no proxy.
+  const { FetchHttpHandler } = await import('@smithy/fetch-http-handler');
+  options = {
+    ...options,
+    requestHandler: new FetchHttpHandler({ requestInit: () => ({ redirect: 'manual' }) }),
+  };
   const { Credentials } = await using(new STS(options), (sts, limit) => sts.assumeRole(request, limit));
   const {
     AccessKeyId: accessKeyId,

@@ -7,6 +7,7 @@ import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
 import { clipped, quoted } from '../model/words.ts';
+import { proxyFor } from '../process/proxy.ts';
 
 export interface Endpoint {
   server: string;
@@ -51,7 +52,12 @@ function load(source: KubeconfigSource, context: string | null): KubeConfig {
       throw new ProvisoError('unavailable', `there is no kubeconfig at ${quoted(wanted.join(delimiter))}`);
     // As with kubectl, the first file to define a name wins.
     config.loadFromOptions({
-      clusters: parts.flatMap((part) => part.clusters),
+      clusters: parts
+        .flatMap((part) => part.clusters)
+        .map((cluster) => ({
+          ...cluster,
+          proxyUrl: cluster.proxyUrl || (URL.canParse(cluster.server) ? proxyFor(cluster.server) : undefined),
+        })),
       users: parts.flatMap((part) => part.users),
       contexts: parts.flatMap((part) => part.contexts),
       currentContext: parts.find((part) => part.currentContext)?.currentContext ?? '',
@@ -61,7 +67,7 @@ function load(source: KubeconfigSource, context: string | null): KubeConfig {
   return config;
 }
 
-function loadFile(file: string): KubeConfig {
+export function loadFile(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(file);

@@ -3,6 +3,8 @@ import { simpleGit } from 'simple-git';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
+import { certificateEnvironment } from '../process/certificates.ts';
+import { proxyFor } from '../process/proxy.ts';
 import { retried } from '../process/retry.ts';
 import type { Repository } from './repository.ts';
 
@@ -11,7 +13,7 @@ export interface Remote {
   token: string | undefined;
 }
 
-const INHERITED = /^(?:PATH|HOME|(?:HTTPS?|NO|ALL)_PROXY|GIT_SSL_CA(?:INFO|PATH)|SSL_CERT_(?:FILE|DIR))$/i;
+const INHERITED = /^(?:PATH|HOME|GIT_SSL_CA(?:INFO|PATH)|SSL_CERT_(?:FILE|DIR))$/i;
 
 /** What Git says when the fault is in the repository here, and not on the way or at the other end. */
 const LOCAL_FAULT =
@@ -34,7 +36,10 @@ export async function transfer(
 ): Promise<void> {
   const { url, token } = remote;
   const authorization = authorizationOf(remote);
+  const proxy = /^https?:/.test(url) && proxyFor(url);
   const env = {
+    ...certificateEnvironment(),
+    ...(proxy && { all_proxy: proxy }),
     ...Object.fromEntries(Object.entries(process.env).filter(([key]) => INHERITED.test(key))),
     GIT_TERMINAL_PROMPT: '0',
     ...(token && {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { LIMITS } from '../model/limits.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
+import { certificateEnvironment } from '../process/certificates.ts';
 import { run } from '../process/run.ts';
 import { checkSize } from './archive.ts';
 import { basicToken, type Credentials, credentialsFor } from './credentials.ts';
@@ -71,6 +72,7 @@ async function prepareHome(
   // An entry, even an empty one, keeps Helm from asking the machine's keychain.
   const auths = { [registry]: credentials ? { auth: basicToken(credentials) } : {} };
   return {
+    ...certificateEnvironment(),
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     HOME: home,
     HELM_REGISTRY_CONFIG: await write('registry.json', { auths }),

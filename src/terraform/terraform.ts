@@ -7,6 +7,7 @@ import { type Json, stringAt } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Workspace } from '../model/terraform.ts';
 import { describeDuration } from '../model/words.ts';
+import { certificateEnvironment } from '../process/certificates.ts';
 import { run, type RunResult } from '../process/run.ts';
 import { errorsOf, messagesOf, secretsIn, withoutKeys } from './messages.ts';
 
@@ -154,6 +155,7 @@ async function command(site: Site, args: string[]): Promise<RunResult> {
 function environmentOf({ scratch, pluginCache }: Site): NodeJS.ProcessEnv {
   return {
     TF_PLUGIN_CACHE_DIR: pluginCache,
+    ...certificateEnvironment(),
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !WITHHELD.test(name))),
     TF_DATA_DIR: scratch,
     TF_IN_AUTOMATION: '1',
