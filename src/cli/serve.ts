@@ -1,9 +1,28 @@
 import { once } from 'node:events';
 import { startServer } from '../handlers/server.ts';
+import { createLog } from '../process/log.ts';
+import { within } from '../process/within.ts';
+import { checkSurroundings } from './preflight.ts';
 import { readSettings } from './settings.ts';
 
+// After the requests, for the queue's work and for closing the store.
+const WORK_SECONDS = 15;
+
 export async function serve(): Promise<void> {
-  const server = await startServer(readSettings(process.env));
+  const settings = readSettings(process.env);
+  const log = createLog(settings.logLevel);
+  await checkSurroundings(settings, log);
+  const die = (err: unknown, message: string): never => {
+    log.fatal({ err }, message);
+    return process.exit(1);
+  };
+  process.on('uncaughtException', (error) => die(error, 'crashed'));
+  const server = await startServer(settings, log);
   await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
-  await server.stop();
+  const { delaySeconds, timeoutSeconds } = settings.drain;
+  await within(delaySeconds + timeoutSeconds + WORK_SECONDS, server.stop()).catch((error: unknown) =>
+    die(error, 'could not stop cleanly'),
+  );
+  // A request that was cut off may still be waiting for something.
+  process.exit(0);
 }

@@ -3,7 +3,14 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
 import { renderSecondsIn } from '../model/limits.ts';
-import { parseEnvironment, type Settings } from '../model/settings.ts';
+import { type Environment, parseEnvironment, type Settings } from '../model/settings.ts';
+import { decodeText } from '../model/yaml.ts';
+
+const ISSUERS: [api: RegExp, issuer: string][] = [
+  [/^https:\/\/api\.github\.com$/, 'https://token.actions.githubusercontent.com'],
+  [/^https:\/\/api\.([\w-]+\.ghe\.com)$/, 'https://token.actions.$1'],
+  [/\/api\/v3$/, '/_services/token'],
+];
 
 export function readSettings(environment: NodeJS.ProcessEnv): Settings {
   const env = parseEnvironment(environment);
@@ -21,13 +28,12 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     publicUrl: env.PROVISO_PUBLIC_URL,
     host: env.HOST,
     port: env.PORT,
-    apiUrl: env.GITHUB_API_URL,
+    ...gitHubOf(env),
     writeLimits: {
       perHour: env.PROVISO_GITHUB_WRITES_PER_HOUR,
       perMinute: env.PROVISO_GITHUB_WRITES_PER_MINUTE,
       spacingMilliseconds: env.PROVISO_GITHUB_WRITE_SPACING_MS,
     },
-    oidcIssuer: env.PROVISO_OIDC_ISSUER,
     databaseUrl: env.DATABASE_URL,
     dataDir: resolve(env.PROVISO_DATA_DIR),
     gitCacheBytes: env.PROVISO_GIT_CACHE_MB * 2 ** 20 || Infinity,
@@ -38,34 +44,49 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
         ? undefined
         : { url: env.PROVISO_PROMETHEUS_URL, token: env.PROVISO_PROMETHEUS_TOKEN },
     jobTimeoutSeconds: env.PROVISO_JOB_TIMEOUT,
+    metricsToken: env.PROVISO_METRICS_TOKEN,
+    drain: { delaySeconds: env.PROVISO_DRAIN_DELAY, timeoutSeconds: env.PROVISO_DRAIN_TIMEOUT },
     logLevel: env.LOG_LEVEL,
   };
 }
 
-/** Any repository that has the app can grant its own agents anything, so the role is kept to those that are named. */
-function cloudOf(env: ReturnType<typeof parseEnvironment>): Settings['cloud'] {
+/** GitHub's API, and the issuer of its Actions tokens, which follows from it. */
+function gitHubOf(env: Environment): Pick<Settings, 'apiUrl' | 'oidcIssuer'> {
+  const enterprise = env.GHE_HOST && `${env.GHE_PROTOCOL}://${env.GHE_HOST}/api/v3`;
+  const apiUrl = env.GITHUB_API_URL ?? enterprise ?? 'https://api.github.com';
+  const [pattern, issuer = ''] = ISSUERS.find(([api]) => api.test(apiUrl)) ?? [];
+  const oidcIssuer = env.PROVISO_OIDC_ISSUER ?? (pattern && apiUrl.replace(pattern, issuer));
+  if (oidcIssuer) return { apiUrl, oidcIssuer };
+  throw new ProvisoError(
+    'bad-setting',
+    "`GITHUB_API_URL` is none of GitHub's usual addresses (a server's ends in /api/v3): correct it, or set `PROVISO_OIDC_ISSUER` too",
+  );
+}
+
+function cloudOf(env: Environment): Settings['cloud'] {
   if (env.PROVISO_CLOUD_ROLE === undefined) return undefined;
-  const repositories = env.PROVISO_CLOUD_REPOSITORIES?.toLowerCase().match(/[^\s,]+/g);
-  if (!repositories)
-    throw new ProvisoError('bad-setting', '`PROVISO_CLOUD_ROLE` needs `PROVISO_CLOUD_REPOSITORIES`');
   return {
     role: env.PROVISO_CLOUD_ROLE,
     region: env.PROVISO_CLOUD_REGION,
     endpoint: env.PROVISO_CLOUD_ENDPOINT,
-    repositories,
+    repositories: env.PROVISO_CLOUD_REPOSITORIES?.toLowerCase().match(/[^\s,]+/g) ?? [],
   };
 }
 
-function privateKeyOf(pem: string | undefined, path: string | undefined): KeyObject {
-  if (pem === undefined && path === undefined)
+function privateKeyOf(given: string | undefined, path: string | undefined): KeyObject {
+  if (given === undefined && path === undefined)
     throw new ProvisoError('bad-setting', '`PRIVATE_KEY` or `PRIVATE_KEY_PATH` is required');
+  let problem = "does not give an RSA private key in PEM form, as GitHub's are";
   try {
-    // Environment files often hold a key on one line.
-    return createPrivateKey(pem?.replaceAll('\\n', '\n') ?? readFileSync(path ?? ''));
-  } catch {
-    throw new ProvisoError(
-      'bad-setting',
-      `\`${pem ? 'PRIVATE_KEY' : 'PRIVATE_KEY_PATH'}\` does not give a private key in PEM form`,
-    );
+    const text = given ?? decodeText(readFileSync(path ?? ''), 'the key');
+    // As for Probot, it may be on one line: with `\n` for its line breaks, or in base64.
+    const pem = text.includes('-----') ? text.replaceAll('\\n', '\n') : Buffer.from(text, 'base64');
+    const key = createPrivateKey(pem);
+    if (key.asymmetricKeyType === 'rsa') return key;
+  } catch (error) {
+    // The code alone, since a key may have been given in place of the path.
+    if (error instanceof Error && 'syscall' in error && 'code' in error)
+      problem = `cannot be read (${String(error.code)})`;
   }
+  throw new ProvisoError('bad-setting', `\`${given ? 'PRIVATE_KEY' : 'PRIVATE_KEY_PATH'}\` ${problem}`);
 }

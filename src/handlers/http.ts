@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import type { Probot } from 'probot';
 import type { App } from '../flows/app/app.ts';
@@ -6,37 +5,26 @@ import { ProvisoError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { agentRoutes } from './agents.ts';
 import { alertRoutes } from './alerts.ts';
+import { healthRoutes } from './health.ts';
 import { jobRoutes } from './jobs.ts';
 import { openApiDocument } from './openapi.ts';
 import { failureReply, problemResponse } from './problem.ts';
-import { bearerToken, limitedTo } from './request.ts';
+import { requestLog } from './request-log.ts';
+import { carriesToken, limitedTo } from './request.ts';
 
 /** For `proviso audit` on the same machine, while the embedded store is open. */
 export const AUDIT_PATH = '/local/audit';
 
-export function httpRoutes(probot: Probot, app: App, auditToken: string | undefined): Hono {
+export function httpRoutes(
+  probot: Probot,
+  app: App,
+  { auditToken, trouble }: { auditToken: string | undefined; trouble: () => string | undefined },
+): Hono {
   const fail = (error: unknown): Response =>
     problemResponse(failureReply(error, (cause) => app.log.error({ cause }, 'a request failed')));
   return new Hono()
-    .use(async (context, next) => {
-      const started = performance.now();
-      await next();
-      const { method, path } = context.req;
-      const entry = {
-        method,
-        path,
-        status: context.res.status,
-        milliseconds: Math.round(performance.now() - started),
-      };
-      app.log[path.startsWith('/v1/') ? 'info' : 'debug'](entry, 'request');
-    })
-    .get('/healthz', (context) => context.json({ status: 'ok' }))
-    .get('/readyz', async (context) => {
-      await app.store
-        .ping()
-        .catch(() => Promise.reject(new ProvisoError('unavailable', 'the store does not answer', 5)));
-      return context.json({ status: 'ok' });
-    })
+    .use(requestLog(app))
+    .route('/', healthRoutes(app, trouble))
     .post('/api/github/webhooks', limitedTo(LIMITS.webhookBytes), async (context) => {
       const header = (name: string): string => context.req.header(name) ?? '';
       const [payload, signature] = [await context.req.text(), header('x-hub-signature-256')];
@@ -52,9 +40,7 @@ export function httpRoutes(probot: Probot, app: App, auditToken: string | undefi
       return context.json({ status: 'ok' });
     })
     .get(AUDIT_PATH, async (context) => {
-      const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
-      if (auditToken === undefined || !timingSafeEqual(digest(bearerToken(context)), digest(auditToken)))
-        return context.notFound();
+      if (auditToken === undefined || !carriesToken(context, auditToken)) return context.notFound();
       return context.json(await app.store.audit.pageAfter(Number(context.req.query('after')) || 0));
     })
     .get('/openapi.json', (context) => context.json(openApiDocument(app.settings.publicUrl)))

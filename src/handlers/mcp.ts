@@ -16,7 +16,12 @@ export function mcpServer(
   call: (tool: Tool, args: JsonObject) => Promise<Reply>,
   hasRepository: boolean,
 ): McpServer {
-  const server = new McpServer({ name: 'proviso', version: '1' }, { instructions: INSTRUCTIONS });
+  // The list never changes, and a stream that waited for a change would hold up a drain.
+  const capabilities = { tools: { listChanged: false } };
+  const server = new McpServer(
+    { name: 'proviso', version: '1' },
+    { instructions: INSTRUCTIONS, capabilities },
+  );
   for (const tool of TOOLS) {
     const risk = tool.risk ?? 'high';
     const isReadOnly = tool.class !== 'change';

@@ -1,3 +1,4 @@
+import { hash, timingSafeEqual } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { ProvisoError } from '../model/errors.ts';
@@ -11,6 +12,10 @@ export function bearerToken(context: Context): string {
   if (token === undefined)
     throw new ProvisoError('unauthorized', 'the request needs a token: send `Authorization: Bearer <token>`');
   return token;
+}
+
+export function carriesToken(context: Context, token: string): boolean {
+  return timingSafeEqual(hash('sha256', bearerToken(context), 'buffer'), hash('sha256', token, 'buffer'));
 }
 
 export function limitedTo(bytes: number): MiddlewareHandler {

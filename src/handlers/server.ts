@@ -1,46 +1,33 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { getRequestListener } from '@hono/node-server';
-import { type Logger, pino } from 'pino';
-import { Probot, ProbotOctokit } from 'probot';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { collectDefaultMetrics } from 'prom-client';
+import manifest from '../../package.json' with { type: 'json' };
 import type { App } from '../flows/app/app.ts';
-import { startBackground } from '../flows/app/background.ts';
+import { type Background, startBackground } from '../flows/app/background.ts';
+import { Counts } from '../flows/app/counts.ts';
 import { Mirrors } from '../git/mirrors.ts';
 import { Budget } from '../github/budget.ts';
 import { GitHub } from '../github/github.ts';
 import { RunVerifier } from '../github/oidc.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { probotFor } from '../github/probot.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Settings } from '../model/settings.ts';
 import { Metrics } from '../process/metrics.ts';
 import { offerAuditAccess } from '../store/audit-access.ts';
 import { openStore } from '../store/store.ts';
 import { handleEvents } from './events.ts';
 import { AUDIT_PATH, httpRoutes } from './http.ts';
+import { listen, type Listener } from './listener.ts';
 
 export interface Server {
   /** Finishes the requests and the work in hand first. */
   stop(): Promise<void>;
 }
 
-export async function startServer(
-  settings: Settings,
-  log: Logger = pino({ level: settings.logLevel }),
-): Promise<Server> {
+export async function startServer(settings: Settings, log: Logger): Promise<Server> {
   const metrics = new Metrics();
-  const probot = await new Probot({
-    appId: settings.appId,
-    privateKey: settings.privateKey,
-    secret: settings.webhookSecret,
-    baseUrl: settings.apiUrl,
-    log,
-    // Its own retries would hold a request for minutes; ours go through the queue.
-    Octokit: ProbotOctokit.defaults((options: object) => ({
-      ...options,
-      retry: { enabled: false },
-      throttle: { enabled: false },
-    })),
-  }).ready();
+  const probot = await probotFor(settings, log);
   const store = await openStore(settings, (error) =>
     log.error({ cause: messageOf(error) }, 'the store failed'),
   );
@@ -49,6 +36,7 @@ export async function startServer(
     settings,
     log,
     metrics,
+    counts: new Counts(metrics),
     store,
     github: new GitHub(probot, settings.apiUrl, (installationId) => budget.guard(installationId)),
     budget,
@@ -64,24 +52,37 @@ export async function startServer(
   const audit = settings.databaseUrl
     ? undefined
     : offerAuditAccess(settings.dataDir, `http://${host}:${settings.port}${AUDIT_PATH}`);
-  const listener = getRequestListener(httpRoutes(probot, app, audit?.token).fetch, {
-    overrideGlobalObjects: false,
-  });
-  const http = createServer((request, response) => void listener(request, response));
-  try {
-    await once(http.listen(settings.port, settings.host), 'listening');
-  } catch (error) {
+  let phase: 'the app is starting' | 'the app is stopping' | undefined = 'the app is starting';
+  let background: Background | undefined;
+  let listener: Listener | undefined;
+  async function release(): Promise<void> {
+    const cutOff = await listener?.close(settings.drain.timeoutSeconds);
+    if (cutOff) log.warn({ requests: cutOff }, 'requests were cut off at `PROVISO_DRAIN_TIMEOUT`');
+    audit?.withdraw();
+    // After the requests, since they add to the queue.
+    await background?.stop();
     await store.close();
-    throw new ProvisoError('bad-setting', `cannot listen on HOST and PORT: ${messageOf(error)}`);
   }
-  const background = await startBackground(app);
-  log.info({ host: settings.host, port: settings.port }, 'listening');
+  try {
+    const trouble = (): string | undefined => phase ?? background?.trouble();
+    listener = await listen(httpRoutes(probot, app, { auditToken: audit?.token, trouble }), settings);
+    background = await startBackground(app);
+  } catch (error) {
+    await release();
+    throw error;
+  }
+  phase = undefined;
+  collectDefaultMetrics({ register: metrics.registry });
+  metrics.gauge('build_info', 'Always 1.', ['version']).set({ version: manifest.version }, 1);
+  log.info({ host: settings.host, port: settings.port, version: manifest.version }, 'listening');
   return {
     async stop() {
-      await new Promise((resolve) => http.close(resolve));
-      audit?.withdraw();
-      await background.stop();
-      await store.close();
+      phase = 'the app is stopping';
+      log.info('draining');
+      // Load balancers go on sending requests until they have noticed.
+      await sleep(settings.drain.delaySeconds * 1000);
+      await release();
+      log.info('stopped');
     },
   };
 }

@@ -8,14 +8,16 @@ export type Credentials = z.output<typeof byHostSchema>[string];
 export function credentialsFor(url: string): Credentials | undefined {
   // Otherwise a pull request could change `https` to `http` and have them sent in the clear.
   if (url.startsWith('http://') && !isLoopback(url)) return undefined;
-  return Object.entries(configured()).find(([host]) => hostOf(`https://${host}`) === hostOf(url))?.[1];
+  return Object.entries(configuredCredentials()).find(
+    ([host]) => hostOf(`https://${host}`) === hostOf(url),
+  )?.[1];
 }
 
 export function basicToken({ username, password }: Credentials): string {
   return Buffer.from(`${username}:${password}`).toString('base64');
 }
 
-function configured(): Record<string, Credentials> {
+export function configuredCredentials(): Record<string, Credentials> {
   try {
     return byHostSchema.parse(JSON.parse(process.env.PROVISO_CHART_CREDENTIALS || '{}'));
   } catch {

@@ -1,11 +1,14 @@
 import * as z from 'zod';
 import { type CloudSettings, regionSchema } from './cloud.ts';
 import { durationSeconds } from './config-parts.ts';
+import { ProvisoError } from './errors.ts';
 import { validate } from './validate.ts';
+import { nearest, quoted } from './words.ts';
 import type { WriteLimits } from './write-budget.ts';
 
 const url = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .refine((text) => !/[?#]|^\w+:\/\/[^/]*@/.test(text), 'must have no user, password, query or fragment')
   .transform((text) => text.replace(/\/+$/, ''));
 
 const limitFrom = (least: number): z.ZodType<number, string> =>
@@ -28,12 +31,20 @@ export const environmentSchema = z.object({
     .transform(Number)
     .pipe(z.int().max(65_535))
     .default(3000),
-  GITHUB_API_URL: url.default('https://api.github.com'),
+  GITHUB_API_URL: url.optional(),
+  GHE_HOST: z
+    .string()
+    .regex(/^[\w.-]+(?::\d{1,5})?$/, 'must be a host name, without a scheme or a path')
+    .optional(),
+  GHE_PROTOCOL: z.enum(['https', 'http']).default('https'),
   PROVISO_GITHUB_WRITES_PER_HOUR: limitFrom(20).default(500),
   PROVISO_GITHUB_WRITES_PER_MINUTE: limitFrom(1).default(80),
   PROVISO_GITHUB_WRITE_SPACING_MS: limitFrom(1).pipe(z.int().max(5000)).default(1000),
-  PROVISO_OIDC_ISSUER: url.default('https://token.actions.githubusercontent.com'),
-  DATABASE_URL: z.string().optional(),
+  PROVISO_OIDC_ISSUER: url.optional(),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(?:ql)?:\/\//, 'must begin with postgres://')
+    .optional(),
   PROVISO_DATA_DIR: z.string().default('proviso-data'),
   PROVISO_GIT_CACHE_MB: limitFrom(1).default(2048),
   KUBECONFIG: z.string().optional(),
@@ -48,16 +59,68 @@ export const environmentSchema = z.object({
   PROVISO_PROMETHEUS_URL: url.optional(),
   PROVISO_PROMETHEUS_TOKEN: z.string().optional(),
   PROVISO_JOB_TIMEOUT: durationSeconds.prefault('15m'),
-  LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  PROVISO_CHART_CREDENTIALS: z.string().optional(),
+  PROVISO_FETCH_CHARTS: z.enum(['true', 'false']).optional(),
+  PROVISO_RENDER_SECONDS: z.string().optional(),
+  PROVISO_METRICS_TOKEN: z.string().regex(/^\S+$/, 'must have no spaces').optional(),
+  PROVISO_DRAIN_DELAY: durationSeconds.default(0),
+  PROVISO_DRAIN_TIMEOUT: durationSeconds.prefault('15s'),
+  LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
 });
 
-/** An empty variable counts as unset, as it does for most tools that set them. */
-export function parseEnvironment(env: NodeJS.ProcessEnv): z.output<typeof environmentSchema> {
-  return validate(
-    environmentSchema,
-    Object.fromEntries(Object.entries(env).filter(([, value]) => value)),
-    'bad-setting',
-  );
+export type Environment = z.output<typeof environmentSchema>;
+
+/** Other commands read these, and may share an environment with the app. */
+export const OTHER_VARIABLES = [
+  'PROVISO_ACT_KUBECONFIG',
+  'PROVISO_DEBUG',
+  'PROVISO_JOB',
+  'PROVISO_KUBECONFIG',
+  'PROVISO_MICROMAMBA_MIRROR',
+  'PROVISO_PLAN_KEY',
+  'PROVISO_SERVER',
+  'PROVISO_TOKEN',
+];
+
+// Kubernetes sets these for each Service whose name begins with `proviso`.
+const SERVICE_LINK =
+  /^\w+_(?:SERVICE_(?:HOST|PORT\w*)=|PORT_\d+_(?:TCP|UDP|SCTP)\w*=|PORT=(?:tcp|udp|sctp):)/;
+
+const NEEDS: [keyof Environment, keyof Environment][] = [
+  // Any repository that has the app can grant its own agents anything, so the role is kept to those that are named.
+  ['PROVISO_CLOUD_ROLE', 'PROVISO_CLOUD_REPOSITORIES'],
+  ['PROVISO_CLOUD_REPOSITORIES', 'PROVISO_CLOUD_ROLE'],
+  ['PROVISO_PROMETHEUS_TOKEN', 'PROVISO_PROMETHEUS_URL'],
+];
+const EITHER: [keyof Environment, keyof Environment][] = [
+  ['PRIVATE_KEY', 'PRIVATE_KEY_PATH'],
+  ['GITHUB_API_URL', 'GHE_HOST'],
+];
+
+/** An empty variable counts as unset. A Secret or a file saved on Windows often leaves a line ending on a value. */
+export function parseEnvironment(env: NodeJS.ProcessEnv): Environment {
+  const set = Object.entries(env)
+    .map(([name, value = '']) => [name, value.trim()] as const)
+    .filter(([, value]) => value);
+  const given = Object.fromEntries(set);
+  const known = [...Object.keys(environmentSchema.shape), ...OTHER_VARIABLES];
+  const problems = [
+    ...set
+      .filter(([name]) => name.startsWith('PROVISO_') && !known.includes(name))
+      .filter((variable) => !SERVICE_LINK.test(variable.join('=')))
+      .map(
+        ([name]) => `${quoted(name)} is no setting; the nearest is ${quoted(nearestSetting(name, known))}`,
+      ),
+    ...NEEDS.filter(([a, b]) => given[a] && !given[b]).map(([a, b]) => `\`${a}\` needs \`${b}\``),
+    ...EITHER.filter(([a, b]) => given[a] && given[b]).map(([a, b]) => `set \`${a}\` or \`${b}\`, not both`),
+  ];
+  if (problems.length > 0) throw new ProvisoError('bad-setting', problems.join('\n'));
+  return validate(environmentSchema, given, 'bad-setting');
+}
+
+function nearestSetting(name: string, known: string[]): string {
+  const bare = name.replace('PROVISO_', '');
+  return known.includes(bare) ? bare : nearest(name, known, 1).join('');
 }
 
 export interface Settings {
@@ -80,5 +143,7 @@ export interface Settings {
   cloud: CloudSettings | undefined;
   prometheus: { url: string; token: string | undefined } | undefined;
   jobTimeoutSeconds: number;
+  metricsToken: string | undefined;
+  drain: { delaySeconds: number; timeoutSeconds: number };
   logLevel: string;
 }

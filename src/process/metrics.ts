@@ -1,5 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { within } from './within.ts';
 
+const READ_SECONDS = 3;
 const SECONDS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 
 /**
@@ -22,7 +24,7 @@ export class Metrics {
     return this.#once(name, (named) => new Histogram({ ...named, help, labelNames, buckets }));
   }
 
-  /** `read` sets the values at each scrape. If it fails they are absent, and the other metrics are still served. */
+  /** `read` sets the values at each scrape. If it fails or hangs they are absent, and the other metrics are still served. */
   gauge<Label extends string>(
     name: string,
     help: string,
@@ -31,7 +33,7 @@ export class Metrics {
   ): Gauge<Label> {
     async function collect(this: Gauge<Label>): Promise<void> {
       try {
-        await read?.(this);
+        await within(READ_SECONDS, read?.(this));
       } catch {
         this.reset();
         if (labelNames.length === 0) this.remove();

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { pino } from 'pino';
 import { NO_WRITE_LIMITS } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
 import { readSettings } from '../../src/cli/settings.ts';
 import { startServer } from '../../src/handlers/server.ts';
+import { createLog } from '../../src/process/log.ts';
 import { asPerson } from './github.ts';
 import { workTree } from './repo.ts';
 
@@ -55,7 +55,7 @@ export function startAppWithoutCluster(env = {}) {
       });
       const server = await startServer(
         settings,
-        pino({ level: 'debug' }, { write: (line) => void logged.push(line) }),
+        createLog('debug', { write: (line) => void logged.push(line) }),
       );
       let stopping;
       const stop = () => (stopping ??= server.stop());

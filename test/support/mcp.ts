@@ -30,5 +30,5 @@ export async function connect(transport, defaults = {}) {
     });
     return { data: structuredContent as any, text: (content as any)[0].text, isError };
   }
-  return { tools, call };
+  return { tools, call, serverCapabilities: client.getServerCapabilities() as any };
 }

@@ -14,6 +14,7 @@ import type { RecentChange } from '../../model/recent.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Metrics } from '../../process/metrics.ts';
 import type { Store } from '../../store/store.ts';
+import type { Counts } from './counts.ts';
 
 const RECENT_MILLISECONDS = 24 * 3600 * 1000;
 
@@ -22,6 +23,7 @@ export interface App {
   settings: Settings;
   log: Logger;
   metrics: Metrics;
+  counts: Counts;
   store: Store;
   github: GitHub;
   budget: Budget;
@@ -70,9 +72,11 @@ export function accessOf({ settings }: App): Access {
 }
 
 /** Each entry also goes to the JSON log, where its hash would show a later change to the store. */
-export async function audit({ store, log }: App, key: string, entry: AuditEntry): Promise<void> {
+export async function audit({ store, log, counts }: App, key: string, entry: AuditEntry): Promise<void> {
   const row = await store.audit.append(key, entry);
-  if (row) log.info({ audit: { sequence: row.sequence, hash: row.hash, ...entry } }, 'audit');
+  if (!row) return;
+  counts.audited(entry);
+  log.info({ audit: { sequence: row.sequence, hash: row.hash, ...entry } }, 'audit');
 }
 
 export function recentIn({ store }: App, repositoryId: number): Promise<RecentChange[]> {

@@ -1,3 +1,4 @@
+import { withLogFields } from '../../process/log.ts';
 import type { App } from './app.ts';
 import { reconcile } from './reconcile.ts';
 
@@ -11,7 +12,7 @@ export interface Background {
 
 export async function startBackground(app: App): Promise<Background> {
   const { queue, pullRequests } = app.store;
-  await queue.work((id) => reconcile(app, id));
+  await queue.work((id) => withLogFields({ pullRequestId: id }, () => reconcile(app, id)));
   // Events that came while no replica was running are never sent again.
   for (const id of await pullRequests.unfinished()) await queue.now(id);
   return { trouble: () => undefined, stop: () => queue.stop() };

@@ -43,7 +43,7 @@ export function claimOf({ id, subject, runId, deadline, result }: RunningJob): C
 }
 
 /** Takes one result. The same one again is a retry, and harmless. */
-export async function takeResult({ store }: App, job: RunningJob, sent: JobResult): Promise<void> {
+export async function takeResult({ store, counts }: App, job: RunningJob, sent: JobResult): Promise<void> {
   if (!job.result && job.deadline < new Date()) throw ended();
   const { subject } = job;
   if (sent.outcome !== 'failed' && sent.outcome !== OUTCOMES[subject.kind])
@@ -74,6 +74,7 @@ export async function takeResult({ store }: App, job: RunningJob, sent: JobResul
   }
   const { result } = await store.jobs.finish(job.id, sent);
   if (!isDeepStrictEqual(result, sent)) throw ended();
+  if (!job.result) counts.jobEnded(subject, sent.outcome === 'failed' ? 'failed' : 'reported');
   await store.queue.now(job.pullRequestId);
 }
 

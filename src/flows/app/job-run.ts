@@ -9,23 +9,22 @@ import type { App } from './app.ts';
 const RUN_APPEARS_MILLISECONDS = 5000;
 
 /** Ends a job whose run is over, or overdue, without having reported. Silence never passes. */
-export async function followJob({ store }: App, repo: Repo, job: Job): Promise<Job> {
+export async function followJob({ store, counts }: App, repo: Repo, job: Job): Promise<Job> {
   if (job.result || !job.deadline) return job;
   const conclusion = job.runId === null ? undefined : await conclusionOf(repo, job.runId);
-  if (conclusion)
-    return store.jobs.finish(job.id, {
-      outcome: 'failed',
-      reason: `its run ended (${conclusion}) without reporting`,
-    });
-  if (job.deadline > new Date()) return job;
-  return store.jobs.finish(job.id, {
-    outcome: 'failed',
-    reason: `it had not reported by ${describeTime(job.deadline.toISOString())}`,
-  });
+  if (!conclusion && job.deadline > new Date()) return job;
+  const reason = conclusion
+    ? `its run ended (${conclusion}) without reporting`
+    : `it had not reported by ${describeTime(job.deadline.toISOString())}`;
+  const ended = await store.jobs.finish(job.id, { outcome: 'failed', reason });
+  // Its own result may have come meanwhile.
+  if (ended.result?.outcome === 'failed' && ended.result.reason === reason)
+    counts.jobEnded(job.subject, 'silent');
+  return ended;
 }
 
 /** Sees that a job has a run. A dispatch whose answer was lost is looked for before it is sent again. */
-export async function startJob({ store, settings }: App, repo: Repo, job: Job): Promise<void> {
+export async function startJob({ store, settings, counts }: App, repo: Repo, job: Job): Promise<void> {
   if (job.result || job.runId !== null) return;
   if (job.dispatchedAt) {
     const found = await findRun(repo, job.id);
@@ -44,6 +43,7 @@ export async function startJob({ store, settings }: App, repo: Repo, job: Job): 
   if (run instanceof ProvisoError) {
     if (run.code !== 'bad-config') throw run;
     await store.jobs.finish(job.id, { outcome: 'failed', reason: run.message });
+    counts.jobEnded(job.subject, 'not-started');
   } else if (run) {
     await store.jobs.setRun(job.id, run);
     return;
