@@ -3,6 +3,7 @@ import type { Document, ParsedNode } from 'yaml';
 import { ProvisoError } from './errors.ts';
 import type { Json, JsonPath } from './json.ts';
 import { findPair, openYamlFile, readYamlFile, type YamlFile } from './yaml-file.ts';
+import { quickValues } from './yaml-quick.ts';
 import type { ReadOptions, ValueReader } from './yaml-value.ts';
 
 export interface YamlDocument {
@@ -40,10 +41,10 @@ export function yamlDocuments(
 ): IteratorObject<YamlDocument> {
   const settings = { schema: 'kubectl', ...options, keepSourceTokens: false } as const;
   const lineAt = lineFinder(() => readYamlFile(text, source, { ...settings, budget: undefined }));
-  return openYamlFile(text, source, settings).documents.map(({ value }, index) => ({
-    value,
-    lineOf: lineAt(index),
-  }));
+  const values =
+    quickValues(text, settings)?.values() ??
+    openYamlFile(text, source, settings).documents.map(({ value }) => value);
+  return values.map((value, index) => ({ value, lineOf: lineAt(index) }));
 }
 
 /** Syntax takes many times the memory of its values, and few files are asked for a line: those are read again. */
