@@ -34,12 +34,13 @@ export class Finder {
     const namespace = choice.namespace ?? null;
     const fits = (object: KubeObject): boolean => isOfKind(object, choice, subject);
     const isNamed = (object: KubeObject): boolean => isChosen(object, choice, subject);
-    const parts = await this.#partsFor(choice);
+    const targets = await this.#targetsFor(choice);
     // A chart for another namespace is rendered only if the object is nowhere else.
-    const near = parts.filter(
+    const near = (await this.#partsOf(await this.#mayName(targets, choice.name))).filter(
       ({ ref, target }) => ref.release === undefined || target.namespace === namespace,
     );
     let search = await this.#search(near, choice.name, isNamed);
+    const parts = search.found.length === 0 ? await this.#partsOf(targets) : near;
     if (search.found.length === 0) search = await this.#search(parts, choice.name, isNamed);
     const fresh = created.filter(
       ({ part, object }) => isNamed(object) && part.target.name === (choice.target ?? part.target.name),
@@ -81,7 +82,7 @@ export class Finder {
 
   async release(choice: ReleaseChoice): Promise<Found> {
     const { target, namespace, name } = choice;
-    const parts = await this.#partsFor(choice);
+    const parts = await this.#partsOf(await this.#targetsFor(choice));
     const all = parts.flatMap((part) =>
       part.source.releases.map((release) => ({ part, object: releaseObject(release) })),
     );
@@ -115,7 +116,7 @@ export class Finder {
 
   /** Where a new object goes: the named target, or the one that has its namespace. */
   async home(namespace: string | undefined, target: string | undefined): Promise<Part> {
-    const parts = (await this.#partsFor({ namespace, target })).filter(
+    const parts = (await this.#partsOf(await this.#targetsFor({ namespace, target }))).filter(
       ({ ref }) => ref.release === undefined,
     );
     const { found } = await this.#search(
@@ -175,7 +176,7 @@ export class Finder {
   }
 
   /** A namespace comes from a target's settings or from one of its files, so no other target needs rendering. */
-  async #partsFor({ namespace, target }: ReleaseChoice): Promise<Part[]> {
+  async #targetsFor({ namespace, target }: ReleaseChoice): Promise<Target[]> {
     const layout = this.#layout;
     const all = await layout.targets();
     let chosen = all.filter(({ name }) => name === (target ?? name));
@@ -199,7 +200,30 @@ export class Finder {
           JSON.stringify(one.recipes).includes(`"${namespace}"`),
       );
     }
-    return (await Promise.all(chosen.map((one) => layout.parts(one)))).flat();
+    return chosen;
+  }
+
+  /** Many targets may share a namespace, and those that cannot have an object of this name need no rendering. */
+  async #mayName(targets: Target[], name: string): Promise<Target[]> {
+    if (targets.length <= 1) return targets;
+    const written = withoutHash(name);
+    const [files, sources] = await Promise.all([
+      this.#layout.snapshot.filesHolding([written, 'helm.toolkit.fluxcd.io']),
+      this.#layout.sources(),
+    ]);
+    const mentioning = new Set(files);
+    return targets.filter((target) => {
+      const source = sources.get(target);
+      return (
+        !source?.spellsOutNames ||
+        source.inputs.includeAny(mentioning) ||
+        JSON.stringify(source.settings).includes(written)
+      );
+    });
+  }
+
+  async #partsOf(targets: Target[]): Promise<Part[]> {
+    return (await Promise.all(targets.map((target) => this.#layout.parts(target)))).flat();
   }
 
   #isVisible({ name }: Target): boolean {

@@ -33,6 +33,8 @@ export interface Source {
   holders: Holder[];
   /** Inputs that only the cluster has, and that could change any part of the result. */
   doubts: string[];
+  /** Whether the name of each of its objects stands, whole, in its settings or in a file that a search covers. */
+  spellsOutNames: boolean;
   build(context: BuildContext): Promise<Chunk[]>;
   /** Where a writer may look for a value, the winning place first. */
   files(context: BuildContext): Promise<SourceFiles[]>;
@@ -45,6 +47,7 @@ export function emptySource(inputs: Inputs): Source {
     releases: [],
     holders: [],
     doubts: [],
+    spellsOutNames: false,
     build: async () => [],
     files: async () => [],
   };

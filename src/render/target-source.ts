@@ -30,6 +30,7 @@ export async function targetSource(target: Target, around: Surroundings): Promis
     ],
     holders: [...sources.flatMap(({ holders }) => holders), ...variables, ...argoHolders(target)],
     releases: sources.flatMap(({ releases }) => releases),
+    spellsOutNames: !inputs.problem && sources.every(({ spellsOutNames }) => spellsOutNames),
     build: async (context) =>
       lastWins(await Promise.all(sources.map((source) => source.build(context))), target.namespace),
     files: async (context) => [

@@ -48,6 +48,7 @@ export async function plainSource(
   }
   return {
     ...emptySource(inputs),
+    spellsOutNames: programs.length === 0 && !inputs.files.values().some(({ type }) => type === 'link'),
     settings: [manifests.map(({ path }) => path), programs, jsonnet.args],
     build: async () => chunksOf([...(await readAll()), ...(await jsonnet.evaluate())], namespace),
     files: async () => [{ kind: 'plain', folder: folder.path, manifests: await readAll() }],

@@ -59,6 +59,7 @@ export async function fluxSource(
       ...RENDERING_KEYS.flatMap((key) => (holder ? [within(holder, key)] : [])),
     ],
     settings: [built.settings, variables.settings],
+    spellsOutNames: built.spellsOutNames && spec.postBuild === undefined,
     build: async (context) =>
       generated.resources?.length === 0 ? [] : (await built.build(context)).map(finish),
     files: async (context) => [

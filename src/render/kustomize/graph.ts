@@ -20,10 +20,14 @@ export interface KustomizeGraph {
   leavesRoot: boolean;
   /** A component is a part of other kustomizations, and cannot stand alone. */
   isComponent: boolean;
+  /** Whether a name may be put together from parts. */
+  mayRename: boolean;
 }
 
 const REFERRING_KEY =
   /^(?:resources|bases|components|crds|configurations|openapi|patches.*|.*generators?|transformers|validators|replacements|.*paths?|files|envs?)$/;
+
+const RENAMING_KEY = /^(?:name(?:prefix|suffix)|replacements|vars|generators|transformers|helm.*)$/;
 
 type Role = 'resource' | 'patch' | 'plugin' | 'data';
 
@@ -46,6 +50,7 @@ export async function walkKustomization(root: string, inputs: Inputs, added?: Js
     data: [],
     leavesRoot: false,
     isComponent: false,
+    mayRename: false,
   };
   const visited = new Set<string>();
   let hasBuiltPlugins = false;
@@ -65,9 +70,16 @@ export async function walkKustomization(root: string, inputs: Inputs, added?: Js
         const { documents } = await readYaml(inputs.snapshot, entry);
         if (folder === root)
           graph.isComponent = documents.some(({ value }) => stringAt(value, 'kind') === 'Component');
-        for (const { value } of documents) await visitAll(referencesOf(lowerKeys(value)), folder, path);
+        for (const { value } of documents) await visitKustomization(value, folder, path);
       });
     }
+  }
+
+  function visitKustomization(written: Json, folder: string, from: string): Promise<void> {
+    const kustomization = lowerKeys(written);
+    graph.mayRename ||=
+      isObject(kustomization) && Object.keys(kustomization).some((key) => RENAMING_KEY.test(key));
+    return visitAll(referencesOf(kustomization), folder, from);
   }
 
   async function visitAll(references: [Role, string][], folder: string, from: string): Promise<void> {
@@ -115,7 +127,7 @@ export async function walkKustomization(root: string, inputs: Inputs, added?: Js
 
   await inputs.attempt(root, async () => {
     await visitFolder(root);
-    if (added !== undefined) await visitAll(referencesOf(lowerKeys(added)), root, 'its controller');
+    if (added !== undefined) await visitKustomization(added, root, 'its controller');
   });
   // What a built plugin reads cannot be known beforehand, so it must stay under Kustomize's own restriction.
   return { ...graph, leavesRoot: graph.leavesRoot && !hasBuiltPlugins };

@@ -5,7 +5,7 @@ import { type JsonObject, objectAt } from '../../model/json.ts';
 import { redact, REDACTED } from '../../model/redact.ts';
 import type { KustomizeFiles, SourceFile } from '../../model/source.ts';
 import { clipped } from '../../model/words.ts';
-import { chunkOf, documentsOf, readYaml } from '../documents.ts';
+import { chunkOf, documentsOf, MANIFEST, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn, walkKustomization } from './graph.ts';
 import { type MadeFiles, mayHoldSecret, runRenderer } from '../sandbox.ts';
@@ -42,6 +42,11 @@ export async function kustomizeSource(
   return {
     ...emptySource(inputs),
     settings: added,
+    spellsOutNames:
+      !graph.mayRename &&
+      [...graph.kustomizations, ...graph.manifests, ...graph.patches].every(({ path }) =>
+        MANIFEST.test(path),
+      ),
     async build() {
       const restriction =
         overrides?.mayLeaveRoot && graph.leavesRoot ? ['--load-restrictor', 'LoadRestrictionsNone'] : [];
