@@ -47,6 +47,11 @@ export class ObjectReader {
     const child = (this.#child ??= this.#start());
     clearTimeout(this.#idle);
     keepProcessAlive(child, true);
+    // The names of one turn go in one write.
+    if (!child.stdin.writableCorked) {
+      child.stdin.cork();
+      process.nextTick(() => child.stdin.uncork());
+    }
     child.stdin.write(`${name}\n`);
     return new Promise((resolve, reject) => this.#waiters.push({ name, resolve, reject }));
   }

@@ -27,8 +27,9 @@ export class Snapshot {
   readonly tree: string;
   /** A snapshot that differs only in `changed`, whose searches this one can reuse. */
   readonly #origin: { snapshot: Snapshot; changed: readonly string[] } | undefined;
-  readonly #folders = new Map<string, Promise<Map<string, Entry>>>();
-  readonly #searches = new Map<string, Promise<string[]>>();
+  #folders = new Map<string, Promise<Map<string, Entry>>>();
+  #searches = new Map<string, Promise<string[]>>();
+  #record: { opened: Set<string>; searches: Map<string, readonly string[]> } | undefined;
 
   constructor(
     repository: Repository,
@@ -45,6 +46,47 @@ export class Snapshot {
   withEdits(edits: Edits): Snapshot {
     const origin = { snapshot: this, changed: [...edits.keys()] };
     return new Snapshot(this.#repository, this.tree, origin, new Map([...this.edits, ...edits]));
+  }
+
+  /** The same files, through a view that notes which are opened and what is searched for. */
+  watched(): Snapshot {
+    const view = new Snapshot(this.#repository, this.tree, this.#origin, this.edits);
+    view.#folders = this.#folders;
+    view.#searches = this.#searches;
+    view.#record = { opened: new Set(), searches: new Map() };
+    return view;
+  }
+
+  /** For a reader that has the content from a cache. */
+  noteOpened({ path, type }: Entry): void {
+    if (type !== 'folder') this.#record?.opened.add(path);
+  }
+
+  /** A view that has searched may have opened any file. */
+  hasOpenedAny(paths: ReadonlySet<string>): boolean {
+    return !this.#record || this.#record.searches.size > 0 || !paths.isDisjointFrom(this.#record.opened);
+  }
+
+  /** Whether what was read through this view is different in a snapshot that has the same paths. */
+  async wouldReadOtherwise(other: Snapshot, changed: ReadonlySet<string>): Promise<boolean> {
+    if (!this.#record || !changed.isDisjointFrom(this.#record.opened)) return true;
+    const differs = async (needles: readonly string[]): Promise<boolean> => {
+      const [here, there] = await Promise.all([this.filesHolding(needles), other.filesHolding(needles)]);
+      return new Set(here).symmetricDifference(new Set(there)).size > 0;
+    };
+    return (await Promise.all([...this.#record.searches.values()].map(differs))).includes(true);
+  }
+
+  /** Undefined unless this snapshot was made from the other. */
+  changedSince(other: Snapshot): Set<string> | undefined {
+    if (this === other) return new Set();
+    return this.#origin?.snapshot.changedSince(other)?.union(new Set(this.#origin.changed));
+  }
+
+  /** Whether these paths, in which alone the two differ, are plain files in both. */
+  async hasSameTreeAs(other: Snapshot, changed: ReadonlySet<string>): Promise<boolean> {
+    const entries = await Promise.all([...changed].flatMap((path) => [this.entry(path), other.entry(path)]));
+    return entries.every((entry) => entry?.type === 'file');
   }
 
   /** What is at this exact path, without following links. */
@@ -89,6 +131,7 @@ export class Snapshot {
   }
 
   async bytes(entry: Entry): Promise<Buffer> {
+    this.noteOpened(entry);
     const edited = this.edits.get(entry.path);
     if (typeof edited === 'string') return Buffer.from(edited);
     const object = await this.#repository.objects.read(entry.oid).catch((error: unknown) => {
@@ -108,6 +151,7 @@ export class Snapshot {
   /** Files that hold any of these strings. */
   filesHolding(needles: readonly string[]): Promise<string[]> {
     const key = needles.join('\0');
+    this.#record?.searches.set(key, needles);
     const search = this.#searches.get(key) ?? this.#search(needles);
     this.#searches.set(key, search);
     return search;

@@ -44,12 +44,11 @@ export async function bystandersChanged(
 }
 
 async function bystandersOf(layout: Layout): Promise<Target[]> {
-  const [mentions, targets] = await Promise.all([
+  const [mentions, sources] = await Promise.all([
     layout.snapshot.filesHolding(['resources', 'bases', 'Generator']),
-    layout.targets(),
+    layout.sources(),
   ]);
-  const sources = await Promise.all(targets.map((target) => layout.source(target)));
-  const used = new Set(sources.flatMap(({ inputs }) => [...inputs.files.keys()]));
+  const used = new Set(sources.values().flatMap(({ inputs }) => inputs.files.keys()));
   const loose = mentions.filter(
     (path) => KUSTOMIZATION_NAMES.includes(posix.basename(path)) && !used.has(path),
   );

@@ -33,6 +33,13 @@ export class Catalog {
     this.origin = origin;
   }
 
+  /** For a version in which nothing that the other has read is different. */
+  takeOver(other: Catalog): void {
+    this.#controllers ??= other.#controllers;
+    this.#byFile ??= other.#byFile;
+    this.#isNamed ??= other.#isNamed;
+  }
+
   /** Every object in a file that mentions Argo CD or Flux, and those files that are not plain YAML. */
   controllers(): Promise<{ objects: Written[]; unreadable: string[] }> {
     return (this.#controllers ??= this.#read(CONTROLLER_MARKS));

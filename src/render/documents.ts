@@ -20,6 +20,7 @@ const parsed = new LRUCache<string, SourceFile>({
 export async function readYaml(snapshot: Snapshot, entry: Entry): Promise<SourceFile> {
   const key = `${entry.oid} ${entry.path}`;
   const known = parsed.get(key);
+  snapshot.noteOpened(entry);
   if (known) return known;
   const text = await snapshot.text(entry);
   const file = { path: entry.path, text, documents: await inTurns(yamlDocuments(text, entry.path)) };

@@ -64,7 +64,15 @@ export class Inputs {
 
   includeAny(paths: ReadonlySet<string>): boolean {
     if (!paths.isDisjointFrom(this.files) || !paths.isDisjointFrom(this.related)) return true;
-    return this.uncertain.values().some((folder) => paths.values().some((path) => isInside(path, folder)));
+    return (
+      this.uncertain.size > 0 &&
+      this.uncertain.values().some((folder) => paths.values().some((path) => isInside(path, folder)))
+    );
+  }
+
+  /** Also by files that were only looked into, or that nothing is known to read. */
+  dependOnAny(paths: ReadonlySet<string>): boolean {
+    return this.includeAny(paths) || !paths.isDisjointFrom(this.idle) || this.snapshot.hasOpenedAny(paths);
   }
 
   digest(): string {

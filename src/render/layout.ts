@@ -8,9 +8,9 @@ import { pathName, refOf } from '../model/object.ts';
 import type { PartRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
-import { Catalog, type Origin } from './catalog.ts';
+import type { Origin } from './catalog.ts';
 import { assertTrusted } from './helm/chart-hosts.ts';
-import { discover, type Discovery } from './discovery/discover.ts';
+import type { Discovery } from './discovery/discover.ts';
 import type { Held } from './documents.ts';
 import { fluxController } from './flux/kustomization.ts';
 import { helmReleaseSource, isHelmRelease } from './flux/helm-release.ts';
@@ -18,7 +18,7 @@ import type { Finder } from './flux/release-chart.ts';
 import { Inputs } from './inputs.ts';
 import { Rendering } from './rendering.ts';
 import { type BuildContext, type Capabilities, emptySource, type Source } from './source.ts';
-import { targetSource } from './target-source.ts';
+import { type ControllersOf, Survey } from './survey.ts';
 
 /** What is rendered in one go: a target's own objects, or those of one HelmRelease among them. */
 export interface Part {
@@ -35,12 +35,6 @@ export interface Ground {
   /** The base, which decides where charts may be fetched from. */
   trusted: Snapshot;
   capabilitiesFor?: (target: Target) => Promise<Capabilities | undefined>;
-}
-
-interface Memory {
-  catalog: Catalog;
-  sources: Map<string, Promise<Source>>;
-  discovery?: Promise<Discovery>;
 }
 
 const renderings = new LRUCache<string, Rendering, () => Promise<Rendering>>({
@@ -60,17 +54,24 @@ const overLimit = new LRUCache<string, ProvisoError>({ max: 2000, ttl: 5 * 60_00
 export class Layout {
   readonly snapshot: Snapshot;
   readonly ground: Ground;
-  readonly #memory: Memory;
-  readonly #sources = new WeakMap<Target, Promise<Source>>();
+  readonly #survey: Survey;
 
+  /** `seen` is the same files under other ground, and `previous` the files that these were made from. */
   constructor(
     snapshot: Snapshot,
     ground: Ground,
-    memory: Memory = { catalog: new Catalog(snapshot, ground.origin), sources: new Map() },
+    { seen, previous }: { seen?: Layout; previous?: Layout } = {},
   ) {
     this.snapshot = snapshot;
     this.ground = ground;
-    this.#memory = memory;
+    const controllersOf: ControllersOf = async (target) => {
+      const plain = this.forClusters(undefined);
+      return (await plain.render(await plain.mainPart(target))).mentioning(/argoproj\.io|fluxcd\.io/);
+    };
+    const scope = { origin: ground.origin, entries: ground.config.targets };
+    this.#survey = seen
+      ? seen.#survey
+      : new Survey(snapshot, scope, controllersOf, previous && previous.#survey);
   }
 
   get config(): Config {
@@ -79,24 +80,16 @@ export class Layout {
 
   /** Other files under the same configuration: a change cannot alter its own judge. */
   at(snapshot: Snapshot): Layout {
-    return new Layout(snapshot, this.ground);
+    return new Layout(snapshot, this.ground, { previous: this });
   }
 
   /** The same files, with charts rendered for the clusters that they go to. */
   forClusters(capabilitiesFor: Ground['capabilitiesFor']): Layout {
-    return new Layout(this.snapshot, { ...this.ground, capabilitiesFor }, this.#memory);
+    return new Layout(this.snapshot, { ...this.ground, capabilitiesFor }, { seen: this });
   }
 
   discovery(): Promise<Discovery> {
-    const plain = this.forClusters(undefined);
-    const explorer = {
-      snapshot: this.snapshot,
-      catalog: this.#memory.catalog,
-      inputsOf: async (target: Target) => (await plain.source(target)).inputs,
-      controllersOf: async (target: Target) =>
-        (await plain.render(await plain.mainPart(target))).mentioning(/argoproj\.io|fluxcd\.io/),
-    };
-    return (this.#memory.discovery ??= discover(explorer, this.config.targets));
+    return this.#survey.discovery();
   }
 
   async targets(): Promise<Target[]> {
@@ -104,28 +97,20 @@ export class Layout {
   }
 
   source(target: Target): Promise<Source> {
-    let source = this.#sources.get(target);
-    if (source) return source;
-    const { sources, catalog } = this.#memory;
-    const owner = target.declaration?.holder.owner;
-    const key = JSON.stringify([
-      target.id,
-      target.recipes,
-      target.namespace,
-      owner && ('file' in owner ? owner.file.path : owner.part),
-    ]);
-    source = sources.get(key) ?? targetSource(target, { snapshot: this.snapshot, catalog });
-    sources.set(key, source);
-    this.#sources.set(target, source);
-    return source;
+    return this.#survey.source(target);
+  }
+
+  /** Of every target. */
+  sources(): Promise<ReadonlyMap<Target, Source>> {
+    return this.#survey.sources();
   }
 
   /** The targets that are made from any of these files. */
   async reachedBy(paths: Iterable<string>): Promise<Target[]> {
     const wanted = new Set(paths);
-    const targets = await this.targets();
-    const sources = await Promise.all(targets.map((target) => this.source(target)));
-    return targets.filter((_, index) => sources[index]?.inputs.includeAny(wanted));
+    return [...(await this.sources())].flatMap(([target, { inputs }]) =>
+      inputs.includeAny(wanted) ? [target] : [],
+    );
   }
 
   async mainPart(target: Target): Promise<Part> {
@@ -137,7 +122,7 @@ export class Layout {
     const main = await this.mainPart(target);
     const rendering = await attempt(this.render(main));
     if (rendering instanceof ProvisoError) return [main];
-    const { catalog } = this.#memory;
+    const { catalog } = this.#survey;
     const hold = (object: Held['object']): Held => ({
       object,
       holder: { owner: { part: main.ref, object }, path: [] },

@@ -34,6 +34,8 @@ export async function reach(
     after.reachedBy(paths),
   ]);
   const touched = new Set(reached.flat().map(({ id }) => id));
+  if (old === current)
+    return old.filter(({ id }) => touched.has(id)).map((one) => ({ before: one, after: one, either: one }));
   const definition = (target: Target | undefined): string =>
     JSON.stringify({ ...target, name: null, declaration: null });
   // A second cluster renames the first one's targets, and a new path changes an Application's id.

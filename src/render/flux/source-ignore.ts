@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
+import { LRUCache } from 'lru-cache';
 import { folderOf, type Inputs } from '../inputs.ts';
 
 // What Flux leaves out of a source that has no rules of its own, as far as it could pass for a manifest.
@@ -50,7 +51,18 @@ export function sourceIgnore(own: string, inputs: Inputs): IsIgnored {
   };
 }
 
+// Every target of a source has the same rules. A matcher remembers each path that it saw, so none is kept for long.
+const compiled = new LRUCache<string, Rule[], () => Rule[]>({
+  max: 100,
+  ttl: 60_000,
+  memoMethod: (_key, _stale, { context: make }) => make(),
+});
+
 function rulesOf(text: string, folder: string): Rule[] {
+  return compiled.memo(`${folder}\0${text}`, { context: () => compile(text, folder) });
+}
+
+function compile(text: string, folder: string): Rule[] {
   const lines = text.split(/\r?\n/).filter((line) => line.trim() !== '' && !line.startsWith('#'));
   return lines.map((line) => {
     const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, ''));
