@@ -1,19 +1,37 @@
+import { resolve } from 'node:path';
+import { visible } from '../src/card/inert.ts';
 import { cardAsText } from '../src/card/text.ts';
+import { ProvisoError } from '../src/model/errors.ts';
+import { count } from '../src/model/words.ts';
 import { finalAnswer, propose, type Answer } from './agent.ts';
 import { exitQuietlyOnSignal, wasInterrupted } from './process/lifetime.ts';
 import { assemble } from './process/parts.ts';
 import { PROPOSALS } from './proposals.ts';
+import { type Copy, firstProposal } from './seed/copy.ts';
 import { WHAT_IS_REAL } from './status-panel.ts';
 import { startWorld, type World } from './world.ts';
 
+interface DemoOptions {
+  json?: boolean;
+  repo?: string;
+  target?: string;
+}
+
 /** Runs the local world until a signal, which cleans up and ends the process. Returns only by throwing. */
-export async function runDemo({ json }: { json: boolean }): Promise<void> {
+export async function runDemo({ json, repo, target }: DemoOptions): Promise<void> {
+  if (repo === undefined && target !== undefined)
+    throw new ProvisoError('bad-usage', '--target goes with --repo');
+  // npm runs a script in the package's folder, and says where the user was.
+  const copyOf =
+    repo === undefined ? undefined : { source: resolve(process.env.INIT_CWD ?? '', repo), target };
   exitQuietlyOnSignal();
   try {
     await assemble(async (own) => {
-      if (!json) print('Starting Kubernetes, Argo CD, a stand-in for GitHub, and Proviso...');
-      const world = own(await startWorld());
+      if (!json)
+        print(`Starting Kubernetes, ${copyOf ? '' : 'Argo CD, '}a stand-in for GitHub, and Proviso...`);
+      const world = own(await startWorld({ copyOf }));
       if (json) print(JSON.stringify(connectionDetails(world)));
+      else if (world.copy) await showFirstCard(world, world.copy);
       else await giveTour(world);
     });
   } catch (error) {
@@ -54,11 +72,27 @@ The pull requests are at ${world.github.web}
 ${WHAT_IS_REAL} Ctrl-C stops it all.`);
 }
 
+async function showFirstCard(world: World, copy: Copy): Promise<void> {
+  const proposal = firstProposal(copy);
+  print(
+    `The copy has ${count(copy.targets.length, 'target')}. The cluster now runs ${copy.chosen.target.name}; --target chooses another.`,
+  );
+  print(`\nThe agent proposes: ${proposal.title}\n`);
+  print(describe(await finalAnswer(world, await propose(world, proposal))));
+  print(`
+To send an intent of your own:
+
+  PROVISO_TOKEN=${world.agentToken} proviso propose FILE --server ${world.app.url} --repository ${world.github.repository}
+
+Kubernetes is real. GitHub is a local stand-in, the pods run no containers, and nothing applies a merge.
+Your clone is not changed. Ctrl-C stops it all.`);
+}
+
 function describe({ status, report, detail, pullRequest }: Answer): string {
   const outcome = report ? cardAsText(report).trim() : `HTTP ${status}: ${detail}`;
   return `${outcome}\n${pullRequest ? `Pull request: ${pullRequest.url}` : 'No pull request was opened.'}`;
 }
 
 function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  process.stdout.write(`${visible(text)}\n`);
 }

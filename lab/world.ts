@@ -7,6 +7,7 @@ import { startGitHub, type GitHubStandIn, type Runner, type StatusPanel } from '
 import { runCommand } from './process/command.ts';
 import { assemble, ownTempFolder, type Own } from './process/parts.ts';
 import { createRunner } from './runner.ts';
+import { type Copy, type CopyOptions, copyRepository, loadCluster } from './seed/copy.ts';
 import { seedCluster } from './seed/live.ts';
 import { REPOSITORY, seedRepository, type Seed } from './seed/repository.ts';
 import { clusterStatus } from './status-panel.ts';
@@ -17,6 +18,8 @@ export interface WorldOptions {
   argocd?: boolean;
   /** Laid over the app's environment; `undefined` unsets a key. */
   appEnv?: NodeJS.ProcessEnv;
+  /** Such a world has no Argo CD, which would deploy whatever the repository says. */
+  copyOf?: CopyOptions | undefined;
 }
 
 export interface World {
@@ -26,6 +29,8 @@ export interface World {
   agentToken: string;
   /** A work tree of the repository as it was at the start. */
   seed: Seed;
+  /** The same, where it is a copy of the user's. */
+  copy: Copy | undefined;
   cluster: LabCluster;
   argocd: LabArgoCd | undefined;
   github: GitHubStandIn;
@@ -40,16 +45,17 @@ export function startWorld(options: WorldOptions = {}): Promise<World> {
     const dir = ownTempFolder(own, 'proviso-lab-');
     let panel = async (): Promise<StatusPanel> => ({ title: 'The cluster is starting', rows: [] });
 
+    const copy = options.copyOf && (await copyRepository(join(dir, 'seed'), dir, options.copyOf));
     const [cluster, { github, seed }] = await together([
       startCluster(join(dir, 'cluster')).then(own),
-      startSeededGitHub(own, dir, () => panel()),
+      startSeededGitHub(own, dir, copy, () => panel()),
     ]);
     const [app, argocd] = await together([
       startApp(join(dir, 'app'), github, { KUBECONFIG: cluster.kubeconfigs.app, ...options.appEnv }).then(
         own,
       ),
-      options.argocd === false
-        ? seedCluster(cluster, seed).then(() => undefined)
+      copy || options.argocd === false
+        ? (copy ? loadCluster(cluster, copy) : seedCluster(cluster, seed)).then(() => undefined)
         : seedThroughArgoCd(own, join(dir, 'argocd'), { cluster, github, seed }),
     ]);
     panel = (): Promise<StatusPanel> => clusterStatus(cluster, argocd);
@@ -58,13 +64,14 @@ export function startWorld(options: WorldOptions = {}): Promise<World> {
       createRunner({ dir: join(dir, 'runs'), github, server: app.url, kubeconfig: cluster.kubeconfigs.ci }),
     );
     github.actions.setRunner(runCi);
-    return { dir, app, agentToken: seed.agentToken, seed, cluster, argocd, github, runCi };
+    return { dir, app, agentToken: seed.agentToken, seed, copy, cluster, argocd, github, runCi };
   });
 }
 
 async function startSeededGitHub(
   own: Own,
   dir: string,
+  copy: Copy | undefined,
   statusPanel: () => Promise<StatusPanel>,
 ): Promise<Pick<World, 'github' | 'seed'>> {
   const github = own(
@@ -76,7 +83,7 @@ async function startSeededGitHub(
       statusPanel,
     }),
   );
-  const seed = await seedRepository(join(dir, 'seed'), github.publicCloneUrl);
+  const seed = copy ?? (await seedRepository(join(dir, 'seed'), github.publicCloneUrl));
   await runCommand('git', ['push', github.cloneUrl, 'main'], { dir, cwd: seed.dir });
   return { github, seed };
 }

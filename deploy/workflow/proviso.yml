@@ -1,7 +1,5 @@
-# Copy this to .github/workflows/proviso.yml on the default branch of your GitOps repository. Then:
-#   - replace your-org/proviso@main below with your copy of Proviso, pinned to a commit;
-#   - set the repository variable PROVISO_SERVER to the app's URL;
-#   - set the secret PROVISO_KUBECONFIG to a kubeconfig of the proviso-ci ServiceAccount (deploy/rbac).
+# Runs Proviso's jobs, from .github/workflows/proviso.yml on the default branch. `proviso init` writes it there.
+# It needs the repository variable PROVISO_SERVER, which is the app's URL.
 name: proviso
 
 # The app recognises its runs by this title.
@@ -35,13 +33,13 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - name: Write the kubeconfig
+      - name: Log in to the cluster
         env:
-          CONTENT: ${{ secrets.PROVISO_KUBECONFIG }}
+          CONTENT: ${{ secrets.PROVISO_KUBECONFIG }} # what rbac/kubeconfig prints
         run: |
           umask 077
           printf '%s\n' "$CONTENT" > "$RUNNER_TEMP/proviso.kubeconfig"
-      - uses: your-org/proviso@main
+      - uses: ./.github/proviso/action
         env:
           KUBECONFIG: ${{ runner.temp }}/proviso.kubeconfig
         with:
@@ -65,7 +63,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       # Here, install terraform (with terraform_wrapper: false) or tofu, and log in with the plan role.
-      - uses: your-org/proviso@main
+      - uses: ./.github/proviso/action
         env:
           PROVISO_PLAN_KEY: ${{ secrets.PROVISO_PLAN_KEY }}
         with:
@@ -86,7 +84,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       # Here, install the same terraform or tofu, and log in with the apply role.
-      - uses: your-org/proviso@main
+      - uses: ./.github/proviso/action
         env:
           PROVISO_PLAN_KEY: ${{ secrets.PROVISO_PLAN_KEY }}
         with:
@@ -108,15 +106,19 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - name: Write the kubeconfigs
+      - name: Log in to the cluster
         env:
-          TO_MEASURE: ${{ secrets.PROVISO_KUBECONFIG }}
-          TO_ACT: ${{ secrets.PROVISO_ACT_KUBECONFIG }}
+          CONTENT: ${{ secrets.PROVISO_KUBECONFIG }}
         run: |
           umask 077
-          printf '%s\n' "$TO_MEASURE" > "$RUNNER_TEMP/proviso.kubeconfig"
-          printf '%s\n' "$TO_ACT" > "$RUNNER_TEMP/proviso-act.kubeconfig"
-      - uses: your-org/proviso@main
+          printf '%s\n' "$CONTENT" > "$RUNNER_TEMP/proviso.kubeconfig"
+      - name: Write the kubeconfig that may act
+        env:
+          CONTENT: ${{ secrets.PROVISO_ACT_KUBECONFIG }}
+        run: |
+          umask 077
+          printf '%s\n' "$CONTENT" > "$RUNNER_TEMP/proviso-act.kubeconfig"
+      - uses: ./.github/proviso/action
         env:
           KUBECONFIG: ${{ runner.temp }}/proviso.kubeconfig
           PROVISO_ACT_KUBECONFIG: ${{ runner.temp }}/proviso-act.kubeconfig

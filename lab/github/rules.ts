@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { appManifest } from '../../src/github/app-manifest.ts';
 import { projectPath } from '../paths.ts';
 import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
 import type { DeepPartial, Rest } from './payloads/published.ts';
@@ -28,11 +29,6 @@ export const Ruleset = z.object({
 });
 export type Ruleset = z.infer<typeof Ruleset>;
 
-const Manifest = z.object({
-  default_permissions: z.record(z.string(), z.enum(['read', 'write'])),
-  default_events: z.array(z.string()),
-});
-
 /** What an administrator sets on GitHub's pages. A test may change any of it at any time. */
 export interface AdminSettings {
   /** A ruleset's id is its place here, from 1. */
@@ -49,7 +45,7 @@ const ROLE_IDS = { admin: 5, write: 4, read: 1, none: 0 };
 /** The app as app.yml describes it and, where a check is required, the rulesets that Proviso ships. */
 export function shippedSettings(appId: number, requiredCheck: string | undefined): AdminSettings {
   const read = (...path: string[]): unknown => parse(readFileSync(projectPath(...path), 'utf8'));
-  const manifest = Manifest.parse(read('app.yml'));
+  const manifest = appManifest();
   const files = requiredCheck === undefined ? [] : readdirSync(projectPath('deploy/ruleset'));
   const rulesets = files.map((file) => Ruleset.parse(read('deploy/ruleset', file)));
   for (const check of rulesets.flatMap(checksIn)) {

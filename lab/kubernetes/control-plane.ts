@@ -13,6 +13,8 @@ import { KubeApi } from './api.ts';
 import { AUDIT_POLICY } from './audit.ts';
 import { USERNAMES } from './identities.ts';
 
+const SIGNING_KEY = 'service-account.key';
+
 export interface ApiServer extends Service {
   admin: KubeApi;
   auditLog: string;
@@ -52,7 +54,7 @@ export async function startApiServer(dir: string, etcdPort: number): Promise<Api
     return join(dir, name);
   };
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const signingKey = write('service-account.key', privateKey.export({ type: 'sec1', format: 'pem' }));
+  const signingKey = write(SIGNING_KEY, privateKey.export({ type: 'sec1', format: 'pem' }));
   const tokens = write(
     'tokens.csv',
     `${adminToken},${USERNAMES.admin},1,system:masters\n` +
@@ -102,6 +104,7 @@ export function startControllerManager(dir: string, kubeconfig: string, admin: K
       kubeconfig,
       'leader-elect': false,
       'secure-port': 0,
+      'service-account-private-key-file': join(dir, SIGNING_KEY),
       // Nodes here send no heartbeats, so they would soon be called dead.
       controllers: '*,-node-lifecycle-controller',
       'horizontal-pod-autoscaler-sync-period': '1s',

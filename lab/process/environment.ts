@@ -14,6 +14,7 @@ export function labEnvironment(dir: string): NodeJS.ProcessEnv {
     LC_ALL: 'C',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_TERMINAL_PROMPT: '0',
+    PROVISO_FETCH_CHARTS: process.env.PROVISO_FETCH_CHARTS,
     // Where bin/proviso finds the installed programs, now that HOME has moved.
     XDG_CACHE_HOME: process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
   };

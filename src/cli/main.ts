@@ -7,6 +7,7 @@ import type { CiOptions } from './ci.ts';
 import { printFailure } from './failure.ts';
 import type { McpOptions } from './mcp.ts';
 import type { ProposeOptions } from './propose.ts';
+import { addSetupCommands } from './setup-commands.ts';
 
 // Each command is imported when it runs, so that none pays for another's libraries.
 const program = new Command('proviso')
@@ -64,6 +65,8 @@ judging('check')
   .option('--infracost-json <file>', 'with --plan-json: what `infracost diff --format json` printed')
   .action(async (options: CheckOptions) => (await import('./check.ts')).check(options));
 
+addSetupCommands(program);
+
 program
   .command('mcp')
   .description("serve the agent's tools over MCP, on standard input and output")
@@ -120,8 +123,10 @@ program
   .command('demo')
   .description('run the whole flow on this machine, with a real cluster and a stand-in for GitHub')
   .option('--json', 'propose nothing, and print one line of JSON when it is ready')
-  .action(async ({ json = false }: { json?: boolean }) =>
-    (await import('../../lab/demo.ts')).runDemo({ json }),
+  .option('--repo <dir>', "use a copy of this clone in place of the demo's repository")
+  .option('--target <name>', 'with --repo: the target to load into the cluster')
+  .action(async (options: { json?: boolean; repo?: string; target?: string }) =>
+    (await import('../../lab/demo.ts')).runDemo(options),
   );
 
 // The launcher runs it, since it may be what installs a Node that can run this file.

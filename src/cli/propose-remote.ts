@@ -1,14 +1,12 @@
-import { resolve } from 'node:path';
 import { oneLine } from '../card/inert.ts';
-import { Repository } from '../git/repository.ts';
 import { claimsOf, type Intent } from '../intent/intent.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { stringAt } from '../model/json.ts';
-import { slugOf } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
 import { validate } from '../model/validate.ts';
 import { agentHeaders, postToApp } from './app-client.ts';
 import { type LocalOptions, printReport } from './local.ts';
+import { repositoryNameOf } from './repository-name.ts';
 
 export interface RemoteOptions {
   server: string;
@@ -27,7 +25,7 @@ export async function proposeRemotely(intent: Intent, options: LocalOptions & Re
     ...agentHeaders(),
     ...(options.idempotencyKey && { 'idempotency-key': options.idempotencyKey }),
   };
-  const repository = options.repository ?? (await repositoryOfClone(options.repo));
+  const repository = await repositoryNameOf(options);
   const { body } = await postToApp(
     options.server,
     options.preview ? '/v1/previews' : '/v1/proposals',
@@ -42,11 +40,4 @@ export async function proposeRemotely(intent: Intent, options: LocalOptions & Re
   const url = stringAt(body, 'pullRequest', 'url');
   if (url)
     (options.format === 'text' ? process.stdout : process.stderr).write(`Pull request: ${oneLine(url)}\n`);
-}
-
-async function repositoryOfClone(dir: string): Promise<string> {
-  const urls = await new Repository(resolve(dir)).remoteUrls().catch(() => []);
-  const [only, another] = new Set(urls.map(slugOf));
-  if (only !== undefined && another === undefined) return only;
-  throw new ProvisoError('bad-usage', '--server needs --repository owner/name, or a clone with one remote');
 }

@@ -3,13 +3,14 @@ import { startServer } from '../handlers/server.ts';
 import { createLog } from '../process/log.ts';
 import { within } from '../process/within.ts';
 import { checkSurroundings } from './preflight.ts';
+import { withRegisteredApp } from './registration.ts';
 import { readSettings } from './settings.ts';
 
 // After the requests, for the queue's work and for closing the store.
 const WORK_SECONDS = 15;
 
 export async function serve(): Promise<void> {
-  const settings = readSettings(process.env);
+  const settings = readSettings(await withRegisteredApp(process.env));
   const log = createLog(settings.logLevel);
   await checkSurroundings(settings, log);
   const die = (err: unknown, message: string): never => {

@@ -15,6 +15,8 @@ export interface RuleSource {
   approvals: number;
   lastPushNeedsApproval: boolean;
   requiresSignatures: boolean;
+  /** GitHub tells this only of a ruleset. */
+  hasMergeQueue: boolean;
 }
 
 /** All of them hold at once. */

@@ -8,10 +8,17 @@ import { tryCommand } from '../../lab/process/command.ts';
 import { PROPOSALS } from '../../lab/proposals.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { startWorld } from '../../lab/world.ts';
+import { workflowFile } from '../../src/flows/setup/workflow.ts';
 import { asPerson } from '../support/github.ts';
 import { inputsIn } from '../support/terraform.ts';
 
-const TEMPLATE = projectPath('deploy/workflow/proviso.yml');
+const runsOn = ['ubuntu-latest'];
+const WORKFLOW = workflowFile({
+  action: 'acme/proviso@v1',
+  runsOn,
+  terraformRunsOn: runsOn,
+  login: 'kubeconfig',
+}).text;
 
 // Clones as actions/checkout does with the template's inputs, and fails with any others.
 const CHECKOUT = `
@@ -29,6 +36,7 @@ runs:
 /** act copies an action's folder, so this one holds the real action.yml and only links to what it runs. */
 function writeActions(dir) {
   for (const name of ['checkout', 'proviso']) mkdirSync(join(dir, name), { recursive: true });
+  writeFileSync(join(dir, 'proviso.yml'), WORKFLOW);
   writeFileSync(join(dir, 'checkout/action.yml'), CHECKOUT);
   cpSync(projectPath('action.yml'), join(dir, 'proviso/action.yml'));
   for (const name of ['bin', 'scripts']) symlinkSync(projectPath(name), join(dir, 'proviso', name));
@@ -37,12 +45,10 @@ function writeActions(dir) {
 async function runWithAct({ dir: worldDir, app, cluster, github, seed }, run) {
   const dir = join(worldDir, `act-${run.id}`);
   writeActions(dir);
-  const [checkout, proviso] = parse(readFileSync(TEMPLATE, 'utf8')).jobs.check.steps.flatMap(
-    (s) => s.uses ?? [],
-  );
+  const [checkout, proviso] = parse(WORKFLOW).jobs.check.steps.flatMap((s) => s.uses ?? []);
   const each = (flag, values) => Object.entries(values).flatMap((pair) => [flag, pair.join('=')]);
   const args = [
-    ['workflow_dispatch', '--workflows', TEMPLATE, '--directory', seed.dir],
+    ['workflow_dispatch', '--workflows', join(dir, 'proviso.yml'), '--directory', seed.dir],
     ['--platform', 'ubuntu-latest=-self-hosted', '--action-offline-mode', '--no-skip-checkout'],
     ['--no-cache-server', '--container-daemon-socket', '-', '--artifact-server-addr', '127.0.0.1'],
     ['--cache-server-addr', '127.0.0.1', '--action-cache-path', join(dir, 'cache')],

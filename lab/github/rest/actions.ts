@@ -2,7 +2,7 @@ import { Hono } from 'hono';
 import { shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import type { Rest } from '../payloads/published.ts';
-import { runPayload } from '../payloads/runs.ts';
+import { runPayload, workflowId } from '../payloads/runs.ts';
 import { DispatchRequest, dispatchWorkflow, findRun, findWorkflow } from '../runs.ts';
 import {
   type Api,
@@ -30,6 +30,11 @@ export function actionsRoutes(hub: Hub): Api {
       run_url: url,
       html_url,
     } satisfies Rest['workflow-dispatch-response']);
+  });
+
+  routes.get('/actions/workflows/:workflow', async (c) => {
+    const path = await findWorkflow(hub, c.req.param('workflow'));
+    return c.json({ id: workflowId(path), path, state: 'active' } satisfies Partial<Rest['workflow']>);
   });
 
   routes.on('GET', ['/actions/runs', '/actions/workflows/:workflow/runs'], async (c) => {

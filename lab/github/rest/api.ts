@@ -14,6 +14,7 @@ import { gitDataRoutes } from './git-data.ts';
 import { installationRoutes } from './installations.ts';
 import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
+import { registrationRoutes } from './registration.ts';
 import { repositoryRoutes } from './repository.ts';
 import { type Api, type ApiEnv, apiVersion, NEWEST_VERSION, OLDEST_VERSION } from './request.ts';
 import { teamRoutes } from './teams.ts';
@@ -33,6 +34,7 @@ export function restApi(hub: Hub): Api {
     });
   });
   api.use(loopbackHostsOnly);
+  api.route('/', registrationRoutes(hub));
   api.get('*', etag());
   api.use(async (c, next) => {
     c.set('account', await authenticate(hub, c));

@@ -7,8 +7,8 @@ import { commitPayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
 import { repositoryPayload, userPayload } from '../payloads/repository.ts';
 import { deleteRef } from '../pushes.ts';
-import { bypassOf, rulesetsOn } from '../rules.ts';
-import { type Api, type ApiEnv, pageOf } from './request.ts';
+import { bypassOf, checksIn, Ruleset, rulesetsOn } from '../rules.ts';
+import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
 
 export function repositoryRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
@@ -37,6 +37,24 @@ export function repositoryRoutes(hub: Hub): Api {
       })),
     );
     return c.json(pageOf(c, rules));
+  });
+
+  routes.get('/rulesets', (c) =>
+    c.json(
+      pageOf(
+        c,
+        hub.admin.rulesets.map(({ name, enforcement }, index) => ({ id: index + 1, name, enforcement })),
+      ),
+    ),
+  );
+
+  routes.post('/rulesets', async (c) => {
+    if (c.get('account').permission !== 'admin') throw new GitHubError(404, 'Not Found');
+    const ruleset = await bodyOf(c, Ruleset);
+    if (checksIn(ruleset).some(({ integration_id: id = hub.app.id }) => id !== hub.app.id)) {
+      throw new GitHubError(422, 'Invalid parameter required_status_checks: Invalid integration ids');
+    }
+    return c.json({ ...ruleset, id: hub.admin.rulesets.push(ruleset) }, 201);
   });
 
   routes.get('/rulesets/:id', (c) => {

@@ -1,0 +1,113 @@
+import { resolve } from 'node:path';
+import { examine, type Subject } from '../flows/doctor/examine.ts';
+import { type Finding, statusOf, untested } from '../flows/doctor/finding.ts';
+import { commitFrom } from '../git/mirror.ts';
+import { Repository } from '../git/repository.ts';
+import { statusOf as httpStatusOf } from '../github/faults.ts';
+import { inspect } from '../github/inspection.ts';
+import { messageOf } from '../model/errors.ts';
+import { redact } from '../model/redact.ts';
+import { printLines } from './print.ts';
+import { gitHubPartOf, settingsSoFar } from './registration.ts';
+import { locate, type RepositoryOptions } from './repository-name.ts';
+
+export interface DoctorOptions extends RepositoryOptions {
+  format: 'text' | 'json';
+}
+
+const LABELS = { passed: 'ok        ', failed: 'FAILED    ', untested: 'NOT TESTED' };
+
+export async function doctor(options: DoctorOptions): Promise<void> {
+  const repository = new Repository(resolve(options.repo));
+  const [head, urls] = await Promise.all([repository.commit('HEAD'), repository.remoteUrls()]);
+  let github = await reachGitHub(options);
+  let subject = {
+    commit: head,
+    origin: { urls, defaultBranches: ['main', 'master'] },
+    source: "this clone's HEAD",
+  };
+  if ('installed' in github) {
+    // What the app reads is the default branch on GitHub, whatever this clone has checked out.
+    const { api, at, defaultBranch: branch, remote } = github.installed.repo;
+    try {
+      const commit = await commitFrom(
+        repository,
+        remote,
+        (await api.repos.getBranch({ ...at, branch })).data.commit.sha,
+      );
+      subject = {
+        commit,
+        origin: { urls: [remote.url], defaultBranches: [branch] },
+        source: `${branch} on GitHub`,
+      };
+    } catch (error) {
+      github = untested(
+        `The app cannot read ${branch}: ${messageOf(error)}`,
+        'See that it exists, and that the app has the permission `contents: write`.',
+      );
+    }
+  }
+  const findings = await examine({
+    ...subject,
+    repository,
+    github,
+    kubeconfig: { files: process.env.KUBECONFIG },
+  });
+  if (options.format === 'json') {
+    const tests = findings.map((finding) => ({
+      test: finding.test,
+      claim: finding.claim,
+      status: statusOf(finding),
+      problems: finding.gaps.map(({ problem, fix }) => ({ problem: redact(problem), fix })),
+    }));
+    process.stdout.write(`${JSON.stringify({ commit: subject.commit.sha, tests }, null, 2)}\n`);
+  } else
+    printLines([
+      `Files are read from ${subject.source}, ${subject.commit.sha.slice(0, 7)}.`,
+      '',
+      ...findings.flatMap(describe),
+    ]);
+  const statuses = new Set(findings.map(statusOf));
+  process.exitCode = statuses.has('failed') ? 1 : statuses.has('untested') ? 2 : 0;
+}
+
+async function reachGitHub(options: DoctorOptions): Promise<Subject['github']> {
+  const env = gitHubPartOf(process.env);
+  if (!env.APP_ID || !(env.PRIVATE_KEY ?? env.PRIVATE_KEY_PATH)) {
+    return untested(
+      "The app's id and key are not both here.",
+      'Set `APP_ID` and `PRIVATE_KEY_PATH`, or `PROVISO_DATA_DIR` to where `proviso serve` registered the app.',
+    );
+  }
+  const settings = settingsSoFar(env);
+  const at = await locate(options);
+  try {
+    const { app, installed } = await inspect(settings, at);
+    if (installed) return { app, installed };
+    return {
+      problem: `The app is not installed on ${at.owner}/${at.repo}, or is suspended there.`,
+      fix: "Install it, from Install App in the app's settings.",
+    };
+  } catch (error) {
+    return httpStatusOf(error) === 401
+      ? {
+          problem: `GitHub does not take this key for app ${settings.appId}.`,
+          fix: "Compare `APP_ID` and the key with the app's settings, and check this machine's clock.",
+        }
+      : untested(
+          `GitHub could not be asked: ${messageOf(error)}`,
+          'Check `GITHUB_API_URL`, and run this again.',
+        );
+  }
+}
+
+function describe(finding: Finding): string[] {
+  const indent = ' '.repeat(LABELS.failed.length + 2);
+  return [
+    `${LABELS[statusOf(finding)]}  ${finding.claim}`,
+    ...[...Map.groupBy(finding.gaps, ({ fix }) => fix)].flatMap(([fix, gaps]) => [
+      ...gaps.map(({ problem }) => indent + problem),
+      `${indent}Fix: ${fix}`,
+    ]),
+  ];
+}

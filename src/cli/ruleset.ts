@@ -1,0 +1,62 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { completedRuleset, rulesetFiles } from '../flows/setup/rulesets.ts';
+import { statusOf } from '../github/faults.ts';
+import { plainClient } from '../github/inspection.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import { decodeText } from '../model/yaml.ts';
+import { localBase } from './local.ts';
+import { printLines } from './print.ts';
+import { gitHubPartOf, settingsSoFar } from './registration.ts';
+import { locate, type RepositoryOptions } from './repository-name.ts';
+
+export interface RulesetOptions extends RepositoryOptions {
+  appId?: string;
+  preview?: boolean;
+}
+
+export async function ruleset(options: RulesetOptions): Promise<void> {
+  const env = gitHubPartOf(process.env);
+  const appId = options.appId ?? env.APP_ID ?? '';
+  if (!/^[1-9]\d*$/.test(appId))
+    throw new ProvisoError(
+      'bad-usage',
+      "--app-id or APP_ID must be the GitHub App's numeric id, to which the check is pinned",
+    );
+  const { repository, layout } = await localBase({ repo: options.repo, base: 'HEAD' });
+  const root = await repository.workTree();
+  const rulesets = rulesetFiles().flatMap(({ path }) => {
+    const file = join(root, path);
+    if (!existsSync(file)) return [];
+    return completedRuleset(
+      { path, text: decodeText(readFileSync(file), path) },
+      Number(appId),
+      layout.config.branches,
+    );
+  });
+  if (rulesets.length === 0)
+    throw new ProvisoError('bad-usage', 'this repository has no rulesets; `proviso init` writes them');
+  if (options.preview) return void process.stdout.write(`${JSON.stringify(rulesets, null, 2)}\n`);
+
+  const token = process.env.GH_TOKEN;
+  if (!token) throw new ProvisoError('bad-usage', 'set GH_TOKEN to the token of an admin of the repository');
+  const at = await locate(options);
+  const api = plainClient(settingsSoFar(env).apiUrl, token);
+  try {
+    const existing = await api.paginate(api.repos.getRepoRulesets, { ...at, per_page: 100 });
+    for (const one of rulesets) {
+      const isThere = existing.some(({ name }) => name === one.name);
+      if (!isThere)
+        await api.request({ ...at, method: 'POST', url: '/repos/{owner}/{repo}/rulesets', data: one });
+      printLines([isThere ? `Kept "${one.name}", which was there` : `Applied "${one.name}"`]);
+    }
+  } catch (error) {
+    const hint =
+      statusOf(error) === 422
+        ? 'Is the app installed here, and has it set its check once?'
+        : `Is GH_TOKEN that of an admin of ${at.owner}/${at.repo}?`;
+    if (error instanceof ProvisoError) throw error;
+    throw new ProvisoError('forbidden', `GitHub refused: ${messageOf(error)}. ${hint}`);
+  }
+  printLines(['`proviso doctor` tests them.']);
+}

@@ -1,0 +1,47 @@
+import { type Command, Option } from 'commander';
+import type { DoctorOptions } from './doctor.ts';
+import type { InitOptions } from './init.ts';
+import type { RulesetOptions } from './ruleset.ts';
+
+/** The commands that set a repository up. Each is imported when it runs. */
+export function addSetupCommands(program: Command): void {
+  const inClone = (name: string): Command =>
+    program.command(name).option('--repo <dir>', 'a clone of the GitOps repository', '.');
+  const onGitHub = (name: string): Command =>
+    inClone(name).option(
+      '--repository <owner/name>',
+      "its name on GitHub; by default, that of the clone's remote",
+    );
+
+  inClone('init')
+    .description('write the configuration, the workflow, the RBAC and the rulesets; overwrites nothing')
+    .option('--runs-on <labels>', 'the labels of a runner that can reach the cluster, separated by commas')
+    .option('--login <how>', 'how CI logs in to the cluster: kubeconfig, in-cluster or command')
+    .option('--login-command <command>', 'with --login command: it must write the file $KUBECONFIG')
+    .option('--ci-user <name>', 'with --login command: the name that the cluster knows CI by')
+    .option('--terraform-runs-on <labels>', "the labels of a runner for Terraform's jobs")
+    .option('--solo', 'one person runs the repository, and may approve their own changes')
+    .option('--no-solo', 'a team runs it')
+    .option('--action <source>', 'your copy of Proviso: OWNER/NAME@REF, or ./FOLDER of the repository')
+    .option('--agent <name>', 'the name of the first agent')
+    .option('--all-namespaces', "give CI its rights in every namespace, and not only in the repository's")
+    .option('-y, --yes', 'ask nothing, and take the default for each answer that is not given')
+    .action(async (options: InitOptions) => (await import('./init.ts')).init(options));
+
+  onGitHub('ruleset')
+    .description("enforce the cards: apply the rulesets that init wrote, with an admin's token in GH_TOKEN")
+    .option('--app-id <id>', "the GitHub App's id; by default, the app's own setting")
+    .option('--preview', 'print them as JSON, and apply nothing')
+    .action(async (options: RulesetOptions) => (await import('./ruleset.ts')).ruleset(options));
+
+  onGitHub('doctor')
+    .description("test the set-up, with the app's APP_ID and key, and CI's KUBECONFIG; changes nothing")
+    .addOption(
+      new Option('--format <format>', 'how to print the results').choices(['text', 'json']).default('text'),
+    )
+    .addHelpText(
+      'after',
+      '\nExit status: 0 all passed, 2 none failed but some could not be tested, 1 otherwise.',
+    )
+    .action(async (options: DoctorOptions) => (await import('./doctor.ts')).doctor(options));
+}

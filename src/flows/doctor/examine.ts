@@ -1,0 +1,154 @@
+import { Identity } from '../../cluster/identity.ts';
+import { endpointFor, type KubeconfigSource } from '../../cluster/kubeconfig.ts';
+import { Snapshot } from '../../git/snapshot.ts';
+import type { Commit, Repository } from '../../git/repository.ts';
+import type { Inspection } from '../../github/inspection.ts';
+import { readBranchRules } from '../../github/rules.ts';
+import { checkGap, type Gap, mergeGap } from '../../model/branch-rules.ts';
+import { type Config, CONFIG_PATH, parseConfig } from '../../model/config.ts';
+import { attempt, ProvisoError } from '../../model/errors.ts';
+import { distinct, listed, quoted } from '../../model/words.ts';
+import type { Origin } from '../../render/catalog.ts';
+import { clusterAmbiguity, openBase } from '../base.ts';
+import { type Survey, survey } from '../setup/survey.ts';
+import { grantGaps } from './app.ts';
+import { type Finding, tested, untested } from './finding.ts';
+import { identityGaps } from './identity.ts';
+import { lastRunGaps, workflowGaps } from './workflow.ts';
+
+type Installed = NonNullable<Inspection['installed']>;
+
+export interface Subject {
+  repository: Repository;
+  commit: Commit;
+  origin: Origin;
+  /** Or why GitHub cannot be asked. */
+  github: { app: Inspection['app']; installed: Installed } | Gap;
+  kubeconfig: KubeconfigSource;
+}
+
+const RETRY = 'Put that right, and run this again.';
+
+/** Tests a whole set-up. It changes nothing on GitHub or in a cluster. */
+export async function examine({
+  repository,
+  commit,
+  origin,
+  github,
+  kubeconfig,
+}: Subject): Promise<Finding[]> {
+  const base = await attempt(openBase(repository, commit, origin));
+  const config = base instanceof ProvisoError ? parseConfig('') : base.layout.config;
+  const found = base instanceof ProvisoError ? base : await attempt(survey(base.layout));
+  const kinds = jobKinds(config);
+  const [app, ...others] = await onGitHub(github, config, kinds);
+  return [
+    ...(app ? [app] : []),
+    await tested('workflow', 'The workflow has the jobs that the app will ask for', RETRY, () =>
+      workflowGaps(new Snapshot(repository, commit.tree), kinds),
+    ),
+    ...others,
+    ...(await inClusters(found, kubeconfig)),
+    { test: 'targets', claim: 'Every target renders', gaps: targetGaps(found) },
+  ];
+}
+
+function jobKinds({ workspaces, actions }: Config): string[] {
+  return [
+    'check',
+    'observe',
+    ...(workspaces.length > 0 ? ['plan'] : []),
+    ...(workspaces.some(({ appliedBy }) => appliedBy === 'proviso') ? ['apply'] : []),
+    ...([actions.restart, actions.scale].includes('approved_api') ? ['act'] : []),
+  ];
+}
+
+function onGitHub(github: Subject['github'], config: Config, kinds: string[]): Promise<Finding[]> {
+  const test = (
+    name: Finding['test'],
+    claim: string,
+    find: (installed: Installed, asked: Inspection['app']) => Promise<Gap[]>,
+  ): Promise<Finding> =>
+    tested(name, claim, RETRY, async () => {
+      if ('installed' in github) return find(github.installed, github.app);
+      return [
+        name === 'app' ? github : untested('GitHub could not be asked.', "Put the app's test right first."),
+      ];
+    });
+  const onBranches =
+    (gapOf: typeof checkGap) =>
+    async ({ repo }: Installed): Promise<Gap[]> => {
+      // GitHub answers for a branch that does not exist, so any name that a glob covers will do.
+      const branches = distinct([
+        repo.defaultBranch,
+        ...config.branches.map((glob) => glob.replaceAll(/\*+/g, 'any')),
+      ]);
+      const gaps = branches.map(
+        async (branch) => gapOf(await readBranchRules(repo, branch), branch, repo.appId) ?? [],
+      );
+      return (await Promise.all(gaps)).flat();
+    };
+  return Promise.all([
+    test('app', 'The app has the permissions and events that it needs', async (installed, asked) =>
+      grantGaps(asked, installed, {
+        teams: config.policy.approvals.teams.length > 0,
+        mergeQueue: (await readBranchRules(installed.repo, installed.repo.defaultBranch)).some(
+          ({ hasMergeQueue }) => hasMergeQueue,
+        ),
+        approvedActions: kinds.includes('act'),
+      }),
+    ),
+    test('last-run', "The workflow's last run reported to the app", ({ repo }) => lastRunGaps(repo)),
+    test('check', 'The check is required, and pinned to the app', onBranches(checkGap)),
+    test('merge', 'The app cannot merge', onBranches(mergeGap)),
+  ]);
+}
+
+async function inClusters(found: Survey | ProvisoError, kubeconfig: KubeconfigSource): Promise<Finding[]> {
+  const targets = found instanceof ProvisoError ? [] : found.targets;
+  const all = targets.map(({ target }) => target);
+  const placed = targets.filter(({ target }) => !clusterAmbiguity(target, all));
+  const clusters =
+    placed.length > 0 ? [...Map.groupBy(placed, ({ target }) => target.context)] : [[null, placed] as const];
+  return Promise.all(
+    clusters.map(([context, own]) =>
+      tested(
+        'ci-identity',
+        `CI can dry-run and cannot write${context === null ? '' : ` in the context ${quoted(context)}`}`,
+        "Set KUBECONFIG to CI's own, and run this where the cluster can be reached.",
+        async () =>
+          identityGaps(
+            new Identity(await endpointFor(kubeconfig, context)),
+            distinct(own.flatMap(({ namespaces }) => namespaces)),
+          ),
+      ),
+    ),
+  );
+}
+
+function targetGaps(found: Survey | ProvisoError): Gap[] {
+  if (found instanceof ProvisoError)
+    return [{ problem: found.message, fix: 'Correct it on the default branch.' }];
+  const all = found.targets.map(({ target }) => target);
+  const unplaced = all.filter((target) => clusterAmbiguity(target, all)).map(({ name }) => quoted(name));
+  const inConfig = `in ${quoted(CONFIG_PATH)}`;
+  return [
+    ...found.targets.flatMap(({ failures }) =>
+      failures.map((problem) => ({
+        problem,
+        fix: 'Correct its files, or supply what it names. Until then a change to it cannot be measured.',
+      })),
+    ),
+    ...found.notFollowed.map((reason) =>
+      untested(`There may be more targets: ${reason}.`, `List them under \`targets\` ${inConfig}.`),
+    ),
+    ...(unplaced.length > 0
+      ? [
+          {
+            problem: `The repository feeds several clusters, and it is not known which is that of ${listed(unplaced)}.`,
+            fix: `Give each a \`context\` ${inConfig}.`,
+          },
+        ]
+      : []),
+  ];
+}

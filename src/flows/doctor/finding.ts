@@ -1,0 +1,35 @@
+import type { Gap } from '../../model/branch-rules.ts';
+import { messageOf } from '../../model/errors.ts';
+
+/** The result of one test. With no gaps it passed. */
+export interface Finding {
+  test: 'app' | 'workflow' | 'last-run' | 'check' | 'merge' | 'ci-identity' | 'targets';
+  /** What holds if it passed. */
+  claim: string;
+  gaps: Gap[];
+}
+
+export function statusOf({ gaps }: Finding): 'passed' | 'failed' | 'untested' {
+  if (gaps.length === 0) return 'passed';
+  return gaps.every(({ isUncertain }) => isUncertain) ? 'untested' : 'failed';
+}
+
+export function untested(problem: string, fix: string): Gap {
+  return { problem, fix, isUncertain: true };
+}
+
+/** A test that breaks off has not passed, and does not stop the others. */
+export async function tested(
+  test: Finding['test'],
+  claim: string,
+  fix: string,
+  find: () => Promise<Gap[]>,
+): Promise<Finding> {
+  return {
+    test,
+    claim,
+    gaps: await find().catch((error: unknown) => [
+      untested(`It could not be tested: ${messageOf(error)}`, fix),
+    ]),
+  };
+}

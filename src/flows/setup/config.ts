@@ -1,0 +1,69 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { stringify } from 'yaml';
+import { CONFIG_PATH, parseConfig, type TargetConfig } from '../../model/config.ts';
+import { matchesAny } from '../../model/globs.ts';
+import type { Target } from '../../model/target.ts';
+import { distinct } from '../../model/words.ts';
+import type { Survey } from './survey.ts';
+import { type SetupFile, templateDocument, textOf } from './templates.ts';
+import { environmentIn, type FoundWorkspace } from './workspaces.ts';
+
+export interface ConfigChoices {
+  agent: string;
+  isSolo: boolean;
+  targets: TargetConfig[];
+  workspaces: FoundWorkspace[];
+  namespaces: string[];
+}
+
+/** The file holds only the token's hash. */
+export function configFile(choices: ConfigChoices): SetupFile & { token: string } {
+  const token = `proviso_${randomBytes(32).toString('hex')}`;
+  const document = templateDocument('config/proviso.yml');
+  const set = (path: (string | number)[], value: unknown): void =>
+    document.setIn(path, document.createNode(value));
+  set(['targets'], choices.targets);
+  set(
+    ['workspaces'],
+    choices.workspaces.flatMap(({ entry, doubt }) => (doubt ? [] : entry)),
+  );
+  set(['agents', 0, 'name'], choices.agent);
+  set(['agents', 0, 'tokenSha256'], createHash('sha256').update(token).digest('hex'));
+  set(['agents', 0, 'namespaces'], choices.namespaces);
+  set(['policy', 'approvals', 'allowSelfApproval'], choices.isSolo);
+  const doubtful = choices.workspaces.flatMap(({ entry, doubt }) =>
+    doubt ? [`Left out, since ${doubt}:`, ...stringify([entry]).trimEnd().split('\n')] : [],
+  );
+  // Without the `[]` of an empty list, so that taking the `#` off is enough.
+  const text = textOf(document).replace(/^workspaces:.*/m, () => ['workspaces:', ...doubtful].join('\n  # '));
+  parseConfig(text);
+  return { path: CONFIG_PATH, text, token };
+}
+
+export function unprotectedNamespaces({ targets }: Survey): string[] {
+  const { protect } = parseConfig('').policy.namespaces;
+  return distinct(targets.flatMap(({ namespaces }) => namespaces)).filter(
+    (name) => !matchesAny(protect, name),
+  );
+}
+
+/** What discovery cannot know: each target's environment and, among several clusters, its context. */
+export function targetEntries(targets: Target[]): TargetConfig[] {
+  const hasSeveral = new Set(targets.flatMap(({ destination }) => destination ?? [])).size > 1;
+  const settingsOf = ({ name, destination }: Target): Omit<TargetConfig, 'name'> => {
+    const environment = environmentIn(name) ?? environmentIn(destination ?? '');
+    return {
+      ...(environment && { environment }),
+      ...(hasSeveral && destination && { context: URL.parse(destination)?.host || destination }),
+    };
+  };
+  // One glob for a folder whose targets are alike, so that the next one there needs no entry.
+  return [...Map.groupBy(targets, ({ name }) => name.replace(/\/.*/s, '/*'))]
+    .flatMap(([glob, group]) => {
+      const isAlike = new Set(group.map((target) => JSON.stringify(settingsOf(target)))).size === 1;
+      return isAlike && group.length > 1
+        ? group.slice(0, 1).map((target) => ({ name: glob, ...settingsOf(target) }))
+        : group.map((target) => ({ name: target.name, ...settingsOf(target) }));
+    })
+    .filter((entry) => Object.keys(entry).length > 1);
+}

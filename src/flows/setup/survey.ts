@@ -1,0 +1,60 @@
+import pLimit from 'p-limit';
+import { attempt, ProvisoError } from '../../model/errors.ts';
+import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
+import type { Target } from '../../model/target.ts';
+import { distinct } from '../../model/words.ts';
+import { describePart, type Layout } from '../../render/layout.ts';
+
+export interface SurveyedTarget {
+  target: Target;
+  /** Of the parts that render. */
+  objects: KubeObject[];
+  namespaces: string[];
+  /** Why each other part does not. */
+  failures: string[];
+}
+
+export interface Survey {
+  targets: SurveyedTarget[];
+  notFollowed: string[];
+  /** Those of the targets, and those in which their controllers report on them. */
+  namespaces: string[];
+}
+
+const PARALLEL_TARGETS = 4;
+const NAMESPACE = /^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/;
+
+/** Renders all that a repository deploys. */
+export async function survey(layout: Layout): Promise<Survey> {
+  const discovery = await layout.discovery();
+  const targets = await pLimit(PARALLEL_TARGETS).map(discovery.targets, (target) => surveyed(layout, target));
+  return {
+    targets,
+    notFollowed: discovery.notFollowed,
+    namespaces: namespacesAmong(
+      targets.flatMap(({ target, namespaces }) => [...namespaces, target.controller?.namespace]),
+    ),
+  };
+}
+
+async function surveyed(layout: Layout, target: Target): Promise<SurveyedTarget> {
+  const parts = await layout.parts(target);
+  const failures: string[] = [];
+  const rendered: KubeObject[][] = [];
+  for (const part of parts) {
+    const result = await attempt(layout.render(part).then((rendering) => rendering.all()));
+    if (result instanceof ProvisoError) failures.push(`${describePart(part)}: ${result.message}`);
+    else rendered.push(result);
+  }
+  const objects = rendered.flat();
+  const namespaces = namespacesAmong([
+    ...parts.map((part) => part.target.namespace),
+    ...objects.map((object) => refOf(object)[groupKindOf(object) === '/Namespace' ? 'name' : 'namespace']),
+  ]);
+  return { target, objects, namespaces, failures };
+}
+
+/** Without what only looks like one, such as a variable that the cluster fills in. */
+function namespacesAmong(names: (string | null | undefined)[]): string[] {
+  return distinct(names.flatMap((name) => (name && NAMESPACE.test(name) ? name : [])));
+}

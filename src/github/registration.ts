@@ -1,0 +1,51 @@
+import { appManifest } from './app-manifest.ts';
+
+/** By the names of their settings, and quoted for a file of them. */
+export type AppCredentials = Record<string, string>;
+
+interface ManifestCreation {
+  getManifest(options: { pkg: object; baseUrl: string; readFileSync: () => string }): string;
+  createAppFromCode(code: string, options: { baseUrl: string }): Promise<string>;
+}
+
+/**
+ * Probot's manifest flow without its set-up pages, which anyone who reaches the port may use, and which send
+ * webhooks through a public relay. Probot exports only the two together.
+ */
+async function manifestCreation(updateEnv: (values: AppCredentials) => void): Promise<ManifestCreation> {
+  const probot: { ManifestCreation: new (options: object) => ManifestCreation } = await import(
+    new URL('manifest-creation.js', import.meta.resolve('probot')).href
+  );
+  return new probot.ManifestCreation({ updateEnv });
+}
+
+export async function manifestFor(publicUrl: string, returnTo: string): Promise<string> {
+  const manifest = {
+    ...appManifest(),
+    url: publicUrl,
+    hook_attributes: { url: `${publicUrl}/api/github/webhooks` },
+    redirect_url: returnTo,
+  };
+  const creation = await manifestCreation(() => undefined);
+  return creation.getManifest({ pkg: {}, baseUrl: publicUrl, readFileSync: () => JSON.stringify(manifest) });
+}
+
+/** GitHub's page that takes a manifest. */
+export function registrationPage(apiUrl: string, organisation: string | undefined): URL {
+  const { protocol, host, pathname } = new URL(apiUrl);
+  const site = pathname === '/' ? host.replace(/^api\./, '') : host;
+  const owner = organisation ? `/organizations/${encodeURIComponent(organisation)}` : '';
+  return new URL(`${protocol}//${site}${owner}/settings/apps/new`);
+}
+
+/** Gives the page on which the new app is installed. */
+export async function redeem(
+  apiUrl: string,
+  code: string,
+  keep: (credentials: AppCredentials) => void,
+): Promise<string> {
+  const creation = await manifestCreation(({ APP_ID = '', PRIVATE_KEY = '', WEBHOOK_SECRET = '' }) =>
+    keep({ APP_ID, WEBHOOK_SECRET, PRIVATE_KEY }),
+  );
+  return `${await creation.createAppFromCode(code, { baseUrl: apiUrl })}/installations/new`;
+}

@@ -1,0 +1,105 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { Hono } from 'hono';
+import { html } from 'hono/html';
+import { statusOf } from '../github/faults.ts';
+import { type AppCredentials, manifestFor, redeem, registrationPage } from '../github/registration.ts';
+import { messageOf, ProvisoError } from '../model/errors.ts';
+import type { Settings } from '../model/settings.ts';
+
+export interface Registration {
+  /** Each holds the key to the page: one through the public URL, and one straight to the port. */
+  links: string[];
+  /** Resolves when the app is registered and the port is free again. */
+  done: Promise<unknown>;
+}
+
+type Place = Pick<Settings, 'host' | 'port' | 'publicUrl' | 'apiUrl'>;
+
+const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
+const isSame = (given: string | undefined, secret: string): boolean =>
+  timingSafeEqual(digestOf(given ?? ''), digestOf(secret));
+
+/** Serves nothing but the registration of one GitHub App, and that only to whoever can read this process's output. */
+export async function openRegistration(
+  place: Place,
+  keep: (credentials: AppCredentials) => void,
+): Promise<Registration> {
+  const { host, port, publicUrl, apiUrl } = place;
+  const key = randomBytes(24).toString('hex');
+  // GitHub sees this one, and so it opens nothing but the way back.
+  const state = randomBytes(24).toString('hex');
+  let isTaken = false;
+
+  const routes = new Hono();
+  routes.use(async (c, next) => {
+    c.header('referrer-policy', 'no-referrer');
+    c.header('cache-control', 'no-store');
+    c.header('content-security-policy', "default-src 'none'; frame-ancestors 'none'");
+    c.header('connection', 'close');
+    await next();
+  });
+  routes.get('/healthz', (c) => c.text('ok'));
+  routes.get('/setup', async (c, next) => {
+    if (!isSame(c.req.query('key'), key)) return next();
+    const direct = c.req.query('direct');
+    const origin = direct ? new URL(c.req.url).origin : publicUrl;
+    const organisation = c.req.query('organisation')?.trim() ?? '';
+    const action = registrationPage(apiUrl, organisation);
+    action.searchParams.set('state', state);
+    const manifest = await manifestFor(publicUrl, `${origin}/setup/done`);
+    return c.html(
+      html`<!doctype html>
+        <title>Register Proviso</title>
+        <h1>Register Proviso's GitHub App</h1>
+        <p>It can be installed only on the repositories of its owner.</p>
+        <form>
+          <input type="hidden" name="key" value="${key}" />
+          <input type="hidden" name="direct" value="${direct ?? ''}" />
+          <p>
+            <label>Organisation <input name="organisation" value="${organisation}" /></label>
+            <button>Choose</button>
+          </p>
+        </form>
+        <form method="post" action="${action.href}">
+          <input type="hidden" name="manifest" value="${manifest}" />
+          <button>Register it for ${organisation || 'my own account'} on ${action.host}</button>
+        </form>`,
+    );
+  });
+  routes.get('/setup/done', async (c, next) => {
+    if (isTaken || !isSame(c.req.query('state'), state)) return next();
+    isTaken = true;
+    try {
+      const installPage = await redeem(apiUrl, c.req.query('code') || 'none', keep);
+      http.close();
+      // A browser keeps spare connections open, which must not hold up the start.
+      setTimeout(() => http.closeAllConnections(), 1000).unref();
+      return c.redirect(installPage);
+    } catch (error) {
+      isTaken = false;
+      const cause =
+        statusOf(error) === 404 ? 'GitHub does not know this code; each lasts an hour' : messageOf(error);
+      return c.text(
+        `The app's key could not be fetched: ${cause}. Reload this page, or open the link again.`,
+        502,
+      );
+    }
+  });
+  routes.notFound((c) =>
+    c.text('Proviso has no GitHub App yet. To register one, open the link that it printed.', 503),
+  );
+
+  const listener = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
+  const http = createServer((request, response) => void listener(request, response));
+  await once(http.listen(port, host), 'listening').catch((error: unknown) => {
+    throw new ProvisoError('bad-setting', `cannot listen on HOST and PORT: ${messageOf(error)}`);
+  });
+  const local = /^(?:0\.0\.0\.0|::1?)$/.test(host) ? 'localhost' : host;
+  return {
+    links: [`${publicUrl}/setup?key=${key}`, `http://${local}:${port}/setup?key=${key}&direct=1`],
+    done: once(http, 'close'),
+  };
+}

@@ -1,0 +1,87 @@
+import { expect, test } from 'vitest';
+import { withRegisteredApp } from '../../src/cli/registration.ts';
+import { readSettings } from '../../src/cli/settings.ts';
+import { grantGaps } from '../../src/flows/doctor/app.ts';
+import { completedRuleset, rulesetFiles } from '../../src/flows/setup/rulesets.ts';
+import { appManifest } from '../../src/github/app-manifest.ts';
+import { registrationPage } from '../../src/github/registration.ts';
+import { checkGap, mergeGap } from '../../src/model/branch-rules.ts';
+
+const APP = 7;
+const rules = (...sources) =>
+  sources.map((own) => ({ name: 'Ours', appMayBypass: false, checkSources: [], approvals: 0, ...own }));
+
+test.each([
+  [rules(), /does not require/],
+  [rules({ checkSources: [null] }), /any source/],
+  [rules({ checkSources: [APP] }, { checkSources: [8] }), /from app 8/],
+  [rules({ checkSources: [APP], appMayBypass: true }, { checkSources: [null] }), /key may bypass/],
+  [rules({ checkSources: [APP], appMayBypass: null }), /does not say/],
+  [rules({ checkSources: [APP] }, { checkSources: [null] }), /^$/],
+])('the check under %j', (given, problem) => {
+  expect(checkGap(given, 'main', APP)?.problem ?? '').toMatch(problem);
+});
+
+test.each([
+  [rules({ checkSources: [APP] }), /Nothing stops/],
+  [rules({ approvals: 1 }), /approve it/],
+  [rules({ lastPushNeedsApproval: true }), /Nothing stops/],
+  [rules({ restrictsUpdates: true, appMayBypass: true }), /key may bypass/],
+  [rules({ isPartial: true }), /cannot tell/],
+  [rules({ isPartial: true }, { restrictsUpdates: true }), /^$/],
+  [rules({ approvals: 1, lastPushNeedsApproval: true }), /^$/],
+])('merging under %j', (given, problem) => {
+  expect(mergeGap(given, 'main')?.problem ?? '').toMatch(problem);
+});
+
+test('the app needs what the repository uses, accepted, and no hold on its own rules', () => {
+  const { default_permissions: permissions, default_events: events } = appManifest();
+  const all = { permissions, events };
+  const withOwn = (own) => ({ events, permissions: { ...permissions, ...own } });
+  const problems = (asked, accepted, uses: any = {}) =>
+    grantGaps(asked, accepted, uses).map(({ problem }) => problem);
+  const least = withOwn({ members: undefined, merge_queues: undefined, issues: 'read' });
+  expect(problems(least, least)).toEqual([]);
+  expect(problems(least, least, { teams: true })).toEqual(['The app lacks the permission `members: read`.']);
+  expect(problems(all, withOwn({ checks: 'read' }))).toEqual([
+    'The installation has not accepted the permission `checks: write`.',
+  ]);
+  expect(problems(all, withOwn({ workflows: 'write', administration: 'read' }))).toEqual([
+    expect.stringContaining('may write `workflows`, so'),
+  ]);
+});
+
+test.each([
+  ['https://api.github.com', undefined, 'https://github.com/settings/apps/new'],
+  ['https://api.acme.ghe.com', 'a/b', 'https://acme.ghe.com/organizations/a%2Fb/settings/apps/new'],
+  ['https://api.example.com/api/v3', 'acme', 'https://api.example.com/organizations/acme/settings/apps/new'],
+])('an app is registered on the site of %s', (apiUrl, organisation, expected) => {
+  expect(registrationPage(apiUrl, organisation).href).toBe(expected);
+});
+
+test.each([
+  [{ APP_ID: '1' }, 'WEBHOOK_SECRET'],
+  [{ PRIVATE_KEY_PATH: 'key.pem', WEBHOOK_SECRET: 'secret' }, 'APP_ID'],
+  [{ DATABASE_URL: 'postgres://localhost/proviso' }, 'APP_ID'],
+  [{ PORT: 'http' }, 'PORT'],
+])('with %j, no registration opens and the start stops', async (given, name) => {
+  const env = {
+    PROVISO_PUBLIC_URL: 'https://proviso.example.com',
+    PROVISO_DATA_DIR: '/nonexistent',
+    ...given,
+  };
+  await expect(withRegisteredApp(env).then(readSettings)).rejects.toThrow(`\`${name}\``);
+});
+
+test('a ruleset saved on Windows is pinned to the app, on every branch of the configuration', () => {
+  const { path, text } = rulesetFiles()[0];
+  const ruleset = completedRuleset({ path, text: `\uFEFF${text.replaceAll('\n', '\r\n')}` }, APP, ['env/*']);
+  expect(ruleset.rules.at(-1)?.parameters?.required_status_checks).toEqual([
+    { context: 'proviso', integration_id: APP },
+  ]);
+  expect(ruleset.conditions.ref_name.include).toEqual([
+    '~DEFAULT_BRANCH',
+    'refs/heads/env/*',
+    'refs/heads/env/*/**/*',
+  ]);
+});
