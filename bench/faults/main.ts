@@ -8,6 +8,7 @@ import { Dice } from '../../lab/faults/dice.ts';
 import { Descendants } from '../../lab/process/descendants.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { chaos } from './chaos.ts';
+import { hostileInputs } from './hostile-inputs.ts';
 import { memory } from './memory.ts';
 import { outage } from './outage.ts';
 import type { Result, Settings } from './result.ts';
@@ -20,12 +21,11 @@ const SCENARIOS: Record<string, (ground: Ground, settings: Settings) => Promise<
   memory,
 };
 
+const HOSTILE = 'hostile';
+const NAMES = [HOSTILE, ...Object.keys(SCENARIOS)];
+
 const options = new Command('npm run faults --')
-  .addOption(
-    new Option('--scenario <names...>')
-      .choices(Object.keys(SCENARIOS))
-      .default(Object.keys(SCENARIOS), 'all'),
-  )
+  .addOption(new Option('--scenario <names...>').choices(NAMES).default(NAMES, 'all'))
   .option('--proposals <count>', "in place of each scenario's own number", (text) => {
     if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
     return Number(text);
@@ -36,41 +36,46 @@ const options = new Command('npm run faults --')
   .parse()
   .opts<{ scenario: string[]; proposals?: number; seed: string; keep?: string; json?: boolean }>();
 
-const lab = await assemble(async (own) => {
-  const dir = ownTempFolder(own, 'proviso-faults-');
-  const cluster = own(await startCluster(join(dir, 'cluster')));
-  // PostgreSQL, which may run as another user, reads the clock there.
-  chmodSync(dir, 0o711);
-  return { dir, cluster, clock: own(startClock(dir)) };
-});
-const processes = new Descendants();
-const meters = (): number[] => [Date.now() / 60_000, real.elapsed() / 1000, processes.cpuSeconds()];
 let hasFailed = false;
-try {
-  for (const [scenario, run] of Object.entries(SCENARIOS).filter(([name]) =>
-    options.scenario.includes(name),
-  )) {
-    const before = meters();
-    const { violations, figures } = await run(
-      { ...lab, dice: new Dice(`${options.seed}/${scenario}`) },
-      {
-        proposals: options.proposals,
-        keep: options.keep && join(resolve(options.keep), scenario),
-        say: (line) => process.stderr.write(`${scenario}: ${line}\n`),
-      },
-    );
-    const [simulated, wall, cpu] = meters().map((now, index) => Math.round(now - (before[index] ?? 0)));
-    figures.time = `${simulated} simulated minutes in ${wall} s, with ${cpu} s of CPU`;
-    hasFailed ||= violations.length > 0;
-    print(scenario, { violations, figures });
-  }
-} finally {
-  await lab.stop();
-}
+// First, since there is no way back from the simulated clock.
+if (options.scenario.includes(HOSTILE)) report(HOSTILE, await hostileInputs());
+const chosen = Object.entries(SCENARIOS).filter(([name]) => options.scenario.includes(name));
+if (chosen.length > 0) await runOnSimulatedClock();
 // CI runs that were made to hang, and late webhooks, are still waiting.
 process.stdout.write('', () => process.exit(hasFailed ? 1 : 0));
 
-function print(scenario: string, { violations, figures }: Result): void {
+async function runOnSimulatedClock(): Promise<void> {
+  const lab = await assemble(async (own) => {
+    const dir = ownTempFolder(own, 'proviso-faults-');
+    const cluster = own(await startCluster(join(dir, 'cluster')));
+    // PostgreSQL, which may run as another user, reads the clock there.
+    chmodSync(dir, 0o711);
+    return { dir, cluster, clock: own(startClock(dir)) };
+  });
+  const processes = new Descendants();
+  const meters = (): number[] => [Date.now() / 60_000, real.elapsed() / 1000, processes.cpuSeconds()];
+  try {
+    for (const [scenario, run] of chosen) {
+      const before = meters();
+      const { violations, figures } = await run(
+        { ...lab, dice: new Dice(`${options.seed}/${scenario}`) },
+        {
+          proposals: options.proposals,
+          keep: options.keep && join(resolve(options.keep), scenario),
+          say: (line) => process.stderr.write(`${scenario}: ${line}\n`),
+        },
+      );
+      const [simulated, wall, cpu] = meters().map((now, index) => Math.round(now - (before[index] ?? 0)));
+      const time = `${simulated} simulated minutes in ${wall} s, with ${cpu} s of CPU`;
+      report(scenario, { violations, figures: { ...figures, time } });
+    }
+  } finally {
+    await lab.stop();
+  }
+}
+
+function report(scenario: string, { violations, figures }: Result): void {
+  hasFailed ||= violations.length > 0;
   const lines = [
     `${scenario}, seed ${options.seed}: ${violations.length === 0 ? 'passed' : 'FAILED'}`,
     ...Object.entries(figures).map(([name, value]) => `  ${name.padEnd(56)}${value}`),

@@ -6,7 +6,7 @@ import { type Call, RateLimits } from './rate-limits.ts';
 import { answer, forward, type Handler, type Message, type Reply, startRelay } from './relay.ts';
 import type { Tally } from './tally.ts';
 
-/** How a reply fails, in proportion. Git is spared the last: it waits as long as a large transfer may take. */
+/** How a reply fails, in proportion. The Git program is spared the last: it must wait as long as a large transfer may take. */
 const FAILURES = [500, 502, 502, 503, 503, 504, 'reset', 'reset', 'reset', 'silence'] as const;
 
 /** GitHub asks for a second between writes, and does not enforce it. A tenth is left for their travel. */
@@ -45,13 +45,14 @@ export function startFront(options: FrontOptions): Promise<Front> {
 
   async function unreliably(
     service: 'API' | 'Git',
+    { headers }: Message,
     response: ServerResponse,
     send: () => Promise<Reply>,
   ): Promise<void> {
     tally.add(`${service} requests`);
     if (!dice.chance(weather.failureRate)) return answer(response, await send());
     const takesEffect = dice.chance(0.5);
-    const failure = dice.pick(service === 'Git' ? FAILURES.slice(0, -1) : FAILURES);
+    const failure = dice.pick(headers['user-agent']?.startsWith('git/') ? FAILURES.slice(0, -1) : FAILURES);
     tally.add(`${service} requests failed ${takesEffect ? 'after' : 'before'} taking effect`);
     if (takesEffect) await send();
     if (failure === 'reset') response.destroy();
@@ -68,7 +69,7 @@ export function startFront(options: FrontOptions): Promise<Front> {
 
   const serveGit: Handler = (message, response) => {
     onRequest();
-    return unreliably('Git', response, () => forward(github.web, message));
+    return unreliably('Git', message, response, () => forward(github.web, message));
   };
 
   return assemble(async (own) => {
@@ -97,7 +98,7 @@ export function startFront(options: FrontOptions): Promise<Front> {
         lastWriteAt = call.at;
       }
       const wait = enforcesLimits ? limits.admit(call) : undefined;
-      if (wait === undefined) return unreliably('API', response, () => send(message, call));
+      if (wait === undefined) return unreliably('API', message, response, () => send(message, call));
       answer(
         response,
         refusal(403, 'You have exceeded a secondary rate limit.', { 'retry-after': `${wait}` }),
