@@ -46,7 +46,7 @@ export function createCi(
   }
 
   async function work(run: Run, record: CiRun): Promise<void> {
-    await sleep(dice.between(2000, 15_000));
+    await stage.dawdle(dice.between(2000, 15_000));
     const { subject } = claimSchema.parse(await post(run, 'claim', {}));
     if (subject.kind === 'observe') {
       await sleep(subject.watchSeconds * 1000);

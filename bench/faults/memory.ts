@@ -24,7 +24,13 @@ export async function memory(ground: Ground, settings: Settings): Promise<Result
   const { proposals = 5000 } = settings;
   const probe = preloadOption('bench/faults/heap-probe.ts', ground.dir);
   const appEnv = { NODE_OPTIONS: `${ground.clock.env.NODE_OPTIONS} --expose-gc ${probe}` };
-  const stage = await startStage(ground, { store: 'postgres', replicas: 1, enforcesLimits: false, appEnv });
+  const stage = await startStage(ground, {
+    store: 'postgres',
+    replicas: 1,
+    enforcesLimits: false,
+    isHurried: true,
+    appEnv,
+  });
   try {
     const samples: Sample[] = [];
     const report = progress(stage, proposals, (line) =>

@@ -109,7 +109,7 @@ export class Proposal {
   }
 
   pause(leastSeconds: number, mostSeconds: number): Promise<void> {
-    return sleep(this.dice.between(leastSeconds, mostSeconds) * 1000);
+    return this.#stage.dawdle(this.dice.between(leastSeconds, mostSeconds) * 1000);
   }
 
   async approve(): Promise<void> {
@@ -184,7 +184,7 @@ export class Proposal {
 
   /** People see nothing during an outage. */
   async #until(obstacle: () => string | undefined): Promise<void> {
-    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(LOOK_AGAIN_MS)) {
+    for (const deadline = Date.now() + PATIENCE_MS; ; await this.#stage.dawdle(LOOK_AGAIN_MS)) {
       await untilBack(this.#stage);
       const why = obstacle();
       if (why === undefined) return;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'pg';
 import { NO_WRITE_LIMITS } from '../../lab/app.ts';
 import type { LabClock } from '../../lab/clock/clock.ts';
@@ -19,6 +20,7 @@ import { Witness } from './witness.ts';
 
 export const SERVICES = Array.from({ length: 12 }, (_, index) => `service-${index + 1}`);
 
+const HURRIED_MS = 100;
 const DEFAULT_WRITE_LIMITS = Object.fromEntries(
   Object.keys(NO_WRITE_LIMITS).map((name) => [name, undefined]),
 );
@@ -35,6 +37,8 @@ export interface StageOptions {
   store: 'postgres' | 'embedded';
   replicas: number;
   enforcesLimits: boolean;
+  /** People and CI runs take next to no time. */
+  isHurried?: boolean;
   appEnv?: NodeJS.ProcessEnv;
 }
 
@@ -50,6 +54,8 @@ export interface Stage extends Ground {
   tally: Tally;
   history: History;
   witness: Witness;
+  /** The time that a person or a CI run takes. */
+  dawdle: (milliseconds: number) => Promise<void>;
   stop: () => Promise<void>;
 }
 
@@ -124,6 +130,7 @@ export function startStage(ground: Ground, options: StageOptions): Promise<Stage
       tally,
       history,
       witness,
+      dawdle: (milliseconds: number) => sleep(options.isHurried ? HURRIED_MS : milliseconds),
     };
   });
   return clock.hold(starting);

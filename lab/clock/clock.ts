@@ -8,7 +8,7 @@ import { followClock, real } from './follow.ts';
 const FIRST_JUMPS_MS = [250, 250, 250, 250, 1000, 1000, 2000];
 // A timer fires late by one jump at most, and a queue's heartbeat must not.
 const LONGEST_JUMP_MS = 5000;
-const LOOK_AGAIN_MS = 5;
+const LOOK_AGAIN_MS = { least: 2, most: 20 };
 
 export interface LabClock {
   /** Puts a Node program on this clock. */
@@ -35,8 +35,8 @@ export function startClock(dir: string): LabClock {
   const isIdle = (): boolean => state.holds === 0 && !descendants.isAnyRunning();
 
   async function run(): Promise<void> {
-    while (state.isRunning) {
-      await real.sleep(LOOK_AGAIN_MS);
+    for (let looks = 1; state.isRunning; looks++) {
+      await real.sleep(Math.min(looks * LOOK_AGAIN_MS.least, LOOK_AGAIN_MS.most));
       const { stirs } = state;
       if (!isIdle()) continue;
       // A second look, after this process has taken in whatever the others sent it last.
@@ -45,6 +45,7 @@ export function startClock(dir: string): LabClock {
       state.ahead += FIRST_JUMPS_MS[state.jumps++] ?? LONGEST_JUMP_MS;
       truncateSync(file, state.ahead);
       afterJump();
+      looks = 0;
     }
   }
   const running = run();

@@ -1,4 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+
+// `readFileSync` would allocate 64 KiB for each of these files, which have no size.
+const buffer = Buffer.alloc(512);
 
 /** The processes that this one started, directly or not, as Linux shows them. */
 export class Descendants {
@@ -40,10 +43,14 @@ function isRunning(pid: string): boolean {
 
 /** The fields after the program's name, or none once it has ended. */
 function statOf(pid: string): string[] {
+  let descriptor: number | undefined;
   try {
-    const line = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    descriptor = openSync(`/proc/${pid}/stat`, 'r');
+    const line = buffer.toString('latin1', 0, readSync(descriptor, buffer));
     return line.slice(line.lastIndexOf(')') + 2).split(' ', 15);
   } catch {
     return [];
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
