@@ -6,6 +6,7 @@ import { Deliveries } from './deliveries.ts';
 import { BareRepository } from './git/repository.ts';
 import { type KeyPair, newRsaKeyPair } from './keys.ts';
 import type {
+  Activity,
   CheckRun,
   Comment,
   Issue,
@@ -56,6 +57,7 @@ export interface Hub extends GitHubOptions, Platform {
   /** Held by whatever moves a ref or depends on one standing still. Not re-entrant. */
   exclusively: LimitFunction;
   announcedRefs: Map<string, string>;
+  activities: Activity[];
   pulls: Pull[];
   issues: Issue[];
   comments: Comment[];
@@ -115,6 +117,7 @@ export async function createHub(options: GitHubOptions, platform: Platform): Pro
     admin: shippedSettings(APP_ID, options.requiredCheck),
     exclusively: pLimit(1),
     announcedRefs: new Map(),
+    activities: [],
     pulls: [],
     issues: [],
     comments: [],

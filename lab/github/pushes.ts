@@ -5,7 +5,7 @@ import { branchRef, DEFAULT_BRANCH, NO_COMMIT } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { pushedCommitPayload } from './payloads/history.ts';
 import { closePull, moveHead } from './pulls.ts';
-import type { Account } from './records.ts';
+import { type Account, type Activity, timestamp } from './records.ts';
 import { type EventPayload, sendWebhook } from './webhooks.ts';
 
 /** GitHub's is 2,048. */
@@ -22,14 +22,37 @@ export async function announcePushes(hub: Hub, pusher: Account): Promise<void> {
     const after = (await hub.git.read(ref)) ?? NO_COMMIT;
     if (before === after) continue;
     known.set(ref, after);
+    const type = await activityOf(hub, before, after);
+    hub.activities.push({
+      id: hub.nextId(),
+      type,
+      ref,
+      before,
+      after,
+      actor: pusher,
+      createdAt: timestamp(),
+    });
     await updatePulls(hub, pusher, ref, before, after);
     if (hub.deliveries.url !== undefined) {
-      const event = await pushEvent(hub, before, after, before === NO_COMMIT ? oldTip : before);
+      const event = await pushEvent(
+        hub,
+        before,
+        after,
+        before === NO_COMMIT ? oldTip : before,
+        type === 'force_push',
+      );
       sendWebhook(hub, 'push', pusher, { ref, pusher: { name: pusher.login }, ...event });
     }
     for (const listener of hub.pushListeners) listener(ref, after);
   }
   await followForks(hub);
+}
+
+async function activityOf(hub: Hub, before: string, after: string): Promise<Activity['type']> {
+  if (before === NO_COMMIT) return 'branch_creation';
+  if (after === NO_COMMIT) return 'branch_deletion';
+  if (hub.pulls.some(({ merge }) => merge?.sha === after)) return 'pr_merge';
+  return (await hub.git.contains(after, before)) ? 'push' : 'force_push';
 }
 
 export function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> {
@@ -104,11 +127,11 @@ async function pushEvent(
   before: string,
   after: string,
   seen: string | undefined,
+  forced: boolean,
 ): Promise<EventPayload<'push'>> {
   const created = before === NO_COMMIT;
   const deleted = after === NO_COMMIT;
   const selection = [`--max-count=${MAX_COMMITS_IN_EVENT}`, after, ...(seen ? [`^${seen}`] : [])];
   const commits = (deleted ? [] : await listChanges(hub.git, selection)).map(pushedCommitPayload);
-  const forced = !created && !deleted && !(await hub.git.contains(after, before));
   return { before, after, created, deleted, forced, commits, head_commit: commits.at(-1) ?? null };
 }

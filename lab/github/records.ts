@@ -76,6 +76,16 @@ export interface Review {
   createdAt: string;
 }
 
+export interface Activity {
+  id: number;
+  type: Rest['activity']['activity_type'];
+  ref: string;
+  before: string;
+  after: string;
+  actor: Account;
+  createdAt: string;
+}
+
 export interface CheckRun {
   id: number;
   name: string;

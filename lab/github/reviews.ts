@@ -51,6 +51,7 @@ export async function submitReview(
     createdAt: timestamp(),
   };
   hub.reviews.push(review);
+  pull.updatedAt = review.createdAt;
   fulfilRequests(pull, author);
   sendWebhook(hub, 'pull_request_review', author, {
     action: 'submitted',

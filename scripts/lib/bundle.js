@@ -10,8 +10,16 @@ const RECORD = join(DIST, 'build.json');
 const INPUTS = ['src', 'lab', 'package.json', 'package-lock.json', 'tsconfig.json', 'scripts/lib/bundle.js'];
 const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
 
-// These load workers, WebAssembly or plug-ins by their own path.
-const EXTERNAL = ['probot', 'pg', 'pg-boss', 'pino', '@electric-sql/pglite', 'web-tree-sitter'];
+// These load workers, WebAssembly, native code or plug-ins by their own path.
+const EXTERNAL = [
+  'probot',
+  'pg',
+  'pg-boss',
+  'pino',
+  '@electric-sql/pglite',
+  'fs-native-extensions',
+  'web-tree-sitter',
+];
 // Only `cloud_query` loads it, and it would slow every build.
 const AWS_SDK = '@aws-sdk/*';
 // Bundled CommonJS packages still require Node's own modules.

@@ -8,7 +8,8 @@ import { environmentSchema } from '../model/settings.ts';
 import { clipped, count } from '../model/words.ts';
 import { offeredAuditAccess } from '../store/audit-access.ts';
 import { AuditLog } from '../store/audit.ts';
-import { openEmbedded, openPostgres } from '../store/database.ts';
+import { openPostgres } from '../store/database.ts';
+import { openEmbedded } from '../store/embedded.ts';
 
 export interface AuditOptions {
   format: 'text' | 'jsonl';

@@ -1,10 +1,12 @@
 import { ignoring } from './faults.ts';
 import type { Repo } from './github.ts';
 
-interface Comment {
+export interface Comment {
   id: number;
   body?: string;
-  user: { login: string } | null;
+  user: { login: string; type?: string } | null;
+  created_at: string;
+  updated_at: string;
 }
 
 /** The comments of one pull request, read once. */
@@ -33,7 +35,7 @@ export class Thread {
     // Anyone can copy the marker, but not the author.
     const own =
       known?.data ??
-      (await this.#all()).find(
+      (await this.all()).find(
         (comment) => comment.user?.login === botLogin && comment.body?.endsWith(marker),
       );
     if (!own) return (await api.issues.createComment({ ...at, issue_number: this.#number, body })).data.id;
@@ -53,7 +55,7 @@ export class Thread {
   /** Read anew, since it marks a moment. */
   async lastId(): Promise<number> {
     this.#comments = undefined;
-    return (await this.#all()).reduce((last, { id }) => Math.max(last, id), 0);
+    return (await this.all()).reduce((last, { id }) => Math.max(last, id), 0);
   }
 
   /** GitHub keeps one reaction of a kind, so this is safe to repeat. A comment that is gone needs none. */
@@ -64,7 +66,24 @@ export class Thread {
       .catch(ignoring(403, 404));
   }
 
-  #all(): Promise<Comment[]> {
+  /** Whether the app has acknowledged a comment, or answered a command in it. */
+  async hasTakenUp(commentId: number): Promise<boolean> {
+    const { api, at, botLogin } = this.#repo;
+    const reply = new RegExp(`<!-- proviso:reply ${commentId}\\.\\d+ v1 -->$`);
+    if ((await this.all()).some(({ user, body = '' }) => user?.login === botLogin && reply.test(body)))
+      return true;
+    const reactions = await api
+      .paginate(api.reactions.listForIssueComment, {
+        ...at,
+        comment_id: commentId,
+        content: 'eyes',
+        per_page: 100,
+      })
+      .catch(ignoring(404));
+    return reactions?.some(({ user }) => user?.login === botLogin) ?? false;
+  }
+
+  all(): Promise<Comment[]> {
     const { api, at } = this.#repo;
     return (this.#comments ??= api.paginate(api.issues.listComments, {
       ...at,

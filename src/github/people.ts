@@ -18,7 +18,7 @@ export interface ApprovingReview {
 export async function rightsOf(
   repo: Repo,
   login: string,
-  { users, teams }: Policy['approvals'],
+  { users, teams }: Pick<Policy['approvals'], 'users' | 'teams'>,
 ): Promise<Rights> {
   const { api, at } = repo;
   const permission = (

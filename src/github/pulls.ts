@@ -25,7 +25,7 @@ interface PullData {
   base: { ref: string };
 }
 
-function pullOf(repo: Repo, data: PullData): RemotePull {
+export function pullOf(repo: Repo, data: PullData): RemotePull {
   return {
     number: data.number,
     url: data.html_url,

@@ -1,15 +1,16 @@
 import type { Probot } from 'probot';
 import type { App } from '../flows/app/app.ts';
+import { commandEventsIn, type Named, track, trackGroup } from '../flows/app/track.ts';
 import { getPull } from '../github/pulls.ts';
-import { commandsIn } from '../intent/command.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
 import { idOfBranch } from '../model/proposal.ts';
-import { redact } from '../model/redact.ts';
 
 interface RepositoryData {
   id: number;
   full_name: string;
 }
+
+const named = ({ id, full_name: fullName }: RepositoryData): Named => ({ id, fullName });
 
 const PULL_EVENTS = [
   'pull_request.opened',
@@ -22,8 +23,9 @@ const PULL_EVENTS = [
 ] as const;
 
 /** An event only stores what happened and asks for a reconcile. Both are in the store before it is answered. */
-export function handleEvents(probot: Probot, { store, settings, github }: App): void {
-  const { pullRequests, events, jobs, queue } = store;
+export function handleEvents(probot: Probot, app: App): void {
+  const { store, settings, github } = app;
+  const { pullRequests, events, jobs, queue, repositories } = store;
   const reconcileAll = async (ids: string[]): Promise<void> => {
     for (const id of ids) await queue.now(id);
   };
@@ -31,26 +33,6 @@ export function handleEvents(probot: Probot, { store, settings, github }: App): 
     for (const id of ids) await pullRequests.askForRecheck(id);
     await reconcileAll(ids);
   };
-
-  /** The id of a pull request's record, which is made if this is the first that is heard of it. */
-  async function track(
-    repository: RepositoryData,
-    number: number,
-    ownBranch: string | null,
-  ): Promise<string> {
-    const known = await pullRequests.idOf(repository.id, number, ownBranch);
-    if (known !== undefined) return known;
-    const record = {
-      repositoryId: repository.id,
-      repository: repository.full_name,
-      branch: ownBranch ?? '',
-      number,
-    };
-    // A proposal that the store has lost keeps its id.
-    for (const id of [idOfBranch(record.branch) ?? [], `pull-${repository.id}-${number}`].flat())
-      await pullRequests.add({ ...record, id });
-    return (await pullRequests.idOf(repository.id, number, ownBranch)) ?? '';
-  }
 
   /** A comment does not name the branch, by which a proposal is known until its number is stored. */
   async function ownBranchOf({ full_name: name }: RepositoryData, number: number): Promise<string | null> {
@@ -63,34 +45,26 @@ export function handleEvents(probot: Probot, { store, settings, github }: App): 
 
   probot.on([...PULL_EVENTS], async ({ payload }) => {
     const { repository, pull_request: pull, sender } = payload;
-    const id = await track(
-      repository,
-      pull.number,
-      pull.head.repo?.id === repository.id ? pull.head.ref : null,
-    );
+    const branch = pull.head.repo?.id === repository.id ? pull.head.ref : null;
+    // The run that opens a proposal's pull request goes on to its card.
+    const isOurs = payload.action === 'opened' && sender?.type === 'Bot' && idOfBranch(branch ?? '');
+    if (isOurs && (await pullRequests.get(isOurs))?.proposal) return;
+    const id = await track(app, named(repository), pull.number, branch);
     if (payload.action === 'synchronize' && sender?.type === 'User')
       await events.add(id, `push ${payload.after}`, { type: 'push', login: sender.login });
     await queue.now(id);
   });
 
   probot.on('issue_comment.created', async ({ payload: { repository, issue, comment } }) => {
-    const commands = comment.user?.type === 'User' ? commandsIn(comment.body) : [];
-    if (commands.length === 0 || !comment.user) return;
+    const commands = commandEventsIn(comment);
+    if (commands.length === 0) return;
     const id =
       (await pullRequests.idOf(repository.id, issue.number, null)) ??
       (issue.pull_request &&
-        (await track(repository, issue.number, await ownBranchOf(repository, issue.number))));
+        (await track(app, named(repository), issue.number, await ownBranchOf(repository, issue.number))));
     // Of the issues that are no pull requests, only a ticket's takes commands.
     if (id === undefined) return;
-    for (const [index, { name, rest }] of commands.entries()) {
-      await events.add(id, `${comment.id}.${index}`, {
-        type: 'command',
-        login: comment.user.login,
-        commentId: comment.id,
-        name: redact(name),
-        rest: redact(rest),
-      });
-    }
+    for (const { key, ...event } of commands) await events.add(id, key, event);
     await queue.now(id);
   });
 
@@ -113,35 +87,19 @@ export function handleEvents(probot: Probot, { store, settings, github }: App): 
 
   probot.on('push', async ({ payload: { ref, repository } }) => {
     const branch = ref.replace(/^refs\/heads\//, '');
-    await reconcileAll(
-      await (branch === repository.default_branch
-        ? pullRequests.unfinished(repository.id)
-        : pullRequests.aimedAt(repository.id, branch)),
-    );
+    if (branch !== repository.default_branch)
+      return reconcileAll(await pullRequests.aimedAt(repository.id, branch));
+    // The sweep finds out which pull requests it reaches, and puts a direct push in the audit log.
+    await repositories.note(named(repository));
+    await queue.sweep(repository.id);
   });
 
   probot.on('merge_group.checks_requested', async ({ payload: { merge_group: group, repository } }) => {
-    const number = Number(/\/pr-(\d+)-[\da-f]+$/.exec(group.head_ref)?.[1]);
-    if (!number || !repository) return;
-    const mergeGroup = {
-      number,
-      head: group.head_sha,
-      base: group.base_sha,
-      baseBranch: group.base_ref.replace(/^refs\/heads\//, ''),
-    };
-    const id = `group-${repository.id}-${group.head_sha}`;
-    await pullRequests.add({
-      id,
-      repositoryId: repository.id,
-      repository: repository.full_name,
-      branch: group.head_ref,
-      mergeGroup,
-    });
-    await queue.now(id);
+    if (repository) await trackGroup(app, named(repository), group.head_ref, group.head_sha, group.base_sha);
   });
 
   probot.on('workflow_run.completed', async ({ payload }) => {
-    const job = await jobs.ofRun(payload.workflow_run.id);
+    const job = await jobs.ofRun(payload.repository.id, payload.workflow_run.id);
     if (job && !job.result) await queue.now(job.pullRequestId);
   });
 
@@ -149,7 +107,8 @@ export function handleEvents(probot: Probot, { store, settings, github }: App): 
     const run = payload.check_run;
     const isRecheck =
       payload.action === 'rerequested' || payload.requested_action?.identifier === RECHECK_BUTTON.identifier;
-    if (isRecheck && run.name === CHECK_NAME && run.app?.id === settings.appId)
+    if (!isRecheck || run.name !== CHECK_NAME || run.app?.id !== settings.appId) return;
+    if ((await pullRequests.get(run.external_id))?.repositoryId === payload.repository.id)
       await recheck([run.external_id]);
   });
 

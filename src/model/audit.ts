@@ -9,6 +9,7 @@ export const AUDIT_TYPES = [
   'approval',
   'override',
   'merge',
+  'push',
   'outcome',
   'apply',
   'action',

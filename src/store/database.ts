@@ -1,6 +1,5 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { type ConstructorOptions, fromPglite } from 'pg-boss';
+import type { ConstructorOptions } from 'pg-boss';
+import * as z from 'zod';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 
 /** One SQL dialect, on a PostgreSQL server or embedded. */
@@ -8,60 +7,24 @@ export interface Database {
   /** Without values, `sql` may hold several statements. */
   query(sql: string, values?: unknown[]): Promise<unknown[]>;
   queueOptions: ConstructorOptions;
+  /** Frees the room of deleted rows, where no server does that by itself. */
+  vacuum?(): Promise<unknown>;
   close(): Promise<void>;
 }
 
+export const ids = z.array(z.object({ id: z.string() })).transform((rows) => rows.map(({ id }) => id));
+
 export async function openPostgres(url: string, onError: (error: Error) => void): Promise<Database> {
   const { Pool } = await import('pg');
-  const pool = new Pool({ connectionString: url, max: 10, connectionTimeoutMillis: 10_000 }).on(
-    'error',
-    onError,
-  );
+  // After a failover, a connection to the old server may never answer and never close.
+  const connection = { connectionString: url, connectionTimeoutMillis: 10_000, query_timeout: 60_000 };
+  const pool = new Pool({ ...connection, max: 10 }).on('error', onError);
   await pool.query('select 1').catch((error: unknown) => {
     throw new ProvisoError('bad-setting', `DATABASE_URL cannot be reached: ${messageOf(error)}`);
   });
   return {
     query: async (sql, values) => (await pool.query<object>(sql, values)).rows ?? [],
-    queueOptions: { connectionString: url, max: 5 },
+    queueOptions: { ...connection, max: 5 },
     close: () => pool.end(),
   };
-}
-
-export async function openEmbedded(dataDir: string): Promise<Database> {
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const unlock = lock(join(dataDir, 'store.pid'));
-  const { PGlite } = await import('@electric-sql/pglite');
-  const pglite = await PGlite.create(join(dataDir, 'store'));
-  const db = fromPglite(pglite);
-  return {
-    query: async (sql, values) => (await db.executeSql(sql, values)).rows,
-    queueOptions: { db, backend: 'pglite' },
-    close: () => pglite.close().finally(unlock),
-  };
-}
-
-/** Two processes on one embedded store would corrupt it. */
-function lock(file: string): () => void {
-  try {
-    writeFileSync(file, String(process.pid), { flag: 'wx' });
-  } catch {
-    const holder = Number(readFileSync(file, 'utf8'));
-    // In a container, a restarted process has the id that its predecessor had.
-    if (holder > 0 && holder !== process.pid && isRunning(holder)) {
-      throw new ProvisoError(
-        'bad-setting',
-        `process ${holder} is using PROVISO_DATA_DIR; set DATABASE_URL to run several`,
-      );
-    }
-    writeFileSync(file, String(process.pid));
-  }
-  return () => rmSync(file, { force: true });
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return error instanceof Error && 'code' in error && error.code === 'EPERM';
-  }
 }

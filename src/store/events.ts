@@ -15,11 +15,17 @@ export type PullEvent = z.infer<typeof eventSchema>;
 export type CommandEvent = Extract<PullEvent, { type: 'command' }> & { key: string };
 
 const rowsSchema = z.array(
-  z.object({ key: z.string(), event: eventSchema, isHandled: z.boolean(), at: z.date() }),
+  z.object({
+    key: z.string(),
+    event: eventSchema,
+    isBegun: z.boolean(),
+    isHandled: z.boolean(),
+    at: z.date(),
+  }),
 );
 export type StoredEvent = z.infer<typeof rowsSchema>[number];
 
-/** What only a webhook tells: a comment as it was first written, and who pushed. The key makes a redelivery harmless. */
+/** A comment as it was first written, and who pushed. The key makes it harmless to hear of either twice. */
 export class Events {
   readonly #database: Database;
 
@@ -29,15 +35,23 @@ export class Events {
 
   async add(pullRequestId: string, key: string, event: PullEvent): Promise<void> {
     const sql =
-      'insert into proviso.events (pull_request_id, key, event) values ($1, $2, $3) on conflict do nothing';
-    await this.#database.query(sql, [pullRequestId, key, JSON.stringify(event)]);
+      'insert into proviso.events (pull_request_id, key, event, created_at) values ($1, $2, $3, $4) on conflict do nothing';
+    await this.#database.query(sql, [pullRequestId, key, JSON.stringify(event), new Date()]);
   }
 
   /** In the order of their keys, which for commands is the order in which they were written. */
   async of(pullRequestId: string): Promise<StoredEvent[]> {
     const sql =
-      'select key, event, is_handled as "isHandled", created_at as at from proviso.events where pull_request_id = $1 order by length(key), key';
+      'select key, event, is_begun as "isBegun", is_handled as "isHandled", created_at as at from proviso.events where pull_request_id = $1 order by length(key), key';
     return rowsSchema.parse(await this.#database.query(sql, [pullRequestId]));
+  }
+
+  /** Marks all of a comment's commands as this store's to run, before GitHub shows that any was. */
+  async markBegun(pullRequestId: string, commentId: number): Promise<void> {
+    await this.#database.query(
+      "update proviso.events set is_begun = true where pull_request_id = $1 and key like $2 || '.%'",
+      [pullRequestId, String(commentId)],
+    );
   }
 
   async markHandled(pullRequestId: string, key: string): Promise<void> {

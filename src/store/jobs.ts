@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
 import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema, slotOf } from '../model/job.ts';
 import type { Database } from './database.ts';
+import { latestWake } from './pull-requests.ts';
 
 const jobSchema = z.object({
   id: z.string(),
@@ -12,6 +13,7 @@ const jobSchema = z.object({
   provisional: factsSchema.nullable(),
   /** Set before the dispatch is sent. With no run, it may or may not have arrived. */
   dispatchedAt: z.date().nullable(),
+  /** Counts from when GitHub took the dispatch, so that a wait for GitHub uses none of the job's time. */
   deadline: z.date().nullable(),
   runId: z.coerce.number().nullable(),
   runUrl: z.string().nullable(),
@@ -60,16 +62,29 @@ export class Jobs {
     return this.#find(`slot = $2 and result is null and sequence = (${waiting})`, repositoryId, slot);
   }
 
-  ofRun(runId: number): Promise<Job | undefined> {
-    return this.#find('run_id = $1', runId);
+  ofRun(repositoryId: number, runId: number): Promise<Job | undefined> {
+    const isOurs =
+      'exists (select from proviso.pull_requests where id = pull_request_id and repository_id = $2)';
+    return this.#find(`run_id = $1 and ${isOurs}`, runId, repositoryId);
   }
 
-  markDispatched(id: string, at: Date, deadline: Date): Promise<Job> {
-    return this.#update(id, 'dispatched_at = $2, deadline = $3', at, deadline);
+  /** The runs that a repository's records still wait for. */
+  async awaitedRuns(repositoryId: number): Promise<{ runId: number; pullRequestId: string }[]> {
+    const sql = `select run_id as "runId", pull_request_id as "pullRequestId"
+                 from proviso.jobs join proviso.pull_requests on pull_requests.id = pull_request_id
+                 where repository_id = $1 and not is_finished and result is null and run_id is not null and deadline > $2`;
+    const rows = await this.#database.query(sql, [repositoryId, new Date()]);
+    return z.array(z.object({ runId: z.coerce.number(), pullRequestId: z.string() })).parse(rows);
   }
 
-  setRun(id: string, run: { id: number; url: string }): Promise<Job> {
-    return this.#update(id, 'run_id = $2, run_url = $3', run.id, run.url);
+  markDispatched(id: string, at: Date): Promise<Job> {
+    return this.#update(id, 'dispatched_at = $2', at);
+  }
+
+  /** The first deadline stands. GitHub may take a dispatch without naming its run. */
+  markStarted(id: string, deadline: Date, run: { id: number; url: string } | undefined): Promise<Job> {
+    const assignments = 'deadline = coalesce(deadline, $2), run_id = $3, run_url = $4';
+    return this.#update(id, assignments, deadline, run?.id ?? null, run?.url ?? null);
   }
 
   renew(id: string, at: Date): Promise<Job> {
@@ -77,8 +92,11 @@ export class Jobs {
   }
 
   /** The first result stands. The job is returned with whichever that is. */
-  finish(id: string, result: JobResult): Promise<Job> {
-    return this.#update(id, 'result = coalesce(result, $2::json)', JSON.stringify(result));
+  async finish(id: string, result: JobResult): Promise<Job> {
+    const sql = `with job as (update proviso.jobs set result = coalesce(result, $2::json) where id = $1 returning *),
+                 woken as (update proviso.pull_requests set wake_at = least(wake_at, $3) where id = (select pull_request_id from job))
+                 select ${COLUMNS} from job`;
+    return jobSchema.parse((await this.#database.query(sql, [id, JSON.stringify(result), latestWake()]))[0]);
   }
 
   async #find(condition: string, ...values: unknown[]): Promise<Job | undefined> {

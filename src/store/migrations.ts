@@ -110,6 +110,39 @@ export const MIGRATIONS: readonly string[] = [
      paused_until double precision not null default 0,
      low_until double precision not null default 0
    );`,
+  `alter table proviso.pull_requests
+     add turn integer not null default 0,
+     add may_pass boolean not null default false,
+     add wake_at timestamptz,
+     add visited_at timestamptz;
+   update proviso.pull_requests set turn = attempts, visited_at = now(), may_pass = state = 'open',
+     wake_at = case when not is_finished then now() end;
+   create index on proviso.pull_requests (wake_at) where wake_at is not null;
+   create index on proviso.pull_requests (visited_at) where is_finished and visited_at is not null;
+   create index on proviso.pull_requests (repository_id, (report->>'head')) where not is_finished;
+   create index on proviso.pull_requests using gin (touches) where not is_finished;
+   alter table proviso.events add is_begun boolean not null default false;
+   update proviso.events set is_begun = true;
+   create table proviso.waiting (
+     id text primary key references proviso.pull_requests,
+     line text not null,
+     lane text not null,
+     ready_at timestamptz not null,
+     is_called boolean not null default false
+   );
+   create index on proviso.waiting (line);
+   create index on proviso.waiting (line, lane) where is_called;
+   create table proviso.turns (name text primary key, at timestamptz not null);
+   create table proviso.repositories (
+     id bigint primary key,
+     name text not null,
+     created_at timestamptz not null,
+     sweep_at timestamptz not null,
+     swept_at timestamptz,
+     failures integer not null default 0,
+     marks jsonb not null default '{}'
+   );
+   create index on proviso.repositories (sweep_at);`,
 ];
 
 /** Several statements in one query are one transaction, which holds the lock against a replica that starts alongside. */

@@ -19,6 +19,14 @@ const mergeGroupSchema = z.object({
 });
 export type MergeGroup = z.infer<typeof mergeGroupSchema>;
 
+/** What a pass owes to people, who can take it back or lose their access. */
+const groundsSchema = z.object({
+  approvers: z.object({ users: z.array(z.string()), teams: z.array(z.string()) }),
+  people: z.array(z.object({ login: z.string(), isApprover: z.boolean(), isAdmin: z.boolean() })),
+  reviews: z.array(z.number()),
+});
+export type Grounds = z.infer<typeof groundsSchema>;
+
 /** What the reconciler keeps from one run to the next. Nothing else writes it. */
 const memorySchema = z.object({
   cardId: z.number().optional(),
@@ -33,7 +41,9 @@ const memorySchema = z.object({
     })
     .optional(),
   /** The head that the check passes, and until when. */
-  pass: z.object({ head: z.string(), until: z.iso.datetime().nullable() }).optional(),
+  pass: z
+    .object({ head: z.string(), until: z.iso.datetime().nullable(), grounds: groundsSchema.optional() })
+    .optional(),
   /** The head whose pass last ran out. */
   expired: z.string().optional(),
   /** The footprints that the card has shown for one head, in order. */
@@ -69,7 +79,11 @@ export const pullRequestSchema = z.object({
   /** How often a person has asked for a new measurement. */
   rechecks: z.number(),
   withdrawn: z.boolean(),
-  /** How often it has been reconciled, and how many of the latest attempts failed in a row. */
+  /** Whether GitHub may be showing a pass: one was written, is in doubt, or may be older than the store. */
+  mayPass: z.boolean(),
+  /** How many runs of the reconciler have begun. Only the latest may write. */
+  turn: z.number(),
+  /** The latest turn that has ended, and how many in a row have failed. */
   attempts: z.number(),
   failures: z.number(),
   createdAt: z.date(),

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { RecentChange } from '../model/recent.ts';
-import type { Database } from './database.ts';
+import { type Database, ids } from './database.ts';
 import { type PullRequest, pullRequestSchema } from './pull-request.ts';
 
 type Identity = Pick<PullRequest, 'id' | 'repositoryId' | 'repository' | 'branch'>;
-type Changes = Partial<Omit<PullRequest, 'id' | 'rechecks' | 'createdAt'>>;
+type Changes = Partial<Omit<PullRequest, 'id' | 'rechecks' | 'turn' | 'createdAt'>>;
 
 const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'errand', 'report', 'memory', 'outcome']);
 const columnOf = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -12,7 +12,16 @@ const COLUMNS = Object.keys(pullRequestSchema.shape)
   .map((key) => `${columnOf(key)} as "${key}"`)
   .join(', ');
 
-const ids = z.array(z.object({ id: z.string() })).transform((rows) => rows.map(({ id }) => id));
+const outlineSchema = pullRequestSchema
+  .pick({ id: true, number: true, state: true, baseBranch: true, mayPass: true })
+  .extend({
+    isTicket: z.boolean(),
+    pass: pullRequestSchema.shape.memory.shape.pass.nullable(),
+  });
+export type Outline = z.infer<typeof outlineSchema>;
+
+/** When a stored change is taken up if its process dies before it can ask for that. */
+export const latestWake = (): Date => new Date(Date.now() + 10_000);
 
 export class PullRequests {
   readonly #database: Database;
@@ -24,17 +33,31 @@ export class PullRequests {
   /** False if it was there already. */
   async add(record: Identity & Changes): Promise<boolean> {
     const { columns, values } = encode(record);
+    columns.push('created_at', 'wake_at');
+    values.push(new Date(), latestWake());
     const sql = `insert into proviso.pull_requests (${columns.join()}) values (${columns.map((_, index) => `$${index + 1}`).join()}) on conflict do nothing returning id`;
     return (await this.#database.query(sql, values)).length > 0;
   }
 
-  async update(id: string, changes: Changes): Promise<void> {
+  /** Starts a run of the reconciler, which asks anew for every timer that it needs. */
+  async begin(id: string): Promise<PullRequest | undefined> {
+    const sql = `update proviso.pull_requests set turn = turn + 1, wake_at = null, visited_at = $2 where id = $1 returning ${COLUMNS}`;
+    return pullRequestSchema.optional().parse((await this.#database.query(sql, [id, new Date()]))[0]);
+  }
+
+  /** With a turn, it throws once a later one has begun, as when a replica was cut off and taken for dead. */
+  async update(id: string, changes: Changes, turn?: number): Promise<void> {
     const { columns, values } = encode(changes);
-    const assignments = columns.map((column, index) => `${column} = $${index + 2}`);
-    await this.#database.query(`update proviso.pull_requests set ${assignments.join()} where id = $1`, [
-      id,
-      ...values,
-    ]);
+    const assignments = columns.map((column, index) => `${column} = $${index + 3}`);
+    const sql = `update proviso.pull_requests set ${assignments.join()} where id = $1 and turn = coalesce($2, turn) returning id`;
+    if ((await this.#database.query(sql, [id, turn ?? null, ...values])).length === 0)
+      throw new Error(`a later run has taken over ${id}`);
+  }
+
+  async rename(repositoryId: number, name: string): Promise<void> {
+    const sql =
+      'update proviso.pull_requests set repository = $2 where repository_id = $1 and repository <> $2';
+    await this.#database.query(sql, [repositoryId, name]);
   }
 
   async askForRecheck(id: string): Promise<void> {
@@ -62,23 +85,36 @@ export class PullRequests {
     return this.#ids('repository_id = $1 and not is_finished and base_branch = $2', repositoryId, branch);
   }
 
-  /** In one repository, or in all. */
-  unfinished(repositoryId?: number): Promise<string[]> {
-    return this.#ids(
-      'not is_finished and ($1::bigint is null or repository_id = $1) order by created_at',
-      repositoryId ?? null,
-    );
+  /** All that have more to come, without their bulk. */
+  async unfinished(repositoryId: number): Promise<Outline[]> {
+    const sql = `select id, number, state, base_branch as "baseBranch", may_pass as "mayPass",
+                        coalesce(errand->>'kind' = 'action', false) as "isTicket", memory->'pass' as pass
+                 from proviso.pull_requests where repository_id = $1 and not is_finished`;
+    return z.array(outlineSchema).parse(await this.#database.query(sql, [repositoryId]));
+  }
+
+  /** Those of the ids that have no record. */
+  async missing(wanted: string[]): Promise<string[]> {
+    const sql =
+      'select id from unnest($1::text[]) wanted (id) where not exists (select from proviso.pull_requests where id = wanted.id)';
+    return ids.parse(await this.#database.query(sql, [wanted]));
   }
 
   /** The others that are open and change any of these objects, the oldest first. */
   async overlapping(
     { id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>,
     touches: string[],
+    {
+      most = null,
+      after = null,
+      before = null,
+    }: Partial<{ most: number | null; after: Date | null; before: Date | null }> = {},
   ): Promise<{ id: string; number: number | null }[]> {
     const sql = `select id, number from proviso.pull_requests
-                 where repository_id = $1 and not is_finished and id <> $2 and touches && $3::text[] order by created_at`;
-    const rows = await this.#database.query(sql, [repositoryId, id, touches]);
-    return z.array(z.object({ id: z.string(), number: z.number().nullable() })).parse(rows);
+                 where repository_id = $1 and not is_finished and id <> $2 and touches && $3::text[]
+                 and created_at between coalesce($5, created_at) and coalesce($6, created_at) order by created_at limit $4`;
+    const rows = await this.#database.query(sql, [repositoryId, id, touches, most, after, before]);
+    return z.array(pullRequestSchema.pick({ id: true, number: true })).parse(rows);
   }
 
   /** The others that are open at this commit. GitHub shows them all the same check run. */

@@ -1,14 +1,18 @@
 import { AuditLog } from './audit.ts';
-import { openEmbedded, openPostgres } from './database.ts';
+import { openPostgres } from './database.ts';
+import { openEmbeddedOrAnew } from './embedded.ts';
 import { Events } from './events.ts';
 import { Firings } from './firings.ts';
 import { GitHubBudgets } from './github-budgets.ts';
 import { Jobs } from './jobs.ts';
 import { migrate } from './migrations.ts';
 import { PlanIds } from './plan-ids.ts';
+import { prune } from './prune.ts';
 import { PullRequests } from './pull-requests.ts';
 import { Queue } from './queue.ts';
 import { Rates } from './rates.ts';
+import { Repositories } from './repositories.ts';
+import { Waiting } from './waiting.ts';
 
 export interface Store {
   pullRequests: PullRequests;
@@ -19,7 +23,10 @@ export interface Store {
   audit: AuditLog;
   rates: Rates;
   githubBudgets: GitHubBudgets;
+  repositories: Repositories;
   queue: Queue;
+  waiting: Waiting;
+  prune(): Promise<void>;
   ping(): Promise<unknown>;
   close(): Promise<void>;
 }
@@ -28,7 +35,9 @@ export async function openStore(
   { databaseUrl, dataDir }: { databaseUrl: string | undefined; dataDir: string },
   onError: (error: Error) => void,
 ): Promise<Store> {
-  const database = await (databaseUrl ? openPostgres(databaseUrl, onError) : openEmbedded(dataDir));
+  const database = await (databaseUrl
+    ? openPostgres(databaseUrl, onError)
+    : openEmbeddedOrAnew(dataDir, onError));
   try {
     await migrate(database);
     const queue = await Queue.open(database, onError);
@@ -41,7 +50,10 @@ export async function openStore(
       audit: new AuditLog(database),
       rates: new Rates(database),
       githubBudgets: new GitHubBudgets(database),
+      repositories: new Repositories(database),
       queue,
+      waiting: new Waiting(database),
+      prune: () => prune(database),
       ping: () => database.query('select 1'),
       close: () => queue.stop().finally(() => database.close()),
     };

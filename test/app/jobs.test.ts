@@ -140,7 +140,7 @@ test('a run that ends without reporting fails the check, which links to it', asy
 test('a job that never reports fails the check at its deadline, and is too late after it', async () => {
   lab.github.actions.setRunner(() => new Promise(() => {}));
   await app.stop();
-  app = await lab.startReplica({ PROVISO_JOB_TIMEOUT: '4s' });
+  app = await lab.startReplica({ PROVISO_JOB_TIMEOUT: '4s', PROVISO_DATA_DIR: app.settings.dataDir });
   const job = await proposal();
   const check = await person.checkBecomes(job.number, 'failure');
   expect(check.output.title).toContain('had not reported by');

@@ -105,7 +105,7 @@ test("a merge queue's commit is measured again, with the approval of its pull re
   await lab.scaleLive(2);
 });
 
-test('a duplicate returns the open proposal, and overlapping ones link to each other', async () => {
+test('a duplicate returns the open proposal, and an overlapping one links to the older', async () => {
   const intent = release();
   const first = await lab.propose(intent, 'success');
   expect(await lab.agent.propose({ ...intent, title: 'Again' })).toMatchObject({
@@ -114,7 +114,7 @@ test('a duplicate returns the open proposal, and overlapping ones link to each o
   });
   pull = await lab.propose(scalePayments(3), 'success');
   await pull.shows(`same objects: #${first.number}.`);
-  await first.shows(`same objects: #${pull.number}.`);
+  expect(await first.card()).not.toContain('same objects');
   await first.close();
   await eventually(async () => expect(await pull.card()).not.toContain('same objects'));
 });

@@ -12,6 +12,11 @@ export function commentRoutes(hub: Hub): Api {
   const threadOf = (number: string): Issue =>
     hub.issues.find((issue) => String(issue.number) === number) ?? findPull(hub, number);
 
+  routes.get('/issues/comments', (c) => {
+    const comments = c.req.query('direction') === 'desc' ? hub.comments.toReversed() : hub.comments;
+    return c.json(pageOf(c, comments).map((comment) => commentPayload(hub, comment)));
+  });
+
   routes.get('/issues/comments/:id', (c) => c.json(commentPayload(hub, findComment(hub, c.req.param('id')))));
 
   routes.patch('/issues/comments/:id', async (c) => {

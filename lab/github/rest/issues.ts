@@ -18,6 +18,7 @@ export function issueRoutes(hub: Hub): Api {
     const issues = hub.issues.filter(
       ({ state, author }) => [state, 'all'].includes(wanted) && matchesQuery(c, 'creator', author.login),
     );
+    if (c.req.query('sort') === 'updated') issues.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
     return c.json(pageOf(c, issues.toReversed()).map((issue) => plainIssuePayload(hub, issue)));
   });
 
@@ -42,7 +43,11 @@ export function issueRoutes(hub: Hub): Api {
     const { state = issue.state } = await bodyOf(c, PullChange.pick({ state: true }));
     requireAuthorOrWrite(c.get('account'), issue.author);
     const closes = state === 'closed' && issue.state === 'open';
-    Object.assign(issue, { state, closedAt: state === 'open' ? null : (issue.closedAt ?? timestamp()) });
+    Object.assign(issue, {
+      state,
+      updatedAt: timestamp(),
+      closedAt: state === 'open' ? null : (issue.closedAt ?? timestamp()),
+    });
     const payload = plainIssuePayload(hub, issue);
     if (closes) sendWebhook(hub, 'issues', c.get('account'), { action: 'closed', issue: payload });
     return c.json(payload);

@@ -1,11 +1,13 @@
 import { type Context, Hono } from 'hono';
 import { changedFiles, listCommits, unifiedDiff } from '../git/history.ts';
+import { shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import { mergeability, mergePull, MergeRequest } from '../merge.ts';
 import { reviewPayload } from '../payloads/discussion.ts';
 import { commitPayload, filePayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
 import { eventPayload, headLabel, listedPullPayload, pullPayload } from '../payloads/pulls.ts';
+import { userPayload } from '../payloads/repository.ts';
 import { changePull, findPull, forkPoint, NewPull, openPull, PullChange } from '../pulls.ts';
 import type { Pull } from '../records.ts';
 import { requestReviews, ReviewRequest } from '../review-requests.ts';
@@ -96,6 +98,20 @@ export function pullRoutes(hub: Hub): Api {
   routes.post('/pulls/:number/requested_reviewers', async (c) => {
     requestReviews(hub, c.get('account'), pullIn(c), await bodyOf(c, ReviewRequest));
     return c.json(listedPullPayload(hub, pullIn(c)), 201);
+  });
+
+  routes.get('/activity', (c) => {
+    const activities = hub.activities.filter(({ ref }) => matchesQuery(c, 'ref', ref, shortRef(ref)));
+    return c.json(
+      pageOf(c, activities.toReversed()).map(
+        ({ type, actor, createdAt, ...rest }): DeepPartial<Rest['activity']> => ({
+          ...rest,
+          activity_type: type,
+          timestamp: createdAt,
+          actor: userPayload(actor),
+        }),
+      ),
+    );
   });
 
   routes.get('/issues/:number/events', (c) =>

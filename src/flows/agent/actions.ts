@@ -11,8 +11,9 @@ import { judge, onlyLimitsRefuse } from '../../risk/judge.ts';
 import { measureAction } from '../action/measure.ts';
 import { audit, recentIn } from '../app/app.ts';
 import { proposalOf } from '../app/proposal.ts';
+import { reconciled } from '../app/reconciled.ts';
 import { askedIn, digestOf } from '../app/signed-commit.ts';
-import { reconciled } from '../app/submit.ts';
+import { touchesOfTicket } from '../app/ticket-seal.ts';
 import { withApproval } from '../app/ticket-verdict.ts';
 import { takeTurn } from '../app/turns.ts';
 import { hostOf, type Session } from './session.ts';
@@ -81,7 +82,7 @@ export async function requestTicket(
   if (report.verdict.decision === 'refuse' && !(intent.escalate && onlyLimitsRefuse(report.verdict)))
     return refuse(report);
 
-  const touches = [`ticket ${digestOf(agent.name, action.choice, 'replicas' in action.sets && action.sets)}`];
+  const touches = touchesOfTicket(agent.name, action);
   const [twin] = await pullRequests.overlapping({ id, repositoryId: repo.id }, touches);
   if (twin) return answer(twin.id, true);
   const giveBack = await takeTurn(app, caller, report.verdict.level);

@@ -4,7 +4,8 @@ import { withoutEnvValues } from '../../model/env-values.ts';
 import { branchOf, type Proposal } from '../../model/proposal.ts';
 import type { Report } from '../../model/report.ts';
 import { proposalOf } from '../app/proposal.ts';
-import { preview, reconciled, submit } from '../app/submit.ts';
+import { reconciled } from '../app/reconciled.ts';
+import { preview, submit } from '../app/submit.ts';
 import { type Draft, draft } from '../draft.ts';
 import type { Session } from './session.ts';
 

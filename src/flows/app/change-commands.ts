@@ -15,9 +15,10 @@ import type { CommandEvent } from '../../store/events.ts';
 import type { StoredProposal } from '../../store/pull-request.ts';
 import { type Base, openBase } from '../base.ts';
 import { measure } from '../measure.ts';
+import { reconciled } from './reconciled.ts';
 import { requireWriter } from './review-commands.ts';
 import { pushProposal } from './signed-commit.ts';
-import { preview, reconciled, submit } from './submit.ts';
+import { preview, submit } from './submit.ts';
 import type { Visit } from './visit.ts';
 
 export async function revise(visit: Visit, command: CommandEvent): Promise<void> {

@@ -9,7 +9,7 @@ import type { Job } from '../../store/jobs.ts';
 import { type Base, layoutOf } from '../base.ts';
 import { measure } from '../measure.ts';
 import { workspacesReached } from '../terraform/reach.ts';
-import { accessOf } from './app.ts';
+import { accessOf, type App } from './app.ts';
 import { followJob } from './job-run.ts';
 import type { Visit } from './visit.ts';
 
@@ -104,6 +104,12 @@ function asCheck(job: Job | undefined): CheckJob | undefined {
   return job?.subject.kind === 'check' && job.provisional
     ? { ...job, subject: job.subject, provisional: job.provisional }
     : undefined;
+}
+
+/** Whether a pull request's measurement outlives a push to the default branch. It takes no call to GitHub. */
+export async function stillStands({ store }: App, id: string, home: Base): Promise<boolean> {
+  const job = asCheck(await store.jobs.latestFor(id));
+  return job !== undefined && !(await baseMovedUnder(job, home, home.commit.sha));
 }
 
 /** Commits to other targets leave a measurement standing, or a busy repository would never finish one. */

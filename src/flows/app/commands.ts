@@ -1,4 +1,5 @@
 import { prose } from '../../card/inert.ts';
+import { pushesTo } from '../../github/pushes.ts';
 import { commandList, type CommandName, COMMANDS, isCommandName, usageOf } from '../../model/command.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import type { ActionErrand } from '../../model/ticket.ts';
@@ -32,16 +33,48 @@ const MOST_ANSWERS_TO_A_READER = 5;
 
 /** Runs the commands that have not been run, in the order in which they were written. Each may run twice. */
 export async function runCommands(visit: Visit): Promise<void> {
-  const commands = visit.events.flatMap(({ key, event, isHandled }) =>
-    event.type === 'command' ? [{ ...event, key, isHandled }] : [],
+  const { events } = visit.app.store;
+  const commands = visit.events.flatMap(({ key, event, isBegun, isHandled }) =>
+    event.type === 'command' ? [{ ...event, key, isBegun, isHandled }] : [],
   );
+  const begun = new Set(commands.filter(({ isBegun }) => isBegun).map(({ commentId }) => commentId));
   for (const [index, command] of commands.entries()) {
     if (command.isHandled) continue;
     const { canWrite, isApprover } = await visit.rightsOf(command.login);
     const earlier = commands.slice(0, index).filter(({ login }) => login === command.login).length;
-    if (canWrite || isApprover || earlier < MOST_ANSWERS_TO_A_READER) await run(visit, command);
-    await visit.app.store.events.markHandled(visit.pull.id, command.key);
+    if (canWrite || isApprover || earlier < MOST_ANSWERS_TO_A_READER) {
+      // GitHub shows that it was run, and the store does not: the store has been lost since, or restored.
+      if (!begun.has(command.commentId) && (await visit.thread.hasTakenUp(command.commentId))) {
+        await restoreRejection(visit, command, commands.slice(index + 1));
+      } else {
+        await events.markBegun(visit.pull.id, command.commentId);
+        begun.add(command.commentId);
+        await run(visit, command).catch((error: unknown) =>
+          heedRejections(visit, commands.slice(index), error),
+        );
+      }
+    }
+    await events.markHandled(visit.pull.id, command.key);
   }
+}
+
+/** A rejection takes effect although GitHub takes no reaction or reply just now. */
+async function heedRejections(visit: Visit, waiting: CommandEvent[], error: unknown): Promise<never> {
+  if (visit.remote.state === 'open' && !visit.pull.errand)
+    for (const command of waiting) if (command.name === 'reject') await attempt(reject(visit, command));
+  throw error;
+}
+
+/** An approval is asked for again after a loss of the store, but a rejection stands until it is taken back or the next push. */
+async function restoreRejection(visit: Visit, command: CommandEvent, later: CommandEvent[]): Promise<void> {
+  const { name, login, commentId } = command;
+  if (name !== 'reject' || visit.remote.state !== 'open') return;
+  if (later.some((other) => other.name === 'approve' && other.login === login)) return;
+  const said = (await visit.thread.all()).find(({ id }) => id === commentId)?.created_at ?? '';
+  const [last] = visit.remote.branch === '' ? [] : await pushesTo(visit.repo, visit.remote.branch);
+  if (last && last.at > Date.parse(said)) return;
+  const refusal = await attempt(reject(visit, command));
+  if (refusal instanceof ProvisoError && refusal.retryAfterSeconds !== undefined) throw refusal;
 }
 
 async function run(visit: Visit, command: CommandEvent): Promise<void> {

@@ -14,7 +14,7 @@ export async function consentsOf(
   const { head } = visit.remote;
   const standingOf = async (login: string): Promise<Standing> => ({
     ...(await visit.rightsOf(login)),
-    isParty: visit.isParty(login),
+    isParty: await visit.isParty(login),
   });
   const byReview = await Promise.all(
     (await visit.reviews()).approving.map(async ({ id, login, commit }) => {

@@ -1,6 +1,7 @@
 import { outcomeAsMarkdown, outcomeNotes, outcomeSummary } from '../../card/outcome.ts';
 import { OFFLINE } from '../../cluster/access.ts';
 import { commitFrom } from '../../git/mirror.ts';
+import { findCheckRun } from '../../github/check-run.ts';
 import { Thread } from '../../github/comments.ts';
 import type { Repo } from '../../github/github.ts';
 import { mergeOf } from '../../github/pulls.ts';
@@ -28,9 +29,12 @@ export async function recordMerge(visit: Visit): Promise<void> {
   if (!merge || !remote.mergedAt)
     throw new ProvisoError('unavailable', 'GitHub does not show the merge yet', 2);
   const { pass, expired } = pull.memory;
-  const isPassed = pass?.head === remote.head;
+  // The store does not know of a pass whose write was in doubt, or that is older than the store.
+  const isPassed =
+    pass?.head === remote.head || (pull.mayPass && (await findCheckRun(repo, remote.head))?.passes === true);
   const isExpired =
-    expired === remote.head || (isPassed && pass.until !== null && remote.mergedAt > new Date(pass.until));
+    expired === remote.head ||
+    (pass?.head === remote.head && pass.until !== null && remote.mergedAt > new Date(pass.until));
   const check = isExpired ? 'expired' : isPassed ? 'passed' : 'bypassed';
   // Facts about another head predict nothing.
   const facts = pull.report?.head === remote.head ? pull.report.facts : undefined;

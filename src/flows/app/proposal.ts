@@ -4,7 +4,7 @@ import type { Proposal } from '../../model/proposal.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import type { App } from './app.ts';
 import type { Caller } from './authenticate.ts';
-import { reconciled } from './submit.ts';
+import { reconciled } from './reconciled.ts';
 
 export function proposalOf({
   id,

@@ -8,9 +8,9 @@ import { claimsOf } from '../../intent/intent.ts';
 import type { Check } from '../../model/check.ts';
 import { touchesOf } from '../../model/recent.ts';
 import { describeTime, listed } from '../../model/words.ts';
-import { type App, repoOf } from './app.ts';
 import type { Assessment } from './assess.ts';
 import { sightingsOf } from './consents.ts';
+import { groundsOf } from './grounds.ts';
 import type { Visit } from './visit.ts';
 
 const MOST_LINKS = 3;
@@ -35,8 +35,9 @@ export async function publish(visit: Visit, assessment: Assessment): Promise<voi
     !report.verdict.provisional &&
     (report.verdict.decision === 'needs-approval' || report.review?.overridableBy === 'approver');
   if (!isWanted || visit.pull.memory.hasAskedReviewers || users.length + teams.length === 0) return;
+  const parties = await Promise.all(users.map((user) => visit.isParty(user)));
   await requestReviews(visit.repo, visit.remote.number, {
-    users: users.filter((user) => !visit.isParty(user)),
+    users: users.filter((_, index) => !parties[index]),
     teams,
   });
   await visit.remember({ hasAskedReviewers: true });
@@ -47,13 +48,20 @@ export async function wakeSharers({ app: { store }, pull }: Visit, heads: string
     for (const { id } of await store.pullRequests.sharing(pull, head)) await store.queue.now(id);
 }
 
-/** The pull requests that link to this one hear of it when it starts or stops overlapping them. */
+/**
+ * A card links to the older pull requests for its objects, which GitHub shows on those too, so a new one costs
+ * the others no write. The next few hear when this one stops overlapping them, and the rest in their own time.
+ */
 export async function setTouches(visit: Visit, touches: string[]): Promise<void> {
   const { pullRequests, queue } = visit.app.store;
   const { pull } = visit;
-  if (isDeepStrictEqual(touches, pull.touches) && pull.memory.cardId !== undefined) return;
+  if (isDeepStrictEqual(touches, pull.touches)) return;
   await visit.save({ touches });
-  for (const { id } of await pullRequests.overlapping(pull, [...touches, ...pull.touches]))
+  const changed = [...new Set(touches).symmetricDifference(new Set(pull.touches))];
+  for (const { id } of await pullRequests.overlapping(pull, changed, {
+    after: pull.createdAt,
+    most: MOST_LINKS,
+  }))
     await queue.now(id);
 }
 
@@ -91,9 +99,12 @@ export async function publishCard(visit: Visit, assessment: Assessment): Promise
   const { report, footprint, undone, job } = assessment;
   const isBeside = isUnassessed(report) || (!job && remote.baseBranch !== repo.defaultBranch);
   if (isBeside && visit.pull.memory.cardId === undefined) return;
-  const others = (await app.store.pullRequests.overlapping(visit.pull, visit.pull.touches)).flatMap(
-    ({ number }) => (number === null ? [] : `#${number}`),
-  );
+  const others = (
+    await app.store.pullRequests.overlapping(visit.pull, visit.pull.touches, {
+      before: visit.pull.createdAt,
+      most: MOST_LINKS + 1,
+    })
+  ).flatMap(({ number }) => (number === null ? [] : `#${number}`));
   const related = [
     ...(undone === undefined ? [] : [`It undoes #${undone}, which was merged lately.`]),
     ...(others.length > 0
@@ -151,32 +162,21 @@ export async function publishCheck(visit: Visit, assessment: Assessment): Promis
   const known = sharers.length === 0 ? pull.memory.check : undefined;
   let run = known?.head === head ? known : await findCheckRun(repo, head);
   if (run?.digest !== digestOf(check)) {
-    await visit.remember({ check: undefined });
+    const mayPass = check.conclusion === 'success' || run?.passes === true;
+    await visit.save({ mayPass, memory: { ...visit.pull.memory, check: undefined } });
     run = await writeCheckRun(repo, { id: pull.id, head }, run, check);
   }
-  const pass = check.conclusion === 'success' ? { head, until: review?.validUntil ?? null } : undefined;
-  await visit.remember({
-    check: sharers.length === 0 ? run : undefined,
-    pass,
-    expired: review?.isExpired ? head : undefined,
-  });
-}
-
-/** Where nothing else can be worked out, as when Git fails, a pass must still not outlive its facts. */
-export async function withdrawExpiredPass(app: App, id: string): Promise<void> {
-  const pull = await app.store.pullRequests.get(id);
-  const pass = pull?.state === 'open' ? pull.memory.pass : undefined;
-  const repo = pull && pass?.until && Date.parse(pass.until) <= Date.now() && (await repoOf(app, pull));
-  if (!repo) return;
-  const title = 'The facts expired, and could not be measured again';
-  const check: Check = {
-    conclusion: 'action_required',
-    title,
-    summary: `${title}. Proviso keeps trying.`,
-    detailsUrl: pull.url ?? '',
-  };
-  const run = await writeCheckRun(repo, { id, head: pass.head }, await findCheckRun(repo, pass.head), check);
-  await app.store.pullRequests.update(id, {
-    memory: { ...pull.memory, check: run, pass: undefined, expired: pass.head },
+  const pass =
+    check.conclusion === 'success'
+      ? { head, until: review?.validUntil ?? null, grounds: await groundsOf(visit, report) }
+      : undefined;
+  await visit.save({
+    mayPass: pass !== undefined,
+    memory: {
+      ...visit.pull.memory,
+      check: sharers.length === 0 ? run : undefined,
+      pass,
+      expired: review?.isExpired ? head : undefined,
+    },
   });
 }

@@ -1,3 +1,4 @@
+import { conclusionOf } from '../../card/check.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import type { Repo } from '../../github/github.ts';
 import {
@@ -9,11 +10,9 @@ import {
   updatePull,
 } from '../../github/pulls.ts';
 import { titleOf } from '../../intent/intent.ts';
-import { messageOf, ProvisoError } from '../../model/errors.ts';
 import { idOfBranch } from '../../model/proposal.ts';
-import { redact } from '../../model/redact.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
-import { type App, freshClone, repoOf } from './app.ts';
+import { type App, type Clone, freshClone, repoOf } from './app.ts';
 import { applyMerged, plansToApply } from './apply.ts';
 import { assess } from './assess.ts';
 import { runCommands } from './commands.ts';
@@ -21,42 +20,40 @@ import { noteLateResolution } from './firings.ts';
 import { follow, recordMerge } from './follow.ts';
 import { startJob } from './job-run.ts';
 import { reconcileGroup } from './merge-group.ts';
-import { publish, setTouches, wakeSharers, withdrawExpiredPass } from './publish.ts';
+import { publish, setTouches, wakeSharers } from './publish.ts';
+import { callNext, tryAgainLater, waitsItsTurn } from './retry.ts';
 import { proposalOn } from './signed-commit.ts';
+import { auditProposal } from './submit.ts';
 import { reconcileTicket } from './ticket.ts';
 import { reconcileTrial } from './trial-job.ts';
 import { Visit } from './visit.ts';
-
-const LONGEST_PAUSE_SECONDS = 45;
 
 /**
  * Brings one pull request's card and check in line with what GitHub and the store say now. Events only
  * ask for this, and it may run any number of times, so their order and repetition cannot matter.
  */
-export async function reconcile(app: App, id: string): Promise<void> {
-  const { pullRequests, queue } = app.store;
-  const pull = await pullRequests.get(id);
-  if (!pull) return;
-  const attempts = pull.attempts + 1;
+export async function reconcile(app: App, id: string): Promise<'ok' | 'failed' | 'waiting'> {
+  const { pullRequests } = app.store;
+  const pull = await pullRequests.begin(id);
+  if (!pull) return 'ok';
+  const attempts = pull.turn;
+  if (await waitsItsTurn(app, pull)) return pullRequests.update(id, { attempts }).then(() => 'waiting');
   try {
     await bringUpToDate(app, pull);
-    await pullRequests.update(id, { attempts, failures: 0 });
   } catch (error) {
-    const asked = error instanceof ProvisoError ? (error.retryAfterSeconds ?? 1) : 1;
-    const seconds = Math.max(asked, Math.min(pull.failures / 2, LONGEST_PAUSE_SECONDS));
-    app.log.warn(
-      { id, cause: redact(messageOf(error)), retryInSeconds: Math.round(seconds) },
-      'reconciling failed',
-    );
-    await withdrawExpiredPass(app, id).catch(() => undefined);
-    await queue.at(id, new Date(Date.now() + seconds * 1000));
-    await pullRequests.update(id, { attempts, failures: pull.failures + 1 });
+    await tryAgainLater(app, pull, error);
+    return 'failed';
   }
+  await pullRequests.update(id, { attempts, failures: 0 });
+  await callNext(app, id);
+  return 'ok';
 }
 
 async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   const repo = await repoOf(app, pull);
-  if (!repo) throw new ProvisoError('unavailable', `the app is not installed on ${pull.repository}`, 3600);
+  await app.store.repositories.note(repo ?? { id: pull.repositoryId, fullName: pull.repository });
+  // The sweep takes it up again if the app is installed anew.
+  if (!repo) return app.store.repositories.markUninstalled(pull.repositoryId);
   if (pull.errand?.kind === 'action') return reconcileTicket(app, repo, pull, pull.errand);
   if (pull.errand) return reconcileTrial(app, repo, pull);
   if (pull.mergeGroup) return reconcileGroup(app, repo, pull, pull.mergeGroup);
@@ -70,6 +67,7 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
 
   // Git first: a pull request that is still open after that is not measured against its own merge.
   const clone = await freshClone(app, repo);
+  if (pull.number === null && !pull.proposal) pull = await withProposal(app, clone, pull);
   const remote = await remotePull(app, repo, pull);
   if (!remote) return app.store.pullRequests.update(pull.id, { state: 'closed', isFinished: true });
   const visit = await Visit.begin(app, clone, pull, remote);
@@ -83,7 +81,13 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   });
   await adoptProposal(visit);
   if (remote.state === 'merged' && !pull.outcome) await recordMerge(visit);
-  await runCommands(visit);
+  try {
+    await runCommands(visit);
+  } catch (error) {
+    // A reply that GitHub refuses must not keep a stale pass alive.
+    if (visit.remote.state === 'open' && visit.pull.mayPass) await withdrawIfStale(visit);
+    throw error;
+  }
   if (visit.remote.state === 'open') await review(visit);
   if (visit.remote.state === 'open' && (visit.pull.withdrawn || (await isAbandoned(visit)))) {
     visit.remote = await updatePull(repo, remote.number, { state: 'closed' });
@@ -93,10 +97,15 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
 
 async function review(visit: Visit): Promise<void> {
   const assessment = await assess(visit);
-  await publish(visit, assessment);
   for (const time of assessment.wakeAt) await visit.wakeAt(time);
+  await publish(visit, assessment);
   // After the pending check is there, so that a merge cannot slip between the two.
   for (const job of assessment.jobsToStart) await startJob(visit.app, visit.repo, job);
+}
+
+async function withdrawIfStale(visit: Visit): Promise<void> {
+  const assessment = await assess(visit);
+  if (conclusionOf(assessment.report) !== 'success') await publish(visit, assessment);
 }
 
 async function finish(visit: Visit): Promise<void> {
@@ -106,7 +115,12 @@ async function finish(visit: Visit): Promise<void> {
   // A branch that someone has pushed to holds their work too.
   const isOnlyOurs = remote.state === 'merged' || proposal?.commit === remote.head;
   if (proposal && isOnlyOurs && (await visit.clone.mirror.branch(branch))) await deleteBranch(repo, branch);
-  await visit.save({ state: remote.state, withdrawn: false, isFinished: !outcome || outcome.isFinished });
+  await visit.save({
+    state: remote.state,
+    mayPass: false,
+    withdrawn: false,
+    isFinished: !outcome || outcome.isFinished,
+  });
   await applyMerged(visit);
   visit.pull = await noteLateResolution(app, repo, visit.pull);
   await wakeSharers(visit, [remote.head]);
@@ -126,6 +140,16 @@ async function remotePull(app: App, repo: Repo, pull: PullRequest): Promise<Remo
   });
 }
 
+/** A proposal whose commit reached GitHub, and which the store then missed or lost. */
+async function withProposal(app: App, { mirror }: Clone, pull: PullRequest): Promise<PullRequest> {
+  const head = await mirror.branch(pull.branch);
+  const proposal = head && (await proposalOn(app, mirror.repository, head, pull.id));
+  if (!proposal) return pull;
+  await auditProposal(app, pull.repository, proposal);
+  await app.store.pullRequests.update(pull.id, { proposal });
+  return { ...pull, proposal };
+}
+
 /** The commits say whose change it is. That holds when the store has lost it, or missed a revision. */
 async function adoptProposal(visit: Visit): Promise<void> {
   const { app, pull, remote, repo, clone } = visit;
@@ -140,7 +164,10 @@ async function adoptProposal(visit: Visit): Promise<void> {
   // GitHub may still name the head from before a revision.
   const isBehind = pull.proposal && (await clone.mirror.branch(pull.branch))?.sha === pull.proposal.commit;
   if (isBehind && pull.proposal) visit.remote = { ...remote, head: pull.proposal.commit };
-  else if (proposal) await visit.save({ proposal });
+  else if (proposal) {
+    await auditProposal(app, repo.fullName, proposal);
+    await visit.save({ proposal });
+  }
 }
 
 async function isAbandoned(visit: Visit): Promise<boolean> {

@@ -33,7 +33,7 @@ export async function plan(visit: Visit, command: CommandEvent): Promise<void> {
 
 export async function approve(visit: Visit, command: CommandEvent): Promise<void> {
   await requireApprover(visit, command.login);
-  requireOutsider(visit, command.login);
+  await requireOutsider(visit, command.login);
   if (visit.remote.state === 'merged') return approvePlan(visit, command);
   const footprint = finalCardNamedIn(visit, command, 'approve');
   await record(visit, command, { kind: 'approve', footprint, reason: null });
@@ -65,7 +65,7 @@ export async function override(visit: Visit, command: CommandEvent): Promise<voi
   const { login, rest } = command;
   const isRepair = (await visit.rightsOf(login)).isAdmin && visit.actor.kind === 'contributor';
   if (!isRepair) await requireApprover(visit, login);
-  if (!isRepair) requireOutsider(visit, login);
+  if (!isRepair) await requireOutsider(visit, login);
   const footprint = finalCardNamedIn(visit, command, 'override');
   const reason = clipped(rest.replace(/^\S+\s*/, ''), 500);
   if (reason === '')
@@ -113,8 +113,8 @@ async function requireApprover(visit: Visit, login: string): Promise<void> {
     throw new ProvisoError('forbidden', `that is for ${describeApprovers(visit.config.policy.approvals)}`);
 }
 
-function requireOutsider(visit: Visit, login: string): void {
-  if (!visit.isParty(login) || visit.config.policy.approvals.allowSelfApproval) return;
+async function requireOutsider(visit: Visit, login: string): Promise<void> {
+  if (visit.config.policy.approvals.allowSelfApproval || !(await visit.isParty(login))) return;
   throw new ProvisoError(
     'forbidden',
     'they wrote, revised or pushed this change, so someone else must judge it',

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { asksForPerson, type Intent } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { ProvisoError } from '../../model/errors.ts';
@@ -7,7 +6,7 @@ import { branchOf } from '../../model/proposal.ts';
 import { placeOf, touchesOf } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import { onlyLimitsRefuse } from '../../risk/judge.ts';
-import type { PullRequest, StoredProposal } from '../../store/pull-request.ts';
+import type { StoredProposal } from '../../store/pull-request.ts';
 import type { Base } from '../base.ts';
 import { type Draft, draft } from '../draft.ts';
 import { accessOf, type App, audit, type Clone, recentIn } from './app.ts';
@@ -23,8 +22,6 @@ export interface Sender {
 }
 
 export type Submission = { refused: Report } | { id: string; isRepeat: boolean };
-
-const WAIT_FOR_PULL_REQUEST_MILLISECONDS = 8000;
 
 export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
   return draft(base, intent, {
@@ -121,16 +118,8 @@ async function record(
   proposal: StoredProposal,
   report: Report | null,
 ): Promise<boolean> {
-  const { id, agent, parties, intent, commit } = proposal;
-  const details = { summary: report?.summary, intent, commit };
-  await audit(app, `${id} proposal ${commit}`, {
-    type: 'proposal',
-    repository: repo.fullName,
-    id,
-    pullRequest: null,
-    actor: agent ?? parties[0] ?? null,
-    details,
-  });
+  const { id } = proposal;
+  await auditProposal(app, repo.fullName, proposal, report?.summary);
   return app.store.pullRequests.add({
     id,
     repositoryId: repo.id,
@@ -139,6 +128,22 @@ async function record(
     proposal,
     report,
     touches: report ? touchesOf(report.facts) : [],
+  });
+}
+
+export function auditProposal(
+  app: App,
+  repository: string,
+  { id, agent, parties, intent, commit }: StoredProposal,
+  summary?: string | null,
+): Promise<void> {
+  return audit(app, `${id} proposal ${commit}`, {
+    type: 'proposal',
+    repository,
+    id,
+    pullRequest: null,
+    actor: agent ?? parties[0] ?? null,
+    details: { summary, intent, commit },
   });
 }
 
@@ -170,23 +175,4 @@ async function openTwin(
     if (saysSame && (isRestart || effect(pull.report) === effect({ facts }))) return pull.id;
   }
   return undefined;
-}
-
-/** The reconciler does everything on GitHub. This waits for one try of it, within reason, unless it is `isDone` already. */
-export async function reconciled(
-  app: App,
-  id: string,
-  isDone: (pull: PullRequest) => boolean,
-): Promise<PullRequest> {
-  const read = async (): Promise<PullRequest> =>
-    (await app.store.pullRequests.get(id)) ?? Promise.reject(new Error(`proposal ${id} is not in the store`));
-  const before = await read();
-  if (isDone(before)) return before;
-  await app.store.queue.now(id);
-  const deadline = Date.now() + WAIT_FOR_PULL_REQUEST_MILLISECONDS;
-  for (let pause = 10; ; pause = Math.min(pause * 1.2, 250)) {
-    await sleep(pause);
-    const pull = await read();
-    if (pull.attempts > before.attempts || Date.now() > deadline) return pull;
-  }
 }

@@ -95,8 +95,10 @@ export async function consumeTicket(app: App, job: RunningJob, facts: Facts): Pr
     visit.events.some(
       ({ event, isHandled }) => event.type === 'command' && event.name === 'reject' && !isHandled,
     )
-  )
+  ) {
+    await queue.now(pull.id);
     throw new ProvisoError('unavailable', 'a rejection has yet to be read', 1);
+  }
   const { report } = await judgeTicket(visit, facts);
   await visit.audit(job.id, 'facts', null, {
     summary: `code ${report.code}, before acting`,

@@ -12,6 +12,7 @@ import { type CheckJob, factsFrom } from './check-job.ts';
 import { runCommands } from './commands.ts';
 import { followJob, startJob } from './job-run.ts';
 import { publishCard } from './publish.ts';
+import { sealedTicket } from './ticket-seal.ts';
 import { judgeTicket, lapseOf, visitIssue } from './ticket-verdict.ts';
 import type { Visit } from './visit.ts';
 
@@ -33,7 +34,7 @@ export async function reconcileTicket(
 ): Promise<void> {
   const { proposal } = pull;
   if (!proposal) return;
-  const issue = await issueFor(repo, pull, proposal);
+  const issue = await issueFor(app, repo, pull, proposal, before);
   if (typeof issue === 'string') return endWithoutIssue(app, repo, pull, before, issue);
   const visit = await visitIssue(app, await freshClone(app, repo), pull, issue);
   await visit.save({ number: issue.number, url: issue.url, state: issue.state });
@@ -82,12 +83,15 @@ export async function reconcileTicket(
 
 /** Or why there is none, and never will be. */
 async function issueFor(
+  app: App,
   repo: Repo,
   pull: PullRequest,
-  { agent, intent }: StoredProposal,
+  proposal: StoredProposal,
+  errand: ActionErrand,
 ): Promise<Issue | string> {
+  const { agent, intent } = proposal;
   if (pull.number !== null) return (await getIssue(repo, pull.number)) ?? 'its issue was deleted';
-  const body = `Asked for by agent \`${agent}\`. Proviso's comment below says what approving it will do.`;
+  const body = `Asked for by agent \`${agent}\`. Proviso's comment below says what approving it will do.\n\n${sealedTicket(app, repo, proposal, errand)}`;
   return openIssue(repo, pull.id, { title: titleOf(intent), body }).catch((error: unknown) => {
     if (![403, 404, 410].includes(statusOf(error) ?? 0) || rateLimitSeconds(error)) throw error;
     return 'no issue could be opened: the repository needs issues, and the app the right to write them';
@@ -104,7 +108,7 @@ async function endWithoutIssue(
   const job = await app.store.jobs.latestFor(pull.id, 'act');
   const standing = isOver(before)
     ? before
-    : job?.dispatchedAt
+    : job?.runId
       ? await standingOf(app, await followJob(app, repo, job))
       : notDone('refused', why);
   if (!isOver(standing)) return;

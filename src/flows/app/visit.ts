@@ -2,6 +2,7 @@ import { Thread } from '../../github/comments.ts';
 import type { Repo } from '../../github/github.ts';
 import { reviewsOf, type Rights, rightsOf } from '../../github/people.ts';
 import type { RemotePull } from '../../github/pulls.ts';
+import { pushersOf } from '../../github/pushes.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { agentNamed, type Config, parseConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
@@ -11,6 +12,7 @@ import type { Memory, PullRequest } from '../../store/pull-request.ts';
 import type { PullRequests } from '../../store/pull-requests.ts';
 import { type Base, openBase } from '../base.ts';
 import { type App, audit, type Clone } from './app.ts';
+import { eventsWith } from './track.ts';
 
 /** One run of the reconciler over one pull request: what it has read, so that nothing is asked for twice. */
 export class Visit {
@@ -26,6 +28,7 @@ export class Visit {
   pull: PullRequest;
   remote: RemotePull;
   readonly #rights = new Map<string, Promise<Rights>>();
+  #pushers: Promise<string[]> | undefined;
   #reviews: ReturnType<typeof reviewsOf> | undefined;
 
   private constructor(
@@ -34,6 +37,7 @@ export class Visit {
     home: Base | ProvisoError,
     pull: PullRequest,
     remote: RemotePull,
+    thread: Thread,
     events: StoredEvent[],
   ) {
     this.app = app;
@@ -41,7 +45,7 @@ export class Visit {
     this.clone = clone;
     this.home = home;
     this.config = home instanceof ProvisoError ? parseConfig('') : home.layout.config;
-    this.thread = new Thread(clone.repo, remote.number);
+    this.thread = thread;
     this.events = events;
     this.pull = pull;
     this.remote = remote;
@@ -54,13 +58,16 @@ export class Visit {
     remote: RemotePull,
     eventsOf = pull.id,
   ): Promise<Visit> {
-    const events = await app.store.events.of(eventsOf);
+    const thread = new Thread(clone.repo, remote.number);
+    // A rejection whose webhook is lost, or late, must still stop a pass.
+    const events = await eventsWith(app, eventsOf, thread);
     return new Visit(
       app,
       clone,
       await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin)),
       pull,
       remote,
+      thread,
       events,
     );
   }
@@ -81,9 +88,13 @@ export class Visit {
     };
   }
 
-  isParty(login: string): boolean {
-    const pushers = this.events.flatMap(({ event }) => (event.type === 'push' ? event.login : []));
-    return [this.remote.author, ...pushers, ...(this.pull.proposal?.parties ?? [])].includes(login);
+  async isParty(login: string): Promise<boolean> {
+    const heard = this.events.flatMap(({ event }) => (event.type === 'push' ? event.login : []));
+    if ([this.remote.author, ...heard, ...(this.pull.proposal?.parties ?? [])].includes(login)) return true;
+    const { errand, proposal } = this.pull;
+    const isUntouched = proposal?.commit === this.remote.head && proposal.command === null;
+    if (errand || isUntouched) return false;
+    return (await (this.#pushers ??= pushersOf(this.repo, this.remote))).includes(login);
   }
 
   rightsOf(login: string): Promise<Rights> {
@@ -102,7 +113,7 @@ export class Visit {
   }
 
   async save(changes: Parameters<PullRequests['update']>[1]): Promise<void> {
-    await this.app.store.pullRequests.update(this.pull.id, changes);
+    await this.app.store.pullRequests.update(this.pull.id, changes, this.pull.turn);
     this.pull = { ...this.pull, ...changes };
   }
 

@@ -1,0 +1,95 @@
+import type { Comment, Thread } from '../../github/comments.ts';
+import { ignoring } from '../../github/faults.ts';
+import { commandsIn } from '../../intent/command.ts';
+import { idOfBranch } from '../../model/proposal.ts';
+import { redact } from '../../model/redact.ts';
+import type { CommandEvent, StoredEvent } from '../../store/events.ts';
+import type { App } from './app.ts';
+
+export interface Named {
+  id: number;
+  fullName: string;
+}
+
+export const MERGE_QUEUE_BRANCHES = 'gh-readonly-queue/';
+
+/** The id of a pull request's record, which is made if this is the first that is heard of it. */
+export async function track(
+  { store: { pullRequests } }: App,
+  repository: Named,
+  number: number,
+  ownBranch: string | null,
+): Promise<string> {
+  const known = await pullRequests.idOf(repository.id, number, ownBranch);
+  if (known !== undefined) return known;
+  const record = {
+    repositoryId: repository.id,
+    repository: repository.fullName,
+    branch: ownBranch ?? '',
+    number,
+    mayPass: true,
+  };
+  // A proposal that the store has lost keeps its id.
+  for (const id of [idOfBranch(record.branch) ?? [], `pull-${repository.id}-${number}`].flat())
+    await pullRequests.add({ ...record, id });
+  return (await pullRequests.idOf(repository.id, number, ownBranch)) ?? '';
+}
+
+/** A merge queue's branch is named after its base branch, its pull request and the commit that it builds on. */
+export async function trackGroup(
+  { store }: App,
+  repository: Named,
+  ref: string,
+  head: string,
+  base?: string,
+): Promise<void> {
+  const [, baseBranch, number, named] =
+    new RegExp(`${MERGE_QUEUE_BRANCHES}(.+)/pr-(\\d+)-([\\da-f]+)$`).exec(ref) ?? [];
+  if (!baseBranch || !named) return;
+  const id = `group-${repository.id}-${head}`;
+  const isNew = await store.pullRequests.add({
+    id,
+    repositoryId: repository.id,
+    repository: repository.fullName,
+    branch: ref,
+    mergeGroup: { number: Number(number), head, base: base ?? named, baseBranch },
+  });
+  if (isNew) await store.queue.now(id);
+}
+
+export function commandEventsIn({
+  id,
+  user,
+  body = '',
+}: Pick<Comment, 'id' | 'user' | 'body'>): CommandEvent[] {
+  if (user?.type !== 'User') return [];
+  return commandsIn(body).map(({ name, rest }, index) => ({
+    key: `${id}.${index}`,
+    type: 'command',
+    login: user.login,
+    commentId: id,
+    name: redact(name),
+    rest: redact(rest),
+  }));
+}
+
+/** Anyone with write access can edit a comment, so only one that is as its author wrote it is taken from a listing. */
+export async function commandsOn(thread: Thread, since = 0): Promise<CommandEvent[]> {
+  const comments = (await thread.all().catch(ignoring(404, 410))) ?? [];
+  return comments
+    .filter(({ created_at, updated_at }) => created_at === updated_at && Date.parse(created_at) >= since)
+    .flatMap(commandEventsIn);
+}
+
+/** A record's events, once the commands that no webhook brought have been added. */
+export async function eventsWith(
+  { store: { events } }: App,
+  id: string,
+  thread: Thread,
+): Promise<StoredEvent[]> {
+  const [stored, commands] = await Promise.all([events.of(id), commandsOn(thread)]);
+  const known = new Set(stored.map(({ key }) => key));
+  const missed = commands.filter(({ key }) => !known.has(key));
+  for (const { key, ...event } of missed) await events.add(id, key, event);
+  return missed.length === 0 ? stored : events.of(id);
+}
