@@ -68,7 +68,7 @@ export function startWorld(options: WorldOptions = {}): Promise<World> {
   });
 }
 
-async function startSeededGitHub(
+export async function startSeededGitHub(
   own: Own,
   dir: string,
   copy: Copy | undefined,

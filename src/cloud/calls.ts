@@ -200,12 +200,7 @@ export async function assumeRole(
   request: AssumeRoleCommandInput,
 ): Promise<ClientOptions> {
   const { STS } = await import('@aws-sdk/client-sts');
-  // The SDK's own handler knows no proxy.
-  const { FetchHttpHandler } = await import('@smithy/fetch-http-handler');
-  options = {
-    ...options,
-    requestHandler: new FetchHttpHandler({ requestInit: () => ({ redirect: 'manual' }) }),
-  };
+  options = { ...options, requestHandler: (await import('./request-handler.ts')).requestHandler };
   const { Credentials } = await using(new STS(options), (sts, limit) => sts.assumeRole(request, limit));
   const {
     AccessKeyId: accessKeyId,
