@@ -6,6 +6,8 @@ import { cache, groupsFor, isInstalled, pathPreferring, root } from './lib/cache
 
 const OLDEST_NODE = '22.19';
 const OLDEST_GIT = '2.40'; // for GIT_ATTR_SOURCE, which older ones ignore
+// Left alone, V8 sizes its heap by the machine, and a busy server holds four times what it uses.
+const SERVER_HEAP = ['--max-semi-space-size=8', '--heap-growing-percent=50'];
 const BUNDLE = join(root, 'dist', 'main.js');
 
 const args = process.argv.slice(2);
@@ -20,6 +22,9 @@ if (args.join(' ') === 'setup') {
   await runWithCachedNode(BUNDLE, await orExit(() => setUp('demo')));
 } else if (!existsSync(BUNDLE)) {
   advise('This checkout is not set up yet.');
+} else if (args[0] === 'serve' && process.execve && !process.execArgv.includes(SERVER_HEAP[0])) {
+  const { execPath, execArgv, argv } = process;
+  process.execve(execPath, [execPath, ...SERVER_HEAP, ...execArgv, ...argv.slice(1)]);
 } else if (isAtLeast(process.versions.node, OLDEST_NODE)) {
   module.enableCompileCache(join(cache, 'compiled'));
   await offerCachedPrograms();

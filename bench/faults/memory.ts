@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { runCommand } from '../../lab/process/command.ts';
 import { preloadOption } from '../../lab/process/preload.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { progress, type Result, resultOf, type Settings } from './result.ts';
@@ -7,6 +8,7 @@ import { STORIES } from './stories.ts';
 import { runWorkload, type Workload } from './workload.ts';
 
 const SAMPLES = 20;
+const PACK_EVERY = 100;
 /** How much more the last quarter may hold than the second. The first is for caches and compiled code. */
 const MOST_GROWTH = 0.1;
 
@@ -38,6 +40,9 @@ export async function memory(ground: Ground, settings: Settings): Promise<Result
     );
     async function onEnded(ended: number): Promise<void> {
       if (ended % Math.ceil(proposals / SAMPLES) === 0) samples.push(await ground.clock.hold(sample(stage)));
+      // As GitHub does, or each push would read every pull request's ref from a file of its own.
+      if (ended % PACK_EVERY === 0)
+        await runCommand('git', ['pack-refs', '--include=refs/pull/*'], { dir: stage.github.gitDir });
       report(ended);
     }
     const stuck = await runWorkload(stage, { proposals, stories: MIX, onEnded });
