@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildBundle, CHECKOUT_LOCK } from './lib/bundle.js';
-import { root } from './lib/cache.js';
+import { root } from './lib/cache.cjs';
 import { withLock } from './lib/lock.js';
 import { installPackages } from './lib/packages.js';
 import { Failure, orExit } from './lib/run.js';

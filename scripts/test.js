@@ -1,6 +1,6 @@
 // npm test: the set-up, the static checks, then the tests. Arguments go to Vitest.
 import { delimiter, join } from 'node:path';
-import { root } from './lib/cache.js';
+import { root } from './lib/cache.cjs';
 import { orExit, runStep, say } from './lib/run.js';
 import { setUp } from './lib/setup.js';
 

@@ -1,36 +1,26 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { basename, join } from 'node:path';
-import { root } from './cache.js';
+import { isBuiltin } from 'node:module';
+import { join } from 'node:path';
+import { root } from './cache.cjs';
 import { Failure } from './run.js';
 
 const DIST = join(root, 'dist');
-const ENTRY = 'main.js';
-const RECORD = join(DIST, 'build.json');
+const BUNDLE = join(DIST, 'proviso.cjs');
+const RECORD = join(DIST, 'inputs');
 const INPUTS = ['src', 'lab', 'package.json', 'package-lock.json', 'tsconfig.json', 'scripts/lib/bundle.js'];
-const KEEP_OLD_CHUNKS_MS = 24 * 60 * 60 * 1000;
 
-// These load workers, WebAssembly, native code or plug-ins by their own path.
-const EXTERNAL = [
-  'probot',
-  'pg',
-  'pg-boss',
-  'pino',
-  '@electric-sql/pglite',
-  'fs-native-extensions',
-  'web-tree-sitter',
-];
-// Only `cloud_query` loads it, and it would slow every build.
-const AWS_SDK = '@aws-sdk/*';
-// Bundled CommonJS packages still require Node's own modules.
-const REQUIRE_SHIM =
-  "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);";
+/** What `check` and `propose` always need. Every command reads the whole bundle, so all else stays out of it. */
+const BUNDLED =
+  /^(?:commander|fastest-levenshtein|ignore|js-yaml|lru-cache|p-limit|picomatch|yaml|yocto-queue|zod|@kubernetes\/client-node)(?:\/|$)/;
+const KUBECONFIG = '@kubernetes/client-node/dist/config.js';
+/** Imported by code that every check loads, and used by few. */
+const SELDOM_USED = ['@marcbachmann/cel-js', 'tar'];
 
 export const CHECKOUT_LOCK = join(DIST, 'lock');
 
 export function bundleIsCurrent() {
-  const { inputs, files } = lastBuild();
-  return inputs === fingerprint() && files.every((name) => fs.existsSync(join(DIST, name)));
+  return [BUNDLE, RECORD].every(fs.existsSync) && fs.readFileSync(RECORD, 'utf8') === fingerprint();
 }
 
 /** Bundles the command line into dist/. The caller holds CHECKOUT_LOCK. */
@@ -40,50 +30,55 @@ export async function buildBundle() {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: ['src/cli/main.ts'],
-    // Flat, so that a chunk is as deep in the checkout as lab/paths.ts expects.
-    outdir: DIST,
-    chunkNames: '[name]-[hash]',
     bundle: true,
-    splitting: true,
-    format: 'esm',
+    // Each `import()` then runs its modules when it is reached, and not before.
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
     platform: 'node',
     target: 'node22.19',
     minify: true,
-    external: [...EXTERNAL, AWS_SDK],
-    banner: { js: REQUIRE_SHIM },
+    define: { 'import.meta.dirname': '__dirname' },
+    plugins: [{ name: 'packages', setup: leavePackagesOut }],
     logLevel: 'warning',
     write: false,
   }).catch((error) => {
     throw error.errors ? new Failure('The bundle could not be built; dist/ is as it was.') : error;
   });
 
-  const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
-  // The entry goes last: whoever starts meanwhile gets the old bundle or the new one, whole.
-  for (const [name, contents] of files) if (name !== ENTRY) replace(join(DIST, name), contents);
-  replace(join(DIST, ENTRY), files.get(ENTRY));
-  removeOldChunks([...lastBuild().files, ...files.keys()]);
-  // So that the package holds this build's chunks, and no older ones.
-  replace(join(DIST, '.npmignore'), ['*', ...[...files.keys()].map((name) => `!${name}`)].join('\n'));
-  replace(RECORD, JSON.stringify({ inputs, files: [...files.keys()] }));
+  // The launcher reads it as Latin-1, which is faster, and esbuild escapes all but regular expressions.
+  const text = outputFiles[0].text.replace(
+    /[^\0-~]/g,
+    (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  replace(BUNDLE, `// ${createHash('sha256').update(text).digest('hex')}\n${text}`);
+  replace(RECORD, inputs);
 }
 
-/** A running process may still import a chunk of its own build, so a chunk stays a day after its last use. */
-function removeOldChunks(inUse) {
-  const now = new Date();
-  for (const name of fs.readdirSync(DIST).filter((file) => file.endsWith('.js'))) {
-    const file = join(DIST, name);
-    if (inUse.includes(name)) fs.utimesSync(file, now, now);
-    else if (now - fs.statSync(file).mtime > KEEP_OLD_CHUNKS_MS) fs.rmSync(file);
-  }
+/** A package that is left out is loaded with the first module that imports it or, if seldom used, at its first use. */
+function leavePackagesOut(build) {
+  build.onResolve({ filter: /^[^./]|^\.\/gen\/index\.js$/ }, ({ path, importer, kind }) => {
+    if (kind === 'require-resolve') return { path, external: true };
+    if (kind === 'entry-point' || isBuiltin(path) || BUNDLED.test(path)) return undefined;
+    // Its reader of kubeconfigs imports every generated API, a second HTTP client and each kind of login.
+    if (/@kubernetes[/\\]client-node/.test(importer))
+      return {
+        path,
+        namespace: 'on-use',
+        pluginData: `require('node:module').createRequire(require.resolve('${KUBECONFIG}'))`,
+      };
+    return SELDOM_USED.includes(path)
+      ? { path, namespace: 'on-use', pluginData: 'require' }
+      : { path, external: true };
+  });
+  build.onLoad({ filter: /./, namespace: 'on-use' }, ({ path, pluginData: load }) => ({
+    contents: `const name = '${path}';
+      module.exports = Object.create(new Proxy({}, { get: (_, key) => key === '__esModule' || ${load}(name)[key] }));`,
+  }));
 }
 
 function replace(file, contents) {
   fs.writeFileSync(`${file}.part`, contents);
   fs.renameSync(`${file}.part`, file);
-}
-
-function lastBuild() {
-  return fs.existsSync(RECORD) ? JSON.parse(fs.readFileSync(RECORD, 'utf8')) : { files: [] };
 }
 
 function fingerprint() {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cache } from './cache.js';
+import { cache } from './cache.cjs';
 import { Failure, say } from './run.js';
 
 const VERSION = '2.9.0-0';

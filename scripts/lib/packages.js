@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { root } from './cache.js';
+import { root } from './cache.cjs';
 import { runStep, say } from './run.js';
 
 // npm writes this last, so it is also the proof that an installation finished.

@@ -1,6 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { cache, isInstalled } from './cache.js';
+import { cache, isInstalled } from './cache.cjs';
 import { withLock } from './lock.js';
 import { fetchMicromamba } from './micromamba.js';
 import { runStep, say } from './run.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildBundle, bundleIsCurrent, CHECKOUT_LOCK } from './bundle.js';
-import { groupsFor, pathPreferring, root } from './cache.js';
+import { groupsFor, pathPreferring, root } from './cache.cjs';
 import { withLock } from './lock.js';
 import { installPackages, packagesAreCurrent } from './packages.js';
 import { installPrograms } from './programs.js';

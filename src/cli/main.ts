@@ -143,9 +143,12 @@ process.once('beforeExit', () => {
   if (!hasConcluded) process.exitCode = 1;
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+void program
+  .parseAsync()
+  .catch(fail)
+  .then(() => (hasConcluded = true));
+
+function fail(error: unknown): void {
   if (error instanceof CommanderError && /^commander\.(?:help|version)/.test(error.code))
     process.exitCode = error.exitCode;
   else {
@@ -156,4 +159,3 @@ try {
     printFailure(usage || error, /(?:^|\0)--format[=\0]json(?:\0|$)/.test(process.argv.join('\0')));
   }
 }
-hasConcluded = true;

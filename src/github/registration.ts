@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { requireHere } from '../paths.ts';
 import { appManifest } from './app-manifest.ts';
 
 /** By the names of their settings, and quoted for a file of them. */
@@ -12,9 +14,9 @@ interface ManifestCreation {
  * Probot's manifest flow without its set-up pages, which anyone who reaches the port may use, and which send
  * webhooks through a public relay. Probot exports only the two together.
  */
-async function manifestCreation(updateEnv: (values: AppCredentials) => void): Promise<ManifestCreation> {
-  const probot: { ManifestCreation: new (options: object) => ManifestCreation } = await import(
-    new URL('manifest-creation.js', import.meta.resolve('probot')).href
+function manifestCreation(updateEnv: (values: AppCredentials) => void): ManifestCreation {
+  const probot: { ManifestCreation: new (options: object) => ManifestCreation } = requireHere(
+    join(requireHere.resolve('probot'), '..', 'manifest-creation.js'),
   );
   return new probot.ManifestCreation({ updateEnv });
 }
@@ -26,7 +28,7 @@ export async function manifestFor(publicUrl: string, returnTo: string): Promise<
     hook_attributes: { url: `${publicUrl}/api/github/webhooks` },
     redirect_url: returnTo,
   };
-  const creation = await manifestCreation(() => undefined);
+  const creation = manifestCreation(() => undefined);
   return creation.getManifest({ pkg: {}, baseUrl: publicUrl, readFileSync: () => JSON.stringify(manifest) });
 }
 
@@ -44,7 +46,7 @@ export async function redeem(
   code: string,
   keep: (credentials: AppCredentials) => void,
 ): Promise<string> {
-  const creation = await manifestCreation(({ APP_ID = '', PRIVATE_KEY = '', WEBHOOK_SECRET = '' }) =>
+  const creation = manifestCreation(({ APP_ID = '', PRIVATE_KEY = '', WEBHOOK_SECRET = '' }) =>
     keep({ APP_ID, WEBHOOK_SECRET, PRIVATE_KEY }),
   );
   return `${await creation.createAppFromCode(code, { baseUrl: apiUrl })}/installations/new`;

@@ -20,7 +20,7 @@ while [ -e "$HOME/hold" ]; do sleep 0.05; done
 ln -s "${process.execPath}" "${findProgram('npm')}" "${findProgram('git')}" "$4/bin"
 `;
 const MAIN = `
-const { word } = await import('./word.ts');
+import { word } from './word.ts';
 if (process.argv[2] === 'wait') {
   process.on('SIGTERM', () => process.exit(7));
   setInterval(() => {}, 1000);
@@ -91,14 +91,14 @@ describe('scripts/setup', () => {
     expect((await proviso()).word).toBe('first');
   });
 
-  test('redoes only what has changed, and keeps the chunks of a running process', async () => {
+  test('redoes only what has changed, and runs no compiled code of an earlier build', async () => {
     const { setup, write, lock, proviso, at } = await checkout();
     await setup('cli');
-    const before = fs.readdirSync(at('repo/dist'));
-    write('repo/src/cli/word.ts', "export const word = 'second';");
+    expect((await proviso('check')).word).toBe('first');
+    // Of the same length, which is all that V8 compares.
+    write('repo/src/cli/word.ts', "export const word = 'fiver';");
     expect((await setup('cli')).output).toBe('proviso: building the bundle\nproviso: set-up is complete\n');
-    expect((await proviso()).word).toBe('second');
-    expect(fs.readdirSync(at('repo/dist'))).toEqual(expect.arrayContaining(before));
+    expect((await proviso('check')).word).toBe('fiver');
 
     const installed = fs.readFileSync(at('repo/node_modules/.package-lock.json'), 'utf8');
     await lock('2.0.0');

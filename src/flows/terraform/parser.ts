@@ -1,5 +1,5 @@
-import { fileURLToPath } from 'node:url';
 import { HclReader } from '../../edit/hcl/reader.ts';
+import { requireHere } from '../../paths.ts';
 
 let reader: Promise<HclReader> | undefined;
 
@@ -12,6 +12,6 @@ export function hclReader(): Promise<HclReader> {
 async function load(): Promise<HclReader> {
   const { Language, Parser } = await import('web-tree-sitter');
   await Parser.init();
-  const grammar = import.meta.resolve('@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm');
-  return new HclReader(new Parser().setLanguage(await Language.load(fileURLToPath(grammar))));
+  const grammar = requireHere.resolve('@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm');
+  return new HclReader(new Parser().setLanguage(await Language.load(grammar)));
 }

@@ -1,22 +1,21 @@
 // Where the pinned programs live. bin/proviso loads this at every start, under any Node from 20 on.
-import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+const { existsSync, readFileSync } = require('node:fs');
+const { homedir } = require('node:os');
+const { delimiter, isAbsolute, join } = require('node:path');
 
-export const root = fileURLToPath(new URL('../..', import.meta.url));
+const root = join(__dirname, '..', '..');
 
 const { XDG_CACHE_HOME = '' } = process.env;
-export const cache = join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'proviso');
+const cache = join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'proviso');
 
 /** The groups of environment.yml that each use needs. */
-export const USES = { cli: ['runtime'], demo: ['runtime', 'lab'], test: ['runtime', 'lab', 'test'] };
+const USES = { cli: ['runtime'], demo: ['runtime', 'lab'], test: ['runtime', 'lab', 'test'] };
 
 /**
  * A group's folder is named after its pins and never changes once it is complete, so checkouts at
  * different commits can share the cache.
  */
-export function groupsFor(use) {
+function groupsFor(use) {
   const sections = readFileSync(join(root, 'environment.yml'), 'utf8').split(/^ *# group: /m);
   return USES[use].map((name) => {
     const section = sections.find((text) => text.startsWith(name));
@@ -26,12 +25,12 @@ export function groupsFor(use) {
   });
 }
 
-export function isInstalled(group) {
+function isInstalled(group) {
   return existsSync(group.marker);
 }
 
 /** PATH with these groups first, so that the pinned versions win over the user's own. */
-export function pathPreferring(groups) {
+function pathPreferring(groups) {
   return [...groups.map((group) => group.bin), process.env.PATH].filter(Boolean).join(delimiter);
 }
 
@@ -41,3 +40,5 @@ function shortHash(text) {
   for (const character of text) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
+
+module.exports = { cache, groupsFor, isInstalled, pathPreferring, root, shortHash, USES };

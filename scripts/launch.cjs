@@ -1,38 +1,49 @@
 // Starts the bundle under a Node that is new enough. Every command passes here, so it loads little.
-import { existsSync } from 'node:fs';
-import module from 'node:module';
-import { delimiter, join } from 'node:path';
-import { cache, groupsFor, isInstalled, pathPreferring, root } from './lib/cache.js';
+const { existsSync } = require('node:fs');
+const { enableCompileCache } = require('node:module');
+const { delimiter, join } = require('node:path');
+const { cache, groupsFor, isInstalled, pathPreferring, root, shortHash } = require('./lib/cache.cjs');
 
 const OLDEST_NODE = '22.19';
 const OLDEST_GIT = '2.40'; // for GIT_ATTR_SOURCE, which older ones ignore
 // Left alone, V8 sizes its heap by the machine, and a busy server holds four times what it uses.
 const SERVER_HEAP = ['--max-semi-space-size=8', '--heap-growing-percent=50'];
-const BUNDLE = join(root, 'dist', 'main.js');
+const BUNDLE = join(root, 'dist', 'proviso.cjs');
+/** Starting is much of what these take. */
+const SHORT_COMMANDS = ['check', 'propose', 'ci'];
 
 const args = process.argv.slice(2);
 const [runtime] = groupsFor('cli');
 
 if (args.join(' ') === 'setup') {
-  const [{ orExit, say }, { setUp }] = await Promise.all([import('./lib/run.js'), import('./lib/setup.js')]);
-  await orExit(() => setUp('cli'));
-  say('set-up is complete');
+  void setUpFor('cli').then(() => process.stderr.write('proviso: set-up is complete\n'));
 } else if (args[0] === 'demo' && !args.includes('--help') && !args.includes('-h')) {
-  const [{ orExit }, { setUp }] = await Promise.all([import('./lib/run.js'), import('./lib/setup.js')]);
-  await runWithCachedNode(BUNDLE, await orExit(() => setUp('demo')));
+  void setUpFor('demo').then((env) => runWithCachedNode(BUNDLE, env));
 } else if (!existsSync(BUNDLE)) {
   advise('This checkout is not set up yet.');
 } else if (args[0] === 'serve' && process.execve && !process.execArgv.includes(SERVER_HEAP[0])) {
   const { execPath, execArgv, argv } = process;
   process.execve(execPath, [execPath, ...SERVER_HEAP, ...execArgv, ...argv.slice(1)]);
 } else if (isAtLeast(process.versions.node, OLDEST_NODE)) {
-  module.enableCompileCache(join(cache, 'compiled'));
-  await offerCachedPrograms();
-  await import('../dist/main.js');
+  offerCachedPrograms();
+  runBundle();
 } else if (isInstalled(runtime)) {
-  await runWithCachedNode(join(root, 'bin', 'proviso'), process.env);
+  void runWithCachedNode(join(root, 'bin', 'proviso'), process.env);
 } else {
   advise(`Node ${OLDEST_NODE} or later is needed, and this is ${process.versions.node}.`);
+}
+
+async function setUpFor(use) {
+  const [{ orExit }, { setUp }] = await Promise.all([import('./lib/run.js'), import('./lib/setup.js')]);
+  return orExit(() => setUp(use));
+}
+
+function runBundle() {
+  const compiled = join(cache, 'compiled');
+  enableCompileCache(compiled);
+  if (!SHORT_COMMANDS.includes(args[0])) return require(BUNDLE);
+  const name = `${args[0]}-${shortHash(root + process.execPath)}`;
+  require('./lib/compiled.cjs').runCompiled(BUNDLE, join(compiled, name));
 }
 
 async function runWithCachedNode(script, env) {
@@ -44,10 +55,10 @@ async function runWithCachedNode(script, env) {
 }
 
 /** The user's own programs come first, unless their Git is too old. */
-async function offerCachedPrograms() {
+function offerCachedPrograms() {
   const { PATH = '' } = process.env;
   if (!isInstalled(runtime) || PATH.split(delimiter)[0] === runtime.bin) return;
-  const { spawnSync } = await import('node:child_process');
+  const { spawnSync } = require('node:child_process');
   const git = /\d[\d.]*/.exec(spawnSync('git', ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0] ?? '0';
   process.env.PATH = isAtLeast(git, OLDEST_GIT) ? PATH + delimiter + runtime.bin : pathPreferring([runtime]);
 }
