@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireWrite } from './accounts.ts';
 import { found, GitHubError, validationFailed } from './errors.ts';
 import type { Hub } from './hub.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireAuthorOrWrite, requireParticipant } from './accounts.ts';
 import { bodyTooLong, found, validationFailed } from './errors.ts';
 import type { Hub } from './hub.ts';

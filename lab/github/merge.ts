@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { canWrite, requireWrite } from './accounts.ts';
 import { latestCheckRuns, passes } from './checks.ts';
 import { GitHubError } from './errors.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireParticipant } from './accounts.ts';
 import type { Hub } from './hub.ts';
 import { type Account, type Comment, type Reaction, timestamp } from './records.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { canRead, requireWrite } from './accounts.ts';
 import { GitHubError } from './errors.ts';
 import type { Hub } from './hub.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireParticipant, requireWrite } from './accounts.ts';
 import { checkCommentBody } from './comments.ts';
 import { found, validationFailed } from './errors.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { appManifest } from '../../src/github/app-manifest.ts';
 import { projectPath } from '../paths.ts';
 import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';

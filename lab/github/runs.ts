@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../src/model/errors.ts';
 import { requireWrite } from './accounts.ts';
 import { found, GitHubError } from './errors.ts';

@@ -1,5 +1,5 @@
 import { parseDocument } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GitHubError } from './errors.ts';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireWrite } from '../accounts.ts';
 import { GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import { newToken, tokenIn } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';

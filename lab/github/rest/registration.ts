@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Hono } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import { found } from '../errors.ts';
 import type { Hub } from '../hub.ts';
 import { appPayload } from '../payloads/repository.ts';

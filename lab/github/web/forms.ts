@@ -1,5 +1,5 @@
 import { type Context, Hono, type Next } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import { findCheckRun, requestCheckAction, rerequestCheckRun } from '../checks.ts';
 import { addComment, CommentText } from '../comments.ts';
 import { GitHubError } from '../errors.ts';
