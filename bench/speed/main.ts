@@ -1,0 +1,45 @@
+import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { startCluster } from '../../lab/cluster.ts';
+import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
+import { wholeNumber } from '../options.ts';
+import { againstPeers } from './against-peers.ts';
+import { previews, proposals } from './app.ts';
+import { Bench } from './bench.ts';
+import { onClone } from './clones.ts';
+import { growth } from './growth.ts';
+import { asMarkdown } from './rows.ts';
+import { terraform } from './terraform.ts';
+
+const PARTS = { peers: againstPeers, growth, terraform, previews, proposals };
+
+const options = new Command('npm run bench --')
+  .addOption(new Option('--only [parts...]').choices(Object.keys(PARTS)).default(Object.keys(PARTS), 'all'))
+  .option('--clone <dir:folder...>', 'also times a kustomization of a real repository', [])
+  .option('--seed <number>', 'makes the inputs', wholeNumber, 1)
+  .option('--runs <number>', 'of each short measurement', wholeNumber, 11)
+  .parse()
+  .opts<{ only: string[] | true; clone: string[]; seed: number; runs: number }>();
+
+const lab = await assemble(async (own) => {
+  const dir = ownTempFolder(own, 'proviso-bench-');
+  return { bench: new Bench(dir, own(await startCluster(join(dir, 'cluster'))), options) };
+});
+const say = (line: string): void => void process.stdout.write(`${line}\n`);
+try {
+  say(
+    `Seed ${options.seed}, Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`,
+  );
+  say('| Work | Median | Target |\n| --- | --- | --- |');
+  const parts = Object.entries(PARTS).filter(
+    ([name]) => options.only !== true && options.only.includes(name),
+  );
+  for (const rows of [
+    ...parts.map(([, part]) => part(lab.bench)),
+    ...options.clone.map((one) => onClone(lab.bench, one)),
+  ])
+    for await (const row of rows) say(asMarkdown(row));
+} finally {
+  await lab.stop();
+}

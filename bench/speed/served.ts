@@ -1,0 +1,111 @@
+import { hash, randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import type { Answer } from '../../lab/agent.ts';
+import { type LabApp, startApp } from '../../lab/app.ts';
+import { type GitHubStandIn, startGitHub } from '../../lab/github/server.ts';
+import { projectPath } from '../../lab/paths.ts';
+import { startPostgres } from '../../lab/postgres.ts';
+import { runCommand } from '../../lab/process/command.ts';
+import { assemble, type Stoppable } from '../../lab/process/parts.ts';
+import { createRunner } from '../../lab/runner.ts';
+import { REPOSITORY } from '../../lab/seed/repository.ts';
+import { CONFIG_PATH, WORKFLOW_PATH } from '../../src/model/config.ts';
+import { type Bench, wholly } from './bench.ts';
+import { documents } from './manifests.ts';
+import type { Files } from './repositories.ts';
+
+const TOKEN = randomUUID();
+const QUIET_MILLISECONDS = 200;
+
+/** The app on PostgreSQL, with read access to the cluster, serving one repository. */
+export interface Served extends Stoppable {
+  app: LabApp;
+  github: GitHubStandIn;
+  /** Until this is called, CI runs stay queued. `onJob` hears how long each took. */
+  startCi: (onJob: (milliseconds: number) => void) => void;
+  send: (route: 'previews' | 'proposals', intent: object) => Promise<Answer>;
+  callTool: (name: string, input: object) => Promise<void>;
+  /** As a person with write access. */
+  comment: (pull: number, body: string) => Promise<void>;
+  /** Waits until the app has stopped calling GitHub. */
+  quiet: () => Promise<void>;
+  peakBytes: () => number;
+}
+
+export function serve(bench: Bench, files: Files): Promise<Served> {
+  return assemble(async (own) => {
+    const dir = bench.newFolder();
+    const agent = { name: 'agent', tokenSha256: hash('sha256', TOKEN), targets: ['*'], namespaces: ['*'] };
+    const ownFiles = {
+      [CONFIG_PATH]: documents({
+        agents: [{ ...agent, proposalsPerHour: 10_000, perHour: { L0: 10_000, L2: 10_000 } }],
+      }),
+      [WORKFLOW_PATH]: readFileSync(projectPath('deploy/workflow/proviso.yml'), 'utf8'),
+    };
+    const users = { approver: 'write' } as const;
+    const github = own(
+      await startGitHub({
+        dir: join(dir, 'github'),
+        repository: REPOSITORY,
+        users,
+        requiredCheck: 'proviso',
+      }),
+    );
+    const clone = await bench.repository([{ ...files, ...ownFiles }]);
+    await runCommand('git', ['push', github.cloneUrl, 'main'], { dir: clone });
+    const { kubeconfigs } = bench.cluster;
+    const env = { DATABASE_URL: own(await startPostgres()).url, KUBECONFIG: kubeconfigs.app };
+    const app = own(await startApp(join(dir, 'app'), github, env));
+    const runner = own(
+      createRunner({ dir: join(dir, 'runs'), github, server: app.url, kubeconfig: kubeconfigs.ci }),
+    );
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const client = new Client({ name: 'bench', version: '1' });
+    await client.connect(
+      new StreamableHTTPClientTransport(new URL(`${app.url}/mcp`), { requestInit: { headers } }),
+    );
+    own({ stop: () => client.close() });
+
+    const served: Omit<Served, 'stop'> = {
+      app,
+      github,
+      startCi: (onJob) =>
+        github.actions.setRunner((run) => {
+          const start = performance.now();
+          return runner.runCi(run).finally(() => onJob(performance.now() - start));
+        }),
+      async send(route, intent) {
+        const body = JSON.stringify({ repository: REPOSITORY, ...intent });
+        const response = await fetch(`${app.url}/v1/${route}`, { method: 'POST', headers, body });
+        const answer: Answer = JSON.parse(await response.text());
+        if (!response.ok || !answer.report) throw new Error(`${route}: ${JSON.stringify(answer)}`);
+        wholly(answer.report);
+        return answer;
+      },
+      async callTool(name, input) {
+        const { isError, content } = await client.callTool({
+          name,
+          arguments: { repository: REPOSITORY, ...input },
+        });
+        if (isError) throw new Error(`${name}: ${JSON.stringify(content)}`);
+      },
+      async comment(pull, body) {
+        await fetch(`${github.api}/repos/${REPOSITORY}/issues/${pull}/comments`, {
+          method: 'POST',
+          headers: { authorization: `Bearer ${github.userTokens.approver}` },
+          body: JSON.stringify({ body }),
+        });
+      },
+      async quiet() {
+        for (let seen = -1; seen !== github.requests.length; await sleep(QUIET_MILLISECONDS))
+          seen = github.requests.length;
+      },
+      peakBytes: () =>
+        Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${app.pid}/status`, 'utf8'))?.[1]) * 1024,
+    };
+    return served;
+  });
+}
