@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import type { RecentChange } from '../model/recent.ts';
 import { type Database, ids } from './database.ts';
@@ -25,6 +26,8 @@ export const latestWake = (): Date => new Date(Date.now() + 10_000);
 
 export class PullRequests {
   readonly #database: Database;
+  /** By repository and id. */
+  readonly #merges = new LRUCache<number, Map<string, RecentChange>>({ max: 100 });
 
   constructor(database: Database) {
     this.#database = database;
@@ -124,15 +127,24 @@ export class PullRequests {
     return this.#select(condition, repositoryId, id, head);
   }
 
+  /** Every verdict asks for these, and a merge is final, so each is read once. */
   async mergedSince(repositoryId: number, since: Date): Promise<RecentChange[]> {
-    const merged = await this.#select(
-      'repository_id = $1 and merged_at > $2 order by merged_at',
-      repositoryId,
-      since,
+    const condition = 'repository_id = $1 and merged_at > $2 and report is not null order by merged_at';
+    const wanted = await this.#ids(condition, repositoryId, since);
+    const known = new Map(this.#merges.get(repositoryId));
+    const unread = wanted.filter((id) => !known.has(id));
+    for (const { id, number, mergedAt, report } of unread.length > 0
+      ? await this.#select('id = any($1)', unread)
+      : [])
+      if (number !== null && mergedAt && report) known.set(id, { number, mergedAt, facts: report.facts });
+    const merges = new Map(
+      wanted.flatMap((id) => {
+        const change = known.get(id);
+        return change ? [[id, change]] : [];
+      }),
     );
-    return merged.flatMap(({ number, mergedAt, report }) =>
-      number !== null && mergedAt && report ? [{ number, mergedAt, facts: report.facts }] : [],
-    );
+    this.#merges.set(repositoryId, merges);
+    return [...merges.values()];
   }
 
   async #select(condition: string, ...values: unknown[]): Promise<PullRequest[]> {
