@@ -64,7 +64,10 @@ const start = () =>
   assemble(async (own) => {
     const dir = ownTempFolder(own, 'proviso-network-');
     const network = own(await startCorporateNetwork(dir, sites));
-    const { github, seed } = await startSeededGitHub(own, dir, async () => ({ title: '', rows: [] }));
+    const { github, seed } = await startSeededGitHub(own, dir, undefined, async () => ({
+      title: '',
+      rows: [],
+    }));
     const { agentToken } = seed;
     const cluster = own(await startCluster(join(dir, 'cluster')));
     await seedCluster(cluster, seed);
