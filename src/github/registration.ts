@@ -47,7 +47,8 @@ export async function redeem(
   keep: (credentials: AppCredentials) => void,
 ): Promise<string> {
   const creation = manifestCreation(({ APP_ID = '', PRIVATE_KEY = '', WEBHOOK_SECRET = '' }) =>
-    keep({ APP_ID, WEBHOOK_SECRET, PRIVATE_KEY }),
+    // On one line and unquoted, which is all that Docker's and kubectl's environment files allow.
+    keep({ APP_ID, WEBHOOK_SECRET, PRIVATE_KEY: btoa(PRIVATE_KEY.replaceAll('"', '')) }),
   );
   return `${await creation.createAppFromCode(code, { baseUrl: apiUrl })}/installations/new`;
 }

@@ -1,0 +1,7 @@
+apiVersion: v2
+name: proviso
+description: The Proviso app, which turns an agent's change intent into a measured pull request.
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: '>=1.30.0-0'

@@ -1,0 +1,35 @@
+{{- /* Renders nothing. It stops an installation that could not work, or would lose data. */ -}}
+{{- with .Values }}
+{{- if not .image.repository }}
+  {{- fail "set image.repository: no image is published, so build the Dockerfile and push it to your own registry" }}
+{{- end }}
+{{- if not .publicUrl }}
+  {{- fail "set publicUrl to the URL at which GitHub and the CI job reach the app" }}
+{{- end }}
+{{- if not .github.existingSecret }}
+  {{- fail "set github.existingSecret to a Secret with the GitHub App's credentials" }}
+{{- end }}
+{{- if not (or .database.existingSecret .persistence.enabled) }}
+  {{- fail "set database.existingSecret or persistence.enabled: without either, a restart loses the approvals and the audit log" }}
+{{- end }}
+{{- if and .persistence.enabled (gt (int .replicas) 1) }}
+  {{- fail "a volume serves one replica: for several, set database.existingSecret and leave persistence.enabled false" }}
+{{- end }}
+{{- if and .persistence.existingClaim (not .persistence.enabled) }}
+  {{- fail "persistence.existingClaim needs persistence.enabled" }}
+{{- end }}
+{{- if and .clusterAccess.logNamespaces (not .clusterAccess.enabled) }}
+  {{- fail "clusterAccess.logNamespaces needs clusterAccess.enabled" }}
+{{- end }}
+{{- if and .ingress.enabled (trimAll "/" (urlParse .publicUrl).path) }}
+  {{- fail "with ingress.enabled, publicUrl must have no path" }}
+{{- end }}
+{{- range $name, $_ := .settings }}
+  {{- if regexMatch "^(PRIVATE_KEY|WEBHOOK_SECRET|DATABASE_URL|PROVISO_CHART_CREDENTIALS|.*_(TOKEN|SECRET_ACCESS_KEY))$" $name }}
+    {{- fail (printf "settings.%s is a secret: use github.existingSecret, database.existingSecret or settingsFromSecrets" $name) }}
+  {{- end }}
+  {{- if regexMatch "^(APP_ID|PRIVATE_KEY_PATH|HOST|PORT|NODE_EXTRA_CA_CERTS|PROVISO_(PUBLIC_URL|DATA_DIR|IN_CLUSTER|DRAIN_.*))$" $name }}
+    {{- fail (printf "settings.%s is set by the chart, from its other values" $name) }}
+  {{- end }}
+{{- end }}
+{{- end }}
