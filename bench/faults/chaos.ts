@@ -4,7 +4,7 @@ import { progress, type Result, resultOf, type Settings } from './result.ts';
 import { type Ground, type Stage, type StageOptions, startStage, whileUnable } from './stage.ts';
 import { ALL_STORIES, runWorkload } from './workload.ts';
 
-const PROPOSALS_PER_KILL = 10;
+const PROPOSALS_PER_KILL = 12;
 
 /** Everything goes wrong at once: replies, webhooks, processes and the database. */
 export async function chaos(

@@ -138,7 +138,7 @@ export class Proposal {
   async moveBase(): Promise<void> {
     const { checkout, baseHistory } = this.#stage;
     await untilBack(this.#stage);
-    const metadata = { name: this.service, namespace: NAMESPACE };
+    const metadata = { name: `${this.service}-settings`, namespace: NAMESPACE };
     const settings = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { serial: `${this.serial}` } };
     let commit = '';
     await checkout.push(

@@ -87,6 +87,7 @@ export function startStage(ground: Ground, options: StageOptions): Promise<Stage
     await checkout.seed(SERVICES);
 
     const [weather, tally, history] = [{ failureRate: 0, isOut: false }, new Tally(), emptyHistory()];
+    clock.hurryWhen(() => weather.isOut || history.cases.every(({ endedAt }) => endedAt !== undefined));
     const witness = new Witness(history);
     const front = own(
       await startFront({
@@ -95,7 +96,7 @@ export function startStage(ground: Ground, options: StageOptions): Promise<Stage
         tally,
         weather,
         enforcesLimits: options.enforcesLimits,
-        onRequest: clock.stir,
+        onRequest: (isWrite) => clock.stir(isWrite ? undefined : 'slightly'),
         onWrite: (path, reply) => witness.hear(path, reply),
       }),
     );

@@ -8,6 +8,7 @@ import { followClock, real } from './follow.ts';
 const FIRST_JUMPS_MS = [250, 250, 250, 250, 1000, 1000, 2000];
 // A timer fires late by one jump at most, and a queue's heartbeat must not.
 const LONGEST_JUMP_MS = 5000;
+const QUIET_JUMP_MS = 30_000;
 const LOOK_AGAIN_MS = { least: 2, most: 20 };
 
 export interface LabClock {
@@ -16,7 +17,9 @@ export interface LabClock {
   /** Puts a PostgreSQL database on it. Run it once, as a superuser, before anything calls `now()`. */
   sql: string;
   /** Says that something is under way, so that the next jumps are short. */
-  stir: () => void;
+  stir: (how?: 'slightly') => void;
+  /** Allows far longer jumps at times when no deadline is at stake. */
+  hurryWhen: (isQuiet: () => boolean) => void;
   /** No jumps until `work` ends: for a wait on a program whose threads the clock cannot see. */
   hold: <T>(work: Promise<T>) => Promise<T>;
   stop: () => Promise<void>;
@@ -31,7 +34,7 @@ export function startClock(dir: string): LabClock {
   writeFileSync(file, '');
   const afterJump = followClock(file);
   const descendants = new Descendants();
-  const state = { ahead: 0, jumps: 0, holds: 0, stirs: 0, isRunning: true };
+  const state = { ahead: 0, jumps: 0, holds: 0, stirs: 0, isRunning: true, isQuiet: (): boolean => false };
   const isIdle = (): boolean => state.holds === 0 && !descendants.isAnyRunning();
 
   async function run(): Promise<void> {
@@ -42,7 +45,7 @@ export function startClock(dir: string): LabClock {
       // A second look, after this process has taken in whatever the others sent it last.
       await real.sleep(1);
       if (state.stirs !== stirs || !isIdle()) continue;
-      state.ahead += FIRST_JUMPS_MS[state.jumps++] ?? LONGEST_JUMP_MS;
+      state.ahead += FIRST_JUMPS_MS[state.jumps++] ?? (state.isQuiet() ? QUIET_JUMP_MS : LONGEST_JUMP_MS);
       truncateSync(file, state.ahead);
       afterJump();
       looks = 0;
@@ -53,9 +56,10 @@ export function startClock(dir: string): LabClock {
   return {
     env: { LAB_CLOCK: file, NODE_OPTIONS: preloadOption('lab/clock/preload.ts', dir) },
     sql: ['now', 'clock_timestamp', 'statement_timestamp'].map((name) => shifted(name, file)).join(''),
-    stir(): void {
+    hurryWhen: (isQuiet) => void Object.assign(state, { isQuiet }),
+    stir(how): void {
       state.stirs++;
-      state.jumps = 0;
+      state.jumps = how === 'slightly' ? Math.min(state.jumps, FIRST_JUMPS_MS.length - 2) : 0;
     },
     hold<T>(work: Promise<T>): Promise<T> {
       state.holds++;

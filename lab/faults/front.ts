@@ -25,7 +25,7 @@ export interface FrontOptions {
   tally: Tally;
   weather: Weather;
   enforcesLimits: boolean;
-  onRequest: () => void;
+  onRequest: (isWrite: boolean) => void;
   /** Hears the stand-in's own reply to each write, whatever the app is then told. */
   onWrite: (path: string, reply: Reply) => void;
 }
@@ -68,7 +68,7 @@ export function startFront(options: FrontOptions): Promise<Front> {
     };
 
   const serveGit: Handler = (message, response) => {
-    onRequest();
+    onRequest(false);
     return unreliably('Git', message, response, () => forward(github.web, message));
   };
 
@@ -90,7 +90,7 @@ export function startFront(options: FrontOptions): Promise<Front> {
     const serveApi: Handler = async (message, response) => {
       const isWrite = message.method !== 'GET' && !message.path.endsWith('/access_tokens');
       const call = { at: Date.now(), isWrite, isUnchanged: false };
-      onRequest();
+      onRequest(isWrite);
       if (isWrite) {
         tally.add('API writes');
         if (enforcesLimits && call.at - lastWriteAt < SPACING_MS)
