@@ -3,6 +3,7 @@ import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 // The package's index loads every generated API, which takes half a second.
+import { createSecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
@@ -31,7 +32,12 @@ export async function endpointFor(source: KubeconfigSource, context: string | nu
     );
   loaded.set(key, config);
   const options: RequestOptions = {};
-  await config.applyToHTTPSOptions(options).catch((error: unknown) => {
+  const logIn = async (): Promise<void> => {
+    await config.applyToHTTPSOptions(options);
+    // Otherwise each connection would parse the certificates again.
+    Object.assign(options, { secureContext: createSecureContext(options) });
+  };
+  await logIn().catch((error: unknown) => {
     throw new ProvisoError(
       'unavailable',
       `the kubeconfig's login failed: ${clipped(redact(messageOf(error)), 300)}`,

@@ -66,14 +66,25 @@ export async function configText(snapshot: Snapshot): Promise<string> {
 /** The layout of another tree, and the files in which it differs from the base. */
 export async function layoutOf(base: Base, tree: string): Promise<{ layout: Layout; changed: string[] }> {
   const changed = await base.repository.changedPaths(base.commit.tree, tree);
-  const snapshot = new Snapshot(base.repository, tree, { snapshot: base.layout.snapshot, changed });
-  return { layout: base.layout.at(snapshot), changed };
+  return { layout: layoutDiffering(base, tree, changed), changed };
 }
+
+export function layoutDiffering({ repository, layout }: Base, tree: string, changed: string[]): Layout {
+  return layout.at(new Snapshot(repository, tree, { snapshot: layout.snapshot, changed }));
+}
+
+// Asked for each target that a change reaches, and a shared base reaches them all.
+const feedSeveral = new WeakMap<readonly Target[], boolean>();
 
 /** Says why a target's cluster is not known, so that it is never tried against the wrong one. */
 export function clusterAmbiguity(target: Target, all: readonly Target[]): string | undefined {
-  const contexts = new Set(all.map(({ context }) => context));
-  const destinations = new Set(all.flatMap(({ destination }) => destination ?? []));
-  if (target.context !== null || (contexts.size <= 1 && destinations.size <= 1)) return undefined;
+  const differ = (values: unknown[]): boolean => values.some((value) => value !== values[0]);
+  if (target.context !== null) return undefined;
+  const feedsSeveral =
+    feedSeveral.get(all) ??
+    (differ(all.map(({ context }) => context)) ||
+      differ(all.flatMap(({ destination }) => destination ?? [])));
+  feedSeveral.set(all, feedsSeveral);
+  if (!feedsSeveral) return undefined;
   return `the repository feeds several clusters, and target ${quoted(target.name)} has no \`context\` in ${quoted(CONFIG_PATH)}`;
 }

@@ -14,10 +14,10 @@ import { hasStandIn } from '../model/release.ts';
 import { pathsOf, type Target } from '../model/target.ts';
 import { listed, quoted } from '../model/words.ts';
 import { bystandersChanged } from '../render/bystanders.ts';
-import { checkChangeSize } from '../render/change-size.ts';
+import { boundedChange } from '../render/change-size.ts';
 import { describePart, type Layout } from '../render/layout.ts';
 import { compare, type Pair, type PartChange, reach } from '../render/reach.ts';
-import { type Base, layoutOf, seenThrough } from './base.ts';
+import { type Base, layoutDiffering, seenThrough } from './base.ts';
 import { observeAll } from './observe-all.ts';
 import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
@@ -55,12 +55,12 @@ async function measureAt(
       failures: [{ subject: 'The change', reason, remedy: 'Make the change again from the present base.' }],
     });
   }
-  await checkChangeSize(base.layout.snapshot, new Snapshot(base.repository, tree));
-  const { layout, changed } = await layoutOf(base, tree);
-  const reached = await reach(base.layout, layout, changed);
-  const changes = (await Promise.all(reached.map((target) => compare(base.layout, layout, target)))).flat();
-  const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, layout)));
-  const observed = await observeAll(changes, await layout.targets(), access);
+  const changed = await boundedChange(base.layout.snapshot, new Snapshot(base.repository, tree));
+  const layout = layoutDiffering(base, tree, changed);
+  const [{ reached, changes, unrendered, observed }, bystanders] = await Promise.all([
+    effectOnTargets(base.layout, layout, changed, access),
+    bystandersChanged(base.layout, layout, changed),
+  ]);
   const isHeeded = (path: string): boolean => isOwnFile(path) || !matchesAny(layout.config.ignore, path);
   const terraform = await workspacesReached(
     base.layout.snapshot,
@@ -89,7 +89,7 @@ async function measureAt(
         subject: `Target ${quoted(either.name)}`,
         reason: "its controller's definition changes",
       })),
-      ...(await bystandersChanged(base.layout, layout, changed))
+      ...bystanders
         .filter((folder) => isHeeded(`${folder}/kustomization.yaml`))
         .map((folder) => ({
           subject: `The kustomization in ${quoted(folder)}`,
@@ -103,6 +103,25 @@ async function measureAt(
       ),
     ],
   });
+}
+
+interface Effect {
+  reached: Pair<Target>[];
+  changes: PartChange[];
+  unrendered: Awaited<ReturnType<typeof whyUnrendered>>[];
+  observed: ObservedTarget[];
+}
+
+async function effectOnTargets(
+  before: Layout,
+  after: Layout,
+  changed: string[],
+  access: Access,
+): Promise<Effect> {
+  const reached = await reach(before, after, changed);
+  const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
+  const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, after)));
+  return { reached, changes, unrendered, observed: await observeAll(changes, await after.targets(), access) };
 }
 
 /** Only images that the change brings are asked about. */

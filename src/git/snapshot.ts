@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
 import { checkCount, LIMITS } from '../model/limits.ts';
 import { distinct, quoted } from '../model/words.ts';
@@ -92,8 +91,7 @@ export class Snapshot {
   /** What is at this exact path, without following links. */
   async entry(path: string): Promise<Entry | undefined> {
     if (path === '') return { path, type: 'folder', mode: '40000', oid: this.tree };
-    const slash = path.lastIndexOf('/');
-    return (await this.#folder(path.slice(0, Math.max(slash, 0)))).get(path.slice(slash + 1));
+    return (await this.#folder(folderOf(path))).get(path.slice(path.lastIndexOf('/') + 1));
   }
 
   async list(folder: string): Promise<Entry[]> {
@@ -115,8 +113,10 @@ export class Snapshot {
     for (let step = steps.shift(); step !== undefined && current; step = steps.shift()) {
       if (step === '' || step === '.') continue;
       if (step === '..' && current.path === '') throw leaves(path);
-      const next = posix.join(current.path, step);
-      const entry = await this.entry(next === '.' ? '' : next);
+      const entry: Entry | undefined =
+        step === '..'
+          ? await this.entry(folderOf(current.path))
+          : (await this.#folder(current.path)).get(step);
       if (entry?.type !== 'link') {
         current = entry;
         continue;
@@ -200,6 +200,10 @@ export class Snapshot {
     }
     return entries;
   }
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 }
 
 function stepsOf(path: string, subject: string): string[] {

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import { folderOf } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { type Target, targetAt } from '../model/target.ts';
-import { folderOf, Inputs } from './inputs.ts';
+import { Inputs } from './inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from './kustomize/graph.ts';
 import type { Layout } from './layout.ts';
 

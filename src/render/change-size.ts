@@ -2,6 +2,7 @@ import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
 import { inTurns } from '../model/turns.ts';
+import { compareText } from '../model/words.ts';
 import { mostTokensIn, yamlBudget } from '../model/yaml-budget.ts';
 import { yamlDocuments } from '../model/yaml.ts';
 import { MANIFEST } from './documents.ts';
@@ -9,11 +10,16 @@ import { MANIFEST } from './documents.ts';
 const READ_AT_ONCE = 8;
 
 /**
- * Refuses a change that is too large as a whole. A push of a few kilobytes can hold millions of paths, or
- * thousands of files that are each just within their own limits, so this comes before anything lists or reads them.
+ * The paths in which two trees differ, unless the change is too large as a whole. A push of a few kilobytes can hold
+ * millions of paths, or thousands of files that are each just within their own limits, so this comes before all else.
  */
-export async function checkChangeSize(base: Snapshot, head: Snapshot): Promise<void> {
-  const files = await newContent(base, head);
+export async function boundedChange(base: Snapshot, head: Snapshot): Promise<string[]> {
+  const { paths, files } = await differences(base, head);
+  await checkContent(head, files);
+  return paths.toSorted(compareText);
+}
+
+async function checkContent(head: Snapshot, files: Entry[]): Promise<void> {
   const manifests: [path: string, bytes: Buffer][] = [];
   let total = 0;
   for (let start = 0; start < files.length; start += READ_AT_ONCE) {
@@ -46,9 +52,9 @@ async function entriesOf(snapshot: Snapshot, entry: Entry | undefined): Promise<
   return entry?.type === 'folder' ? snapshot.list(entry.path) : [];
 }
 
-/** The files that the head adds or alters. */
-async function newContent(base: Snapshot, head: Snapshot): Promise<Entry[]> {
-  const files: Entry[] = [];
+/** `files` are those that the head adds or alters. */
+async function differences(base: Snapshot, head: Snapshot): Promise<{ paths: string[]; files: Entry[] }> {
+  const [paths, files]: [string[], Entry[]] = [[], []];
   let changed = 0;
   async function compare(oldFolder: Entry | undefined, newFolder: Entry | undefined): Promise<void> {
     const [before, after] = await Promise.all([entriesOf(base, oldFolder), entriesOf(head, newFolder)]);
@@ -59,10 +65,11 @@ async function newContent(base: Snapshot, head: Snapshot): Promise<Entry[]> {
       if (from?.oid === to?.oid && from?.mode === to?.mode) continue;
       checkCount(++changed, LIMITS.changedPaths, 'it touches', 'files and folders');
       checkCount(path.length, LIMITS.pathLength, 'a path in it has', 'characters');
+      if ([from, to].some((entry) => entry && entry.type !== 'folder')) paths.push(path);
       if (to?.type === 'file') files.push(to);
       if (from?.type === 'folder' || to?.type === 'folder') await compare(from, to);
     }
   }
   await compare(await base.entry(''), await head.entry(''));
-  return files;
+  return { paths, files };
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import pLimit from 'p-limit';
-import type { Entry, Snapshot } from '../git/snapshot.ts';
+import { type Entry, folderOf, type Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
 import { compareText, quoted } from '../model/words.ts';
@@ -90,10 +90,11 @@ export class Inputs {
     const files = await Promise.all(
       this.files.values().map(async (entry) => ({ entry, bytes: await read(entry) })),
     );
+    for (const folder of new Set(this.files.keys().map(folderOf)))
+      mkdirSync(join(root, folder), { recursive: true });
     for (const { entry, bytes } of files) {
       await this.#checkAliases(entry, bytes);
       const file = join(root, entry.path);
-      mkdirSync(dirname(file), { recursive: true });
       if (entry.type === 'link') symlinkSync(bytes, file);
       else writeFileSync(file, bytes);
     }
@@ -132,8 +133,4 @@ export function boundedReader(snapshot: Snapshot): Reader {
 
 export function isInside(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);
-}
-
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 }

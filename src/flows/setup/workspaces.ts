@@ -9,10 +9,9 @@ import {
   joined,
 } from '../../edit/hcl/configuration.ts';
 import { attributeOf, entriesOf, HclError, literalOf } from '../../edit/hcl/syntax.ts';
-import type { Entry, Snapshot } from '../../git/snapshot.ts';
+import { type Entry, folderOf, type Snapshot } from '../../git/snapshot.ts';
 import { isProduction } from '../../model/facts.ts';
 import type { Workspace } from '../../model/terraform.ts';
-import { folderOf } from '../../render/inputs.ts';
 import { isAboutContent } from '../terraform/configuration.ts';
 import { hclReader } from '../terraform/parser.ts';
 

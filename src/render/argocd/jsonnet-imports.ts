@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import { folderOf } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { clipped, quoted } from '../../model/words.ts';
-import { folderOf, type Inputs } from '../inputs.ts';
+import type { Inputs } from '../inputs.ts';
 
 const MOST_IMPORTS = 2000;
 const GAP = String.raw`(?:\s|(?://|#)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*`;

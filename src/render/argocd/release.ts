@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch/posix.js';
-import type { Entry } from '../../git/snapshot.ts';
+import { type Entry, folderOf } from '../../git/snapshot.ts';
 import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
 import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
@@ -10,7 +10,7 @@ import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
 import { CHART_FOLDER } from '../helm/template.ts';
-import { folderOf, type Inputs } from '../inputs.ts';
+import type { Inputs } from '../inputs.ts';
 import { buildEnvironment } from './environment.ts';
 import type { SourceSettings } from './settings.ts';
 

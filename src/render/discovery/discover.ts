@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
+import { folderOf } from '../../git/snapshot.ts';
 import type { TargetConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { checkCount, LIMITS } from '../../model/limits.ts';
@@ -10,7 +11,7 @@ import { clusterOf, type Written } from '../catalog.ts';
 import { configuredTargets, withConfiguration } from './configured.ts';
 import { type Declared, declaresTargets, targetsDeclaredBy } from './declarations.ts';
 import { folderTargets } from './folder-targets.ts';
-import { folderOf, type Inputs } from '../inputs.ts';
+import type { Inputs } from '../inputs.ts';
 import type { Surroundings } from '../source.ts';
 import { bootstrapFolders, declaringTemplates } from './starting-points.ts';
 import { withNames } from './target-names.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { Snapshot } from '../../git/snapshot.ts';
+import { folderOf, type Snapshot } from '../../git/snapshot.ts';
 import { type Target, targetAt } from '../../model/target.ts';
 import { distinct } from '../../model/words.ts';
 import { MANIFEST } from '../documents.ts';
-import { folderOf, Inputs, isInside } from '../inputs.ts';
+import { Inputs, isInside } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';
 
 /** Each chart, each kustomization that no other includes, and each folder of manifests, named by its path. */

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { Snapshot } from '../../git/snapshot.ts';
+import { folderOf, type Snapshot } from '../../git/snapshot.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import type { Target } from '../../model/target.ts';
-import { folderOf, type Inputs } from '../inputs.ts';
+import type { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES } from '../kustomize/graph.ts';
 import { folderTargets } from './folder-targets.ts';
 

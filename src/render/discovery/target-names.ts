@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
+import { folderOf } from '../../git/snapshot.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
-import { folderOf } from '../inputs.ts';
 
 /** Each is tried on the names that still clash. */
 const QUALIFIERS: ((target: Target) => string | null | undefined)[] = [

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import type { Snapshot } from '../../git/snapshot.ts';
+import { folderOf, type Snapshot } from '../../git/snapshot.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { readYaml } from '../documents.ts';
-import { folderOf, Inputs } from '../inputs.ts';
+import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES } from './graph.ts';
 
 export interface GeneratedMap {
