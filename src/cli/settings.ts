@@ -38,6 +38,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
     dataDir: resolve(env.PROVISO_DATA_DIR),
     gitCacheBytes: env.PROVISO_GIT_CACHE_MB * 2 ** 20 || Infinity,
     kubeconfig: env.PROVISO_IN_CLUSTER === 'true' ? 'in-cluster' : fromFiles,
+    trustedRepositories: env.PROVISO_TRUSTED_REPOSITORIES,
     cloud: cloudOf(env),
     prometheus:
       env.PROVISO_PROMETHEUS_URL === undefined
@@ -69,7 +70,7 @@ function cloudOf(env: Environment): Settings['cloud'] {
     role: env.PROVISO_CLOUD_ROLE,
     region: env.PROVISO_CLOUD_REGION,
     endpoint: env.PROVISO_CLOUD_ENDPOINT,
-    repositories: env.PROVISO_CLOUD_REPOSITORIES?.toLowerCase().match(/[^\s,]+/g) ?? [],
+    repositories: env.PROVISO_CLOUD_REPOSITORIES ?? [],
   };
 }
 

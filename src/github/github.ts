@@ -62,6 +62,20 @@ export class GitHub {
     fetchMethod: () => this.repositories(),
   });
 
+  readonly #only = new LRUCache<string, { id: number | undefined }>({
+    ...BY_THE_CLOCK,
+    max: 1,
+    ttl: MINUTE,
+    allowStale: true,
+    noDeleteOnFetchRejection: true,
+    fetchMethod: async () => {
+      const { repositories, failures } = await this.#listing.forceFetch('all');
+      if (repositories.length + failures.length > 1) return { id: undefined };
+      if (failures[0]) throw new ProvisoError('unavailable', failures[0].cause, 30);
+      return { id: repositories[0]?.id };
+    },
+  });
+
   constructor(
     probot: Probot,
     apiUrl: string,
@@ -83,11 +97,21 @@ export class GitHub {
   async repoWithId(id: number, lastName: string): Promise<Repo | undefined> {
     const named = await this.repo(lastName);
     if (named?.id === id) return named;
-    const { repositories, failures } = await this.#listing.forceFetch('all');
-    const listed = repositories.find((one) => one.id === id);
-    if (!listed && failures[0]) throw new ProvisoError('unavailable', failures[0].cause, 30);
-    const repo = listed && (await this.repo(listed.fullName));
-    return repo?.id === id ? repo : undefined;
+    for (const forceRefresh of [false, true]) {
+      const { repositories, failures } = await this.#listing.forceFetch('all', { forceRefresh });
+      const listed = repositories.find((one) => one.id === id);
+      if (!listed && failures[0]) throw new ProvisoError('unavailable', failures[0].cause, 30);
+      if (!listed) return undefined;
+      const repo = await this.repo(listed.fullName);
+      if (repo?.id === id) return repo;
+      this.#repos.delete(listed.fullName.toLowerCase());
+    }
+    throw new ProvisoError('unavailable', `${lastName} has only just moved`, 5);
+  }
+
+  /** Whether the app is installed on no other. An old answer is safe: it never names a newcomer. */
+  async isOnly({ id }: Installed): Promise<boolean> {
+    return (await this.#only.forceFetch('id')).id === id;
   }
 
   /** For when a repository has moved, or its token is refused: it is looked up anew. */

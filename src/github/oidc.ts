@@ -46,7 +46,8 @@ export function assertOwnWorkflow(claims: JWTPayload, repo: Repo): void {
   assertClaims(claims, {
     repository_id: String(repo.id),
     ref,
-    workflow_ref: `${repo.fullName}/${WORKFLOW_PATH}@${ref}`,
+    // The id says which repository it is, whatever it was called when the run began.
+    workflow_ref: `${String(claims['repository'])}/${WORKFLOW_PATH}@${ref}`,
     event_name: 'workflow_dispatch',
   });
 }

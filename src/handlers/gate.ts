@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { scrubTexts } from '../flows/agent/observe/scrub.ts';
 import { hostOf, type Session } from '../flows/agent/session.ts';
 import { accessOf, type App, audit } from '../flows/app/app.ts';
-import { authenticate } from '../flows/app/authenticate.ts';
+import { type Address, authenticate } from '../flows/app/authenticate.ts';
 import { noSuchProposal } from '../flows/app/proposal.ts';
 import { takeTurn } from '../flows/app/turns.ts';
 import { ProvisoError } from '../model/errors.ts';
@@ -18,10 +18,15 @@ import type { Reply, Tool } from './tools/tool.ts';
 const addressSchema = z.object({ repository: repositoryName });
 
 /** Who an agent is. Everything that one can call comes through here, whether by HTTP, MCP or an alert. */
-export async function admit(app: App, repository: string, token: string): Promise<Session> {
+export async function admit(app: App, repository: Address, token: string): Promise<Session> {
   const caller = await authenticate(app, repository, token);
   assertNotPaused(caller);
-  return { base: caller.base, agent: caller.agent, access: accessOf(app), hosted: { app, caller } };
+  return {
+    base: caller.base,
+    agent: caller.agent,
+    access: accessOf(app, caller.clone),
+    hosted: { app, caller },
+  };
 }
 
 export function assertNotPaused({ base }: Pick<Session, 'base'>): void {
@@ -82,7 +87,7 @@ async function sessionFor(app: App, token: string, tool: Tool, args: Json): Prom
   const id = stringAt(args, 'id') ?? '';
   const pull = /^[\da-f]+$/.test(id) ? await app.store.pullRequests.get(id) : undefined;
   if (!pull) throw noSuchProposal();
-  return admit(app, pull.repository, token).catch((error: unknown) => {
+  return admit(app, pull, token).catch((error: unknown) => {
     throw error instanceof ProvisoError && error.code === 'unauthorized' ? noSuchProposal() : error;
   });
 }

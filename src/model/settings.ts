@@ -11,6 +11,19 @@ const url = z
   .refine((text) => !/[?#]|^\w+:\/\/[^/]*@/.test(text), 'must have no user, password, query or fragment')
   .transform((text) => text.replace(/\/+$/, ''));
 
+const repositoryGlobs = z
+  .string()
+  .transform((text) =>
+    text
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
+  )
+  .refine(
+    (globs) => globs.length > 0 && globs.every((glob) => /[/*]/.test(glob)),
+    'must be globs of `owner/name`, separated by commas',
+  );
+
 const limitFrom = (least: number): z.ZodType<number, string> =>
   z
     .string()
@@ -49,11 +62,12 @@ export const environmentSchema = z.object({
   PROVISO_GIT_CACHE_MB: limitFrom(1).default(2048),
   KUBECONFIG: z.string().optional(),
   PROVISO_IN_CLUSTER: z.enum(['true', 'false']).default('false'),
+  PROVISO_TRUSTED_REPOSITORIES: repositoryGlobs.optional(),
   PROVISO_CLOUD_ROLE: z
     .string()
     .regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/\S+$/, "must be an IAM role's ARN")
     .optional(),
-  PROVISO_CLOUD_REPOSITORIES: z.string().optional(),
+  PROVISO_CLOUD_REPOSITORIES: repositoryGlobs.optional(),
   PROVISO_CLOUD_REGION: regionSchema.default('us-east-1'),
   PROVISO_CLOUD_ENDPOINT: url.optional(),
   PROVISO_PROMETHEUS_URL: url.optional(),
@@ -140,6 +154,8 @@ export interface Settings {
   dataDir: string;
   gitCacheBytes: number;
   kubeconfig: { files: string } | 'in-cluster' | undefined;
+  /** Undefined trusts a repository only while the app has no other. */
+  trustedRepositories: string[] | undefined;
   cloud: CloudSettings | undefined;
   prometheus: { url: string; token: string | undefined } | undefined;
   jobTimeoutSeconds: number;

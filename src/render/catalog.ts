@@ -12,6 +12,8 @@ export interface Origin {
   defaultBranches: readonly string[];
   /** Set where that is not the repository's default branch, which is what a controller means by `HEAD`. */
   isSideBranch?: boolean | undefined;
+  /** Set where this process's chart credentials are not meant for the repository. */
+  withholdsCredentials?: boolean | undefined;
 }
 
 export interface Written extends Held {

@@ -9,7 +9,7 @@ import type { PartRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
 import { quoted } from '../model/words.ts';
 import type { Origin } from './catalog.ts';
-import { assertTrusted } from './helm/chart-hosts.ts';
+import { assertNeedsNoCredentials, assertTrusted } from './helm/chart-hosts.ts';
 import type { Discovery } from './discovery/discover.ts';
 import type { Held } from './documents.ts';
 import { fluxController } from './flux/kustomization.ts';
@@ -177,7 +177,9 @@ export class Layout {
     if (source.inputs.problem) throw source.inputs.problem;
     const context = this.contextFor(part);
     const capabilities = source.releases.length > 0 ? await context.capabilities() : undefined;
-    const key = `${contentOf(part)} ${capabilities ? digestOf(capabilities) : ''}`;
+    // What one repository may fetch, another may not.
+    const { urls, withholdsCredentials } = this.ground.origin;
+    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(part)} ${capabilities ? digestOf(capabilities) : ''}`;
     const refusal = overLimit.get(key);
     if (refusal) throw refusal;
     try {
@@ -191,10 +193,13 @@ export class Layout {
   }
 
   contextFor({ target }: Part): BuildContext {
-    const { capabilitiesFor, config, trusted } = this.ground;
+    const { capabilitiesFor, config, origin, trusted } = this.ground;
     return {
       capabilities: async () => capabilitiesFor?.(target),
-      assertTrusted: (url) => assertTrusted(url, config.chartHosts, trusted),
+      assertTrusted: async (url) => {
+        if (origin.withholdsCredentials) await assertNeedsNoCredentials(url);
+        await assertTrusted(url, config.chartHosts, trusted);
+      },
     };
   }
 }

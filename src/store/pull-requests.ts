@@ -103,7 +103,7 @@ export class PullRequests {
     return ids.parse(await this.#database.query(sql, [wanted]));
   }
 
-  /** The others that are open and change any of these objects, the oldest first. */
+  /** The others that are open and change any of these objects, the oldest first. `asking` is part of their intent's JSON. */
   async overlapping(
     { id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>,
     touches: string[],
@@ -111,12 +111,14 @@ export class PullRequests {
       most = null,
       after = null,
       before = null,
-    }: Partial<{ most: number | null; after: Date | null; before: Date | null }> = {},
+      asking = '',
+    }: Partial<{ most: number | null; after: Date | null; before: Date | null; asking: string }> = {},
   ): Promise<{ id: string; number: number | null }[]> {
     const sql = `select id, number from proviso.pull_requests
                  where repository_id = $1 and not is_finished and id <> $2 and touches && $3::text[]
-                 and created_at between coalesce($5, created_at) and coalesce($6, created_at) order by created_at limit $4`;
-    const rows = await this.#database.query(sql, [repositoryId, id, touches, most, after, before]);
+                 and created_at between coalesce($5, created_at) and coalesce($6, created_at)
+                 and ($7 = '' or strpos(proposal::text, $7) > 0) order by created_at limit $4`;
+    const rows = await this.#database.query(sql, [repositoryId, id, touches, most, after, before, asking]);
     return z.array(pullRequestSchema.pick({ id: true, number: true })).parse(rows);
   }
 

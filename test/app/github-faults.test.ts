@@ -2,7 +2,7 @@ import nock from 'nock';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { jobOf, passingResult } from '../support/ci.ts';
-import { eventually } from '../support/github.ts';
+import { eventually, failOnce } from '../support/github.ts';
 
 let lab, app, person;
 beforeAll(async () => ({ app, person } = lab = await startAppWithoutCluster()));
@@ -19,22 +19,6 @@ const FAULTS = {
   },
 };
 
-/** Fails the next such request. All others go through to the stand-in. */
-function failOnce(method, path, { status, headers = {}, takesEffect = false }: any) {
-  return nock(lab.github.api, { allowUnmocked: true })
-    .intercept(path, method)
-    .reply(async (request) => {
-      if (takesEffect) {
-        const kept = ['authorization', 'x-github-api-version'].map((name) => [
-          name,
-          request.headers.get(name) ?? '',
-        ]);
-        await fetch(request.url, { method, headers: Object.fromEntries(kept), body: await request.text() });
-      }
-      return [status, { message: 'Try later' }, headers];
-    });
-}
-
 const WRITES = [
   ['POST', /\/pulls$/],
   ['POST', /\/comments$/],
@@ -47,7 +31,7 @@ const WRITES = [
 test.each(Object.keys(FAULTS))('%s on every write causes no duplicate', async (fault) => {
   const { runs } = lab.github.actions;
   const [pullsBefore, runsBefore] = [(await person.pulls()).length, runs.length];
-  const faults = WRITES.map(([method, path]) => failOnce(method, path, FAULTS[fault]));
+  const faults = WRITES.map(([method, path]) => failOnce(lab.github, method, path, FAULTS[fault]));
 
   const accepted = await app.propose(scalePayments(4), fault);
   expect([accepted.status, accepted.body.pullRequest]).toEqual([202, null]);
@@ -69,11 +53,28 @@ test.each(Object.keys(FAULTS))('%s on every write causes no duplicate', async (f
 });
 
 test('while GitHub is away the answer is 503, and nothing is accepted', async () => {
-  const cold = await lab.startReplica();
   const branches = person.branches();
-  failOnce('GET', /\/installation$/, FAULTS['a 502']);
-  const reply = await cold.propose(scalePayments(4), 'away');
+  nock(lab.github.web)
+    .persist()
+    .post(/git-upload-pack$/)
+    .reply(502);
+  const reply = await app.propose(scalePayments(4), 'away');
   expect([reply.status, reply.headers.has('retry-after')]).toEqual([503, true]);
   expect(person.branches()).toEqual(branches);
-  expect((await cold.propose(scalePayments(4), 'away')).status).toBe(201);
+  nock.cleanAll();
+  expect((await app.propose(scalePayments(4), 'away')).status).toBe(201);
+});
+
+test('a read that fails once is repeated at once, and an unchanged read is answered 304', async () => {
+  const { requests } = lab.github;
+  const from = requests.length;
+  failOnce(lab.github, 'GET', /\/pulls\?head=/, FAULTS['a 502']);
+  nock(lab.github.web, { allowUnmocked: true })
+    .post(/git-upload-pack$/)
+    .reply(502);
+  const { status, body } = await app.propose(scalePayments(5));
+  expect([status, nock.pendingMocks()]).toEqual([201, []]);
+  const { number } = body.pullRequest;
+  await person.call(`POST /issues/${number}/comments`, { body: '/proviso help' });
+  await eventually(() => expect(requests.slice(from).filter((one) => one.status === 304)).not.toEqual([]));
 });

@@ -19,22 +19,38 @@ async function freePort() {
   return port;
 }
 
+const PEOPLE_AND_RULES = {
+  users: { approver: 'write', 'second-approver': 'write', reader: 'read' },
+  requiredCheck: 'proviso',
+} as const;
+
+async function seeded(github, dir) {
+  const seed = await seedRepository(dir, github.publicCloneUrl);
+  workTree(seed.dir).git('remote', 'add', 'origin', github.publicCloneUrl);
+  await workTree(seed.dir).transfer('push', github.cloneUrl, 'main');
+  return seed;
+}
+
+/** The same files in another repository of the same app, with an agent of the same name and its own token. */
+export async function addRepository(lab, repository) {
+  const github = await lab.github.addRepository({ repository, ...PEOPLE_AND_RULES });
+  const seed = await seeded(github, join(lab.dir, `seed-${github.repositoryId}`));
+  return {
+    github,
+    seed,
+    person: asPerson(github),
+    app: { ...lab.app, ...agentOf(lab.app.url, seed.agentToken, repository) },
+  };
+}
+
 /** The app in this process, where nock can reach it, with the stand-in and no cluster. Runs stay queued. */
 export function startAppWithoutCluster(env = {}) {
   return assemble(async (own) => {
     const dir = ownTempFolder(own, 'proviso-app-');
-    const users = { approver: 'write', 'second-approver': 'write', reader: 'read' } as const;
     const github = own(
-      await startGitHub({
-        dir: join(dir, 'github'),
-        repository: REPOSITORY,
-        users,
-        requiredCheck: 'proviso',
-      }),
+      await startGitHub({ dir: join(dir, 'github'), repository: REPOSITORY, ...PEOPLE_AND_RULES }),
     );
-    const seed = await seedRepository(join(dir, 'seed'), github.publicCloneUrl);
-    workTree(seed.dir).git('remote', 'add', 'origin', github.publicCloneUrl);
-    await workTree(seed.dir).transfer('push', github.cloneUrl, 'main');
+    const seed = await seeded(github, join(dir, 'seed'));
     const logged: string[] = [];
 
     async function startReplica(more = {}) {
@@ -67,7 +83,7 @@ export function startAppWithoutCluster(env = {}) {
   });
 }
 
-export function agentOf(url, agentToken) {
+export function agentOf(url, agentToken, repository = REPOSITORY) {
   async function send(route, body?, headers = {}) {
     const [method, path] = route.split(' ');
     const response = await fetch(url + path, {
@@ -78,8 +94,9 @@ export function agentOf(url, agentToken) {
     return { status: response.status, headers: response.headers, body: await response.json() };
   }
   const propose = (intent, key?) =>
-    send('POST /v1/proposals', { repository: REPOSITORY, ...intent }, key ? { 'idempotency-key': key } : {});
-  return { send, propose };
+    send('POST /v1/proposals', { repository, ...intent }, key ? { 'idempotency-key': key } : {});
+  const preview = (intent) => send('POST /v1/previews', { repository, ...intent });
+  return { send, propose, preview };
 }
 
 export const scalePayments = (replicas, more = {}) => ({

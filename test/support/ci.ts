@@ -32,3 +32,13 @@ export async function nextJob(lab, app, cause) {
   });
   return { ...job, result };
 }
+
+/** Proposes, and plays the CI job until the check passes. */
+export async function passedProposal(lab, app, intent, key?) {
+  const job = await nextJob(lab, app, () => app.propose(intent, key));
+  await job.post('result', passingResult(job.result.body.report));
+  const { id } = job.result.body;
+  const { number } = (await app.send(`GET /v1/proposals/${id}`)).body.pullRequest;
+  await lab.person.checkBecomes(number, 'success');
+  return { id, number };
+}

@@ -1,3 +1,4 @@
+import nock from 'nock';
 import { vi } from 'vitest';
 import { tempDir, workTree } from './repo.ts';
 
@@ -54,4 +55,20 @@ export function asPerson(github, user = 'approver') {
       return sha;
     },
   };
+}
+
+/** Fails the next such request. All others go through to the stand-in. */
+export function failOnce(github, method, path, { status, headers = {}, takesEffect = false }: any) {
+  return nock(github.api, { allowUnmocked: true })
+    .intercept(path, method)
+    .reply(async (request) => {
+      if (takesEffect) {
+        const kept = ['authorization', 'x-github-api-version'].map((name) => [
+          name,
+          request.headers.get(name) ?? '',
+        ]);
+        await fetch(request.url, { method, headers: Object.fromEntries(kept), body: await request.text() });
+      }
+      return [status, { message: 'Try later' }, headers];
+    });
 }

@@ -7,12 +7,15 @@ import type { Commit } from '../../git/repository.ts';
 import type { Budget } from '../../github/budget.ts';
 import type { GitHub, Repo } from '../../github/github.ts';
 import type { RunVerifier } from '../../github/oidc.ts';
+import { configuredCredentials } from '../../helm/credentials.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { ProvisoError } from '../../model/errors.ts';
+import { matchesAny } from '../../model/globs.ts';
 import type { JobSubject } from '../../model/job.ts';
 import type { RecentChange } from '../../model/recent.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Metrics } from '../../process/metrics.ts';
+import type { Origin } from '../../render/catalog.ts';
 import type { Store } from '../../store/store.ts';
 import type { Counts } from './counts.ts';
 
@@ -36,10 +39,13 @@ export interface Clone {
   repo: Repo;
   mirror: Mirror;
   tip: Commit;
-  origin: JobSubject['origin'];
+  origin: JobSubject['origin'] & Pick<Origin, 'withholdsCredentials'>;
+  /** Whether it may use the app's own cluster access, Prometheus and chart credentials. */
+  mayUseAccess: boolean;
 }
 
-export async function freshClone({ github, mirrors }: App, repo: Repo): Promise<Clone> {
+export async function freshClone(app: App, repo: Repo): Promise<Clone> {
+  const { github, mirrors } = app;
   const mirror = await mirrors.open(repo.id, repo.remote);
   const head = await mirror.head().catch((error: unknown) => {
     if (error instanceof RemoteRefusal) github.forget(repo);
@@ -50,12 +56,21 @@ export async function freshClone({ github, mirrors }: App, repo: Repo): Promise<
     github.forget(repo);
     throw new ProvisoError('unavailable', `the default branch of ${repo.fullName} has just changed`, 1);
   }
-  return {
-    repo,
-    mirror,
-    tip: head.tip,
-    origin: { urls: [repo.fullName], defaultBranches: [repo.defaultBranch] },
+  const mayUseAccess = await isTrusted(app, repo);
+  const origin = {
+    urls: [repo.fullName],
+    defaultBranches: [repo.defaultBranch],
+    withholdsCredentials: !mayUseAccess,
   };
+  return { repo, mirror, tip: head.tip, origin, mayUseAccess };
+}
+
+/** A repository's configuration can grant its own agents anything, so only the app's settings can keep it out. */
+async function isTrusted({ settings, github }: App, repo: Repo): Promise<boolean> {
+  const { trustedRepositories: globs } = settings;
+  if (!settings.kubeconfig && !settings.prometheus && Object.keys(configuredCredentials()).length === 0)
+    return true;
+  return globs ? matchesAny(globs, repo.fullName.toLowerCase()) : github.isOnly(repo);
 }
 
 /** The repository that a record belongs to, whatever it is called by now. */
@@ -67,8 +82,8 @@ export function repoOf(
 }
 
 /** The app reads a cluster at most. Dry-runs need write verbs, and those belong to the CI job. */
-export function accessOf({ settings }: App): Access {
-  return settings.kubeconfig ? clusterAccess('live', settings.kubeconfig) : OFFLINE;
+export function accessOf({ settings }: App, { mayUseAccess }: Clone): Access {
+  return settings.kubeconfig && mayUseAccess ? clusterAccess('live', settings.kubeconfig) : OFFLINE;
 }
 
 /** Each entry also goes to the JSON log, where its hash would show a later change to the store. */

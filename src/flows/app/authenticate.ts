@@ -7,13 +7,16 @@ import { attempt, ProvisoError } from '../../model/errors.ts';
 import { retried } from '../../process/retry.ts';
 import { type Base, configText, openBase } from '../base.ts';
 import { agentByOidc } from './agent-oidc.ts';
-import { type App, type Clone, freshClone } from './app.ts';
+import { type App, type Clone, freshClone, repoOf } from './app.ts';
 
 export interface Caller {
   clone: Clone;
   base: Base;
   agent: AgentConfig;
 }
+
+/** A repository's name, or a record that belongs to it. */
+export type Address = string | Parameters<typeof repoOf>[1];
 
 /** The same for every cause, so that it does not tell a stranger which repositories exist. */
 export function notAnAgent(): ProvisoError {
@@ -24,15 +27,15 @@ export function notAnAgent(): ProvisoError {
 }
 
 /** Finds the agent in the configuration of the default branch as it is now, so a revoked token stops at once. */
-export function authenticate(app: App, repository: string, token: string): Promise<Caller> {
+export function authenticate(app: App, repository: Address, token: string): Promise<Caller> {
   return retried(
     () => callerOf(app, repository, token),
     (error) => error instanceof DamagedCopy || error instanceof RemoteRefusal,
   );
 }
 
-async function callerOf(app: App, repository: string, token: string): Promise<Caller> {
-  const repo = await app.github.repo(repository);
+async function callerOf(app: App, repository: Address, token: string): Promise<Caller> {
+  const repo = await (typeof repository === 'string' ? app.github.repo(repository) : repoOf(app, repository));
   if (!repo) throw notAnAgent();
   const clone = await freshClone(app, repo);
   const digest = createHash('sha256').update(token).digest();

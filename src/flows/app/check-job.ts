@@ -62,11 +62,11 @@ export async function renewed(visit: Visit, wanted: Wanted, job: CheckJob): Prom
   };
 }
 
-async function read({ app, repo }: Visit, { base, head, isTrusted }: Wanted): Promise<Facts> {
+async function read({ app, repo, clone }: Visit, { base, head, isTrusted }: Wanted): Promise<Facts> {
   return measure(
     base,
     await commitFrom(base.repository, repo.remote, head),
-    isTrusted ? accessOf(app) : OFFLINE,
+    isTrusted ? accessOf(app, clone) : OFFLINE,
   );
 }
 

@@ -137,9 +137,10 @@ export async function follow(app: App, repo: Repo, pull: PullRequest, outcome: O
   if (merged instanceof ProvisoError) throw merged;
   const environments = pull.report?.facts.targets.map(({ environment }) => environment) ?? [];
   const policy = policyFor(merged.layout.config.policy, environments);
-  const canRead = app.settings.kubeconfig !== undefined;
+  const access = accessOf(app, clone);
+  const canRead = access.basis !== 'git';
   const progress = await (canRead
-    ? progressOf(merged, repo.remote, outcome.prediction, accessOf(app))
+    ? progressOf(merged, repo.remote, outcome.prediction, access)
     : throughJob(app, clone, merged, pull, outcome));
   if (!progress) return;
 

@@ -26,7 +26,7 @@ export type Submission = { refused: Report } | { id: string; isRepeat: boolean }
 export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
   return draft(base, intent, {
     scope: agent,
-    access: accessOf(app),
+    access: accessOf(app, clone),
     recent: await recentIn(app, clone.repo.id),
   });
 }
@@ -160,7 +160,10 @@ async function openTwin(
     JSON.stringify(
       report?.facts.objects.map((object) => [placeOf(object), object.fields, object.omittedFields]),
     );
-  for (const other of await pullRequests.overlapping({ id, repositoryId: repo.id }, touchesOf(facts))) {
+  const asking = JSON.stringify(intent.changes);
+  for (const other of await pullRequests.overlapping({ id, repositoryId: repo.id }, touchesOf(facts), {
+    asking,
+  })) {
     const pull = await pullRequests.get(other.id);
     if (
       !pull?.proposal ||

@@ -22,3 +22,13 @@ export async function assertTrusted(url: string, listed: readonly string[], base
     `its chart is at ${quoted(host)}, which the base does not use and \`chartHosts\` does not list`,
   );
 }
+
+/** Before any cache is asked, since that may hold what was fetched with them for another repository. */
+export async function assertNeedsNoCredentials(url: string): Promise<void> {
+  const host = URL.parse(url)?.host;
+  if (!host || !(await import('../../helm/credentials.ts')).credentialsFor(url)) return;
+  throw new ProvisoError(
+    'chart-unavailable',
+    `its chart is at ${quoted(host)}, and the app's credentials for that are only for \`PROVISO_TRUSTED_REPOSITORIES\``,
+  );
+}

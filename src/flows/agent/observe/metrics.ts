@@ -158,12 +158,13 @@ function valuesFor(
 }
 
 async function askPrometheus(session: Session, route: string, query: Record<string, string>): Promise<Json> {
-  const { prometheus } = hostOf(session).app.settings;
+  const { app, caller } = hostOf(session);
+  const prometheus = caller.clone.mayUseAccess ? app.settings.prometheus : undefined;
   if (!prometheus)
     throw new Refusal(
       'facts-unavailable',
-      'The app knows no Prometheus.',
-      'Ask a person to set `PROVISO_PROMETHEUS_URL`.',
+      'The app knows no Prometheus for this repository.',
+      'Ask a person to set `PROVISO_PROMETHEUS_URL` and, with several repositories, `PROVISO_TRUSTED_REPOSITORIES`.',
     );
   const search = new URLSearchParams({ ...query, timeout: `${TIMEOUT_SECONDS}s` }).toString();
   const chunks: Uint8Array[] = [];

@@ -76,7 +76,7 @@ export async function openView(session: Session, { namespace, target }: Place): 
       throw new Refusal(
         'facts-unavailable',
         'Proviso runs without access to a cluster here.',
-        'Ask a person to give it a read-only kubeconfig.',
+        'Ask a person to give it a read-only kubeconfig and, with several repositories, to set `PROVISO_TRUSTED_REPOSITORIES`.',
       );
     return access.open(first.context);
   };
