@@ -1,0 +1,114 @@
+import { existsSync, globSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { Mirrors } from '../../src/git/mirrors.ts';
+import { remoteRefs } from '../../src/git/remote-refs.ts';
+import { addRepository, scalePayments, startAppWithoutCluster } from '../support/app.ts';
+import { tempDir, workTree } from '../support/repo.ts';
+
+let lab, remote;
+beforeAll(async () => {
+  lab = await startAppWithoutCluster();
+  remote = { url: lab.github.publicCloneUrl, token: lab.github.userTokens.approver };
+});
+afterEach(() => void vi.useRealTimers());
+afterAll(() => lab?.stop());
+
+const copyOf = ({ repositoryId }) => join(lab.app.settings.dataDir, 'git', `${repositoryId}.git`);
+const filesIn = (dir, pattern = '**') =>
+  globSync(pattern, { cwd: dir })
+    .map((name) => join(dir, name))
+    .filter((path) => statSync(path).isFile());
+const rethrow = (error) => {
+  throw error;
+};
+
+test('the very next request sees a push to the default branch', async () => {
+  const { app, person } = await addRepository(lab, 'acme/fresh');
+  lab.github.webhooks.hold();
+  await app.preview(scalePayments(3));
+  const tip = await person.push('main', { 'NOTES.md': 'More.\n' });
+  expect((await app.preview(scalePayments(3))).body.report.base).toBe(tip);
+  await person.push('main', { '.github/proviso.yml': '' });
+  expect((await app.preview(scalePayments(3))).status).toBe(401);
+  await lab.github.webhooks.release();
+});
+
+test("Git's own server understands the question for refs", async () => {
+  const tip = workTree(lab.github.gitDir).git('rev-parse', 'main');
+  // The stand-in answers only the two usual questions itself.
+  expect(await remoteRefs(remote, 'HEA')).toEqual(
+    new Map([['HEAD', { sha: tip, target: 'refs/heads/main' }]]),
+  );
+  expect(await remoteRefs(remote, 'HEAD')).toEqual(await remoteRefs(remote, 'HEA'));
+  expect([...(await remoteRefs(remote, 'refs/heads/m')).keys()]).toEqual(['refs/heads/main']);
+  expect((await remoteRefs(remote, 'refs/heads/none')).size).toBe(0);
+});
+
+test('no token is on disk after fetches and pushes', async () => {
+  expect((await lab.app.propose(scalePayments(3))).status).toBe(201);
+  const texts = filesIn(copyOf(lab.github)).map((path) => readFileSync(path, 'latin1'));
+  expect(texts.length).toBeGreaterThan(5);
+  const inHeader = Buffer.from('x-access-token:').toString('base64');
+  expect(texts.filter((text) => new RegExp(`ghs_|x-access-token|${inHeader}`).test(text))).toEqual([]);
+});
+
+const overwrite = (pattern, bytes) => (dir) => {
+  for (const path of filesIn(dir, pattern)) {
+    const old = readFileSync(path);
+    rmSync(path);
+    writeFileSync(path, bytes(old));
+  }
+};
+const DAMAGE = {
+  'a deleted folder': (dir) => rmSync(dir, { recursive: true }),
+  'missing objects': (dir) => filesIn(dir, 'objects/pack/*').forEach((path) => rmSync(path)),
+  'corrupt objects': overwrite('objects/pack/*.pack', (old) =>
+    old.fill(0x55, old.length >> 2, old.length - 20),
+  ),
+  'an empty configuration and ref': overwrite('{config,refs/tip}', () => '\0\0\0'),
+  'a lock that nobody holds': (dir) => writeFileSync(join(dir, 'refs/tip.lock'), ''),
+};
+
+test.each(Object.keys(DAMAGE).entries().toArray())('the app gets over damage %i: %s', async (index, kind) => {
+  const { app, person, github } = await addRepository(lab, `acme/damaged-${index}`);
+  await app.preview(scalePayments(3));
+  DAMAGE[kind](copyOf(github));
+  const base = await person.push('main', { 'NOTES.md': 'More.\n' });
+  const first = await app.propose(scalePayments(4), 'key');
+  const { status, body } = first.status === 503 ? await app.propose(scalePayments(4), 'key') : first;
+  expect([status, body.report?.base, body.report?.facts.affectedPods]).toEqual([201, base, 2]);
+});
+
+test('what a killed Git left behind is removed at the next start, and the rest is kept', async () => {
+  const dir = tempDir();
+  const before = await new Mirrors(dir, Infinity, rethrow).open(1, remote);
+  await before.head();
+  const left = ['config.lock', 'refs/tip.lock', 'objects/pack/tmp_pack_a1b2c3'].map((name) =>
+    join(dir, '1.git', name),
+  );
+  for (const path of left) writeFileSync(path, '');
+  const after = await new Mirrors(dir, Infinity, rethrow).open(1, remote);
+  expect(left.filter(existsSync)).toEqual([]);
+  expect((await after.repository.findCommit('refs/tip'))?.sha).toBe(lab.seed.head);
+});
+
+test('over its size the cache drops the copies that were idle longest, and never one in use', async () => {
+  const dir = tempDir();
+  const mirrors = new Mirrors(dir, 2.5 * 2 ** 20, rethrow);
+  const copies = () => globSync('*', { cwd: dir }).toSorted();
+  for (const id of [1, 2, 3, 4]) {
+    vi.setSystemTime(Date.now() + 1000);
+    await mirrors.open(id, remote);
+    mkdirSync(join(dir, `${id}.git/bulk`));
+    writeFileSync(join(dir, `${id}.git/bulk/bytes`), Buffer.alloc(2 ** 20, 1));
+  }
+  await mirrors.tidy();
+  expect(copies()).toHaveLength(4);
+  vi.setSystemTime(Date.now() + 4 * 60_000);
+  await mirrors.open(1, remote);
+  vi.setSystemTime(Date.now() + 12 * 60_000);
+  await mirrors.tidy();
+  expect(copies()).toEqual(['1.git', '4.git']);
+  expect((await (await mirrors.open(2, remote)).head())?.tip.sha).toBe(lab.seed.head);
+});
