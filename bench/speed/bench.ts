@@ -9,6 +9,7 @@ import { OBJECTS_PER_SERVICE, type Service, servicesFrom } from './manifests.ts'
 import {
   checkOut,
   type Controller,
+  DECLARATION,
   type Files,
   inShop,
   makeRepository,
@@ -92,6 +93,7 @@ export class Bench {
     });
     await checkOut(dir, 'main');
     await deploy(this.cluster, join(dir, SHOP), namespace, controller);
+    if (controller === 'Flux') await this.cluster.kubectl(['apply', '-f', join(dir, DECLARATION)]);
     return { dir, namespace, services, files };
   }
 }

@@ -53,9 +53,11 @@ export async function deploy(
   return { objects: objects.length, first: deployments[0] };
 }
 
-/** `flux diff` looks for its Kustomization in the cluster, even when it is given the file. */
+/** `flux diff` reads its Kustomization from the cluster. */
 export async function installFluxKinds(cluster: LabCluster, dir: string): Promise<void> {
   const all = await runCommand('flux', ['install', '--export', '--components=kustomize-controller'], { dir });
   const definitions = all.split(/^---\n/m).filter((text) => /^kind: CustomResourceDefinition$/m.test(text));
   await cluster.kubectl(['apply', '--server-side', '-f', '-'], definitions.join('---\n'));
+  await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await cluster.kubectl(['create', 'namespace', 'flux-system']);
 }

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Report } from '../../src/model/report.ts';
 import type { Bench } from './bench.ts';
-import { DECLARATION } from './repositories.ts';
 
 /** Each gives the objects that it finds changed in the work tree, as `Kind/namespace/name`. */
 export async function kubectlDiff(
@@ -19,7 +18,7 @@ export async function kubectlDiff(
 }
 
 export async function fluxDiff(bench: Bench, dir: string, folder: string, name: string): Promise<string[]> {
-  const args = ['diff', 'kustomization', name, '--path', folder, '--kustomization-file', DECLARATION];
+  const args = ['diff', 'kustomization', name, '--path', folder];
   const { status, stdout, output } = await bench.run('flux', [...args, '--progress-bar=false'], dir);
   if (status !== 1) throw new Error(`flux diff found no change: ${output}`);
   return stdout.match(/(?<=► )\S+(?= drifted)/g) ?? [];
