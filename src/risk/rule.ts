@@ -35,6 +35,8 @@ export interface Finding {
 export interface Rule {
   name: string;
   kind: 'boundary' | 'broken' | 'limit' | 'asks';
+  /** Why it exists, for `/proviso explain`. */
+  purpose: string;
   check(judged: Case): Finding[];
 }
 

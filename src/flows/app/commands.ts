@@ -4,7 +4,7 @@ import { commandList, type CommandName, COMMANDS, isCommandName, usageOf } from 
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import type { ActionErrand } from '../../model/ticket.ts';
 import { clipped, listed, nearest, quoted } from '../../model/words.ts';
-import { EXPLANATIONS } from '../../risk/explanations.ts';
+import { RULES } from '../../risk/judge.ts';
 import type { CommandEvent } from '../../store/events.ts';
 import { plansToApply } from './apply.ts';
 import { rebase, revert, revise } from './change-commands.ts';
@@ -133,7 +133,8 @@ async function help(): Promise<string[]> {
 
 async function explain({ pull, config }: Visit, { rest }: CommandEvent): Promise<string[]> {
   const purposes = new Map([
-    ...Object.entries(EXPLANATIONS),
+    ...RULES.map(({ name, purpose }) => [name, purpose] as const),
+    ['rejected', 'An approver said no.'],
     ...config.policy.rules.map(
       ({ name, when }) => [name, `It is the team's own, and fails when ${quoted(when)}`] as const,
     ),

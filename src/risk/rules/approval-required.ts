@@ -6,6 +6,7 @@ const MOST_GAPS = 3;
 export const approvalRequired: Rule = {
   name: 'approval-required',
   kind: 'asks',
+  purpose: 'L3 needs one approval and L4 two. So does anything that Proviso could not tell.',
   check({ facts, level, levelCauses, policy }) {
     const causes = facts.unknown.slice(0, MOST_GAPS).map(({ subject, reason }) => `${subject}: ${reason}.`);
     if (facts.unknown.length > MOST_GAPS)

@@ -7,6 +7,7 @@ import { sizeRemedy } from './change-window.ts';
 export const autoscalerConflict: Rule = {
   name: 'autoscaler-conflict',
   kind: 'limit',
+  purpose: 'Each sync would reset the count, and the autoscaler would move it back.',
   check: (judged) =>
     judged.facts.workloads.flatMap((workload) => {
       const { autoscaler, replicas } = workload;

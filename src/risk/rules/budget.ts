@@ -6,6 +6,7 @@ import { sizeRemedy } from './change-window.ts';
 export const budget: Rule = {
   name: 'budget',
   kind: 'limit',
+  purpose: 'The estimated monthly cost of one change is limited.',
   check(judged) {
     const { actor, facts, policy } = judged;
     const [added, limit] = [facts.cost.monthlyDelta ?? 0, policy.maxMonthlyCostDelta ?? Infinity];

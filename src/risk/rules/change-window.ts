@@ -7,6 +7,7 @@ import { crossNamespace } from './cross-namespace.ts';
 export const changeWindow: Rule = {
   name: 'change-window',
   kind: 'limit',
+  purpose: "The team's calendar says that this is a bad time.",
   check({ actor, facts }) {
     const { timing, workloads } = facts;
     // Adding pods is what a peak calls for.

@@ -6,6 +6,7 @@ import type { Rule } from '../rule.ts';
 export const clusterScoped: Rule = {
   name: 'cluster-scoped',
   kind: 'boundary',
+  purpose: 'An object outside any namespace can affect all of them.',
   check({ facts, policy }) {
     const objects = facts.objects.filter(
       ({ kind, namespace }) => namespace === null && !matchesAny(policy.clusterKinds, kind),

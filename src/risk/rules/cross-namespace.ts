@@ -5,6 +5,7 @@ import type { Rule } from '../rule.ts';
 export const crossNamespace: Rule = {
   name: 'cross-namespace',
   kind: 'limit',
+  purpose: 'A change to several namespaces reaches several teams, and cannot be undone for one alone.',
   check({ actor, facts: { scope }, policy }) {
     if (!scope.crossNamespace || !policy.denyCrossNamespace) return [];
     const message = `It reaches ${scope.namespaces.length} namespaces, ${listed(scope.namespaces.map(quoted))}; \`policy.denyCrossNamespace\` allows 1.`;

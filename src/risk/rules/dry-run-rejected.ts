@@ -5,6 +5,8 @@ import type { Rule } from '../rule.ts';
 export const dryRunRejected: Rule = {
   name: 'dry-run-rejected',
   kind: 'broken',
+  purpose:
+    'The API server refused the very request that the controller will send, so the sync would fail after the merge.',
   check: ({ facts }) => [
     ...facts.objects
       .filter(({ dryRun }) => dryRun === 'rejected')

@@ -5,6 +5,7 @@ import type { Case, Finding, Rule } from '../rule.ts';
 export const factsUnavailable: Rule = {
   name: 'facts-unavailable',
   kind: 'broken',
+  purpose: 'What could not be measured never passes.',
   check: (judged) => [
     ...judged.facts.unavailable.map(({ subject, reason, remedy }) => ({
       message: `${subject}: ${reason.replace(/\.?$/, '.')}`,

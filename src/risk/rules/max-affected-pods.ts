@@ -7,6 +7,7 @@ import { sizeRemedy } from './change-window.ts';
 export const maxAffectedPods: Rule = {
   name: 'max-affected-pods',
   kind: 'limit',
+  purpose: 'Replacing two pods and replacing sixty are the same sentence and a different decision.',
   check(judged) {
     const { actor, facts, policy } = judged;
     // Pods that could not be counted do not excuse those that were.

@@ -9,6 +9,7 @@ const REMEDIES = {
 export const missingReference: Rule = {
   name: 'missing-reference',
   kind: 'broken',
+  purpose: 'A pod that needs something that does not exist never starts.',
   check: ({ facts }) =>
     facts.obstacles.flatMap((obstacle) =>
       obstacle.type === 'reference' || obstacle.type === 'image'

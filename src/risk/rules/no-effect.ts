@@ -3,6 +3,7 @@ import type { Rule } from '../rule.ts';
 export const noEffect: Rule = {
   name: 'no-effect',
   kind: 'broken',
+  purpose: 'A commit that changes nothing that is deployed would only look like a fix.',
   check({ facts, request, refusal }) {
     const wasMeasured = facts.affectedPods !== null;
     const isEmpty =

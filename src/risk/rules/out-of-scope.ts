@@ -6,6 +6,8 @@ import { type Case, type Finding, namespacesOf, type Rule } from '../rule.ts';
 export const outOfScope: Rule = {
   name: 'out-of-scope',
   kind: 'boundary',
+  purpose:
+    'An agent may do only what its entry in the configuration lists, and nobody may leave the allowed namespaces unasked.',
   check(judged) {
     const { actor, facts, policy } = judged;
     const findings = outside(

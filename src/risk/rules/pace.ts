@@ -8,6 +8,8 @@ import { sizeRemedy } from './change-window.ts';
 export const pace: Rule = {
   name: 'pace',
   kind: 'limit',
+  purpose:
+    'Small steps on one workload add up, so a limit cannot be passed by splitting a change. An undo does not count.',
   check: (judged) =>
     judged.facts.workloads.flatMap((workload) => {
       const { facts, policy, actor } = judged;

@@ -5,6 +5,8 @@ import { namespacesOf, type Rule } from '../rule.ts';
 export const protectedNamespace: Rule = {
   name: 'protected-namespace',
   kind: 'boundary',
+  purpose:
+    'The cluster and its controllers live in these namespaces, so a mistake there can take away the means to repair it.',
   check: (judged) =>
     namespacesOf(judged)
       .filter((namespace) => matchesAny(judged.policy.namespaces.protect, namespace))

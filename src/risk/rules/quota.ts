@@ -6,6 +6,7 @@ import { allowsASize } from './change-window.ts';
 export const quota: Rule = {
   name: 'quota',
   kind: 'broken',
+  purpose: 'The server accepts a workload whose pods it will refuse, and the rollout then stalls in silence.',
   check(judged) {
     const { facts, policy } = judged;
     return facts.obstacles.flatMap((obstacle) => {

@@ -7,6 +7,7 @@ import { sizeRemedy } from './change-window.ts';
 export const scaleToZero: Rule = {
   name: 'scale-to-zero',
   kind: 'limit',
+  purpose: 'No pods is an outage, however the change is worded.',
   check(judged) {
     const { actor, facts, policy } = judged;
     return facts.workloads.flatMap((workload) => {

@@ -7,6 +7,7 @@ import { sizeRemedy } from './change-window.ts';
 export const singleton: Rule = {
   name: 'singleton',
   kind: 'limit',
+  purpose: 'With one pod there is nothing to fall back on while it is replaced.',
   check(judged) {
     const { actor, facts, policy } = judged;
     return facts.workloads.flatMap((workload) => {
