@@ -3,10 +3,10 @@ import { carriesOnly, isHeldBy } from '../model/carrier.ts';
 import { type AgentConfig, isGuardedPath } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { diffFields, type FieldChange } from '../model/field-diff.ts';
-import { matchesAny } from '../model/globs.ts';
 import { mapStrings } from '../model/json-edit.ts';
 import type { Json } from '../model/json.ts';
 import { describeObject, isKubeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
+import { isReachable, type ScopePart } from '../model/reachable.ts';
 import { looksEncrypted } from '../model/redact.ts';
 import { hasStandIn, isReleaseObject, releaseObject } from '../model/release.ts';
 import type { PartRef } from '../model/source.ts';
@@ -67,10 +67,10 @@ export async function sideEffects(
   wishes: readonly Wish[],
   scope: AgentConfig | null,
 ): Promise<string[]> {
+  const reaches = (part: ScopePart, name: string | null): boolean =>
+    !scope || name === null || isReachable(scope, layout.config.policy, part, name);
   const mayName = ({ target }: Part, namespace: string | null = null): boolean =>
-    !scope ||
-    (matchesAny(scope.targets, target.name) &&
-      (namespace === null || matchesAny(scope.namespaces, namespace)));
+    reaches('targets', target.name) && reaches('namespaces', namespace);
   const paths = editedPaths(layout, next);
   const reached = await reach(layout, next, paths);
   const compared = (await Promise.all(reached.map((target) => compare(layout, next, target)))).flat();

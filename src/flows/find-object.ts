@@ -1,8 +1,8 @@
 import type { ObjectChoice, ReleaseChoice, Subject } from '../intent/action.ts';
 import type { AgentConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
-import { matchesAny } from '../model/globs.ts';
 import { type KubeObject, pathName, refOf, withoutHash } from '../model/object.ts';
+import { isReachable } from '../model/reachable.ts';
 import { isReleaseObject, releaseObject } from '../model/release.ts';
 import type { Target } from '../model/target.ts';
 import { Refusal } from '../model/verdict.ts';
@@ -227,7 +227,7 @@ export class Finder {
   }
 
   #isVisible({ name }: Target): boolean {
-    return this.#scope === null || matchesAny(this.#scope.targets, name);
+    return isReachable(this.#scope, this.#layout.config.policy, 'targets', name);
   }
 
   #outsideScope(what: string): Refusal {

@@ -82,8 +82,7 @@ export async function runTool(tool: Tool, args: Json, session: Session): Promise
 
 /** A proposal's id names its repository. One that is not the agent's looks as if it did not exist. */
 async function sessionFor(app: App, token: string, tool: Tool, args: Json): Promise<Session> {
-  if (!tool.name.endsWith('_proposal'))
-    return admit(app, validate(addressSchema, args, 'bad-intent').repository, token);
+  if (!tool.isAboutProposal) return admit(app, validate(addressSchema, args, 'bad-intent').repository, token);
   const id = stringAt(args, 'id') ?? '';
   const pull = /^[\da-f]+$/.test(id) ? await app.store.pullRequests.get(id) : undefined;
   if (!pull) throw noSuchProposal();

@@ -111,6 +111,7 @@ export const getProposal = defineTool({
   class: 'observe',
   risk: 'low',
   isUnaudited: true,
+  isAboutProposal: true,
   input: byId,
   output: proposalSchema,
   run: async ({ id }, session) => ok(proposalOf(await ownProposal(hostOf(session), id))),
@@ -121,6 +122,7 @@ export const withdrawProposal = defineTool({
   description: "Closes one of this agent's proposals, and deletes its branch.",
   class: 'change',
   risk: 'low',
+  isAboutProposal: true,
   input: byId,
   output: proposalSchema,
   async run({ id }, session) {

@@ -14,6 +14,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   class: 'observe' | 'plan' | 'change';
   /** Without one, it counts as high. */
   risk?: 'low' | 'medium' | 'high';
+  /** Its input has a proposal's `id`, which names the repository. */
+  isAboutProposal?: true;
   /** For what leaves no trace but the JSON log, or has audit entries of its own. */
   isUnaudited?: true;
   /** Keys of the input that may hold a secret, and are kept out of the audit log. */
