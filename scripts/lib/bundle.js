@@ -56,8 +56,8 @@ export async function buildBundle() {
 
 /** A package that is left out is loaded with the first module that imports it or, if seldom used, at its first use. */
 function leavePackagesOut(build) {
-  build.onResolve({ filter: /^[^./]|^\.\/gen\/index\.js$/ }, ({ path, importer, kind }) => {
-    if (kind === 'require-resolve') return { path, external: true };
+  build.onResolve({ filter: /^[^./]|^\.\/gen\/index\.js$/ }, ({ path, importer, kind, namespace }) => {
+    if (kind === 'require-resolve' || namespace === 'on-use') return { path, external: true };
     if (kind === 'entry-point' || isBuiltin(path) || BUNDLED.test(path)) return undefined;
     // Its reader of kubeconfigs imports every generated API, a second HTTP client and each kind of login.
     if (/@kubernetes[/\\]client-node/.test(importer))
