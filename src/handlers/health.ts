@@ -16,16 +16,8 @@ export function healthRoutes(
 ): Hono {
   let lastReason: string | undefined;
   async function whyUnready(): Promise<string | undefined> {
-    let cause: string | undefined;
-    const reason =
-      trouble() ??
-      (await within(STORE_SECONDS, store.ping()).then(
-        () => undefined,
-        (error: unknown) => {
-          cause = messageOf(error);
-          return 'the store does not answer';
-        },
-      ));
+    const cause = await within(STORE_SECONDS, store.ping()).then(() => undefined, messageOf);
+    const reason = cause === undefined ? trouble() : 'the store does not answer';
     if (reason !== lastReason)
       log[reason ? 'warn' : 'info']({ reason, cause }, reason ? 'not ready' : 'ready');
     lastReason = reason;

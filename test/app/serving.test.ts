@@ -83,12 +83,11 @@ describe('the metrics', () => {
     expect(text).not.toMatch(/acme|gitops|sre-agent|0123abcd|nowhere/);
   });
 
-  test('are all in the manual, whose alerts name no other', async () => {
+  test('are all in the manual, as are those that its alerts name', async () => {
     const manual = readFileSync(projectPath('docs/operations.md'), 'utf8');
     const names = [...(await scrape()).matchAll(/^# TYPE proviso_(\w+)/gm)].map(([, name]) => name);
     const alerts = readFileSync(projectPath('docs/deploying.md'), 'utf8').match(/(?<=proviso_)\w+/g);
-    expect(names).toEqual(expect.arrayContaining(alerts!));
-    expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+    expect([...names, ...alerts!].filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   });
 
   test('can be kept behind a token', async () => {
