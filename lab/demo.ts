@@ -7,7 +7,7 @@ import { finalAnswer, propose, type Answer } from './agent.ts';
 import { exitQuietlyOnSignal, wasInterrupted } from './process/lifetime.ts';
 import { assemble } from './process/parts.ts';
 import { PROPOSALS } from './proposals.ts';
-import { type Copy, firstProposal } from './seed/copy.ts';
+import type { Copy } from './seed/copy.ts';
 import { WHAT_IS_REAL } from './status-panel.ts';
 import { startWorld, type World } from './world.ts';
 
@@ -73,7 +73,7 @@ ${WHAT_IS_REAL} Ctrl-C stops it all.`);
 }
 
 async function showFirstCard(world: World, copy: Copy): Promise<void> {
-  const proposal = firstProposal(copy);
+  const { proposal } = copy;
   print(
     `The copy has ${count(copy.targets.length, 'target')}. The cluster now runs ${copy.chosen.target.name}; --target chooses another.`,
   );

@@ -77,7 +77,7 @@ export async function startSeededGitHub(
   const github = own(
     await startGitHub({
       dir: join(dir, 'github'),
-      repository: REPOSITORY,
+      repository: copy?.name ?? REPOSITORY,
       users: { approver: 'write', 'second-approver': 'write', reader: 'read' },
       requiredCheck: 'proviso',
       statusPanel,

@@ -6,15 +6,20 @@ import { survey, type SurveyedTarget } from '../../src/flows/setup/survey.ts';
 import { LOCAL_ACTION, workflowFile } from '../../src/flows/setup/workflow.ts';
 import { writeMissing } from '../../src/flows/setup/write.ts';
 import { Repository } from '../../src/git/repository.ts';
-import { ProvisoError } from '../../src/model/errors.ts';
-import { numberAt } from '../../src/model/json.ts';
-import { groupKindOf, type KubeObject, refOf } from '../../src/model/object.ts';
-import { listed, nearest, quoted } from '../../src/model/words.ts';
+import {
+  groupKindOf,
+  groupVersionOf,
+  isCustomResource,
+  type KubeObject,
+  refOf,
+} from '../../src/model/object.ts';
+import { slugOf } from '../../src/model/proposal.ts';
+import { distinct, plural } from '../../src/model/words.ts';
 import type { LabCluster } from '../cluster.ts';
 import { ALL_DEPLOYMENTS, type Deployment, isRolledOut } from '../kubernetes/deployments.ts';
 import { runCommand } from '../process/command.ts';
-import type { DemoProposal } from '../proposals.ts';
 import { waitFor } from '../wait.ts';
+import { findFirstChange, type FirstChange } from './first-change.ts';
 import type { Seed } from './repository.ts';
 
 /** A user's own repository, in place of the demo's. */
@@ -24,11 +29,10 @@ export interface CopyOptions {
   target?: string | undefined;
 }
 
-export interface Copy extends Seed {
+export interface Copy extends Seed, FirstChange {
+  /** The original's `owner/name`, by which its controllers know it. */
+  name: string | undefined;
   targets: SurveyedTarget[];
-  /** The one that the cluster is given, and the Deployment in it that the agent scales. */
-  chosen: SurveyedTarget;
-  deployment: KubeObject;
 }
 
 type Git = (args: string[], stdin?: string) => Promise<string>;
@@ -44,6 +48,7 @@ export async function copyRepository(
 ): Promise<Copy> {
   const original = new Repository(resolve(source));
   const { sha } = await original.commit('HEAD');
+  const name = (await original.remoteUrls()).map(slugOf).find((slug) => /^\w[\w-]*\/\w[\w.-]*$/.test(slug));
   const git: Git = async (args, stdin) =>
     (await runCommand('git', [...COMMITTER, ...args], { dir: home, cwd: dir, stdin })).trimEnd();
   await runCommand('git', ['clone', '--quiet', '--no-checkout', '--', await original.workTree(), dir], {
@@ -56,10 +61,9 @@ export async function copyRepository(
   const { layout } = await localBase({ repo: dir, base: 'HEAD' });
   const found = await survey(layout);
   const namespaces = unprotectedNamespaces(found);
-  const choice = choose(found.targets, namespaces, target);
   // Every target goes to the lab's one cluster. A stranger's Terraform is not run.
   const targets = [
-    ...layout.config.targets.filter(({ name }) => name !== '*'),
+    ...layout.config.targets.filter((entry) => entry.name !== '*'),
     { name: '*', context: 'lab' },
   ];
   const config = configFile({ agent: 'sre-agent', isSolo: false, targets, workspaces: [], namespaces });
@@ -77,7 +81,8 @@ export async function copyRepository(
     head: await git(['rev-parse', 'HEAD']),
     agentToken: config.token,
     targets: found.targets,
-    ...choice,
+    name,
+    ...(await findFirstChange(found.targets, namespaces, target, { dir: home, cwd: dir })),
   };
 }
 
@@ -93,56 +98,19 @@ async function wholeCommit(git: Git, sha: string): Promise<string> {
   return git(['commit-tree', '-m', 'Copy the repository', await git(['write-tree'])]);
 }
 
-function choose(
-  targets: SurveyedTarget[],
-  namespaces: string[],
-  wanted: string | undefined,
-): Pick<Copy, 'chosen' | 'deployment'> {
-  const isScaledByHand = (object: KubeObject, { objects }: SurveyedTarget): boolean =>
-    !objects.some(
-      ({ kind, spec }) =>
-        /^(?:HorizontalPodAutoscaler|ScaledObject)$/.test(kind) &&
-        JSON.stringify(spec).includes(`"${refOf(object).name}"`),
-    );
-  const choices = targets.flatMap((chosen) =>
-    chosen.objects
-      .filter(
-        (object) =>
-          groupKindOf(object) === 'apps/Deployment' &&
-          namespaces.includes(refOf(object).namespace ?? '') &&
-          isScaledByHand(object, chosen),
-      )
-      .map((deployment) => ({ chosen, deployment })),
-  );
-  // A target within one namespace is an application, and not the cluster's plumbing.
-  const choice = choices
-    .filter(({ chosen }) => wanted === undefined || chosen.target.name === wanted)
-    .toSorted((a, b) => a.chosen.namespaces.length - b.chosen.namespaces.length)[0];
-  if (choice) return choice;
-  const fit = nearest(
-    wanted ?? '',
-    choices.map(({ chosen }) => chosen.target.name),
-    10,
-  ).map(quoted);
-  const [failure] = targets.flatMap(({ failures }) => failures);
-  const lack = 'a Deployment to scale, outside the protected namespaces and with no autoscaler';
-  throw new ProvisoError(
-    'bad-usage',
-    fit.length > 0
-      ? `${quoted(wanted ?? '')} is not a target with ${lack}; try ${listed(fit, 10, 'or')}`
-      : `none of this repository's ${targets.length} targets renders ${lack}${failure ? `. ${failure}` : ''}`,
-  );
-}
-
 /** Applies the chosen target, without what is for the whole cluster: a webhook with no pods behind it would stop the lab. */
-export async function loadCluster(cluster: LabCluster, { chosen, deployment }: Copy): Promise<void> {
+export async function loadCluster(cluster: LabCluster, { chosen, object }: Copy): Promise<void> {
   const apply = (items: object[]): Promise<string> =>
     cluster.kubectl(['apply', '--filename=-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
   await apply(chosen.namespaces.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })));
-  // kubectl carries on past kinds that the lab does not serve. Only the Deployment is a must.
-  await apply(chosen.objects.filter((object) => refOf(object).namespace !== null)).catch(() =>
-    apply([deployment]),
-  );
+  const objects = chosen.objects.filter((one) => refOf(one).namespace !== null);
+  const definitions = definitionsFor(objects);
+  if (definitions.length > 0) {
+    await apply(definitions);
+    await cluster.kubectl(['wait', 'customresourcedefinitions', '--all', '--for=condition=Established']);
+  }
+  // kubectl carries on past what the server rejects. Only the object that will change is a must.
+  await apply(objects).catch(() => apply([object]));
   const isReady = async (): Promise<boolean> =>
     (await cluster.api.get<{ items: Deployment[] }>(ALL_DEPLOYMENTS)).items.every(isRolledOut);
   // Pods that need what the lab lacks never start, and the card says so.
@@ -150,21 +118,29 @@ export async function loadCluster(cluster: LabCluster, { chosen, deployment }: C
   await waitFor('the Deployments to roll out', async () => Date.now() > giveUpAt || isReady());
 }
 
-export function firstProposal({ chosen, deployment }: Copy): DemoProposal {
-  const { namespace, name } = refOf(deployment);
-  const replicas = (numberAt(deployment, 'spec', 'replicas') ?? 1) + 1;
-  return {
-    title: `Scale ${namespace}/${name} to ${replicas}`,
-    rationale: 'A first proposal, to see its card.',
-    changes: [
-      {
-        action: 'k8s.scale',
-        target: chosen.target.name,
-        kind: 'Deployment',
-        namespace: namespace ?? '',
-        name,
-        replicas,
+/** A definition for each kind that Kubernetes lacks, such as Flux's. It takes any content. */
+function definitionsFor(objects: KubeObject[]): object[] {
+  const custom = objects.filter(
+    (object) => isCustomResource(object) || object.apiVersion.startsWith('gateway.'),
+  );
+  return [...Map.groupBy(custom, groupKindOf)].map(([groupKind, same]) => {
+    const [group, kind = ''] = groupKind.split('/');
+    const names = { kind, plural: plural(kind).toLowerCase() };
+    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    const versions = distinct(same.map(({ apiVersion }) => groupVersionOf(apiVersion).version));
+    return {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: {
+        name: `${names.plural}.${group}`,
+        annotations: { 'api-approved.kubernetes.io': 'unapproved, a stand-in' },
       },
-    ],
-  };
+      spec: {
+        group,
+        names,
+        scope: 'Namespaced',
+        versions: versions.map((name, index) => ({ name, served: true, storage: index === 0, schema })),
+      },
+    };
+  });
 }

@@ -1,58 +1,36 @@
-import { createPrivateKey } from 'node:crypto';
 import type { Octokit } from '@octokit/rest';
-import { SignJWT } from 'jose';
+import { pino } from 'pino';
 import type { Settings } from '../model/settings.ts';
-import { Clients } from './client.ts';
-import { ignoring } from './faults.ts';
-import type { Repo } from './github.ts';
+import { Clients, patiently } from './client.ts';
+import { GitHub, type Repo } from './github.ts';
+import { probotFor } from './probot.ts';
 
 export interface Grants {
   permissions: Record<string, string | undefined>;
   events: string[];
 }
 
-export type InspectedRepo = Pick<Repo, 'api' | 'at' | 'appId' | 'botLogin' | 'defaultBranch' | 'remote'>;
-
 export interface Inspection {
   /** What the app asks for. */
   app: Grants;
   /** What the repository's owner has accepted. Undefined where the app is not installed, or is suspended. */
-  installed: (Grants & { repo: InspectedRepo }) | undefined;
+  installed: (Grants & { repo: Repo }) | undefined;
 }
 
-/** A client for a command, which has no store in which to keep a budget. */
+/** A client for a person's own token. */
 export function plainClient(apiUrl: string, token: string): Octokit {
   return new Clients(apiUrl).open('', token, (_call, send) => send());
 }
 
 /** Looks at an installation with the app's own eyes. */
-export async function inspect(
-  { appId, privateKey, apiUrl }: Pick<Settings, 'appId' | 'privateKey' | 'apiUrl'>,
-  at: Repo['at'],
-): Promise<Inspection> {
-  const jwt = await new SignJWT()
-    .setProtectedHeader({ alg: 'RS256' })
-    .setIssuer(`${appId}`)
-    .setIssuedAt('-1m')
-    .setExpirationTime('5m')
-    .sign(createPrivateKey(privateKey));
-  const { apps } = plainClient(apiUrl, jwt);
-  const registered = (await apps.getAuthenticated()).data;
+export async function inspect(settings: Settings, at: Repo['at']): Promise<Inspection> {
+  const probot = await probotFor(settings, pino({ level: 'silent' }));
+  const { apps } = (await probot.auth()).rest;
+  const registered = (await patiently((request) => apps.getAuthenticated({ request }))).data;
   const app = { permissions: registered?.permissions ?? {}, events: registered?.events ?? [] };
-  const installation = (await apps.getRepoInstallation(at).catch(ignoring(404)))?.data;
-  if (!installation || installation.suspended_at) return { app, installed: undefined };
-  const { token } = (
-    await apps.createInstallationAccessToken({ installation_id: installation.id, repositories: [at.repo] })
-  ).data;
-  const api = plainClient(apiUrl, token);
-  const { default_branch: defaultBranch, clone_url: url } = (await api.repos.get(at)).data;
-  const repo = {
-    api,
-    at,
-    appId,
-    botLogin: `${installation.app_slug}[bot]`,
-    defaultBranch,
-    remote: { url, token },
-  };
-  return { app, installed: { permissions: installation.permissions, events: installation.events, repo } };
+  const repo = await new GitHub(probot, settings.apiUrl).repo(`${at.owner}/${at.repo}`);
+  if (!repo) return { app, installed: undefined };
+  const { permissions, events } = (await patiently((request) => apps.getRepoInstallation({ ...at, request })))
+    .data;
+  return { app, installed: { permissions, events, repo } };
 }

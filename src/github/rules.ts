@@ -4,8 +4,6 @@ import { CHECK_NAME } from '../model/check.ts';
 import { ignoring } from './faults.ts';
 import type { Repo } from './github.ts';
 
-type Reader = Pick<Repo, 'api' | 'at' | 'appId'>;
-
 const KEPT_MILLISECONDS = 5 * 60_000;
 
 const recentlyRead = new LRUCache<string, BranchRules, { repo: Repo; branch: string }>({
@@ -35,11 +33,11 @@ export async function requiresSignedCommits(repo: Repo, branch: string): Promise
 }
 
 /** The rulesets and the classic protection of a branch, as far as the app may see them. */
-export async function readBranchRules(repo: Reader, branch: string): Promise<BranchRules> {
+export async function readBranchRules(repo: Repo, branch: string): Promise<BranchRules> {
   return (await Promise.all([rulesetsOf(repo, branch), classicProtectionOf(repo, branch)])).flat();
 }
 
-async function rulesetsOf({ api, at }: Reader, branch: string): Promise<RuleSource[]> {
+async function rulesetsOf({ api, at }: Repo, branch: string): Promise<RuleSource[]> {
   // 403 is the answer for a private repository on a plan without rulesets.
   const all =
     (await api
@@ -72,7 +70,7 @@ async function rulesetsOf({ api, at }: Reader, branch: string): Promise<RuleSour
   return Promise.all(sources);
 }
 
-async function classicProtectionOf({ api, at, appId }: Reader, branch: string): Promise<RuleSource[]> {
+async function classicProtectionOf({ api, at, appId }: Repo, branch: string): Promise<RuleSource[]> {
   // `protected` is also true under a ruleset alone.
   const summary = (await api.repos.getBranch({ ...at, branch }).catch(ignoring(404)))?.data.protection;
   if (!summary?.enabled) return [];

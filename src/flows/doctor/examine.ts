@@ -105,6 +105,8 @@ function onGitHub(github: Subject['github'], config: Config, kinds: string[]): P
 }
 
 async function inClusters(found: Survey | ProvisoError, kubeconfig: KubeconfigSource): Promise<Finding[]> {
+  // Terraform alone needs no cluster.
+  if ('targets' in found && found.targets.length + found.notFollowed.length === 0) return [];
   const targets = found instanceof ProvisoError ? [] : found.targets;
   const all = targets.map(({ target }) => target);
   const placed = targets.filter(({ target }) => !clusterAmbiguity(target, all));

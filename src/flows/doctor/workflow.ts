@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../git/snapshot.ts';
 import { ignoring } from '../../github/faults.ts';
-import type { InspectedRepo } from '../../github/inspection.ts';
+import type { Repo } from '../../github/github.ts';
 import type { Gap } from '../../model/branch-rules.ts';
 import { WORKFLOW_FILE, WORKFLOW_PATH } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
@@ -106,7 +106,7 @@ async function jobGaps(snapshot: Snapshot, workflow: Json | undefined, kind: str
 }
 
 /** Only a run shows that the runner, the variable, the secret and the network are right. */
-export async function lastRunGaps({ api, at, defaultBranch, botLogin }: InspectedRepo): Promise<Gap[]> {
+export async function lastRunGaps({ api, at, defaultBranch, botLogin }: Repo): Promise<Gap[]> {
   const workflow = { ...at, workflow_id: WORKFLOW_FILE };
   const state = (await api.actions.getWorkflow(workflow).catch(ignoring(404)))?.data.state;
   if (state !== 'active') {
