@@ -8,7 +8,8 @@ import type { Database } from './database.ts';
 
 // Its fdatasync never reaches the file layer. A short log makes for a quick start after a crash.
 const SETTINGS = ['fsync=on', 'wal_sync_method=fsync', 'max_wal_size=64MB', 'min_wal_size=32MB'];
-const OTHER_RELEASE = /incompatible with server/;
+// A control file full of noise is called incompatible too, for its PG_CONTROL_VERSION.
+const OTHER_RELEASE = /incompatible with server(?!.*PG_CONTROL_VERSION)/;
 const OUT_OF_ROOM = /out of memory|cannot allocate|no space left/i;
 
 // Large values are kept apart from their rows and are not read, so this is quick however long the history.
@@ -67,7 +68,7 @@ async function locked(dataDir: string, open: (dir: string) => Promise<PGlite>): 
 }
 
 async function start(dir: string): Promise<PGlite> {
-  const [{ PGlite }, { SyncedFiles, sync, syncTree }] = await Promise.all([
+  const [{ PGlite }, { SyncedFiles, syncTree }] = await Promise.all([
     import('@electric-sql/pglite'),
     import('./synced-files.ts'),
   ]);
@@ -81,11 +82,15 @@ async function start(dir: string): Promise<PGlite> {
 
   const files = new SyncedFiles(dir);
   let lastWords: string | undefined;
+  let isOpen = false;
   const pglite = new PGlite({
     fs: files,
     startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])],
     onStderr: (line) => {
-      lastWords ??= /(?:FATAL|PANIC):\s*(.*)/.exec(line)?.[1];
+      const [, level, words] = /(FATAL|PANIC|DETAIL):\s*(.*)/.exec(line) ?? [];
+      if (level === 'PANIC' && isOpen) crash(words);
+      if (level === 'DETAIL') lastWords &&= `${lastWords}: ${words}`;
+      else lastWords = words ?? lastWords;
       return true;
     },
   });
@@ -103,9 +108,13 @@ async function start(dir: string): Promise<PGlite> {
       );
     throw !isNew && (isCorrupt || lastWords) && !OUT_OF_ROOM.test(why) ? damaged(why) : new Error(why);
   }
-  if (isNew) {
-    syncTree(dir);
-    sync(join(dir, '..'));
-  }
+  if (isNew) await syncTree(dir);
+  isOpen = true;
   return pglite;
+}
+
+/** After a panic, such as a failed write to its log, PGlite would carry on. Only crash recovery makes the store sound. */
+function crash(cause: string | undefined): never {
+  process.stderr.write(`proviso: the embedded store failed, and recovers at the next start: ${cause}\n`);
+  process.exit(1);
 }

@@ -1,6 +1,8 @@
 import { closeSync, fsyncSync, openSync, readdirSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
+import pLimit from 'p-limit';
 
 /** The part of Emscripten's file layer that its types leave out. */
 interface NodeFiles {
@@ -42,7 +44,7 @@ export class SyncedFiles extends NodeFS {
   }
 }
 
-export function sync(path: string): void {
+function sync(path: string): void {
   const descriptor = openSync(path, 'r');
   try {
     fsyncSync(descriptor);
@@ -51,6 +53,13 @@ export function sync(path: string): void {
   }
 }
 
-export function syncTree(dir: string): void {
-  for (const name of ['', ...readdirSync(dir, { recursive: true, encoding: 'utf8' })]) sync(join(dir, name));
+/** PGlite copies a new store into place without syncing it. Many at once share the file system's commits. */
+export async function syncTree(dir: string): Promise<void> {
+  await pLimit(32).map(
+    ['..', '.', ...readdirSync(dir, { recursive: true, encoding: 'utf8' })],
+    async (name) => {
+      const file = await open(join(dir, name));
+      await file.sync().finally(() => file.close());
+    },
+  );
 }

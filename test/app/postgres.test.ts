@@ -1,10 +1,11 @@
 import { Client } from 'pg';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { startPostgres } from '../../lab/postgres.ts';
 import { MIGRATIONS } from '../../src/store/migrations.ts';
 import { openStore } from '../../src/store/store.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
+import { eventually } from '../support/github.ts';
 import { tempDir } from '../support/repo.ts';
 
 let postgres;
@@ -60,6 +61,114 @@ test('two replicas make one pull request of one key, and either finishes it', as
   } finally {
     await lab.stop();
   }
+});
+
+const record = (id, more = {}) => ({ id, repositoryId: 1, repository: 'a/b', branch: id, ...more });
+const by = (agent) => ({ proposal: { agent } });
+
+/** A store with nothing in it, which is closed after the test. */
+async function emptyStore() {
+  await sql('drop schema if exists proviso, pgboss cascade');
+  const store = await open();
+  onTestFinished(() => store.close());
+  return store;
+}
+
+test('passes go first, then verdicts, and a quiet agent goes before the backlog of a busy one', async () => {
+  const { pullRequests, queue } = await emptyStore();
+  const flood = Array.from({ length: 20 }, (_, index) => record(`flood ${index}`, by('busy')));
+  const late = [
+    record('quiet', by('quiet')),
+    record('verdict', { number: 1 }),
+    record('pass', { number: 2 }),
+  ];
+  for (const one of [...flood, ...late]) {
+    await pullRequests.add(one);
+    await queue.now(one.id);
+  }
+  await pullRequests.update('pass', { mayPass: true });
+  await queue.now('pass');
+  const order = await sql('select singleton_key as id from pgboss.job order by priority desc, created_on');
+  const ids = flood.map(({ id }) => id);
+  expect(order.map(({ id }) => id)).toEqual([
+    'pass',
+    'verdict',
+    ...ids.slice(0, 4),
+    'quiet',
+    ...ids.slice(4),
+  ]);
+});
+
+test('a line calls nobody while it is held, and then its lanes in turn', async () => {
+  const { pullRequests, waiting } = await emptyStore();
+  for (const [index, id] of ['a1', 'a2', 'a3', 'b1', 'b2'].entries()) {
+    await pullRequests.add(record(id));
+    await waiting.join(id, { line: 'line', lane: id[0] }, new Date(index));
+  }
+  await waiting.holdUntil('line', new Date(Date.now() + 60_000));
+  expect([await waiting.call(), await waiting.isBehindOthers('new', 'line')]).toEqual([[], true]);
+  await waiting.holdUntil('line', new Date(0));
+  const called: string[] = [];
+  for (let [id] = await waiting.call(); id; [id] = await waiting.call()) {
+    called.push(id);
+    await waiting.leave(id);
+  }
+  expect(called).toEqual(['a1', 'b1', 'a2', 'b2', 'a3']);
+});
+
+test('a run that was taken for dead can write no more', async () => {
+  const { pullRequests } = await emptyStore();
+  await pullRequests.add(record('one'));
+  const [old, next] = [await pullRequests.begin('one'), await pullRequests.begin('one')];
+  await expect(pullRequests.update('one', { mayPass: true }, old!.turn)).rejects.toThrow('taken over');
+  await pullRequests.update('one', { number: 1 }, next!.turn);
+  expect(await pullRequests.get('one')).toMatchObject({ number: 1, mayPass: false });
+});
+
+test('pruning keeps what is open, what is recent, every record and every applied plan', async () => {
+  const { pullRequests, events, planIds, rates, firings, ...store } = await emptyStore();
+  for (const id of ['open', 'recent', 'old']) {
+    await pullRequests.add(record(id, { isFinished: id !== 'open' }));
+    await events.add(id, 'push', { type: 'push', login: 'ann' });
+    for (const job of [`${id} applied`, `${id} unused`]) {
+      await sql(
+        `insert into proviso.jobs (id, pull_request_id, slot, subject) values ('${job}', '${id}', '', '{}')`,
+      );
+      const planId = await planIds.issue(job, '', new Date());
+      if (job.endsWith('applied')) await planIds.use(planId.id);
+    }
+    const at = new Date(id === 'recent' ? Date.now() : 0);
+    await sql(`update proviso.pull_requests set visited_at = '${at.toISOString()}' where id = '${id}'`);
+    await rates.take(1, id, at, 1);
+    await firings.answer({ repositoryId: 1, key: id, alert: '' }, id, []);
+    await firings.resolve({ repositoryId: 1, key: id, alert: '' }, at);
+  }
+  await store.prune();
+  const left = async (column, table) =>
+    (await sql(`select ${column} as name from proviso.${table} order by 1`)).map(({ name }) => name).join();
+  expect(await left('id', 'pull_requests')).toBe('old,open,recent');
+  expect(await left('id', 'jobs')).toBe('old applied,open applied,open unused,recent applied,recent unused');
+  expect([await left('pull_request_id', 'events'), await left('key', 'firings')]).toEqual([
+    'open,recent',
+    'open,recent',
+  ]);
+  expect(await left('agent', 'rates')).toBe('recent');
+});
+
+test('workers and their notifications outlive a restart of the database', async () => {
+  const { pullRequests, queue } = await emptyStore();
+  await pullRequests.add(record('one'));
+  await queue.work(
+    async () => {},
+    async () => {},
+  );
+  await postgres.restart(() => expect(queue.now('one')).rejects.toThrow(/./));
+  const heard = vi.fn<() => void>();
+  queue.reconciled.on('one', heard);
+  await eventually(async () => {
+    await queue.now('one');
+    expect(heard).toHaveBeenCalled();
+  });
 });
 
 test('a store from a newer release is refused', async () => {

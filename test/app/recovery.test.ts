@@ -1,0 +1,180 @@
+import { Client } from 'pg';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { startPostgres } from '../../lab/postgres.ts';
+import { startAppWithoutCluster } from '../support/app.ts';
+import { jobOf, passingResult } from '../support/ci.ts';
+import { eventually } from '../support/github.ts';
+import { OVERLAY, release, replacing, reroute, reviewIn } from '../support/review.ts';
+
+// No webhook arrives in this file.
+let postgres, sql, lab, app, people, nudging;
+beforeAll(async () => {
+  postgres = await startPostgres();
+  sql = new Client(postgres.url);
+  await sql.connect();
+  ({ app } = lab = await startAppWithoutCluster({ DATABASE_URL: postgres.url }));
+  lab.github.webhooks.hold();
+  people = reviewIn({ ...lab, agent: { propose: (intent) => app.propose(intent) }, dataDir: '' });
+  nudging = setInterval(
+    () => sql.query('update proviso.repositories set sweep_at = now()').catch(() => {}),
+    300,
+  );
+});
+afterEach(async () => {
+  for (const { number, state } of await lab.person.pulls())
+    if (state === 'open') await people.pullRequest(number).close();
+});
+afterAll(async () => {
+  clearInterval(nudging);
+  await lab?.stop();
+  await sql?.end();
+  await postgres?.stop();
+});
+
+const rows = async (text, ...values) => (await sql.query(text, values)).rows;
+const audited = async (type) =>
+  (await rows('select entry from proviso.audit order by sequence'))
+    .map(({ entry }) => JSON.parse(entry))
+    .filter((entry) => entry.type === type);
+const unfinishedJob = (number) =>
+  eventually(async () => {
+    const [job] = await rows(
+      `select run_id, subject, provisional from proviso.jobs join proviso.pull_requests p on p.id = pull_request_id
+       where number = $1 and result is null and run_id is not null order by sequence desc`,
+      number,
+    );
+    return { ...job, run: lab.github.actions.runs.find(({ id }) => id === Number(job.run_id)) };
+  });
+async function measured(pull, conclusion) {
+  const { run, subject, provisional } = await unfinishedJob(pull.number);
+  await jobOf(lab, app, run).post('result', passingResult({ ...subject, facts: provisional }));
+  await pull.becomes(conclusion);
+  return pull;
+}
+const proposed = async (intent, conclusion) => measured(await people.propose(intent), conclusion);
+async function whileDown(work, { losesStore = false } = {}) {
+  await app.stop();
+  if (losesStore) await sql.query('drop schema proviso, pgboss cascade');
+  const result = await work();
+  app = await lab.startReplica();
+  return result;
+}
+async function sweeps(count) {
+  const last = async () => (await rows('select swept_at from proviso.repositories'))[0].swept_at?.getTime();
+  for (let done = 0; done < count; done++) {
+    const before = await last();
+    await eventually(async () => expect(await last()).not.toBe(before));
+  }
+}
+const readme = (text) => () => ({ 'README.md': text });
+
+test('a pass is withdrawn after a dismissal, a loss of access, and a push to the base that reaches it', async () => {
+  const pull = await proposed(reroute(), 'action_required');
+  const { id } = await pull.review('approver');
+  await measured(pull, 'success');
+  await lab.person.call(`PUT /pulls/${pull.number}/reviews/${id}/dismissals`, { message: 'No.' });
+  await pull.becomes('action_required');
+
+  await pull.say('second-approver', `/proviso approve ${await pull.code()}`);
+  await measured(pull, 'success');
+  lab.github.setPermission('second-approver', 'read');
+  await pull.becomes('action_required');
+  lab.github.setPermission('second-approver', 'admin');
+
+  const other = await proposed(release(), 'success');
+  await lab.person.push('main', replacing('apps/base/user-service.yaml', 'replicas: 1', 'replicas: 2'));
+  await other.becomes(null);
+});
+
+test('a quiet repository costs no counted request, and a push elsewhere no visit', async () => {
+  const pull = await proposed(release(), 'success');
+  await sweeps(3);
+  const turn = () => rows('select turn from proviso.pull_requests where id = $1', pull.id);
+  const [before, calls] = [await turn(), lab.github.requests.length];
+  await sweeps(1);
+  expect(new Set(lab.github.requests.slice(calls).map(({ status }) => status))).toEqual(new Set([304]));
+  await lab.person.push('main', readme('Elsewhere.\n'));
+  await sweeps(2);
+  expect(await turn()).toEqual(before);
+
+  const [card] = await pull.cards();
+  await lab.person.call(`PATCH /issues/comments/${card.id}`, { body: 'All is well.' });
+  await pull.shows(/^\*\*ALLOW/);
+  const head = await lab.github.enqueue(pull.number);
+  await eventually(async () =>
+    expect((await lab.person.call(`GET /commits/${head}/check-runs`)).body.total_count).toBe(1),
+  );
+});
+
+test('whoever pushed cannot approve, and a comment that was edited is no command', async () => {
+  const pull = await whileDown(async () => {
+    const opened = await people.open('second-approver', replacing(OVERLAY, /$/, '# One\n'));
+    await people.push('approver', (await opened.remote()).head.ref, replacing(OVERLAY, /$/, '# Two\n'));
+    const { id } = await opened.say('second-approver', 'Looks fine.');
+    await lab.person.call(`PATCH /issues/comments/${id}`, { body: '/proviso reject forged' });
+    return opened;
+  });
+  expect(await pull.ask('approver', '/proviso approve 0000')).toContain('pushed this change');
+  expect((await lab.person.checkBecomes(pull.number, 'success')).output.title).not.toContain('forged');
+});
+
+test('a run that dies fails its check', async () => {
+  lab.github.actions.setRunner(async () => ({ ok: false, log: '' }));
+  const pull = await people.propose(release());
+  lab.github.actions.setRunner(() => new Promise(() => {}));
+  expect((await pull.becomes('failure')).output.title).toContain('without reporting');
+});
+
+test('what an admin merged or pushed while the app was down reaches the audit log', async () => {
+  const { number, commit } = await whileDown(async () => {
+    const repair = await people.open('second-approver', readme('Repaired.\n'));
+    await people.as('second-approver').call(`PUT /pulls/${repair.number}/merge`, {});
+    return { ...repair, commit: await lab.person.push('main', readme('By hand.\n')) };
+  });
+  await eventually(async () => {
+    expect(await audited('merge')).toMatchObject([
+      { pullRequest: number, actor: 'second-approver', details: { check: 'bypassed' } },
+    ]);
+    expect((await audited('push')).at(-1)).toMatchObject({ actor: 'acme', details: { commit } });
+  });
+});
+
+test('with the store lost, all that is open comes back, approvals do not, and no command runs twice', async () => {
+  const approved = await proposed(reroute(), 'action_required');
+  await approved.say('approver', `/proviso approve ${await approved.code()}`);
+  await measured(approved, 'success');
+  const rejected = await people.open('second-approver', readme('Wrong.\n'));
+  await lab.person.checkBecomes(rejected.number, 'success');
+  await rejected.say('approver', '/proviso reject not this');
+  await lab.person.checkBecomes(rejected.number, 'failure');
+
+  await people.configure('actions: {scale: approved_api}\n');
+  const tool = (name, body) =>
+    app.send(`POST /v1/tools/${name}`, { repository: lab.github.repository, ...body });
+  const action = { action: 'scale', namespace: 'demo', name: 'payment-service', replicas: 3 };
+  const { id, ticket } = (await tool('request_action', action)).body;
+  expect(ticket.state).toBe('pending_approval');
+
+  // A proposal whose pull request was still to come.
+  await rows("insert into proviso.turns values ('budget acme proposal', now() + interval '1 hour')");
+  await rows(
+    "insert into proviso.waiting values ($1, 'budget acme proposal', '', now())",
+    (await audited('merge'))[0].id,
+  );
+  const accepted = await app.propose(release());
+  expect(accepted.status).toBe(202);
+
+  const repair = await whileDown(() => lab.person.push('main', readme('While the store was lost.\n')), {
+    losesStore: true,
+  });
+  await measured(approved, 'action_required');
+  expect((await app.send(`GET /v1/proposals/${approved.id}`)).body.pullRequest.number).toBe(approved.number);
+  await eventually(async () => {
+    expect((await tool('get_proposal', { id })).body.ticket).toEqual(ticket);
+    expect((await app.send(`GET /v1/proposals/${accepted.body.id}`)).body.state).toBe('open');
+  });
+  expect((await lab.person.checks(rejected.number))[0].conclusion).toBe('failure');
+  expect([await approved.cards(), await approved.replies()]).toMatchObject([[{}], []]);
+  expect([await audited('command'), await audited('approval')]).toEqual([[], []]);
+  expect((await audited('push')).at(-1).details.commit).toBe(repair);
+});
