@@ -27,6 +27,8 @@ const groundsSchema = z.object({
 });
 export type Grounds = z.infer<typeof groundsSchema>;
 
+const seenSchema = z.object({ head: z.string(), sightings: z.array(sightingSchema) });
+
 /** What the reconciler keeps from one run to the next. Nothing else writes it. */
 const memorySchema = z.object({
   cardId: z.number().optional(),
@@ -47,7 +49,9 @@ const memorySchema = z.object({
   /** The head whose pass last ran out. */
   expired: z.string().optional(),
   /** The footprints that the card has shown for one head, in order. */
-  seen: z.object({ head: z.string(), sightings: z.array(sightingSchema) }).optional(),
+  seen: seenSchema.optional(),
+  /** What `seen` becomes if the write of the card with this digest, which is in doubt, has arrived. */
+  perhapsSeen: z.object({ seen: seenSchema, digest: z.string() }).optional(),
   consents: z.array(consentSchema).default([]),
   /** Approvals, after the merge, of a plan that differed. */
   planApprovals: z.array(z.object({ login: z.string(), code: z.string() })).default([]),

@@ -1,7 +1,7 @@
 import nock from 'nock';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
-import { jobOf, passingResult } from '../support/ci.ts';
+import { jobOf, nextJob, passingResult } from '../support/ci.ts';
 import { eventually, failOnce } from '../support/github.ts';
 
 let lab, app, person;
@@ -77,4 +77,18 @@ test('a read that fails once is repeated at once, and an unchanged read is answe
   const { number } = body.pullRequest;
   await person.call(`POST /issues/${number}/comments`, { body: '/proviso help' });
   await eventually(() => expect(requests.slice(from).filter((one) => one.status === 304)).not.toEqual([]));
+});
+
+test('an approval counts for a card that arrived, though its write seemed to fail', async () => {
+  const patch = { spec: { template: { spec: { securityContext: { runAsUser: 1001 } } } } };
+  const changes = [{ action: 'k8s.patch', namespace: 'demo', name: 'payment-service', patch }];
+  const job = await nextJob(lab, app, () => app.propose({ changes }));
+  const { pullRequest, report } = job.result.body;
+  const meanwhile = () => person.call(`POST /pulls/${pullRequest.number}/reviews`, { event: 'APPROVE' });
+  failOnce(lab.github, 'PATCH', /\/comments\/\d+$/, { status: 502, takesEffect: true, meanwhile });
+
+  const again = await nextJob(lab, app, () => job.post('result', passingResult(report)));
+  await again.post('result', passingResult(report));
+  await person.checkBecomes(pullRequest.number, 'success');
+  expect(nock.pendingMocks()).toEqual([]);
 });

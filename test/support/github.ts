@@ -58,7 +58,12 @@ export function asPerson(github, user = 'approver') {
 }
 
 /** Fails the next such request. All others go through to the stand-in. */
-export function failOnce(github, method, path, { status, headers = {}, takesEffect = false }: any) {
+export function failOnce(
+  github,
+  method,
+  path,
+  { status, headers = {}, takesEffect = false, meanwhile }: any,
+) {
   return nock(github.api, { allowUnmocked: true })
     .intercept(path, method)
     .reply(async (request) => {
@@ -69,6 +74,7 @@ export function failOnce(github, method, path, { status, headers = {}, takesEffe
         ]);
         await fetch(request.url, { method, headers: Object.fromEntries(kept), body: await request.text() });
       }
+      await meanwhile?.();
       return [status, { message: 'Try later' }, headers];
     });
 }

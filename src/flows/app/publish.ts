@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isUnassessed } from '../../card/card.ts';
 import { checkTitle, conclusionOf } from '../../card/check.ts';
@@ -124,16 +125,27 @@ export async function publishCard(visit: Visit, assessment: Assessment): Promise
         visit.pull.errand ? visit.reviews() : reviewsOf(repo, remote.number),
       ])
     : [0, { lastId: 0 }];
-  const cardId = await thread.publish(
-    'card',
-    markdownOf(visit, assessment, related),
-    visit.pull.memory.cardId,
-  );
+  const markdown = markdownOf(visit, assessment, related);
   const seen = {
     head: remote.head,
     sightings: [...sightings, { footprint, afterComment, afterReview }].slice(-MOST_SIGHTINGS),
   };
-  if (isNew || cardId !== visit.pull.memory.cardId) await visit.remember({ cardId, ...(isNew && { seen }) });
+  if (isNew) await visit.remember({ perhapsSeen: { seen, digest: hash('sha256', markdown) } });
+  const cardId = await thread.publish('card', markdown, visit.pull.memory.cardId);
+  if (isNew || cardId !== visit.pull.memory.cardId)
+    await visit.remember({ cardId, ...(isNew && { seen, perhapsSeen: undefined }) });
+}
+
+/** People may have read and approved a card whose write seemed to fail. Call this before anything weighs what they said. */
+export async function settleCardInDoubt(visit: Visit): Promise<void> {
+  const { perhapsSeen } = visit.pull.memory;
+  if (!perhapsSeen) return;
+  const hasArrived = (await visit.thread.all()).some(
+    ({ user, body = '' }) =>
+      user?.login === visit.repo.botLogin &&
+      hash('sha256', body.slice(0, body.lastIndexOf('\n\n<!--'))) === perhapsSeen.digest,
+  );
+  await visit.remember({ perhapsSeen: undefined, ...(hasArrived && { seen: perhapsSeen.seen }) });
 }
 
 export async function publishCheck(visit: Visit, assessment: Assessment): Promise<void> {

@@ -20,7 +20,7 @@ import { noteLateResolution } from './firings.ts';
 import { follow, recordMerge } from './follow.ts';
 import { startJob } from './job-run.ts';
 import { reconcileGroup } from './merge-group.ts';
-import { publish, setTouches, wakeSharers } from './publish.ts';
+import { publish, settleCardInDoubt, setTouches, wakeSharers } from './publish.ts';
 import { callNext, tryAgainLater, waitsItsTurn } from './retry.ts';
 import { proposalOn } from './signed-commit.ts';
 import { auditProposal } from './submit.ts';
@@ -80,6 +80,7 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
     isFinished: false,
   });
   await adoptProposal(visit);
+  await settleCardInDoubt(visit);
   if (remote.state === 'merged' && !pull.outcome) await recordMerge(visit);
   try {
     await runCommands(visit);

@@ -11,7 +11,7 @@ import { type App, audit, freshClone } from './app.ts';
 import { type CheckJob, factsFrom } from './check-job.ts';
 import { runCommands } from './commands.ts';
 import { followJob, startJob } from './job-run.ts';
-import { publishCard } from './publish.ts';
+import { publishCard, settleCardInDoubt } from './publish.ts';
 import { sealedTicket } from './ticket-seal.ts';
 import { judgeTicket, lapseOf, visitIssue } from './ticket-verdict.ts';
 import type { Visit } from './visit.ts';
@@ -39,6 +39,7 @@ export async function reconcileTicket(
   const visit = await visitIssue(app, await freshClone(app, repo), pull, issue);
   await visit.save({ number: issue.number, url: issue.url, state: issue.state });
   const check = await checkJobOf(visit, before);
+  await settleCardInDoubt(visit);
   await runCommands(visit);
 
   const measured = factsFrom(check);
