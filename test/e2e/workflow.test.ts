@@ -108,7 +108,10 @@ test(
 
     const person = asPerson(github);
     const { number } = (await propose(world, PROPOSALS.addQueue)).pullRequest!;
-    await person.checkBecomes(number, 'action_required');
+    // The check asks a moment before the card does, and an approval counts only after the card.
+    await waitFor('the card', async () =>
+      (await person.comments(number))[0]?.body.includes('approve by a review'),
+    );
     await person.call(`POST /pulls/${number}/reviews`, { event: 'APPROVE' });
     await person.checkBecomes(number, 'success');
     await person.call(`PUT /pulls/${number}/merge`, {});
