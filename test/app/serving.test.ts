@@ -121,7 +121,7 @@ describe('a drain', () => {
   const wasCutOff = () => lines().some(({ msg }) => msg?.includes('cut off'));
 
   test('is unready but serving during the delay, finishes a request in hand, and waits for no idle client', async () => {
-    const app = await lab.startReplica({ PROVISO_DRAIN_DELAY: '1s', PROVISO_DRAIN_TIMEOUT: '10m' });
+    const app = await lab.startReplica({ PROVISO_DRAIN_DELAY: '2s', PROVISO_DRAIN_TIMEOUT: '10m' });
     const { serverCapabilities } = await connect(overHttp(`${app.url}/mcp`, lab.seed.agentToken));
     expect(serverCapabilities.tools.listChanged).toBe(false);
     const request = await halfSent(app, JSON.stringify(intent(4)));

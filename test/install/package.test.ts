@@ -46,12 +46,10 @@ async function packedFile() {
   return join(dir, name!);
 }
 
-/** A chunk's name holds a hash of where it was built. */
 const contents = () =>
   fs
     .readdirSync(installed(), { recursive: true, encoding: 'utf8' })
     .filter((path) => !path.startsWith('node_modules'))
-    .map((path) => path.replace(/-[A-Z\d]{8}\.js$/, '.js'))
     .toSorted();
 
 beforeAll(() => {
@@ -71,7 +69,7 @@ function installFrom(source) {
     await npm(consumer, 'install', await source());
   }, 400_000);
 
-  test('proposes and checks, with Kustomize and with the HCL parser', async () => {
+  test('proposes and checks, with Kustomize and the HCL parser, and sets a repository up', async () => {
     const repo = workTree(tempDir());
     fs.cpSync(installed('lab/seed/files'), repo.dir, { recursive: true });
     repo.git('init', '--quiet', '--initial-branch=main');
@@ -94,6 +92,12 @@ function installFrom(source) {
     };
     const edited = await report(['propose', '-'], { changes: [change] });
     expect(repo.changedLines('main', edited.branch)).toContain('infra/queues/staging.tfvars:');
+
+    fs.rmSync(join(repo.dir, '.github/proviso.yml'));
+    await runCommand(bin, ['init', '--action', 'acme/proviso@v1'], { dir, cwd: repo.dir });
+    expect(fs.readFileSync(join(repo.dir, '.github/workflows/proviso.yml'), 'utf8')).toContain(
+      'acme/proviso@v1',
+    );
   });
 }
 
