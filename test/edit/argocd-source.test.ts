@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chart, edit, setValues } from '../support/edits.ts';
+import { chart, edit, scale, setValues, tag } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { application, change, deployment, object, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
@@ -9,7 +9,6 @@ const KUSTOMIZED = {
   'web/web.yaml': deployment('web', { namespace: null }),
   'web/api.yaml': deployment('api', { namespace: null }),
 };
-const [tag, scale] = [change('set_image', 'web', { tag: 'v6' }), change('scale', 'web', { replicas: 3 })];
 
 /** Two Applications from one template, so that neither has a place of its own. */
 function twoFrom(source, namespace = 'argocd') {

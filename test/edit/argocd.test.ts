@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chart, config, edit, setValues, setVersion } from '../support/edits.ts';
+import { app, chart, config, edit, scale, setValues, setVersion, tag } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { application, change, deployment, object, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
@@ -8,9 +8,7 @@ const KUSTOMIZED = {
   'web/kustomization.yaml': 'resources: [web.yaml]\n',
   'web/web.yaml': deployment('web', { namespace: null }),
 };
-const app = (source, spec?) => ({ 'argocd/web.yaml': yaml(application('web', source, spec)) });
 const OVERRIDES = { images: ['reg.test/web:v5'], replicas: [{ name: 'web', count: 4 }] };
-const [tag, scale] = [change('set_image', 'web', { tag: 'v6' }), change('scale', 'web', { replicas: 3 })];
 const root = {
   'root.yaml': yaml(
     application(

@@ -1,12 +1,10 @@
 import { expect, test } from 'vitest';
-import { edit, fluxKustomization } from '../support/edits.ts';
+import { cluster, edit, fluxKustomization, scale, tag } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { change, deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
-const cluster = (...objects) => ({ 'clusters/main/apps.yaml': yaml(...objects) });
 const WEB = { 'apps/web.yaml': deployment('web') };
-const [tag, scale] = [change('set_image', 'web', { tag: 'v6' }), change('scale', 'web', { replicas: 3 })];
 
 test("a Kustomization's `images` and `patches` win over its files", async () => {
   const patches = [

@@ -1,28 +1,27 @@
 import { expect, test } from 'vitest';
 import {
   chart,
+  cluster,
   config,
   edit,
+  fluxApps,
   fluxKustomization,
   fluxSource,
   helmRelease,
+  scale,
   setValues,
   setVersion,
+  tag,
 } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { change, object, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
-const [tag, scale] = [change('set_image', 'web', { tag: 'v6' }), change('scale', 'web', { replicas: 3 })];
-const apps = (...objects) => ({
-  ...chart(),
-  'clusters/main/apps.yaml': yaml(fluxKustomization('apps')),
-  'apps/web.yaml': yaml(...objects),
-});
+const apps = (...objects) => ({ ...chart(), ...fluxApps(...objects) });
 const overlay = (namespace, rest = '') => `namespace: ${namespace}\nresources: [../base]\n${rest}`;
 const SHARED = {
   ...chart(),
-  'clusters/main/apps.yaml': yaml(fluxKustomization('staging'), fluxKustomization('prod')),
+  ...cluster(fluxKustomization('staging'), fluxKustomization('prod')),
   'base/kustomization.yaml': 'resources: [web.yaml]\n',
   'base/web.yaml': yaml(
     helmRelease({ values: { replicaCount: 4, extraEnv: [{ name: 'A', value: 'a' }] } }, null),

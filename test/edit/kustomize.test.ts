@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
+import { overlay } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { change, deployment } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
 const [D1, D2] = ['1', '2'].map((digit) => `sha256:${digit.repeat(64)}`);
 const STAGING = 'staging/kustomization.yaml';
-const overlay = (rest = '', namespace = 'shop') =>
-  `namespace: ${namespace}\nresources:\n  - ../base\n${rest}`;
 const BASE = {
   'base/kustomization.yaml': 'resources: [web.yaml]\n',
   'base/web.yaml': deployment('web', { namespace: null, image: 'app:v0' }),

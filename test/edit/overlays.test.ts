@@ -1,11 +1,9 @@
 import { expect, test } from 'vitest';
-import { config, edit } from '../support/edits.ts';
+import { config, edit, overlay } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { change, deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
-const overlay = (rest = '', namespace = 'shop') =>
-  `namespace: ${namespace}\nresources:\n  - ../base\n${rest}`;
 const container = { env: [{ name: 'A', value: 'a' }], envFrom: [{ configMapRef: { name: 'settings' } }] };
 const GENERATOR =
   'configMapGenerator:\n  - name: settings\n    literals:\n      - mode=slow\n    envs: [app.env]\n    files: [app.ini]\n';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chart, fluxKustomization, helmRelease } from '../support/edits.ts';
+import { chart, cluster, fluxKustomization, helmRelease } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { change, deployment, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
@@ -48,7 +48,7 @@ test.each<[string, object, string, (value: any) => unknown]>([
     'a HelmRelease',
     {
       ...chart(),
-      'clusters/main/apps.yaml': yaml(fluxKustomization('apps')),
+      ...cluster(fluxKustomization('apps')),
       'apps/web.yaml': yaml(release),
     },
     'apps/web.yaml',

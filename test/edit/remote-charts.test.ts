@@ -3,10 +3,11 @@ import {
   chart,
   DEFAULTS,
   edit,
-  fluxKustomization,
+  fluxApps,
   fluxSource,
   helmRelease,
   setVersion,
+  undo,
 } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { application, change, yaml } from '../support/manifests.ts';
@@ -26,19 +27,14 @@ beforeEach(async () => {
   };
 });
 
-const apps = (...objects) => ({
-  'clusters/main/apps.yaml': yaml(fluxKustomization('apps')),
-  'apps/web.yaml': yaml(...objects),
-});
 const fromRepository = (version, values?) =>
-  apps(
+  fluxApps(
     helmRelease({
       chart: { spec: { chart: 'web', version, sourceRef: { kind: 'HelmRepository', name: 'charts' } } },
       values,
     }),
     fluxSource('HelmRepository', { url: registry.repositoryUrl }),
   );
-const undo = change('rollout_undo', 'web');
 
 test('a HelmRelease from a Helm repository', async () => {
   const repo = makeRepo(fromRepository('1.0.0'));
@@ -58,7 +54,7 @@ test('a HelmRelease from a Helm repository', async () => {
 });
 
 test('a `chartRef` to an OCI registry', async () => {
-  const files = apps(
+  const files = fluxApps(
     helmRelease({ chartRef: { kind: 'OCIRepository', name: 'charts' }, values: { image: { tag: 'v5' } } }),
     fluxSource('OCIRepository', { url: `${registry.ociUrl}/web`, ref: { tag: '1.0.0' } }),
   );

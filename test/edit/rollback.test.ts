@@ -1,13 +1,11 @@
 import { expect, test } from 'vitest';
-import { chart, config, edit, fluxKustomization, helmRelease } from '../support/edits.ts';
+import { app, chart, cluster, config, edit, fluxKustomization, helmRelease, undo } from '../support/edits.ts';
 import { propose } from '../support/engine.ts';
 import { application, change, deployment, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
-const undo = change('rollout_undo', 'web');
 const revert = (commit) => ({ action: 'git.revert', commit });
-const flux = (spec?) => ({ 'clusters/main/apps.yaml': yaml(fluxKustomization('apps', spec)) });
-const app = (source) => ({ 'argocd/web.yaml': yaml(application('web', source)) });
+const flux = (spec?) => cluster(fluxKustomization('apps', spec));
 const WEB = { 'apps/kustomization.yaml': 'resources: [web.yaml]\n', 'apps/web.yaml': deployment('web') };
 const configured = config({
   targets: [{ name: 'shop', path: 'chart', namespace: 'shop', helm: { valueFiles: ['shop.yaml'] } }],

@@ -1,5 +1,6 @@
 import { propose } from './engine.ts';
-import { object, yaml } from './manifests.ts';
+import * as layouts from './layouts.ts';
+import { application, change, yaml } from './manifests.ts';
 import { makeRepo } from './repo.ts';
 
 const EDIT_RULES = ['out-of-scope', 'facts-unavailable', 'cannot-edit', 'unintended-effect', 'no-effect'];
@@ -11,6 +12,19 @@ export async function edit(files, ...changes) {
 }
 
 export const config = (settings) => ({ '.github/proviso.yml': yaml(settings) });
+
+export const [tag, scale] = [
+  change('set_image', 'web', { tag: 'v6' }),
+  change('scale', 'web', { replicas: 3 }),
+];
+export const undo = change('rollout_undo', 'web');
+
+/** A Kustomize overlay of `../base`. */
+export const overlay = (rest = '', namespace = 'shop') =>
+  `namespace: ${namespace}\nresources:\n  - ../base\n${rest}`;
+
+/** An Argo CD Application named `web`. */
+export const app = (source, spec?) => ({ 'argocd/web.yaml': yaml(application('web', source, spec)) });
 
 export const TEMPLATE = `apiVersion: apps/v1
 kind: Deployment
@@ -70,28 +84,21 @@ export const chart = (folder = 'chart/', version = '1.0.0') => ({
   [`${folder}templates/all.yaml`]: TEMPLATE,
 });
 
-const GIT = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
+export const fluxKustomization = (name, spec = {}) => layouts.kustomization(name, name, spec);
 
-export const fluxKustomization = (name, spec = {}) =>
-  object(
-    'Kustomization',
-    name,
-    { spec: { path: `./${name}`, prune: true, sourceRef: GIT, ...spec } },
-    'flux-system',
-    'kustomize.toolkit.fluxcd.io/v1',
-  );
+/** What Flux itself is given. */
+export const cluster = (...objects) => ({ 'clusters/main/apps.yaml': yaml(...objects) });
+
+/** These objects, in a folder that Flux applies. */
+export const fluxApps = (...objects) => ({
+  ...cluster(fluxKustomization('apps')),
+  'apps/web.yaml': yaml(...objects),
+});
 
 export const helmRelease = (spec: any = {}, namespace: string | null = 'shop') =>
-  object(
-    'HelmRelease',
-    'web',
-    { spec: { ...(!spec.chartRef && { chart: { spec: { chart: './chart', sourceRef: GIT } } }), ...spec } },
-    namespace,
-    'helm.toolkit.fluxcd.io/v2',
-  );
+  layouts.helmRelease('web', { ...(!spec.chartRef && layouts.chartInGit('chart')), ...spec }, namespace);
 
-export const fluxSource = (kind, spec) =>
-  object(kind, 'charts', { spec }, 'shop', 'source.toolkit.fluxcd.io/v1');
+export const fluxSource = (kind, spec) => layouts.fluxSource(kind, 'charts', spec, 'shop');
 
 export const setValues = (values, release: any = { namespace: 'shop', name: 'web' }) => ({
   action: 'helm.set_values',

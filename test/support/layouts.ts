@@ -57,8 +57,8 @@ export const kustomization = (name, path, spec = {}) =>
     'kustomize.toolkit.fluxcd.io/v1',
   );
 
-export const helmRelease = (name, spec) =>
-  object('HelmRelease', name, { spec }, 'shop', 'helm.toolkit.fluxcd.io/v2');
+export const helmRelease = (name, spec, namespace: string | null = 'shop') =>
+  object('HelmRelease', name, { spec }, namespace, 'helm.toolkit.fluxcd.io/v2');
 
 export const chartInGit = (path, more = {}) => ({
   chart: { spec: { chart: `./${path}`, sourceRef: GIT_SOURCE, ...more } },
