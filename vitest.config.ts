@@ -1,23 +1,42 @@
+import { availableParallelism, totalmem } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { SHORT_LIVED } from './lab/short-lived.ts';
 
-const inFolders = (folders: string): string[] => [`test/{${folders}}/**/*.test.ts`];
 const UNIT = ['test/unit/**/*.test.ts'];
-const PROGRAMS = inFolders('cli,discovery,edit,measure,render');
+const PROGRAMS = ['test/{cli,discovery,edit,measure,render}/**/*.test.ts'];
+// A new machine has no durations to go by, so the folders with the longest files are named.
+const LONGEST_FIRST = ['faults', 'terraform', 'e2e', 'install', 'agent', 'app', 'cluster', 'lab'];
+const BYTES_PER_WORKER = 1.75 * 2 ** 30;
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number =>
+      LONGEST_FIRST.toReversed().findIndex((folder) => moduleId.includes(`/test/${folder}/`));
+    return (await super.sort(files)).toSorted((a, b) => rank(b) - rank(a));
+  }
+}
+
+const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 export default defineConfig({
   test: {
+    // A file waits on its servers for much of its time, so there are more workers than cores.
+    maxWorkers: Math.max(2, Math.min(availableParallelism() + 2, Math.floor(memory / BYTES_PER_WORKER))),
+    sequence: { sequencer: LongestFirst },
     projects: [
-      { test: { name: 'unit', include: UNIT, testTimeout: 30_000 } },
-      { test: { name: 'programs', include: PROGRAMS, testTimeout: 120_000 } },
+      { test: { name: 'unit', include: UNIT, isolate: false, testTimeout: 120_000 } },
+      // Isolated, so that no file is answered from the caches that another has filled.
+      { test: { name: 'programs', include: PROGRAMS, execArgv: ['--liftoff-only'], testTimeout: 120_000 } },
       {
         test: {
           name: 'servers',
           include: ['test/**/*.test.ts'],
           exclude: [...UNIT, ...PROGRAMS],
+          globalSetup: 'test/support/empty-store.ts',
+          execArgv: SHORT_LIVED,
           testTimeout: 120_000,
           hookTimeout: 180_000,
-          maxWorkers: 2,
-          sequence: { groupOrder: 1 },
         },
       },
     ],

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { GitHubStandIn } from './github/server.ts';
 import { projectPath } from './paths.ts';
 import { LOOPBACK, startOnFreePort, type Service } from './process/service.ts';
+import { nodeFlags, withEmptyStore } from './short-lived.ts';
 
 export interface LabApp extends Service {
   url: string;
@@ -25,7 +26,7 @@ export async function startApp(
   const { port, ...service } = await startOnFreePort((free) => ({
     name: 'proviso',
     command: process.execPath,
-    args: [bin, 'serve'],
+    args: [...nodeFlags(), bin, 'serve'],
     dir,
     env: {
       APP_ID: `${github.app.id}`,
@@ -36,7 +37,7 @@ export async function startApp(
       PORT: `${free}`,
       PROVISO_PUBLIC_URL: urlOf(free),
       PROVISO_OIDC_ISSUER: github.oidcIssuer,
-      PROVISO_DATA_DIR: join(dir, 'data'),
+      PROVISO_DATA_DIR: env.DATABASE_URL ? join(dir, 'data') : withEmptyStore(join(dir, 'data')),
       ...NO_WRITE_LIMITS,
       ...env,
     },

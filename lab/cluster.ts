@@ -9,6 +9,7 @@ import { startKubelet, type Kubelet } from './kubernetes/kubelet.ts';
 import { type Logs, serveLogs } from './kubernetes/logs.ts';
 import { runCommand } from './process/command.ts';
 import { assemble } from './process/parts.ts';
+import { LAZY_GO } from './short-lived.ts';
 import { together } from './wait.ts';
 
 export type { AuditEvent };
@@ -54,7 +55,7 @@ export function startCluster(folder: string): Promise<LabCluster> {
       kubelet: own(startKubelet(api)),
       logs: own(serveLogs(api, dir)),
       kubectl: (args: string[], stdin?: string) =>
-        runCommand('kubectl', args, { dir, env: { KUBECONFIG: admin }, stdin }),
+        runCommand('kubectl', args, { dir, env: { ...LAZY_GO, KUBECONFIG: admin }, stdin }),
       auditEvents: () => readAuditLog(apiServer.auditLog),
       stopApiServer: () => apiServer.stop(),
     };

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { GitHubStandIn, Run, Runner } from './github/server.ts';
 import { projectPath } from './paths.ts';
 import { runCommand, tryCommand } from './process/command.ts';
+import { nodeFlags } from './short-lived.ts';
 
 export interface RunnerOptions {
   dir: string;
@@ -58,7 +59,7 @@ async function runJob(run: Run, options: RunnerOptions, signal: AbortSignal): Re
           ...(run.inputs.kind === 'act' && { PROVISO_ACT_KUBECONFIG: options.actKubeconfig }),
         };
     const proviso: Proviso = (args, more) =>
-      tryCommand(process.execPath, [projectPath('bin/proviso'), ...args], {
+      tryCommand(process.execPath, [...nodeFlags(), projectPath('bin/proviso'), ...args], {
         dir,
         cwd,
         signal,

@@ -1,22 +1,27 @@
-// npm test: the set-up, the static checks, then the tests. Arguments go to Vitest.
+// npm test: the set-up, the static checks, then the tests. With arguments, which go to Vitest, the tests alone.
 import { delimiter, join } from 'node:path';
 import { root } from './lib/cache.cjs';
 import { orExit, runStep, say } from './lib/run.js';
 import { setUp } from './lib/setup.js';
 
-const STEPS = [
-  ['prettier', '--check', '.'],
+const STATIC_CHECKS = [
+  ['prettier', '--check', '--cache', '--cache-strategy=content', '.'],
   ['oxlint', '--type-aware', '--deny-warnings'],
   ['tsc'],
   ['actionlint', '.github/workflows/ci.yml', 'deploy/workflow/proviso.yml'],
-  ['vitest', 'run', ...process.argv.slice(2)],
 ];
+const choice = process.argv.slice(2);
 
 await orExit(async () => {
   const env = await setUp('test');
   env.PATH = [join(root, 'node_modules', '.bin'), env.PATH].join(delimiter);
-  for (const [command, ...args] of STEPS) {
+  const step = ([command, ...args]) => {
     say([command, ...args].join(' '));
-    await runStep(command, args, { cwd: root, env });
-  }
+    return runStep(command, args, { cwd: root, env });
+  };
+  // Each runs to its end, so that one run shows every complaint.
+  const results = await Promise.allSettled((choice.length === 0 ? STATIC_CHECKS : []).map(step));
+  const failed = results.find(({ status }) => status === 'rejected');
+  if (failed) throw failed.reason;
+  await step(['vitest', 'run', ...choice]);
 });

@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Own } from '../process/parts.ts';
 import { flags, LOOPBACK, startOnFreePort, startService } from '../process/service.ts';
+import { LAZY_GO } from '../short-lived.ts';
 
 /** Starts Redis, the repo-server and the application controller; the last two are one binary. */
 export async function startArgoServices(own: Own, dir: string, kubeconfig: string): Promise<void> {
@@ -27,6 +28,7 @@ export async function startArgoServices(own: Own, dir: string, kubeconfig: strin
     command: 'argocd',
     dir,
     env: {
+      ...LAZY_GO,
       ARGOCD_BINARY_NAME: name,
       REDIS_PASSWORD: password,
       ARGOCD_GPG_ENABLED: 'false',

@@ -9,6 +9,7 @@ import {
   startService,
   type Service,
 } from '../process/service.ts';
+import { LAZY_GO } from '../short-lived.ts';
 import { KubeApi } from './api.ts';
 import { AUDIT_POLICY } from './audit.ts';
 import { USERNAMES } from './identities.ts';
@@ -29,6 +30,7 @@ export function startEtcd(dir: string): Promise<Service & { port: number }> {
     return {
       name: 'etcd',
       command: 'etcd',
+      env: LAZY_GO,
       dir,
       args: flags({
         'data-dir': join(dir, `etcd-${port}`),
@@ -72,6 +74,7 @@ export async function startApiServer(dir: string, etcdPort: number): Promise<Api
   const service = await startOnFreePort((port) => ({
     name: 'kube-apiserver',
     command: 'kube-apiserver',
+    env: LAZY_GO,
     dir,
     args: flags({
       'etcd-servers': `http://${LOOPBACK}:${etcdPort}`,
@@ -99,6 +102,7 @@ export function startControllerManager(dir: string, kubeconfig: string, admin: K
   return startService({
     name: 'kube-controller-manager',
     command: 'kube-controller-manager',
+    env: LAZY_GO,
     dir,
     args: flags({
       kubeconfig,

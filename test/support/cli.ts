@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { projectPath } from '../../lab/paths.ts';
+import { nodeFlags } from '../../lab/short-lived.ts';
 
 /** Runs the real command. It gets no cluster but the one that a test gives it. */
 export function proviso(args, { cwd, env, stdin = '' }: any = {}) {
@@ -12,7 +13,7 @@ export function proviso(args, { cwd, env, stdin = '' }: any = {}) {
   return new Promise<any>((resolve) => {
     const child = execFile(
       process.execPath,
-      [projectPath('bin/proviso'), ...args],
+      [...nodeFlags(), projectPath('bin/proviso'), ...args],
       options,
       (error, stdout, stderr) =>
         resolve({ status: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) }),

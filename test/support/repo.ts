@@ -22,6 +22,8 @@ export function workTree(dir) {
     'user.email=test@example.com',
     '-c',
     'core.quotePath=false',
+    '-c',
+    'maintenance.auto=false',
   ];
   const raw = (...args) =>
     execFileSync('git', [...identity, ...args], { cwd: dir, env: GIT_ENV, encoding: 'utf8', stdio: 'pipe' });
@@ -52,7 +54,7 @@ export function workTree(dir) {
 /** A new repository with one commit for each set of files. */
 export function makeRepo(...commits) {
   const repo = workTree(tempDir());
-  repo.git('init', '--quiet', '--initial-branch=main');
+  repo.git('init', '--quiet', '--template=', '--initial-branch=main');
   for (const files of commits) repo.commit(files);
   return repo;
 }

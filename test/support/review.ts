@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { isRolledOut } from '../../lab/kubernetes/deployments.ts';
 import { startWorld } from '../../lab/world.ts';
 import { agentOf } from './app.ts';
 import { proviso } from './cli.ts';
@@ -7,6 +8,7 @@ import { tempDir, workTree } from './repo.ts';
 
 export const OVERLAY = 'apps/demo/kustomization.yaml';
 export const CONFIG = '.github/proviso.yml';
+const PAYMENTS = '/apis/apps/v1/namespaces/demo/deployments/payment-service';
 
 const onPayments = (change) => ({ changes: [{ namespace: 'demo', name: 'payment-service', ...change }] });
 
@@ -41,15 +43,8 @@ export async function startReview() {
     world,
     stop: world.stop,
     async scaleLive(replicas) {
-      await cluster.kubectl([
-        '-n',
-        'demo',
-        'scale',
-        'deployment',
-        'payment-service',
-        `--replicas=${replicas}`,
-      ]);
-      await cluster.kubectl(['-n', 'demo', 'rollout', 'status', 'deployment', 'payment-service']);
+      await cluster.api.patch(`${PAYMENTS}/scale`, { spec: { replicas } });
+      await eventually(async () => expect(isRolledOut(await cluster.api.get(PAYMENTS))).toBe(true));
     },
   };
 }

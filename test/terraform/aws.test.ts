@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runCommand } from '../../lab/process/command.ts';
 import { findProgram } from '../../lab/process/environment.ts';
 import { LOOPBACK, startOnFreePort } from '../../lab/process/service.ts';
+import { LAZY_GO } from '../../lab/short-lived.ts';
 import { CONFIG } from '../support/review.ts';
 import { setVars, startTerraformLab } from '../support/terraform.ts';
 
@@ -74,6 +75,7 @@ beforeAll(async () => {
     `provider_installation {\n  filesystem_mirror {\n    path = "${mirror}"\n  }\n}\n`,
   );
   env = {
+    ...LAZY_GO,
     TF_CLI_CONFIG_FILE: `${dir}/terraformrc`,
     TF_PLUGIN_CACHE_DIR: dir,
     CHECKPOINT_DISABLE: '1',
