@@ -6,7 +6,7 @@ import { SHORT_LIVED } from './lab/short-lived.ts';
 const UNIT = ['test/unit/**/*.test.ts'];
 const PROGRAMS = ['test/{cli,discovery,edit,measure,render}/**/*.test.ts'];
 // A new machine has no durations to go by, so the folders with the longest files are named.
-const LONGEST_FIRST = ['faults', 'terraform', 'e2e', 'install', 'agent', 'app', 'cluster', 'lab'];
+const LONGEST_FIRST = ['faults', 'terraform', 'setup', 'e2e', 'install', 'agent', 'app', 'cluster', 'lab'];
 const BYTES_PER_WORKER = 1.75 * 2 ** 30;
 
 class LongestFirst extends BaseSequencer {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 export const EMPTY_STORE = 'LAB_EMPTY_STORE';
 
 /** A process that ends within a minute spends more on optimising its code than it gets back. */
-export const SHORT_LIVED = ['--liftoff-only', '--max-opt=1', '--min-semi-space-size=16'];
+export const SHORT_LIVED = ['--liftoff-only', '--max-opt=1'];
 
 /** Fewer collections, for about twice the memory. */
 export const LAZY_GO = { GOGC: '400' };

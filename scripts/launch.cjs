@@ -42,7 +42,8 @@ function runBundle() {
   const compiled = join(cache, 'compiled');
   enableCompileCache(compiled);
   if (!SHORT_COMMANDS.includes(args[0])) return require(BUNDLE);
-  const name = `${args[0]}-${shortHash(root + process.execPath)}`;
+  // V8 rejects code that was compiled under other flags.
+  const name = `${args[0]}-${shortHash(root + process.execPath + process.execArgv.join())}`;
   require('./lib/compiled.cjs').runCompiled(BUNDLE, join(compiled, name));
 }
 

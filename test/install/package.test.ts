@@ -119,7 +119,7 @@ describe('installed from a Git URL', () => {
     const home = tempDir();
     const github = await startGitHub({ dir: join(home, 'github'), repository: REPOSITORY, users: {} });
     onTestFinished(() => github.stop());
-    const app = await startApp(join(home, 'app'), github, {}, bin);
+    const app = await startApp(join(home, 'app'), github, { PROVISO_DATA_DIR: join(home, 'data') }, bin);
     onTestFinished(() => app.stop());
     expect((await (await fetch(`${app.url}/openapi.json`)).json()).paths).toHaveProperty(['/v1/proposals']);
   });

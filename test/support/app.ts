@@ -5,6 +5,7 @@ import { NO_WRITE_LIMITS } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
+import { withEmptyStore } from '../../lab/short-lived.ts';
 import { readSettings } from '../../src/cli/settings.ts';
 import { startServer } from '../../src/handlers/server.ts';
 import { createLog } from '../../src/process/log.ts';
@@ -64,7 +65,7 @@ export function startAppWithoutCluster(env = {}) {
         PORT: `${port}`,
         PROVISO_PUBLIC_URL: url,
         PROVISO_OIDC_ISSUER: github.oidcIssuer,
-        PROVISO_DATA_DIR: join(dir, `data-${port}`),
+        PROVISO_DATA_DIR: withEmptyStore(join(dir, `data-${port}`)),
         ...NO_WRITE_LIMITS,
         ...env,
         ...more,

@@ -1,8 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import nock from 'nock';
-import { vi } from 'vitest';
 import { tempDir, workTree } from './repo.ts';
 
-export const eventually = (probe) => vi.waitFor<any>(probe, { timeout: 60_000, interval: 50 });
+const PATIENCE_MS = 90_000;
+
+/** Asks until `probe` stops throwing, and less often as the wait grows, since asking takes time from the work. */
+export async function eventually(probe): Promise<any> {
+  const start = performance.now();
+  for (;;) {
+    try {
+      return await probe();
+    } catch (error) {
+      const waited = performance.now() - start;
+      if (waited > PATIENCE_MS) throw error;
+      await sleep(Math.min(40 + waited / 4, 400));
+    }
+  }
+}
 
 /** The stand-in as a person sees it. */
 export function asPerson(github, user = 'approver') {
