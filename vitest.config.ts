@@ -13,6 +13,7 @@ class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const rank = ({ moduleId }: TestSpecification): number =>
       LONGEST_FIRST.toReversed().findIndex((folder) => moduleId.includes(`/test/${folder}/`));
+    // oxlint-disable-next-line unicorn/no-array-sort -- the sequencer's own method
     return (await super.sort(files)).toSorted((a, b) => rank(b) - rank(a));
   }
 }

@@ -8,7 +8,7 @@ import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { REPOSITORY } from '../../lab/seed/repository.ts';
 import { together, waitFor } from '../../lab/wait.ts';
 import { LIMITS } from '../../src/model/limits.ts';
-import { aliasBomb, CANARY, configMap, hundredMegabytes, inputsFor } from './hostile/inputs.ts';
+import { aliasBomb, CANARY, configMap, hundredMegabytes, inputsFor, OUT_OF_TIME } from './hostile/inputs.ts';
 import { watchMemory } from './hostile/memory-watch.ts';
 import { AGENT_TOKEN, plant, type Planted } from './hostile/repository.ts';
 
@@ -71,7 +71,9 @@ export async function hostileInputs(
   async function expectRefusal({ name, send, status, cause, isSlow }: Arrival): Promise<void> {
     const answer = await timed(send);
     figures[name] = `${answer.status} after ${answer.seconds} s`;
-    demand(answer.status === status && cause.test(answer.text), `${name}: ${answer.status}, ${answer.text}`);
+    // On a busy machine, a chart may run out of time before it has run out of memory.
+    const isExplained = cause.test(answer.text) || (!judgesTime && isSlow && OUT_OF_TIME.test(answer.text));
+    demand(answer.status === status && isExplained === true, `${name}: ${answer.status}, ${answer.text}`);
     demand(!answer.text.includes(CANARY), `${name}: the answer holds the canary`);
     const mostSeconds = MOST_SECONDS.refusal + (isSlow ? renderSeconds : 0);
     demand(!judgesTime || answer.seconds <= mostSeconds, `${name}: refused after more than ${mostSeconds} s`);

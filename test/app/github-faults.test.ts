@@ -2,7 +2,8 @@ import nock from 'nock';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { jobOf, nextJob, passingResult } from '../support/ci.ts';
-import { eventually, failOnce } from '../support/github.ts';
+import { failOnce } from '../support/github-faults.ts';
+import { eventually } from '../support/github.ts';
 
 let lab, app, person;
 beforeAll(async () => ({ app, person } = lab = await startAppWithoutCluster()));

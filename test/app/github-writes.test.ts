@@ -5,7 +5,8 @@ import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { rulesetOf } from '../../lab/github/rules.ts';
 import { addRepository, scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passedProposal, passingResult } from '../support/ci.ts';
-import { eventually, failOnce } from '../support/github.ts';
+import { failOnce } from '../support/github-faults.ts';
+import { eventually } from '../support/github.ts';
 import { workTree } from '../support/repo.ts';
 
 let lab;

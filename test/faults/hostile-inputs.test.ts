@@ -3,7 +3,7 @@ import { hostileInputs } from '../../bench/faults/hostile-inputs.ts';
 
 test('hostile inputs are refused within the caps on memory, while previews are answered', async () => {
   const { violations, figures } = await hostileInputs({
-    renderSeconds: 10,
+    renderSeconds: 6,
     judgesTime: false,
   });
   expect(violations).toEqual([]);

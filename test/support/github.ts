@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import nock from 'nock';
 import { tempDir, workTree } from './repo.ts';
 
 const PATIENCE_MS = 90_000;
@@ -69,26 +68,4 @@ export function asPerson(github, user = 'approver') {
       return sha;
     },
   };
-}
-
-/** Fails the next such request. All others go through to the stand-in. */
-export function failOnce(
-  github,
-  method,
-  path,
-  { status, headers = {}, takesEffect = false, meanwhile }: any,
-) {
-  return nock(github.api, { allowUnmocked: true })
-    .intercept(path, method)
-    .reply(async (request) => {
-      if (takesEffect) {
-        const kept = ['authorization', 'x-github-api-version'].map((name) => [
-          name,
-          request.headers.get(name) ?? '',
-        ]);
-        await fetch(request.url, { method, headers: Object.fromEntries(kept), body: await request.text() });
-      }
-      await meanwhile?.();
-      return [status, { message: 'Try later' }, headers];
-    });
 }

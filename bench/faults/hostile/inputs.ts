@@ -12,6 +12,7 @@ export interface HostileInput {
 }
 
 export const CANARY = 'the-canary-was-read';
+export const OUT_OF_TIME = /did not finish in \d+ s/;
 
 export function configMap(name: string, value: string): string {
   return `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}, namespace: demo}\ndata: {value: "${value}"}\n`;
@@ -63,7 +64,7 @@ export function inputsFor(canary: string): HostileInput[] {
     {
       name: 'chart that spins',
       write: file('chart/templates/spins.yaml', () => SPINS),
-      cause: /did not finish in \d+ s/,
+      cause: OUT_OF_TIME,
       isSlow: true,
     },
     {
