@@ -10,11 +10,11 @@ export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): JsonSch
 }
 
 /** `repository` may be left out where the connection, or a proposal's id, already names one. */
-export function inputSchemaOf({ name, input }: Tool, hasRepository = false): JsonSchema {
+export function inputSchemaOf({ isAboutProposal, input }: Tool, hasRepository = false): JsonSchema {
   const repository = repositoryName.describe('The GitOps repository, as owner/name.');
   return jsonSchemaOf(
     input.safeExtend({
-      repository: hasRepository || name.endsWith('_proposal') ? repository.optional() : repository,
+      repository: hasRepository || isAboutProposal ? repository.optional() : repository,
     }),
     'input',
   );
