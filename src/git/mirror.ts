@@ -100,8 +100,9 @@ export class Mirror {
   }
 
   /** Packs what has piled up, and drops what is old and on no branch. Git allows this beside other work. */
-  pack(): Promise<void> {
-    return this.#git([...PACKING.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet']);
+  async pack(): Promise<void> {
+    await this.#git([...PACKING.flatMap((setting) => ['-c', setting]), 'gc', '--auto', '--quiet']);
+    this.repository.objects.renew();
   }
 
   #tipAt(sha: string): Promise<Commit> {

@@ -31,6 +31,7 @@ export class ObjectReader {
   readonly #failure: (error: ProvisoError) => Error;
   #child: ChildProcessWithoutNullStreams | undefined;
   #idle: NodeJS.Timeout | undefined;
+  #idleMilliseconds = IDLE_MILLISECONDS;
   #waiters: Waiter[] = [];
   #header = '';
   #body: Body | undefined;
@@ -56,7 +57,14 @@ export class ObjectReader {
     return new Promise((resolve, reject) => this.#waiters.push({ name, resolve, reject }));
   }
 
+  /** Ends the process once it has nothing to do. It goes on seeing packs that have been removed, and holds their space. */
+  renew(): void {
+    this.#idleMilliseconds = 0;
+    if (this.#waiters.length === 0) this.#rest();
+  }
+
   #start(): ChildProcessWithoutNullStreams {
+    this.#idleMilliseconds = IDLE_MILLISECONDS;
     const child = spawn('git', ['cat-file', '--batch'], { cwd: this.#cwd, env: this.#env });
     let complaint = '';
     const fail = (): void => {
@@ -116,10 +124,11 @@ export class ObjectReader {
   #rest(): void {
     const child = this.#child;
     if (child) keepProcessAlive(child, false);
+    clearTimeout(this.#idle);
     this.#idle = setTimeout(() => {
       this.#child = undefined;
       child?.stdin.end();
-    }, IDLE_MILLISECONDS).unref();
+    }, this.#idleMilliseconds).unref();
   }
 }
 

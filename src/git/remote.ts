@@ -50,19 +50,27 @@ export async function transfer(
   };
   const git = simpleGit({
     baseDir: repository.dir,
-    timeout: { block: 120_000 },
+    // With its progress shown, only a transfer that hangs is silent this long, however large it is.
+    timeout: { block: 30_000 },
     allowEnvironment: Object.keys(env),
     allowConfig: ['http.extraHeader'],
   });
   const once = (): Promise<string> =>
-    git.env(env).raw([...command, '--verbose', '--end-of-options', url, ...refspecs]);
+    git.env(env).raw([...command, '--verbose', '--progress', '--end-of-options', url, ...refspecs]);
   const slots = ownSlots.get(repository) ?? pLimit(2);
   ownSlots.set(repository, slots);
   // A push that has arrived is up to date when it is repeated.
   const mayPass = (error: unknown): boolean => !/stale info|timeout/i.test(messageOf(error));
   await slots(() => retried(() => allSlots(once), mayPass)).catch((error: unknown) => {
     const said = redact(messageOf(error), authorization.split(' ').slice(1));
-    const message = `git ${command[0]} failed: ${clipped(said.trim().split('\n').slice(-3).join(' '), 400)}`;
+    const message = `git ${command[0]} failed: ${clipped(
+      said
+        .trim()
+        .split(/[\r\n]+/)
+        .slice(-3)
+        .join(' '),
+      400,
+    )}`;
     throw LOCAL_FAULT.test(said)
       ? repository.failure(new ProvisoError('git-failed', message))
       : new ProvisoError('unavailable', message, 2);

@@ -45,6 +45,8 @@ export class GitHub {
   readonly #clients: Clients;
   // A token lasts an hour, and GitHub's entity tags hold only as long as the token is the same.
   readonly #tokens = new LRUCache<string, string>({ ...BY_THE_CLOCK, ttl: 45 * MINUTE });
+  // One that lists an installation may not see a repository that was added since it was made.
+  readonly #listingTokens = new LRUCache<string, string>({ ...BY_THE_CLOCK, ttl: 5 * MINUTE });
   // A repository that is not ours is remembered too, so that strangers cannot spend our requests.
   readonly #repos = new LRUCache<string, { repo: Repo | undefined }>({
     ...BY_THE_CLOCK,
@@ -118,6 +120,7 @@ export class GitHub {
   forget({ installationId, fullName }: Omit<Installed, 'id'>): void {
     this.#repos.delete(fullName.toLowerCase());
     this.#tokens.delete(`${installationId} ${fullName.toLowerCase()}`);
+    this.#listingTokens.clear();
     this.#listing.clear();
   }
 
@@ -182,8 +185,9 @@ export class GitHub {
     fullName: string | undefined,
   ): Promise<{ api: Octokit; token: string }> {
     const reach = `${installationId} ${fullName ?? ''}`;
-    const token = this.#tokens.get(reach) ?? (await this.#newToken(installationId, fullName));
-    if (!this.#tokens.has(reach)) this.#tokens.set(reach, token);
+    const tokens = fullName ? this.#tokens : this.#listingTokens;
+    const token = tokens.get(reach) ?? (await this.#newToken(installationId, fullName));
+    if (!tokens.has(reach)) tokens.set(reach, token);
     const guard = this.#guardOf(installationId);
     const api = this.#clients.open(reach, token, (call, send) =>
       guard(call, send).catch((error: unknown) => {

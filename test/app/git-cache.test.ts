@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, globSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
@@ -111,4 +112,21 @@ test('over its size the cache drops the copies that were idle longest, and never
   await mirrors.tidy();
   expect(copies()).toEqual(['1.git', '4.git']);
   expect((await (await mirrors.open(2, remote)).head())?.tip.sha).toBe(lab.seed.head);
+});
+
+test('packs that have piled up are merged while the copy is in use', async () => {
+  const mirrors = new Mirrors(tempDir(), Infinity, rethrow);
+  const mirror = await mirrors.open(1, remote);
+  await mirror.head();
+  const { dir } = mirror.repository;
+  const input = Array.from({ length: 55 }, (_, index) => `blob\ndata 3\n${100 + index}\ncheckpoint\n`).join(
+    '',
+  );
+  execFileSync('git', ['-c', 'fastimport.unpackLimit=0', 'fast-import', '--quiet'], { cwd: dir, input });
+  expect(filesIn(dir, 'objects/pack/*.pack')).toHaveLength(56);
+  await mirrors.tidy();
+  // One of what the branch holds, and one of the rest.
+  expect(filesIn(dir, 'objects/pack/*.pack')).toHaveLength(2);
+  expect(await mirrors.open(1, remote)).toBe(mirror);
+  expect((await mirror.repository.findCommit('refs/tip'))?.sha).toBe(lab.seed.head);
 });

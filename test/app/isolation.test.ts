@@ -23,45 +23,7 @@ afterAll(() => lab?.stop());
 
 const CONFIG = '.github/proviso.yml';
 
-test("an agent's token, key and proposals hold in its own repository alone", async () => {
-  const all = [lab, sibling, stranger];
-  const replies: any[] = [];
-  for (const { app } of all) replies.push(await app.propose(scalePayments(3), 'same key'));
-  expect(replies.map(({ status, body }) => [status, body.pullRequest.number])).toEqual(
-    all.map(() => [201, 1]),
-  );
-  expect(new Set(replies.map(({ body }) => body.id)).size).toBe(3);
-  for (const { person } of all) expect(await person.card(1)).not.toContain('same objects');
-
-  for (const other of [sibling, stranger]) {
-    expect((await other.app.propose(scalePayments(4, { repository: 'acme/gitops' }))).status).toBe(401);
-    for (const method of ['GET', 'DELETE'])
-      expect((await other.app.send(`${method} /v1/proposals/${replies[0].body.id}`)).status).toBe(404);
-  }
-});
-
-test("a run in one repository cannot speak for another's job", async () => {
-  const job = await nextJob(lab, lab.app, () => lab.app.propose(scalePayments(4)));
-  const impostor = jobOf(sibling, lab.app, job.run);
-  expect((await impostor.post('claim')).status).toBe(403);
-  expect((await impostor.post('result', passingResult(job.result.body.report))).status).toBe(403);
-});
-
-test("the app's token for one repository does not reach another of the installation", async () => {
-  let authorization = '';
-  nock(lab.github.api, { allowUnmocked: true })
-    .post('/repos/acme/sibling/pulls')
-    .reply((request) => [
-      502,
-      { message: (authorization = request.headers.get('authorization') ?? '') && 'Later' },
-    ]);
-  onTestFinished(() => nock.cleanAll());
-  await sibling.app.propose(scalePayments(5));
-  const statusAt = async (name) =>
-    (await fetch(`${lab.github.api}/repos/${name}`, { headers: { authorization } })).status;
-  expect([await statusAt('acme/sibling'), await statusAt('acme/gitops')]).toEqual([200, 401]);
-});
-
+// First, since a replica with a store of its own would take up every open pull request.
 test("the app's cluster, Prometheus and chart credentials serve only the repositories that are trusted", async () => {
   const backend = await listenOnLoopback();
   onTestFinished(backend.close);
@@ -128,6 +90,45 @@ test("the app's cluster, Prometheus and chart credentials serve only the reposit
   const byDefault = await lab.startReplica(access);
   expect(await reachOf(byDefault, trusted)).toEqual(NONE);
   await byDefault.stop();
+});
+
+test("an agent's token, key and proposals hold in its own repository alone", async () => {
+  const all = [lab, sibling, stranger];
+  const replies: any[] = [];
+  for (const { app } of all) replies.push(await app.propose(scalePayments(3), 'same key'));
+  expect(replies.map(({ status, body }) => [status, body.pullRequest.number])).toEqual(
+    all.map(() => [201, 1]),
+  );
+  expect(new Set(replies.map(({ body }) => body.id)).size).toBe(3);
+  for (const { person } of all) expect(await person.card(1)).not.toContain('same objects');
+
+  for (const other of [sibling, stranger]) {
+    expect((await other.app.propose(scalePayments(4, { repository: 'acme/gitops' }))).status).toBe(401);
+    for (const method of ['GET', 'DELETE'])
+      expect((await other.app.send(`${method} /v1/proposals/${replies[0].body.id}`)).status).toBe(404);
+  }
+});
+
+test("a run in one repository cannot speak for another's job", async () => {
+  const job = await nextJob(lab, lab.app, () => lab.app.propose(scalePayments(4)));
+  const impostor = jobOf(sibling, lab.app, job.run);
+  expect((await impostor.post('claim')).status).toBe(403);
+  expect((await impostor.post('result', passingResult(job.result.body.report))).status).toBe(403);
+});
+
+test("the app's token for one repository does not reach another of the installation", async () => {
+  let authorization = '';
+  nock(lab.github.api, { allowUnmocked: true })
+    .post('/repos/acme/sibling/pulls')
+    .reply((request) => [
+      502,
+      { message: (authorization = request.headers.get('authorization') ?? '') && 'Later' },
+    ]);
+  onTestFinished(() => nock.cleanAll());
+  await sibling.app.propose(scalePayments(5));
+  const statusAt = async (name) =>
+    (await fetch(`${lab.github.api}/repos/${name}`, { headers: { authorization } })).status;
+  expect([await statusAt('acme/sibling'), await statusAt('acme/gitops')]).toEqual([200, 401]);
 });
 
 test('a broken configuration, and a rate limit, hold up no other installation', async () => {

@@ -21,6 +21,9 @@ import type { Counts } from './counts.ts';
 
 const RECENT_MILLISECONDS = 24 * 3600 * 1000;
 
+// A repository is looked up anew every few minutes, so that is how often the warning comes.
+const warnedOf = new WeakSet<Repo>();
+
 /** What the app's flows work with. */
 export interface App {
   settings: Settings;
@@ -66,11 +69,19 @@ export async function freshClone(app: App, repo: Repo): Promise<Clone> {
 }
 
 /** A repository's configuration can grant its own agents anything, so only the app's settings can keep it out. */
-async function isTrusted({ settings, github }: App, repo: Repo): Promise<boolean> {
+async function isTrusted({ settings, github, log }: App, repo: Repo): Promise<boolean> {
   const { trustedRepositories: globs } = settings;
   if (!settings.kubeconfig && !settings.prometheus && Object.keys(configuredCredentials()).length === 0)
     return true;
-  return globs ? matchesAny(globs, repo.fullName.toLowerCase()) : github.isOnly(repo);
+  if (globs) return matchesAny(globs, repo.fullName.toLowerCase());
+  if (await github.isOnly(repo)) return true;
+  if (!warnedOf.has(repo))
+    log.warn(
+      { repository: repo.fullName },
+      'the app has several repositories, so its own access serves none until `PROVISO_TRUSTED_REPOSITORIES` is set',
+    );
+  warnedOf.add(repo);
+  return false;
 }
 
 /** The repository that a record belongs to, whatever it is called by now. */
