@@ -55,15 +55,10 @@ async function activityOf(hub: Hub, before: string, after: string): Promise<Acti
   return (await hub.git.contains(after, before)) ? 'push' : 'force_push';
 }
 
-export function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> {
-  return hub.exclusively(async () => {
-    requireWrite(actor);
-    if (ref === branchRef(DEFAULT_BRANCH)) throw new GitHubError(422, 'Cannot delete the default branch');
-    if (ref.startsWith('refs/pull/')) throw new GitHubError(422, 'refs/pull/* is read-only.');
-    if (!(await hub.git.read(ref))) throw new GitHubError(422, 'Reference does not exist');
-    await hub.git.setRef(ref, NO_COMMIT);
-    await announcePushes(hub, actor);
-  });
+export async function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> {
+  requireWrite(actor);
+  if (ref === branchRef(DEFAULT_BRANCH)) throw new GitHubError(422, 'Cannot delete the default branch');
+  await moveRef(hub, actor, ref, NO_COMMIT, 'delete');
 }
 
 export function moveRef(
@@ -71,7 +66,7 @@ export function moveRef(
   actor: Account,
   ref: string,
   sha: string,
-  how: 'create' | 'forward' | 'force',
+  how: 'create' | 'forward' | 'force' | 'delete',
 ): Promise<void> {
   return hub.exclusively(async () => {
     requireWrite(actor);
@@ -81,7 +76,8 @@ export function moveRef(
       throw new GitHubError(422, 'Repository rule violations found');
     if ((how === 'create') !== (old === undefined))
       throw new GitHubError(422, `Reference ${old ? 'already exists' : 'does not exist'}`);
-    if (!(await hub.git.commitOf(sha))) throw new GitHubError(422, 'Object does not exist');
+    if (how !== 'delete' && !(await hub.git.commitOf(sha)))
+      throw new GitHubError(422, 'Object does not exist');
     if (old && how === 'forward' && !(await hub.git.contains(sha, old)))
       throw new GitHubError(422, 'Update is not a fast forward');
     await hub.git.setRef(ref, sha);
