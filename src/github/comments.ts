@@ -29,7 +29,7 @@ export class Thread {
     const marker = `<!-- proviso:${kind} v1 -->`;
     const body = `${markdown}\n\n${marker}`;
     const known =
-      knownId === undefined
+      knownId === undefined || this.#comments
         ? undefined
         : await api.issues.getComment({ ...at, comment_id: knownId }).catch(ignoring(404));
     // Anyone can copy the marker, but not the author.

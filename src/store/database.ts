@@ -1,6 +1,7 @@
 import type { ConstructorOptions } from 'pg-boss';
 import * as z from 'zod';
 import { messageOf, ProvisoError } from '../model/errors.ts';
+import { isObject, stringAt } from '../model/json.ts';
 
 /** One SQL dialect, on a PostgreSQL server or embedded. */
 export interface Database {
@@ -14,6 +15,18 @@ export interface Database {
 
 export const ids = z.array(z.object({ id: z.string() })).transform((rows) => rows.map(({ id }) => id));
 
+// A server that is starting, stopping, full or read-only after a failover, and a connection that is refused or cut.
+const OUTAGE_CODES =
+  /^(?:08...|57P0.|53300|25006|E(?:CONN.*|PIPE|TIMEDOUT|HOSTUNREACH|NETUNREACH|NOTFOUND|AI_AGAIN))$/;
+const OUTAGE_WORDS = /^(?:Connection terminated|timeout exceeded when trying to connect|Query read timeout)/;
+
+/** For `.catch`: a failure that will pass says when to try again. */
+export function asOutage(error: unknown): never {
+  const code = (isObject(error) && stringAt(error, 'code')) || '';
+  if (!OUTAGE_CODES.test(code) && !OUTAGE_WORDS.test(messageOf(error))) throw error;
+  throw new ProvisoError('unavailable', `the store did not answer (${code || 'no connection'})`, 2);
+}
+
 export async function openPostgres(url: string, onError: (error: Error) => void): Promise<Database> {
   const { Pool } = await import('pg');
   // After a failover, a connection to the old server may never answer and never close.
@@ -23,7 +36,7 @@ export async function openPostgres(url: string, onError: (error: Error) => void)
     throw new ProvisoError('bad-setting', `DATABASE_URL cannot be reached: ${messageOf(error)}`);
   });
   return {
-    query: async (sql, values) => (await pool.query<object>(sql, values)).rows ?? [],
+    query: async (sql, values) => (await pool.query<object>(sql, values).catch(asOutage)).rows ?? [],
     queueOptions: { ...connection, max: 5 },
     close: () => pool.end(),
   };

@@ -113,13 +113,16 @@ export const MIGRATIONS: readonly string[] = [
   `alter table proviso.pull_requests
      add turn integer not null default 0,
      add may_pass boolean not null default false,
+     add agent text,
+     add head text,
+     add pass json,
      add wake_at timestamptz,
      add visited_at timestamptz;
    update proviso.pull_requests set turn = attempts, visited_at = now(), may_pass = state = 'open',
      wake_at = case when not is_finished then now() end;
    create index on proviso.pull_requests (wake_at) where wake_at is not null;
    create index on proviso.pull_requests (visited_at) where is_finished and visited_at is not null;
-   create index on proviso.pull_requests (repository_id, (report->>'head')) where not is_finished;
+   create index on proviso.pull_requests (repository_id, head) where not is_finished;
    create index on proviso.pull_requests using gin (touches) where not is_finished;
    alter table proviso.events add is_begun boolean not null default false;
    update proviso.events set is_begun = true;

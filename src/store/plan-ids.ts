@@ -65,11 +65,14 @@ export class PlanIds {
   /** The commit whose plan was last begun in this slot, whether or not it was finished. */
   async lastApplied(repositoryId: number, slot: string): Promise<string | undefined> {
     const [row] = await this.#database.query(
-      `select jobs.subject->>'commit' as commit from proviso.plan_ids
+      `select subject from proviso.plan_ids
        join proviso.jobs on jobs.id = job_id join proviso.pull_requests on pull_requests.id = pull_request_id
        where repository_id = $1 and slot = $2 and used_at is not null order by used_at desc limit 1`,
       [repositoryId, slot],
     );
-    return z.object({ commit: z.string() }).optional().parse(row)?.commit;
+    return z
+      .object({ subject: z.object({ commit: z.string() }) })
+      .optional()
+      .parse(row)?.subject.commit;
   }
 }

@@ -7,7 +7,7 @@ import { type PullRequest, pullRequestSchema } from './pull-request.ts';
 type Identity = Pick<PullRequest, 'id' | 'repositoryId' | 'repository' | 'branch'>;
 type Changes = Partial<Omit<PullRequest, 'id' | 'rechecks' | 'turn' | 'createdAt'>>;
 
-const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'errand', 'report', 'memory', 'outcome']);
+const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'errand', 'report', 'memory', 'outcome', 'pass']);
 const columnOf = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const COLUMNS = Object.keys(pullRequestSchema.shape)
   .map((key) => `${columnOf(key)} as "${key}"`)
@@ -91,7 +91,7 @@ export class PullRequests {
   /** All that have more to come, without their bulk. */
   async unfinished(repositoryId: number): Promise<Outline[]> {
     const sql = `select id, number, state, base_branch as "baseBranch", may_pass as "mayPass",
-                        coalesce(errand->>'kind' = 'action', false) as "isTicket", memory->'pass' as pass
+                        branch like 'ticket %' as "isTicket", pass
                  from proviso.pull_requests where repository_id = $1 and not is_finished`;
     return z.array(outlineSchema).parse(await this.#database.query(sql, [repositoryId]));
   }
@@ -124,8 +124,7 @@ export class PullRequests {
 
   /** The others that are open at this commit. GitHub shows them all the same check run. */
   sharing({ id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>, head: string): Promise<PullRequest[]> {
-    const condition =
-      "repository_id = $1 and not is_finished and state = 'open' and id <> $2 and report->>'head' = $3";
+    const condition = "repository_id = $1 and not is_finished and state = 'open' and id <> $2 and head = $3";
     return this.#select(condition, repositoryId, id, head);
   }
 
@@ -164,8 +163,17 @@ export class PullRequests {
   }
 }
 
-function encode(record: object): { columns: string[]; values: unknown[] } {
-  const entries = Object.entries(record).filter(([key]) => key in pullRequestSchema.shape);
+/** What SQL needs from a JSON column gets a column of its own: PostgreSQL cannot look into JSON that holds a NUL. */
+function encode(record: Changes): { columns: string[]; values: unknown[] } {
+  const { proposal, report, memory } = record;
+  const entries = [
+    ...Object.entries(record).filter(([key]) => key in pullRequestSchema.shape),
+    ...Object.entries({
+      ...(proposal && { agent: proposal.agent }),
+      ...(report && { head: report.head }),
+      ...(memory && { pass: memory.pass ?? null }),
+    }),
+  ];
   return {
     columns: entries.map(([key]) => columnOf(key)),
     values: entries.map(([key, value]) =>

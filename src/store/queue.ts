@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { PgBoss, type WorkOptions } from 'pg-boss';
 import * as z from 'zod';
-import type { Database } from './database.ts';
+import { asOutage, type Database } from './database.ts';
 import { pullRequestSchema } from './pull-request.ts';
 import { laneOf, URGENCIES, type Urgency, urgencyOf } from './urgency.ts';
 
@@ -11,6 +11,7 @@ const RECONCILED = 'proviso_reconciled';
 const WORKERS = { any: 4, passes: 2, sweeps: 2 };
 // A lane with this many waiting yields to those with fewer.
 const BACKLOG = 4;
+const QUIET_MILLISECONDS = 10_000;
 
 const standingSchema = pullRequestSchema
   .pick({ repositoryId: true, mayPass: true, number: true, mergeGroup: true, withdrawn: true })
@@ -41,7 +42,14 @@ export class Queue {
       monitorIntervalSeconds: 4,
       maintenanceIntervalSeconds: 300,
     });
-    await boss.on('error', onError).start();
+    // While the store is away every worker fails at every poll, and some of what is emitted is no `Error`.
+    let quietUntil = 0;
+    boss.on('error', ({ message }) => {
+      if (Date.now() < quietUntil) return;
+      quietUntil = Date.now() + QUIET_MILLISECONDS;
+      onError(new Error(message));
+    });
+    await boss.start();
     // A job fails only with its process or the store, and is never given up.
     const options = {
       policy: 'stately',
@@ -49,7 +57,8 @@ export class Queue {
       heartbeatSeconds: 15,
       retryLimit: 2 ** 31 - 1,
       retryDelay: 1,
-      retryBackoff: false,
+      retryBackoff: true,
+      retryDelayMax: 10,
       deleteAfterSeconds: 60,
     } as const;
     for (const name of [RECONCILE, SWEEP]) await boss.createQueue(name, options);
@@ -62,7 +71,7 @@ export class Queue {
   async now(id: string): Promise<void> {
     const [row] = await this.#database.query(
       `select repository_id as "repositoryId", may_pass as "mayPass", number, merge_group as "mergeGroup", withdrawn,
-              proposal->>'agent' as agent from proviso.pull_requests where id = $1`,
+              agent from proviso.pull_requests where id = $1`,
       [id],
     );
     if (!row) return;
@@ -73,9 +82,11 @@ export class Queue {
       [lane, priorityOf(urgency)],
     );
     const options = { singletonKey: id, priority: priorityOf(urgency) + (ahead.length < BACKLOG ? 1 : 0) };
-    const isNew = await this.#boss.send(RECONCILE, { id }, { ...options, group: { id: lane } });
+    const isNew = await this.#boss
+      .send(RECONCILE, { id }, { ...options, group: { id: lane } })
+      .catch(asOutage);
     // It may have been queued before it passed.
-    if (!isNew && urgency === 'pass') await this.#boss.update(RECONCILE, undefined, options);
+    if (!isNew && urgency === 'pass') await this.#boss.update(RECONCILE, undefined, options).catch(asOutage);
   }
 
   /** Only the earliest time is kept, and only until the record is next reconciled. */
@@ -101,7 +112,9 @@ export class Queue {
   }
 
   async sweep(repositoryId: number): Promise<void> {
-    await this.#boss.send(SWEEP, { id: String(repositoryId) }, { singletonKey: String(repositoryId) });
+    await this.#boss
+      .send(SWEEP, { id: String(repositoryId) }, { singletonKey: String(repositoryId) })
+      .catch(asOutage);
   }
 
   async work(reconcile: (id: string) => Promise<void>, sweep: (id: number) => Promise<void>): Promise<void> {

@@ -116,6 +116,23 @@ test('a line calls nobody while it is held, and then its lanes in turn', async (
   expect(called).toEqual(['a1', 'b1', 'a2', 'b2', 'a3']);
 });
 
+test('text that PostgreSQL cannot look into stops no query', async () => {
+  const { pullRequests, queue } = await emptyStore();
+  const text = 'a NUL \0 and half a pair \ud800';
+  const parts: any = {
+    proposal: { agent: 'a', text },
+    report: { head: 'h', text },
+    memory: { text },
+    errand: { text },
+  };
+  await pullRequests.add(record('one', { ...parts, state: 'open', touches: ['x'] }));
+  await queue.now('one');
+  const other = { id: 'other', repositoryId: 1 };
+  expect(await pullRequests.unfinished(1)).toMatchObject([{ id: 'one' }]);
+  expect(await pullRequests.sharing(other, 'another head')).toEqual([]);
+  expect(await pullRequests.overlapping(other, ['x'], { asking: 'a NUL' })).toHaveLength(1);
+});
+
 test('a run that was taken for dead can write no more', async () => {
   const { pullRequests } = await emptyStore();
   await pullRequests.add(record('one'));
@@ -162,7 +179,9 @@ test('workers and their notifications outlive a restart of the database', async 
     async () => {},
     async () => {},
   );
-  await postgres.restart(() => expect(queue.now('one')).rejects.toThrow(/./));
+  await postgres.restart(() =>
+    expect(queue.now('one')).rejects.toMatchObject({ code: 'unavailable', retryAfterSeconds: 2 }),
+  );
   const heard = vi.fn<() => void>();
   queue.reconciled.on('one', heard);
   await eventually(async () => {
