@@ -1,6 +1,7 @@
 import type { Probot } from 'probot';
-import type { App } from '../flows/app/app.ts';
-import { commandEventsIn, type Named, track, trackGroup } from '../flows/app/track.ts';
+import { type App, repoOf } from '../flows/app/app.ts';
+import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../flows/app/track.ts';
+import { Thread } from '../github/comments.ts';
 import { getPull } from '../github/pulls.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
 import { idOfBranch } from '../model/proposal.ts';
@@ -56,15 +57,18 @@ export function handleEvents(probot: Probot, app: App): void {
   });
 
   probot.on('issue_comment.created', async ({ payload: { repository, issue, comment } }) => {
-    const commands = commandEventsIn(comment);
-    if (commands.length === 0) return;
+    if (commandEventsIn(comment).length === 0) return;
     const id =
       (await pullRequests.idOf(repository.id, issue.number, null)) ??
       (issue.pull_request &&
         (await track(app, named(repository), issue.number, await ownBranchOf(repository, issue.number))));
     // Of the issues that are no pull requests, only a ticket's takes commands.
     if (id === undefined) return;
-    for (const { key, ...event } of commands) await events.add(id, key, event);
+    // Whoever has the webhook's secret can forge a payload, so commands come only from GitHub's own listing.
+    // The reconciler reads that itself, except while it follows a merge.
+    const pull = await pullRequests.get(id);
+    const repo = pull?.outcome && (await repoOf(app, pull));
+    if (repo) await eventsWith(app, id, new Thread(repo, issue.number));
     await queue.now(id);
   });
 
@@ -94,8 +98,10 @@ export function handleEvents(probot: Probot, app: App): void {
     await queue.sweep(repository.id);
   });
 
-  probot.on('merge_group.checks_requested', async ({ payload: { merge_group: group, repository } }) => {
-    if (repository) await trackGroup(app, named(repository), group.head_ref, group.head_sha, group.base_sha);
+  probot.on('merge_group.checks_requested', async ({ payload: { repository } }) => {
+    const repo =
+      repository && (await repoOf(app, { repositoryId: repository.id, repository: repository.full_name }));
+    if (repo) await trackGroups(app, repo);
   });
 
   probot.on('workflow_run.completed', async ({ payload }) => {

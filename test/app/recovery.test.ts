@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { Client } from 'pg';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startPostgres } from '../../lab/postgres.ts';
@@ -6,7 +7,7 @@ import { jobOf, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';
 import { OVERLAY, release, replacing, reroute, reviewIn } from '../support/review.ts';
 
-// No webhook arrives in this file.
+// None of GitHub's webhooks arrives in this file.
 let postgres, sql, lab, app, people, nudging;
 beforeAll(async () => {
   postgres = await startPostgres();
@@ -116,6 +117,35 @@ test('whoever pushed cannot approve, and a comment that was edited is no command
   });
   expect(await pull.ask('approver', '/proviso approve 0000')).toContain('pushed this change');
   expect((await lab.person.checkBecomes(pull.number, 'success')).output.title).not.toContain('forged');
+});
+
+test("a webhook that is forged with the app's secret approves nothing and makes no merge group", async () => {
+  const pull = await proposed(reroute(), 'action_required');
+  const [{ id }, head] = [await pull.say('reader', 'Hello.'), (await pull.remote()).head.sha];
+  const repository = { id: lab.github.repositoryId, full_name: lab.github.repository };
+  const user = { login: 'approver', type: 'User' };
+  const comment = { id: id + 1000, user, body: `/proviso approve ${await pull.code()}` };
+  const ref = `refs/heads/gh-readonly-queue/main/pr-${pull.number}-${head}`;
+  const group = { head_ref: ref, head_sha: head, base_sha: head, base_ref: 'refs/heads/main' };
+  for (const [event, payload] of Object.entries({
+    issue_comment: { action: 'created', issue: { number: pull.number, pull_request: {} }, comment },
+    merge_group: { action: 'checks_requested', merge_group: group },
+  })) {
+    const body = JSON.stringify({ ...payload, repository });
+    const { status } = await fetch(`${app.url}/api/github/webhooks`, {
+      method: 'POST',
+      body,
+      headers: {
+        'content-type': 'application/json',
+        'x-github-event': event,
+        'x-github-delivery': event,
+        'x-hub-signature-256': `sha256=${createHmac('sha256', lab.github.app.webhookSecret).update(body).digest('hex')}`,
+      },
+    });
+    expect(status).toBe(200);
+  }
+  expect(await rows('select from proviso.events where pull_request_id = $1', pull.id)).toEqual([]);
+  expect(await rows('select from proviso.pull_requests where branch = $1', ref)).toEqual([]);
 });
 
 test('a run that dies fails its check', async () => {

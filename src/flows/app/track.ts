@@ -1,5 +1,7 @@
+import { remoteRefs } from '../../git/remote-refs.ts';
 import type { Comment, Thread } from '../../github/comments.ts';
 import { ignoring } from '../../github/faults.ts';
+import type { Repo } from '../../github/github.ts';
 import { commandsIn } from '../../intent/command.ts';
 import { idOfBranch } from '../../model/proposal.ts';
 import { redact } from '../../model/redact.ts';
@@ -35,26 +37,22 @@ export async function track(
   return (await pullRequests.idOf(repository.id, number, ownBranch)) ?? '';
 }
 
-/** A merge queue's branch is named after its base branch, its pull request and the commit that it builds on. */
-export async function trackGroup(
-  { store }: App,
-  repository: Named,
-  ref: string,
-  head: string,
-  base?: string,
-): Promise<void> {
-  const [, baseBranch, number, named] =
-    new RegExp(`${MERGE_QUEUE_BRANCHES}(.+)/pr-(\\d+)-([\\da-f]+)$`).exec(ref) ?? [];
-  if (!baseBranch || !named) return;
-  const id = `group-${repository.id}-${head}`;
-  const isNew = await store.pullRequests.add({
-    id,
-    repositoryId: repository.id,
-    repository: repository.fullName,
-    branch: ref,
-    mergeGroup: { number: Number(number), head, base: base ?? named, baseBranch },
-  });
-  if (isNew) await store.queue.now(id);
+/** The merge groups that GitHub has now. Each branch is named after its base branch, its pull request and the commit that it builds on. */
+export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
+  const prefix = `refs/heads/${MERGE_QUEUE_BRANCHES}`;
+  for (const [ref, { sha: head }] of await remoteRefs(repo.remote, prefix)) {
+    const [, baseBranch, number, base] = /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(ref.slice(prefix.length)) ?? [];
+    if (!baseBranch || !base) continue;
+    const id = `group-${repo.id}-${head}`;
+    const isNew = await store.pullRequests.add({
+      id,
+      repositoryId: repo.id,
+      repository: repo.fullName,
+      branch: ref,
+      mergeGroup: { number: Number(number), head, base, baseBranch },
+    });
+    if (isNew) await store.queue.now(id);
+  }
 }
 
 export function commandEventsIn({
@@ -81,7 +79,7 @@ export async function commandsOn(thread: Thread, since = 0): Promise<CommandEven
     .flatMap(commandEventsIn);
 }
 
-/** A record's events, once the commands that no webhook brought have been added. */
+/** A record's events, once the new commands in its thread have been added. */
 export async function eventsWith(
   { store: { events } }: App,
   id: string,

@@ -59,7 +59,6 @@ export class Visit {
     eventsOf = pull.id,
   ): Promise<Visit> {
     const thread = new Thread(clone.repo, remote.number);
-    // A rejection whose webhook is lost, or late, must still stop a pass.
     const events = await eventsWith(app, eventsOf, thread);
     return new Visit(
       app,

@@ -6,7 +6,7 @@ import type { Outline } from '../../../store/pull-requests.ts';
 import { openBase } from '../../base.ts';
 import { audit, freshClone } from '../app.ts';
 import { stillStands } from '../check-job.ts';
-import { MERGE_QUEUE_BRANCHES, trackGroup } from '../track.ts';
+import { MERGE_QUEUE_BRANCHES, trackGroups } from '../track.ts';
 import { newsIn, type Round, wake } from './round.ts';
 
 // The request that pushed a branch has stored its record by then, if it ever will.
@@ -66,9 +66,7 @@ export async function sweepPushes(round: Round): Promise<void> {
   for (const push of news) await auditDirectPush(round, push);
   const isNewsUnder = (prefix: string): boolean =>
     !marks.pushes || news.some(({ branch }) => branch.startsWith(prefix));
-  if (isNewsUnder(MERGE_QUEUE_BRANCHES))
-    for (const [branch, head] of await branchesAt(round, MERGE_QUEUE_BRANCHES))
-      await trackGroup(app, repo, `refs/heads/${branch}`, head);
+  if (isNewsUnder(MERGE_QUEUE_BRANCHES)) await trackGroups(app, repo);
   if (isNewsUnder(branchOf('')) || Object.keys(marks.strays ?? {}).length > 0) await adoptStrays(round);
   if (!marks.pushes || news.length > 0) await round.mark({ pushes: seen });
 }
