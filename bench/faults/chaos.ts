@@ -12,7 +12,7 @@ export async function chaos(
   store: StageOptions['store'],
   settings: Settings,
 ): Promise<Result> {
-  const { proposals = 500 } = settings;
+  const { proposals } = settings;
   const stage = await startStage(ground, {
     store,
     replicas: store === 'postgres' ? 2 : 1,

@@ -1,12 +1,13 @@
 import { chmodSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { startClock } from '../../lab/clock/clock.ts';
 import { real } from '../../lab/clock/follow.ts';
 import { startCluster } from '../../lab/cluster.ts';
 import { Dice } from '../../lab/faults/dice.ts';
 import { Descendants } from '../../lab/process/descendants.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
+import { wholeNumber } from '../options.ts';
 import { chaos } from './chaos.ts';
 import { hostileInputs } from './hostile-inputs.ts';
 import { memory } from './memory.ts';
@@ -14,11 +15,18 @@ import { outage } from './outage.ts';
 import type { Result, Settings } from './result.ts';
 import type { Ground } from './stage.ts';
 
-const SCENARIOS: Record<string, (ground: Ground, settings: Settings) => Promise<Result>> = {
-  replicas: (ground, settings) => chaos(ground, 'postgres', settings),
-  embedded: (ground, settings) => chaos(ground, 'embedded', settings),
-  outage,
-  memory,
+interface Scenario {
+  run: (ground: Ground, settings: Settings) => Promise<Result>;
+  /** Proposals in the full run, and in the short one. */
+  full: number;
+  short: number;
+}
+
+const SCENARIOS: Record<string, Scenario> = {
+  replicas: { run: (ground, settings) => chaos(ground, 'postgres', settings), full: 500, short: 10 },
+  embedded: { run: (ground, settings) => chaos(ground, 'embedded', settings), full: 500, short: 4 },
+  outage: { run: outage, full: 32, short: 2 },
+  memory: { run: memory, full: 5000, short: 200 },
 };
 
 const HOSTILE = 'hostile';
@@ -26,15 +34,20 @@ const NAMES = [HOSTILE, ...Object.keys(SCENARIOS)];
 
 const options = new Command('npm run faults --')
   .addOption(new Option('--scenario <names...>').choices(NAMES).default(NAMES, 'all'))
-  .option('--proposals <count>', "in place of each scenario's own number", (text) => {
-    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-    return Number(text);
-  })
+  .option('--proposals <count>', "in place of each scenario's own number", wholeNumber)
+  .option('--short', 'a few proposals, as in the tests')
   .option('--seed <text>', 'chooses the faults', '1')
   .option('--keep <dir>', "saves each scenario's history and the app's log")
   .option('--json', 'prints one line of JSON for each scenario')
   .parse()
-  .opts<{ scenario: string[]; proposals?: number; seed: string; keep?: string; json?: boolean }>();
+  .opts<{
+    scenario: string[];
+    proposals?: number;
+    short?: boolean;
+    seed: string;
+    keep?: string;
+    json?: boolean;
+  }>();
 
 let hasFailed = false;
 // First, since there is no way back from the simulated clock.
@@ -55,12 +68,12 @@ async function runOnSimulatedClock(): Promise<void> {
   const processes = new Descendants();
   const meters = (): number[] => [Date.now() / 60_000, real.elapsed() / 1000, processes.cpuSeconds()];
   try {
-    for (const [scenario, run] of chosen) {
+    for (const [scenario, { run, full, short }] of chosen) {
       const before = meters();
       const { violations, figures } = await run(
         { ...lab, dice: new Dice(`${options.seed}/${scenario}`) },
         {
-          proposals: options.proposals,
+          proposals: options.proposals ?? (options.short ? short : full),
           keep: options.keep && join(resolve(options.keep), scenario),
           say: (line) => process.stderr.write(`${scenario}: ${line}\n`),
         },

@@ -23,7 +23,7 @@ const MIX: Workload['stories'] = [
 
 /** One process on PostgreSQL takes each proposal to its verdict and its end, with no faults. */
 export async function memory(ground: Ground, settings: Settings): Promise<Result> {
-  const { proposals = 5000 } = settings;
+  const { proposals } = settings;
   const probe = preloadOption('bench/faults/heap-probe.ts', ground.dir);
   const appEnv = { NODE_OPTIONS: `${ground.clock.env.NODE_OPTIONS} --expose-gc ${probe}` };
   const stage = await startStage(ground, {

@@ -25,7 +25,7 @@ const mergeSchema = z.object({
 
 /** GitHub is away for an hour in the midst of work. Then the app is, and an admin merges a repair. */
 export async function outage(ground: Ground, settings: Settings): Promise<Result> {
-  const { proposals = 32 } = settings;
+  const { proposals } = settings;
   const stage = await startStage(ground, { store: 'postgres', replicas: 1, enforcesLimits: true });
   try {
     const [stuck, caught] = await Promise.all([

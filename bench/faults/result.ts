@@ -5,7 +5,7 @@ import { census } from './people.ts';
 import type { Stage } from './stage.ts';
 
 export interface Settings {
-  proposals: number | undefined;
+  proposals: number;
   /** A folder for the history and the app's log. */
   keep: string | undefined;
   say: (line: string) => void;
