@@ -20,6 +20,8 @@ const MOST_TURNS = 5;
 const HEAD_START_MILLISECONDS = 30;
 /** The part of the primary limit that is kept for what is open. */
 const KEPT_SHARE = 0.2;
+/** GitHub allows 900 points a minute, unchanged answers included. This pace is 750, after a burst. */
+const POINTS = { read: 1, write: 5, milliseconds: 80, burst: 110 };
 
 /** As a call's `request` option, this opens the part of the budget that is kept for taking back a pass. */
 export const AS_WITHDRAWAL = { isWithdrawal: true };
@@ -91,10 +93,12 @@ export class Budget {
     return waits;
   }
 
-  /** Sits out the spacing between writes, and nothing longer. */
+  /** Sits out the pace of calls and the spacing between writes, and nothing longer. */
   async #waitForTurn(installationId: number, call: Call): Promise<Waits> {
     const urgency = urgencyOf(call);
     const isLimited = Object.values(this.#limits).some((limit) => limit > 0);
+    if (this.#limits.perMinute > 0)
+      await this.#keepPace(installationId, urgency ? POINTS.write : POINTS.read);
     for (let turn = 1; ; turn++) {
       const waits = await this.#assertNoWait(installationId, urgency);
       if (!urgency || !isLimited) return waits;
@@ -105,6 +109,12 @@ export class Budget {
       const end = later + URGENCIES.indexOf(urgency) * HEAD_START_MILLISECONDS;
       while (Date.now() < end) await sleep(Math.min(end - Date.now(), HEAD_START_MILLISECONDS));
     }
+  }
+
+  async #keepPace(installationId: number, points: number): Promise<void> {
+    const end = await this.#store.book(installationId, points * POINTS.milliseconds);
+    const wait = end - POINTS.burst * POINTS.milliseconds - Date.now();
+    if (wait > 0) await sleep(wait);
   }
 
   #spend(old: Ledger, urgency: Urgency): Ledger | number {

@@ -27,6 +27,8 @@ export interface Ledgers {
   waits(installationId: number): Promise<Waits>;
   extendWaits(installationId: number, waits: Waits): Promise<void>;
   all(): Promise<Ledger[]>;
+  /** Books time after all that is booked, or from now, and gives its end. */
+  book(installationId: number, milliseconds: number): Promise<number>;
   /** Stores what `change` makes of the ledger, and asks it again if another was quicker. A number is handed back instead. */
   change(installationId: number, change: (ledger: Ledger) => Ledger | number): Promise<number | undefined>;
 }

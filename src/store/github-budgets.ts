@@ -33,6 +33,15 @@ export class GitHubBudgets implements Ledgers {
     return rows.map((row) => rowSchema.parse(row).ledger);
   }
 
+  async book(installationId: number, milliseconds: number): Promise<number> {
+    const [row] = await this.#database.query(
+      `insert into proviso.turns as old (name, at) values ($1, $2::timestamptz + $3::interval)
+       on conflict (name) do update set at = greatest(old.at, $2) + $3::interval returning at`,
+      [`points ${installationId}`, new Date(), `${milliseconds} ms`],
+    );
+    return z.object({ at: z.date() }).parse(row).at.getTime();
+  }
+
   async change(
     installationId: number,
     change: (ledger: Ledger) => Ledger | number,

@@ -52,6 +52,12 @@ test('writes that come together are spaced', async () => {
   expect(Math.min(writes[1] - writes[0], writes[2] - writes[1])).toBeGreaterThanOrEqual(100);
 });
 
+test("after a burst, the replicas' reads together keep to GitHub's points a minute", async () => {
+  const [limits, start] = [{ ...LIMITS, perMinute: 80 }, Date.now()];
+  expect(await sentOf(125, () => call(6, READ, { limits }))).toBe(125);
+  expect(Date.now() - start).toBeGreaterThanOrEqual(((125 - 110) * 60_000) / 900);
+});
+
 test("what GitHub says of an installation's limits holds for every replica", async () => {
   vi.setSystemTime(Math.ceil(Date.now() / 1000) * 1000);
   const leaving = (remaining) => async () => ({
