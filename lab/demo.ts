@@ -4,6 +4,7 @@ import { cardAsText } from '../src/card/text.ts';
 import { ProvisoError } from '../src/model/errors.ts';
 import { count } from '../src/model/words.ts';
 import { finalAnswer, propose, type Answer } from './agent.ts';
+import { projectPath } from './paths.ts';
 import { exitQuietlyOnSignal, wasInterrupted } from './process/lifetime.ts';
 import { assemble } from './process/parts.ts';
 import { PROPOSALS } from './proposals.ts';
@@ -82,7 +83,7 @@ async function showFirstCard(world: World, copy: Copy): Promise<void> {
   print(`
 To send an intent of your own:
 
-  PROVISO_TOKEN=${world.agentToken} proviso propose FILE --server ${world.app.url} --repository ${world.github.repository}
+  PROVISO_TOKEN=${world.agentToken} ${projectPath('bin/proviso')} propose FILE --server ${world.app.url} --repository ${world.github.repository}
 
 Kubernetes is real. GitHub is a local stand-in, the pods run no containers, and nothing applies a merge.
 Your clone is not changed. Ctrl-C stops it all.`);

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
-import { LOCAL_ACTION, LOGINS, type WorkflowChoices } from '../flows/setup/workflow.ts';
+import { HOSTED_RUNNER, LOCAL_ACTION, LOGINS, type WorkflowChoices } from '../flows/setup/workflow.ts';
 import { agentSchema } from '../model/agent.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { listed } from '../model/words.ts';
@@ -42,7 +42,7 @@ const RUNS_ON = {
   flag: 'runs-on',
   text: 'Labels of a runner that can reach the cluster',
   schema: labels,
-  fallback: 'ubuntu-latest',
+  fallback: HOSTED_RUNNER,
 };
 const TERRAFORM_RUNS_ON = { ...RUNS_ON, flag: 'terraform-runs-on', text: 'Labels of a runner for Terraform' };
 const LOGIN = {
@@ -58,7 +58,7 @@ Login`,
 const LOGIN_COMMAND = {
   flag: 'login-command',
   text: 'The command, which must write the file $KUBECONFIG',
-  schema: z.string(),
+  schema: z.string().transform((text) => text.replaceAll('\r\n', '\n')),
 };
 const CI_USER = {
   flag: 'ci-user',

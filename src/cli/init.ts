@@ -1,11 +1,15 @@
+import { resolve } from 'node:path';
 import { configFile, targetEntries, unprotectedNamespaces } from '../flows/setup/config.ts';
 import { groupsBeyondRoles, RBAC_FOLDER, rbacFiles } from '../flows/setup/rbac.ts';
 import { rulesetFiles } from '../flows/setup/rulesets.ts';
 import { type Survey, survey } from '../flows/setup/survey.ts';
-import { workflowFile } from '../flows/setup/workflow.ts';
+import type { SetupFile } from '../flows/setup/templates.ts';
+import { HOSTED_RUNNER, workflowFile } from '../flows/setup/workflow.ts';
 import { findWorkspaces, type FoundWorkspace } from '../flows/setup/workspaces.ts';
-import { writeMissing } from '../flows/setup/write.ts';
+import { differs, writeMissing } from '../flows/setup/write.ts';
+import { Repository } from '../git/repository.ts';
 import { CONFIG_PATH, WORKFLOW_PATH } from '../model/config.ts';
+import { ProvisoError } from '../model/errors.ts';
 import { describeController } from '../model/target.ts';
 import { count, listed } from '../model/words.ts';
 import { type AnswerFlags, type Answers, gatherAnswers } from './init-answers.ts';
@@ -18,6 +22,11 @@ export interface InitOptions extends AnswerFlags {
 }
 
 export async function init(options: InitOptions): Promise<void> {
+  if (!(await new Repository(resolve(options.repo)).findCommit('HEAD')))
+    throw new ProvisoError(
+      'bad-usage',
+      'init reads the last commit, and there is none: commit your manifests first',
+    );
   const { repository, layout } = await localBase({ repo: options.repo, base: 'HEAD' });
   const [found, workspaces] = await Promise.all([survey(layout), findWorkspaces(layout.snapshot)]);
   printLines([...describeTargets(found), '', ...describeWorkspaces(workspaces), '']);
@@ -33,11 +42,15 @@ export async function init(options: InitOptions): Promise<void> {
     // Last, so that no failure leaves the hash of a token that was never shown.
     config,
   ];
-  const written = writeMissing(await repository.workTree(), files);
-  printLines([
-    ...files.map(({ path }) => (written.includes(path) ? `Wrote ${path}` : `Kept  ${path}, which was there`)),
-    '',
-  ]);
+  const root = await repository.workTree();
+  const written = writeMissing(root, files);
+  const describeFile = (file: SetupFile): string => {
+    if (written.includes(file.path)) return `Wrote ${file.path}`;
+    return file !== config && differs(root, file)
+      ? `Kept  ${file.path}, which is not what this run would write; delete it to have it written again`
+      : `Kept  ${file.path}, which was there`;
+  };
+  printLines([...files.map(describeFile), '']);
   process.stdout.write(
     written.includes(CONFIG_PATH)
       ? `The token of the agent "${answers.agent}" is shown only this once:\n\n  ${config.token}\n\n`
@@ -70,7 +83,7 @@ function describeWorkspaces(workspaces: FoundWorkspace[]): string[] {
 }
 
 function nextSteps(
-  { action, login }: Answers,
+  { action, login, runsOn, terraformRunsOn }: Answers,
   { targets }: Survey,
   contexts: string[],
   hasTerraform: boolean,
@@ -82,16 +95,24 @@ function nextSteps(
       "Run the runner's pods in the namespace proviso, as the ServiceAccount proviso-ci, with automountServiceAccountToken: true.",
     command: `Add any step that your login command needs to ${WORKFLOW_PATH}.`,
   };
-  const steps = [
+  const forClusters = [
     `As a cluster administrator, run ${RBAC_FOLDER}/install.`,
     groups.length > 0 &&
       `Until you add ${listed(groups, 8)} as ${RBAC_FOLDER}/2-roles.yaml describes, a change to those kinds asks for approval.`,
     logIn[login],
     contexts.length > 0 &&
       `Do that for each cluster. CI's kubeconfig needs the contexts ${listed(contexts, 20)}; or rename them in ${CONFIG_PATH}.`,
+  ];
+  const steps = [
+    targets.length === 0 &&
+      !hasTerraform &&
+      `Nothing was found to measure. Commit your manifests, or list them under \`targets\` in ${CONFIG_PATH}. Then give the agent its \`namespaces\` there, delete ${RBAC_FOLDER}, and run this again.`,
+    ...(targets.length > 0 ? forClusters : []),
+    [...runsOn, ...terraformRunsOn].some((label) => label !== HOSTED_RUNNER) &&
+      'See that your runners have Bash, Git, npm and Node 20 or later, and can download from conda-forge and the npm registry.',
     action.startsWith('./') && `Copy Proviso's source to ${action}, where the workflow looks for it.`,
     hasTerraform && `Add Terraform and its cloud login to the job "plan" in ${WORKFLOW_PATH}.`,
-    "Run `proviso serve`, which registers the GitHub App, and set the repository variable PROVISO_SERVER to the app's URL.",
+    "With PROVISO_PUBLIC_URL set to the app's URL, run `proviso serve`, which registers the GitHub App. Set the repository variable PROVISO_SERVER to the same URL.",
     'Commit these files to the default branch. Pull requests then get cards, and nothing is enforced.',
     'Later, once the cards look right: `proviso ruleset` enforces them, and `proviso doctor` tests it all.',
   ];

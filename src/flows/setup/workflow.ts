@@ -4,6 +4,7 @@ import { SETUP_FOLDER, type SetupFile, templateDocument, textOf } from './templa
 
 /** A copy of Proviso in the repository itself: the one source that is certainly its owner's. */
 export const LOCAL_ACTION = `./${SETUP_FOLDER}/action`;
+export const HOSTED_RUNNER = 'ubuntu-latest';
 export const LOGINS = ['kubeconfig', 'in-cluster', 'command'] as const;
 
 export interface WorkflowChoices {

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ProvisoError } from '../../model/errors.ts';
 import type { SetupFile } from './templates.ts';
@@ -11,6 +11,15 @@ export function writeMissing(root: string, files: SetupFile[]): string[] {
     writeFileSync(join(root, path), text, { flag: 'wx', mode: text.startsWith('#!') ? 0o777 : 0o666 });
   }
   return missing.map(({ path }) => path);
+}
+
+/** Whether a file that was kept holds something other than this. */
+export function differs(root: string, { path, text }: SetupFile): boolean {
+  const file = join(root, path);
+  return (
+    !lstatSync(file).isFile() ||
+    new TextDecoder().decode(readFileSync(file)).replaceAll('\r\n', '\n') !== text
+  );
 }
 
 function isMissing(root: string, path: string): boolean {
