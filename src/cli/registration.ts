@@ -1,5 +1,13 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { messageOf, ProvisoError } from '../model/errors.ts';
@@ -73,8 +81,9 @@ function prepare(dataDir: string): void {
   try {
     const isNew = mkdirSync(dataDir, { recursive: true, mode: 0o700 }) !== undefined;
     accessSync(dataDir, constants.W_OK);
-    if (isNew || !existsSync(join(dataDir, '.gitignore')))
-      writeFileSync(join(dataDir, '.gitignore'), isNew ? '*\n' : 'app.env\n');
+    const ignores = join(dataDir, '.gitignore');
+    if (!existsSync(ignores) || !/^(?:\*|app\.env)$/m.test(readFileSync(ignores, 'utf8')))
+      appendFileSync(ignores, isNew ? '*\n' : '\napp.env\n');
   } catch (error) {
     throw new ProvisoError('bad-setting', `\`PROVISO_DATA_DIR\` cannot be written: ${messageOf(error)}`);
   }
