@@ -4,7 +4,7 @@ import { type Finding, statusOf, untested } from '../flows/doctor/finding.ts';
 import { commitFrom } from '../git/mirror.ts';
 import { Repository } from '../git/repository.ts';
 import { statusOf as httpStatusOf } from '../github/faults.ts';
-import { inspect } from '../github/inspection.ts';
+import { inspect, plainClient } from '../github/inspection.ts';
 import { messageOf } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
 import { printLines } from './print.ts';
@@ -83,7 +83,9 @@ async function reachGitHub(options: DoctorOptions): Promise<Subject['github']> {
   const at = await locate(options);
   try {
     const { app, installed } = await inspect(settings, at);
-    if (installed) return { app, installed };
+    const token = process.env.GH_TOKEN;
+    if (installed)
+      return { app, installed, asAdmin: token ? plainClient(settings.apiUrl, token) : undefined };
     return {
       problem: `The app is not installed on ${at.owner}/${at.repo}, or is suspended there.`,
       fix: "Install it, from Install App in the app's settings.",

@@ -45,10 +45,15 @@ export async function ruleset(options: RulesetOptions): Promise<void> {
   try {
     const existing = await api.paginate(api.repos.getRepoRulesets, { ...at, per_page: 100 });
     for (const one of rulesets) {
-      const isThere = existing.some(({ name }) => name === one.name);
-      if (!isThere)
+      const kept = existing.find(({ name }) => name === one.name);
+      if (kept && kept.enforcement !== 'active')
+        throw new ProvisoError(
+          'bad-usage',
+          `"${one.name}" is there and is not enforced: set it to Active on GitHub, and run this again`,
+        );
+      if (!kept)
         await api.request({ ...at, method: 'POST', url: '/repos/{owner}/{repo}/rulesets', data: one });
-      printLines([isThere ? `Kept "${one.name}", which was there` : `Applied "${one.name}"`]);
+      printLines([kept ? `Kept "${one.name}", which was there` : `Applied "${one.name}"`]);
     }
   } catch (error) {
     const hint =

@@ -35,7 +35,9 @@ export function addSetupCommands(program: Command): void {
     .action(async (options: RulesetOptions) => (await import('./ruleset.ts')).ruleset(options));
 
   onGitHub('doctor')
-    .description("test the set-up, with the app's APP_ID and key, and CI's KUBECONFIG; changes nothing")
+    .description(
+      "test the set-up, with the app's APP_ID and key, CI's KUBECONFIG and an admin's GH_TOKEN; changes nothing",
+    )
     .addOption(
       new Option('--format <format>', 'how to print the results').choices(['text', 'json']).default('text'),
     )

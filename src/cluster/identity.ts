@@ -14,6 +14,7 @@ export interface Right {
   group?: string;
   resource: string;
   subresource?: string;
+  name?: string;
 }
 
 /** Asks a cluster what a kubeconfig's identity may do. */

@@ -23,6 +23,8 @@ export interface Repo extends Installed {
   appId: number;
   /** The login under which the app acts. */
   botLogin: string;
+  /** Those of the installation. */
+  permissions: Record<string, string | undefined>;
 }
 
 export interface Listing {
@@ -169,6 +171,7 @@ export class GitHub {
         api,
         appId: installation.app_id,
         botLogin: `${installation.app_slug}[bot]`,
+        permissions: installation.permissions,
       };
     };
     const found = await read().catch(ignoring(404, 422));

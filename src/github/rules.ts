@@ -1,26 +1,39 @@
 import { LRUCache } from 'lru-cache';
 import type { BranchRules, RuleSource } from '../model/branch-rules.ts';
 import { CHECK_NAME } from '../model/check.ts';
+import { ownsEveryFile } from './code-owners.ts';
 import { ignoring } from './faults.ts';
 import type { Repo } from './github.ts';
 
 const KEPT_MILLISECONDS = 5 * 60_000;
+const TRUSTED_MILLISECONDS = 60 * 60_000;
+const WRITE_ROLE = 4;
 
-const recentlyRead = new LRUCache<string, BranchRules, { repo: Repo; branch: string }>({
+interface Reading {
+  rules: BranchRules;
+  time: number;
+}
+
+const recentlyRead = new LRUCache<string, Reading, { repo: Repo; branch: string }>({
   max: 5000,
   ttl: KEPT_MILLISECONDS,
-  fetchMethod: (_key, _stale, { context }) => readBranchRules(context.repo, context.branch),
+  fetchMethod: async (_key, _stale, { context }) => ({
+    rules: await readBranchRules(context.repo, context.branch),
+    time: Date.now(),
+  }),
   allowStaleOnFetchRejection: true,
   ignoreFetchAbort: true,
 });
 
 const keyOf = (repo: Repo, branch: string): string => `${repo.remote.url} ${branch}`;
 
-/** At most five minutes old, unless GitHub is failing: then as they were last read. */
+/** At most five minutes old, unless GitHub is failing: then as they were last read, for up to an hour. */
 export async function branchRules(repo: Repo, branch: string): Promise<BranchRules> {
-  const rules = await recentlyRead.fetch(keyOf(repo, branch), { context: { repo, branch } });
+  const reading = await recentlyRead.fetch(keyOf(repo, branch), { context: { repo, branch } });
   // The cache swallows a failure even where it holds nothing older.
-  return rules ?? readBranchRules(repo, branch);
+  return reading && Date.now() - reading.time < TRUSTED_MILLISECONDS
+    ? reading.rules
+    : readBranchRules(repo, branch);
 }
 
 export function forgetBranchRules(repo: Repo, branch: string): void {
@@ -37,7 +50,8 @@ export async function readBranchRules(repo: Repo, branch: string): Promise<Branc
   return (await Promise.all([rulesetsOf(repo, branch), classicProtectionOf(repo, branch)])).flat();
 }
 
-async function rulesetsOf({ api, at }: Repo, branch: string): Promise<RuleSource[]> {
+async function rulesetsOf(repo: Repo, branch: string): Promise<RuleSource[]> {
+  const { api, at, permissions } = repo;
   // 403 is the answer for a private repository on a plan without rulesets.
   const all =
     (await api
@@ -55,6 +69,14 @@ async function rulesetsOf({ api, at }: Repo, branch: string): Promise<RuleSource
       name: ruleset?.name ?? `ruleset ${id}`,
       isPartial: false,
       appMayBypass: bypass === undefined ? null : bypass !== 'never',
+      appMayChange:
+        permissions[
+          rules[0]?.ruleset_source_type === 'Organization' ? 'organization_administration' : 'administration'
+        ] === 'write',
+      writersMayBypass:
+        ruleset?.bypass_actors?.some(
+          ({ actor_type, actor_id }) => actor_type === 'RepositoryRole' && actor_id === WRITE_ROLE,
+        ) ?? null,
       checkSources: rules
         .flatMap((rule) => (rule.type === 'required_status_checks' ? (rule.parameters ?? []) : []))
         .flatMap((parameters) => parameters.required_status_checks)
@@ -62,7 +84,10 @@ async function rulesetsOf({ api, at }: Repo, branch: string): Promise<RuleSource
         .map(({ integration_id }) => appIdIn(integration_id)),
       restrictsUpdates: rules.some(({ type }) => type === 'update'),
       approvals: reviews?.required_approving_review_count ?? 0,
-      lastPushNeedsApproval: reviews?.require_last_push_approval ?? false,
+      needsOwnersApproval:
+        reviews?.require_code_owner_review === true &&
+        reviews.dismiss_stale_reviews_on_push &&
+        (await ownsEveryFile(repo, branch)),
       requiresSignatures: rules.some(({ type }) => type === 'required_signatures'),
       hasMergeQueue: rules.some(({ type }) => type === 'merge_queue'),
     };
@@ -70,7 +95,8 @@ async function rulesetsOf({ api, at }: Repo, branch: string): Promise<RuleSource
   return Promise.all(sources);
 }
 
-async function classicProtectionOf({ api, at, appId }: Repo, branch: string): Promise<RuleSource[]> {
+async function classicProtectionOf(repo: Repo, branch: string): Promise<RuleSource[]> {
+  const { api, at, appId, permissions } = repo;
   // `protected` is also true under a ruleset alone.
   const summary = (await api.repos.getBranch({ ...at, branch }).catch(ignoring(404)))?.data.protection;
   if (!summary?.enabled) return [];
@@ -86,6 +112,8 @@ async function classicProtectionOf({ api, at, appId }: Repo, branch: string): Pr
       name: 'classic branch protection',
       isPartial: whole === undefined,
       appMayBypass: false,
+      appMayChange: permissions.administration === 'write',
+      writersMayBypass: false,
       checkSources: (checks?.enforcement_level === 'off' ? [] : (checks?.checks ?? []))
         .filter(({ context }) => context === CHECK_NAME)
         .map(({ app_id }) => appIdIn(app_id)),
@@ -93,7 +121,11 @@ async function classicProtectionOf({ api, at, appId }: Repo, branch: string): Pr
         whole?.lock_branch?.enabled === true ||
         (whole?.restrictions !== undefined && !hasApp(whole.restrictions.apps)),
       approvals: mustBeReviewed ? (reviews?.required_approving_review_count ?? 0) : 0,
-      lastPushNeedsApproval: reviews?.require_last_push_approval ?? false,
+      needsOwnersApproval:
+        mustBeReviewed &&
+        reviews?.require_code_owner_reviews === true &&
+        reviews.dismiss_stale_reviews &&
+        (await ownsEveryFile(repo, branch)),
       requiresSignatures: whole?.required_signatures?.enabled ?? false,
       hasMergeQueue: false,
     },

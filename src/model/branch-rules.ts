@@ -8,12 +8,17 @@ export interface RuleSource {
   isPartial: boolean;
   /** Null where GitHub does not say. */
   appMayBypass: boolean | null;
+  /** The app's permissions let it edit or delete this source. */
+  appMayChange: boolean;
+  /** Whether everyone with write access may bypass it. GitHub tells only an admin, and otherwise this is null. */
+  writersMayBypass: boolean | null;
   /** For each time that it requires Proviso's check: the app that must set it, or null for anyone. */
   checkSources: (number | null)[];
   /** Only those on a list may move the branch. */
   restrictsUpdates: boolean;
   approvals: number;
-  lastPushNeedsApproval: boolean;
+  /** Every file needs a code owner's approval, which a push ends. An app cannot be a code owner. */
+  needsOwnersApproval: boolean;
   requiresSignatures: boolean;
   /** GitHub tells this only of a ruleset. */
   hasMergeQueue: boolean;
@@ -61,9 +66,8 @@ export function checkGap(rules: BranchRules, branch: string, appId: number): Gap
 /** Whether the app's key, in the wrong hands, could put a commit of its own on the branch with no person's act. */
 export function mergeGap(rules: BranchRules, branch: string): Gap | undefined {
   const merge = `merge into ${quoted(branch)}`;
-  const barring = rules.filter(
-    (one) => one.restrictsUpdates || (one.approvals > 0 && one.lastPushNeedsApproval),
-  );
+  // Reviews alone are no bar: the app's own approval counts, on a pull request from any other account.
+  const barring = rules.filter((one) => one.restrictsUpdates || one.needsOwnersApproval);
   if (barring.length > 0) return bypassGap(barring, merge);
   if (rules.some(({ isPartial }) => isPartial)) {
     return {
@@ -76,13 +80,37 @@ export function mergeGap(rules: BranchRules, branch: string): Gap | undefined {
   if (reviewing.length === 0)
     return { problem: `Nothing stops Proviso's key from being used to ${merge}.`, fix: APPLY };
   return {
-    problem: `Proviso's key could push to a person's pull request, approve it and ${merge}.`,
-    fix: `${APPLY} Or, in ${namesOf(reviewing)}, require approval of the most recent push.`,
+    problem: `Proviso's key could approve someone else's pull request, and ${merge}.`,
+    fix: `${APPLY} Or, in ${namesOf(reviewing)}, dismiss stale approvals and require a code owner's, with a CODEOWNERS file that has no errors and covers \`*\`.`,
   };
 }
 
+/** Whether write access is enough to merge past the check, by rules that were read with an admin's token. */
+export function writersGap(rules: BranchRules, branch: string, appId: number): Gap | undefined {
+  const pinning = rules.filter(({ checkSources }) => checkSources.includes(appId));
+  if (pinning.some(({ writersMayBypass }) => writersMayBypass === false)) return undefined;
+  if (pinning.length === 0) return checkGap(rules, branch, appId);
+  return pinning.every(({ writersMayBypass }) => writersMayBypass)
+    ? {
+        problem: `Anyone with write access may bypass ${namesOf(pinning)}, and so skip the check on ${quoted(branch)}.`,
+        fix: 'Take the role Write off that bypass list.',
+      }
+    : {
+        problem: `GitHub does not show the bypass list of ${namesOf(pinning)} to this token.`,
+        fix: 'Set `GH_TOKEN` to the token of someone who may edit that ruleset.',
+        isUncertain: true,
+      };
+}
+
 /** One of these that binds the app is enough. */
-function bypassGap(sources: BranchRules, act: string): Gap | undefined {
+function bypassGap(all: BranchRules, act: string): Gap | undefined {
+  const sources = all.filter(({ appMayChange }) => !appMayChange);
+  if (sources.length === 0) {
+    return {
+      problem: `Proviso's key may change ${namesOf(all)}, and so ${act}.`,
+      fix: 'Take write access to Administration away from the app.',
+    };
+  }
   if (sources.some(({ appMayBypass }) => appMayBypass === false)) return undefined;
   const fix = `See that Proviso is not on the bypass list of ${namesOf(sources)}.`;
   return sources.every(({ appMayBypass }) => appMayBypass)

@@ -1,5 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { rulesetOf, shippedSettings } from '../../lab/github/rules.ts';
+import { plainClient } from '../../src/github/inspection.ts';
+import { readBranchRules } from '../../src/github/rules.ts';
+import { mergeGap } from '../../src/model/branch-rules.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { eventually } from '../support/github.ts';
 
@@ -33,4 +36,30 @@ test('the card says how the rules fall short, for as long as they do, from one r
   admin.rulesets = shippedSettings(app.id, 'proviso').rulesets;
   await lab.person.call(`POST /issues/${number}/comments`, { body: '/proviso recheck' });
   await eventually(async () => expect(await lab.person.card(number)).not.toContain('Branch rules'));
+});
+
+test("reviews bar the app only where each file needs a code owner's", async () => {
+  const { admin, api, repository, userTokens } = lab.github;
+  const [owner, name] = repository.split('/');
+  const repo: any = {
+    api: plainClient(api, userTokens.approver),
+    at: { owner, repo: name },
+    permissions: {},
+  };
+  const problem = async () => mergeGap(await readBranchRules(repo, 'owned'), 'owned')?.problem;
+  const parameters = {
+    required_approving_review_count: 1,
+    require_last_push_approval: true,
+    require_code_owner_review: true,
+    dismiss_stale_reviews_on_push: true,
+  };
+  const conditions = { ref_name: { include: ['refs/heads/owned'] } };
+  admin.rulesets = [{ ...rulesetOf('Reviews', { type: 'pull_request', parameters }), conditions }];
+  expect(await problem()).toContain("could approve someone else's");
+  const tree = await lab.person.clone();
+  tree.commit({ 'docs/CODEOWNERS': '* @approver\n' });
+  await tree.transfer('push', '--quiet', 'origin', 'HEAD:refs/heads/owned');
+  expect(await problem()).toBeUndefined();
+  parameters.dismiss_stale_reviews_on_push = false;
+  expect(await problem()).toContain("could approve someone else's");
 });

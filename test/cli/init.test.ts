@@ -2,10 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { projectPath } from '../../lab/paths.ts';
 import { tryCommand } from '../../lab/process/command.ts';
+import { init as initHere } from '../../src/cli/init.ts';
 import { parseConfig } from '../../src/model/config.ts';
 import { proviso } from '../support/cli.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
@@ -15,6 +16,16 @@ const WORKFLOW = '.github/workflows/proviso.yml';
 const BACKEND = 'terraform {\n  backend "s3" {}\n}\n';
 
 const init = ({ dir }, ...args) => proviso(['init', '--repo', dir, ...args]);
+/** In this process, which saves starting one. Gives what it prints. */
+async function printedBy(repo, flags = {}) {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  try {
+    await initHere({ repo: repo.dir, yes: true, ...flags });
+    return write.mock.calls.join('');
+  } finally {
+    write.mockRestore();
+  }
+}
 const read = ({ dir }, path) => readFileSync(join(dir, path), 'utf8');
 const lint = ({ dir }) => execFileSync('actionlint', [WORKFLOW], { cwd: dir, encoding: 'utf8' });
 const sync = (cluster) => `apiVersion: kustomize.toolkit.fluxcd.io/v1
@@ -80,8 +91,9 @@ test('it writes what a repository with two clusters and Terraform needs, and onl
 
   writeFileSync(join(repo.dir, WORKFLOW), '# mine\n');
   repo.commit({ '.github/proviso/ruleset/merge.json': null });
-  const again = await init(repo, '--solo');
-  expect(again.stdout).toContain('No agent token was made');
+  const again = await printedBy(repo, { solo: true });
+  expect(again).toContain('No agent token was made');
+  expect(again.match(/\S+(?=, which is not what)/g)).toEqual([WORKFLOW]);
   expect(repo.git('status', '--porcelain')).toBe('?? .github/proviso/ruleset/merge.json');
 });
 
@@ -116,7 +128,7 @@ test('on a terminal it asks, and asks again after a wrong answer', async () => {
 
 test('the in-cluster login writes a kubeconfig from the token of its pod', async () => {
   const repo = makeRepo(SHOP);
-  await init(repo, '--login', 'in-cluster', '--runs-on', 'self-hosted');
+  expect(await printedBy(repo, { login: 'in-cluster', runsOn: 'self-hosted' })).toContain('Node 20');
   expect(lint(repo)).toBe('');
   const dir = tempDir();
   writeFileSync(join(dir, 'token'), 'a.b.c');
@@ -131,18 +143,30 @@ test('the in-cluster login writes a kubeconfig from the token of its pod', async
 });
 
 test.each([
-  [['--action', 'proviso'], '--action must be OWNER/NAME@REF'],
-  [['--login', 'command'], '--login-command is required'],
-  [['--login-command', 'true', '--ci-user', "a' || true"], '--ci-user must be'],
-])('%j is refused, and nothing is written', async (args, message) => {
+  [{ action: 'proviso' }, '--action must be OWNER/NAME@REF'],
+  [{ login: 'command' }, '--login-command is required'],
+  [{ loginCommand: 'true', ciUser: "a' || true" }, '--ci-user must be'],
+])('%j is refused, and nothing is written', async (flags, message) => {
   const repo = makeRepo(SHOP);
-  expect(await init(repo, ...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
+  await expect(printedBy(repo, flags)).rejects.toThrow(message);
   expect(repo.git('status', '--porcelain')).toBe('');
+});
+
+test('where there is nothing to measure, init says so and the doctor passes nothing', async () => {
+  const dir = tempDir();
+  execFileSync('git', ['init', '--quiet', dir]);
+  await expect(printedBy({ dir })).rejects.toThrow('commit your manifests first');
+  const repo = makeRepo({ 'README.md': '' });
+  expect(await printedBy(repo)).toContain('1. Nothing was found to measure');
+  expect((await proviso(['doctor', '--repo', repo.dir])).stdout).toContain(
+    'NOT TESTED  Every target renders',
+  );
 });
 
 test('it writes nothing through a link', async () => {
   const outside = tempDir();
-  const { stderr } = await init(makeRepo({ ...SHOP, '.github/proviso': { link: outside } }));
-  expect(stderr).toContain('.github/proviso is not a folder');
+  await expect(printedBy(makeRepo({ ...SHOP, '.github/proviso': { link: outside } }))).rejects.toThrow(
+    '.github/proviso is not a folder',
+  );
   expect(readdirSync(outside)).toEqual([]);
 });

@@ -1,6 +1,6 @@
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startCluster } from '../../lab/cluster.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { writeKubeconfig } from '../../lab/kubernetes/kubeconfig.ts';
@@ -94,6 +94,9 @@ describe('the page, step by step', () => {
   });
 
   test('the App is registered by whoever has the link, once', async () => {
+    const ignores = join(lab.dir, 'proviso-data/.gitignore');
+    mkdirSync(join(lab.dir, 'proviso-data'));
+    writeFileSync(ignores, 'logs');
     const app = lab.own(
       await startOnFreePort((port) => ({
         name: 'proviso',
@@ -142,6 +145,7 @@ describe('the page, step by step', () => {
     );
     expect([(await visit(link)).status, (await visit(back)).status]).toEqual([404, 404]);
     expect(statSync(join(lab.dir, 'proviso-data/app.env')).mode & 0o777).toBe(0o600);
+    expect(readFileSync(ignores, 'utf8')).toBe('logs\napp.env\n');
     expect(app.log()).not.toContain(lab.github.app.webhookSecret);
   });
 
@@ -154,6 +158,7 @@ describe('the page, step by step', () => {
       workflow: 'passed',
       'last-run': 'untested',
       check: 'failed',
+      bypass: 'untested',
       merge: 'failed',
       'ci-identity': 'passed',
       targets: 'passed',
@@ -181,7 +186,7 @@ describe('the page, step by step', () => {
     env.GH_TOKEN = lab.github.userTokens.approver;
     const state = () => kubectl('get serviceaccounts,configmaps,deployments --all-namespaces --output json');
     const before = await state();
-    expect((await shell(ENFORCE)).match(/^(?:Applied|ok) /gm)).toHaveLength(2 + 7);
+    expect((await shell(ENFORCE)).match(/^(?:Applied|ok) /gm)).toHaveLength(2 + 8);
     expect(await state()).toBe(before);
     expect(await shell('PROVISO_DATA_DIR=~/proviso-data proviso ruleset')).toMatch(/^Kept.*\nKept/);
     expect(lab.github.admin.rulesets).toHaveLength(2);
@@ -197,6 +202,28 @@ describe('the doctor', () => {
       merge: 'untested',
       'ci-identity': 'untested',
     });
+  });
+
+  test('finds a bypass for writers, a branch that a ruleset leaves out, and an app that may change the rules', async () => {
+    const { admin } = lab.github;
+    const [check] = admin.rulesets;
+    check.bypass_actors.push({ actor_type: 'RepositoryRole', actor_id: 4, bypass_mode: 'always' });
+    admin.permissions.administration = 'write';
+    expect(await doctor({ GH_TOKEN: env.GH_TOKEN })).toMatchObject({
+      check: 'failed',
+      bypass: 'failed',
+      merge: 'failed',
+    });
+    delete admin.permissions.administration;
+    admin.rulesets = [];
+    const tree = await asPerson(lab.github).clone();
+    tree.commit({ '.github/proviso.yml': "branches: ['env/*']\n" });
+    await tree.transfer('push', '--quiet', 'origin', 'main', 'main:env/eu/live');
+    const settings = { GITHUB_API_URL: lab.github.api, PROVISO_DATA_DIR: join(lab.dir, 'proviso-data') };
+    expect((await proviso(['doctor'], { cwd: lab.repo.dir, env: settings })).stdout).toContain(
+      '`env/eu/live` does not require',
+    );
+    await asPerson(lab.github).push('main', () => ({ '.github/proviso.yml': '' }));
   });
 
   test('finds faults on GitHub, whatever the clone holds', async () => {
@@ -237,13 +264,38 @@ describe('the doctor', () => {
     );
     const token = (await kubectl('create token runner')).trim();
     const files = writeKubeconfig(lab.dir, 'runner', { ...lab.cluster.api.credentials, token });
-    onTestFinished(async () => {
-      await shell('.github/proviso/rbac/install');
-    });
     expect(await gapsOf(files)).toEqual([]);
+
+    // The first repository's policy does not name this user, who would then really write.
+    await expect(shell('.github/proviso/rbac/install')).rejects.toThrow('default:runner holds or would get');
+    await kubectl('-n shop delete rolebinding/proviso-ci clusterrolebinding/proviso-ci-cluster');
+    const mixed = `cp -r .github/proviso/rbac ~/mixed && cp '${repo.dir}'/.github/proviso/rbac/3-ci.yaml ~/mixed`;
+    await expect(shell(`${mixed} && ~/mixed/install`)).rejects.toThrow('default:runner holds or would get');
+    await expect(shell(`echo "# 'admin'" >> ~/mixed/1-guard.yaml && ~/mixed/install`)).rejects.toThrow(
+      'names you',
+    );
+    await shell('.github/proviso/rbac/install');
   });
 
   test('fails a guard that has an exception, or is gone, and still changes nothing', async () => {
+    const [policy, free] = ['validatingadmissionpolicy proviso-dry-run-only', 'request.name=="free"'];
+    for (const [list, operator] of [
+      ['validations', '||'],
+      ['matchConditions', '&&!'],
+    ]) {
+      const was = await kubectl(`get ${policy} --output jsonpath={.spec.${list}[0].expression}`);
+      const set = (value) =>
+        lab.cluster.kubectl([
+          'patch',
+          ...policy.split(' '),
+          '--type=json',
+          '--patch',
+          JSON.stringify([{ op: 'replace', path: `/spec/${list}/0/expression`, value }]),
+        ]);
+      await set(`${was} ${operator}(${free})`);
+      expect(await problemsOf(ciKubeconfig())).toContain('does not cover every write');
+      await set(was);
+    }
     const exception = {
       spec: {
         matchResources: { objectSelector: { matchExpressions: [{ key: 'free', operator: 'DoesNotExist' }] } },

@@ -1,11 +1,13 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { withRegisteredApp } from '../../src/cli/registration.ts';
 import { readSettings } from '../../src/cli/settings.ts';
 import { grantGaps } from '../../src/flows/doctor/app.ts';
 import { completedRuleset, rulesetFiles } from '../../src/flows/setup/rulesets.ts';
 import { appManifest } from '../../src/github/app-manifest.ts';
+import { coversAll } from '../../src/github/code-owners.ts';
 import { registrationPage } from '../../src/github/registration.ts';
-import { checkGap, mergeGap } from '../../src/model/branch-rules.ts';
+import { branchRules } from '../../src/github/rules.ts';
+import { checkGap, mergeGap, writersGap } from '../../src/model/branch-rules.ts';
 
 const APP = 7;
 const rules = (...sources) =>
@@ -17,6 +19,7 @@ test.each([
   [rules({ checkSources: [APP] }, { checkSources: [8] }), /from app 8/],
   [rules({ checkSources: [APP], appMayBypass: true }, { checkSources: [null] }), /key may bypass/],
   [rules({ checkSources: [APP], appMayBypass: null }), /does not say/],
+  [rules({ checkSources: [APP], appMayChange: true }), /key may change/],
   [rules({ checkSources: [APP] }, { checkSources: [null] }), /^$/],
 ])('the check under %j', (given, problem) => {
   expect(checkGap(given, 'main', APP)?.problem ?? '').toMatch(problem);
@@ -24,14 +27,46 @@ test.each([
 
 test.each([
   [rules({ checkSources: [APP] }), /Nothing stops/],
-  [rules({ approvals: 1 }), /approve it/],
-  [rules({ lastPushNeedsApproval: true }), /Nothing stops/],
+  [rules({ approvals: 1 }), /approve someone else's/],
+  [rules({ restrictsUpdates: true, appMayChange: true }), /key may change/],
   [rules({ restrictsUpdates: true, appMayBypass: true }), /key may bypass/],
   [rules({ isPartial: true }), /cannot tell/],
   [rules({ isPartial: true }, { restrictsUpdates: true }), /^$/],
-  [rules({ approvals: 1, lastPushNeedsApproval: true }), /^$/],
+  [rules({ needsOwnersApproval: true }), /^$/],
 ])('merging under %j', (given, problem) => {
   expect(mergeGap(given, 'main')?.problem ?? '').toMatch(problem);
+});
+
+test.each([
+  [[true], /Anyone with write access/],
+  [[true, null], /does not show/],
+  [[true, false], /^$/],
+  [[], /does not require/],
+])('skipping the check where writers may bypass %j', (given, problem) => {
+  const all = rules(...given.map((writersMayBypass) => ({ checkSources: [APP], writersMayBypass })));
+  expect(writersGap(all, 'main', APP)?.problem ?? '').toMatch(problem);
+});
+
+test.each([
+  ['\uFEFF* @acme/sre # all\r\n\r\n/docs/ a@example.com\r\n', true],
+  ['/free/\n** @acme/sre', true],
+  ['* @acme/sre\n/free/ # @nobody', false],
+  ['* @acme/sre\n*', false],
+  ['/* @acme/sre\n*.yaml @acme/sre', false],
+])('whether %j gives every file an owner', (text, expected) => {
+  expect(coversAll(text)).toBe(expected);
+});
+
+test('rules that were last read an hour ago are not relied on', async () => {
+  const paginate = vi.fn().mockResolvedValueOnce([]).mockRejectedValue(new Error('GitHub is away'));
+  const repo: any = {
+    remote: { url: 'one' },
+    api: { paginate, repos: { getBranch: async () => ({ data: {} }) } },
+  };
+  expect(await branchRules(repo, 'main')).toEqual([]);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await expect(branchRules(repo, 'main')).rejects.toThrow('GitHub is away');
 });
 
 test('the app needs what the repository uses, accepted, and no hold on its own rules', () => {

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { found, GitHubError } from '../errors.ts';
 import { listCommits } from '../git/history.ts';
-import { DEFAULT_BRANCH } from '../git/repository.ts';
+import { DEFAULT_BRANCH, shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import { commitPayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
@@ -75,6 +75,25 @@ export function repositoryRoutes(hub: Hub): Api {
       throw new GitHubError(403, 'Resource not accessible by integration');
     }
     return c.json(found(hub.admin.classicProtection, 'Branch not protected'));
+  });
+
+  routes.get('/branches', async (c) => {
+    const refs = [...(await hub.git.refs('refs/heads'))];
+    return c.json(
+      pageOf(
+        c,
+        refs.map(([ref, sha]) => ({ name: shortRef(ref), commit: { sha } })),
+      ),
+    );
+  });
+
+  // The stand-in does not judge a CODEOWNERS file.
+  routes.get('/codeowners/errors', (c) => c.json({ errors: [] }));
+
+  routes.get('/contents/:path{.+}', async (c) => {
+    const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? DEFAULT_BRANCH));
+    const text = found(await hub.git.readFile(sha, c.req.param('path')));
+    return c.json({ type: 'file', encoding: 'base64', content: Buffer.from(text).toString('base64') });
   });
 
   routes.get('/branches/:branch{.+}', async (c) => {

@@ -12,8 +12,18 @@ export interface Uses {
 
 const RANKS = ['read', 'write', 'admin'];
 const SETTINGS = "In the app's settings, under Permissions & events";
-/** With these, the app's key could change the rules or the workflow that hold it back. */
-const TOO_MUCH = ['administration', 'organization_administration', 'workflows', 'secrets', 'environments'];
+/** With these, the app's key could change the rules, the workflow or the approvers that hold it back. */
+const TOO_MUCH = [
+  'administration',
+  'organization_administration',
+  'workflows',
+  'secrets',
+  'organization_secrets',
+  'environments',
+  'actions_variables',
+  'organization_actions_variables',
+  'members',
+];
 
 export function grantGaps(asked: Grants, accepted: Grants, uses: Uses): Gap[] {
   const unasked = lackingIn(asked, uses);

@@ -1,12 +1,15 @@
+import type { Octokit } from '@octokit/rest';
 import { Identity } from '../../cluster/identity.ts';
 import { endpointFor, type KubeconfigSource } from '../../cluster/kubeconfig.ts';
 import { Snapshot } from '../../git/snapshot.ts';
 import type { Commit, Repository } from '../../git/repository.ts';
+import type { Repo } from '../../github/github.ts';
 import type { Inspection } from '../../github/inspection.ts';
 import { readBranchRules } from '../../github/rules.ts';
-import { checkGap, type Gap, mergeGap } from '../../model/branch-rules.ts';
+import { checkGap, type Gap, mergeGap, writersGap } from '../../model/branch-rules.ts';
 import { type Config, CONFIG_PATH, parseConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { matchesAny } from '../../model/globs.ts';
 import { distinct, listed, quoted } from '../../model/words.ts';
 import type { Origin } from '../../render/catalog.ts';
 import { clusterAmbiguity, openBase } from '../base.ts';
@@ -23,7 +26,7 @@ export interface Subject {
   commit: Commit;
   origin: Origin;
   /** Or why GitHub cannot be asked. */
-  github: { app: Inspection['app']; installed: Installed } | Gap;
+  github: { app: Inspection['app']; installed: Installed; asAdmin: Octokit | undefined } | Gap;
   kubeconfig: KubeconfigSource;
 }
 
@@ -49,7 +52,7 @@ export async function examine({
     ),
     ...others,
     ...(await inClusters(found, kubeconfig)),
-    { test: 'targets', claim: 'Every target renders', gaps: targetGaps(found) },
+    { test: 'targets', claim: 'Every target renders', gaps: targetGaps(found, config) },
   ];
 }
 
@@ -76,18 +79,21 @@ function onGitHub(github: Subject['github'], config: Config, kinds: string[]): P
       ];
     });
   const onBranches =
-    (gapOf: typeof checkGap) =>
+    (gapOf: typeof checkGap, api?: Octokit) =>
     async ({ repo }: Installed): Promise<Gap[]> => {
-      // GitHub answers for a branch that does not exist, so any name that a glob covers will do.
-      const branches = distinct([
-        repo.defaultBranch,
-        ...config.branches.map((glob) => glob.replaceAll(/\*+/g, 'any')),
-      ]);
-      const gaps = branches.map(
-        async (branch) => gapOf(await readBranchRules(repo, branch), branch, repo.appId) ?? [],
+      const reader = { ...repo, api: api ?? repo.api };
+      const gaps = (await guardedBranches(repo, config)).map(
+        async (branch) => gapOf(await readBranchRules(reader, branch), branch, repo.appId) ?? [],
       );
       return (await Promise.all(gaps)).flat();
     };
+  const asAdmin = 'installed' in github ? github.asAdmin : undefined;
+  const withoutAdmin = async (): Promise<Gap[]> => [
+    untested(
+      'GitHub shows who may bypass a ruleset only to an admin.',
+      "Set `GH_TOKEN` to an admin's token.",
+    ),
+  ];
   return Promise.all([
     test('app', 'The app has the permissions and events that it needs', async (installed, asked) =>
       grantGaps(asked, installed, {
@@ -100,8 +106,24 @@ function onGitHub(github: Subject['github'], config: Config, kinds: string[]): P
     ),
     test('last-run', "The workflow's last run reported to the app", ({ repo }) => lastRunGaps(repo)),
     test('check', 'The check is required, and pinned to the app', onBranches(checkGap)),
+    test(
+      'bypass',
+      'Write access is not enough to skip the check',
+      asAdmin ? onBranches(writersGap, asAdmin) : withoutAdmin,
+    ),
     test('merge', 'The app cannot merge', onBranches(mergeGap)),
   ]);
+}
+
+/** Each by its own name, since a ruleset may cover some of a glob's branches and leave others out. */
+async function guardedBranches({ api, at, defaultBranch }: Repo, { branches }: Config): Promise<string[]> {
+  const all = branches.length > 0 ? await api.paginate(api.repos.listBranches, { ...at, per_page: 100 }) : [];
+  const covered = branches.flatMap((glob) => {
+    const names = all.map(({ name }) => name).filter((name) => matchesAny([glob], name));
+    // GitHub also answers for a branch that is still to come.
+    return names.length > 0 ? names : glob.replaceAll(/\*+/g, 'any');
+  });
+  return distinct([defaultBranch, ...covered]);
 }
 
 async function inClusters(found: Survey | ProvisoError, kubeconfig: KubeconfigSource): Promise<Finding[]> {
@@ -128,12 +150,19 @@ async function inClusters(found: Survey | ProvisoError, kubeconfig: KubeconfigSo
   );
 }
 
-function targetGaps(found: Survey | ProvisoError): Gap[] {
+function targetGaps(found: Survey | ProvisoError, { workspaces }: Config): Gap[] {
   if (found instanceof ProvisoError)
     return [{ problem: found.message, fix: 'Correct it on the default branch.' }];
   const all = found.targets.map(({ target }) => target);
   const unplaced = all.filter((target) => clusterAmbiguity(target, all)).map(({ name }) => quoted(name));
   const inConfig = `in ${quoted(CONFIG_PATH)}`;
+  if (all.length + found.notFollowed.length + workspaces.length === 0)
+    return [
+      untested(
+        'No target was found, and no workspace is listed.',
+        `List them under \`targets\` or \`workspaces\` ${inConfig}.`,
+      ),
+    ];
   return [
     ...found.targets.flatMap(({ failures }) =>
       failures.map((problem) => ({

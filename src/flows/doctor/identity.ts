@@ -1,13 +1,15 @@
 import { GUARD, type Identity, type Right } from '../../cluster/identity.ts';
 import { stubOf } from '../../cluster/kinds.ts';
 import type { Gap } from '../../model/branch-rules.ts';
-import { isObject, type Json, listAt, objectAt, stringsAt } from '../../model/json.ts';
+import { isObject, type Json, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
 import { distinct, listed, quoted } from '../../model/words.ts';
-import { RBAC_FOLDER } from '../setup/rbac.ts';
+import { guardRule, RBAC_FOLDER } from '../setup/rbac.ts';
 import { untested } from './finding.ts';
 
 const INSTALL = `As a cluster administrator, run ${quoted(`${RBAC_FOLDER}/install`)}.`;
 const ADMISSION = 'admissionregistration.k8s.io';
+
+const ONLY_NAMES = /^request\.userInfo\.username in\s*\[[^\]]*\]$/;
 
 const each = (verbs: string[], group: string, resources: string[]): Right[] =>
   resources.flatMap((path) => {
@@ -22,8 +24,10 @@ const AROUND_THE_GUARD = {
       'validatingadmissionpolicies',
       'validatingadmissionpolicybindings',
       'mutatingwebhookconfigurations',
-    ]),
-    ...each(['impersonate'], '', ['users', 'groups']),
+      // A right that is granted by name shows only when asked for by that name.
+    ]).map((right) => ({ ...right, name: GUARD })),
+    ...each(['impersonate'], '', ['users']),
+    { verb: 'impersonate', resource: 'groups', name: 'system:masters' },
     ...each(['get'], '', ['nodes/proxy']),
   ],
   // Even a dry-run of a Secret answers with its data.
@@ -114,10 +118,14 @@ async function isGuardWhole({ cluster }: Identity): Promise<boolean> {
     isObject(rule) &&
     (rule.scope ?? '*') === '*' &&
     !rule.resourceNames;
+  const expressionsAt = (key: string): string[] =>
+    listAt(policy, key).map((one) => stringAt(one, 'expression')?.trim() ?? '');
   return (
-    binding !== undefined &&
     listAt(policy, 'matchConstraints', 'resourceRules').some(matchesAll) &&
-    listAt(policy, 'matchConditions').length <= 1 &&
+    stringAt(policy, 'failurePolicy') === 'Fail' &&
+    expressionsAt('matchConditions').every((one) => ONLY_NAMES.test(one)) &&
+    expressionsAt('validations').includes(guardRule()) &&
+    stringAt(binding, 'policyName') === GUARD &&
     listAt(binding, 'matchResources', 'resourceRules').length === 0 &&
     !isNarrowed(objectAt(policy, 'matchConstraints')) &&
     !isNarrowed(objectAt(binding, 'matchResources'))

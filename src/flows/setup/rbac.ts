@@ -36,6 +36,12 @@ export function groupsBeyondRoles(objects: KubeObject[]): string[] {
   return distinct(groups).filter((group) => !covered.has(group));
 }
 
+/** What the shipped admission policy asks of every write. */
+export function guardRule(): string {
+  const [policy] = objectsIn(template('rbac/1-guard.yaml'));
+  return stringAt(policy, 'spec', 'validations', 0, 'expression') ?? '';
+}
+
 /** The guard keeps the ServiceAccount too, which may hold rights from an earlier install. */
 function asUser(text: string, user: string): string {
   return text
