@@ -16,6 +16,8 @@ export const LIMITS = {
   pathLength: 4096,
   fileBytes: 16 * MIB,
   hclBytes: 2 * MIB,
+  hclTokens: 300_000,
+  changedHclTokens: 1_000_000,
   hclSeconds: 10,
   yamlDepth: 100,
   /** What the parser holds at once costs about 400 bytes a token. */

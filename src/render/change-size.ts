@@ -1,5 +1,6 @@
 import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { hclTokensIn } from '../model/hcl-size.ts';
 import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
 import { inTurns } from '../model/turns.ts';
 import { compareText } from '../model/words.ts';
@@ -7,6 +8,7 @@ import { mostTokensIn, yamlBudget } from '../model/yaml-budget.ts';
 import { yamlDocuments } from '../model/yaml.ts';
 import { MANIFEST } from './documents.ts';
 
+const HCL = /\.(?:tf|tofu|tfvars)(?:\.json)?$/;
 const READ_AT_ONCE = 8;
 
 /**
@@ -22,15 +24,18 @@ export async function boundedChange(base: Snapshot, head: Snapshot): Promise<str
 async function checkContent(head: Snapshot, files: Entry[]): Promise<void> {
   const manifests: [path: string, bytes: Buffer][] = [];
   let total = 0;
+  let hclTokens = 0;
   for (let start = 0; start < files.length; start += READ_AT_ONCE) {
     const read = async (entry: Entry): Promise<void> => {
       const bytes = await attempt(head.bytes(entry));
       // A file that is too large by itself is reported by whoever needs it.
       if (bytes instanceof ProvisoError) return void (total += isTooLarge(bytes) ? LIMITS.fileBytes : 0);
       total += bytes.length;
+      if (HCL.test(entry.path)) hclTokens += hclTokensIn(bytes.toString());
       if (MANIFEST.test(entry.path)) manifests.push([entry.path, bytes]);
     };
     await Promise.all(files.slice(start, start + READ_AT_ONCE).map(read));
+    checkCount(hclTokens, LIMITS.changedHclTokens, 'its files hold', 'words and signs of HCL');
     if (total > LIMITS.changedBytes)
       throw new ProvisoError(
         'too-large',

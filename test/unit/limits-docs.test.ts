@@ -20,6 +20,8 @@ const STATED = {
   pathLength: ['A path', '# characters'],
   fileBytes: ['A file', '#'],
   hclBytes: ['An HCL', '#'],
+  hclTokens: ['An HCL', '# words'],
+  changedHclTokens: ['The HCL', '# words'],
   hclSeconds: ['An HCL', '# s'],
   yamlDepth: ['A YAML', '# deep'],
   documentTokens: ['A YAML', '# tokens'],

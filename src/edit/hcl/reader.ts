@@ -1,5 +1,6 @@
 import type { Parser } from 'web-tree-sitter';
-import { describeBytes, LIMITS } from '../../model/limits.ts';
+import { hclTokensIn } from '../../model/hcl-size.ts';
+import { describeAmount, describeBytes, LIMITS } from '../../model/limits.ts';
 import { parseNative } from './parse.ts';
 import { OPENING, unescapeTemplate } from './strings.ts';
 import {
@@ -23,6 +24,8 @@ export class HclReader {
   document(path: string, text: string, name = path): Document {
     if (text.length > LIMITS.hclBytes)
       throw new HclError(`more than ${describeBytes(LIMITS.hclBytes)} of text`);
+    if (hclTokensIn(text) > LIMITS.hclTokens)
+      throw new HclError(`more than ${describeAmount(LIMITS.hclTokens)} words and signs`);
     if (!name.endsWith('.json')) return { path, text, syntax: 'native', ...parseNative(this.#parser, text) };
     const syntax = /\.(?:tf|tofu)\.json$/.test(name) ? 'json-templates' : 'json';
     return this.reread({ path, syntax }, text);
