@@ -21,9 +21,12 @@ on:
 permissions: {}
 
 jobs:
+  # Whoever can push a branch can run a workflow on it. So allow each job's environment for the default branch only,
+  # and keep the secrets there and not among the repository's.
   check:
     if: inputs.kind == 'check' || inputs.kind == 'observe'
     runs-on: ubuntu-latest
+    environment: proviso-check
     timeout-minutes: 8
     permissions:
       contents: read
@@ -92,7 +95,8 @@ jobs:
           job: ${{ inputs.id }}
 
   # For approved actions, if the configuration routes any to approved_api. Allow the environment for the default
-  # branch only, and set its secret PROVISO_ACT_KUBECONFIG to a kubeconfig of the proviso-act ServiceAccount.
+  # branch only, set its secret PROVISO_ACT_KUBECONFIG to a kubeconfig of the proviso-act ServiceAccount, and give it
+  # what proviso-check has too.
   act:
     if: inputs.kind == 'act'
     runs-on: ubuntu-latest

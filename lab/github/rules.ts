@@ -38,6 +38,10 @@ export interface AdminSettings {
   /** The app's, and those that the installation has accepted. */
   permissions: Record<string, 'read' | 'write'>;
   events: string[];
+  /** One without branches admits all. */
+  environments: Record<string, { branches?: string[] }>;
+  /** The names of the repository's own. */
+  secrets: string[];
 }
 
 const ROLE_IDS = { admin: 5, write: 4, read: 1, none: 0 };
@@ -56,6 +60,8 @@ export function shippedSettings(appId: number, requiredCheck: string | undefined
     classicProtection: undefined,
     permissions: manifest.default_permissions,
     events: manifest.default_events,
+    environments: {},
+    secrets: [],
   };
 }
 

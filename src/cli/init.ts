@@ -90,9 +90,9 @@ function nextSteps(
 ): string[] {
   const groups = groupsBeyondRoles(targets.flatMap(({ objects }) => objects));
   const logIn = {
-    kubeconfig: `Set the repository secret PROVISO_KUBECONFIG to what ${RBAC_FOLDER}/kubeconfig prints.`,
+    kubeconfig: `In the environment proviso-check, set the secret PROVISO_KUBECONFIG to what ${RBAC_FOLDER}/kubeconfig prints.`,
     'in-cluster':
-      "Run the runner's pods in the namespace proviso, as the ServiceAccount proviso-ci, with automountServiceAccountToken: true.",
+      "Run the runner's pods in the namespace proviso, as the ServiceAccount proviso-ci, with automountServiceAccountToken: true. Let their runner group serve only this workflow, on the default branch.",
     command: `Add any step that your login command needs to ${WORKFLOW_PATH}.`,
   };
   const forClusters = [
@@ -107,6 +107,7 @@ function nextSteps(
     targets.length === 0 &&
       !hasTerraform &&
       `Nothing was found to measure. Commit your manifests, or list them under \`targets\` in ${CONFIG_PATH}. Then give the agent its \`namespaces\` there, delete ${RBAC_FOLDER}, and run this again.`,
+    `Under the repository's Settings, Environments, make ${hasTerraform ? 'proviso-check and proviso-plan, each' : 'proviso-check,'} with the default branch as its only selected branch.`,
     ...(targets.length > 0 ? forClusters : []),
     [...runsOn, ...terraformRunsOn].some((label) => label !== HOSTED_RUNNER) &&
       'See that your runners have Bash, Git, npm and Node 20 or later, and can download from conda-forge and the npm registry.',

@@ -12,7 +12,9 @@ import { createRunner } from '../../lab/runner.ts';
 import { together, waitFor } from '../../lab/wait.ts';
 import { Identity } from '../../src/cluster/identity.ts';
 import { endpointFor } from '../../src/cluster/kubeconfig.ts';
+import { environmentGaps } from '../../src/flows/doctor/environments.ts';
 import { identityGaps } from '../../src/flows/doctor/identity.ts';
+import { plainClient } from '../../src/github/inspection.ts';
 import { proviso } from '../support/cli.ts';
 import { asPerson, eventually } from '../support/github.ts';
 import { makeRepo, workTree } from '../support/repo.ts';
@@ -159,6 +161,7 @@ describe('the page, step by step', () => {
       'last-run': 'untested',
       check: 'failed',
       bypass: 'untested',
+      environments: 'untested',
       merge: 'failed',
       'ci-identity': 'passed',
       targets: 'passed',
@@ -183,10 +186,11 @@ describe('the page, step by step', () => {
   });
 
   test('after the rulesets, every test of the doctor passes, and it changes nothing', async () => {
+    lab.github.admin.environments['proviso-check'] = { branches: ['main'] };
     env.GH_TOKEN = lab.github.userTokens.approver;
     const state = () => kubectl('get serviceaccounts,configmaps,deployments --all-namespaces --output json');
     const before = await state();
-    expect((await shell(ENFORCE)).match(/^(?:Applied|ok) /gm)).toHaveLength(2 + 8);
+    expect((await shell(ENFORCE)).match(/^(?:Applied|ok) /gm)).toHaveLength(2 + 9);
     expect(await state()).toBe(before);
     expect(await shell('PROVISO_DATA_DIR=~/proviso-data proviso ruleset')).toMatch(/^Kept.*\nKept/);
     expect(lab.github.admin.rulesets).toHaveLength(2);
@@ -224,6 +228,28 @@ describe('the doctor', () => {
       '`env/eu/live` does not require',
     );
     await asPerson(lab.github).push('main', () => ({ '.github/proviso.yml': '' }));
+  });
+
+  test('finds each way in which a run on another branch gets a secret', async () => {
+    const { admin, api } = lab.github;
+    Object.assign(admin.environments, { open: {}, wide: { branches: ['main', 'release/*'] } });
+    admin.secrets = ['PROVISO_KUBECONFIG', 'OTHER'];
+    const repo: any = {
+      api: plainClient(api, env.GH_TOKEN),
+      at: { owner: 'acme', repo: 'shop' },
+      defaultBranch: 'main',
+    };
+    const jobs: any = ['proviso-check', 'missing', 'open', { name: 'wide' }].map((environment) => [
+      'job',
+      { environment },
+    ]);
+    expect((await environmentGaps(repo, [...jobs, ['bare', {}]])).map(({ problem }) => problem)).toEqual([
+      'No environment is named for `bare`.',
+      expect.stringContaining('There is no environment `missing`'),
+      'The environment `open` is not kept to selected branches.',
+      'The environment `wide` also admits the branch `release/*`.',
+      'A run on any branch can read `PROVISO_KUBECONFIG`.',
+    ]);
   });
 
   test('finds faults on GitHub, whatever the clone holds', async () => {

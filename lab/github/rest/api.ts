@@ -10,6 +10,7 @@ import { actionsRoutes } from './actions.ts';
 import { appRoutes, isAppJwt } from './apps.ts';
 import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
+import { environmentRoutes } from './environments.ts';
 import { gitDataRoutes } from './git-data.ts';
 import { installationRoutes } from './installations.ts';
 import { issueRoutes } from './issues.ts';
@@ -60,6 +61,7 @@ export function restApi(hub: Hub): Api {
     issueRoutes,
     checkRoutes,
     actionsRoutes,
+    environmentRoutes,
   ]) {
     api.route(`/repos/${hub.repository}`, routes(hub));
   }

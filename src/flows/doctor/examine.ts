@@ -15,9 +15,10 @@ import type { Origin } from '../../render/catalog.ts';
 import { clusterAmbiguity, openBase } from '../base.ts';
 import { type Survey, survey } from '../setup/survey.ts';
 import { grantGaps } from './app.ts';
+import { environmentGaps } from './environments.ts';
 import { type Finding, tested, untested } from './finding.ts';
 import { identityGaps } from './identity.ts';
-import { lastRunGaps, workflowGaps } from './workflow.ts';
+import { lastRunGaps, workflowGaps, workflowJobs } from './workflow.ts';
 
 type Installed = NonNullable<Inspection['installed']>;
 
@@ -44,11 +45,12 @@ export async function examine({
   const config = base instanceof ProvisoError ? parseConfig('') : base.layout.config;
   const found = base instanceof ProvisoError ? base : await attempt(survey(base.layout));
   const kinds = jobKinds(config);
-  const [app, ...others] = await onGitHub(github, config, kinds);
+  const files = new Snapshot(repository, commit.tree);
+  const [app, ...others] = await onGitHub(github, config, kinds, files);
   return [
     ...(app ? [app] : []),
     await tested('workflow', 'The workflow has the jobs that the app will ask for', RETRY, () =>
-      workflowGaps(new Snapshot(repository, commit.tree), kinds),
+      workflowGaps(files, kinds),
     ),
     ...others,
     ...(await inClusters(found, kubeconfig)),
@@ -66,7 +68,12 @@ function jobKinds({ workspaces, actions }: Config): string[] {
   ];
 }
 
-function onGitHub(github: Subject['github'], config: Config, kinds: string[]): Promise<Finding[]> {
+function onGitHub(
+  github: Subject['github'],
+  config: Config,
+  kinds: string[],
+  files: Snapshot,
+): Promise<Finding[]> {
   const test = (
     name: Finding['test'],
     claim: string,
@@ -79,21 +86,20 @@ function onGitHub(github: Subject['github'], config: Config, kinds: string[]): P
       ];
     });
   const onBranches =
-    (gapOf: typeof checkGap, api?: Octokit) =>
+    (gapOf: typeof checkGap) =>
     async ({ repo }: Installed): Promise<Gap[]> => {
-      const reader = { ...repo, api: api ?? repo.api };
       const gaps = (await guardedBranches(repo, config)).map(
-        async (branch) => gapOf(await readBranchRules(reader, branch), branch, repo.appId) ?? [],
+        async (branch) => gapOf(await readBranchRules(repo, branch), branch, repo.appId) ?? [],
       );
       return (await Promise.all(gaps)).flat();
     };
-  const asAdmin = 'installed' in github ? github.asAdmin : undefined;
-  const withoutAdmin = async (): Promise<Gap[]> => [
-    untested(
-      'GitHub shows who may bypass a ruleset only to an admin.',
-      "Set `GH_TOKEN` to an admin's token.",
-    ),
-  ];
+  const asAdmin =
+    (find: (installed: Installed) => Promise<Gap[]>) =>
+    async (installed: Installed): Promise<Gap[]> => {
+      const api = 'installed' in github && github.asAdmin;
+      if (api) return find({ ...installed, repo: { ...installed.repo, api } });
+      return [untested('GitHub shows this only to an admin.', "Set `GH_TOKEN` to an admin's token.")];
+    };
   return Promise.all([
     test('app', 'The app has the permissions and events that it needs', async (installed, asked) =>
       grantGaps(asked, installed, {
@@ -105,12 +111,13 @@ function onGitHub(github: Subject['github'], config: Config, kinds: string[]): P
       }),
     ),
     test('last-run', "The workflow's last run reported to the app", ({ repo }) => lastRunGaps(repo)),
-    test('check', 'The check is required, and pinned to the app', onBranches(checkGap)),
     test(
-      'bypass',
-      'Write access is not enough to skip the check',
-      asAdmin ? onBranches(writersGap, asAdmin) : withoutAdmin,
+      'environments',
+      "Only runs on the default branch get CI's secrets",
+      asAdmin(async ({ repo }) => environmentGaps(repo, await workflowJobs(files, kinds))),
     ),
+    test('check', 'The check is required, and pinned to the app', onBranches(checkGap)),
+    test('bypass', 'Write access is not enough to skip the check', asAdmin(onBranches(writersGap))),
     test('merge', 'The app cannot merge', onBranches(mergeGap)),
   ]);
 }

@@ -3,7 +3,16 @@ import { messageOf } from '../../model/errors.ts';
 
 /** The result of one test. With no gaps it passed. */
 export interface Finding {
-  test: 'app' | 'workflow' | 'last-run' | 'check' | 'bypass' | 'merge' | 'ci-identity' | 'targets';
+  test:
+    | 'app'
+    | 'workflow'
+    | 'last-run'
+    | 'environments'
+    | 'check'
+    | 'bypass'
+    | 'merge'
+    | 'ci-identity'
+    | 'targets';
   /** What holds if it passed. */
   claim: string;
   gaps: Gap[];

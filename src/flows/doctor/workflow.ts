@@ -1,4 +1,4 @@
-import type { Snapshot } from '../../git/snapshot.ts';
+import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { ignoring } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
 import type { Gap } from '../../model/branch-rules.ts';
@@ -22,9 +22,7 @@ export async function workflowGaps(snapshot: Snapshot, kinds: string[]): Promise
       },
     ];
   }
-  const workflow = await attempt(
-    snapshot.text(entry).then((text) => parseYaml(text, WORKFLOW_PATH, { schema: 'core' })[0]?.value),
-  );
+  const workflow = await attempt(read(snapshot, entry));
   if (workflow instanceof ProvisoError) return [{ problem: workflow.message, fix: 'Correct it.' }];
   const inputs = objectAt(workflow, 'on', 'workflow_dispatch', 'inputs') ?? {};
   const unsent = Object.keys(inputs).filter(
@@ -59,14 +57,33 @@ export async function workflowGaps(snapshot: Snapshot, kinds: string[]): Promise
   ];
 }
 
+/** The workflow's jobs for these kinds, with their names. */
+export async function workflowJobs(
+  snapshot: Snapshot,
+  kinds: string[],
+): Promise<[string, Json | undefined][]> {
+  const entry = await snapshot.entry(WORKFLOW_PATH);
+  const workflow = entry && (await read(snapshot, entry));
+  return kinds.map((kind) => jobFor(workflow, kind)).filter((job) => job !== undefined);
+}
+
+async function read(snapshot: Snapshot, entry: Entry): Promise<Json | undefined> {
+  return parseYaml(await snapshot.text(entry), WORKFLOW_PATH, { schema: 'core' })[0]?.value;
+}
+
+function runsProviso(step: Json): boolean {
+  return valueAt(step, 'with', 'job') !== undefined || /\bproviso"? ci\b/.test(stringAt(step, 'run') ?? '');
+}
+
+function jobFor(workflow: Json | undefined, kind: string): [string, Json | undefined] | undefined {
+  return Object.entries(objectAt(workflow, 'jobs') ?? {}).find(
+    ([, one]) =>
+      (stringAt(one, 'if')?.includes(`'${kind}'`) ?? true) && listAt(one, 'steps').some(runsProviso),
+  );
+}
+
 async function jobGaps(snapshot: Snapshot, workflow: Json | undefined, kind: string): Promise<Gap[]> {
-  const runsProviso = (step: Json): boolean =>
-    valueAt(step, 'with', 'job') !== undefined || /\bproviso"? ci\b/.test(stringAt(step, 'run') ?? '');
-  const [name, job] =
-    Object.entries(objectAt(workflow, 'jobs') ?? {}).find(
-      ([, one]) =>
-        (stringAt(one, 'if')?.includes(`'${kind}'`) ?? true) && listAt(one, 'steps').some(runsProviso),
-    ) ?? [];
+  const [name, job] = jobFor(workflow, kind) ?? [];
   if (name === undefined) {
     return [
       {
