@@ -5,12 +5,14 @@ import nock from 'nock';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { startChartRegistry } from '../../lab/chart-registry.ts';
 import { listenOnLoopback } from '../../lab/github/loopback.ts';
+import { digestOf } from '../../src/flows/app/signed-commit.ts';
 import { addRepository, agentOf, scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { jobOf, nextJob, passingResult } from '../support/ci.ts';
 import { asPerson, eventually } from '../support/github.ts';
 import { chart } from '../support/layouts.ts';
 import { application, yaml } from '../support/manifests.ts';
-import { tempDir } from '../support/repo.ts';
+import { tempDir, workTree } from '../support/repo.ts';
+import { reviewIn } from '../support/review.ts';
 
 // `sibling` shares the first repository's installation, and `stranger` has its own.
 let lab, sibling, stranger;
@@ -114,6 +116,18 @@ test("a run in one repository cannot speak for another's job", async () => {
   const impostor = jobOf(sibling, lab.app, job.run);
   expect((await impostor.post('claim')).status).toBe(403);
   expect((await impostor.post('result', passingResult(job.result.body.report))).status).toBe(403);
+});
+
+test('a branch in another repository cannot swallow a proposal by taking its id', async () => {
+  const agent = /name: (\S+)/.exec(workTree(lab.seed.dir).read('HEAD', CONFIG).split('agents:')[1])?.[1];
+  const head = `proviso/${digestOf(lab.github.repositoryId, agent, 'guessed')}`;
+  const people = reviewIn({ ...stranger, agent: {}, dataDir: '' });
+  await people.push('approver', head, () => ({ 'README.md': 'Mine.\n' }), { from: 'main' });
+  const { number } = (await stranger.person.call('POST /pulls', { title: 'Mine', head, base: 'main' })).body;
+  await stranger.person.checkBecomes(number, 'success');
+  const { status, body } = await lab.app.propose(scalePayments(6), 'guessed');
+  expect([status, body.detail]).toEqual([409, expect.stringContaining('has taken its id')]);
+  expect(lab.person.branches()).not.toContain(head);
 });
 
 test("the app's token for one repository does not reach another of the installation", async () => {

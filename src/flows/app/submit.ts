@@ -38,9 +38,7 @@ export async function preview(app: App, { clone, base, agent }: Sender, intent: 
 export async function submit(app: App, sender: Sender, intent: Intent, key?: string): Promise<Submission> {
   const { clone, agent, person } = sender;
   const id = digestOf(clone.repo.id, agent?.name, key ?? randomUUID());
-  const earlier =
-    key !== undefined &&
-    ((await app.store.pullRequests.get(id))?.proposal ?? (await onGitHub(app, clone, id)));
+  const earlier = key !== undefined && (await earlierAs(app, clone, id));
   if (earlier) return { id, isRepeat: await repeated(app, sender, earlier, intent) };
 
   const { commit, report, intent: clean } = await preview(app, sender, intent);
@@ -88,6 +86,19 @@ export async function submit(app: App, sender: Sender, intent: Intent, key?: str
     notes: report.notes,
   };
   return { id, isRepeat: !(await record(app, sender, { ...accepted, commit: head }, final)) };
+}
+
+async function earlierAs(app: App, clone: Clone, id: string): Promise<StoredProposal | undefined> {
+  const known = await app.store.pullRequests.get(id);
+  // A record takes its id from a branch's name, which anyone can choose, in any repository.
+  const isHere = known?.repositoryId === clone.repo.id;
+  const earlier = (isHere && known.proposal) || (await onGitHub(app, clone, id));
+  if (known && (!isHere || (!earlier && known.number !== null)))
+    throw new ProvisoError(
+      'conflict',
+      'a branch that is not this proposal has taken its id: use another Idempotency-Key',
+    );
+  return earlier;
 }
 
 async function onGitHub(app: App, { mirror }: Clone, id: string): Promise<StoredProposal | undefined> {
