@@ -18,8 +18,8 @@ import { rateLimited, rateLimitSeconds, statusOf } from './faults.ts';
 /** How often a write may lose its turn to another before it goes back to the queue. */
 const MOST_TURNS = 5;
 const HEAD_START_MILLISECONDS = 30;
-/** The part of the primary limit that is kept for what is open. */
-const KEPT_SHARE = 0.2;
+/** The parts of the primary limit that are kept for what is open, and for what passes. */
+const KEPT_SHARES = { open: 0.2, passing: 0.1 };
 /** GitHub allows 900 points a minute, unchanged answers included. This pace is 750, after a burst. */
 const POINTS = { read: 1, write: 5, milliseconds: 80, burst: 110 };
 
@@ -86,6 +86,12 @@ export class Budget {
     };
   }
 
+  /** Throws while the rest of the primary limit is needed to watch the passes: a withdrawal takes reads too. */
+  async assertReadsToSpare(installationId: number): Promise<void> {
+    const { scarceUntil } = await this.#store.waits(installationId);
+    if (scarceUntil > Date.now()) throw until(scarceUntil);
+  }
+
   async #assertNoWait(installationId: number, urgency: Urgency | undefined): Promise<Waits> {
     const waits = await this.#store.waits(installationId);
     const end = Math.max(waits.pausedUntil, urgency === 'opening' ? waits.lowUntil : 0);
@@ -136,9 +142,10 @@ export class Budget {
     const reset = said('reset') * 1000 || 0;
     const pausedUntil =
       askedSeconds > 0 ? Date.now() + askedSeconds * 1000 : said('remaining') === 0 ? reset : 0;
-    const lowUntil = said('remaining') < said('limit') * KEPT_SHARE ? reset : 0;
-    if (pausedUntil > known.pausedUntil || lowUntil > known.lowUntil)
-      await this.#store.extendWaits(installationId, { pausedUntil, lowUntil });
+    const below = (share: number): number => (said('remaining') < said('limit') * share ? reset : 0);
+    const [lowUntil, scarceUntil] = [below(KEPT_SHARES.open), below(KEPT_SHARES.passing)];
+    if (pausedUntil > known.pausedUntil || lowUntil > known.lowUntil || scarceUntil > known.scarceUntil)
+      await this.#store.extendWaits(installationId, { pausedUntil, lowUntil, scarceUntil });
   }
 }
 

@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
 import { retried } from '../process/retry.ts';
@@ -12,6 +13,7 @@ export type Guard = (call: Call, send: () => Promise<Reply>) => Promise<Reply>;
 // GitHub itself gives up after ten seconds, so a write that is older takes no more effect.
 const TIMEOUTS_MILLISECONDS = { read: 8000, write: 15_000 };
 const KEPT_BYTES = 8 * 2 ** 20;
+const BYTES_OF_AN_ENTRY = 500;
 
 /** For a call that is safe to repeat, and does not go through one of these clients. */
 export function patiently<T>(call: (request: { signal: AbortSignal }) => Promise<T>): Promise<T> {
@@ -21,11 +23,11 @@ export function patiently<T>(call: (request: { signal: AbortSignal }) => Promise
 /** Makes the app's clients. They never repeat a write: one that failed may have taken effect, and only its caller can look. */
 export class Clients {
   readonly #apiUrl: string;
-  /** As JSON, so that no caller can change what the next one gets. */
-  readonly #replies = new LRUCache<string, { etag: string; json: string }>({
+  /** Packed: each entry of GitHub's listings repeats its repository, so one page can be over a megabyte. */
+  readonly #replies = new LRUCache<string, { etag: string; packed: string }>({
     maxSize: KEPT_BYTES,
     maxEntrySize: KEPT_BYTES / 8,
-    sizeCalculation: ({ json }, key) => 2 * (json.length + key.length),
+    sizeCalculation: ({ packed }) => packed.length + BYTES_OF_AN_ENTRY,
   });
 
   constructor(apiUrl: string) {
@@ -66,14 +68,19 @@ export class Clients {
       const { etag, link } = reply.headers;
       // The tag is that of the page alone, so a last page that is full may gain a next one and keep its tag.
       if (etag && (link?.includes('rel="next"') || !isFullPage(key, reply.data)))
-        this.#replies.set(key, { etag, json: JSON.stringify({ ...reply, headers: { link } }) });
+        this.#replies.set(key, { etag, packed: pack({ ...reply, headers: { link } }) });
       else this.#replies.delete(key);
       return reply;
     } catch (error) {
       if (!kept || statusOf(error) !== 304) throw error;
-      return JSON.parse(kept.json);
+      return JSON.parse(inflateRawSync(Buffer.from(kept.packed, 'latin1')).toString());
     }
   }
+}
+
+/** As a string, since a short buffer of zlib's holds on to a longer one. */
+function pack(reply: Reply): string {
+  return deflateRawSync(JSON.stringify(reply), { level: 1 }).toString('latin1');
 }
 
 function isFullPage(url: string, data: unknown): boolean {

@@ -18,8 +18,12 @@ export const ledgerSchema = z.object({
 });
 export type Ledger = z.output<typeof ledgerSchema>;
 
-/** Until when GitHub wants no call at all, and until when little is left of its primary limit. */
-export const waitsSchema = z.object({ pausedUntil: z.number(), lowUntil: z.number() });
+/** Until when GitHub wants no call at all, until when little is left of its primary limit, and until when next to none. */
+export const waitsSchema = z.object({
+  pausedUntil: z.number(),
+  lowUntil: z.number(),
+  scarceUntil: z.number(),
+});
 export type Waits = z.output<typeof waitsSchema>;
 
 /** What each installation has spent of GitHub's limits, for all replicas together. */

@@ -13,18 +13,20 @@ export class GitHubBudgets implements Ledgers {
 
   async waits(installationId: number): Promise<Waits> {
     const [row] = await this.#database.query(
-      `select paused_until as "pausedUntil", low_until as "lowUntil" from proviso.github_budgets where installation_id = $1`,
+      `select paused_until as "pausedUntil", low_until as "lowUntil", scarce_until as "scarceUntil"
+       from proviso.github_budgets where installation_id = $1`,
       [installationId],
     );
-    return waitsSchema.default({ pausedUntil: 0, lowUntil: 0 }).parse(row);
+    return waitsSchema.default({ pausedUntil: 0, lowUntil: 0, scarceUntil: 0 }).parse(row);
   }
 
-  async extendWaits(installationId: number, { pausedUntil, lowUntil }: Waits): Promise<void> {
+  async extendWaits(installationId: number, { pausedUntil, lowUntil, scarceUntil }: Waits): Promise<void> {
     await this.#database.query(
-      `insert into proviso.github_budgets as old (installation_id, paused_until, low_until) values ($1, $2, $3)
+      `insert into proviso.github_budgets as old (installation_id, paused_until, low_until, scarce_until) values ($1, $2, $3, $4)
        on conflict (installation_id) do update
-       set paused_until = greatest(old.paused_until, $2), low_until = greatest(old.low_until, $3)`,
-      [installationId, pausedUntil, lowUntil],
+       set paused_until = greatest(old.paused_until, $2), low_until = greatest(old.low_until, $3),
+           scarce_until = greatest(old.scarce_until, $4)`,
+      [installationId, pausedUntil, lowUntil, scarceUntil],
     );
   }
 

@@ -146,6 +146,7 @@ export const MIGRATIONS: readonly string[] = [
      marks jsonb not null default '{}'
    );
    create index on proviso.repositories (sweep_at);`,
+  'alter table proviso.github_budgets add scarce_until double precision not null default 0;',
 ];
 
 /** Several statements in one query are one transaction, which holds the lock against a replica that starts alongside. */
