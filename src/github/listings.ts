@@ -60,11 +60,13 @@ export async function ownIssuesUpdatedSince(
   return listed?.filter(({ isPull }) => !isPull) ?? [];
 }
 
-/** When the app last wrote a comment, if that is among the repository's latest. */
-export async function lastOwnComment({ api, at, botLogin }: Repo): Promise<number | undefined> {
+/** When the app last wrote a comment before `end`, if that is among the repository's latest. */
+export async function lastOwnComment({ api, at, botLogin }: Repo, end: number): Promise<number | undefined> {
   const latest = { sort: 'created', direction: 'desc', per_page: 100 } as const;
   const reply = await api.issues.listCommentsForRepo({ ...at, ...latest }).catch(ignoring(403, 404, 410));
-  const own = reply?.data.find(({ user }) => user?.login === botLogin);
+  const own = reply?.data.find(
+    ({ user, created_at }) => user?.login === botLogin && Date.parse(created_at) <= end,
+  );
   return own && Date.parse(own.created_at);
 }
 

@@ -8,6 +8,8 @@ const eventSchema = z.discriminatedUnion('type', [
     commentId: z.number(),
     name: z.string(),
     rest: z.string(),
+    /** The comment had been edited when it was first read, so these may not be its author's words. */
+    isEdited: z.boolean().optional(),
   }),
   z.object({ type: z.literal('push'), login: z.string() }),
 ]);

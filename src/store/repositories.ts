@@ -3,6 +3,7 @@ import type { Database } from './database.ts';
 
 const SWEEP_SECONDS = 15;
 const IDLE_SWEEP_SECONDS = 60;
+const UNINSTALLED_SECONDS = 300;
 
 /** How far the sweep has come. Each part is saved only once what it stands for has been queued. */
 const marksSchema = z.object({
@@ -15,6 +16,8 @@ const marksSchema = z.object({
   pushes: z.record(z.string(), z.number()).optional(),
   /** The commit of each base branch. */
   tips: z.record(z.string(), z.string()).optional(),
+  /** How many sweeps in a row could not tell whether those have moved. */
+  blindSweeps: z.number().optional(),
   /** Whether records were left as they were because the app was not installed. */
   wasUninstalled: z.boolean().optional(),
   /** When each proposal's branch that has no record was first seen. */
@@ -24,7 +27,6 @@ export type Marks = z.infer<typeof marksSchema>;
 
 const repositorySchema = z.object({
   name: z.string(),
-  failures: z.number(),
   marks: marksSchema,
   createdAt: z.date(),
 });
@@ -50,8 +52,7 @@ export class Repositories {
   }
 
   async get(id: number): Promise<z.infer<typeof repositorySchema> | undefined> {
-    const sql =
-      'select name, failures, marks, created_at as "createdAt" from proviso.repositories where id = $1';
+    const sql = 'select name, marks, created_at as "createdAt" from proviso.repositories where id = $1';
     return repositorySchema.optional().parse((await this.#database.query(sql, [id]))[0]);
   }
 
@@ -81,6 +82,12 @@ export class Repositories {
     await this.#database.query(sql, [id, name, new Date()]);
   }
 
+  /** Where the app is not installed, nothing can be missed. */
+  async absent(id: number): Promise<void> {
+    const sql = 'update proviso.repositories set failures = 0, swept_at = $2, sweep_at = $3 where id = $1';
+    await this.#database.query(sql, [id, new Date(), inSeconds(UNINSTALLED_SECONDS)]);
+  }
+
   /** Tries again sooner than usual at first, unless told to wait. */
   async failed(id: number, waitSeconds?: number): Promise<void> {
     await this.#database.query(
@@ -90,8 +97,11 @@ export class Repositories {
     );
   }
 
+  /** Of the repository that has waited longest, so that the others do not hide one that keeps failing. */
   async lastSwept(): Promise<Date | null> {
-    const [row] = await this.#database.query('select max(swept_at) as at from proviso.repositories');
+    const [row] = await this.#database.query(
+      'select min(coalesce(swept_at, created_at)) as at from proviso.repositories',
+    );
     return z.object({ at: z.date().nullable() }).parse(row).at;
   }
 }

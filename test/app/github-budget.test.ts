@@ -69,6 +69,11 @@ test("what GitHub says of an installation's limits holds for every replica", asy
   });
   await call(4, READ, { send: leaving(999) });
   expect([await call(4, OPEN), await call(4, EDIT)]).toEqual([600, 'sent']);
+  const budget = new Budget(store.githubBudgets, LIMITS, new Metrics());
+  await budget.assertReadsToSpare(4);
+  await call(4, READ, { send: leaving(499) });
+  await expect(budget.assertReadsToSpare(4)).rejects.toMatchObject({ retryAfterSeconds: 600 });
+  expect([await call(4, READ), await call(4, WITHDRAW)]).toEqual(['sent', 'sent']);
   await call(4, READ, { send: leaving(0) });
   expect([await call(4, READ), await call(4, WITHDRAW)]).toEqual([600, 600]);
   await call(5, EDIT, {

@@ -17,7 +17,8 @@ beforeAll(async () => {
   lab.github.webhooks.hold();
   people = reviewIn({ ...lab, agent: { propose: (intent) => app.propose(intent) }, dataDir: '' });
   nudging = setInterval(
-    () => sql.query('update proviso.repositories set sweep_at = now()').catch(() => {}),
+    () =>
+      sql.query('update proviso.repositories set sweep_at = now() where isfinite(sweep_at)').catch(() => {}),
     300,
   );
 });
@@ -71,6 +72,12 @@ const readme = (text) => () => ({ 'README.md': text });
 
 test('a pass is withdrawn after a dismissal, a loss of access, and a push to the base that reaches it', async () => {
   const pull = await proposed(reroute(), 'action_required');
+  const writes = lab.github.requests.filter(({ actor, method }) => actor === 'app' && method === 'PATCH');
+  // Whoever sees that approval is wanted can give it: the card is there already.
+  expect(writes.slice(-2).map(({ path }) => /comments|check-runs/.exec(path)?.[0])).toEqual([
+    'comments',
+    'check-runs',
+  ]);
   const { id } = await pull.review('approver');
   await measured(pull, 'success');
   await lab.person.call(`PUT /pulls/${pull.number}/reviews/${id}/dismissals`, { message: 'No.' });
@@ -117,6 +124,44 @@ test('whoever pushed cannot approve, and a comment that was edited is no command
   });
   expect(await pull.ask('approver', '/proviso approve 0000')).toContain('pushed this change');
   expect((await lab.person.checkBecomes(pull.number, 'success')).output.title).not.toContain('forged');
+  expect((await pull.replies())[0].body).toContain('the comment was edited');
+});
+
+test("a branch that a person names like a merge group's gets no check", async () => {
+  const pull = await proposed(release(), 'success');
+  const head = await people.push('approver', 'unreviewed', replacing(OVERLAY, /$/, '# Mine\n'), {
+    from: 'main',
+  });
+  const ref = `refs/heads/gh-readonly-queue/main/pr-${pull.number}-${head}`;
+  expect((await people.as('approver').call('POST /git/refs', { ref, sha: head })).status).toBe(201);
+  await sweeps(2);
+  expect(await rows('select from proviso.pull_requests where branch = $1', ref)).toEqual([]);
+});
+
+test('a pull request that is reopened does not keep the pass that another won for its commit', async () => {
+  const rejected = await people.open('second-approver', readme('Twice.\n'));
+  await rejected.say('approver', '/proviso reject not this');
+  await lab.person.checkBecomes(rejected.number, 'failure');
+  const closed = async (pull) => {
+    await pull.close();
+    const finished = 'select from proviso.pull_requests where number = $1 and is_finished';
+    await eventually(async () => expect(await rows(finished, pull.number)).toHaveLength(1));
+  };
+  await closed(rejected);
+  const again = { title: 'Again', head: (await rejected.remote()).head.ref, base: 'main' };
+  const { number } = (await lab.person.call('POST /pulls', again)).body;
+  await lab.person.checkBecomes(number, 'success');
+  await closed(people.pullRequest(number));
+  await lab.person.call(`PATCH /pulls/${rejected.number}`, { state: 'open' });
+  await lab.person.checkBecomes(rejected.number, 'failure');
+});
+
+test('a repository that is never swept shows in the metric, however well the others do', async () => {
+  await rows(
+    "insert into proviso.repositories (id, name, created_at, sweep_at) values (1, 'acme/gone', 'epoch', 'infinity')",
+  );
+  expect(await (await fetch(`${app.url}/metrics`)).text()).toMatch(/^proviso_sweep_last_success\w+ 0$/m);
+  await rows('delete from proviso.repositories where id = 1');
 });
 
 test("a webhook that is forged with the app's secret approves nothing and makes no merge group", async () => {

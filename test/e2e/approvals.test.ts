@@ -117,7 +117,7 @@ test('a reader, an old code, an edited comment, a quote and a forged card change
   expect(await pull.ask('second-approver', `/proviso approve ${code}`)).toContain('revised');
 
   expect([await pull.conclusion(), await pull.card()]).toEqual(['action_required', card]);
-  expect(await pull.replies()).toHaveLength(3);
+  expect(await pull.replies()).toHaveLength(4);
   expect((await lab.person.comments(pull.number)).find(({ id }) => id === forged.id).body).toBe(forged.body);
 });
 

@@ -82,7 +82,7 @@ function declareMetrics({ metrics, store }: App): (result: string) => void {
   );
   metrics.gauge(
     'sweep_last_success_timestamp_seconds',
-    'When a repository was last swept.',
+    'When the repository that has waited longest was last swept.',
     [],
     async (gauge) => gauge.set(((await store.repositories.lastSwept())?.getTime() ?? 0) / 1000),
   );

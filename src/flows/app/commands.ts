@@ -61,15 +61,16 @@ export async function runCommands(visit: Visit): Promise<void> {
 /** A rejection takes effect although GitHub takes no reaction or reply just now. */
 async function heedRejections(visit: Visit, waiting: CommandEvent[], error: unknown): Promise<never> {
   if (visit.remote.state === 'open' && !visit.pull.errand)
-    for (const command of waiting) if (command.name === 'reject') await attempt(reject(visit, command));
+    for (const command of waiting)
+      if (command.name === 'reject' && !command.isEdited) await attempt(reject(visit, command));
   throw error;
 }
 
-/** An approval is asked for again after a loss of the store, but a rejection stands until it is taken back or the next push. */
+/** An approval is asked for again after a loss of the store, but a rejection stands until it is taken back or the next push, even if its comment has been edited since. */
 async function restoreRejection(visit: Visit, command: CommandEvent, later: CommandEvent[]): Promise<void> {
   const { name, login, commentId } = command;
   if (name !== 'reject' || visit.remote.state !== 'open') return;
-  if (later.some((other) => other.name === 'approve' && other.login === login)) return;
+  if (later.some((other) => other.name === 'approve' && other.login === login && !other.isEdited)) return;
   const said = (await visit.thread.all()).find(({ id }) => id === commentId)?.created_at ?? '';
   const [last] = visit.remote.branch === '' ? [] : await pushesTo(visit.repo, visit.remote.branch);
   if (last && last.at > Date.parse(said)) return;
@@ -100,7 +101,12 @@ async function run(visit: Visit, command: CommandEvent): Promise<void> {
 }
 
 async function handle(visit: Visit, command: CommandEvent): Promise<string[] | void> {
-  const { name } = command;
+  const { name, isEdited } = command;
+  if (isEdited)
+    throw new ProvisoError(
+      'conflict',
+      'the comment was edited before Proviso read it, which anyone with write access can do. Say it in a new comment',
+    );
   if (!isCommandName(name)) {
     const [guess = 'help'] = nearest(name, Object.keys(COMMANDS), 1).filter(isCommandName);
     throw new ProvisoError(

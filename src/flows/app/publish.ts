@@ -26,9 +26,12 @@ export async function publish(visit: Visit, assessment: Assessment): Promise<voi
     await wakeSharers(visit, [before?.head ?? [], report.head].flat());
   await setTouches(visit, touchesOf(report.facts));
   // A pass never shows before the card that warrants it, and is withdrawn before anything else is written.
-  for (const write of conclusionOf(report) === 'success'
-    ? [publishCard, publishCheck]
-    : [publishCheck, publishCard])
+  // Nor does a request for approval, if it can wait: a review counts only once the card is there.
+  const { check } = visit.pull.memory;
+  const isBlocked = check?.head === report.head && check.passes === false;
+  const isCardFirst =
+    conclusionOf(report) === 'success' || (isBlocked && conclusionOf(report) === 'action_required');
+  for (const write of isCardFirst ? [publishCard, publishCheck] : [publishCheck, publishCard])
     await write(visit, assessment);
 
   const { users, teams } = visit.config.policy.approvals;

@@ -54,6 +54,7 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   await app.store.repositories.note(repo ?? { id: pull.repositoryId, fullName: pull.repository });
   // The sweep takes it up again if the app is installed anew.
   if (!repo) return app.store.repositories.markUninstalled(pull.repositoryId);
+  if (!pull.mayPass && !pull.errand) await app.budget.assertReadsToSpare(repo.installationId);
   if (pull.errand?.kind === 'action') return reconcileTicket(app, repo, pull, pull.errand);
   if (pull.errand) return reconcileTrial(app, repo, pull);
   if (pull.mergeGroup) return reconcileGroup(app, repo, pull, pull.mergeGroup);
@@ -119,6 +120,8 @@ async function finish(visit: Visit): Promise<void> {
   await visit.save({
     state: remote.state,
     mayPass: false,
+    // Another pull request may write to this commit's check before this one is reopened.
+    memory: { ...visit.pull.memory, check: undefined },
     withdrawn: false,
     isFinished: !outcome || outcome.isFinished,
   });

@@ -1,5 +1,6 @@
 import { findCheckRun, writeCheckRun } from '../../github/check-run.ts';
 import { isRateLimited } from '../../github/faults.ts';
+import { getPull } from '../../github/pulls.ts';
 import { messageOf, ProvisoError } from '../../model/errors.ts';
 import { redact } from '../../model/redact.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
@@ -69,26 +70,36 @@ export async function tryAgainLater(app: App, { id, turn }: PullRequest, error: 
 
 /** Where nothing can be worked out, as when Git fails, a pass must neither outlive its facts nor stand unexamined. */
 async function withoutDoubtfulPass(app: App, pull: PullRequest, keepsFailing: boolean): Promise<PullRequest> {
-  const { id, state, turn, memory } = pull;
+  const { id, number, turn, memory } = pull;
   const { pass } = memory;
   const isExpired = Date.parse(pass?.until ?? '') <= Date.now();
-  const repo = state === 'open' && pass && (isExpired || keepsFailing) && (await repoOf(app, pull));
+  const isInDoubt = pull.mayPass && !pull.mergeGroup && number !== null && (isExpired || keepsFailing);
+  const repo = isInDoubt && (await repoOf(app, pull));
   if (!repo) return pull;
+  // The store knows nothing of a pass whose write was in doubt, or that is older than the store.
+  const { state, head, url } = await getPull(repo, number);
+  if (state !== 'open') return pull;
+  const run = await findCheckRun(repo, head);
   const title = isExpired
     ? 'The facts expired, and could not be measured again'
     : 'The pass could not be confirmed';
   const summary = `${title}. Proviso keeps trying.`;
-  const run = await findCheckRun(repo, pass.head);
   await app.store.pullRequests.update(id, { memory: { ...memory, check: undefined } }, turn);
-  const check = await writeCheckRun(repo, { id, head: pass.head }, run, {
-    conclusion: 'action_required',
-    title,
-    summary,
-    detailsUrl: pull.url ?? '',
-  });
+  if (run?.passes)
+    await writeCheckRun(repo, { id, head }, run, {
+      conclusion: 'action_required',
+      title,
+      summary,
+      detailsUrl: url,
+    });
   const changes = {
     mayPass: false,
-    memory: { ...memory, check, pass: undefined, expired: isExpired ? pass.head : undefined },
+    memory: {
+      ...memory,
+      check: undefined,
+      pass: undefined,
+      expired: isExpired ? pass?.head : memory.expired,
+    },
   };
   await app.store.pullRequests.update(id, changes, turn);
   return { ...pull, ...changes };

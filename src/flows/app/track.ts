@@ -2,6 +2,7 @@ import { remoteRefs } from '../../git/remote-refs.ts';
 import type { Comment, Thread } from '../../github/comments.ts';
 import { ignoring } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
+import { pushesTo } from '../../github/pushes.ts';
 import { commandsIn } from '../../intent/command.ts';
 import { idOfBranch } from '../../model/proposal.ts';
 import { redact } from '../../model/redact.ts';
@@ -14,6 +15,7 @@ export interface Named {
 }
 
 export const MERGE_QUEUE_BRANCHES = 'gh-readonly-queue/';
+const MERGE_QUEUE_LOGIN = 'github-merge-queue[bot]';
 
 /** The id of a pull request's record, which is made if this is the first that is heard of it. */
 export async function track(
@@ -44,6 +46,10 @@ export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
     const [, baseBranch, number, base] = /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(ref.slice(prefix.length)) ?? [];
     if (!baseBranch || !base) continue;
     const id = `group-${repo.id}-${head}`;
+    if (await store.pullRequests.get(id)) continue;
+    // Anyone with write access can push such a branch, and name a base against which their commit changes nothing.
+    const pushes = await pushesTo(repo, ref.replace('refs/heads/', ''));
+    if (!pushes.some(({ after, by }) => after === head && by === MERGE_QUEUE_LOGIN)) continue;
     const isNew = await store.pullRequests.add({
       id,
       repositoryId: repo.id,
@@ -71,12 +77,16 @@ export function commandEventsIn({
   }));
 }
 
-/** Anyone with write access can edit a comment, so only one that is as its author wrote it is taken from a listing. */
 export async function commandsOn(thread: Thread, since = 0): Promise<CommandEvent[]> {
   const comments = (await thread.all().catch(ignoring(404, 410))) ?? [];
   return comments
-    .filter(({ created_at, updated_at }) => created_at === updated_at && Date.parse(created_at) >= since)
-    .flatMap(commandEventsIn);
+    .filter(({ created_at }) => Date.parse(created_at) >= since)
+    .flatMap((comment) =>
+      commandEventsIn(comment).map((event) => ({
+        ...event,
+        isEdited: comment.created_at !== comment.updated_at,
+      })),
+    );
 }
 
 /** A record's events, once the new commands in its thread have been added. */

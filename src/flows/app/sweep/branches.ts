@@ -25,13 +25,16 @@ export async function sweepBases(round: Round): Promise<void> {
   if (open.length === 0) return;
   try {
     await followBases(round, open);
+    if (round.marks.blindSweeps) await round.mark({ blindSweeps: 0 });
   } catch (error) {
+    const blindSweeps = round.marks.blindSweeps ?? 0;
     // Without Git nobody can tell whether a pass still holds, and the reconciler withdraws one that it cannot confirm.
-    if (round.failures === MOST_BLIND_SWEEPS)
+    if (blindSweeps === MOST_BLIND_SWEEPS)
       await wake(
         round,
         open.filter(({ mayPass }) => mayPass),
       );
+    await round.mark({ blindSweeps: blindSweeps + 1 });
     throw error;
   }
 }

@@ -9,8 +9,6 @@ export interface Round {
   app: App;
   repo: Repo;
   marks: Marks & { began: number };
-  /** How many sweeps in a row have failed. */
-  failures: number;
   records: Outline[];
   /** Saves progress. */
   mark(marks: Marks): Promise<void>;

@@ -10,7 +10,6 @@ import { sweepBases, sweepPushes } from './branches.ts';
 import { type Round, wake } from './round.ts';
 import { sweepPulls, sweepTickets } from './threads.ts';
 
-const UNINSTALLED_SECONDS = 300;
 const LONGEST_LOOK_BACK_MILLISECONDS = 7 * 24 * 3600 * 1000;
 /** With more, they are picked at random, so that a sweep stays within GitHub's limit on requests a minute. */
 const MOST_REVIEWS_READ = 100;
@@ -23,18 +22,17 @@ export async function sweep(app: App, repositoryId: number): Promise<void> {
   const mark = (marks: Marks): Promise<void> => repositories.mark(repositoryId, marks);
   try {
     const repo = await repoOf(app, { repositoryId, repository: known.name });
-    if (!repo) return await repositories.failed(repositoryId, UNINSTALLED_SECONDS);
+    if (!repo) return await repositories.absent(repositoryId);
     if (repo.fullName !== known.name) await pullRequests.rename(repo.id, repo.fullName);
     // A new store answers for what has happened since the app last spoke. If it never has, it is newly installed.
+    // What it has said with this store, before a first sweep got this far, does not count.
+    const created = known.createdAt.getTime() - 1000;
     const began =
       known.marks.began ??
-      Math.max(
-        (await lastOwnComment(repo)) ?? known.createdAt.getTime() - 1000,
-        Date.now() - LONGEST_LOOK_BACK_MILLISECONDS,
-      );
+      Math.max((await lastOwnComment(repo, created)) ?? created, Date.now() - LONGEST_LOOK_BACK_MILLISECONDS);
     if (known.marks.began === undefined) await mark({ began });
     const records = await pullRequests.unfinished(repo.id);
-    const round = { app, repo, marks: { ...known.marks, began }, failures: known.failures, records, mark };
+    const round = { app, repo, marks: { ...known.marks, began }, records, mark };
     // Each part stands alone, so that one failure hides no stale pass.
     const parts = [sweepBases, sweepGrounds, sweepPulls, sweepTickets, sweepRuns, sweepPushes, resume];
     for (const part of await Promise.allSettled(parts.map((one) => one(round))))
