@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { projectPath } from '../../lab/paths.ts';
@@ -54,4 +54,18 @@ test('the examples are valid', () => {
   expect(
     examples('intents').map((text) => parseInput(intentSchema, text, 'example', 'bad-intent')),
   ).not.toEqual([]);
+});
+
+test.each(['actions', 'agents', 'policy', 'runbooks'])('the configuration in %s.md is valid', (name) => {
+  expect(() => parseConfig(examples(name)[0] ?? 'missing')).not.toThrow();
+});
+
+test.each(['agents', 'interfaces'])('the intent that %s.md sends is valid', (name) => {
+  const { repository: _, ...intent } = JSON.parse(/--json '([^']+)'/.exec(page(name))![1]);
+  expect(intentSchema.safeParse(intent).error).toBeUndefined();
+});
+
+test('the files that the architecture names exist', () => {
+  const paths = page('architecture').match(/(?<=`)(?:src|test|lab|scripts)\/[\w./-]*(?=`)/g)!;
+  expect(paths.filter((path) => !existsSync(projectPath(path)))).toEqual([]);
 });
