@@ -1,4 +1,6 @@
 import { createHmac } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from 'pg';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startPostgres } from '../../lab/postgres.ts';
@@ -94,12 +96,15 @@ test('a pass is withdrawn after a dismissal, a loss of access, and a push to the
   await other.becomes(null);
 });
 
-test('a quiet repository costs no counted request, and a push elsewhere no visit', async () => {
+test('a quiet repository costs no counted request and no Git copy, and a push elsewhere no visit', async () => {
   const pull = await proposed(release(), 'success');
   await sweeps(3);
   const turn = () => rows('select turn from proviso.pull_requests where id = $1', pull.id);
   const [before, calls] = [await turn(), lab.github.requests.length];
-  await sweeps(1);
+  const copies = join(app.settings.dataDir, 'git');
+  rmSync(copies, { recursive: true });
+  await sweeps(2);
+  expect(existsSync(copies)).toBe(false);
   expect(new Set(lab.github.requests.slice(calls).map(({ status }) => status))).toEqual(new Set([304]));
   await lab.person.push('main', readme('Elsewhere.\n'));
   await sweeps(2);

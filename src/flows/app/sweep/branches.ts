@@ -1,4 +1,4 @@
-import { remoteRefs } from '../../../git/remote-refs.ts';
+import { RemoteRefusal, remoteRefs } from '../../../git/remote-refs.ts';
 import { type Push, pushesTo } from '../../../github/pushes.ts';
 import { attempt, ProvisoError } from '../../../model/errors.ts';
 import { branchOf, idOfBranch } from '../../../model/proposal.ts';
@@ -39,15 +39,26 @@ export async function sweepBases(round: Round): Promise<void> {
   }
 }
 
+/** Empty where the repository has to be looked up anew. */
+async function defaultTipOf({ repo }: Round): Promise<string> {
+  const refs = await attempt(remoteRefs(repo.remote, 'HEAD'));
+  if (refs instanceof RemoteRefusal) return '';
+  if (refs instanceof ProvisoError) throw refs;
+  const head = refs.get('HEAD');
+  return head?.target === `refs/heads/${repo.defaultBranch}` ? head.sha : '';
+}
+
 async function followBases(round: Round, records: Outline[]): Promise<void> {
   const { app, repo, marks } = round;
-  const { mirror, tip, origin } = await freshClone(app, repo);
-  const tips: Record<string, string> = { [repo.defaultBranch]: tip.sha };
+  const tips: Record<string, string> = { [repo.defaultBranch]: await defaultTipOf(round) };
   for (const { baseBranch } of records)
     if (baseBranch !== null) tips[baseBranch] ??= (await branchesAt(round, baseBranch)).get(baseBranch) ?? '';
   const hasMoved = (branch: string): boolean => tips[branch] !== marks.tips?.[branch];
   if (!Object.keys(tips).some(hasMoved)) return;
 
+  // Only now, or the copy of every repository with an open pull request would be in use for good, and never evicted.
+  const { mirror, tip, origin } = await freshClone(app, repo);
+  tips[repo.defaultBranch] = tip.sha;
   const home = hasMoved(repo.defaultBranch)
     ? await attempt(openBase(mirror.repository, tip, origin))
     : undefined;
