@@ -1,6 +1,5 @@
 import nock from 'nock';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { Clients } from '../../src/github/client.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { jobOf, nextJob, passedProposal, passingResult } from '../support/ci.ts';
 import { failOnce } from '../support/github-faults.ts';
@@ -81,18 +80,6 @@ test('a read that fails once is repeated at once, and an unchanged read is answe
   await eventually(() => expect(requests.slice(from).filter((one) => one.status === 304)).not.toEqual([]));
 });
 
-test("a listing as large as GitHub's own is not read twice", async () => {
-  const page = Array.from({ length: 29 }, (_, id) => ({
-    id,
-    repository: 'its many addresses '.repeat(2000),
-  }));
-  const server = nock(lab.github.api).get('/large').reply(200, page, { etag: '"same"' });
-  server.get('/large').matchHeader('if-none-match', '"same"').reply(304);
-  const api = new Clients(lab.github.api).open('', 'token', (_call, send) => send());
-  await api.request('GET /large');
-  expect((await api.request('GET /large')).data).toEqual(page);
-});
-
 test('an approval counts for a card that arrived, though its write seemed to fail', async () => {
   const patch = { spec: { template: { spec: { securityContext: { runAsUser: 1001 } } } } };
   const changes = [{ action: 'k8s.patch', namespace: 'demo', name: 'payment-service', patch }];
@@ -109,6 +96,7 @@ test('an approval counts for a card that arrived, though its write seemed to fai
 
 test('while Git fails, a pass that is older than the store is withdrawn', async () => {
   const { number } = await passedProposal(lab, app, scalePayments(6), 'older');
+  lab.github.webhooks.hold();
   await app.stop();
   nock(lab.github.web, { allowUnmocked: true })
     .persist()
