@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { oneLine } from '../card/inert.ts';
-import { type AuditRow, auditRowsSchema, followsFrom } from '../model/audit.ts';
+import { AUDIT_TYPES, type AuditRow, auditRowsSchema, followsFrom } from '../model/audit.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { environmentSchema } from '../model/settings.ts';
-import { clipped, count } from '../model/words.ts';
+import { clipped, count, listed } from '../model/words.ts';
 import { offeredAuditAccess } from '../store/audit-access.ts';
 import { AuditLog } from '../store/audit.ts';
 import { openPostgres } from '../store/database.ts';
@@ -63,6 +63,9 @@ function filterOf({ type, actor, repository, pullRequest, since }: AuditOptions)
   const start = since === undefined ? -Infinity : Date.parse(since);
   if (Number.isNaN(start))
     throw new ProvisoError('bad-usage', '--since must be a time, such as 2027-01-02 or 2027-01-02T03:00Z');
+  // A mistyped one would read as if nothing of the kind had happened.
+  if (type !== undefined && !AUDIT_TYPES.some((known) => known === type.toLowerCase()))
+    throw new ProvisoError('bad-usage', `--type must be ${listed(AUDIT_TYPES, AUDIT_TYPES.length, 'or')}`);
   const is = (wanted: string | undefined, value: unknown): boolean =>
     wanted === undefined || wanted.toLowerCase() === String(value).toLowerCase();
   return (entry) =>

@@ -48,7 +48,7 @@ const TERRAFORM_RUNS_ON = { ...RUNS_ON, flag: 'terraform-runs-on', text: 'Labels
 const LOGIN = {
   flag: 'login',
   text: `How does CI log in to the cluster?
-  kubeconfig  with a ServiceAccount's kubeconfig, kept in a repository secret
+  kubeconfig  with a ServiceAccount's kubeconfig, kept in an environment's secret
   in-cluster  the runner is a pod of that ServiceAccount
   command     by a command of yours, such as your cloud's or your access proxy's
 Login`,

@@ -65,6 +65,13 @@ test.each([
   });
 });
 
+test('a mistyped type is an error, and not an empty list', async () => {
+  expect(await audit('--type', 'approvals')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('--type must be proposal, refusal'),
+  });
+});
+
 test('an export stops before an altered entry', async () => {
   await tamper(FORGE);
   const { status, json } = await audit('--format', 'jsonl');
