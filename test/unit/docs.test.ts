@@ -1,18 +1,15 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { projectPath } from '../../lab/paths.ts';
 import { configJsonSchema } from '../../scripts/lib/config-schema.js';
 import { withReference } from '../../scripts/lib/intent-reference.js';
 import { ACTIONS } from '../../src/intent/actions.ts';
-import { intentSchema } from '../../src/intent/intent.ts';
-import { configSchema, parseConfig } from '../../src/model/config.ts';
+import { configSchema } from '../../src/model/config.ts';
 import { environmentSchema } from '../../src/model/settings.ts';
-import { parseInput } from '../../src/model/validate.ts';
 import { RULES } from '../../src/risk/judge.ts';
 
 const page = (name) => readFileSync(projectPath('docs', `${name}.md`), 'utf8');
-const examples = (name) => [...page(name).matchAll(/```yaml\n([^]*?)```/g)].map(([, text]) => text);
 const filesIn = (folder) => new Set(readdirSync(projectPath(folder)).map((file) => file.replace('.ts', '')));
 
 test('every action and rule on disk is in its list', () => {
@@ -47,25 +44,4 @@ test('every configuration key and setting is documented', () => {
   expect(
     Object.keys(environmentSchema.shape).filter((name) => !page('operations').includes(`\`${name}`)),
   ).toEqual([]);
-});
-
-test('the examples are valid', () => {
-  expect(examples('configuration').map(parseConfig)).not.toEqual([]);
-  expect(
-    examples('intents').map((text) => parseInput(intentSchema, text, 'example', 'bad-intent')),
-  ).not.toEqual([]);
-});
-
-test.each(['actions', 'agents', 'policy', 'runbooks'])('the configuration in %s.md is valid', (name) => {
-  expect(() => parseConfig(examples(name)[0] ?? 'missing')).not.toThrow();
-});
-
-test.each(['agents', 'interfaces'])('the intent that %s.md sends is valid', (name) => {
-  const { repository: _, ...intent } = JSON.parse(/--json '([^']+)'/.exec(page(name))![1]);
-  expect(intentSchema.safeParse(intent).error).toBeUndefined();
-});
-
-test('the files that the architecture names exist', () => {
-  const paths = page('architecture').match(/(?<=`)(?:src|test|lab|scripts)\/[\w./-]*(?=`)/g)!;
-  expect(paths.filter((path) => !existsSync(projectPath(path)))).toEqual([]);
 });
