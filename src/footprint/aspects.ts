@@ -10,8 +10,7 @@ import { readsFrom, referencesOf } from '../model/references.ts';
 import { podTemplateOf, workloadKindOf } from '../model/workload.ts';
 import { AUTOSCALER_KIND_NAMES, type World } from '../model/world.ts';
 import { foreignVolumesOf, grantsPrivilege, nodeAccessOf, privilegedPartOf } from './privileges.ts';
-import { changesContent } from './readers.ts';
-import { workloadsReading } from './readers.ts';
+import { changesContent, workloadsReading } from './readers.ts';
 import { admissionsOf, selectedBy, selecting } from './selection.ts';
 
 /** Keys that describe and do nothing, although their prefix is a controller's. */

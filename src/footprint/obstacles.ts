@@ -6,7 +6,7 @@ import { redact } from '../model/redact.ts';
 import { isReferable, readsFrom, type Reference, referencesOf } from '../model/references.ts';
 import { hasStandIn } from '../model/release.ts';
 import { clipped, quoted } from '../model/words.ts';
-import { type World } from '../model/world.ts';
+import type { World } from '../model/world.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
 import { workloadsReading } from './readers.ts';

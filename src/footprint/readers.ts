@@ -13,12 +13,14 @@ const BY_REFERENCE: Index = {
   keysOf: (workload) => referencesOf(workload).map(({ kind, name }) => `${kind}/${name}`),
 };
 
-const BY_RELOAD_LIST: Index = {
+const BY_REFERENCE_OR_RELOAD_LIST: Index = {
   kinds: WORKLOAD_KIND_NAMES,
-  keysOf: (workload) =>
-    ['configmap', 'secret'].flatMap((kind) =>
+  keysOf: (workload) => [
+    ...BY_REFERENCE.keysOf(workload),
+    ...['configmap', 'secret'].flatMap((kind) =>
       namesIn(annotationsOf(workload), `${kind}.reloader.stakater.com/reload`),
     ),
+  ],
 };
 
 /** The workloads whose pods need this object in order to start. */
@@ -28,11 +30,11 @@ export function workloadsReading(object: KubeObject, objects: ObjectSet): KubeOb
 }
 
 export function workloadsReloadedBy(changed: KubeObject, objects: ObjectSet): KubeObject[] {
-  const { namespace, name } = refOf(changed);
+  const { kind, namespace, name } = refOf(changed);
   const readers = new Set(workloadsReading(changed, objects));
-  return [...readers.union(new Set(objects.under(BY_RELOAD_LIST, namespace, name)))].filter((workload) =>
-    isReloadedBy(workload, changed, readers.has(workload)),
-  );
+  return objects
+    .under(BY_REFERENCE_OR_RELOAD_LIST, namespace, `${kind}/${name}`, name)
+    .filter((workload) => isReloadedBy(workload, changed, readers.has(workload)));
 }
 
 export function holdsContent({ kind }: { kind: string }): boolean {

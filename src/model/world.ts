@@ -6,7 +6,7 @@ export interface Index {
   keysOf(object: KubeObject): string[];
 }
 
-type Keyed = Map<string, { object: KubeObject }[]>;
+type Keyed = Map<string, { object: KubeObject; position: number }[]>;
 
 /** Objects by kind, namespace and name. */
 export class ObjectSet {
@@ -38,19 +38,20 @@ export class ObjectSet {
     return kinds.flatMap((kind) => [...(this.#byPlace.get(`${kind}/${namespace}`)?.values() ?? [])]);
   }
 
-  /** The objects that an index has under any of these keys. */
+  /** The objects that an index has under any of these keys, in the order of `list`. */
   under(index: Index, namespace: string | null, ...keys: string[]): KubeObject[] {
     const byNamespace = this.#indexed.get(index) ?? new Map<string | null, Keyed>();
     const byKey =
       byNamespace.get(namespace) ??
       Map.groupBy(
-        this.list(index.kinds, namespace).flatMap((object) =>
-          index.keysOf(object).map((key) => ({ key, object })),
+        this.list(index.kinds, namespace).flatMap((object, position) =>
+          index.keysOf(object).map((key) => ({ key, object, position })),
         ),
         ({ key }) => key,
       );
     this.#indexed.set(index, byNamespace.set(namespace, byKey));
-    return [...new Set(keys.flatMap((key) => byKey.get(key) ?? []).map(({ object }) => object))];
+    const found = keys.flatMap((key) => byKey.get(key) ?? []).toSorted((a, b) => a.position - b.position);
+    return [...new Set(found.map(({ object }) => object))];
   }
 }
 

@@ -238,3 +238,17 @@ test("nor has a Helm value's name", async () => {
   ].map(async (values) => (await propose(repo, setValues(values, { target: 'shop' }))).verdict.level);
   expect(await Promise.all(levels)).toEqual(['L2', 'L3']);
 });
+
+test('the order of its labels does not change what selects a pod', () => {
+  const around = [service('web'), service('front', { selector: { tier: 'front' } })];
+  const labelled = (labels, image) => [
+    web({ spec: { template: { metadata: { labels }, spec: { containers: [{ name: 'app', image }] } } } }),
+    ...around,
+  ];
+  expect(
+    levelOf(
+      labelled({ app: 'web', tier: 'front' }, 'web:1'),
+      labelled({ tier: 'front', app: 'web' }, 'web:2'),
+    ),
+  ).toBe('L2');
+});
