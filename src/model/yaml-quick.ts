@@ -23,6 +23,7 @@ const UNUSUAL = [
   /^(?:%|\.\.\.| +(?:---|\.\.\.|%|$))/m, // directives, document ends, indented markers, lines of spaces
   /(?:^|[ [{,])\?/m, // explicit keys
   /(?:^| )[|>][-+]?\d/m, // a block scalar that states its indentation
+  /^.{1000,}:(?: |$)/m, // a key that may be longer than YAML allows
 ];
 
 const SCHEMAS = { kubectl: schemaFor('kubectl'), core: schemaFor('core') };

@@ -31,3 +31,13 @@ test.each([
   );
   expect(taken).toBeGreaterThan(numRuns / 20);
 });
+
+test.each([`${'k'.repeat(1030)}: 1`, `"${'\\x6b'.repeat(260)}":\n  - 1`])(
+  'a key that is too long for YAML is left to the full reader: %#',
+  (text) => {
+    expect(quickValues(text, { schema: 'kubectl' })).toBeUndefined();
+    expect(() => readYamlFile(text, 'a.yaml', { schema: 'kubectl', keepSourceTokens: false })).toThrow(
+      /key is longer/,
+    );
+  },
+);
