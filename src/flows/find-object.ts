@@ -19,6 +19,9 @@ interface Search {
   failures: { part: Part; error: ProvisoError }[];
 }
 
+/** With these, a file can spell a name that a search does not find. */
+const ESCAPES = ['\\x', '\\u', '\\U'];
+
 /** Finds what an intent names. An agent learns nothing of targets outside its scope. */
 export class Finder {
   readonly #layout: Layout;
@@ -208,7 +211,7 @@ export class Finder {
     if (targets.length <= 1) return targets;
     const written = withoutHash(name);
     const [files, sources] = await Promise.all([
-      this.#layout.snapshot.filesHolding([written, 'helm.toolkit.fluxcd.io']),
+      this.#layout.snapshot.filesHolding([written, 'helm.toolkit.fluxcd.io', ...ESCAPES]),
       this.#layout.sources(),
     ]);
     const mentioning = new Set(files);

@@ -122,3 +122,13 @@ test('a name that another target composes is still ambiguous, and a broken neigh
   await expect(propose(repo, change('scale', 'eu-web', { replicas: 3 }))).rejects.toThrow(/is ambiguous/);
   expect((await propose(repo, change('scale', 'api', { replicas: 3 }))).verdict.decision).toBe('allow');
 });
+
+test('so is a name that another target spells with an escape', async () => {
+  const repo = makeRepo({
+    'apps.yaml': yaml(...['a', 'b'].map((name) => application(name, { path: name }))),
+    'a/web.yaml': deployment('eu-web'),
+    'b/kustomization.yaml': 'resources: [web.yaml]',
+    'b/web.yaml': deployment('NAME').replaceAll(/\S*NAME\S*/g, String.raw`"eu\u002dweb"`),
+  });
+  await expect(propose(repo, change('scale', 'eu-web', { replicas: 3 }))).rejects.toThrow(/is ambiguous/);
+});
