@@ -138,11 +138,18 @@ export class Cluster {
     await setImmediate();
     if (demand.reads < READS_WORTH_A_LIST) return undefined;
     const list = async (): Promise<Lookup | undefined> => {
-      const body = await attempt(this.#read(collection, { limit: `${demand.reads * ITEMS_PER_READ}` }));
+      if (this.#outage) return undefined;
+      const query = { limit: `${demand.reads * ITEMS_PER_READ}` };
+      // Not through `request`: a list may be too large to arrive in time from a server that answers each read.
+      const reply = await attempt(
+        this.#slots(() => send(this.#endpoint, { method: 'GET', path: collection, query })),
+      );
       // Each read then meets its own refusal, if there is one.
-      return !body || body instanceof ProvisoError || stringAt(body, 'metadata', 'continue')
+      return reply instanceof ProvisoError ||
+        reply.status !== 200 ||
+        stringAt(reply.body, 'metadata', 'continue')
         ? undefined
-        : lookupIn(itemsOf(body));
+        : lookupIn(itemsOf(reply.body));
     };
     return (demand.lookup ??= list());
   }
