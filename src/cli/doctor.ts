@@ -7,6 +7,7 @@ import { statusOf as httpStatusOf } from '../github/faults.ts';
 import { inspect, plainClient } from '../github/inspection.ts';
 import { messageOf } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
+import { localOrigin } from './local.ts';
 import { printLines } from './print.ts';
 import { gitHubPartOf, settingsSoFar } from './registration.ts';
 import { locate, type RepositoryOptions } from './repository-name.ts';
@@ -19,11 +20,11 @@ const LABELS = { passed: 'ok        ', failed: 'FAILED    ', untested: 'NOT TEST
 
 export async function doctor(options: DoctorOptions): Promise<void> {
   const repository = new Repository(resolve(options.repo));
-  const [head, urls] = await Promise.all([repository.commit('HEAD'), repository.remoteUrls()]);
+  const [head, origin] = await Promise.all([repository.commit('HEAD'), localOrigin(repository)]);
   let github = await reachGitHub(options);
   let subject = {
     commit: head,
-    origin: { urls, defaultBranches: ['main', 'master'] },
+    origin,
     source: "this clone's HEAD",
   };
   if ('installed' in github) {

@@ -10,6 +10,7 @@ import type { Facts } from '../model/facts.ts';
 import type { Claims, Report } from '../model/report.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
 import { listed, nearest, quoted } from '../model/words.ts';
+import type { Origin } from '../render/catalog.ts';
 import type { Actor } from '../risk/rule.ts';
 
 /** What `propose` and `check` share. */
@@ -26,13 +27,18 @@ const EXIT_STATUS = { allow: 0, 'needs-approval': 2, refuse: 3 };
 
 export async function localBase({ repo, base }: Pick<LocalOptions, 'repo' | 'base'>): Promise<Base> {
   const repository = new Repository(resolve(repo));
-  const [commit, urls] = await Promise.all([
-    repository.commit(base),
-    repository.remoteUrls().catch(() => []),
-  ]);
-  // A clone need not know its remote's default branch, so the usual names and the base's own stand for it.
+  const [commit, origin] = await Promise.all([repository.commit(base), localOrigin(repository)]);
   const named = /^(?:origin\/)?([\w./-]+)$/.exec(base)?.slice(1) ?? [];
-  return openBase(repository, commit, { urls, defaultBranches: ['main', 'master', ...named] });
+  return openBase(repository, commit, { ...origin, defaultBranches: [...origin.defaultBranches, ...named] });
+}
+
+/** A clone need not know its remote's default branch, so the usual names stand for it too. */
+export async function localOrigin(repository: Repository): Promise<Origin> {
+  const [urls, known] = await Promise.all([
+    repository.remoteUrls().catch(() => []),
+    repository.remoteDefaultBranches().catch(() => []),
+  ]);
+  return { urls, defaultBranches: ['main', 'master', ...known] };
 }
 
 export function localAccess({ offline }: Pick<LocalOptions, 'offline'>): Access {

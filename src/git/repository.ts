@@ -140,6 +140,16 @@ export class Repository {
     return fields(result).map((entry) => entry.slice(entry.indexOf('\n') + 1));
   }
 
+  /** The default branch of each remote for which the clone has noted one. */
+  async remoteDefaultBranches(): Promise<string[]> {
+    const { stdout } = await this.#git([
+      'for-each-ref',
+      '--format=%(symref:lstrip=3)',
+      'refs/remotes/*/HEAD',
+    ]);
+    return stdout.toString().split('\n').filter(Boolean);
+  }
+
   /** Writes a commit on no branch, with these files laid over a tree. */
   async writeCommit(
     parent: Commit,

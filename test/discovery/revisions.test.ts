@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { localBase } from '../../src/cli/local.ts';
 import { openBase } from '../../src/flows/base.ts';
 import { Repository } from '../../src/git/repository.ts';
 import { fluxKustomization } from '../support/edits.ts';
@@ -56,4 +57,24 @@ test.each([
   const { layout } = await openBase(repository, await repository.commit('HEAD'), { urls: [], ...branches });
   const controllers = (await layout.targets()).flatMap(({ controller }) => controller ?? []);
   expect(Object.fromEntries(controllers.map(({ name, pinnedTo }) => [name, pinnedTo]))).toEqual(pins);
+});
+
+test("a clone's base stands for the default branch that it knows of its remote", async () => {
+  const repo = makeRepo({
+    'web/web.yaml': deployment('web'),
+    'controllers.yaml': yaml(
+      ...['env/live', 'release'].map((targetRevision, index) =>
+        application(`app-${index}`, { path: 'web', targetRevision }),
+      ),
+    ),
+  });
+  const pins = async () => {
+    const { layout } = await localBase({ repo: repo.dir, base: 'HEAD' });
+    return (await layout.targets()).map(({ controller }) => controller?.pinnedTo);
+  };
+  for (const branch of ['env/live', 'release'])
+    repo.git('update-ref', `refs/remotes/upstream/${branch}`, 'HEAD');
+  expect(await pins()).toEqual(['env/live', 'release']);
+  repo.git('symbolic-ref', 'refs/remotes/upstream/HEAD', 'refs/remotes/upstream/env/live');
+  expect(await pins()).toEqual([null, 'release']);
 });
