@@ -13,7 +13,7 @@ import {
   type KubeObject,
   refOf,
 } from '../../src/model/object.ts';
-import { slugOf } from '../../src/model/proposal.ts';
+import { slugOf } from '../../src/model/repository-name.ts';
 import { distinct, plural } from '../../src/model/words.ts';
 import type { LabCluster } from '../cluster.ts';
 import { ALL_DEPLOYMENTS, type Deployment, isRolledOut } from '../kubernetes/deployments.ts';

@@ -1,12 +1,12 @@
 import { readFile, stat } from 'node:fs/promises';
-import { factsOf } from '../footprint/facts.ts';
+import { factsOfPlan } from '../footprint/facts.ts';
 import { readPlan } from '../footprint/terraform/plan.ts';
-import { unplanned, withPlans } from '../footprint/workspaces.ts';
+import { unplanned } from '../footprint/workspaces.ts';
 import { parseConfig } from '../model/config.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { describeBytes, LIMITS } from '../model/limits.ts';
 import { reportOf } from '../model/report.ts';
-import { decodeText } from '../model/yaml.ts';
+import { decodeText } from '../model/text.ts';
 import { judge } from '../risk/judge.ts';
 import type { CheckOptions } from './check.ts';
 import { cannotRead } from './failure.ts';
@@ -27,16 +27,7 @@ export async function checkPlan(file: string, options: CheckOptions): Promise<vo
       infracost,
     }),
   };
-  const facts = withPlans(
-    factsOf({
-      basis: 'dry-run',
-      measuredAt: new Date().toISOString(),
-      observed: [],
-      workspaces: [plan],
-      config,
-    }),
-    [plan],
-  );
+  const facts = factsOfPlan(plan, config, new Date().toISOString());
   const verdict = judge(facts, config.policy, { actor: actorOf(config, options.agent), request: null });
   printReport(
     reportOf({ base: base?.commit.sha ?? '', head: '', branch: null, summary: null }, facts, verdict),

@@ -4,7 +4,7 @@ import { draft } from '../flows/draft.ts';
 import { claimsOf, type Intent, intentTooLarge, parseIntent } from '../intent/intent.ts';
 import { LIMITS } from '../model/limits.ts';
 import { branchOf } from '../model/proposal.ts';
-import { decodeText } from '../model/yaml.ts';
+import { decodeText } from '../model/text.ts';
 import { cannotRead } from './failure.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, printReport, scopeOf } from './local.ts';
 import type { RemoteOptions } from './propose-remote.ts';

@@ -11,17 +11,14 @@ import {
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import { environmentSchema, type Settings } from '../model/settings.ts';
+import { dataDirIn, type Settings } from '../model/settings.ts';
 import { readSettings } from './settings.ts';
 
 const CREDENTIALS = ['APP_ID', 'PRIVATE_KEY', 'PRIVATE_KEY_PATH', 'WEBHOOK_SECRET'];
 const NOWHERE = 'https://proviso.invalid';
 
 function credentialsFile(env: NodeJS.ProcessEnv): string {
-  return resolve(
-    environmentSchema.shape.PROVISO_DATA_DIR.parse(env.PROVISO_DATA_DIR || undefined),
-    'app.env',
-  );
+  return resolve(dataDirIn(env), 'app.env');
 }
 
 /** The environment, with the credentials that a registration kept if it has none of its own. */

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Repository } from '../git/repository.ts';
 import { ProvisoError } from '../model/errors.ts';
-import { repositoryName, slugOf } from '../model/proposal.ts';
+import { repositoryName, slugOf } from '../model/repository-name.ts';
 
 export interface RepositoryOptions {
   repo: string;

@@ -4,7 +4,7 @@ import { completedRuleset, rulesetFiles } from '../flows/setup/rulesets.ts';
 import { statusOf } from '../github/faults.ts';
 import { plainClient } from '../github/inspection.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import { decodeText } from '../model/yaml.ts';
+import { decodeText } from '../model/text.ts';
 import { localBase } from './local.ts';
 import { printLines } from './print.ts';
 import { gitHubPartOf, settingsSoFar } from './registration.ts';

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
 import { renderSecondsIn } from '../model/limits.ts';
 import { type Environment, parseEnvironment, type Settings } from '../model/settings.ts';
-import { decodeText } from '../model/yaml.ts';
+import { decodeText } from '../model/text.ts';
 
 const ISSUERS: [api: RegExp, issuer: string][] = [
   [/^https:\/\/api\.github\.com$/, 'https://token.actions.githubusercontent.com'],

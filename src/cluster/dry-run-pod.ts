@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { filterAsync } from '../model/filter-async.ts';
 import { listAt, objectAt, stringAt } from '../model/json.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
 import type { Observation } from '../model/observation.ts';
@@ -46,8 +47,8 @@ export async function dryRunPod(
   // Quota is checked last, and counts this pod on top of those that it would replace. The footprint works that out.
   const note = complaint.startsWith('exceeded quota') ? '' : complaint;
   const near = arriving.filter((other) => (refOf(other).namespace ?? namespace) === namespace);
-  const bearing = await Promise.all(near.map((other) => mayChangeAnswer(cluster, other, namespace, note)));
-  const awaited = near.filter((_other, index) => bearing[index]).map(refOf);
+  const bearing = await filterAsync(near, (other) => mayChangeAnswer(cluster, other, namespace, note));
+  const awaited = bearing.map(refOf);
   if (awaited.length > 0)
     return {
       outcome: 'deferred',

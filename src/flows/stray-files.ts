@@ -1,5 +1,6 @@
 import { carriesOnly } from '../model/carrier.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { filterAsync } from '../model/filter-async.ts';
 import type { Json } from '../model/json.ts';
 import { readYaml } from '../render/documents.ts';
 import type { Layout } from '../render/layout.ts';
@@ -27,8 +28,7 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
     );
   };
   const unused = changed.filter((path) => !used.has(path));
-  const carried = await Promise.all(unused.map(async (path) => declaring.has(path) && isCarrier(path)));
-  return unused.filter((_, index) => !carried[index]);
+  return filterAsync(unused, async (path) => !declaring.has(path) || !(await isCarrier(path)));
 }
 
 async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {

@@ -28,6 +28,7 @@ import { quotaFindings } from './quota.ts';
 import { calendarAt } from './timing.ts';
 import { isRollingOut, undoOf } from './undo.ts';
 import { workloadFact } from './workload-fact.ts';
+import { withPlans } from './workspaces.ts';
 
 export interface Findings {
   basis: Basis;
@@ -135,6 +136,13 @@ function inOrder<T>(items: T[], placeOf: (item: T) => ObjectRef & { target: stri
     return { item, key: [target, namespace, kind, name].join('\0') };
   });
   return keyed.toSorted((a, b) => compareText(a.key, b.key)).map(({ item }) => item);
+}
+
+/** Of a plan by itself, with no change to measure beside it. */
+export function factsOfPlan(plan: WorkspaceFact, config: Config, measuredAt: string): Facts {
+  return withPlans(factsOf({ basis: 'dry-run', measuredAt, observed: [], workspaces: [plan], config }), [
+    plan,
+  ]);
 }
 
 function unique<T>(items: T[]): T[] {

@@ -68,7 +68,7 @@ export function allAtOnce({ from, to }: Start): Rollout {
   return rolling({ from, to }, to);
 }
 
-export function strategyOf(workload: KubeObject | null | undefined): Json | undefined {
+function strategyOf(workload: KubeObject | null | undefined): Json | undefined {
   return valueAt(workload, 'spec', 'strategy') ?? valueAt(workload, 'spec', 'updateStrategy');
 }
 

@@ -2,7 +2,7 @@ import { existsSync, globSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProvisoError } from '../model/errors.ts';
 import { run } from '../process/run.ts';
-import { type RemoteRef, remoteRefs } from './remote-refs.ts';
+import { remoteBranches, type RemoteRef, remoteRefs } from './remote-refs.ts';
 import { type Remote, transfer } from './remote.ts';
 import { type Commit, Repository } from './repository.ts';
 
@@ -74,9 +74,8 @@ export class Mirror {
   }
 
   /** Where the branches that start with `prefix` are on GitHub now. Nothing is fetched. */
-  async branches(prefix: string): Promise<Map<string, string>> {
-    const refs = await remoteRefs(this.remote, `refs/heads/${prefix}`);
-    return new Map(refs.entries().map(([ref, { sha }]) => [ref.replace('refs/heads/', ''), sha]));
+  branches(prefix: string): Promise<Map<string, string>> {
+    return remoteBranches(this.remote, prefix);
   }
 
   commit(sha: string): Promise<Commit> {

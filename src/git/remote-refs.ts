@@ -31,6 +31,12 @@ export function remoteRefs(remote: Remote, prefix: string): Promise<Map<string, 
   });
 }
 
+/** The commit of each branch whose name starts with `prefix`. */
+export async function remoteBranches(remote: Remote, prefix: string): Promise<Map<string, string>> {
+  const refs = await remoteRefs(remote, `refs/heads/${prefix}`);
+  return new Map(refs.entries().map(([ref, { sha }]) => [ref.replace('refs/heads/', ''), sha]));
+}
+
 async function ask(remote: Remote, prefix: string): Promise<Map<string, RemoteRef>> {
   const response = await fetch(`${remote.url}/git-upload-pack`, {
     method: 'POST',

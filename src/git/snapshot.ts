@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { ProvisoError } from '../model/errors.ts';
+import { folderOf } from '../model/file-paths.ts';
 import { checkCount, LIMITS } from '../model/limits.ts';
+import { decodeText } from '../model/text.ts';
 import { distinct, quoted } from '../model/words.ts';
-import { decodeText } from '../model/yaml.ts';
 import { type Repository, SEARCHED } from './repository.ts';
 
 export interface Entry {
@@ -200,10 +201,6 @@ export class Snapshot {
     }
     return entries;
   }
-}
-
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 }
 
 function stepsOf(path: string, subject: string): string[] {

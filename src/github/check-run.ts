@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { type Check, CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
+import { jsonDigest } from '../model/digest.ts';
 import { AS_WITHDRAWAL } from './budget.ts';
 import type { Repo } from './github.ts';
 
@@ -12,9 +12,7 @@ export interface CheckRun {
 }
 
 export function digestOf({ conclusion, title, summary }: Omit<Check, 'detailsUrl'>): string {
-  return createHash('sha256')
-    .update(JSON.stringify([conclusion, title, summary]))
-    .digest('hex');
+  return jsonDigest([conclusion, title, summary]);
 }
 
 /** The app's latest check run on a commit. */

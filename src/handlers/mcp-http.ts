@@ -1,7 +1,7 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
 import type { App } from '../flows/app/app.ts';
-import { repositoryName } from '../model/proposal.ts';
+import { repositoryName } from '../model/repository-name.ts';
 import { validate } from '../model/validate.ts';
 import { admit, callTool } from './gate.ts';
 import { mcpServer } from './mcp.ts';

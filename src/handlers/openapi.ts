@@ -1,4 +1,4 @@
-import { repositoryName } from '../model/proposal.ts';
+import { repositoryName } from '../model/repository-name.ts';
 import { ROUTES } from './agents.ts';
 import { ALERTS_PATH } from './alerts.ts';
 import { problemSchema } from './problem.ts';

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
@@ -8,6 +8,7 @@ import { statusOf } from '../github/faults.ts';
 import { type AppCredentials, manifestFor, redeem, registrationPage } from '../github/registration.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import type { Settings } from '../model/settings.ts';
+import { isSameSecret } from './request.ts';
 
 export interface Registration {
   /** Each holds the key to the page: one through the public URL, and one straight to the port. */
@@ -17,10 +18,6 @@ export interface Registration {
 }
 
 type Place = Pick<Settings, 'host' | 'port' | 'publicUrl' | 'apiUrl'>;
-
-const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
-const isSame = (given: string | undefined, secret: string): boolean =>
-  timingSafeEqual(digestOf(given ?? ''), digestOf(secret));
 
 /** Serves nothing but the registration of one GitHub App, and that only to whoever can read this process's output. */
 export async function openRegistration(
@@ -43,7 +40,7 @@ export async function openRegistration(
   });
   routes.get('/healthz', (c) => c.text('ok'));
   routes.get('/setup', async (c, next) => {
-    if (!isSame(c.req.query('key'), key)) return next();
+    if (!isSameSecret(c.req.query('key'), key)) return next();
     const direct = c.req.query('direct');
     const origin = direct ? new URL(c.req.url).origin : publicUrl;
     const organisation = c.req.query('organisation')?.trim() ?? '';
@@ -70,7 +67,7 @@ export async function openRegistration(
     );
   });
   routes.get('/setup/done', async (c, next) => {
-    if (isTaken || !isSame(c.req.query('state'), state)) return next();
+    if (isTaken || !isSameSecret(c.req.query('state'), state)) return next();
     isTaken = true;
     try {
       const installPage = await redeem(apiUrl, c.req.query('code') || 'none', keep);

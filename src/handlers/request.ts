@@ -5,7 +5,8 @@ import { ProvisoError } from '../model/errors.ts';
 import { checkDepth } from '../model/json-depth.ts';
 import type { Json } from '../model/json.ts';
 import { describeBytes } from '../model/limits.ts';
-import { decodeText, parseYaml } from '../model/yaml.ts';
+import { decodeText } from '../model/text.ts';
+import { parseYaml } from '../model/yaml.ts';
 
 export function bearerToken(context: Context): string {
   const [, token] = /^Bearer +(\S+) *$/i.exec(context.req.header('authorization') ?? '') ?? [];
@@ -15,7 +16,12 @@ export function bearerToken(context: Context): string {
 }
 
 export function carriesToken(context: Context, token: string): boolean {
-  return timingSafeEqual(hash('sha256', bearerToken(context), 'buffer'), hash('sha256', token, 'buffer'));
+  return isSameSecret(bearerToken(context), token);
+}
+
+/** Takes the same time however much of it is right. */
+export function isSameSecret(given: string | undefined, secret: string): boolean {
+  return timingSafeEqual(hash('sha256', given ?? '', 'buffer'), hash('sha256', secret, 'buffer'));
 }
 
 export function limitedTo(bytes: number): MiddlewareHandler {

@@ -3,7 +3,8 @@ import { posix } from 'node:path';
 import { entries } from 'tar';
 import { valueAt } from '../model/json.ts';
 import { describeBytes, LIMITS } from '../model/limits.ts';
-import { decodeText, parseYaml } from '../model/yaml.ts';
+import { decodeText } from '../model/text.ts';
+import { parseYaml } from '../model/yaml.ts';
 import { unavailable } from './reference.ts';
 
 export interface FetchedChart {

@@ -1,14 +1,13 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { jsonDigest } from '../model/digest.ts';
 import { type FetchedChart, unpackChart } from './archive.ts';
 import type { ChartReference } from './reference.ts';
 import { cacheFolder } from '../process/cache.ts';
 
 export function cacheFileOf({ url, name, version }: ChartReference): string {
-  const key = createHash('sha256')
-    .update(JSON.stringify([url, name, version]))
-    .digest('hex');
+  const key = jsonDigest([url, name, version]);
   return join(cacheFolder('charts'), `${key}.tgz`);
 }
 

@@ -8,7 +8,6 @@ import { pullArchive } from './pull.ts';
 import { type ChartReference, checkedReference, unavailable, versionKindOf } from './reference.ts';
 
 export type { FetchedChart };
-export { hostOf } from './reference.ts';
 
 const FLOATING_MS = 5 * 60_000;
 const FAILURE_MS = 30_000;

@@ -1,5 +1,5 @@
-import { posix } from 'node:path';
 import * as z from 'zod';
+import { cleanPath } from './file-paths.ts';
 
 export const name = z.string().min(1).max(253);
 
@@ -20,11 +20,6 @@ export const durationSeconds = z
   )
   .meta({ type: 'string', pattern: DURATION.source })
   .transform((text) => Number.parseInt(text, 10) * (UNIT_SECONDS[text.slice(-1)] ?? 1));
-
-/** `./apps/demo/` is `apps/demo`, and the repository's root is the empty path. */
-export function cleanPath(path: string): string {
-  return posix.normalize(`./${path}/`).replace(/^\.\/$|\/$/, '');
-}
 
 export const folder = z
   .string()

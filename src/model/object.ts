@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { jsonDigest } from './digest.ts';
 import { isObject, type JsonObject, stringAt } from './json.ts';
 
 export interface KubeObject extends JsonObject {
@@ -46,7 +46,7 @@ export function identityOf(object: KubeObject): string {
   const { namespace, name } = refOf(object);
   const identity = `${groupKindOf(object)}/${namespace ?? ''}/${name}`;
   if (stringAt(object.metadata, 'name') !== undefined) return identity;
-  return `${identity}#${createHash('sha256').update(JSON.stringify(object)).digest('hex')}`;
+  return `${identity}#${jsonDigest(object)}`;
 }
 
 export function pathName({

@@ -3,10 +3,6 @@ import { outcomeSchema } from './outcome.ts';
 import { reportSchema } from './report.ts';
 import { ticketSchema } from './ticket.ts';
 
-export const repositoryName = z
-  .string()
-  .regex(/^[\w-][\w.-]{0,99}\/(?!\.\.?$)[\w.-]{1,100}$/, 'must be `owner/name`');
-
 /** `accepted`: the commit is on GitHub, and its pull request is still to come. */
 export const proposalStateSchema = z.enum(['accepted', 'open', 'merged', 'closed']);
 export type ProposalState = z.infer<typeof proposalStateSchema>;
@@ -25,16 +21,6 @@ export type Proposal = z.infer<typeof proposalSchema>;
 
 export function branchOf(id: string): string {
   return `proviso/${id}`;
-}
-
-/** `owner/name`, which the SSH and HTTPS addresses of a repository share. */
-export function slugOf(url: string): string {
-  return url
-    .toLowerCase()
-    .replace(/(?:\.git)?\/*$/, '')
-    .split(/[/:]/)
-    .slice(-2)
-    .join('/');
 }
 
 /** Only the app's branches have ids of this length. */

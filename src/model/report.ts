@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
+import { jsonDigest } from './digest.ts';
 import { type Facts, factsSchema } from './facts.ts';
 import { reviewSchema } from './review.ts';
 import { type Verdict, verdictSchema } from './verdict.ts';
@@ -61,8 +61,5 @@ function codeOf(head: string, facts: Facts): string {
       digest,
     ]),
   ];
-  return createHash('sha256')
-    .update(JSON.stringify([head, size]))
-    .digest('hex')
-    .slice(0, 8);
+  return jsonDigest([head, size]).slice(0, 8);
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { levelSchema } from './verdict.ts';
 
 /** The size of what a card showed: what an approval of that card is an approval of. */
-export const footprintSchema = z.object({
+const footprintSchema = z.object({
   code: z.string(),
   /** Whether a dry-run stood behind it. */
   isFinal: z.boolean(),

@@ -132,6 +132,11 @@ export function parseEnvironment(env: NodeJS.ProcessEnv): Environment {
   return validate(environmentSchema, given, 'bad-setting');
 }
 
+/** For a command that needs no other setting. */
+export function dataDirIn(env: NodeJS.ProcessEnv): string {
+  return environmentSchema.shape.PROVISO_DATA_DIR.parse(env.PROVISO_DATA_DIR?.trim() || undefined);
+}
+
 function nearestSetting(name: string, known: string[]): string {
   const bare = name.replace('PROVISO_', '');
   return known.includes(bare) ? bare : nearest(name, known, 1).join('');

@@ -3,7 +3,7 @@ import * as z from 'zod';
 export const levelSchema = z.enum(['L1', 'L2', 'L3', 'L4']);
 export type Level = z.infer<typeof levelSchema>;
 
-export const reasonSchema = z.object({
+const reasonSchema = z.object({
   rule: z.string(),
   effect: z.enum(['refuse', 'ask', 'warn']),
   message: z.string(),

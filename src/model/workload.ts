@@ -43,7 +43,7 @@ export function claimTemplatesOf(workload: KubeObject | null | undefined): strin
 
 export const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
-export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
+const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
 
 export interface Container {
   name: string;

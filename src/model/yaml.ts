@@ -1,6 +1,5 @@
 import { isSeq } from 'yaml';
 import type { Document, ParsedNode } from 'yaml';
-import { ProvisoError } from './errors.ts';
 import type { Json, JsonPath } from './json.ts';
 import { findPair, openYamlFile, readYamlFile, type YamlFile } from './yaml-file.ts';
 import { quickValues } from './yaml-quick.ts';
@@ -10,19 +9,6 @@ export interface YamlDocument {
   value: Json;
   /** The line, from 1, of that key or item, or of its nearest ancestor that exists. */
   lineOf: (path: JsonPath) => number;
-}
-
-// A byte order mark stays in the text, so that an edited file keeps it.
-const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-
-export function decodeText(bytes: Uint8Array, source: string): string {
-  try {
-    return UTF8.decode(bytes);
-  } catch {
-    const isUtf16 = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff);
-    const found = isUtf16 ? 'is UTF-16' : 'is not valid UTF-8';
-    throw new ProvisoError('bad-yaml', `${source}: the file ${found}; it must be saved as UTF-8`);
-  }
 }
 
 /**

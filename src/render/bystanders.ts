@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { folderOf } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { folderOf } from '../model/file-paths.ts';
+import { filterAsync } from '../model/filter-async.ts';
 import { type Target, targetAt } from '../model/target.ts';
 import { Inputs } from './inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from './kustomize/graph.ts';
@@ -40,8 +41,7 @@ export async function bystandersChanged(
       old.changesTo(current).length > 0
     );
   };
-  const answers = await Promise.all(bystanders.map(differs));
-  return bystanders.filter((_, index) => answers[index]).map(({ name }) => name);
+  return (await filterAsync(bystanders, differs)).map(({ name }) => name);
 }
 
 async function bystandersOf(layout: Layout): Promise<Target[]> {
@@ -55,8 +55,7 @@ async function bystandersOf(layout: Layout): Promise<Target[]> {
   );
   const isComponent = async (path: string): Promise<boolean> =>
     (await walkKustomization(folderOf(path), new Inputs(layout.snapshot))).isComponent;
-  const components = await Promise.all(loose.map(isComponent));
-  return loose
-    .filter((_, index) => !components[index])
-    .map((path) => targetAt(folderOf(path) || '.', folderOf(path)));
+  return (await filterAsync(loose, async (path) => !(await isComponent(path)))).map((path) =>
+    targetAt(folderOf(path) || '.', folderOf(path)),
+  );
 }

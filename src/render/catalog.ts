@@ -2,7 +2,7 @@ import type { Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { nodesOf } from '../model/json-edit.ts';
 import { refOf } from '../model/object.ts';
-import { slugOf } from '../model/proposal.ts';
+import { slugOf } from '../model/repository-name.ts';
 import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
 
 /** How this repository is known to the controllers that read it. */

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { type Entry, folderOf, type Snapshot } from '../git/snapshot.ts';
+import type { Entry, Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
+import { folderOf, isInside } from '../model/file-paths.ts';
 import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
 import { compareText, quoted } from '../model/words.ts';
 import { mayHoldAlias } from '../model/yaml-budget.ts';
@@ -129,8 +130,4 @@ export function boundedReader(snapshot: Snapshot): Reader {
       check();
       return bytes;
     });
-}
-
-export function isInside(path: string, folder: string): boolean {
-  return folder === '' || path === folder || path.startsWith(`${folder}/`);
 }

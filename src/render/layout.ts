@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
+import { jsonDigest } from '../model/digest.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { isTooLarge } from '../model/limits.ts';
 import { pathName, refOf } from '../model/object.ts';
@@ -179,7 +179,7 @@ export class Layout {
     const capabilities = source.releases.length > 0 ? await context.capabilities() : undefined;
     // What one repository may fetch, another may not.
     const { urls, withholdsCredentials } = this.ground.origin;
-    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(part)} ${capabilities ? digestOf(capabilities) : ''}`;
+    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(part)} ${capabilities ? jsonDigest(capabilities) : ''}`;
     const refusal = overLimit.get(key);
     if (refusal) throw refusal;
     try {
@@ -206,16 +206,12 @@ export class Layout {
 
 /** Two parts with the same content render alike. */
 export function contentOf({ source, target }: Part): string {
-  return digestOf([
+  return jsonDigest([
     source.settings,
     target.namespace,
     source.inputs.digest(),
     source.inputs.problem?.message,
   ]);
-}
-
-function digestOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
 }
 
 export function describePart({ ref, target }: Part): string {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { inSeconds } from '../model/time.ts';
 import type { Database } from './database.ts';
 
 const SWEEP_SECONDS = 15;
@@ -30,8 +31,6 @@ const repositorySchema = z.object({
   marks: marksSchema,
   createdAt: z.date(),
 });
-
-const inSeconds = (seconds: number): Date => new Date(Date.now() + seconds * 1000);
 
 /** The repositories that are swept, and when. */
 export class Repositories {

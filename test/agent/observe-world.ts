@@ -23,7 +23,7 @@ export const CANARIES = {
   password: 'canary in json',
 };
 
-export const QUERIES = [
+const QUERIES = [
   { name: 'errors', query: 'sum(rate(errors{namespace="$namespace", pod=~"$name-.*", code="$code"}[5m]))' },
   { name: 'all', query: 'up{namespace="$namespace"}' },
 ];

@@ -7,7 +7,8 @@ import { packChart, startChartRegistry } from '../../lab/chart-registry.ts';
 import { unpackChart } from '../../src/helm/archive.ts';
 import { credentialsFor } from '../../src/helm/credentials.ts';
 import { cacheFileOf } from '../../src/helm/disk-cache.ts';
-import { fetchChart, hostOf } from '../../src/helm/fetch.ts';
+import { fetchChart } from '../../src/helm/fetch.ts';
+import { hostOf } from '../../src/helm/reference.ts';
 import { tempDir } from '../support/repo.ts';
 
 const LOGIN = { username: 'reader', password: 'open-sesame' };

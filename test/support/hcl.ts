@@ -9,7 +9,7 @@ import { makeRepo } from './repo.ts';
 export const workspace = (settings = {}) =>
   workspaceSchema.parse({ name: 'net', path: 'infra', ...settings });
 
-export const inInfra = (files) =>
+const inInfra = (files) =>
   Object.fromEntries(
     Object.entries(files).map(([name, text]) => [
       name.startsWith('/') ? name.slice(1) : `infra/${name}`,

@@ -123,7 +123,3 @@ export function winningFile({ varFiles }: Configuration, variable: string): VarF
 export function joined(folder: string, relative: string): string {
   return posix.join(folder, relative).replace(/\/$/, '').replace(/^\.$/, '');
 }
-
-export function isWithin(path: string, folder: string): boolean {
-  return folder === '' || path === folder || path.startsWith(`${folder}/`);
-}

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { isInside } from '../../model/file-paths.ts';
 import {
   blocksOfType,
   type Configuration,
-  isWithin,
   joined,
   type Module,
   settingOf,
@@ -32,7 +32,7 @@ export function readsFile(call: Expression): call is Expression & { kind: 'call'
 
 export function isRead(path: string, read: Read): boolean {
   if (read.extent === 'file') return path === read.path;
-  return read.extent === 'prefix' ? path.startsWith(read.path) : isWithin(path, read.path);
+  return read.extent === 'prefix' ? path.startsWith(read.path) : isInside(path, read.path);
 }
 
 /** Paths are as Terraform has them: relative to the root module. */

@@ -6,6 +6,7 @@ import type { Facts } from '../../model/facts.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import type { LiveAction } from '../../model/ticket.ts';
+import { inSeconds } from '../../model/time.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { judge, onlyLimitsRefuse } from '../../risk/judge.ts';
 import { measureAction } from '../action/measure.ts';
@@ -87,7 +88,7 @@ export async function requestTicket(
   if (twin) return answer(twin.id, true);
   const giveBack = await takeTurn(app, caller, report.verdict.level);
   const clean = withoutSecrets(intent, secrets);
-  const expiresAt = new Date(Date.now() + config.actions.ticketTtl * 1000).toISOString();
+  const expiresAt = inSeconds(config.actions.ticketTtl).toISOString();
   const details = { summary: `requested: ${summary}`, intent: clean, expiresAt };
   await audit(app, `${id} requested`, { ...entry, type: 'action', id, details });
   const isNew = await pullRequests.add({

@@ -1,7 +1,6 @@
 import { appliedAsMarkdown, appliedSummary, differenceAsMarkdown } from '../../card/apply.ts';
-import { factsOf } from '../../footprint/facts.ts';
+import { factsOfPlan } from '../../footprint/facts.ts';
 import { calendarAt } from '../../footprint/timing.ts';
-import { withPlans } from '../../footprint/workspaces.ts';
 import { type Applied, type ApplySubject, slotOf } from '../../model/job.ts';
 import { placeOfWorkspace } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
@@ -139,16 +138,7 @@ async function planOthersAgain({ app, pull }: Visit, job: ApplyJob): Promise<voi
 }
 
 function cardFor({ config }: Visit, { commit }: ApplySubject, plan: WorkspaceFact): Report {
-  const planned = withPlans(
-    factsOf({
-      basis: 'dry-run',
-      measuredAt: plan.plannedAt ?? new Date().toISOString(),
-      observed: [],
-      workspaces: [plan],
-      config,
-    }),
-    [plan],
-  );
+  const planned = factsOfPlan(plan, config, plan.plannedAt ?? new Date().toISOString());
   const facts = {
     ...planned,
     timing: { ...planned.timing, ...calendarAt(config.calendar, [plan.environment], new Date()) },

@@ -19,7 +19,7 @@ export interface Caller {
 export type Address = string | Parameters<typeof repoOf>[1];
 
 /** The same for every cause, so that it does not tell a stranger which repositories exist. */
-export function notAnAgent(): ProvisoError {
+function notAnAgent(): ProvisoError {
   return new ProvisoError(
     'unauthorized',
     "the token is not that of an agent in this repository's configuration, or the app is not installed there",

@@ -10,6 +10,7 @@ import { type Facts, podsAffected } from '../../model/facts.ts';
 import { type Outcome, type Prediction, type Progress, startingFrom } from '../../model/outcome.ts';
 import { type Policy, policyFor } from '../../model/policy.ts';
 import { placeOf } from '../../model/recent.ts';
+import { inSeconds } from '../../model/time.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import { type Base, openBase } from '../base.ts';
 import { measure } from '../measure.ts';
@@ -231,7 +232,7 @@ async function throughJob(
   if (!result) return startJob(app, clone.repo, job).then(() => undefined);
   if (result.outcome !== 'observed') {
     // A job that fails will fail again, so it is not tried until time runs out.
-    await app.store.queue.at(pull.id, new Date(Date.now() + Math.max(left, 0) * 1000));
+    await app.store.queue.at(pull.id, inSeconds(Math.max(left, 0)));
     return left > 0
       ? undefined
       : {

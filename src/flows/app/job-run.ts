@@ -1,6 +1,7 @@
 import type { Repo } from '../../github/github.ts';
 import { conclusionOf, dispatch, findRun, type WorkflowRun } from '../../github/workflow.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { inSeconds } from '../../model/time.ts';
 import { describeTime } from '../../model/words.ts';
 import type { Job } from '../../store/jobs.ts';
 import type { App } from './app.ts';
@@ -29,7 +30,7 @@ export async function startJob({ store, settings, counts }: App, repo: Repo, job
   if (job.result || job.runId !== null) return;
   const seconds = settings.jobTimeoutSeconds + ('extraSeconds' in job.subject ? job.subject.extraSeconds : 0);
   const started = async (run: WorkflowRun | undefined): Promise<void> => {
-    const { deadline } = await store.jobs.markStarted(job.id, new Date(Date.now() + seconds * 1000), run);
+    const { deadline } = await store.jobs.markStarted(job.id, inSeconds(seconds), run);
     if (deadline) await store.queue.at(job.pullRequestId, deadline);
   };
   if (job.dispatchedAt) {

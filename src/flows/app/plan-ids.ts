@@ -1,6 +1,7 @@
 import { commitFrom } from '../../git/mirror.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { type JobResult, type PlanOffer, slotOf } from '../../model/job.ts';
+import { inSeconds } from '../../model/time.ts';
 import { describeTime } from '../../model/words.ts';
 import { type App, freshClone } from './app.ts';
 import { claimOf, jobFor, type RunningJob } from './job-protocol.ts';
@@ -40,11 +41,7 @@ export async function issuePlanId(
       { outcome: 'differs', plan },
       'the plan is not the reviewed one, and waits on the pull request for a new approval',
     );
-  const { id } = await app.store.planIds.issue(
-    job.id,
-    fileHash,
-    new Date(Date.now() + LIFETIME_SECONDS * 1000),
-  );
+  const { id } = await app.store.planIds.issue(job.id, fileHash, inSeconds(LIFETIME_SECONDS));
   return { planId: id, reason: null };
 }
 

@@ -25,6 +25,7 @@ import { callNext, tryAgainLater, waitsItsTurn } from './retry.ts';
 import { proposalOn } from './signed-commit.ts';
 import { auditProposal } from './submit.ts';
 import { reconcileTicket } from './ticket.ts';
+import { isWaitingCommand } from './track.ts';
 import { reconcileTrial } from './trial-job.ts';
 import { Visit } from './visit.ts';
 
@@ -59,9 +60,7 @@ async function bringUpToDate(app: App, pull: PullRequest): Promise<void> {
   if (pull.errand) return reconcileTrial(app, repo, pull);
   if (pull.mergeGroup) return reconcileGroup(app, repo, pull, pull.mergeGroup);
   pull = await noteLateResolution(app, repo, pull);
-  const isWaitedOn = (await app.store.events.of(pull.id)).some(
-    ({ event, isHandled }) => event.type === 'command' && !isHandled,
-  );
+  const isWaitedOn = (await app.store.events.of(pull.id)).some(isWaitingCommand);
   // A merge is final, so following it needs no word from GitHub.
   if (pull.outcome && !isWaitedOn && plansToApply(pull).length === 0)
     return follow(app, repo, pull, pull.outcome);

@@ -3,6 +3,7 @@ import { isRateLimited } from '../../github/faults.ts';
 import { getPull } from '../../github/pulls.ts';
 import { messageOf, ProvisoError } from '../../model/errors.ts';
 import { redact } from '../../model/redact.ts';
+import { inSeconds } from '../../model/time.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import { laneOf, urgencyOf } from '../../store/urgency.ts';
 import type { Place } from '../../store/waiting.ts';
@@ -12,8 +13,6 @@ import { type App, repoOf } from './app.ts';
 const OWN_TRIES = 4;
 const LONGEST_PAUSE_SECONDS = { pass: 5, away: 30, broken: 600 };
 const PROBE_SECONDS = 5;
-
-const after = (seconds: number): Date => new Date(Date.now() + seconds * 1000);
 
 /** GitHub's limits are those of an installation, and an owner has one. */
 function placeForBudget(pull: PullRequest): Place {
@@ -55,15 +54,18 @@ export async function tryAgainLater(app: App, { id, turn }: PullRequest, error: 
   if (isHeld) {
     const place = placeForBudget(pull);
     // A withdrawal may use a reserve, so one that passes is not held back by what was refused to another.
-    if (!pull.mayPass) await waiting.holdUntil(place.line, after(asked ?? 1));
-    await waiting.join(id, place, pull.mayPass ? after(asked ?? 1) : pull.createdAt);
+    if (!pull.mayPass) await waiting.holdUntil(place.line, inSeconds(asked ?? 1));
+    await waiting.join(id, place, pull.mayPass ? inSeconds(asked ?? 1) : pull.createdAt);
   } else if (failures > OWN_TRIES && asked !== undefined) {
     const line = `away ${pull.repositoryId} ${urgencyOf(pull)}`;
-    await waiting.holdUntil(line, after(PROBE_SECONDS));
-    await waiting.join(id, { line, lane: '' }, after(Math.max(pause, asked)));
+    await waiting.holdUntil(line, inSeconds(PROBE_SECONDS));
+    await waiting.join(id, { line, lane: '' }, inSeconds(Math.max(pause, asked)));
   } else {
     await waiting.leave(id);
-    await queue.at(id, after(failures > OWN_TRIES + 4 ? Math.max(pause, LONGEST_PAUSE_SECONDS.away) : pause));
+    await queue.at(
+      id,
+      inSeconds(failures > OWN_TRIES + 4 ? Math.max(pause, LONGEST_PAUSE_SECONDS.away) : pause),
+    );
   }
   await pullRequests.update(id, { attempts: turn, failures });
 }

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import type { Commit, Repository } from '../../git/repository.ts';
 import { setBranch, signedCopy } from '../../github/commits.ts';
 import { requiresSignedCommits } from '../../github/rules.ts';
 import { type Intent, titleOf } from '../../intent/intent.ts';
 import { type Accepted, readTrailer, trailerFor } from '../../intent/trailer.ts';
+import { jsonDigest } from '../../model/digest.ts';
 import { branchOf } from '../../model/proposal.ts';
 import type { StoredProposal } from '../../store/pull-request.ts';
 import type { App, Clone } from './app.ts';
@@ -55,7 +55,7 @@ export async function proposalOn(
 }
 
 export function digestOf(...parts: unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 20);
+  return jsonDigest(parts).slice(0, 20);
 }
 
 /** What was asked for, whatever was said about it. */

@@ -101,3 +101,7 @@ export async function eventsWith(
   for (const { key, ...event } of missed) await events.add(id, key, event);
   return missed.length === 0 ? stored : events.of(id);
 }
+
+export function isWaitingCommand({ event, isHandled }: StoredEvent): boolean {
+  return event.type === 'command' && !isHandled;
+}

@@ -1,6 +1,7 @@
 import { GUARD, type Identity, type Right } from '../../cluster/identity.ts';
 import { stubOf } from '../../cluster/kinds.ts';
 import type { Gap } from '../../model/branch-rules.ts';
+import { filterAsync } from '../../model/filter-async.ts';
 import { isObject, type Json, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
 import { distinct, listed, quoted } from '../../model/words.ts';
 import { guardRule, RBAC_FOLDER } from '../setup/rbac.ts';
@@ -44,7 +45,7 @@ export async function identityGaps(identity: Identity, wanted: string[]): Promis
     ...AROUND_THE_GUARD.cluster.map((right) => ({ right, namespace: undefined })),
     ...namespaces.flatMap((namespace) => AROUND_THE_GUARD.namespace.map((right) => ({ right, namespace }))),
   ];
-  const held = await kept(asked, ({ right, namespace }) => identity.may(right, namespace));
+  const held = await filterAsync(asked, ({ right, namespace }) => identity.may(right, namespace));
   // An administrator's kubeconfig stops here, and so is never used for the real request below.
   if (held.length > 0) {
     const rights = distinct(held.map(({ right }) => quoted(`${right.verb} ${right.resource}`)));
@@ -56,12 +57,12 @@ export async function identityGaps(identity: Identity, wanted: string[]): Promis
     ];
   }
 
-  const present = await kept(
+  const present = await filterAsync(
     namespaces,
     async (name) => (await identity.cluster.live(stubOf('Namespace', null, name))) !== undefined,
   );
   const mayDryRun = new Set(
-    await kept(present, (name) =>
+    await filterAsync(present, (name) =>
       identity.may({ verb: 'patch', group: 'apps', resource: 'deployments' }, name),
     ),
   );
@@ -130,9 +131,4 @@ async function isGuardWhole({ cluster }: Identity): Promise<boolean> {
     !isNarrowed(objectAt(policy, 'matchConstraints')) &&
     !isNarrowed(objectAt(binding, 'matchResources'))
   );
-}
-
-async function kept<T>(items: T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
-  const results = await Promise.all(items.map(test));
-  return items.filter((_, index) => results[index]);
 }

@@ -3,8 +3,8 @@ import { CHECK_NAME } from '../../model/check.ts';
 import { parseInput } from '../../model/validate.ts';
 import { SETUP_FOLDER, type SetupFile, template } from './templates.ts';
 
-export const RULESET_FOLDER = `${SETUP_FOLDER}/ruleset`;
-export const RULESET_NAMES = ['check.json', 'merge.json'];
+const RULESET_FOLDER = `${SETUP_FOLDER}/ruleset`;
+const RULESET_NAMES = ['check.json', 'merge.json'];
 
 const checkSchema = z.looseObject({ context: z.string() });
 

@@ -5,12 +5,12 @@ import {
   blocksOf,
   isCodeFile,
   isVarFile,
-  isWithin,
   joined,
 } from '../../edit/hcl/configuration.ts';
 import { attributeOf, entriesOf, HclError, literalOf } from '../../edit/hcl/syntax.ts';
-import { type Entry, folderOf, type Snapshot } from '../../git/snapshot.ts';
+import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { isProduction } from '../../model/facts.ts';
+import { folderOf, isInside } from '../../model/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { isAboutContent } from '../terraform/configuration.ts';
 import { hclReader } from '../terraform/parser.ts';
@@ -38,7 +38,7 @@ export async function findWorkspaces(snapshot: Snapshot): Promise<FoundWorkspace
     modules.flatMap(({ folder, blocks }) => localCalls(blocks).map((source) => joined(folder, source))),
   );
   const homeOf = (path: string): string | undefined =>
-    [...code.keys()].filter((folder) => isWithin(path, folder)).toSorted((a, b) => b.length - a.length)[0];
+    [...code.keys()].filter((folder) => isInside(path, folder)).toSorted((a, b) => b.length - a.length)[0];
   const others = Map.groupBy(
     files
       .map(({ path }) => path)

@@ -1,5 +1,6 @@
-import { isCodeFile, isVarFile, isWithin, joined } from '../../edit/hcl/configuration.ts';
+import { isCodeFile, isVarFile, joined } from '../../edit/hcl/configuration.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
+import { isInside } from '../../model/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { isAboutContent } from './configuration.ts';
 
@@ -27,7 +28,7 @@ export async function mayRead(
   const isHcl = (path: string): boolean => isCodeFile(path) || isVarFile(path) || listed.includes(path);
   try {
     for (const place of places) {
-      if (paths.some((path) => path.startsWith(place) || isWithin(place, path))) return true;
+      if (paths.some((path) => path.startsWith(place) || isInside(place, path))) return true;
       if (/^\.\.(?:\/|$)/.test(place)) continue;
       const entry = await follow(place);
       if (place === root && entry && entry.path !== root) return true;

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
-import { type Configuration, isCodeFile, isVarFile, isWithin, joined } from '../../edit/hcl/configuration.ts';
+import { type Configuration, isCodeFile, isVarFile, joined } from '../../edit/hcl/configuration.ts';
 import { isRead, type Read, readsOf } from '../../edit/hcl/paths.ts';
 import { readsOfSink, sinkChanges, sinksOf } from '../../edit/hcl/sinks.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
+import { isInside } from '../../model/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { quoted } from '../../model/words.ts';
 import { ConfigurationReader, isAboutContent } from './configuration.ts';
@@ -75,7 +76,7 @@ type IsForeign = (path: string) => boolean;
 
 /** Code, variables and backend settings count only where they are loaded or named, not for being in a folder. */
 function matches(path: string, reads: readonly Read[], isForeign: IsForeign): boolean {
-  return reads.some((read) => isWithin(read.path, path) || (isRead(path, read) && !isForeign(path)));
+  return reads.some((read) => isInside(read.path, path) || (isRead(path, read) && !isForeign(path)));
 }
 
 async function filesRead(
@@ -118,7 +119,7 @@ async function filePhrases(
   const present = (await snapshot.list(folder)).map(({ path }) => path);
   for (const [pattern, what] of TOOL_FILES) {
     const files = [...changed, ...present].filter(
-      (path) => isWithin(path, folder) && pattern.test(posix.relative(`/${folder}`, `/${path}`)),
+      (path) => isInside(path, folder) && pattern.test(posix.relative(`/${folder}`, `/${path}`)),
     );
     await note(
       files.map((path) => ({ path, extent: 'folder' })),

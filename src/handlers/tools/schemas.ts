@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { repositoryName } from '../../model/proposal.ts';
+import { repositoryName } from '../../model/repository-name.ts';
 import type { Tool } from './tool.ts';
 
 type JsonSchema = Record<string, unknown>;

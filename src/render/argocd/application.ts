@@ -1,4 +1,4 @@
-import { cleanPath } from '../../model/config-parts.ts';
+import { cleanPath } from '../../model/file-paths.ts';
 import {
   isObject,
   type Json,

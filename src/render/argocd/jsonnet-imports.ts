@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { folderOf } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../model/errors.ts';
+import { folderOf } from '../../model/file-paths.ts';
 import { clipped, quoted } from '../../model/words.ts';
 import type { Inputs } from '../inputs.ts';
 

@@ -1,5 +1,5 @@
-import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
+import { cleanPath } from '../../model/file-paths.ts';
 import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import { redact } from '../../model/redact.ts';
 import type { SourceFile } from '../../model/source.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch/posix.js';
-import { type Entry, folderOf } from '../../git/snapshot.ts';
-import { cleanPath } from '../../model/config-parts.ts';
+import type { Entry } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../model/errors.ts';
+import { cleanPath, folderOf } from '../../model/file-paths.ts';
 import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
 import { type ChartRef, fileHolder, type Release, type ValueLayer } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';

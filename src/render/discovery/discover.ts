@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
-import { folderOf } from '../../git/snapshot.ts';
 import type { TargetConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { folderOf } from '../../model/file-paths.ts';
 import { checkCount, LIMITS } from '../../model/limits.ts';
 import { identityOf, type KubeObject } from '../../model/object.ts';
 import type { Target } from '../../model/target.ts';

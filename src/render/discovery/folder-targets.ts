@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
-import { folderOf, type Snapshot } from '../../git/snapshot.ts';
+import type { Snapshot } from '../../git/snapshot.ts';
+import { folderOf, isInside } from '../../model/file-paths.ts';
+import { filterAsync } from '../../model/filter-async.ts';
 import { type Target, targetAt } from '../../model/target.ts';
 import { distinct } from '../../model/words.ts';
 import { MANIFEST } from '../documents.ts';
-import { Inputs, isInside } from '../inputs.ts';
+import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';
 
 /** Each chart, each kustomization that no other includes, and each folder of manifests, named by its path. */
@@ -31,7 +33,7 @@ export async function folderTargets(snapshot: Snapshot): Promise<Target[]> {
     (path) =>
       MANIFEST.test(path) && !isInside(path, '.github') && !used.has(folderOf(path)) && outsideCharts(path),
   );
-  const isManifest = await Promise.all(mentions.map((path) => holdsObject(snapshot, path)));
+  const manifests = await filterAsync(mentions, (path) => holdsObject(snapshot, path));
   const libraries = await Promise.all(
     charts.map((chart) => matches(snapshot, posix.join(chart, 'Chart.yaml'), /^type: *["']?library/m)),
   );
@@ -41,7 +43,7 @@ export async function folderTargets(snapshot: Snapshot): Promise<Target[]> {
         !libraries[index] && !charts.some((outer) => outer !== chart && isInside(chart, outer)),
     ),
     ...kustomizations.filter((folder) => !included.has(folder)),
-    ...mentions.filter((_, index) => isManifest[index]).map(folderOf),
+    ...manifests.map(folderOf),
   ];
   return distinct(roots).map((path) => targetAt(path || '.', path));
 }

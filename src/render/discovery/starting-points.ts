@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
-import { folderOf, type Snapshot } from '../../git/snapshot.ts';
+import type { Snapshot } from '../../git/snapshot.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { folderOf } from '../../model/file-paths.ts';
+import { filterAsync } from '../../model/filter-async.ts';
 import type { Target } from '../../model/target.ts';
 import type { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES } from '../kustomize/graph.ts';
@@ -16,8 +18,7 @@ export async function declaringTemplates(snapshot: Snapshot, paths: string[]): P
       /^\uFEFF?kind: *["']?(?:Application(?:Set)?|Kustomization)\b/m.test(text?.toString() ?? '')
     );
   };
-  const answers = await Promise.all(paths.map(declares));
-  return paths.filter((_, index) => answers[index]);
+  return filterAsync(paths, declares);
 }
 
 /** Charts and kustomizations that make declarations, and that someone applies by hand to start it all. */

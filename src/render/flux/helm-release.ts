@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { cleanPath } from '../../model/config-parts.ts';
+import { cleanPath } from '../../model/file-paths.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
 import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
 import { isEncrypted } from '../../model/redact.ts';

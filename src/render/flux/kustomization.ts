@@ -1,10 +1,9 @@
-import { cleanPath } from '../../model/config-parts.ts';
+import { cleanPath, isInside } from '../../model/file-paths.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
 import { type KubeObject, refOf } from '../../model/object.ts';
 import { type Controller, type Declaration, type Recipe, type Target, targetAt } from '../../model/target.ts';
 import { quoted } from '../../model/words.ts';
 import type { Catalog } from '../catalog.ts';
-import { isInside } from '../inputs.ts';
 
 /** Where a path of a Flux source is in this repository. */
 export interface Location {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { cleanPath } from '../../model/config-parts.ts';
+import { cleanPath } from '../../model/file-paths.ts';
 import { type Json, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import { refOf } from '../../model/object.ts';
 import { type ChartRef, type Holder, within } from '../../model/source.ts';

@@ -1,5 +1,5 @@
-import { cleanPath } from '../../model/config-parts.ts';
 import { attempt } from '../../model/errors.ts';
+import { cleanPath } from '../../model/file-paths.ts';
 import { listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import { planChart } from '../helm/chart-files.ts';
 import { Inputs } from '../inputs.ts';

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { ProvisoError } from '../../model/errors.ts';
+import { isInside } from '../../model/file-paths.ts';
 import { within } from '../../model/source.ts';
 import { fluxOption } from '../../model/sync-options.ts';
 import type { FluxRecipe, Target } from '../../model/target.ts';
 import { quoted } from '../../model/words.ts';
 import { chunkOf } from '../documents.ts';
-import { type Inputs, isInside } from '../inputs.ts';
+import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn } from '../kustomize/graph.ts';
 import { withFluxSettings, withPresentComponents } from '../kustomize/overrides.ts';
 import { kustomizeSource } from '../kustomize/source.ts';

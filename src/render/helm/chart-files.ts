@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
-import { cleanPath } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
+import { cleanPath, isInside } from '../../model/file-paths.ts';
 import { type Json, listAt, stringAt } from '../../model/json.ts';
 import { checkCount, describeBytes, LIMITS } from '../../model/limits.ts';
 import type { ChartRef } from '../../model/source.ts';
 import { quoted } from '../../model/words.ts';
 import { readYaml } from '../documents.ts';
-import { boundedReader, type Inputs, isInside, type Reader } from '../inputs.ts';
+import { boundedReader, type Inputs, type Reader } from '../inputs.ts';
 import type { BuildContext } from '../source.ts';
 import type { ChartFiles } from './chart-content.ts';
 import { idleFiles } from './idle-files.ts';

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { folderOf, type Snapshot } from '../../git/snapshot.ts';
+import type { Snapshot } from '../../git/snapshot.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
+import { folderOf } from '../../model/file-paths.ts';
 import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { readYaml } from '../documents.ts';

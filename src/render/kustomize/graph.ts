@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../model/errors.ts';
+import { isInside } from '../../model/file-paths.ts';
 import { isObject, type Json, listAt, stringAt, stringsAt } from '../../model/json.ts';
 import { redact } from '../../model/redact.ts';
 import { clipped, quoted } from '../../model/words.ts';
 import { parseYaml } from '../../model/yaml.ts';
 import { readYaml } from '../documents.ts';
-import { type Inputs, isInside } from '../inputs.ts';
+import type { Inputs } from '../inputs.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

@@ -1,3 +1,4 @@
+import { filterAsync } from '../../model/filter-async.ts';
 import { parseImage } from '../../model/image.ts';
 import {
   type Json,
@@ -75,9 +76,9 @@ export async function withPresentComponents(
   inputs: Inputs,
 ): Promise<JsonObject> {
   if (settings.ignoreMissingComponents !== true) return settings;
-  const components = stringsAt(settings, 'components');
-  const entries = await Promise.all(components.map((path) => inputs.follow(`${folder}/${path}`)));
-  return { ...settings, components: components.filter((_, index) => entries[index]) };
+  const isPresent = async (path: string): Promise<boolean> =>
+    (await inputs.follow(`${folder}/${path}`)) !== undefined;
+  return { ...settings, components: await filterAsync(stringsAt(settings, 'components'), isPresent) };
 }
 
 /** `old=new:tag`, `name:tag` or `name@digest`. A `*` keeps that part of the kustomization's own entry. */

@@ -1,4 +1,4 @@
-import { RemoteRefusal, remoteRefs } from '../../../git/remote-refs.ts';
+import { remoteBranches, remoteRefs, RemoteRefusal } from '../../../git/remote-refs.ts';
 import { type Push, pushesTo } from '../../../github/pushes.ts';
 import { attempt, ProvisoError } from '../../../model/errors.ts';
 import { branchOf, idOfBranch } from '../../../model/proposal.ts';
@@ -12,11 +12,6 @@ import { newsIn, type Round, wake } from './round.ts';
 // The request that pushed a branch has stored its record by then, if it ever will.
 const STRAY_MILLISECONDS = 10_000;
 const MOST_BLIND_SWEEPS = 2;
-
-async function branchesAt({ repo }: Round, prefix: string): Promise<Map<string, string>> {
-  const refs = await remoteRefs(repo.remote, `refs/heads/${prefix}`);
-  return new Map(refs.entries().map(([ref, { sha }]) => [ref.replace('refs/heads/', ''), sha]));
-}
 
 /** Pushes to the branches that open pull requests are aimed at. */
 export async function sweepBases(round: Round): Promise<void> {
@@ -52,7 +47,8 @@ async function followBases(round: Round, records: Outline[]): Promise<void> {
   const { app, repo, marks } = round;
   const tips: Record<string, string> = { [repo.defaultBranch]: await defaultTipOf(round) };
   for (const { baseBranch } of records)
-    if (baseBranch !== null) tips[baseBranch] ??= (await branchesAt(round, baseBranch)).get(baseBranch) ?? '';
+    if (baseBranch !== null)
+      tips[baseBranch] ??= (await remoteBranches(repo.remote, baseBranch)).get(baseBranch) ?? '';
   const hasMoved = (branch: string): boolean => tips[branch] !== marks.tips?.[branch];
   if (!Object.keys(tips).some(hasMoved)) return;
 
@@ -101,7 +97,7 @@ async function auditDirectPush({ app, repo, marks }: Round, push: Push): Promise
 
 async function adoptStrays(round: Round): Promise<void> {
   const { app, repo, marks } = round;
-  const ids = [...(await branchesAt(round, branchOf(''))).keys()].flatMap(
+  const ids = [...(await remoteBranches(repo.remote, branchOf(''))).keys()].flatMap(
     (branch) => idOfBranch(branch) ?? [],
   );
   const strays: Record<string, number> = {};

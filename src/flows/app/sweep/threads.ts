@@ -3,7 +3,7 @@ import { Thread } from '../../../github/comments.ts';
 import { openPulls, ownIssuesUpdatedSince, pullsUpdatedSince } from '../../../github/listings.ts';
 import type { RemotePull } from '../../../github/pulls.ts';
 import { restoreTicket } from '../ticket-seal.ts';
-import { commandsOn, eventsWith, track } from '../track.ts';
+import { commandsOn, eventsWith, isWaitingCommand, track } from '../track.ts';
 import { newsIn, type Round, wake } from './round.ts';
 
 // GitHub's times count whole seconds, so a second change in the same second shows in no later listing.
@@ -39,11 +39,7 @@ async function takeUp({ app, repo, marks: { began } }: Round, remote: RemotePull
   const id = await track(app, repo, number, branch);
   const pull = state === 'open' ? undefined : await pullRequests.get(id);
   const isSettled = pull?.state === state && (pull.isFinished || pull.outcome !== null);
-  if (
-    !isSettled ||
-    (await eventsWith(app, id, thread)).some(({ event, isHandled }) => event.type === 'command' && !isHandled)
-  )
-    await queue.now(id);
+  if (!isSettled || (await eventsWith(app, id, thread)).some(isWaitingCommand)) await queue.now(id);
 }
 
 /** Commands on a ticket's issue, its closing, and tickets that the store has lost. */
