@@ -4,8 +4,8 @@ import { runCommand } from '../../lab/process/command.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { merged } from '../../src/model/json-edit.ts';
 import { isKubeObject, refOf } from '../../src/model/object.ts';
-import { looksNamespaced, placed } from '../../src/model/scope.ts';
-import { parseYaml } from '../../src/model/yaml.ts';
+import { looksNamespaced, placed } from '../../src/model/namespacing.ts';
+import { parseYaml } from '../../src/model/yaml/parse.ts';
 import type { Controller } from './repositories.ts';
 
 interface Deployed {

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { localBase } from '../../src/cli/local.ts';
 import { configFile, unprotectedNamespaces } from '../../src/flows/setup/config.ts';
-import { survey, type SurveyedTarget } from '../../src/flows/setup/survey.ts';
+import { inventoryOf, type RenderedTarget } from '../../src/flows/setup/inventory.ts';
 import { LOCAL_ACTION, workflowFile } from '../../src/flows/setup/workflow.ts';
 import { writeMissing } from '../../src/flows/setup/write.ts';
 import { Repository } from '../../src/git/repository.ts';
@@ -32,7 +32,7 @@ export interface CopyOptions {
 export interface Copy extends Seed, FirstChange {
   /** The original's `owner/name`, by which its controllers know it. */
   name: string | undefined;
-  targets: SurveyedTarget[];
+  targets: RenderedTarget[];
 }
 
 type Git = (args: string[], stdin?: string) => Promise<string>;
@@ -59,7 +59,7 @@ export async function copyRepository(
   await git(['reset', '--quiet', '--hard', await wholeCommit(git, sha)]);
 
   const { layout } = await localBase({ repo: dir, base: 'HEAD' });
-  const found = await survey(layout);
+  const found = await inventoryOf(layout);
   const namespaces = unprotectedNamespaces(found);
   // Every target goes to the lab's one cluster. A stranger's Terraform is not run.
   const targets = [

@@ -1,4 +1,4 @@
-import type { SurveyedTarget } from '../../src/flows/setup/survey.ts';
+import type { RenderedTarget } from '../../src/flows/setup/inventory.ts';
 import { ProvisoError } from '../../src/model/errors.ts';
 import { numberAt, stringAt } from '../../src/model/json.ts';
 import { groupKindOf, type KubeObject, pathName, refOf } from '../../src/model/object.ts';
@@ -9,7 +9,7 @@ import type { DemoProposal } from '../proposals.ts';
 
 /** A small change to a repository that the demo has never seen. */
 export interface FirstChange {
-  chosen: SurveyedTarget;
+  chosen: RenderedTarget;
   object: KubeObject;
   proposal: DemoProposal;
 }
@@ -20,7 +20,7 @@ const RATIONALE = 'A first proposal, to see its card.';
 
 /** One more replica or, failing that, a label: the first that Proviso would not refuse from Git alone. */
 export async function findFirstChange(
-  all: SurveyedTarget[],
+  all: RenderedTarget[],
   namespaces: string[],
   wanted: string | undefined,
   where: CommandOptions,
@@ -67,7 +67,7 @@ export async function findFirstChange(
   throw new ProvisoError('bad-usage', `found nothing to propose; --target may help: ${obstacle}`);
 }
 
-function scaling(chosen: SurveyedTarget, object: KubeObject): FirstChange[] {
+function scaling(chosen: RenderedTarget, object: KubeObject): FirstChange[] {
   if (groupKindOf(object) !== 'apps/Deployment') return [];
   const replicas = (numberAt(object, 'spec', 'replicas') ?? 1) + 1;
   return [
@@ -78,7 +78,7 @@ function scaling(chosen: SurveyedTarget, object: KubeObject): FirstChange[] {
   ];
 }
 
-function labelling(chosen: SurveyedTarget, object: KubeObject): FirstChange[] {
+function labelling(chosen: RenderedTarget, object: KubeObject): FirstChange[] {
   if (object.kind === 'Secret') return [];
   const title = `Label ${object.kind} ${pathName(refOf(object))}`;
   return [
@@ -87,7 +87,7 @@ function labelling(chosen: SurveyedTarget, object: KubeObject): FirstChange[] {
 }
 
 function changeOf(
-  chosen: SurveyedTarget,
+  chosen: RenderedTarget,
   object: KubeObject,
   title: string,
   action: DemoProposal['changes'][number],

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { configFile, targetEntries, unprotectedNamespaces } from '../flows/setup/config.ts';
 import { groupsBeyondRoles, RBAC_FOLDER, rbacFiles } from '../flows/setup/rbac.ts';
 import { rulesetFiles } from '../flows/setup/rulesets.ts';
-import { type Survey, survey } from '../flows/setup/survey.ts';
+import { type Inventory, inventoryOf } from '../flows/setup/inventory.ts';
 import type { SetupFile } from '../flows/setup/templates.ts';
 import { HOSTED_RUNNER, workflowFile } from '../flows/setup/workflow.ts';
 import { findWorkspaces, type FoundWorkspace } from '../flows/setup/workspaces.ts';
@@ -28,7 +28,7 @@ export async function init(options: InitOptions): Promise<void> {
       'init reads the last commit, and there is none: commit your manifests first',
     );
   const { repository, layout } = await localBase({ repo: options.repo, base: 'HEAD' });
-  const [found, workspaces] = await Promise.all([survey(layout), findWorkspaces(layout.snapshot)]);
+  const [found, workspaces] = await Promise.all([inventoryOf(layout), findWorkspaces(layout.snapshot)]);
   printLines([...describeTargets(found), '', ...describeWorkspaces(workspaces), '']);
 
   const hasTerraform = workspaces.some(({ doubt }) => !doubt);
@@ -60,7 +60,7 @@ export async function init(options: InitOptions): Promise<void> {
   printLines(nextSteps(answers, found, contexts, hasTerraform));
 }
 
-function describeTargets({ targets, notFollowed }: Survey): string[] {
+function describeTargets({ targets, notFollowed }: Inventory): string[] {
   const width = Math.max(0, ...targets.map(({ target }) => target.name.length));
   return [
     `Found ${count(targets.length, 'target')} in the last commit`,
@@ -84,7 +84,7 @@ function describeWorkspaces(workspaces: FoundWorkspace[]): string[] {
 
 function nextSteps(
   { action, login, runsOn, terraformRunsOn }: Answers,
-  { targets }: Survey,
+  { targets }: Inventory,
   contexts: string[],
   hasTerraform: boolean,
 ): string[] {

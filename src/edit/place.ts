@@ -3,7 +3,7 @@ import { type Json, type JsonPath, stringAt, valueAt } from '../model/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
 import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
 import type { Wish } from '../model/wish.ts';
-import { parseYaml } from '../model/yaml.ts';
+import { parseYaml } from '../model/yaml/parse.ts';
 import { spliceEmbeddedYaml, spliceYaml } from './yaml/splice.ts';
 
 /**

@@ -8,7 +8,7 @@ import { startsPods } from '../footprint/workload.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Observation } from '../model/observation.ts';
 import { isEncrypted } from '../model/redact.ts';
-import { placed } from '../model/scope.ts';
+import { placed } from '../model/namespacing.ts';
 import type { ObjectChange } from '../render/rendering.ts';
 
 export interface Reach extends Setting {

@@ -3,7 +3,7 @@ import { CONFIG_PATH, parseConfig, WORKFLOW_PATH } from '../model/config.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import type { Failure } from '../model/facts.ts';
 import { valueAt } from '../model/json.ts';
-import { parseYaml } from '../model/yaml.ts';
+import { parseYaml } from '../model/yaml/parse.ts';
 import { configText } from './base.ts';
 
 /** A change to Proviso's own files is judged by the old ones, so the new ones are checked here, before they can stop every check. */

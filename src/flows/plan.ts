@@ -11,7 +11,7 @@ import { diffFields } from '../model/field-diff.ts';
 import { nodesOf } from '../model/json-edit.ts';
 import { describeObject, type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
 import { isEncrypted, isSecret, redact } from '../model/redact.ts';
-import { looksNamespaced, placed } from '../model/scope.ts';
+import { looksNamespaced, placed } from '../model/namespacing.ts';
 import { Refusal } from '../model/verdict.ts';
 import type { Wish } from '../model/wish.ts';
 import { count, listed, quoted } from '../model/words.ts';

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { scrubTexts } from '../flows/agent/observe/scrub.ts';
 import { hostOf, type Session } from '../flows/agent/session.ts';
 import { accessOf, type App, audit } from '../flows/app/app.ts';
-import { type Address, authenticate } from '../flows/app/authenticate.ts';
-import { noSuchProposal } from '../flows/app/proposal.ts';
-import { takeTurn } from '../flows/app/turns.ts';
+import { type Address, authenticate } from '../flows/app/callers/authenticate.ts';
+import { noSuchProposal } from '../flows/app/proposals/own.ts';
+import { spendAllowance } from '../flows/app/callers/allowance.ts';
 import { ProvisoError } from '../model/errors.ts';
 import { isObject, type Json, type JsonObject, stringAt } from '../model/json.ts';
 import { redactValue } from '../model/redact.ts';
@@ -42,7 +42,7 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
   const log = (refusal: string | null): void =>
     app.log.info({ tool: tool.name, agent: agent.name, repository: clone.repo.fullName, refusal }, 'tool');
   // Not audited, or an agent past its rate could still fill the audit log.
-  await takeTurn(app, hosted.caller, 'L0').catch((error: unknown) => {
+  await spendAllowance(app, hosted.caller, 'L0').catch((error: unknown) => {
     log(causeOf(error));
     throw error;
   });

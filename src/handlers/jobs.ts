@@ -1,9 +1,9 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import type { App } from '../flows/app/app.ts';
-import { claimOf, jobFor, takeResult } from '../flows/app/job-protocol.ts';
-import { issuePlanId, usePlanId } from '../flows/app/plan-ids.ts';
-import { consumeTicket } from '../flows/app/ticket-verdict.ts';
+import { claimOf, jobFor, takeResult } from '../flows/app/jobs/protocol.ts';
+import { issuePlanId, usePlanId } from '../flows/app/jobs/plan-ids.ts';
+import { consumeTicket } from '../flows/app/tickets/verdict.ts';
 import { factsSchema } from '../model/facts.ts';
 import { jobResultSchema, planOfferSchema } from '../model/job.ts';
 import { LIMITS } from '../model/limits.ts';

@@ -6,7 +6,7 @@ import { checkDepth } from '../model/json-depth.ts';
 import type { Json } from '../model/json.ts';
 import { describeBytes } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
-import { parseYaml } from '../model/yaml.ts';
+import { parseYaml } from '../model/yaml/parse.ts';
 
 export function bearerToken(context: Context): string {
   const [, token] = /^Bearer +(\S+) *$/i.exec(context.req.header('authorization') ?? '') ?? [];

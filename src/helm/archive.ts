@@ -4,7 +4,7 @@ import { entries } from 'tar';
 import { valueAt } from '../model/json.ts';
 import { describeBytes, LIMITS } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
-import { parseYaml } from '../model/yaml.ts';
+import { parseYaml } from '../model/yaml/parse.ts';
 import { unavailable } from './reference.ts';
 
 export interface FetchedChart {

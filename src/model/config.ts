@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { agentSchema } from './agent.ts';
 import { calendarSchema } from './calendar.ts';
 import { folder, name, names, section } from './config-parts.ts';
-import { metricsSchema } from './metrics.ts';
+import { metricsSchema } from './metric-queries.ts';
 import { policySchema } from './policy.ts';
 import { runbookSchema } from './runbook.ts';
 import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';

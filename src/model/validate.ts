@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { type ErrorCode, ProvisoError } from './errors.ts';
 import { isObject, type Json, type JsonPath, valueAt } from './json.ts';
 import { clipped, listed, nearest, quoted } from './words.ts';
-import { parseYaml } from './yaml.ts';
+import { parseYaml } from './yaml/parse.ts';
 
 const MOST_PROBLEMS = 8;
 

@@ -5,8 +5,8 @@ import { isObject } from '../model/json.ts';
 import { checkCount, LIMITS } from '../model/limits.ts';
 import { isKubeObject, type KubeObject, refOf } from '../model/object.ts';
 import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
-import { inTurns } from '../model/turns.ts';
-import { parseYaml, type YamlDocument, yamlDocuments } from '../model/yaml.ts';
+import { inTurns } from '../model/event-loop.ts';
+import { parseYaml, type YamlDocument, yamlDocuments } from '../model/yaml/parse.ts';
 import type { Chunk } from './rendering.ts';
 
 export const MANIFEST = /\.(?:ya?ml|json)$/;

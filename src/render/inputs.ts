@@ -7,7 +7,7 @@ import { attempt, ProvisoError } from '../model/errors.ts';
 import { folderOf, isInside } from '../model/file-paths.ts';
 import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
 import { compareText, quoted } from '../model/words.ts';
-import { mayHoldAlias } from '../model/yaml-budget.ts';
+import { mayHoldAlias } from '../model/yaml/budget.ts';
 import { readYaml } from './documents.ts';
 
 /** The files that one target is made from, gathered while its references are followed. */

@@ -3,9 +3,9 @@ import { ProvisoError } from '../model/errors.ts';
 import { checkCount, isTooLarge, LIMITS } from '../model/limits.ts';
 import { identityOf, type KubeObject, refOf, stableIdentityOf, withoutHash } from '../model/object.ts';
 import { secretValuesOf } from '../model/redact.ts';
-import { looksNamespaced, placed } from '../model/scope.ts';
-import { inTurns } from '../model/turns.ts';
-import { type YamlBudget, yamlBudget } from '../model/yaml-budget.ts';
+import { looksNamespaced, placed } from '../model/namespacing.ts';
+import { inTurns } from '../model/event-loop.ts';
+import { type YamlBudget, yamlBudget } from '../model/yaml/budget.ts';
 
 // Text up to this length is parsed within a second or two, whatever it holds.
 const LONGEST_PARSED_AT_ONCE = 1_000_000;

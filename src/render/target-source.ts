@@ -1,6 +1,6 @@
 import { ProvisoError } from '../model/errors.ts';
 import { identityOf, type KubeObject } from '../model/object.ts';
-import { looksNamespaced, placed } from '../model/scope.ts';
+import { looksNamespaced, placed } from '../model/namespacing.ts';
 import { type Holder, within } from '../model/source.ts';
 import type { Recipe, Target } from '../model/target.ts';
 import { fluxSource } from './flux/source.ts';

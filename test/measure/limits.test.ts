@@ -7,7 +7,7 @@ import { measure } from '../../src/flows/measure.ts';
 import { OFFLINE } from '../../src/cluster/access.ts';
 import { hclReader } from '../../src/flows/terraform/parser.ts';
 import { asPlan } from '../../src/footprint/terraform/document.ts';
-import { parseYaml } from '../../src/model/yaml.ts';
+import { parseYaml } from '../../src/model/yaml/parse.ts';
 import { run } from '../../src/process/run.ts';
 import { defaultsOf } from '../../src/render/helm/chart-content.ts';
 import { baseOf, check } from '../support/engine.ts';

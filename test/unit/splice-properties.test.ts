@@ -8,7 +8,7 @@ import { parse } from 'yaml';
 import { applyEdit } from '../../src/model/json-edit.ts';
 import { spliceYaml } from '../../src/edit/yaml/splice.ts';
 import { isObject, valueAt } from '../../src/model/json.ts';
-import { parseYaml } from '../../src/model/yaml.ts';
+import { parseYaml } from '../../src/model/yaml/parse.ts';
 
 const RUNS = { seed: 20270102, numRuns: 210 };
 

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { readYamlFile } from '../../src/model/yaml-file.ts';
-import { quickValues } from '../../src/model/yaml-quick.ts';
+import { readYamlFile } from '../../src/model/yaml/file.ts';
+import { quickValues } from '../../src/model/yaml/quick.ts';
 
 const STARTS = ['', 'k: ', 'k:\n  - ', 'k: |\n ', 'k: >\n  a\n', 'k: [', 'k: "', 'k: {a'];
 const PIECES =

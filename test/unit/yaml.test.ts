@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { decodeText } from '../../src/model/text.ts';
-import { parseYaml } from '../../src/model/yaml.ts';
+import { parseYaml } from '../../src/model/yaml/parse.ts';
 
 const read = (text, options) => parseYaml(text, 'a.yaml', options)[0].value;
 const refusal = (message) => expect.objectContaining({ code: 'bad-yaml', message });

@@ -1,7 +1,7 @@
 import { isAlias, isCollection, isMap } from 'yaml';
 import type { ParsedNode } from 'yaml';
 import { valueAt } from '../../model/json.ts';
-import { inheritedPair } from '../../model/yaml-file.ts';
+import { inheritedPair } from '../../model/yaml/file.ts';
 import { expandMerge, handOverAnchor, isMergeEntry, openAlias, ownsAnchor } from './anchors.ts';
 import { applyEdit, type JsonEdit } from '../../model/json-edit.ts';
 import { entriesOf } from './entry.ts';

@@ -11,12 +11,12 @@ import { Refusal } from '../../model/verdict.ts';
 import { judge, onlyLimitsRefuse } from '../../risk/judge.ts';
 import { measureAction } from '../action/measure.ts';
 import { audit, recentIn } from '../app/app.ts';
-import { proposalOf } from '../app/proposal.ts';
+import { proposalOf } from '../app/proposals/own.ts';
 import { reconciled } from '../app/reconciled.ts';
-import { askedIn, digestOf } from '../app/signed-commit.ts';
-import { touchesOfTicket } from '../app/ticket-seal.ts';
-import { withApproval } from '../app/ticket-verdict.ts';
-import { takeTurn } from '../app/turns.ts';
+import { askedIn, digestOf } from '../app/proposals/commit.ts';
+import { touchesOfTicket } from '../app/tickets/seal.ts';
+import { withApproval } from '../app/tickets/verdict.ts';
+import { spendAllowance } from '../app/callers/allowance.ts';
 import { hostOf, type Session } from './session.ts';
 
 /** Opens a ticket for an action that is routed to `approved_api`. `intent` says the same as `asked`. */
@@ -86,7 +86,7 @@ export async function requestTicket(
   const touches = touchesOfTicket(agent.name, action);
   const [twin] = await pullRequests.overlapping({ id, repositoryId: repo.id }, touches);
   if (twin) return answer(twin.id, true);
-  const giveBack = await takeTurn(app, caller, report.verdict.level);
+  const giveBack = await spendAllowance(app, caller, report.verdict.level);
   const clean = withoutSecrets(intent, secrets);
   const expiresAt = inSeconds(config.actions.ticketTtl).toISOString();
   const details = { summary: `requested: ${summary}`, intent: clean, expiresAt };

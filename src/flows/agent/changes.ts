@@ -3,9 +3,9 @@ import type { Intent } from '../../intent/intent.ts';
 import { withoutEnvValues } from '../../model/env-values.ts';
 import { branchOf, type Proposal } from '../../model/proposal.ts';
 import type { Report } from '../../model/report.ts';
-import { proposalOf } from '../app/proposal.ts';
+import { proposalOf } from '../app/proposals/own.ts';
 import { reconciled } from '../app/reconciled.ts';
-import { preview, submit } from '../app/submit.ts';
+import { preview, submit } from '../app/proposals/submit.ts';
 import { type Draft, draft } from '../draft.ts';
 import type { Session } from './session.ts';
 

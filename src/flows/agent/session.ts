@@ -6,7 +6,7 @@ import { isReachable, type ScopePart } from '../../model/reachable.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../model/words.ts';
 import type { App } from '../app/app.ts';
-import type { Caller } from '../app/authenticate.ts';
+import type { Caller } from '../app/callers/authenticate.ts';
 import type { Base } from '../base.ts';
 import type { Proposer } from '../draft.ts';
 

@@ -19,10 +19,10 @@ import { applyReview, type Standing } from '../../risk/review.ts';
 import type { Job } from '../../store/jobs.ts';
 import { type Base, openBase } from '../base.ts';
 import { recentIn } from './app.ts';
-import { type CheckJob, currentJob, factsFrom, renewed } from './check-job.ts';
+import { type CheckJob, currentJob, factsFrom, renewed } from './jobs/check.ts';
 import { consentsOf, sightingsOf } from './consents.ts';
 import { notesOfFirings } from './firings.ts';
-import { currentPlanJob, plansFrom } from './plan-job.ts';
+import { currentPlanJob, plansFrom } from './jobs/plan.ts';
 import type { Visit } from './visit.ts';
 
 export interface Assessment {

@@ -16,7 +16,7 @@ import { type Base, openBase } from '../base.ts';
 import { measure } from '../measure.ts';
 import { progressOf } from '../progress.ts';
 import { accessOf, type App, audit, type Clone, freshClone } from './app.ts';
-import { followJob, startJob } from './job-run.ts';
+import { followJob, startJob } from './jobs/run.ts';
 import type { Visit } from './visit.ts';
 
 // A sync by hand may come hours later, and looking costs an app with cluster access next to nothing.

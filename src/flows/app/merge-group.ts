@@ -3,7 +3,7 @@ import { getPull } from '../../github/pulls.ts';
 import type { MergeGroup, PullRequest } from '../../store/pull-request.ts';
 import { type App, freshClone } from './app.ts';
 import { assess } from './assess.ts';
-import { startJob } from './job-run.ts';
+import { startJob } from './jobs/run.ts';
 import { publishCheck } from './publish.ts';
 import { Visit } from './visit.ts';
 

@@ -13,20 +13,20 @@ import { titleOf } from '../../intent/intent.ts';
 import { idOfBranch } from '../../model/proposal.ts';
 import type { PullRequest } from '../../store/pull-request.ts';
 import { type App, type Clone, freshClone, repoOf } from './app.ts';
-import { applyMerged, plansToApply } from './apply.ts';
+import { applyMerged, plansToApply } from './jobs/apply.ts';
 import { assess } from './assess.ts';
-import { runCommands } from './commands.ts';
+import { runCommands } from './commands/run.ts';
 import { noteLateResolution } from './firings.ts';
 import { follow, recordMerge } from './follow.ts';
-import { startJob } from './job-run.ts';
+import { startJob } from './jobs/run.ts';
 import { reconcileGroup } from './merge-group.ts';
 import { publish, settleCardInDoubt, setTouches, wakeSharers } from './publish.ts';
 import { callNext, tryAgainLater, waitsItsTurn } from './retry.ts';
-import { proposalOn } from './signed-commit.ts';
-import { auditProposal } from './submit.ts';
-import { reconcileTicket } from './ticket.ts';
+import { proposalOn } from './proposals/commit.ts';
+import { auditProposal } from './proposals/submit.ts';
+import { reconcileTicket } from './tickets/reconcile.ts';
 import { isWaitingCommand } from './track.ts';
-import { reconcileTrial } from './trial-job.ts';
+import { reconcileTrial } from './jobs/trial.ts';
 import { Visit } from './visit.ts';
 
 /**

@@ -13,7 +13,7 @@ import { matchesAny } from '../../model/globs.ts';
 import { distinct, listed, quoted } from '../../model/words.ts';
 import type { Origin } from '../../render/catalog.ts';
 import { clusterAmbiguity, openBase } from '../base.ts';
-import { type Survey, survey } from '../setup/survey.ts';
+import { type Inventory, inventoryOf } from '../setup/inventory.ts';
 import { grantGaps } from './app.ts';
 import { environmentGaps } from './environments.ts';
 import { type Finding, tested, untested } from './finding.ts';
@@ -43,7 +43,7 @@ export async function examine({
 }: Subject): Promise<Finding[]> {
   const base = await attempt(openBase(repository, commit, origin));
   const config = base instanceof ProvisoError ? parseConfig('') : base.layout.config;
-  const found = base instanceof ProvisoError ? base : await attempt(survey(base.layout));
+  const found = base instanceof ProvisoError ? base : await attempt(inventoryOf(base.layout));
   const kinds = jobKinds(config);
   const files = new Snapshot(repository, commit.tree);
   const [app, ...others] = await onGitHub(github, config, kinds, files);
@@ -133,7 +133,7 @@ async function guardedBranches({ api, at, defaultBranch }: Repo, { branches }: C
   return distinct([defaultBranch, ...covered]);
 }
 
-async function inClusters(found: Survey | ProvisoError, kubeconfig: KubeconfigSource): Promise<Finding[]> {
+async function inClusters(found: Inventory | ProvisoError, kubeconfig: KubeconfigSource): Promise<Finding[]> {
   // Terraform alone needs no cluster.
   if ('targets' in found && found.targets.length + found.notFollowed.length === 0) return [];
   const targets = found instanceof ProvisoError ? [] : found.targets;
@@ -157,7 +157,7 @@ async function inClusters(found: Survey | ProvisoError, kubeconfig: KubeconfigSo
   );
 }
 
-function targetGaps(found: Survey | ProvisoError, { workspaces }: Config): Gap[] {
+function targetGaps(found: Inventory | ProvisoError, { workspaces }: Config): Gap[] {
   if (found instanceof ProvisoError)
     return [{ problem: found.message, fix: 'Correct it on the default branch.' }];
   const all = found.targets.map(({ target }) => target);

@@ -6,7 +6,7 @@ import { WORKFLOW_FILE, WORKFLOW_PATH } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../model/errors.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
 import { listed, quoted } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 import { untested } from './finding.ts';
 
 const INPUTS = ['id', 'kind'];

@@ -4,7 +4,7 @@ import { CONFIG_PATH, parseConfig, type TargetConfig } from '../../model/config.
 import { matchesAny } from '../../model/globs.ts';
 import type { Target } from '../../model/target.ts';
 import { distinct } from '../../model/words.ts';
-import type { Survey } from './survey.ts';
+import type { Inventory } from './inventory.ts';
 import { type SetupFile, templateDocument, textOf } from './templates.ts';
 import { environmentIn, type FoundWorkspace } from './workspaces.ts';
 
@@ -40,7 +40,7 @@ export function configFile(choices: ConfigChoices): SetupFile & { token: string 
   return { path: CONFIG_PATH, text, token };
 }
 
-export function unprotectedNamespaces({ targets }: Survey): string[] {
+export function unprotectedNamespaces({ targets }: Inventory): string[] {
   const { protect } = parseConfig('').policy.namespaces;
   return distinct(targets.flatMap(({ namespaces }) => namespaces)).filter(
     (name) => !matchesAny(protect, name),

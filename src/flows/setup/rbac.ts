@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { isObject, type Json, type JsonObject, listAt, stringAt, stringsAt } from '../../model/json.ts';
 import { groupVersionOf, isCustomResource, type KubeObject } from '../../model/object.ts';
 import { distinct } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 import { SETUP_FOLDER, type SetupFile, template } from './templates.ts';
 
 export const RBAC_FOLDER = `${SETUP_FOLDER}/rbac`;

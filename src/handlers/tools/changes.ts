@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { previewIn, proposeIn } from '../../flows/agent/changes.ts';
 import { type Match, matchAlert, previewAlert, proposeAlert } from '../../flows/agent/runbooks.ts';
 import { hostOf, type Session } from '../../flows/agent/session.ts';
-import { ownProposal, proposalOf, withdraw } from '../../flows/app/proposal.ts';
+import { ownProposal, proposalOf, withdraw } from '../../flows/app/proposals/own.ts';
 import { type Intent, intentSchema } from '../../intent/intent.ts';
 import { alertSchema } from '../../model/alert.ts';
 import { ProvisoError } from '../../model/errors.ts';

@@ -16,7 +16,7 @@ import { namespacesOf, notInView, openView, podsOf, sharesIn } from '../../flows
 import { assertMayReach, mayReach } from '../../flows/agent/session.ts';
 import { durationSeconds, name } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../model/errors.ts';
-import { parametersOf } from '../../model/metrics.ts';
+import { parametersOf } from '../../model/metric-queries.ts';
 import { refOf } from '../../model/object.ts';
 import { pathsOf } from '../../model/target.ts';
 import { Refusal } from '../../model/verdict.ts';

@@ -4,7 +4,7 @@ import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/jso
 import { redact } from '../../model/redact.ts';
 import type { SourceFile } from '../../model/source.ts';
 import { clipped, quoted } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 import type { Inputs } from '../inputs.ts';
 import { mayHoldSecret, runRenderer } from '../sandbox.ts';
 import type { Expand } from './environment.ts';

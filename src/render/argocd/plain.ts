@@ -3,7 +3,7 @@ import { ProvisoError } from '../../model/errors.ts';
 import { matchesAny } from '../../model/globs.ts';
 import { type Json, stringAt, valueAt } from '../../model/json.ts';
 import { describeObject, identityOf, refOf } from '../../model/object.ts';
-import { looksNamespaced, placed } from '../../model/scope.ts';
+import { looksNamespaced, placed } from '../../model/namespacing.ts';
 import type { SourceFile } from '../../model/source.ts';
 import { quoted } from '../../model/words.ts';
 import { objectsIn, readYaml } from '../documents.ts';

@@ -3,7 +3,7 @@ import type { Entry } from '../../git/snapshot.ts';
 import { isObject, type JsonObject, type JsonPath, objectAt, valueAt } from '../../model/json.ts';
 import { fileHolder, type Holder, type SourceFile, within } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 import { readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 

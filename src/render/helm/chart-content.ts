@@ -2,8 +2,8 @@ import { ProvisoError } from '../../model/errors.ts';
 import { merged } from '../../model/json-edit.ts';
 import { isObject, type JsonObject, type JsonPath, listAt, stringAt } from '../../model/json.ts';
 import { checkCount, LIMITS } from '../../model/limits.ts';
-import { type YamlBudget, yamlBudget } from '../../model/yaml-budget.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { type YamlBudget, yamlBudget } from '../../model/yaml/budget.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 
 /** A chart with its dependencies, by path from its root. */
 export type ChartFiles = ReadonlyMap<string, Uint8Array>;

@@ -2,9 +2,9 @@ import { diffFields, locate } from '../../model/field-diff.ts';
 import { withValue } from '../../model/json-edit.ts';
 import { isObject, type Json } from '../../model/json.ts';
 import { RANDOM_MARK } from '../../model/release.ts';
-import { inTurns } from '../../model/turns.ts';
-import { yamlBudget } from '../../model/yaml-budget.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { inTurns } from '../../model/event-loop.ts';
+import { yamlBudget } from '../../model/yaml/budget.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 
 const TOKEN = /([A-Za-z\d+/]+=*)/;
 // Two renderings share the date and the minute, and a key's length varies, so these are masked whole.

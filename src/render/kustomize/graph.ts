@@ -5,7 +5,7 @@ import { isInside } from '../../model/file-paths.ts';
 import { isObject, type Json, listAt, stringAt, stringsAt } from '../../model/json.ts';
 import { redact } from '../../model/redact.ts';
 import { clipped, quoted } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml.ts';
+import { parseYaml } from '../../model/yaml/parse.ts';
 import { readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ProvisoError } from '../../../model/errors.ts';
 import { isObject, type Json, listAt, objectAt, stringAt, valueAt } from '../../../model/json.ts';
-import { fillQuery, type MetricQuery, parametersOf } from '../../../model/metrics.ts';
+import { fillQuery, type MetricQuery, parametersOf } from '../../../model/metric-queries.ts';
 import { refOf } from '../../../model/object.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
 import { Refusal } from '../../../model/verdict.ts';

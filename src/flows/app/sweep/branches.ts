@@ -5,7 +5,7 @@ import { branchOf, idOfBranch } from '../../../model/proposal.ts';
 import type { Outline } from '../../../store/pull-requests.ts';
 import { openBase } from '../../base.ts';
 import { audit, freshClone } from '../app.ts';
-import { stillStands } from '../check-job.ts';
+import { stillStands } from '../jobs/check.ts';
 import { MERGE_QUEUE_BRANCHES, trackGroups } from '../track.ts';
 import { newsIn, type Round, wake } from './round.ts';
 

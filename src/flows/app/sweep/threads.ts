@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Thread } from '../../../github/comments.ts';
 import { openPulls, ownIssuesUpdatedSince, pullsUpdatedSince } from '../../../github/listings.ts';
 import type { RemotePull } from '../../../github/pulls.ts';
-import { restoreTicket } from '../ticket-seal.ts';
+import { restoreTicket } from '../tickets/seal.ts';
 import { commandsOn, eventsWith, isWaitingCommand, track } from '../track.ts';
 import { newsIn, type Round, wake } from './round.ts';
 

@@ -10,7 +10,7 @@ import {
   valueAt,
 } from '../../../model/json.ts';
 import { clipped, quoted } from '../../../model/words.ts';
-import { parseYaml } from '../../../model/yaml.ts';
+import { parseYaml } from '../../../model/yaml/parse.ts';
 
 const MOST_APPLICATIONS = 5000;
 

@@ -1,4 +1,4 @@
-import type { Json } from './json.ts';
+import type { Json } from '../json.ts';
 
 /** `kubectl` is what Kubernetes tools read: close to YAML 1.1, but not the same. `core` is YAML 1.2. */
 export type YamlSchema = 'kubectl' | 'core';

@@ -1,21 +1,21 @@
-import { calendarAt } from '../../footprint/timing.ts';
-import { getIssue, type Issue } from '../../github/issues.ts';
-import { requestOf, summaryOf } from '../../intent/intent.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { environmentsOf, type Facts } from '../../model/facts.ts';
-import { type Report, reportOf } from '../../model/report.ts';
-import type { Footprint } from '../../model/review.ts';
-import { type ActionErrand, isRoutedToApi } from '../../model/ticket.ts';
-import type { Verdict } from '../../model/verdict.ts';
-import { describeTime } from '../../model/words.ts';
-import { footprintOf } from '../../risk/footprint.ts';
-import { decisionOf, judge } from '../../risk/judge.ts';
-import { applyReview } from '../../risk/review.ts';
-import type { PullRequest } from '../../store/pull-request.ts';
-import { type App, audit, type Clone, freshClone, recentIn } from './app.ts';
-import { consentsOf } from './consents.ts';
-import { claimOf, type RunningJob } from './job-protocol.ts';
-import { Visit } from './visit.ts';
+import { calendarAt } from '../../../footprint/timing.ts';
+import { getIssue, type Issue } from '../../../github/issues.ts';
+import { requestOf, summaryOf } from '../../../intent/intent.ts';
+import { ProvisoError } from '../../../model/errors.ts';
+import { environmentsOf, type Facts } from '../../../model/facts.ts';
+import { type Report, reportOf } from '../../../model/report.ts';
+import type { Footprint } from '../../../model/review.ts';
+import { type ActionErrand, isRoutedToApi } from '../../../model/ticket.ts';
+import type { Verdict } from '../../../model/verdict.ts';
+import { describeTime } from '../../../model/words.ts';
+import { footprintOf } from '../../../risk/footprint.ts';
+import { decisionOf, judge } from '../../../risk/judge.ts';
+import { applyReview } from '../../../risk/review.ts';
+import type { PullRequest } from '../../../store/pull-request.ts';
+import { type App, audit, type Clone, freshClone, recentIn } from '../app.ts';
+import { consentsOf } from '../consents.ts';
+import { claimOf, type RunningJob } from '../jobs/protocol.ts';
+import { Visit } from '../visit.ts';
 
 /** No merge stands between an action and the cluster, so it takes an approval at any level. */
 export function withApproval(verdict: Verdict): Verdict {

@@ -1,20 +1,20 @@
-import { prose } from '../../card/inert.ts';
-import { ticketHeadline } from '../../card/ticket.ts';
-import { rateLimitSeconds, statusOf } from '../../github/faults.ts';
-import type { Repo } from '../../github/github.ts';
-import { closeIssue, getIssue, type Issue, openIssue } from '../../github/issues.ts';
-import { titleOf } from '../../intent/intent.ts';
-import type { ActionErrand } from '../../model/ticket.ts';
-import type { Job } from '../../store/jobs.ts';
-import type { PullRequest, StoredProposal } from '../../store/pull-request.ts';
-import { type App, audit, freshClone } from './app.ts';
-import { type CheckJob, factsFrom } from './check-job.ts';
-import { runCommands } from './commands.ts';
-import { followJob, startJob } from './job-run.ts';
-import { publishCard, settleCardInDoubt } from './publish.ts';
-import { sealedTicket } from './ticket-seal.ts';
-import { judgeTicket, lapseOf, visitIssue } from './ticket-verdict.ts';
-import type { Visit } from './visit.ts';
+import { prose } from '../../../card/inert.ts';
+import { ticketHeadline } from '../../../card/ticket.ts';
+import { rateLimitSeconds, statusOf } from '../../../github/faults.ts';
+import type { Repo } from '../../../github/github.ts';
+import { closeIssue, getIssue, type Issue, openIssue } from '../../../github/issues.ts';
+import { titleOf } from '../../../intent/intent.ts';
+import type { ActionErrand } from '../../../model/ticket.ts';
+import type { Job } from '../../../store/jobs.ts';
+import type { PullRequest, StoredProposal } from '../../../store/pull-request.ts';
+import { type App, audit, freshClone } from '../app.ts';
+import { type CheckJob, factsFrom } from '../jobs/check.ts';
+import { runCommands } from '../commands/run.ts';
+import { followJob, startJob } from '../jobs/run.ts';
+import { publishCard, settleCardInDoubt } from '../publish.ts';
+import { sealedTicket } from './seal.ts';
+import { judgeTicket, lapseOf, visitIssue } from './verdict.ts';
+import type { Visit } from '../visit.ts';
 
 type Standing = Pick<ActionErrand, 'state' | 'detail'>;
 

@@ -1,10 +1,10 @@
-import type { Repo } from '../../github/github.ts';
-import { conclusionOf, dispatch, findRun, type WorkflowRun } from '../../github/workflow.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { inSeconds } from '../../model/time.ts';
-import { describeTime } from '../../model/words.ts';
-import type { Job } from '../../store/jobs.ts';
-import type { App } from './app.ts';
+import type { Repo } from '../../../github/github.ts';
+import { conclusionOf, dispatch, findRun, type WorkflowRun } from '../../../github/workflow.ts';
+import { attempt, ProvisoError } from '../../../model/errors.ts';
+import { inSeconds } from '../../../model/time.ts';
+import { describeTime } from '../../../model/words.ts';
+import type { Job } from '../../../store/jobs.ts';
+import type { App } from '../app.ts';
 
 // A new run takes a moment to show in GitHub's list.
 const RUN_APPEARS_MILLISECONDS = 5000;

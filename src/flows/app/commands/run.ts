@@ -1,15 +1,15 @@
-import { prose } from '../../card/inert.ts';
-import { pushesTo } from '../../github/pushes.ts';
-import { commandList, type CommandName, COMMANDS, isCommandName, usageOf } from '../../model/command.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import type { ActionErrand } from '../../model/ticket.ts';
-import { clipped, listed, nearest, quoted } from '../../model/words.ts';
-import { RULES } from '../../risk/judge.ts';
-import type { CommandEvent } from '../../store/events.ts';
-import { plansToApply } from './apply.ts';
-import { rebase, revert, revise } from './change-commands.ts';
-import { approve, override, plan, recheck, reject } from './review-commands.ts';
-import type { Visit } from './visit.ts';
+import { prose } from '../../../card/inert.ts';
+import { pushesTo } from '../../../github/pushes.ts';
+import { commandList, type CommandName, COMMANDS, isCommandName, usageOf } from '../../../model/command.ts';
+import { attempt, ProvisoError } from '../../../model/errors.ts';
+import type { ActionErrand } from '../../../model/ticket.ts';
+import { clipped, listed, nearest, quoted } from '../../../model/words.ts';
+import { RULES } from '../../../risk/judge.ts';
+import type { CommandEvent } from '../../../store/events.ts';
+import { plansToApply } from '../jobs/apply.ts';
+import { rebase, revert, revise } from './change.ts';
+import { approve, override, plan, recheck, reject } from './review.ts';
+import type { Visit } from '../visit.ts';
 
 /** Gives the lines of a reply, if there is something to say that the card will not. A ProvisoError is a refusal. */
 type Handler = (visit: Visit, command: CommandEvent) => Promise<string[] | void>;

@@ -1,7 +1,7 @@
-import type { Repo } from '../../github/github.ts';
-import type { PullRequest } from '../../store/pull-request.ts';
-import type { App } from './app.ts';
-import { followJob, startJob } from './job-run.ts';
+import type { Repo } from '../../../github/github.ts';
+import type { PullRequest } from '../../../store/pull-request.ts';
+import type { App } from '../app.ts';
+import { followJob, startJob } from './run.ts';
 
 /** A plan that an agent asked for has a job, and nothing on GitHub. */
 export async function reconcileTrial(app: App, repo: Repo, { id }: PullRequest): Promise<void> {

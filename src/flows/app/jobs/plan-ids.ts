@@ -1,10 +1,10 @@
-import { commitFrom } from '../../git/mirror.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { type JobResult, type PlanOffer, slotOf } from '../../model/job.ts';
-import { inSeconds } from '../../model/time.ts';
-import { describeTime } from '../../model/words.ts';
-import { type App, freshClone } from './app.ts';
-import { claimOf, jobFor, type RunningJob } from './job-protocol.ts';
+import { commitFrom } from '../../../git/mirror.ts';
+import { attempt, ProvisoError } from '../../../model/errors.ts';
+import { type JobResult, type PlanOffer, slotOf } from '../../../model/job.ts';
+import { inSeconds } from '../../../model/time.ts';
+import { describeTime } from '../../../model/words.ts';
+import { type App, freshClone } from '../app.ts';
+import { claimOf, jobFor, type RunningJob } from './protocol.ts';
 
 const LIFETIME_SECONDS = 900;
 

@@ -9,8 +9,8 @@ import {
 } from 'jose';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
-import type { AgentConfig } from '../../model/config.ts';
-import { ProvisoError } from '../../model/errors.ts';
+import type { AgentConfig } from '../../../model/config.ts';
+import { ProvisoError } from '../../../model/errors.ts';
 
 const LONGEST_LIFE_SECONDS = 24 * 3600;
 

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { asksForPerson, type Intent } from '../../intent/intent.ts';
-import type { AgentConfig } from '../../model/config.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { branchOf } from '../../model/proposal.ts';
-import { placeOf, touchesOf } from '../../model/recent.ts';
-import { type Report, reportOf } from '../../model/report.ts';
-import { onlyLimitsRefuse } from '../../risk/judge.ts';
-import type { StoredProposal } from '../../store/pull-request.ts';
-import type { Base } from '../base.ts';
-import { type Draft, draft } from '../draft.ts';
-import { accessOf, type App, audit, type Clone, recentIn } from './app.ts';
-import { askedIn, digestOf, proposalOn, pushProposal } from './signed-commit.ts';
-import { takeTurn } from './turns.ts';
+import { asksForPerson, type Intent } from '../../../intent/intent.ts';
+import type { AgentConfig } from '../../../model/config.ts';
+import { ProvisoError } from '../../../model/errors.ts';
+import { branchOf } from '../../../model/proposal.ts';
+import { placeOf, touchesOf } from '../../../model/recent.ts';
+import { type Report, reportOf } from '../../../model/report.ts';
+import { onlyLimitsRefuse } from '../../../risk/judge.ts';
+import type { StoredProposal } from '../../../store/pull-request.ts';
+import type { Base } from '../../base.ts';
+import { type Draft, draft } from '../../draft.ts';
+import { accessOf, type App, audit, type Clone, recentIn } from '../app.ts';
+import { askedIn, digestOf, proposalOn, pushProposal } from './commit.ts';
+import { spendAllowance } from '../callers/allowance.ts';
 
 export interface Sender {
   clone: Clone;
@@ -70,7 +70,7 @@ export async function submit(app: App, sender: Sender, intent: Intent, key?: str
     notes: report.notes,
     command: null,
   };
-  const giveBack = await takeTurn(app, sender, report.verdict.level);
+  const giveBack = await spendAllowance(app, sender, report.verdict.level);
   let head: string;
   try {
     head = await pushProposal(app, clone, accepted, commit.tree, [sender.base.commit]);

@@ -1,7 +1,7 @@
 import { Composer, Lexer, Parser } from 'yaml';
 import type { CST, Document, ErrorCode, LineCounter } from 'yaml';
-import { describeAmount, LIMITS } from './limits.ts';
-import type { YamlBudget } from './yaml-budget.ts';
+import { describeAmount, LIMITS } from '../limits.ts';
+import type { YamlBudget } from './budget.ts';
 
 export const TOO_DEEP = `nested more than ${LIMITS.yamlDepth} levels deep`;
 export const TOO_MUCH = `more than ${describeAmount(LIMITS.yamlTokens)} tokens of YAML`;

@@ -1,14 +1,14 @@
-import { forgetBranchRules } from '../../github/rules.ts';
-import { usageOf } from '../../model/command.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import type { Consent, Footprint } from '../../model/review.ts';
-import { clipped, quoted } from '../../model/words.ts';
-import { isLimit } from '../../risk/judge.ts';
-import { describeApprovers } from '../../risk/review.ts';
-import type { CommandEvent } from '../../store/events.ts';
-import { codesToApprove } from './apply.ts';
-import { sightingsOf } from './consents.ts';
-import type { Visit } from './visit.ts';
+import { forgetBranchRules } from '../../../github/rules.ts';
+import { usageOf } from '../../../model/command.ts';
+import { ProvisoError } from '../../../model/errors.ts';
+import type { Consent, Footprint } from '../../../model/review.ts';
+import { clipped, quoted } from '../../../model/words.ts';
+import { isLimit } from '../../../risk/judge.ts';
+import { describeApprovers } from '../../../risk/review.ts';
+import type { CommandEvent } from '../../../store/events.ts';
+import { codesToApprove } from '../jobs/apply.ts';
+import { sightingsOf } from '../consents.ts';
+import type { Visit } from '../visit.ts';
 
 export async function recheck(visit: Visit, { login }: CommandEvent): Promise<void> {
   await requireWriter(visit, login);

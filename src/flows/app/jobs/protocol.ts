@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Repo } from '../../github/github.ts';
-import { assertClaims, assertOwnWorkflow } from '../../github/oidc.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { type Claim, type JobResult, slotOf } from '../../model/job.ts';
-import type { Job } from '../../store/jobs.ts';
-import { type App, repoOf } from './app.ts';
+import type { Repo } from '../../../github/github.ts';
+import { assertClaims, assertOwnWorkflow } from '../../../github/oidc.ts';
+import { ProvisoError } from '../../../model/errors.ts';
+import { type Claim, type JobResult, slotOf } from '../../../model/job.ts';
+import type { Job } from '../../../store/jobs.ts';
+import { type App, repoOf } from '../app.ts';
 
 export type RunningJob = Job & { runId: number; deadline: Date; repo: Repo };
 

@@ -5,7 +5,7 @@ import type { Target } from '../../model/target.ts';
 import { distinct } from '../../model/words.ts';
 import { describePart, type Layout } from '../../render/layout.ts';
 
-export interface SurveyedTarget {
+export interface RenderedTarget {
   target: Target;
   /** Of the parts that render. */
   objects: KubeObject[];
@@ -14,8 +14,8 @@ export interface SurveyedTarget {
   failures: string[];
 }
 
-export interface Survey {
-  targets: SurveyedTarget[];
+export interface Inventory {
+  targets: RenderedTarget[];
   notFollowed: string[];
   /** Those of the targets, and those in which their controllers report on them. */
   namespaces: string[];
@@ -25,9 +25,11 @@ const PARALLEL_TARGETS = 4;
 const NAMESPACE = /^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/;
 
 /** Renders all that a repository deploys. */
-export async function survey(layout: Layout): Promise<Survey> {
+export async function inventoryOf(layout: Layout): Promise<Inventory> {
   const discovery = await layout.discovery();
-  const targets = await pLimit(PARALLEL_TARGETS).map(discovery.targets, (target) => surveyed(layout, target));
+  const targets = await pLimit(PARALLEL_TARGETS).map(discovery.targets, (target) =>
+    renderedTarget(layout, target),
+  );
   return {
     targets,
     notFollowed: discovery.notFollowed,
@@ -37,7 +39,7 @@ export async function survey(layout: Layout): Promise<Survey> {
   };
 }
 
-async function surveyed(layout: Layout, target: Target): Promise<SurveyedTarget> {
+async function renderedTarget(layout: Layout, target: Target): Promise<RenderedTarget> {
   const parts = await layout.parts(target);
   const failures: string[] = [];
   const rendered: KubeObject[][] = [];

@@ -1,12 +1,12 @@
-import type { Commit, Repository } from '../../git/repository.ts';
-import { setBranch, signedCopy } from '../../github/commits.ts';
-import { requiresSignedCommits } from '../../github/rules.ts';
-import { type Intent, titleOf } from '../../intent/intent.ts';
-import { type Accepted, readTrailer, trailerFor } from '../../intent/trailer.ts';
-import { jsonDigest } from '../../model/digest.ts';
-import { branchOf } from '../../model/proposal.ts';
-import type { StoredProposal } from '../../store/pull-request.ts';
-import type { App, Clone } from './app.ts';
+import type { Commit, Repository } from '../../../git/repository.ts';
+import { setBranch, signedCopy } from '../../../github/commits.ts';
+import { requiresSignedCommits } from '../../../github/rules.ts';
+import { type Intent, titleOf } from '../../../intent/intent.ts';
+import { type Accepted, readTrailer, trailerFor } from '../../../intent/trailer.ts';
+import { jsonDigest } from '../../../model/digest.ts';
+import { branchOf } from '../../../model/proposal.ts';
+import type { StoredProposal } from '../../../store/pull-request.ts';
+import type { App, Clone } from '../app.ts';
 
 const MOST_LATER_COMMITS = 100;
 

@@ -8,9 +8,9 @@ import {
   parseEvents,
   type Schema,
 } from 'js-yaml';
-import type { Json, JsonObject } from './json.ts';
-import { resolveBare, type YamlSchema } from './yaml-scalar.ts';
-import type { ReadOptions } from './yaml-value.ts';
+import type { Json, JsonObject } from '../json.ts';
+import { resolveBare, type YamlSchema } from './scalar.ts';
+import type { ReadOptions } from './value.ts';
 
 // Within these, a text is far from every limit on YAML.
 const LONGEST = 64 * 1024;

@@ -1,9 +1,9 @@
-import type { Facts } from '../../model/facts.ts';
-import { noPlan, type WorkspaceFact } from '../../model/terraform.ts';
-import type { Job } from '../../store/jobs.ts';
-import type { CheckJob } from './check-job.ts';
-import { followJob } from './job-run.ts';
-import type { Visit } from './visit.ts';
+import type { Facts } from '../../../model/facts.ts';
+import { noPlan, type WorkspaceFact } from '../../../model/terraform.ts';
+import type { Job } from '../../../store/jobs.ts';
+import type { CheckJob } from './check.ts';
+import { followJob } from './run.ts';
+import type { Visit } from '../visit.ts';
 
 /** Each check job has one beside it, so whatever measures the cluster again plans again too. */
 export async function currentPlanJob(

@@ -1,17 +1,17 @@
-import { OFFLINE } from '../../cluster/access.ts';
-import { commitFrom } from '../../git/mirror.ts';
-import { CONFIG_PATH } from '../../model/config.ts';
-import type { Facts } from '../../model/facts.ts';
-import type { CheckSubject } from '../../model/job.ts';
-import { reach } from '../../render/reach.ts';
-import { saySame } from '../../risk/freshness.ts';
-import type { Job } from '../../store/jobs.ts';
-import { type Base, layoutOf } from '../base.ts';
-import { measure } from '../measure.ts';
-import { workspacesReached } from '../terraform/reach.ts';
-import { accessOf, type App } from './app.ts';
-import { followJob } from './job-run.ts';
-import type { Visit } from './visit.ts';
+import { OFFLINE } from '../../../cluster/access.ts';
+import { commitFrom } from '../../../git/mirror.ts';
+import { CONFIG_PATH } from '../../../model/config.ts';
+import type { Facts } from '../../../model/facts.ts';
+import type { CheckSubject } from '../../../model/job.ts';
+import { reach } from '../../../render/reach.ts';
+import { saySame } from '../../../risk/freshness.ts';
+import type { Job } from '../../../store/jobs.ts';
+import { type Base, layoutOf } from '../../base.ts';
+import { measure } from '../../measure.ts';
+import { workspacesReached } from '../../terraform/reach.ts';
+import { accessOf, type App } from '../app.ts';
+import { followJob } from './run.ts';
+import type { Visit } from '../visit.ts';
 
 export type CheckJob = Job & { subject: CheckSubject; provisional: Facts };
 

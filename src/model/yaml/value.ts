@@ -1,13 +1,13 @@
 import { isAlias, isMap, isScalar } from 'yaml';
 import type { Alias, ParsedNode, Scalar, YAMLMap } from 'yaml';
-import { isObject } from './json.ts';
-import type { Json, JsonObject } from './json.ts';
-import { LIMITS } from './limits.ts';
-import { CHARACTERS_PER_VALUE, copyAllowance, type YamlBudget } from './yaml-budget.ts';
-import { numericKey, resolveBare } from './yaml-scalar.ts';
-import type { JsonScalar, YamlSchema } from './yaml-scalar.ts';
-import { TOO_DEEP, TOO_MUCH } from './yaml-syntax.ts';
-import type { Refuse } from './yaml-syntax.ts';
+import { isObject } from '../json.ts';
+import type { Json, JsonObject } from '../json.ts';
+import { LIMITS } from '../limits.ts';
+import { CHARACTERS_PER_VALUE, copyAllowance, type YamlBudget } from './budget.ts';
+import { numericKey, resolveBare } from './scalar.ts';
+import type { JsonScalar, YamlSchema } from './scalar.ts';
+import { TOO_DEEP, TOO_MUCH } from './syntax.ts';
+import type { Refuse } from './syntax.ts';
 
 const TAG_PREFIX = 'tag:yaml.org,2002:';
 const TAG_CHECKS = new Map<string, (value: JsonScalar) => boolean>([

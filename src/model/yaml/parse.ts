@@ -1,9 +1,9 @@
 import { isSeq } from 'yaml';
 import type { Document, ParsedNode } from 'yaml';
-import type { Json, JsonPath } from './json.ts';
-import { findPair, openYamlFile, readYamlFile, type YamlFile } from './yaml-file.ts';
-import { quickValues } from './yaml-quick.ts';
-import type { ReadOptions, ValueReader } from './yaml-value.ts';
+import type { Json, JsonPath } from '../json.ts';
+import { findPair, openYamlFile, readYamlFile, type YamlFile } from './file.ts';
+import { quickValues } from './quick.ts';
+import type { ReadOptions, ValueReader } from './value.ts';
 
 export interface YamlDocument {
   value: Json;

@@ -1,12 +1,12 @@
 import { isMap, isSeq, LineCounter } from 'yaml';
 import type { Document, Pair, ParsedNode } from 'yaml';
-import { ProvisoError } from './errors.ts';
-import type { Json } from './json.ts';
-import { yamlBudget } from './yaml-budget.ts';
-import { composeDocuments } from './yaml-syntax.ts';
-import type { Refuse } from './yaml-syntax.ts';
-import { isMergeKey, ValueReader } from './yaml-value.ts';
-import type { ReadOptions } from './yaml-value.ts';
+import { ProvisoError } from '../errors.ts';
+import type { Json } from '../json.ts';
+import { yamlBudget } from './budget.ts';
+import { composeDocuments } from './syntax.ts';
+import type { Refuse } from './syntax.ts';
+import { isMergeKey, ValueReader } from './value.ts';
+import type { ReadOptions } from './value.ts';
 
 export type YamlPair = Pair<ParsedNode, ParsedNode | null>;
 

@@ -1,10 +1,10 @@
-import { withoutEnvValues } from '../../model/env-values.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import type { Proposal } from '../../model/proposal.ts';
-import type { PullRequest } from '../../store/pull-request.ts';
-import type { App } from './app.ts';
-import type { Caller } from './authenticate.ts';
-import { reconciled } from './reconciled.ts';
+import { withoutEnvValues } from '../../../model/env-values.ts';
+import { ProvisoError } from '../../../model/errors.ts';
+import type { Proposal } from '../../../model/proposal.ts';
+import type { PullRequest } from '../../../store/pull-request.ts';
+import type { App } from '../app.ts';
+import type { Caller } from '../callers/authenticate.ts';
+import { reconciled } from '../reconciled.ts';
 
 export function proposalOf({
   id,

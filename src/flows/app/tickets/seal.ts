@@ -1,14 +1,14 @@
-import { factsOf } from '../../footprint/facts.ts';
-import { Thread } from '../../github/comments.ts';
-import type { Repo } from '../../github/github.ts';
-import type { ListedIssue } from '../../github/listings.ts';
-import { readTrailer, trailerFor } from '../../intent/trailer.ts';
-import { reportOf } from '../../model/report.ts';
-import { type ActionErrand, errandSchema, type LiveAction } from '../../model/ticket.ts';
-import type { StoredProposal } from '../../store/pull-request.ts';
-import type { App } from './app.ts';
-import { digestOf } from './signed-commit.ts';
-import { commandsOn } from './track.ts';
+import { factsOf } from '../../../footprint/facts.ts';
+import { Thread } from '../../../github/comments.ts';
+import type { Repo } from '../../../github/github.ts';
+import type { ListedIssue } from '../../../github/listings.ts';
+import { readTrailer, trailerFor } from '../../../intent/trailer.ts';
+import { reportOf } from '../../../model/report.ts';
+import { type ActionErrand, errandSchema, type LiveAction } from '../../../model/ticket.ts';
+import type { StoredProposal } from '../../../store/pull-request.ts';
+import type { App } from '../app.ts';
+import { digestOf } from '../proposals/commit.ts';
+import { commandsOn } from '../track.ts';
 
 const MAY_HAVE_ACTED =
   'Proviso lost its store after this was approved, so it may have acted: look at the workload before asking again.';

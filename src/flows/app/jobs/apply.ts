@@ -1,16 +1,16 @@
-import { appliedAsMarkdown, appliedSummary, differenceAsMarkdown } from '../../card/apply.ts';
-import { factsOfPlan } from '../../footprint/facts.ts';
-import { calendarAt } from '../../footprint/timing.ts';
-import { type Applied, type ApplySubject, slotOf } from '../../model/job.ts';
-import { placeOfWorkspace } from '../../model/recent.ts';
-import { type Report, reportOf } from '../../model/report.ts';
-import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
-import { judge } from '../../risk/judge.ts';
-import { approvalsFor, describeApprovers } from '../../risk/review.ts';
-import type { Job } from '../../store/jobs.ts';
-import type { PullRequest } from '../../store/pull-request.ts';
-import { followJob, startJob } from './job-run.ts';
-import type { Visit } from './visit.ts';
+import { appliedAsMarkdown, appliedSummary, differenceAsMarkdown } from '../../../card/apply.ts';
+import { factsOfPlan } from '../../../footprint/facts.ts';
+import { calendarAt } from '../../../footprint/timing.ts';
+import { type Applied, type ApplySubject, slotOf } from '../../../model/job.ts';
+import { placeOfWorkspace } from '../../../model/recent.ts';
+import { type Report, reportOf } from '../../../model/report.ts';
+import type { Workspace, WorkspaceFact } from '../../../model/terraform.ts';
+import { judge } from '../../../risk/judge.ts';
+import { approvalsFor, describeApprovers } from '../../../risk/review.ts';
+import type { Job } from '../../../store/jobs.ts';
+import type { PullRequest } from '../../../store/pull-request.ts';
+import { followJob, startJob } from './run.ts';
+import type { Visit } from '../visit.ts';
 
 type ApplyJob = Job & { subject: ApplySubject };
 

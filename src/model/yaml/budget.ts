@@ -1,4 +1,4 @@
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../limits.ts';
 
 /** What may still be parsed. Texts that share one are limited together. */
 export interface YamlBudget {

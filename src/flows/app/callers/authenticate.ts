@@ -1,13 +1,13 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { DamagedCopy } from '../../git/mirror.ts';
-import { RemoteRefusal } from '../../git/remote-refs.ts';
-import { Snapshot } from '../../git/snapshot.ts';
-import type { AgentConfig } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { retried } from '../../process/retry.ts';
-import { type Base, configText, openBase } from '../base.ts';
-import { agentByOidc } from './agent-oidc.ts';
-import { type App, type Clone, freshClone, repoOf } from './app.ts';
+import { DamagedCopy } from '../../../git/mirror.ts';
+import { RemoteRefusal } from '../../../git/remote-refs.ts';
+import { Snapshot } from '../../../git/snapshot.ts';
+import type { AgentConfig } from '../../../model/config.ts';
+import { attempt, ProvisoError } from '../../../model/errors.ts';
+import { retried } from '../../../process/retry.ts';
+import { type Base, configText, openBase } from '../../base.ts';
+import { agentByOidc } from './oidc.ts';
+import { type App, type Clone, freshClone, repoOf } from '../app.ts';
 
 export interface Caller {
   clone: Clone;

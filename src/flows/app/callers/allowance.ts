@@ -1,10 +1,10 @@
-import type { AgentConfig } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import type { Level } from '../../model/verdict.ts';
-import type { App, Clone } from './app.ts';
+import type { AgentConfig } from '../../../model/config.ts';
+import { attempt, ProvisoError } from '../../../model/errors.ts';
+import type { Level } from '../../../model/verdict.ts';
+import type { App, Clone } from '../app.ts';
 
 /** Counts one call (L0), or one proposal of a level, against an agent's hour and GitHub's. Gives the way to take that back. */
-export async function takeTurn(
+export async function spendAllowance(
   { store, budget }: App,
   { clone: { repo }, agent }: { clone: Clone; agent: AgentConfig | null },
   level: Level | 'L0',
