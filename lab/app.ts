@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { projectPath } from '../src/paths.ts';
 import type { GitHubStandIn } from './github/server.ts';
-import { projectPath } from './paths.ts';
 import { LOOPBACK, startOnFreePort, type Service } from './process/service.ts';
 import { nodeFlags, withEmptyStore } from './short-lived.ts';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { projectPath } from '../src/paths.ts';
 import type { GitHubStandIn, Run, Runner } from './github/server.ts';
-import { projectPath } from './paths.ts';
 import { runCommand, tryCommand } from './process/command.ts';
 import { nodeFlags } from './short-lived.ts';
 

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { stringify } from 'yaml';
 import type { GitHubStandIn } from '../../lab/github/server.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { CONFIG_PATH, WORKFLOW_PATH } from '../../src/model/config.ts';
+import { projectPath } from '../../src/paths.ts';
 
 export const NAMESPACE = 'shop';
 export const AGENTS = ['sre-agent', 'release-agent', 'cost-agent', 'night-agent'];

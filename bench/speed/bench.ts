@@ -1,9 +1,9 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { LabCluster } from '../../lab/cluster.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { type CommandResult, tryCommand } from '../../lab/process/command.ts';
 import type { Report } from '../../src/model/report.ts';
+import { projectPath } from '../../src/paths.ts';
 import { deploy, installFluxKinds } from './deploy.ts';
 import { OBJECTS_PER_SERVICE, type Service, servicesFrom } from './manifests.ts';
 import {

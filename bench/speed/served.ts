@@ -6,13 +6,13 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import type { Answer } from '../../lab/agent.ts';
 import { type LabApp, startApp } from '../../lab/app.ts';
 import { type GitHubStandIn, startGitHub } from '../../lab/github/server.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { startPostgres } from '../../lab/postgres.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { assemble, type Stoppable } from '../../lab/process/parts.ts';
 import { createRunner } from '../../lab/runner.ts';
 import { REPOSITORY } from '../../lab/seed/repository.ts';
 import { CONFIG_PATH, WORKFLOW_PATH } from '../../src/model/config.ts';
+import { projectPath } from '../../src/paths.ts';
 import { type Bench, wholly } from './bench.ts';
 import { documents } from './manifests.ts';
 import type { Files } from './repositories.ts';

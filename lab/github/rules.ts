@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { appManifest } from '../../src/github/app-manifest.ts';
-import { projectPath } from '../paths.ts';
+import { projectPath } from '../../src/paths.ts';
 import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
 import type { DeepPartial, Rest } from './payloads/published.ts';
 import type { Account } from './records.ts';

@@ -1,4 +1,4 @@
-import { projectPath } from '../paths.ts';
+import { projectPath } from '../../src/paths.ts';
 import { runCommand } from '../process/command.ts';
 import { waitFor } from '../wait.ts';
 import type { KubeApi } from './api.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
-import { projectPath } from '../paths.ts';
+import { projectPath } from '../../src/paths.ts';
 
 /** For NODE_OPTIONS. Bundled into `dir` first, since Node's type stripper would add to the program's memory. */
 export function preloadOption(source: string, dir: string): string {

@@ -3,7 +3,7 @@ import { ProvisoError } from '../../src/model/errors.ts';
 import { numberAt, stringAt } from '../../src/model/json.ts';
 import { groupKindOf, type KubeObject, pathName, refOf } from '../../src/model/object.ts';
 import { listed, nearest, quoted } from '../../src/model/words.ts';
-import { projectPath } from '../paths.ts';
+import { projectPath } from '../../src/paths.ts';
 import { type CommandOptions, tryCommand } from '../process/command.ts';
 import type { DemoProposal } from '../proposals.ts';
 

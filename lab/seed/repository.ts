@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { WORKFLOW_PATH } from '../../src/model/config.ts';
-import { projectPath } from '../paths.ts';
+import { projectPath } from '../../src/paths.ts';
 import { runCommand } from '../process/command.ts';
 import { RELEASES } from './releases.ts';
 

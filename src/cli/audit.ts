@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { oneLine } from '../card/inert.ts';
 import { AUDIT_TYPES, type AuditRow, auditRowsSchema, followsFrom } from '../model/audit.ts';
 import { ProvisoError } from '../model/errors.ts';
-import { environmentSchema } from '../model/settings.ts';
+import { dataDirIn } from '../model/settings.ts';
 import { clipped, count, listed } from '../model/words.ts';
 import { offeredAuditAccess } from '../store/audit-access.ts';
 import { AuditLog } from '../store/audit.ts';
@@ -103,9 +103,7 @@ async function openLog(): Promise<{
   close: () => Promise<void>;
 }> {
   const url = process.env.DATABASE_URL;
-  const dataDir = resolve(
-    environmentSchema.shape.PROVISO_DATA_DIR.parse(process.env.PROVISO_DATA_DIR || undefined),
-  );
+  const dataDir = resolve(dataDirIn(process.env));
   const access = url ? undefined : offeredAuditAccess(dataDir);
   const ask = (sequence: number): Promise<Response> =>
     fetch(`${access?.url}?after=${sequence}`, { headers: { authorization: `Bearer ${access?.token}` } });

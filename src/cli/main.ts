@@ -5,7 +5,7 @@ import { program } from './program.ts';
 
 program.hook('preAction', async () => {
   if (Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name)))
-    (await import('../process/proxied-fetch.ts')).sendFetchThroughProxy();
+    (await import('../network/proxied-fetch.ts')).sendFetchThroughProxy();
 });
 
 // A reader that stops early, such as `head`, is not a failure.

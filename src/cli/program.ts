@@ -5,7 +5,7 @@ import type { CheckOptions } from './check.ts';
 import type { CiOptions } from './ci.ts';
 import type { McpOptions } from './mcp.ts';
 import type { ProposeOptions } from './propose.ts';
-import { addSetupCommands } from './setup-commands.ts';
+import { addSetupCommands } from './setup/commands.ts';
 
 // Each command is imported when it runs, so that none pays for another's libraries.
 export const program = new Command('proviso')
@@ -80,7 +80,7 @@ program
 program
   .command('serve')
   .description('run the GitHub App; its settings come from the environment')
-  .action(async () => (await import('./serve.ts')).serve());
+  .action(async () => (await import('./serve/serve.ts')).serve());
 
 program
   .command('ci')

@@ -8,7 +8,7 @@ import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
 import { clipped, quoted } from '../model/words.ts';
-import { proxyFor } from '../process/proxy.ts';
+import { proxyFor } from '../network/proxy.ts';
 
 export interface Endpoint {
   server: string;

@@ -1,5 +1,5 @@
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import { retried } from '../process/retry.ts';
+import { retried } from '../network/retry.ts';
 import { DELIMITER, FLUSH, linesOf, packet } from './packets.ts';
 import { authorizationOf, type Remote } from './remote.ts';
 

@@ -3,9 +3,9 @@ import { simpleGit } from 'simple-git';
 import { messageOf, ProvisoError } from '../model/errors.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
-import { certificateEnvironment } from '../process/certificates.ts';
-import { proxyFor } from '../process/proxy.ts';
-import { retried } from '../process/retry.ts';
+import { certificateEnvironment } from '../network/certificates.ts';
+import { proxyFor } from '../network/proxy.ts';
+import { retried } from '../network/retry.ts';
 import type { Repository } from './repository.ts';
 
 export interface Remote {

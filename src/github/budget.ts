@@ -11,7 +11,7 @@ import {
   type Waits,
   type WriteLimits,
 } from '../model/write-budget.ts';
-import type { Metrics } from '../process/metrics.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
 import type { Call, Guard } from './client.ts';
 import { rateLimited, rateLimitSeconds, statusOf } from './faults.ts';
 

@@ -1,7 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
-import { retried } from '../process/retry.ts';
+import { retried } from '../network/retry.ts';
 import { classified, isAway, statusOf } from './faults.ts';
 
 export type Call = ReturnType<Octokit['request']['endpoint']['merge']>;

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import type { App } from '../flows/app/app.ts';
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import { within } from '../process/within.ts';
+import { within } from '../network/within.ts';
 import { carriesToken } from './request.ts';
 
 const STORE_SECONDS = 2;

@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
 import { messageOf, ProvisoError } from '../model/errors.ts';
-import { within } from '../process/within.ts';
+import { within } from '../network/within.ts';
 
 // Longer than load balancers usually keep an idle connection, or one would be closed just as it is reused.
 const KEEP_ALIVE_MILLISECONDS = 75_000;

@@ -4,7 +4,7 @@ import { matchedRoutes } from 'hono/route';
 import type { App } from '../flows/app/app.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
-import { withLogFields } from '../process/log.ts';
+import { withLogFields } from '../telemetry/log.ts';
 
 const ID_HEADERS = ['x-request-id', 'x-github-delivery'];
 const SANE_ID = /^\w[\w.:=-]{0,127}$/;

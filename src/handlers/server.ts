@@ -13,7 +13,7 @@ import { RunVerifier } from '../github/oidc.ts';
 import { probotFor } from '../github/probot.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Settings } from '../model/settings.ts';
-import { Metrics } from '../process/metrics.ts';
+import { Metrics } from '../telemetry/metrics.ts';
 import { offerAuditAccess } from '../store/audit-access.ts';
 import { openStore } from '../store/store.ts';
 import { handleEvents } from './events.ts';

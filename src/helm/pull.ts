@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { LIMITS } from '../model/limits.ts';
 import { redact } from '../model/redact.ts';
 import { clipped } from '../model/words.ts';
-import { certificateEnvironment } from '../process/certificates.ts';
+import { certificateEnvironment } from '../network/certificates.ts';
 import { run } from '../process/run.ts';
 import { checkSize } from './archive.ts';
 import { basicToken, type Credentials, credentialsFor } from './credentials.ts';

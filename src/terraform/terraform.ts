@@ -7,7 +7,7 @@ import { type Json, stringAt } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Workspace } from '../model/terraform.ts';
 import { describeDuration } from '../model/words.ts';
-import { certificateEnvironment } from '../process/certificates.ts';
+import { certificateEnvironment } from '../network/certificates.ts';
 import { run, type RunResult } from '../process/run.ts';
 import { errorsOf, messagesOf, secretsIn, withoutKeys } from './messages.ts';
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { writeKubeconfig } from '../../lab/kubernetes/kubeconfig.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { createRunner } from '../../lab/runner.ts';
 import { patchRequest, writeOnce } from '../../src/cluster/act.ts';
 import { endpointFor } from '../../src/cluster/kubeconfig.ts';
+import { projectPath } from '../../src/paths.ts';
 import { eventually } from '../support/github.ts';
 import { startReview } from '../support/review.ts';
 

@@ -8,9 +8,9 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { RDS } from '@aws-sdk/client-rds';
 import { S3 } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
 import { LOOPBACK, startOnFreePort } from '../../lab/process/service.ts';
 import { cloudActionSchema } from '../../src/model/cloud.ts';
+import { projectPath } from '../../src/paths.ts';
 import { startAppWithoutCluster } from '../support/app.ts';
 
 // The tests follow one another.

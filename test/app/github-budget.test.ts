@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { AS_WITHDRAWAL, Budget } from '../../src/github/budget.ts';
-import { Metrics } from '../../src/process/metrics.ts';
+import { Metrics } from '../../src/telemetry/metrics.ts';
 import { openStore } from '../../src/store/store.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { passedProposal } from '../support/ci.ts';

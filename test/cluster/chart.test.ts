@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { startCluster } from '../../lab/cluster.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { makeTempFolder } from '../../lab/process/lifetime.ts';
 import { parseEnvironment } from '../../src/model/settings.ts';
+import { projectPath } from '../../src/paths.ts';
 import { eventually } from '../support/github.ts';
 import { yaml } from '../support/manifests.ts';
 

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { propose } from '../../lab/agent.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { tryCommand } from '../../lab/process/command.ts';
 import { PROPOSALS } from '../../lab/proposals.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { startWorld } from '../../lab/world.ts';
 import { workflowFile } from '../../src/flows/setup/workflow.ts';
+import { projectPath } from '../../src/paths.ts';
 import { asPerson } from '../support/github.ts';
 import { inputsIn } from '../support/terraform.ts';
 

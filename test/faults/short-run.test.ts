@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { judge } from '../../bench/faults/oracle.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { tryCommand } from '../../lab/process/command.ts';
 import { makeTempFolder } from '../../lab/process/lifetime.ts';
+import { projectPath } from '../../src/paths.ts';
 
 const folder = makeTempFolder('proviso-short-run-');
 let run, results;

@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startApp } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
-import { projectPath } from '../../lab/paths.ts';
 import { runCommand, tryCommand } from '../../lab/process/command.ts';
 import { labEnvironment } from '../../lab/process/environment.ts';
 import { makeTempFolder, spawnChild } from '../../lab/process/lifetime.ts';
 import { REPOSITORY } from '../../lab/seed/repository.ts';
 import { waitFor } from '../../lab/wait.ts';
+import { projectPath } from '../../src/paths.ts';
 import { agentOf, scalePayments } from '../support/app.ts';
 import { tempDir, workTree } from '../support/repo.ts';
 

@@ -4,12 +4,12 @@ import * as fs from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
 import { runCommand, tryCommand } from '../../lab/process/command.ts';
 import { findProgram } from '../../lab/process/environment.ts';
 import { spawnChild } from '../../lab/process/lifetime.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { downloadProgram } from '../../scripts/lib/micromamba.js';
+import { projectPath } from '../../src/paths.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 // Records its call and fills the prefix, as micromamba would. It hangs for as long as ~/hold exists.

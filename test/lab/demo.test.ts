@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
 import { labEnvironment } from '../../lab/process/environment.ts';
 import { spawnChild } from '../../lab/process/lifetime.ts';
 import { waitFor } from '../../lab/wait.ts';
+import { projectPath } from '../../src/paths.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const LOOPBACK_URL = expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/);

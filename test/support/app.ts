@@ -6,9 +6,9 @@ import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
 import { withEmptyStore } from '../../lab/short-lived.ts';
-import { readSettings } from '../../src/cli/settings.ts';
+import { readSettings } from '../../src/cli/serve/settings.ts';
 import { startServer } from '../../src/handlers/server.ts';
-import { createLog } from '../../src/process/log.ts';
+import { createLog } from '../../src/telemetry/log.ts';
 import { asPerson } from './github.ts';
 import { workTree } from './repo.ts';
 

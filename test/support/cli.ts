@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { projectPath } from '../../lab/paths.ts';
 import { nodeFlags } from '../../lab/short-lived.ts';
+import { projectPath } from '../../src/paths.ts';
 
 /** Runs the real command. It gets no cluster but the one that a test gives it. */
 export function proviso(args, { cwd, env, stdin = '' }: any = {}) {

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import { vi } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
 import { identityOf } from '../../src/model/object.ts';
+import { projectPath } from '../../src/paths.ts';
 import { baseOf } from './engine.ts';
 import { object, yaml } from './manifests.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { micromark } from 'micromark';
 import { gfm, gfmHtml } from 'micromark-extension-gfm';
-import { projectPath } from '../../lab/paths.ts';
+import { projectPath } from '../../src/paths.ts';
 
 const ENTITIES = { '&lt;': '<', '&gt;': '>', '&quot;': '"', '&amp;': '&' };
 const textOf = (html) => html.replaceAll(/<.*?>/g, '').replaceAll(/&\w+;/g, (entity) => ENTITIES[entity]);

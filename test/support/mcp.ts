@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
+import { projectPath } from '../../src/paths.ts';
 
 export const overHttp = (url, token) =>
   new StreamableHTTPClientTransport(new URL(url), {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
+import { projectPath } from '../../src/paths.ts';
 import { everywhere, PAGES } from '../support/manual.ts';
 
 test('every relative link leads to a file, and its anchor to a heading there', () => {

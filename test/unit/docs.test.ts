@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { projectPath } from '../../lab/paths.ts';
 import { configJsonSchema } from '../../scripts/lib/config-schema.js';
 import { withReference } from '../../scripts/lib/intent-reference.js';
 import { ACTIONS } from '../../src/intent/actions.ts';
 import { configSchema } from '../../src/model/config.ts';
 import { environmentSchema } from '../../src/model/settings.ts';
+import { projectPath } from '../../src/paths.ts';
 import { RULES } from '../../src/risk/judge.ts';
 
 const page = (name) => readFileSync(projectPath('docs', `${name}.md`), 'utf8');

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
 import { describeAmount, describeBytes, LIMITS } from '../../src/model/limits.ts';
 import { copyAllowance } from '../../src/model/yaml/budget.ts';
+import { projectPath } from '../../src/paths.ts';
 
 const page = readFileSync(projectPath('docs/limits.md'), 'utf8');
 const row = (start) => page.split('\n').find((line) => line.startsWith(`| ${start}`));

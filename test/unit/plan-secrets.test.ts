@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
 import { HARMLESS } from '../../src/footprint/terraform/attributes.ts';
+import { projectPath } from '../../src/paths.ts';
 import { changed, created, deleted, everythingOf, planOf, updated } from '../support/plan-json.ts';
 
 const CANARY = 'canary-7c1d';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { proxyFor } from '../../src/process/proxy.ts';
+import { proxyFor } from '../../src/network/proxy.ts';
 
 const PROXY = 'http://proxy.corp.test:3128/';
 

@@ -2,9 +2,9 @@ import { generateKeyPairSync } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { projectPath } from '../../lab/paths.ts';
-import { readSettings } from '../../src/cli/settings.ts';
+import { readSettings } from '../../src/cli/serve/settings.ts';
 import { environmentSchema, OTHER_VARIABLES } from '../../src/model/settings.ts';
+import { projectPath } from '../../src/paths.ts';
 import { tempDir } from '../support/repo.ts';
 
 const pem = ({ privateKey }) => privateKey.export({ type: 'pkcs8', format: 'pem' }) as string;

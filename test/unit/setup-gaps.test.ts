@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { withRegisteredApp } from '../../src/cli/registration.ts';
-import { readSettings } from '../../src/cli/settings.ts';
+import { withRegisteredApp } from '../../src/cli/serve/registration.ts';
+import { readSettings } from '../../src/cli/serve/settings.ts';
 import { grantGaps } from '../../src/flows/doctor/app.ts';
 import { completedRuleset, rulesetFiles } from '../../src/flows/setup/rulesets.ts';
 import { appManifest } from '../../src/github/app-manifest.ts';

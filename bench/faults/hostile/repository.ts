@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { projectPath } from '../../../lab/paths.ts';
 import { runCommand } from '../../../lab/process/command.ts';
 import { CONFIG_PATH, WORKFLOW_PATH } from '../../../src/model/config.ts';
+import { projectPath } from '../../../src/paths.ts';
 import { configMap, type HostileInput } from './inputs.ts';
 
 export const AGENT_TOKEN = 'lab-token-of-the-hostile-run';

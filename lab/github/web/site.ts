@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { html } from 'hono/html';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { projectPath } from '../../paths.ts';
+import { projectPath } from '../../../src/paths.ts';
 import { findCheckRun } from '../checks.ts';
 import { GitHubError } from '../errors.ts';
 import { gitRoutes } from '../git/smart-http.ts';

@@ -14,7 +14,7 @@ import { matchesAny } from '../../model/globs.ts';
 import type { JobSubject } from '../../model/job.ts';
 import type { RecentChange } from '../../model/recent.ts';
 import type { Settings } from '../../model/settings.ts';
-import type { Metrics } from '../../process/metrics.ts';
+import type { Metrics } from '../../telemetry/metrics.ts';
 import type { Origin } from '../../render/catalog.ts';
 import type { Store } from '../../store/store.ts';
 import type { Counts } from './counts.ts';

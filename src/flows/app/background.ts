@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../model/errors.ts';
-import { withLogFields } from '../../process/log.ts';
+import { withLogFields } from '../../telemetry/log.ts';
 import type { App } from './app.ts';
 import { reconcile } from './reconcile.ts';
 import { sweep } from './sweep/sweep.ts';

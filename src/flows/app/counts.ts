@@ -1,7 +1,7 @@
 import { AUDIT_TYPES, type AuditEntry } from '../../model/audit.ts';
 import { type JobSubject, jobSubjectSchema } from '../../model/job.ts';
 import { isObject, stringAt } from '../../model/json.ts';
-import type { Metrics } from '../../process/metrics.ts';
+import type { Metrics } from '../../telemetry/metrics.ts';
 
 const DECISIONS = ['allow', 'needs-approval', 'refuse'];
 const JOB_ENDS = ['reported', 'failed', 'silent', 'not-started'] as const;

@@ -4,7 +4,7 @@ import { RemoteRefusal } from '../../../git/remote-refs.ts';
 import { Snapshot } from '../../../git/snapshot.ts';
 import type { AgentConfig } from '../../../model/config.ts';
 import { attempt, ProvisoError } from '../../../model/errors.ts';
-import { retried } from '../../../process/retry.ts';
+import { retried } from '../../../network/retry.ts';
 import { type Base, configText, openBase } from '../../base.ts';
 import { agentByOidc } from './oidc.ts';
 import { type App, type Clone, freshClone, repoOf } from '../app.ts';

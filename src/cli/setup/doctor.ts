@@ -1,16 +1,16 @@
 import { resolve } from 'node:path';
-import { examine, type Subject } from '../flows/doctor/examine.ts';
-import { type Finding, statusOf, untested } from '../flows/doctor/finding.ts';
-import { commitFrom } from '../git/mirror.ts';
-import { Repository } from '../git/repository.ts';
-import { statusOf as httpStatusOf } from '../github/faults.ts';
-import { inspect, plainClient } from '../github/inspection.ts';
-import { messageOf } from '../model/errors.ts';
-import { redact } from '../model/redact.ts';
-import { localOrigin } from './local.ts';
-import { printLines } from './print.ts';
-import { gitHubPartOf, settingsSoFar } from './registration.ts';
-import { locate, type RepositoryOptions } from './repository-name.ts';
+import { examine, type Subject } from '../../flows/doctor/examine.ts';
+import { type Finding, statusOf, untested } from '../../flows/doctor/finding.ts';
+import { commitFrom } from '../../git/mirror.ts';
+import { Repository } from '../../git/repository.ts';
+import { statusOf as httpStatusOf } from '../../github/faults.ts';
+import { inspect, plainClient } from '../../github/inspection.ts';
+import { messageOf } from '../../model/errors.ts';
+import { redact } from '../../model/redact.ts';
+import { localOrigin } from '../local.ts';
+import { printLines } from '../print.ts';
+import { gitHubPartOf, settingsSoFar } from '../serve/registration.ts';
+import { locate, type RepositoryOptions } from '../repository-name.ts';
 
 export interface DoctorOptions extends RepositoryOptions {
   format: 'text' | 'json';

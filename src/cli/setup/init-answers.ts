@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
-import { HOSTED_RUNNER, LOCAL_ACTION, LOGINS, type WorkflowChoices } from '../flows/setup/workflow.ts';
-import { agentSchema } from '../model/agent.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { listed } from '../model/words.ts';
+import { HOSTED_RUNNER, LOCAL_ACTION, LOGINS, type WorkflowChoices } from '../../flows/setup/workflow.ts';
+import { agentSchema } from '../../model/agent.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import { listed } from '../../model/words.ts';
 
 export interface AnswerFlags {
   action?: string;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { startServer } from '../handlers/server.ts';
-import { createLog } from '../process/log.ts';
-import { within } from '../process/within.ts';
+import { startServer } from '../../handlers/server.ts';
+import { createLog } from '../../telemetry/log.ts';
+import { within } from '../../network/within.ts';
 import { checkSurroundings } from './preflight.ts';
 import { withRegisteredApp } from './registration.ts';
 import { readSettings } from './settings.ts';

@@ -10,8 +10,8 @@ import {
 } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { dataDirIn, type Settings } from '../model/settings.ts';
+import { messageOf, ProvisoError } from '../../model/errors.ts';
+import { dataDirIn, type Settings } from '../../model/settings.ts';
 import { readSettings } from './settings.ts';
 
 const CREDENTIALS = ['APP_ID', 'PRIVATE_KEY', 'PRIVATE_KEY_PATH', 'WEBHOOK_SECRET'];
@@ -37,7 +37,7 @@ export async function withRegisteredApp(env: NodeJS.ProcessEnv): Promise<NodeJS.
   if (!mayRegister || CREDENTIALS.some((name) => env[name]) || existsSync(file)) return withKeptApp(env);
   const settings = settingsSoFar(env);
   prepare(settings.dataDir);
-  const { openRegistration } = await import('../handlers/registration.ts');
+  const { openRegistration } = await import('../../handlers/registration.ts');
   const { links, done } = await openRegistration(settings, (credentials) => {
     const lines = Object.entries(credentials).map(([name, value]) => `${name}=${value}\n`);
     writeFileSync(file, lines.join(''), { flag: 'wx', mode: 0o600, flush: true });

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { getCACertificates } from 'node:tls';
-import { cacheFolder } from './cache.ts';
+import { cacheFolder } from '../process/cache.ts';
 
 let bundle: { file: string; text: string } | undefined;
 

@@ -1,20 +1,20 @@
 import { resolve } from 'node:path';
-import { configFile, targetEntries, unprotectedNamespaces } from '../flows/setup/config.ts';
-import { groupsBeyondRoles, RBAC_FOLDER, rbacFiles } from '../flows/setup/rbac.ts';
-import { rulesetFiles } from '../flows/setup/rulesets.ts';
-import { type Inventory, inventoryOf } from '../flows/setup/inventory.ts';
-import type { SetupFile } from '../flows/setup/templates.ts';
-import { HOSTED_RUNNER, workflowFile } from '../flows/setup/workflow.ts';
-import { findWorkspaces, type FoundWorkspace } from '../flows/setup/workspaces.ts';
-import { differs, writeMissing } from '../flows/setup/write.ts';
-import { Repository } from '../git/repository.ts';
-import { CONFIG_PATH, WORKFLOW_PATH } from '../model/config.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { describeController } from '../model/target.ts';
-import { count, listed } from '../model/words.ts';
+import { configFile, targetEntries, unprotectedNamespaces } from '../../flows/setup/config.ts';
+import { groupsBeyondRoles, RBAC_FOLDER, rbacFiles } from '../../flows/setup/rbac.ts';
+import { rulesetFiles } from '../../flows/setup/rulesets.ts';
+import { type Inventory, inventoryOf } from '../../flows/setup/inventory.ts';
+import type { SetupFile } from '../../flows/setup/templates.ts';
+import { HOSTED_RUNNER, workflowFile } from '../../flows/setup/workflow.ts';
+import { findWorkspaces, type FoundWorkspace } from '../../flows/setup/workspaces.ts';
+import { differs, writeMissing } from '../../flows/setup/write.ts';
+import { Repository } from '../../git/repository.ts';
+import { CONFIG_PATH, WORKFLOW_PATH } from '../../model/config.ts';
+import { ProvisoError } from '../../model/errors.ts';
+import { describeController } from '../../model/target.ts';
+import { count, listed } from '../../model/words.ts';
 import { type AnswerFlags, type Answers, gatherAnswers } from './init-answers.ts';
-import { localBase } from './local.ts';
-import { printLines } from './print.ts';
+import { localBase } from '../local.ts';
+import { printLines } from '../print.ts';
 
 export interface InitOptions extends AnswerFlags {
   repo: string;

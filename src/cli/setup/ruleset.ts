@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { completedRuleset, rulesetFiles } from '../flows/setup/rulesets.ts';
-import { statusOf } from '../github/faults.ts';
-import { plainClient } from '../github/inspection.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { decodeText } from '../model/text.ts';
-import { localBase } from './local.ts';
-import { printLines } from './print.ts';
-import { gitHubPartOf, settingsSoFar } from './registration.ts';
-import { locate, type RepositoryOptions } from './repository-name.ts';
+import { completedRuleset, rulesetFiles } from '../../flows/setup/rulesets.ts';
+import { statusOf } from '../../github/faults.ts';
+import { plainClient } from '../../github/inspection.ts';
+import { messageOf, ProvisoError } from '../../model/errors.ts';
+import { decodeText } from '../../model/text.ts';
+import { localBase } from '../local.ts';
+import { printLines } from '../print.ts';
+import { gitHubPartOf, settingsSoFar } from '../serve/registration.ts';
+import { locate, type RepositoryOptions } from '../repository-name.ts';
 
 export interface RulesetOptions extends RepositoryOptions {
   appId?: string;

@@ -1,1 +1,0 @@
-export { projectPath } from '../src/paths.ts';
