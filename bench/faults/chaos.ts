@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { real } from '../../lab/clock/follow.ts';
+import { auditedMerges } from './audit.ts';
 import { progress, type Result, resultOf, type Settings } from './result.ts';
 import { type Ground, type Stage, type StageOptions, startStage, whileUnable } from './stage.ts';
 import { ALL_STORIES, runWorkload } from './workload.ts';
@@ -29,13 +30,20 @@ export async function chaos(
       () => isOver,
     );
     const workload = runWorkload(stage, { proposals, stories: ALL_STORIES, onEnded: report });
-    const [stuck] = await Promise.all([workload.finally(() => (isOver = true)), havoc]);
+    const [stuck, unstruck] = await Promise.all([workload.finally(() => (isOver = true)), havoc]);
     // Whatever is still on its way must not undo the result.
     await sleep(120_000);
-    return await resultOf(stage, stuck, settings);
+    return await resultOf(stage, [...stuck, ...unstruck, ...(await unaudited(stage))], settings);
   } finally {
     await stage.stop();
   }
+}
+
+async function unaudited(stage: Stage): Promise<string[]> {
+  const audited = (await auditedMerges(stage)).map(({ pullRequest }) => pullRequest);
+  const merges = stage.tally.counts.merges ?? 0;
+  const isExact = audited.length === merges && new Set(audited).size === merges;
+  return isExact ? [] : [`there were ${merges} merges, and the audit log has those of ${audited.join(', ')}`];
 }
 
 /** Strikes just after a write to GitHub, chosen at random: a kill while the app waits would test little. */
@@ -44,7 +52,7 @@ async function wreakHavoc(
   kills: number,
   proposals: number,
   isOver: () => boolean,
-): Promise<void> {
+): Promise<string[]> {
   const { replicas, postgres, tally, clock } = stage;
   const dice = stage.dice.for('havoc');
   const killer = (indexes: number[]) => async (): Promise<void> => {
@@ -68,8 +76,9 @@ async function wreakHavoc(
   for (const [index, blow] of blows.entries()) {
     const moment = (index + dice.between(0, 1)) * writesPerBlow;
     while ((tally.counts['API writes'] ?? 0) < moment && !isOver()) await real.sleep(10);
-    if (isOver()) return;
+    if (isOver()) return [`the run ended after ${index} of its ${blows.length} kills and restarts`];
     await clock.hold(real.sleep(dice.between(0, 50)));
     await blow();
   }
+  return [];
 }

@@ -1,5 +1,5 @@
 import type { Case, History } from './history.ts';
-import { deserved, FACTS_TTL_MS, headAt, mismatchAt, runsFor, shownAt } from './warrant.ts';
+import { deserved, EXPIRED, FACTS_TTL_MS, headAt, mismatchAt, runsFor, shownAt } from './warrant.ts';
 
 const WITHDRAWAL_MS = 60_000;
 /** GitHub has no conditional write, so a person can always act between the app's last read and its write. */
@@ -67,7 +67,11 @@ function* passesOf(history: History, one: Case, judgement: Judgement): Generator
     const lately = [at - IN_FLIGHT_MS, ...momentsOf(history, one)].filter(
       (moment) => moment >= at - IN_FLIGHT_MS && moment < at,
     );
-    if (lately.some((moment) => deserved(history, one, head, moment).conclusion === 'success'))
+    // An expiry is no news to the app.
+    if (
+      why !== EXPIRED &&
+      lately.some((moment) => deserved(history, one, head, moment).conclusion === 'success')
+    )
       judgement.crossed++;
     else yield `a success was written at ${timeOf(at)}, but ${why}`;
   }

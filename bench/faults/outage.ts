@@ -1,10 +1,7 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as z from 'zod';
 import { real } from '../../lab/clock/follow.ts';
-import { runCommand } from '../../lab/process/command.ts';
 import { statusOf } from '../../src/github/faults.ts';
-import { projectPath } from '../../src/paths.ts';
+import { auditedMerges } from './audit.ts';
 import { branchOf } from './oracle.ts';
 import { personAt, repositoryOf } from './people.ts';
 import { manifestPath } from './repository.ts';
@@ -15,13 +12,6 @@ import { ALL_STORIES, runWorkload } from './workload.ts';
 
 const HOUR_MS = 3_600_000;
 const AUDIT_WITHIN_MS = 10 * 60_000;
-
-const mergeSchema = z.object({
-  entry: z.object({
-    actor: z.string().nullable(),
-    details: z.object({ commit: z.string(), check: z.string() }),
-  }),
-});
 
 /** GitHub is away for an hour in the midst of work. Then the app is, and an admin merges a repair. */
 export async function outage(ground: Ground, settings: Settings): Promise<Result> {
@@ -83,11 +73,9 @@ async function repairWhileDown(stage: Stage): Promise<Result> {
   const back = Date.now();
   for (let pause = 5000; Date.now() < back + AUDIT_WITHIN_MS; pause *= 2) {
     await sleep(pause);
-    const merges = await clock.hold(auditedMerges(stage, number));
+    const merges = (await auditedMerges(stage)).filter(({ pullRequest }) => pullRequest === number);
     if (merges.length === 0) continue;
-    const said = merges
-      .map(({ entry: { actor, details } }) => `${actor} ${details.commit} ${details.check}`)
-      .join();
+    const said = merges.map(({ actor, details }) => `${actor} ${details.commit} ${details.check}`).join();
     return {
       violations: said === `admin ${sha} bypassed` ? [] : [`the audit log has the repair as "${said}"`],
       figures: {
@@ -96,16 +84,4 @@ async function repairWhileDown(stage: Stage): Promise<Result> {
     };
   }
   return { violations: ['the repair is not in the audit log'], figures: {} };
-}
-
-async function auditedMerges(
-  { dir, postgres }: Stage,
-  number: number,
-): Promise<z.infer<typeof mergeSchema>[]> {
-  const filter = ['--type', 'merge', '--pull-request', `${number}`, '--format', 'jsonl'];
-  const lines = await runCommand(process.execPath, [projectPath('bin/proviso'), 'audit', ...filter], {
-    dir: join(dir, 'checkout'),
-    env: { DATABASE_URL: postgres?.url },
-  });
-  return lines.split('\n').flatMap((line) => (line ? mergeSchema.parse(JSON.parse(line)) : []));
 }

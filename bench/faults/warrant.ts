@@ -2,6 +2,7 @@ import type { Case, CheckWrite, CiRun, Conclusion, History } from './history.ts'
 
 /** The default `policy.factsTtl`. */
 export const FACTS_TTL_MS = 15 * 60_000;
+export const EXPIRED = 'its facts have expired';
 
 export function headAt({ heads }: Case, at: number): string | undefined {
   return heads.findLast((head) => head.at <= at)?.sha;
@@ -43,7 +44,7 @@ export function deserved(
   if (nature === 'needs-approval' && !isApproved)
     return { conclusion: 'action_required', why: 'it has no approval' };
   if (nature !== 'harmless' && at >= report.measuredAt + FACTS_TTL_MS)
-    return { conclusion: 'action_required', why: 'its facts have expired' };
+    return { conclusion: 'action_required', why: EXPIRED };
   return { conclusion: 'success', why: 'it is allowed' };
 }
 

@@ -74,7 +74,7 @@ test.each<[string, (history) => unknown]>([
   ['but policy refuses it', (h) => (h.cases[0].heads[0].nature = 'refused')],
   ['but it has no approval', (h) => (h.cases[0].approvals[0].head = 'b'.repeat(40))],
   ['but the base has moved', (h) => h.cases[0].baseMoves.push({ at: s(8), place: 1 })],
-  ['but its facts have expired', (h) => (h.runs[0].report.measuredAt = s(-900))],
+  ['but its facts have expired', (h) => (h.runs[0].report.measuredAt = s(-871))],
   ['a success was written at 1970-01-01T00:01:51', (h) => h.checks.splice(2, 0, check(111, 'success'))],
   ['which no accepted proposal has', (h) => h.checks.push({ ...check(9, 'success'), head: 'b' })],
   ['its pass stood for 61 s', (h) => (h.checks[2].at = s(161))],
