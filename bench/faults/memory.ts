@@ -1,5 +1,6 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
-import { runCommand } from '../../lab/process/command.ts';
 import { preloadOption } from '../../lab/process/preload.ts';
 import { waitFor } from '../../lab/wait.ts';
 import { progress, type Result, resultOf, type Settings } from './result.ts';
@@ -8,7 +9,7 @@ import { STORIES } from './stories.ts';
 import { runWorkload, type Workload } from './workload.ts';
 
 const SAMPLES = 20;
-const PACK_EVERY = 100;
+const KEPT_REFS = 100;
 /** How much more the last quarter may hold than the second. The first is for caches and compiled code. */
 const MOST_GROWTH = 0.1;
 
@@ -21,7 +22,7 @@ const MIX: Workload['stories'] = [
   ...Array.from({ length: 19 }, (): Workload['stories'][number] => ['closed', STORIES.closed]),
 ];
 
-/** One process on PostgreSQL takes each proposal to its verdict and its end, with no faults. */
+/** One process on PostgreSQL takes each proposal to its verdict and its end, with no faults and in real time. */
 export async function memory(ground: Ground, settings: Settings): Promise<Result> {
   const { proposals } = settings;
   const probe = preloadOption('bench/faults/heap-probe.ts', ground.dir);
@@ -39,13 +40,13 @@ export async function memory(ground: Ground, settings: Settings): Promise<Result
       settings.say(`${line}: ${JSON.stringify(samples.at(-1))}`),
     );
     async function onEnded(ended: number): Promise<void> {
-      if (ended % Math.ceil(proposals / SAMPLES) === 0) samples.push(await ground.clock.hold(sample(stage)));
-      // As GitHub does, or each push would read every pull request's ref from a file of its own.
-      if (ended % PACK_EVERY === 0)
-        await runCommand('git', ['pack-refs', '--include=refs/pull/*'], { dir: stage.github.gitDir });
+      if (ended % Math.ceil(proposals / SAMPLES) === 0) samples.push(await sample(stage));
+      // The stand-in's Git would walk every pull request's ref at each push. The app reads none of them.
+      const old = join(stage.github.gitDir, 'refs', 'pull', `${ended - KEPT_REFS}`);
+      rmSync(old, { recursive: true, force: true });
       report(ended);
     }
-    const stuck = await runWorkload(stage, { proposals, stories: MIX, onEnded });
+    const stuck = await ground.clock.hold(runWorkload(stage, { proposals, stories: MIX, onEnded }));
     const { violations, figures } = await resultOf(stage, [...stuck, ...growthIn(samples)], settings);
     return {
       violations,

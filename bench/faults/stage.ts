@@ -20,7 +20,7 @@ import { Witness } from './witness.ts';
 
 export const SERVICES = Array.from({ length: 12 }, (_, index) => `service-${index + 1}`);
 
-const HURRIED_MS = 100;
+const HURRIED_MS = 250;
 const DEFAULT_WRITE_LIMITS = Object.fromEntries(
   Object.keys(NO_WRITE_LIMITS).map((name) => [name, undefined]),
 );

@@ -14,6 +14,9 @@ export const MANIFEST = /\.(?:ya?ml|json)$/;
 const parsed = new LRUCache<string, SourceFile>({
   maxSize: 4_000_000,
   sizeCalculation: (file) => file.text.length + 1,
+  // Each proposal brings a version that is soon of no use.
+  ttl: 5 * 60_000,
+  ttlAutopurge: true,
 });
 
 /** Parsed once for each content. The values are shared, so nobody may change them. */

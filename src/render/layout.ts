@@ -43,6 +43,7 @@ const renderings = new LRUCache<string, Rendering, () => Promise<Rendering>>({
   sizeCalculation: (rendering) => rendering.size,
   // A chart's floating version may move.
   ttl: 5 * 60_000,
+  ttlAutopurge: true,
   ignoreFetchAbort: true,
   fetchMethod: (_key, _stale, { context: render }) => render(),
 });
