@@ -1,7 +1,7 @@
 import { type Dependent, destroyed, type Facts, type ObjectFact, type WorkloadFact } from '../model/facts.ts';
 import { describeObject, pathName } from '../model/object.ts';
 import { describeController } from '../model/target.ts';
-import { count, listed, plural, quoted } from '../model/words.ts';
+import { capitalised, count, listed, plural, quoted } from '../model/words.ts';
 import { changeInWords, imageChange } from './field-words.ts';
 
 export const UNCOUNTED = 'uncounted contents such as Secrets and custom resources';
@@ -89,10 +89,6 @@ function gistOf({ objects, workloads }: Facts): string[] {
     ...(isShared ? [`Image ${[...images].join()}.`] : []),
     ...(acts.length > 0 ? [`${capitalised(acts.join(', and '))}.`] : []),
   ];
-}
-
-function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 function destruction(facts: Facts): string[] {

@@ -2,7 +2,7 @@ import { commandList } from '../model/command.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Claims, Report } from '../model/report.ts';
 import type { ActionErrand } from '../model/ticket.ts';
-import { clipped } from '../model/words.ts';
+import { atMost, clipped } from '../model/words.ts';
 import { type Card, cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
 import { cell, fenced, prose } from './inert.ts';
@@ -56,8 +56,6 @@ function layOut(
   room: Room,
 ): string {
   const say = (text: string): string => prose(clipped(text, room.characters));
-  const some = (lines: string[], most: number): string[] =>
-    lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
   // The few sentences of the lead save little room, and their ends say what cannot be undone.
   const lead = card.lead.map((sentence) =>
     prose(clipped(sentence, LONGEST_LEAD_SENTENCE)).replace(
@@ -67,7 +65,7 @@ function layOut(
   );
   const rows = card.rows.map(({ label, lines }) => {
     const shown =
-      label === DESTROYS ? shortened(lines, room.destroyed).map(prose) : some(lines, room.lines).map(say);
+      label === DESTROYS ? shortened(lines, room.destroyed).map(prose) : atMost(lines, room.lines).map(say);
     return `| ${label} | ${shown.map(cell).join('<br>')} |`;
   });
   const reasons = [...Map.groupBy(card.reasons, ({ rule }) => rule)].flatMap(([rule, all]) => [
@@ -79,7 +77,7 @@ function layOut(
       ),
     ...(all.length > room.lines ? [`- and ${all.length - room.lines} more of \`${rule}\``] : []),
   ]);
-  const diff = some(card.diff, room.diffLines).join('\n');
+  const diff = atMost(card.diff, room.diffLines).join('\n');
   return [
     ...(preface ? [preface] : []),
     `**${card.decision}** · ${card.heading.map(say).join(' · ')}<br>${lead.join(' ')}`,
@@ -87,7 +85,7 @@ function layOut(
     reasons.length > 0 ? `**Policy**\n\n${reasons.join('\n')}` : `**Policy:** ${say(card.policy)}`,
     ...(card.review.length > 0
       ? [
-          `**Review**\n\n${some(card.review, 12)
+          `**Review**\n\n${atMost(card.review, 12)
             .map((line) => `- ${say(line)}`)
             .join('\n')}`,
         ]

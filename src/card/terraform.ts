@@ -1,5 +1,5 @@
 import type { AttributeFact, Callout, ResourceFact, WorkspaceFact } from '../model/terraform.ts';
-import { clipped, count, listed, quoted } from '../model/words.ts';
+import { capitalised, clipped, count, listed, quoted } from '../model/words.ts';
 import { DESTROYS, type Row } from './fact-rows.ts';
 
 /** A resource, with the words that tell its workspace from the others on the card. */
@@ -42,7 +42,7 @@ export function terraformLead(workspaces: readonly WorkspaceFact[]): string[] {
   if (workspaces.length === 0) return [];
   const clauses = [...sizesOf(workspaces), ...alarmsOf(workspaces)].join('; ');
   return [...destruction(resourcesOf(workspaces).filter(isDestroyed)), clauses].map(
-    (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`,
+    (text) => `${capitalised(text)}.`,
   );
 }
 

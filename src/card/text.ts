@@ -1,4 +1,5 @@
 import type { Claims, Report } from '../model/report.ts';
+import { atMost } from '../model/words.ts';
 import { cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
 import { oneLine, visible } from './inert.ts';
@@ -13,8 +14,7 @@ export function cardAsText(
   const say = (text: string): string => oneLine(text).replaceAll('`', '');
   const width = Math.max(0, ...card.rows.map(({ label }) => label.length));
   const rows = card.rows.flatMap(({ label, lines }) => {
-    const isCut = label !== DESTROYS && lines.length > MOST_LINES;
-    const shown = isCut ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more`] : lines;
+    const shown = label === DESTROYS ? lines : atMost(lines, MOST_LINES);
     return shown.map((line, index) => `  ${(index === 0 ? label : '').padEnd(width)}  ${say(line)}`);
   });
   const reasons = card.reasons.flatMap(({ rule, effect, message, remedy }) => [

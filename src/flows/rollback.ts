@@ -9,6 +9,7 @@ import { nodesOf, withValue } from '../model/json-edit.ts';
 import type { JsonObject } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { isReferable } from '../model/references.ts';
 import { releaseObject } from '../model/release.ts';
 import { Refusal } from '../model/verdict.ts';
 import { listed } from '../model/words.ts';
@@ -144,10 +145,7 @@ function chooseRevision(
 function generatedInputs(template: JsonObject, then: Rendering, now: Rendering): Restoration[] {
   const gone = then
     .changesTo(now)
-    .filter(
-      ({ after, object }) =>
-        !after && /^(?:ConfigMap|Secret|PersistentVolumeClaim|ServiceAccount)$/.test(object.kind),
-    )
+    .filter(({ after, object }) => !after && isReferable(object))
     .filter(({ object }) => uses(template, object));
   return gone.map(({ object: old }) => {
     const object = old.kind === 'ConfigMap' ? now.find(old) : undefined;

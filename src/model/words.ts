@@ -11,6 +11,15 @@ export function listed(items: readonly string[], most = 5, conjunction = 'and'):
   return `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
 }
 
+/** Past `most` lines, a last one counts the rest. */
+export function atMost(lines: string[], most: number): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** Messages mark names and values with backticks, which the card shows as code. */
 export function quoted(text: string): string {
   return `\`${text}\``;

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, numberAt, stringAt } from '../model/json.ts';
 import { isSecretName, redact, REDACTED } from '../model/redact.ts';
-import { clipped, distinct, quoted } from '../model/words.ts';
+import { atMost, clipped, distinct, quoted } from '../model/words.ts';
 import type { RunResult } from '../process/run.ts';
 
 const MOST_ERRORS = 5;
@@ -38,10 +38,7 @@ export function errorsOf(result: RunResult, secrets: readonly string[]): { text:
       ? distinct(said)
       : [plain === undefined ? `it ended with status ${result.status}` : headline(plain, secrets)];
   return {
-    text: [
-      ...all.slice(0, MOST_ERRORS),
-      ...(all.length > MOST_ERRORS ? [`and ${all.length - MOST_ERRORS} more`] : []),
-    ].join('; '),
+    text: atMost(all, MOST_ERRORS).join('; '),
     isInCode:
       errors.length > 0 &&
       errors.every(

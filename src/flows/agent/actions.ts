@@ -12,8 +12,8 @@ import { judge, onlyLimitsRefuse } from '../../risk/judge.ts';
 import { measureAction } from '../action/measure.ts';
 import { audit, recentIn } from '../app/app.ts';
 import { proposalOf } from '../app/proposals/own.ts';
-import { reconciled } from '../app/reconciled.ts';
 import { askedIn, digestOf } from '../app/proposals/commit.ts';
+import { onceOpened } from '../app/reconciled.ts';
 import { touchesOfTicket } from '../app/tickets/seal.ts';
 import { withApproval } from '../app/tickets/verdict.ts';
 import { spendAllowance } from '../app/callers/allowance.ts';
@@ -37,7 +37,7 @@ export async function requestTicket(
     known: string,
     isRepeat: boolean,
   ): Promise<{ proposal: Proposal; isRepeat: boolean }> => {
-    const pull = await reconciled(app, known, ({ attempts, number }) => attempts > 0 && number !== null);
+    const pull = await onceOpened(app, known);
     return { proposal: proposalOf(pull), isRepeat };
   };
   const earlier = await pullRequests.get(id);

@@ -4,8 +4,8 @@ import { withoutEnvValues } from '../../model/env-values.ts';
 import { branchOf, type Proposal } from '../../model/proposal.ts';
 import type { Report } from '../../model/report.ts';
 import { proposalOf } from '../app/proposals/own.ts';
-import { reconciled } from '../app/reconciled.ts';
 import { preview, submit } from '../app/proposals/submit.ts';
+import { onceOpened } from '../app/reconciled.ts';
 import { type Draft, draft } from '../draft.ts';
 import type { Session } from './session.ts';
 
@@ -44,10 +44,6 @@ export async function proposeIn(
   }
   const submission = await submit(hosted.app, hosted.caller, intent, key);
   if ('refused' in submission) return submission;
-  const pull = await reconciled(
-    hosted.app,
-    submission.id,
-    ({ attempts, number }) => attempts > 0 && number !== null,
-  );
+  const pull = await onceOpened(hosted.app, submission.id);
   return { proposal: proposalOf(pull), isRepeat: submission.isRepeat };
 }

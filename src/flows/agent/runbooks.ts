@@ -10,9 +10,9 @@ import { describeTime, distinct, quoted } from '../../model/words.ts';
 import type { FiringKey } from '../../store/firings.ts';
 import { notesOfFirings } from '../app/firings.ts';
 import { proposalOf } from '../app/proposals/own.ts';
-import { reconciled } from '../app/reconciled.ts';
 import { digestOf } from '../app/proposals/commit.ts';
 import { type Submission, submit } from '../app/proposals/submit.ts';
+import { onceOpened } from '../app/reconciled.ts';
 import { previewIn, proposeIn } from './changes.ts';
 import { findingsOf } from './preconditions.ts';
 import { assertMayReach, hostOf, type Session } from './session.ts';
@@ -126,7 +126,7 @@ export async function submitAlert(session: Session, match: Match, key?: string):
 /** The proposal, once it has its pull request or the wait for that is over. */
 export async function proposalFor(session: Session, id: string): Promise<Proposal> {
   const { app } = hostOf(session);
-  const pull = await reconciled(app, id, ({ attempts, number }) => attempts > 0 && number !== null);
+  const pull = await onceOpened(app, id);
   const report = pull.report && withNotes(pull.report, notesOfFirings(await app.store.firings.of(id)));
   return proposalOf({ ...pull, report });
 }

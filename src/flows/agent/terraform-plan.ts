@@ -6,6 +6,7 @@ import { noPlan, type Workspace, type WorkspaceFact } from '../../model/terrafor
 import type { Trial } from '../../model/ticket.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../model/words.ts';
+import { spendHourly } from '../app/callers/allowance.ts';
 import { planTrial, trialCommit } from '../terraform/trial.ts';
 import { assertMayReach, hostOf, mayReach, type Session } from './session.ts';
 
@@ -75,16 +76,10 @@ function workspaceIn(session: Session, name: string): Workspace {
 async function start(session: Session, { name, timeout }: Workspace, trial: Trial): Promise<string> {
   const { app, caller } = hostOf(session);
   const { agent, clone } = caller;
-  const { pullRequests, jobs, queue, rates } = app.store;
+  const { pullRequests, jobs, queue } = app.store;
   // The job refuses the same values, but they would have been stored by then.
   await trialCommit(session.base, name, trial);
-  const wait = await rates.take(clone.repo.id, `${agent.name} plans`, new Date(), agent.plansPerHour);
-  if (wait !== undefined)
-    throw new ProvisoError(
-      'rate-limited',
-      `agent \`${agent.name}\` has made its ${agent.plansPerHour} plans for this hour`,
-      wait,
-    );
+  await spendHourly(app, clone.repo.id, agent, 'plans', agent.plansPerHour);
   const id = randomBytes(12).toString('hex');
   const { sha } = session.base.commit;
   await pullRequests.add({

@@ -30,3 +30,8 @@ export async function reconciled(
     if (pull.attempts > before.turn || isDone(pull) || Date.now() > deadline) return pull;
   }
 }
+
+/** The record once GitHub shows its pull request or issue, or the wait for that is over. */
+export function onceOpened(app: App, id: string): Promise<PullRequest> {
+  return reconciled(app, id, ({ attempts, number }) => attempts > 0 && number !== null);
+}

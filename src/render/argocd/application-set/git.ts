@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Entry, Snapshot } from '../../../git/snapshot.ts';
+import { folderOf } from '../../../model/file-paths.ts';
 import { type Json, type JsonObject, listAt, stringAt, valueAt } from '../../../model/json.ts';
 import { distinct, quoted } from '../../../model/words.ts';
 import { cannotFollow, checkCount, flattened, type ParameterSet, parseParameters } from './parameters.ts';
@@ -71,8 +72,7 @@ async function foldersMatching(
 /** As `git ls-files`, Argo CD's default: `*` crosses slashes, and a folder stands for all below it. */
 async function filesMatching(snapshot: Snapshot, glob: string): Promise<string[]> {
   const [fixed = ''] = glob.split(WILD, 1);
-  const folder = fixed.slice(0, Math.max(fixed.lastIndexOf('/'), 0));
-  const candidates = (await snapshot.list(folder))
+  const candidates = (await snapshot.list(folderOf(fixed)))
     .filter(({ path }) => path.startsWith(fixed))
     .map(async (entry) => (entry.type === 'folder' ? snapshot.walk(entry.path) : [entry]));
   const pattern = glob.replaceAll('[!', '[^');
