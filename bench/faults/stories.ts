@@ -94,5 +94,3 @@ export const STORIES = {
     await proposal.close();
   },
 } satisfies Record<string, Story>;
-
-export type StoryName = keyof typeof STORIES;

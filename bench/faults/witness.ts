@@ -12,7 +12,7 @@ const checkSchema = z.object({
   output: z.object({ summary: z.string() }),
 });
 const commentSchema = z.object({ issue_url: z.string(), body: z.string() });
-export const pullSchema = z.object({
+const pullSchema = z.object({
   number: z.number(),
   head: z.object({ ref: z.string(), sha: z.string() }),
 });

@@ -1,24 +1,28 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startCluster } from '../../lab/cluster.ts';
-import { startGitHub } from '../../lab/github/server.ts';
 import { writeKubeconfig } from '../../lab/kubernetes/kubeconfig.ts';
-import { runCommand } from '../../lab/process/command.ts';
-import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { startOnFreePort } from '../../lab/process/service.ts';
 import { createRunner } from '../../lab/runner.ts';
-import { together, waitFor } from '../../lab/wait.ts';
-import { Identity } from '../../src/cluster/identity.ts';
-import { endpointFor } from '../../src/cluster/kubeconfig.ts';
+import { waitFor } from '../../lab/wait.ts';
 import { environmentGaps } from '../../src/flows/doctor/environments.ts';
-import { identityGaps } from '../../src/flows/doctor/identity.ts';
 import { plainClient } from '../../src/github/inspection.ts';
 import { projectPath } from '../../src/paths.ts';
 import { proviso } from '../support/cli.ts';
 import { asPerson, eventually } from '../support/github.ts';
-import { makeRepo, workTree } from '../support/repo.ts';
-import { deploymentYaml, SHOP } from '../support/shop.ts';
+import { makeRepo } from '../support/repo.ts';
+import { deploymentYaml } from '../support/shop.ts';
+import {
+  ciKubeconfig,
+  doctor,
+  env,
+  gapsOf,
+  kubectl,
+  lab,
+  problemsOf,
+  shell,
+  startNewUser,
+} from './new-user.ts';
 
 const page = readFileSync(projectPath('docs/getting-started.md'), 'utf8');
 const [INIT, IDENTITY, SERVE, PUSH, PROPOSE, ENFORCE, ...UNTESTED] = [
@@ -26,60 +30,7 @@ const [INIT, IDENTITY, SERVE, PUSH, PROPOSE, ENFORCE, ...UNTESTED] = [
 ].map(([, text]) => text);
 const GUARD = 'validatingadmissionpolicybinding proviso-dry-run-only';
 
-let lab;
-const env: any = {
-  MY_PROVISO: 'acme/proviso@v1',
-  PATH: projectPath('bin') + delimiter + process.env.PATH,
-};
-
-const shell = (script, cwd = lab.repo.dir) =>
-  runCommand('bash', ['-e', '-c', script], { dir: lab.dir, cwd, env });
-const kubectl = (line, stdin?) => lab.cluster.kubectl(line.split(' '), stdin);
-const ciKubeconfig = () => join(lab.dir, 'proviso-ci.kubeconfig');
-const gapsOf = async (files, namespaces = ['shop']) =>
-  identityGaps(new Identity(await endpointFor({ files }, null)), namespaces);
-const problemsOf = async (files, namespaces?) =>
-  (await gapsOf(files, namespaces)).map(({ problem }) => problem).join(' ');
-
-async function doctor(more = {}) {
-  const settings = {
-    GITHUB_API_URL: lab.github.api,
-    PROVISO_DATA_DIR: join(lab.dir, 'proviso-data'),
-    KUBECONFIG: ciKubeconfig(),
-    ...more,
-  };
-  const { status, json } = await proviso(['doctor', '--format', 'json'], {
-    cwd: lab.repo.dir,
-    env: settings,
-  });
-  return { status, ...Object.fromEntries(json().tests.map((one) => [one.test, one.status])) };
-}
-
-beforeAll(async () => {
-  lab = await assemble(async (own) => {
-    const dir = ownTempFolder(own, 'proviso-start-');
-    const [cluster, github] = await together([
-      startCluster(join(dir, 'cluster')).then(own),
-      startGitHub({ dir: join(dir, 'github'), repository: 'acme/shop', users: { approver: 'admin' } }).then(
-        own,
-      ),
-    ]);
-    mkdirSync(join(dir, 'clone'));
-    const repo = workTree(join(dir, 'clone'));
-    repo.git('init', '--initial-branch=main');
-    repo.commit(SHOP);
-    repo.git('remote', 'add', 'origin', github.cloneUrl);
-    repo.git('config', 'user.name', 'Test');
-    repo.git('config', 'user.email', 'test@example.com');
-    await repo.transfer('push', '--set-upstream', 'origin', 'main');
-    return { dir, cluster, github, repo, own };
-  });
-  Object.assign(env, { KUBECONFIG: lab.cluster.kubeconfigs.admin, GITHUB_API_URL: lab.github.api });
-  // The lab's own, which is for every namespace.
-  await kubectl('delete clusterrolebinding proviso-ci proviso-app');
-  await kubectl('create namespace shop');
-  await kubectl(`apply --filename ${join(lab.repo.dir, 'shop')}`);
-});
+beforeAll(startNewUser);
 afterAll(() => lab?.stop());
 
 describe('the page, step by step', () => {
