@@ -44,17 +44,7 @@ export type Intent = z.output<typeof intentSchema>;
 
 /** Reads an intent as it was saved. A model's answer often comes with the fence of a code block around it. */
 export function parseIntent(text: string, source: string): Intent {
-  try {
-    return parseInput(intentSchema, text, source, 'bad-intent');
-  } catch (error) {
-    // An indented fence may be part of a rationale.
-    const line = text.split('\n').findIndex((one) => /^\uFEFF?(?:```|~~~)/.test(one)) + 1;
-    if (line === 0) throw error;
-    throw new ProvisoError(
-      'bad-intent',
-      `${source}:${line}: this is a Markdown code fence; give only the YAML or JSON inside it`,
-    );
-  }
+  return parseInput(intentSchema, text, source, 'bad-intent');
 }
 
 export function intentTooLarge(): ProvisoError {

@@ -13,6 +13,20 @@ interface Problem {
 
 /** Reads one YAML or JSON document that a person or an agent wrote. Errors give the line. */
 export function parseInput<T>(schema: z.ZodType<T>, text: string, source: string, code: ErrorCode): T {
+  try {
+    return parseDocument(schema, text, source, code);
+  } catch (error) {
+    // An indented fence may be part of a rationale.
+    const line = text.split('\n').findIndex((one) => /^\uFEFF?(?:```|~~~)/.test(one)) + 1;
+    if (line === 0) throw error;
+    throw new ProvisoError(
+      code,
+      `${source}:${line}: this is a Markdown code fence; give only the YAML or JSON inside it`,
+    );
+  }
+}
+
+function parseDocument<T>(schema: z.ZodType<T>, text: string, source: string, code: ErrorCode): T {
   const [document, second] = parseYaml(text, source, { schema: 'core' }).filter(
     ({ value }) => value !== null,
   );
