@@ -97,7 +97,7 @@ async function measureAt(
         })),
       ...strayFileGaps(
         (await strayFiles(base.layout, layout, changed)).filter(
-          (path) => isHeeded(path) && (isOwnFile(path) || !terraform.owned.has(path)),
+          ({ path }) => isHeeded(path) && (isOwnFile(path) || !terraform.owned.has(path)),
         ),
         notFollowed.length === 0,
       ),

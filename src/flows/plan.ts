@@ -166,7 +166,9 @@ class Planner implements Plan {
       changed,
       layout.config.workspaces,
     );
-    const stray = (await strayFiles(this.#base.layout, layout, changed)).filter((path) => !owned.has(path));
+    const stray = (await strayFiles(this.#base.layout, layout, changed)).filter(
+      ({ path }) => !owned.has(path),
+    );
     const outside = strayFileGaps(stray, false).map(({ subject }) => subject);
     if (outside.length > 0)
       throw new Refusal(

@@ -1,3 +1,4 @@
+import type { StrayFile } from '../footprint/stray-files.ts';
 import { carriesOnly } from '../model/carrier.ts';
 import { attempt, ProvisoError } from '../model/errors.ts';
 import { filterAsync } from '../model/filter-async.ts';
@@ -7,7 +8,7 @@ import type { Layout } from '../render/layout.ts';
 import { reach } from '../render/reach.ts';
 
 /** The changed files whose change no rendering accounts for. */
-export async function strayFiles(before: Layout, after: Layout, changed: string[]): Promise<string[]> {
+export async function strayFiles(before: Layout, after: Layout, changed: string[]): Promise<StrayFile[]> {
   const reached = await reach(before, after, changed);
   const sides = reached.flatMap((pair) => [
     ...(pair.before ? [{ layout: before, target: pair.before }] : []),
@@ -28,7 +29,16 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
     );
   };
   const unused = changed.filter((path) => !used.has(path));
-  return filterAsync(unused, async (path) => !declaring.has(path) || !(await isCarrier(path)));
+  const unfollowed = sources.flatMap(({ inputs }, index) =>
+    inputs.problem
+      ? [{ inputs, target: sides[index]?.target.name ?? '', cause: inputs.problem.message }]
+      : [],
+  );
+  const stray = await filterAsync(unused, async (path) => !declaring.has(path) || !(await isCarrier(path)));
+  return stray.map((path) => ({
+    path,
+    within: unfollowed.find(({ inputs }) => inputs.includeAny(new Set([path]))),
+  }));
 }
 
 async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {

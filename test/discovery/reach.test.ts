@@ -158,3 +158,15 @@ test.each([
   const { facts } = await check(repo, { [`web/${name}`]: 'a: 2\n' });
   expect(facts).toMatchObject({ objects: [{ name: 'read' }], unknown: [] });
 });
+
+test('any file in the folder of a target that a plugin makes is unknown, and the cause is named', async () => {
+  const repo = makeRepo({
+    'app.yaml': yaml(application('shop', { path: 'app', plugin: {} })),
+    'app/make.sh': 'a',
+  });
+  const { facts, verdict } = await check(repo, { 'app/make.sh': 'b', 'app/README.md': 'b' });
+  expect(facts.unknown).toEqual([
+    { subject: '`app/make.sh`', reason: expect.stringMatching(/target `shop`.*plugin/) },
+  ]);
+  expect(verdict.decision).toBe('needs-approval');
+});
