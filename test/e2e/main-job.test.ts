@@ -147,8 +147,7 @@ describe('through HTTP', () => {
         ({ actor, method, path }) =>
           actor === 'app' && method !== 'GET' && !path.includes('access_tokens') && !path.includes('.git/'),
       );
-    // One more links the earlier proposal for payment-service to the later one.
-    await eventually(() => expect(writes()).toHaveLength(3 * 6 + 1));
+    await eventually(() => expect(writes()).toHaveLength(3 * 6));
     expect(
       world.github.requests.filter(
         ({ actor, method, path }) => actor === 'app' && method !== 'GET' && /merge|review|graphql/.test(path),
