@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs';
+import { type IncomingMessage, request } from 'node:http';
 import { join } from 'node:path';
+import { text as textOf } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/rest';
 import { startApp } from '../../lab/app.ts';
@@ -127,7 +129,7 @@ function arrivalsOf(planted: Planted[], github: GitHubStandIn, url: string): Arr
     { name: 'alias bomb, as a body', send: () => propose(aliasBomb()), status: 413, cause: /aliases expand/ },
     {
       name: '100 MB manifest, as a body',
-      send: () => propose(hundredMegabytes()),
+      send: () => postUntilRefused(`${url}/v1/proposals`, Buffer.from(hundredMegabytes())),
       status: 413,
       cause: /256 KiB/,
     },
@@ -145,6 +147,20 @@ async function post(url: string, body: string): Promise<Answer> {
     body,
   });
   return { status: response.status, text: await response.text() };
+}
+
+/** The app closes the connection soon after it refuses, so a client that goes on sending may never read the answer. */
+async function postUntilRefused(url: string, body: Buffer): Promise<Answer> {
+  const headers = { authorization: `Bearer ${AGENT_TOKEN}`, 'content-length': body.length };
+  const outgoing = request(url, { method: 'POST', headers, agent: false });
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      outgoing.on('response', resolve).on('error', reject).write(body.subarray(0, 4096));
+    });
+    return { status: response.statusCode ?? 0, text: await textOf(response) };
+  } finally {
+    outgoing.destroy();
+  }
 }
 
 /** Opens a pull request, and gives its check's conclusion and its card. */
