@@ -9,7 +9,7 @@ import { previews, proposals } from './app.ts';
 import { Bench } from './bench.ts';
 import { onClone } from './clones.ts';
 import { growth } from './growth.ts';
-import { asMarkdown } from './rows.ts';
+import { asMarkdown, type Row } from './rows.ts';
 import { terraform } from './terraform.ts';
 
 const PARTS = { peers: againstPeers, growth, terraform, previews, proposals };
@@ -39,7 +39,17 @@ try {
     ...parts.map(([, part]) => part(lab.bench)),
     ...options.clone.map((one) => onClone(lab.bench, one)),
   ])
-    for await (const row of rows) say(asMarkdown(row));
+    await print(rows);
 } finally {
   await lab.stop();
+}
+
+/** One part that fails does not cost the figures of the others. */
+async function print(rows: AsyncIterable<Row>): Promise<void> {
+  try {
+    for await (const row of rows) say(asMarkdown(row));
+  } catch (error) {
+    console.error(error);
+    process.exitCode = 1;
+  }
 }

@@ -9,7 +9,17 @@ export async function kubectlDiff(
   folder: string,
   namespace: string,
 ): Promise<string[]> {
-  const args = ['diff', '--server-side', '--force-conflicts', '--namespace', namespace, '-k', folder];
+  // Under its own name, kubectl would rewrite the last-applied annotation of each object, and report that.
+  const args = [
+    'diff',
+    '--server-side',
+    '--force-conflicts',
+    '--field-manager=bench',
+    '--namespace',
+    namespace,
+    '-k',
+    folder,
+  ];
   const { status, stdout, output } = await bench.run('kubectl', args, dir);
   if (status !== 1) throw new Error(`kubectl diff found no change: ${output}`);
   return Array.from(stdout.matchAll(/^diff .*\.([A-Z]\w+)\.([^.]*)\.(\S+)$/gm), ([, ...parts]) =>
