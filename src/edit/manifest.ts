@@ -1,13 +1,17 @@
 import { posix } from 'node:path';
 import type { FieldChange } from '../model/field-diff.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
+import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
 import type { SourceFile } from '../model/source.ts';
 import { setField } from './field-edit.ts';
 import { type Candidate, mayDescribe, type Offers, Place, writing, writtenName, yamlOf } from './place.ts';
 
 /** The manifests from which an object may have been rendered, the closest name first. */
 export function manifestsOf(files: readonly SourceFile[], object: KubeObject): Place[] {
-  const closeness = ({ value }: Place): number => writtenName(value)?.replace(/\$\{.*\}/, '').length ?? 0;
+  const closeness = ({ value }: Place): number => {
+    const name = writtenName(value)?.replace(/\$\{.*\}/, '') ?? '';
+    // A name whose end only looks like a hash counts without it, or each such manifest would cost a rendering.
+    return (refOf(object).name.includes(name) ? name : withoutHash(name)).length;
+  };
   return files
     .flatMap((file) => Place.allIn(file))
     .filter(({ value }) => mayDescribe(value, object))
