@@ -1,6 +1,7 @@
 // Starts the bundle under a Node that is new enough. Every command passes here, so it loads little.
 const { existsSync } = require('node:fs');
 const { enableCompileCache } = require('node:module');
+// oxlint-disable-next-line typescript/unbound-method -- these use no `this`
 const { delimiter, join } = require('node:path');
 const { cache, groupsFor, isInstalled, pathPreferring, root, shortHash } = require('./lib/cache.cjs');
 

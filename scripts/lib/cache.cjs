@@ -1,6 +1,7 @@
 // Where the pinned programs live. bin/proviso loads this at every start, under any Node from 20 on.
 const { existsSync, readFileSync } = require('node:fs');
 const { homedir } = require('node:os');
+// oxlint-disable-next-line typescript/unbound-method -- these use no `this`
 const { delimiter, isAbsolute, join } = require('node:path');
 
 const root = join(__dirname, '..', '..');

@@ -1,6 +1,7 @@
 // Node's own compile cache holds only top-level code. This one also holds each function that a command ran.
 const fs = require('node:fs');
 const { createRequire } = require('node:module');
+// oxlint-disable-next-line typescript/unbound-method -- these use no `this`
 const { dirname } = require('node:path');
 const { Script } = require('node:vm');
 
