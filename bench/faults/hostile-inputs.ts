@@ -13,6 +13,7 @@ import { LIMITS } from '../../src/model/limits.ts';
 import { aliasBomb, CANARY, configMap, hundredMegabytes, inputsFor, OUT_OF_TIME } from './hostile/inputs.ts';
 import { watchMemory } from './hostile/memory-watch.ts';
 import { AGENT_TOKEN, plant, type Planted } from './hostile/repository.ts';
+import { median } from './median.ts';
 
 const MIB = 2 ** 20;
 const MOST_APP_GROWTH_MIB = 200;
@@ -98,8 +99,7 @@ export async function hostileInputs(
     demand(!app.log().includes(CANARY), 'the log holds the canary');
     await preview();
     demand(memory.peaks().renderersNow === 0, 'a renderer is still running');
-    figures['previews meanwhile'] =
-      `${sorted.length}, median ${sorted[sorted.length >> 1]} s, slowest ${slowest} s`;
+    figures['previews meanwhile'] = `${sorted.length}, median ${median(sorted)} s, slowest ${slowest} s`;
     figures['peak MiB of the app, before and after'] = `${calm}, ${peaks.app}`;
     figures['peak MiB of a child'] = peaks.child;
     figures['most renderers at once'] = peaks.renderers;

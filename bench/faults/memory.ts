@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { preloadOption } from '../../lab/process/preload.ts';
 import { waitFor } from '../../lab/wait.ts';
+import { median } from './median.ts';
 import { progress, type Result, resultOf, type Settings } from './result.ts';
 import { type Ground, type Stage, startStage } from './stage.ts';
 import { STORIES } from './stories.ts';
@@ -74,9 +75,8 @@ async function sample({ replicas }: Stage): Promise<Sample> {
 export function growthIn(samples: Sample[]): string[] {
   const quarter = Math.ceil(samples.length / 4);
   return (['live', 'rss'] as const).flatMap((measure) => {
-    const median = (part: Sample[]): number =>
-      part.map((one) => one[measure]).toSorted((a, b) => a - b)[part.length >> 1] ?? 0;
-    const [early, late] = [median(samples.slice(quarter, 2 * quarter)), median(samples.slice(-quarter))];
+    const values = samples.map((one) => one[measure]);
+    const [early, late] = [median(values.slice(quarter, 2 * quarter)), median(values.slice(-quarter))];
     return late > early * (1 + MOST_GROWTH) ? `memory (${measure}) grew from ${early} MB to ${late} MB` : [];
   });
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { median } from './median.ts';
 import { judge } from './oracle.ts';
 import { census } from './people.ts';
 import type { Stage } from './stage.ts';
@@ -30,7 +31,7 @@ export async function resultOf(stage: Stage, stuck: string[], { keep }: Settings
     const seconds = each.map((one) => Math.ceil(one.seconds)).toSorted((a, b) => a - b);
     return [
       `stale passes: ${why}`,
-      `${each.length}, median ${seconds[each.length >> 1]} s, longest ${seconds.at(-1)} s`,
+      `${each.length}, median ${median(seconds)} s, longest ${seconds.at(-1)} s`,
     ];
   });
   const limits = Object.entries(history.limits).map(([name, { peak, limit }]) => [
