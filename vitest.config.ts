@@ -3,10 +3,13 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 import { SHORT_LIVED } from './lab/short-lived.ts';
 
-const UNIT = ['test/unit/**/*.test.ts'];
-const PROGRAMS = ['test/{cli,discovery,edit,measure,render}/**/*.test.ts'];
+const UNIT = [
+  'test/{card,docs,footprint,intent,kube,model,redact,risk,sync,util,yaml}/**/*.test.ts',
+  'test/**/*.unit.test.ts',
+];
+const PROGRAMS = ['test/{cli,edit,flows,helm,render}/**/*.test.ts'];
 // A new machine has no durations to go by, so the folders with the longest files are named.
-const LONGEST_FIRST = ['faults', 'terraform', 'setup', 'e2e', 'install', 'agent', 'app', 'cluster', 'lab'];
+const LONGEST_FIRST = ['faults', 'terraform', 'e2e', 'install', 'tools', 'app', 'store', 'cluster', 'lab'];
 const BYTES_PER_WORKER = 1.75 * 2 ** 30;
 
 class LongestFirst extends BaseSequencer {
@@ -28,7 +31,15 @@ export default defineConfig({
     projects: [
       { test: { name: 'unit', include: UNIT, isolate: false, testTimeout: 120_000 } },
       // Isolated, so that no file is answered from the caches that another has filled.
-      { test: { name: 'programs', include: PROGRAMS, execArgv: ['--liftoff-only'], testTimeout: 120_000 } },
+      {
+        test: {
+          name: 'programs',
+          include: PROGRAMS,
+          exclude: UNIT,
+          execArgv: ['--liftoff-only'],
+          testTimeout: 120_000,
+        },
+      },
       {
         test: {
           name: 'servers',

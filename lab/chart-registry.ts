@@ -3,8 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { type Context, Hono } from 'hono';
 import { basicAuth } from 'hono/basic-auth';
 import { create, WriteEntry } from 'tar';
-import { type JsonObject, objectAt, stringAt } from '../src/model/json.ts';
-import { parseYaml } from '../src/model/yaml/parse.ts';
+import { type JsonObject, objectAt, stringAt } from '../src/util/json.ts';
+import { parseYaml } from '../src/yaml/parse.ts';
 import { listenOnLoopback, loopbackHostsOnly } from './github/loopback.ts';
 
 const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { visible } from '../src/card/inert.ts';
 import { cardAsText } from '../src/card/text.ts';
-import { ProvisoError } from '../src/model/errors.ts';
-import { count } from '../src/model/words.ts';
+import { ProvisoError } from '../src/util/errors.ts';
+import { count } from '../src/util/words.ts';
 import { projectPath } from '../src/paths.ts';
 import { finalAnswer, propose, type Answer } from './agent.ts';
 import { exitQuietlyOnSignal, wasInterrupted } from './process/lifetime.ts';

@@ -9,7 +9,7 @@ import { type GitHubStandIn, startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { REPOSITORY } from '../../lab/seed/repository.ts';
 import { together, waitFor } from '../../lab/wait.ts';
-import { LIMITS } from '../../src/model/limits.ts';
+import { LIMITS } from '../../src/util/limits.ts';
 import { aliasBomb, CANARY, configMap, hundredMegabytes, inputsFor, OUT_OF_TIME } from './hostile/inputs.ts';
 import { watchMemory } from './hostile/memory-watch.ts';
 import { AGENT_TOKEN, plant, type Planted } from './hostile/repository.ts';

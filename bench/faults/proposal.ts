@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import type { Dice } from '../../lab/faults/dice.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { askApp } from '../../src/cli/app-client.ts';
-import { numberAt, stringAt } from '../../src/model/json.ts';
+import { numberAt, stringAt } from '../../src/util/json.ts';
 import type { Mishap } from './ci.ts';
 import type { Case, Conclusion, Nature } from './history.ts';
 import { branchOf } from './oracle.ts';

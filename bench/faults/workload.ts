@@ -1,4 +1,4 @@
-import { messageOf } from '../../src/model/errors.ts';
+import { messageOf } from '../../src/util/errors.ts';
 import { createCi, type Mishap } from './ci.ts';
 import { Proposal } from './proposal.ts';
 import { SERVICES, type Stage } from './stage.ts';

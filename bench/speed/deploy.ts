@@ -2,10 +2,10 @@ import type { LabCluster } from '../../lab/cluster.ts';
 import { type Deployment, isRolledOut } from '../../lab/kubernetes/deployments.ts';
 import { runCommand } from '../../lab/process/command.ts';
 import { waitFor } from '../../lab/wait.ts';
-import { merged } from '../../src/model/json-edit.ts';
-import { isKubeObject, refOf } from '../../src/model/object.ts';
-import { looksNamespaced, placed } from '../../src/model/namespacing.ts';
-import { parseYaml } from '../../src/model/yaml/parse.ts';
+import { merged } from '../../src/util/json-edit.ts';
+import { isKubeObject, refOf } from '../../src/kube/object.ts';
+import { looksNamespaced, placed } from '../../src/kube/namespacing.ts';
+import { parseYaml } from '../../src/yaml/parse.ts';
 import type { Controller } from './repositories.ts';
 
 interface Deployed {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { messageOf } from '../../src/model/errors.ts';
+import { messageOf } from '../../src/util/errors.ts';
 import { requireWrite } from './accounts.ts';
 import { found, GitHubError } from './errors.ts';
 import { DEFAULT_BRANCH, shortRef } from './git/repository.ts';

@@ -12,9 +12,9 @@ import {
   isCustomResource,
   type KubeObject,
   refOf,
-} from '../../src/model/object.ts';
+} from '../../src/kube/object.ts';
 import { slugOf } from '../../src/model/repository-name.ts';
-import { distinct, plural } from '../../src/model/words.ts';
+import { distinct, plural } from '../../src/util/words.ts';
 import type { LabCluster } from '../cluster.ts';
 import { ALL_DEPLOYMENTS, type Deployment, isRolledOut } from '../kubernetes/deployments.ts';
 import { runCommand } from '../process/command.ts';

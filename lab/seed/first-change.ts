@@ -1,8 +1,8 @@
 import type { RenderedTarget } from '../../src/flows/setup/inventory.ts';
-import { ProvisoError } from '../../src/model/errors.ts';
-import { numberAt, stringAt } from '../../src/model/json.ts';
-import { groupKindOf, type KubeObject, pathName, refOf } from '../../src/model/object.ts';
-import { listed, nearest, quoted } from '../../src/model/words.ts';
+import { ProvisoError } from '../../src/util/errors.ts';
+import { numberAt, stringAt } from '../../src/util/json.ts';
+import { groupKindOf, type KubeObject, pathName, refOf } from '../../src/kube/object.ts';
+import { listed, nearest, quoted } from '../../src/util/words.ts';
 import { projectPath } from '../../src/paths.ts';
 import { type CommandOptions, tryCommand } from '../process/command.ts';
 import type { DemoProposal } from '../proposals.ts';

@@ -2,7 +2,7 @@ import type { Applied, ApplySubject } from '../model/job.ts';
 import type { Report } from '../model/report.ts';
 import type { Review } from '../model/review.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
-import { clipped, count, listed, quoted } from '../model/words.ts';
+import { clipped, count, listed, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 import { cardAsMarkdown } from './markdown.ts';
 

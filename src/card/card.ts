@@ -1,8 +1,8 @@
 import { destroyed } from '../model/facts.ts';
-import { describeObject } from '../model/object.ts';
+import { describeObject } from '../kube/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';
-import { count, describeTime, listed, quoted } from '../model/words.ts';
+import { count, describeTime, listed, quoted } from '../util/words.ts';
 import { effectOf } from './effect.ts';
 import { factRows, type Row } from './fact-rows.ts';
 import { reviewAlerts, reviewLines } from './review.ts';

@@ -1,6 +1,6 @@
 import type { Check } from '../model/check.ts';
 import type { Report } from '../model/report.ts';
-import { clipped, count } from '../model/words.ts';
+import { clipped, count } from '../util/words.ts';
 import { cardOf, isUnassessed } from './card.ts';
 import { oneLine } from './inert.ts';
 

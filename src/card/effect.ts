@@ -1,7 +1,7 @@
 import { type Dependent, destroyed, type Facts, type ObjectFact, type WorkloadFact } from '../model/facts.ts';
-import { describeObject, pathName } from '../model/object.ts';
+import { describeObject, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
-import { capitalised, count, listed, plural, quoted } from '../model/words.ts';
+import { capitalised, count, listed, plural, quoted } from '../util/words.ts';
 import { changeInWords, imageChange } from './field-words.ts';
 
 export const UNCOUNTED = 'uncounted contents such as Secrets and custom resources';

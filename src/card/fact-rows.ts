@@ -7,9 +7,9 @@ import {
   type TargetFact,
   type WorkloadFact,
 } from '../model/facts.ts';
-import { describeObject, type ObjectRef, pathName } from '../model/object.ts';
+import { describeObject, type ObjectRef, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
-import { count, describeTime, dollars, listed, plural, quoted } from '../model/words.ts';
+import { count, describeTime, dollars, listed, plural, quoted } from '../util/words.ts';
 import { countsByKind, keepsOldValue, UNCOUNTED, withContents } from './effect.ts';
 import { changeInWords, imageChange } from './field-words.ts';
 

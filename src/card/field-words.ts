@@ -1,7 +1,7 @@
 import type { ObjectFact } from '../model/facts.ts';
-import { describeField, type Step } from '../model/field-diff.ts';
-import { type Json, objectAt, stringAt } from '../model/json.ts';
-import { clipped, quoted } from '../model/words.ts';
+import { describeField, type Step } from '../kube/field-diff.ts';
+import { type Json, objectAt, stringAt } from '../util/json.ts';
+import { clipped, quoted } from '../util/words.ts';
 
 type Field = ObjectFact['fields'][number];
 

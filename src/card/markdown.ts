@@ -1,8 +1,8 @@
 import { commandList } from '../model/command.ts';
-import { LIMITS } from '../model/limits.ts';
+import { LIMITS } from '../util/limits.ts';
 import type { Claims, Report } from '../model/report.ts';
 import type { ActionErrand } from '../model/ticket.ts';
-import { atMost, clipped } from '../model/words.ts';
+import { atMost, clipped } from '../util/words.ts';
 import { type Card, cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
 import { cell, fenced, prose } from './inert.ts';

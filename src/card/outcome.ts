@@ -1,6 +1,6 @@
-import { pathName } from '../model/object.ts';
+import { pathName } from '../kube/object.ts';
 import type { Outcome } from '../model/outcome.ts';
-import { clipped, describeDuration, quoted } from '../model/words.ts';
+import { clipped, describeDuration, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 
 const MOST_LINES = 20;

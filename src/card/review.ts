@@ -1,6 +1,6 @@
 import { totalPods } from '../model/facts.ts';
 import type { Report } from '../model/report.ts';
-import { count, describeTime, listed, quoted } from '../model/words.ts';
+import { count, describeTime, listed, quoted } from '../util/words.ts';
 
 /** What a reader must see before anything else: that the card is not the one that they read before. */
 export function reviewAlerts({ review, facts }: Report): string[] {

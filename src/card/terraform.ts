@@ -1,5 +1,5 @@
 import type { AttributeFact, Callout, ResourceFact, WorkspaceFact } from '../model/terraform.ts';
-import { capitalised, clipped, count, listed, quoted } from '../model/words.ts';
+import { capitalised, clipped, count, listed, quoted } from '../util/words.ts';
 import { DESTROYS, type Row } from './fact-rows.ts';
 
 /** A resource, with the words that tell its workspace from the others on the card. */

@@ -1,5 +1,5 @@
 import type { Claims, Report } from '../model/report.ts';
-import { atMost } from '../model/words.ts';
+import { atMost } from '../util/words.ts';
 import { cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
 import { oneLine, visible } from './inert.ts';

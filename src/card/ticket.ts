@@ -1,5 +1,5 @@
 import type { ActionErrand, Ticket } from '../model/ticket.ts';
-import { describeTime } from '../model/words.ts';
+import { describeTime } from '../util/words.ts';
 import type { Card } from './card.ts';
 
 const STATES: Record<Ticket['state'], string | undefined> = {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { isObject, type JsonObject, stringAt } from '../model/json.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { isObject, type JsonObject, stringAt } from '../util/json.ts';
 import { postToApp } from './app-client.ts';
 
 const PATIENCE_MILLISECONDS = 120_000;

@@ -1,5 +1,5 @@
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, type JsonObject, numberAt, stringAt } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, type JsonObject, numberAt, stringAt } from '../util/json.ts';
 
 export interface AppReply {
   status: number;

@@ -1,8 +1,8 @@
 import { appliedSummary } from '../card/apply.ts';
 import { oneLine } from '../card/inert.ts';
 import { discardPlan, savedPlan } from '../flows/terraform/saved-plan.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { stringAt } from '../model/json.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { stringAt } from '../util/json.ts';
 import { apply } from '../terraform/terraform.ts';
 import { postAsRun } from './actions-client.ts';
 

@@ -1,6 +1,6 @@
-import { measure } from '../flows/measure.ts';
+import { measure } from '../flows/measure/measure.ts';
 import { withPlans } from '../footprint/workspaces.ts';
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 import { reportOf } from '../model/report.ts';
 import { judge } from '../risk/judge.ts';
 import { actorOf, localAccess, localBase, type LocalOptions, localPlans, printReport } from './local.ts';

@@ -1,14 +1,14 @@
 import { appendFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { baseForJob, runJob } from '../flows/run-job.ts';
+import { baseForJob, runJob } from '../flows/ci/run-job.ts';
 import { commitFrom } from '../git/mirror.ts';
 import { Repository } from '../git/repository.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { claimSchema, type JobResult, type JobSubject } from '../model/job.ts';
-import { type JsonObject, stringAt } from '../model/json.ts';
-import { redact } from '../model/redact.ts';
-import { validate } from '../model/validate.ts';
-import { clipped, count } from '../model/words.ts';
+import { type JsonObject, stringAt } from '../util/json.ts';
+import { redact } from '../redact/redact.ts';
+import { validate } from '../util/validate.ts';
+import { clipped, count } from '../util/words.ts';
 import { postAsRun } from './actions-client.ts';
 import { localAccess } from './local.ts';
 
@@ -44,7 +44,7 @@ async function work(subject: JobSubject, repository: Repository, post: Post): Pr
   if (subject.kind === 'act') {
     const files = env.PROVISO_ACT_KUBECONFIG;
     if (!files) return { outcome: 'acted', stopped: 'the job has no `PROVISO_ACT_KUBECONFIG`' };
-    const { act } = await import('../flows/action/act.ts');
+    const { act } = await import('../flows/ci/act.ts');
     const base = await baseForJob(subject, subject.configuredBy, repository, remote);
     return act(base, subject.action, { access: localAccess({}), writer: { files } }, async (facts) => {
       const answer = await post('ticket', facts);
@@ -52,7 +52,7 @@ async function work(subject: JobSubject, repository: Repository, post: Post): Pr
     });
   }
   if (subject.kind === 'plan' && subject.trial) {
-    const { planTrial } = await import('../flows/terraform/trial.ts');
+    const { planTrial } = await import('../flows/terraform/speculative-plan.ts');
     const base = await baseForJob(subject, subject.base, repository, remote);
     return {
       outcome: 'planned',

@@ -1,6 +1,6 @@
 import { visible } from '../card/inert.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { redact } from '../model/redact.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { redact } from '../redact/redact.ts';
 
 export function printFailure(error: unknown, asJson: boolean): void {
   const code = error instanceof ProvisoError ? error.code : 'failed';

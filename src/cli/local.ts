@@ -5,11 +5,11 @@ import { type Access, clusterAccess, OFFLINE } from '../cluster/access.ts';
 import { type Base, openBase } from '../flows/base.ts';
 import { type Commit, Repository } from '../git/repository.ts';
 import { type AgentConfig, type Config, CONFIG_PATH } from '../model/config.ts';
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 import type { Facts } from '../model/facts.ts';
 import type { Claims, Report } from '../model/report.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
-import { listed, nearest, quoted } from '../model/words.ts';
+import { listed, nearest, quoted } from '../util/words.ts';
 import type { Origin } from '../render/catalog.ts';
 import type { Actor } from '../risk/rule.ts';
 

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { printFailure } from './failure.ts';
 import { program } from './program.ts';
 

@@ -1,11 +1,11 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Session } from '../flows/agent/session.ts';
+import type { Session } from '../app/callers/session.ts';
 import { assertNotPaused, runTool } from '../handlers/gate.ts';
 import { mcpServer } from '../handlers/mcp.ts';
-import { failureReply } from '../handlers/problem.ts';
-import type { Reply, Tool } from '../handlers/tools/tool.ts';
-import { ProvisoError } from '../model/errors.ts';
-import type { JsonObject } from '../model/json.ts';
+import { failureReply } from '../tools/problem.ts';
+import type { Reply, Tool } from '../tools/tool.ts';
+import { ProvisoError } from '../util/errors.ts';
+import type { JsonObject } from '../util/json.ts';
 import { agentHeaders, askApp } from './app-client.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, scopeOf } from './local.ts';
 

@@ -1,9 +1,9 @@
 import { oneLine } from '../card/inert.ts';
 import { claimsOf, type Intent } from '../intent/intent.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { stringAt } from '../model/json.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { stringAt } from '../util/json.ts';
 import { reportSchema } from '../model/report.ts';
-import { validate } from '../model/validate.ts';
+import { validate } from '../util/validate.ts';
 import { agentHeaders, postToApp } from './app-client.ts';
 import { type LocalOptions, printReport } from './local.ts';
 import { repositoryNameOf } from './repository-name.ts';

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { draft } from '../flows/draft.ts';
+import { draft } from '../flows/propose/draft.ts';
 import { claimsOf, type Intent, intentTooLarge, parseIntent } from '../intent/intent.ts';
-import { LIMITS } from '../model/limits.ts';
+import { LIMITS } from '../util/limits.ts';
 import { branchOf } from '../model/proposal.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../util/text.ts';
 import { cannotRead } from './failure.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, printReport, scopeOf } from './local.ts';
 import type { RemoteOptions } from './propose-remote.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { Repository } from '../git/repository.ts';
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 import { repositoryName, slugOf } from '../model/repository-name.ts';
 
 export interface RepositoryOptions {

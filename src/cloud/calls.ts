@@ -3,8 +3,8 @@ import type { AssumeRoleCommandInput } from '@aws-sdk/client-sts';
 import type { FetchHttpHandler } from '@smithy/fetch-http-handler';
 import type * as z from 'zod';
 import { type CloudAction, PARAMETERS } from '../model/cloud.ts';
-import type { JsonObject } from '../model/json.ts';
-import { validate } from '../model/validate.ts';
+import type { JsonObject } from '../util/json.ts';
+import { validate } from '../util/validate.ts';
 
 export interface ClientOptions {
   region: string;

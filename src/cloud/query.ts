@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { CloudAction, CloudSettings } from '../model/cloud.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, type Json, type JsonObject, numberAt } from '../model/json.ts';
-import { redact, redactValue } from '../model/redact.ts';
-import { clipped } from '../model/words.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, type Json, type JsonObject, numberAt } from '../util/json.ts';
+import { redact, redactValue } from '../redact/redact.ts';
+import { clipped } from '../util/words.ts';
 import { assumeRole, CALLS } from './calls.ts';
 
 const MOST_ITEMS = 20;

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../model/json.ts';
+import type { JsonObject } from '../util/json.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { complaintOf, failureOf } from './status.ts';
 import { type ApiRequest, send } from './transport.ts';

@@ -1,8 +1,8 @@
-import { ProvisoError } from '../model/errors.ts';
-import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../model/json.ts';
-import { annotationOf, groupVersionOf, type KubeObject, refOf } from '../model/object.ts';
-import { LAST_APPLIED } from '../model/redact.ts';
-import { syncOption } from '../model/sync-options.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../util/json.ts';
+import { annotationOf, groupVersionOf, type KubeObject, refOf } from '../kube/object.ts';
+import { LAST_APPLIED } from '../redact/redact.ts';
+import { syncOption } from '../kube/sync-options.ts';
 import type { Controller } from '../model/target.ts';
 import { type Cluster, pathOf, type Resource } from './cluster.ts';
 import { patchSchemaOf } from './patch-schema.ts';

@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
-import { isSecret } from '../model/redact.ts';
-import type { Revision } from '../model/workload.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../util/json.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
+import { isSecret } from '../redact/redact.ts';
+import type { Revision } from '../kube/workload.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { revisionsOf } from './revisions.ts';
 import { failureOf } from './status.ts';

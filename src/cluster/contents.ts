@@ -1,8 +1,8 @@
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { listAt, stringAt, valueAt } from '../model/json.ts';
-import { groupKindOf, identityOf, type KubeObject, refOf } from '../model/object.ts';
-import { deletesItsObjects, outlivesItsController } from '../model/sync-options.ts';
-import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES } from '../model/world.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { listAt, stringAt, valueAt } from '../util/json.ts';
+import { groupKindOf, identityOf, type KubeObject, refOf } from '../kube/object.ts';
+import { deletesItsObjects, outlivesItsController } from '../kube/sync-options.ts';
+import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
 import type { Cluster } from './cluster.ts';
 import { typeOf } from './kinds.ts';
 

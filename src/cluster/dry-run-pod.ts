@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { filterAsync } from '../model/filter-async.ts';
-import { listAt, objectAt, stringAt } from '../model/json.ts';
-import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { filterAsync } from '../util/filter-async.ts';
+import { listAt, objectAt, stringAt } from '../util/json.ts';
+import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation } from '../model/observation.ts';
-import { hasStandIn } from '../model/release.ts';
-import { compareText, listed } from '../model/words.ts';
-import { claimTemplatesOf, podTemplateOf, workloadKindOf } from '../model/workload.ts';
+import { hasStandIn } from '../kube/release.ts';
+import { compareText, listed } from '../util/words.ts';
+import { claimTemplatesOf, podTemplateOf, workloadKindOf } from '../kube/workload.ts';
 import { asObject, type Cluster } from './cluster.ts';
 import type { Setting } from './dry-run.ts';
 import { complaintOf, failureOf, isRejection, lacksRights } from './status.ts';

@@ -1,5 +1,5 @@
-import { ProvisoError } from '../model/errors.ts';
-import { type JsonObject, stringAt, valueAt } from '../model/json.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { type JsonObject, stringAt, valueAt } from '../util/json.ts';
 import { Cluster } from './cluster.ts';
 import { stubOf } from './kinds.ts';
 import type { Endpoint } from './kubeconfig.ts';

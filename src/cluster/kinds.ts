@@ -1,4 +1,4 @@
-import type { KubeObject } from '../model/object.ts';
+import type { KubeObject } from '../kube/object.ts';
 
 const API_VERSIONS: Record<string, string> = {
   Application: 'argoproj.io/v1alpha1',

@@ -5,9 +5,9 @@ import { delimiter, join } from 'node:path';
 // The package's index loads every generated API, which takes half a second.
 import { createSecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { redact } from '../model/redact.ts';
-import { clipped, quoted } from '../model/words.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { redact } from '../redact/redact.ts';
+import { clipped, quoted } from '../util/words.ts';
 import { proxyFor } from '../network/proxy.ts';
 
 export interface Endpoint {

@@ -1,6 +1,6 @@
-import { nodesOf } from '../model/json-edit.ts';
+import { nodesOf } from '../util/json-edit.ts';
 import type { Observation } from '../model/observation.ts';
-import { redact } from '../model/redact.ts';
+import { redact } from '../redact/redact.ts';
 
 // Shorter values, such as `true` or a port, would blank out unrelated text.
 const SHORTEST = 6;

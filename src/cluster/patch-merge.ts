@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, valueAt } from '../model/json.ts';
-import type { Json, JsonObject } from '../model/json.ts';
+import { isObject, valueAt } from '../util/json.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 
 /** A three-way patch has two halves, each taken against a different object. */
 export type Half = 'removals' | 'changes';

@@ -1,5 +1,5 @@
-import { listAt, objectAt, stringAt } from '../model/json.ts';
-import type { Json, JsonObject } from '../model/json.ts';
+import { listAt, objectAt, stringAt } from '../util/json.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 
 /** How a field takes a strategic merge patch. A list's fields are those of its items. */
 export interface PatchSchema {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, valueAt } from '../model/json.ts';
-import type { Json, JsonObject } from '../model/json.ts';
+import { isObject, valueAt } from '../util/json.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 import { droppedFields, fieldsOf, unlessEmpty } from './patch-merge.ts';
 import type { Half, PatchField } from './patch-merge.ts';
 import type { PatchSchema } from './patch-schema.ts';

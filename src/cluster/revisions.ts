@@ -1,6 +1,6 @@
-import { listAt, numberAt, objectAt, stringAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
-import { hasOutdatedPods, type Revision, type RunningPod, workloadKindOf } from '../model/workload.ts';
+import { listAt, numberAt, objectAt, stringAt } from '../util/json.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
+import { hasOutdatedPods, type Revision, type RunningPod, workloadKindOf } from '../kube/workload.ts';
 
 const HASH_LABELS = ['pod-template-hash', 'rollouts-pod-template-hash', 'controller-revision-hash'];
 

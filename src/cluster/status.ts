@@ -1,6 +1,6 @@
-import { ProvisoError } from '../model/errors.ts';
-import { listAt, stringAt } from '../model/json.ts';
-import { clipped } from '../model/words.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { listAt, stringAt } from '../util/json.ts';
+import { clipped } from '../util/words.ts';
 import type { ApiReply } from './transport.ts';
 
 /** Whether RBAC stopped this identity, which says nothing about the change. */

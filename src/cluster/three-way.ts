@@ -1,5 +1,5 @@
-import { isObject, listAt, valueAt } from '../model/json.ts';
-import type { Json, JsonObject } from '../model/json.ts';
+import { isObject, listAt, valueAt } from '../util/json.ts';
+import type { Json, JsonObject } from '../util/json.ts';
 import { fieldsOf, mergeDiff } from './patch-merge.ts';
 import type { PatchField } from './patch-merge.ts';
 import type { PatchSchema } from './patch-schema.ts';

@@ -1,8 +1,8 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, type JsonObject } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, type JsonObject } from '../util/json.ts';
 import type { Endpoint } from './kubeconfig.ts';
 
 export interface ApiRequest {

@@ -1,8 +1,8 @@
-import { type FieldChange, isImageField, locate, type Step } from '../model/field-diff.ts';
-import { formatImage, parseImage } from '../model/image.ts';
-import type { JsonEdit } from '../model/json-edit.ts';
-import { isObject, type Json, listAt, valueAt } from '../model/json.ts';
-import type { Candidate, Place } from './place.ts';
+import { type FieldChange, isImageField, locate, type Step } from '../kube/field-diff.ts';
+import { formatImage, parseImage } from '../kube/image.ts';
+import type { JsonEdit } from '../util/json-edit.ts';
+import { isObject, type Json, listAt, valueAt } from '../util/json.ts';
+import type { Candidate, Place } from './editable-value.ts';
 import { withNewDefault } from './variables.ts';
 
 export function holds(source: Json | undefined, path: readonly Step[]): boolean {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { diffFields, type FieldChange, locate, type Step } from '../model/field-diff.ts';
-import { isObject, type Json, listAt, stringAt, valueAt } from '../model/json.ts';
-import { type KubeObject, withoutHash } from '../model/object.ts';
-import { isReleaseObject } from '../model/release.ts';
-import type { Wish } from '../model/wish.ts';
+import { diffFields, type FieldChange, locate, type Step } from '../kube/field-diff.ts';
+import { isObject, type Json, listAt, stringAt, valueAt } from '../util/json.ts';
+import { type KubeObject, withoutHash } from '../kube/object.ts';
+import { isReleaseObject } from '../kube/release.ts';
+import type { Wish } from '../model/desired-object.ts';
 
 const EMPTY_IS_ABSENT = /^(?:labels|annotations|data|resources|requests|limits|metadata|values)$/;
 

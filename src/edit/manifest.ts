@@ -1,9 +1,17 @@
 import { posix } from 'node:path';
-import type { FieldChange } from '../model/field-diff.ts';
-import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
+import type { FieldChange } from '../kube/field-diff.ts';
+import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
 import type { SourceFile } from '../model/source.ts';
 import { setField } from './field-edit.ts';
-import { type Candidate, mayDescribe, type Offers, Place, writing, writtenName, yamlOf } from './place.ts';
+import {
+  type Candidate,
+  mayDescribe,
+  type Offers,
+  Place,
+  writing,
+  writtenName,
+  yamlOf,
+} from './editable-value.ts';
 
 /** The manifests from which an object may have been rendered, the closest name first. */
 export function manifestsOf(files: readonly SourceFile[], object: KubeObject): Place[] {

@@ -1,8 +1,8 @@
-import type { FieldChange } from '../model/field-diff.ts';
-import { nodesOf } from '../model/json-edit.ts';
-import type { Json, JsonPath } from '../model/json.ts';
+import type { FieldChange } from '../kube/field-diff.ts';
+import { nodesOf } from '../util/json-edit.ts';
+import type { Json, JsonPath } from '../util/json.ts';
 import type { Holder } from '../model/source.ts';
-import { type Offers, Place } from './place.ts';
+import { type Offers, Place } from './editable-value.ts';
 
 /** A variable whose value shows in the field, given the value that would make the field right. */
 export function* variableEdits(holders: readonly Holder[], change: FieldChange): Offers {

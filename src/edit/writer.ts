@@ -1,9 +1,9 @@
 import type { SourceFiles } from '../model/source.ts';
-import type { Goal } from '../model/wish.ts';
+import type { Goal } from '../model/desired-object.ts';
 import { helmOffers } from './helm/writer.ts';
 import { kustomizeOffers } from './kustomize/writer.ts';
 import { addedToFolder, fieldInManifests, manifestsOf, withoutDocument } from './manifest.ts';
-import type { Candidate, Offers } from './place.ts';
+import type { Candidate, Offers } from './editable-value.ts';
 import { variableEdits } from './variables.ts';
 
 /** Ways to write a goal back to its source, best first. They are guesses, which the edit loop tests by rendering. */

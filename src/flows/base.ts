@@ -4,9 +4,9 @@ import type { Commit, Repository } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
 import { assertRunbooksAreIntents } from '../intent/runbook.ts';
 import { CONFIG_PATH, parseConfig } from '../model/config.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
 import type { Target } from '../model/target.ts';
-import { quoted } from '../model/words.ts';
+import { quoted } from '../util/words.ts';
 import type { Origin } from '../render/catalog.ts';
 import { Layout } from '../render/layout.ts';
 

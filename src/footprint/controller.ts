@@ -1,11 +1,11 @@
 import type { Gap } from '../model/facts.ts';
-import { describeField, diffFields } from '../model/field-diff.ts';
-import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
-import { describeObject, refOf } from '../model/object.ts';
+import { describeField, diffFields } from '../kube/field-diff.ts';
+import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
+import { describeObject, refOf } from '../kube/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { fluxOption } from '../model/sync-options.ts';
+import { fluxOption } from '../kube/sync-options.ts';
 import { describeController, type Target } from '../model/target.ts';
-import { listed, quoted } from '../model/words.ts';
+import { listed, quoted } from '../util/words.ts';
 
 /** Settings of the controller under which a merge may not do what the diff says. */
 export function controllerGaps({ target, observations }: ObservedTarget): Gap[] {

@@ -1,11 +1,11 @@
 import type { Dependent } from '../model/facts.ts';
-import { numberAt } from '../model/json.ts';
-import { identityOf, type KubeObject, refOf } from '../model/object.ts';
+import { numberAt } from '../util/json.ts';
+import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { isReferable } from '../model/references.ts';
-import { isPruned } from '../model/sync-options.ts';
-import { compareText, distinct } from '../model/words.ts';
-import type { World } from '../model/world.ts';
+import { isReferable } from '../kube/references.ts';
+import { isPruned } from '../kube/sync-options.ts';
+import { compareText, distinct } from '../util/words.ts';
+import type { World } from '../kube/related-objects.ts';
 import type { Moved } from './movements.ts';
 import { changesContent, holdsContent, restartOf, workloadsReading } from './readers.ts';
 import { hostsFor, routesNaming, selectedBy, selecting } from './selection.ts';

@@ -7,13 +7,13 @@ import {
   isImageField,
   isReplicasField,
   locate,
-} from '../model/field-diff.ts';
-import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
-import { type Json, valueAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
+} from '../kube/field-diff.ts';
+import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
+import { type Json, valueAt } from '../util/json.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { isSecret, redact } from '../model/redact.ts';
-import { hasStandIn } from '../model/release.ts';
+import { isSecret, redact } from '../redact/redact.ts';
+import { hasStandIn } from '../kube/release.ts';
 import { isServersDoing, leavesOf } from './template-match.ts';
 
 const MOST_PER_OBJECT = 10;

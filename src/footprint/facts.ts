@@ -11,11 +11,11 @@ import {
   totalPods,
   type WorkloadFact,
 } from '../model/facts.ts';
-import { describeObject, type ObjectRef, refOf } from '../model/object.ts';
+import { describeObject, type ObjectRef, refOf } from '../kube/object.ts';
 import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
-import { compareText, count, distinct, listed, quoted } from '../model/words.ts';
+import { compareText, count, distinct, listed, quoted } from '../util/words.ts';
 import { controllerGaps } from './controller.ts';
 import { costOf } from './cost.ts';
 import { dependentsOf } from './dependents.ts';

@@ -1,10 +1,10 @@
-import { type Json, listAt, numberAt, stringAt, valueAt } from '../model/json.ts';
-import { describeObject, type KubeObject } from '../model/object.ts';
+import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
+import { describeObject, type KubeObject } from '../kube/object.ts';
 import type { PredictedWorkload, Progress } from '../model/outcome.ts';
-import { REDACTED } from '../model/redact.ts';
-import { hasStandIn } from '../model/release.ts';
-import { count, distinct } from '../model/words.ts';
-import { containersOf, podTemplateOf, type Revision, workloadKindOf } from '../model/workload.ts';
+import { REDACTED } from '../redact/redact.ts';
+import { hasStandIn } from '../kube/release.ts';
+import { count, distinct } from '../util/words.ts';
+import { containersOf, podTemplateOf, type Revision, workloadKindOf } from '../kube/workload.ts';
 import { rolloutOf } from './rollout.ts';
 
 export interface Health {

@@ -1,10 +1,10 @@
-import { listAt, numberAt, stringAt, valueAt } from '../model/json.ts';
-import { describeObject, groupKindOf, isCustomResource, type KubeObject, refOf } from '../model/object.ts';
+import { listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
+import { describeObject, groupKindOf, isCustomResource, type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation } from '../model/observation.ts';
-import { parseQuantity } from '../model/quantity.ts';
-import { count } from '../model/words.ts';
-import { containersOf, podTemplateOf } from '../model/workload.ts';
-import { AUTOSCALER_KIND_NAMES, type World } from '../model/world.ts';
+import { parseQuantity } from '../kube/quantity.ts';
+import { count } from '../util/words.ts';
+import { containersOf, podTemplateOf } from '../kube/workload.ts';
+import { AUTOSCALER_KIND_NAMES, type World } from '../kube/related-objects.ts';
 import { rangeOf, scaleTargetOf } from './workload-size.ts';
 
 /** Something that reverting the commit does not bring back. */

@@ -1,7 +1,7 @@
-import { identityOf, type KubeObject, refOf } from '../model/object.ts';
+import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { isPruned } from '../model/sync-options.ts';
-import { AUTOSCALER_KIND_NAMES } from '../model/world.ts';
+import { isPruned } from '../kube/sync-options.ts';
+import { AUTOSCALER_KIND_NAMES } from '../kube/related-objects.ts';
 import { changesContent, workloadsReloadedBy } from './readers.ts';
 import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size.ts';
 import { type Movement, movementOf } from './workload.ts';

@@ -1,6 +1,6 @@
-import { type Json, listAt, numberAt, stringAt, valueAt } from '../model/json.ts';
-import { refOf } from '../model/object.ts';
-import { parseQuantity } from '../model/quantity.ts';
+import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
+import { refOf } from '../kube/object.ts';
+import { parseQuantity } from '../kube/quantity.ts';
 import type { Moved } from './movements.ts';
 
 /** What a quota's entry, such as `requests.storage`, is charged for one claim. */

@@ -1,9 +1,9 @@
 import type { Obstacle } from '../model/facts.ts';
-import { objectAt, stringAt, valueAt } from '../model/json.ts';
-import { groupVersionOf, type KubeObject, refOf } from '../model/object.ts';
+import { objectAt, stringAt, valueAt } from '../util/json.ts';
+import { groupVersionOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
-import { parseQuantity } from '../model/quantity.ts';
-import { plural, quoted } from '../model/words.ts';
+import { parseQuantity } from '../kube/quantity.ts';
+import { plural, quoted } from '../util/words.ts';
 import { claimCharge } from './new-claims.ts';
 import { describeAmount } from './resources.ts';
 

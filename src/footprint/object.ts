@@ -1,8 +1,8 @@
 import type { Aspect, ObjectFact } from '../model/facts.ts';
-import { describeField, diffFields, type FieldChange } from '../model/field-diff.ts';
-import { mapStrings } from '../model/json-edit.ts';
-import { type Json, stringsAt } from '../model/json.ts';
-import { type KubeObject, refOf, stableIdentityOf } from '../model/object.ts';
+import { describeField, diffFields, type FieldChange } from '../kube/field-diff.ts';
+import { mapStrings } from '../util/json-edit.ts';
+import { type Json, stringsAt } from '../util/json.ts';
+import { type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
 import type { Observation, ObservedTarget } from '../model/observation.ts';
 import {
   hidesValue,
@@ -12,10 +12,10 @@ import {
   redact,
   redactSettings,
   redactValue,
-} from '../model/redact.ts';
-import { isPruned } from '../model/sync-options.ts';
-import { clipped, compareText } from '../model/words.ts';
-import { containersOf, podTemplateOf } from '../model/workload.ts';
+} from '../redact/redact.ts';
+import { isPruned } from '../kube/sync-options.ts';
+import { clipped, compareText } from '../util/words.ts';
+import { containersOf, podTemplateOf } from '../kube/workload.ts';
 import { aspectsOf } from './aspects.ts';
 import { isDatabase, type Loss, lossesOf } from './losses.ts';
 import { holdsContent } from './readers.ts';

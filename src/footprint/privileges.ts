@@ -1,6 +1,6 @@
-import { nodesOf } from '../model/json-edit.ts';
-import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
-import { containersOf } from '../model/workload.ts';
+import { nodesOf } from '../util/json-edit.ts';
+import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { containersOf } from '../kube/workload.ts';
 
 const ORDINARY_VOLUME_FIELDS =
   /^(?:name|configMap|secret|emptyDir|downwardAPI|projected|persistentVolumeClaim|ephemeral|image|hostPath)$/;

@@ -1,8 +1,8 @@
-import { type JsonObject, listAt, numberAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
-import { parseQuantity } from '../model/quantity.ts';
-import { quoted } from '../model/words.ts';
-import type { World } from '../model/world.ts';
+import { type JsonObject, listAt, numberAt, objectAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
+import { parseQuantity } from '../kube/quantity.ts';
+import { quoted } from '../util/words.ts';
+import type { World } from '../kube/related-objects.ts';
 import type { Moved } from './movements.ts';
 import { newClaimsCharge, roomForClaims } from './new-claims.ts';
 import { describeAmount, type Usage, usageOf } from './resources.ts';

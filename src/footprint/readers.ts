@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Dependent } from '../model/facts.ts';
-import { diffFields } from '../model/field-diff.ts';
-import { type JsonObject, objectAt, stringAt } from '../model/json.ts';
-import { type KubeObject, refOf, withoutHash } from '../model/object.ts';
+import { diffFields } from '../kube/field-diff.ts';
+import { type JsonObject, objectAt, stringAt } from '../util/json.ts';
+import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
 import type { Observation } from '../model/observation.ts';
-import { referencesOf } from '../model/references.ts';
-import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../model/world.ts';
+import { referencesOf } from '../kube/references.ts';
+import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
 import { type Movement, templateOf } from './workload.ts';
 
 const BY_REFERENCE: Index = {

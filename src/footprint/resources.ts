@@ -1,6 +1,6 @@
-import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import { parseQuantity } from '../model/quantity.ts';
+import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { parseQuantity } from '../kube/quantity.ts';
 
 /** Amounts by a quota's names for them, such as `requests.cpu`. */
 export type Usage = Record<string, number>;

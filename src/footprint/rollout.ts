@@ -1,6 +1,6 @@
-import { type Json, numberAt, stringAt, valueAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import type { RunningPod } from '../model/workload.ts';
+import { type Json, numberAt, stringAt, valueAt } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import type { RunningPod } from '../kube/workload.ts';
 
 export interface Rollout {
   /** The pods that it starts from. One that is under way has its surge too. */

@@ -1,7 +1,7 @@
-import { nodesOf } from '../model/json-edit.ts';
-import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../model/json.ts';
-import { type KubeObject, refOf } from '../model/object.ts';
-import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../model/world.ts';
+import { nodesOf } from '../util/json-edit.ts';
+import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { type KubeObject, refOf } from '../kube/object.ts';
+import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
 import { templateOf } from './workload.ts';
 
 const SELECTORS: Record<string, (object: KubeObject) => Json | undefined> = {

@@ -1,6 +1,6 @@
 import { CONFIG_PATH, isOwnFile } from '../model/config.ts';
 import type { Gap } from '../model/facts.ts';
-import { quoted } from '../model/words.ts';
+import { quoted } from '../util/words.ts';
 
 const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl)$|(?:^|\/)Kustomization$/i;
 const PROSE =

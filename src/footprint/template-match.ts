@@ -1,8 +1,8 @@
-import { describeField, diffFields, type FieldChange, locate, type Step } from '../model/field-diff.ts';
-import { parseImage } from '../model/image.ts';
-import { isObject, type Json, type JsonObject, stringAt } from '../model/json.ts';
-import { parseQuantity } from '../model/quantity.ts';
-import { RESTARTED_AT } from '../model/workload.ts';
+import { describeField, diffFields, type FieldChange, locate, type Step } from '../kube/field-diff.ts';
+import { parseImage } from '../kube/image.ts';
+import { isObject, type Json, type JsonObject, stringAt } from '../util/json.ts';
+import { parseQuantity } from '../kube/quantity.ts';
+import { RESTARTED_AT } from '../kube/workload.ts';
 
 /** What the API server fills into a pod template, by the name of the field. */
 const DEFAULTS = new Map<string, Json>([

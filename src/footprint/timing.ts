@@ -1,7 +1,7 @@
 import { type Calendar, DAYS, type Freeze, type Weekly } from '../model/calendar.ts';
 import type { Facts } from '../model/facts.ts';
-import { matchesAny } from '../model/globs.ts';
-import { distinct } from '../model/words.ts';
+import { matchesAny } from '../util/globs.ts';
+import { distinct } from '../util/words.ts';
 
 type State = Pick<Facts['timing'], 'freezes' | 'peaks' | 'inWindow'>;
 export type CalendarState = State & Pick<Facts['timing'], 'until' | 'opensAt' | 'calmAt'>;

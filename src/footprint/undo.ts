@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Facts, podsAffected } from '../model/facts.ts';
-import { type Json, listAt, numberAt, stringAt } from '../model/json.ts';
-import { describeObject, type KubeObject } from '../model/object.ts';
+import { type Json, listAt, numberAt, stringAt } from '../util/json.ts';
+import { describeObject, type KubeObject } from '../kube/object.ts';
 import type { Observation } from '../model/observation.ts';
-import { distinct } from '../model/words.ts';
+import { distinct } from '../util/words.ts';
 import type { Loss } from './losses.ts';
 import type { Moved } from './movements.ts';
 import { countOf, keepsCount } from './workload-size.ts';

@@ -1,9 +1,9 @@
-import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
-import { stringAt, valueAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import { syncsByItself } from '../model/sync-options.ts';
+import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
+import { stringAt, valueAt } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { syncsByItself } from '../kube/sync-options.ts';
 import { describeController, type Target } from '../model/target.ts';
-import { quoted } from '../model/words.ts';
+import { quoted } from '../util/words.ts';
 
 /** When the controller will put back a field that is set in the cluster alone. `declared` is its own object. */
 export function undoneWhen(

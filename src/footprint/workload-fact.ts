@@ -1,9 +1,9 @@
 import type { Prices } from '../model/config.ts';
 import type { WorkloadFact } from '../model/facts.ts';
-import { valueAt } from '../model/json.ts';
-import { refOf } from '../model/object.ts';
+import { valueAt } from '../util/json.ts';
+import { refOf } from '../kube/object.ts';
 import type { ImageAnswers } from '../model/observation.ts';
-import { redact } from '../model/redact.ts';
+import { redact } from '../redact/redact.ts';
 import { podCostOf } from './cost.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
-import { ignoredIn, isIgnored } from '../model/ignored-fields.ts';
-import { type Json, listAt, numberAt, stringAt, valueAt } from '../model/json.ts';
-import { annotationOf, type KubeObject, refOf } from '../model/object.ts';
+import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
+import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
+import { annotationOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { Observation } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
-import type { WorkloadKind } from '../model/workload.ts';
-import { AUTOSCALER_KIND_NAMES, type Index, type ObjectSet } from '../model/world.ts';
+import type { WorkloadKind } from '../kube/workload.ts';
+import { AUTOSCALER_KIND_NAMES, type Index, type ObjectSet } from '../kube/related-objects.ts';
 import { isPaused } from './rollout.ts';
 
 export interface Size {

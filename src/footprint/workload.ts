@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
-import { type JsonObject, numberAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
+import { type JsonObject, numberAt } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
 import type { Observation } from '../model/observation.ts';
-import { hasStandIn } from '../model/release.ts';
+import { hasStandIn } from '../kube/release.ts';
 import type { Target } from '../model/target.ts';
 import {
   containersOf,
@@ -11,7 +11,7 @@ import {
   podTemplateOf,
   type WorkloadKind,
   workloadKindOf,
-} from '../model/workload.ts';
+} from '../kube/workload.ts';
 import { allAtOnce, isPaused, type Rollout, rolloutOf, type Start } from './rollout.ts';
 import { isStoredAs, templateMatcher } from './template-match.ts';
 import { hasNeverStarted, type Size, sizeOf } from './workload-size.ts';

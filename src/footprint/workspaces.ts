@@ -1,6 +1,6 @@
 import type { Facts } from '../model/facts.ts';
 import { noPlan, type Workspace, type WorkspaceFact } from '../model/terraform.ts';
-import { quoted } from '../model/words.ts';
+import { quoted } from '../util/words.ts';
 
 const WORST_FIRST = [null, 'irreversible', 'disruptive', 'reversible'] as const;
 

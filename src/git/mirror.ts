@@ -1,6 +1,6 @@
 import { existsSync, globSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 import { run } from '../process/run.ts';
 import { remoteBranches, type RemoteRef, remoteRefs } from './remote-refs.ts';
 import { type Remote, transfer } from './remote.ts';

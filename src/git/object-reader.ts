@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { Socket } from 'node:net';
-import { ProvisoError } from '../model/errors.ts';
-import { describeBytes, LIMITS } from '../model/limits.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { describeBytes, LIMITS } from '../util/limits.ts';
 
 export interface GitObject {
   oid: string;

@@ -1,4 +1,4 @@
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { retried } from '../network/retry.ts';
 import { DELIMITER, FLUSH, linesOf, packet } from './packets.ts';
 import { authorizationOf, type Remote } from './remote.ts';

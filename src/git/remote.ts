@@ -1,8 +1,8 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { simpleGit } from 'simple-git';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { redact } from '../model/redact.ts';
-import { clipped } from '../model/words.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { redact } from '../redact/redact.ts';
+import { clipped } from '../util/words.ts';
 import { certificateEnvironment } from '../network/certificates.ts';
 import { proxyFor } from '../network/proxy.ts';
 import { retried } from '../network/retry.ts';

@@ -2,8 +2,8 @@ import { createHash, randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { ProvisoError } from '../model/errors.ts';
-import { clipped, quoted } from '../model/words.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { clipped, quoted } from '../util/words.ts';
 import { run, type RunResult } from '../process/run.ts';
 import { ObjectReader } from './object-reader.ts';
 

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { ProvisoError } from '../model/errors.ts';
-import { folderOf } from '../model/file-paths.ts';
-import { checkCount, LIMITS } from '../model/limits.ts';
-import { decodeText } from '../model/text.ts';
-import { distinct, quoted } from '../model/words.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { folderOf } from '../util/file-paths.ts';
+import { checkCount, LIMITS } from '../util/limits.ts';
+import { decodeText } from '../util/text.ts';
+import { distinct, quoted } from '../util/words.ts';
 import { type Repository, SEARCHED } from './repository.ts';
 
 export interface Entry {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
-import { parseInput } from '../model/validate.ts';
+import { parseInput } from '../util/validate.ts';
 import { projectPath } from '../paths.ts';
 
 const manifestSchema = z.looseObject({

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isObject, objectAt, stringAt } from '../model/json.ts';
+import { isObject, objectAt, stringAt } from '../util/json.ts';
 import {
   lastHourOf,
   type Ledger,

@@ -1,5 +1,5 @@
 import { type Check, CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
-import { jsonDigest } from '../model/digest.ts';
+import { jsonDigest } from '../util/digest.ts';
 import { AS_WITHDRAWAL } from './budget.ts';
 import type { Repo } from './github.ts';
 

@@ -1,5 +1,5 @@
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, numberAt, objectAt, stringAt } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, numberAt, objectAt, stringAt } from '../util/json.ts';
 
 /** The HTTP status of an Octokit error. */
 export function statusOf(error: unknown): number | undefined {

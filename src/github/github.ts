@@ -2,7 +2,7 @@ import type { Octokit } from '@octokit/rest';
 import { LRUCache } from 'lru-cache';
 import type { Probot } from 'probot';
 import type { Remote } from '../git/remote.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { Clients, type Guard, patiently } from './client.ts';
 import { classified, ignoring, statusOf } from './faults.ts';
 

@@ -1,6 +1,6 @@
 import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from 'jose';
 import { WORKFLOW_PATH } from '../model/config.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import type { Repo } from './github.ts';
 
 const KEY_FAULTS = new Set([errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code]);

@@ -1,6 +1,6 @@
 import { WORKFLOW_FILE, WORKFLOW_PATH } from '../model/config.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, numberAt, stringAt } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, numberAt, stringAt } from '../util/json.ts';
 import { ignoring, statusOf } from './faults.ts';
 import type { Repo } from './github.ts';
 

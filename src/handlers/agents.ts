@@ -1,13 +1,13 @@
 import { type Context, Hono } from 'hono';
-import type { App } from '../flows/app/app.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { isObject, type Json, stringAt } from '../model/json.ts';
-import { LIMITS } from '../model/limits.ts';
+import type { App } from '../app/app.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject, type Json, stringAt } from '../util/json.ts';
+import { LIMITS } from '../util/limits.ts';
 import { callTool } from './gate.ts';
 import { bearerToken, documentIn, limitedTo } from './request.ts';
-import { getProposal, previewChange, proposeChange, withdrawProposal } from './tools/changes.ts';
-import type { Tool } from './tools/tool.ts';
-import { TOOLS } from './tools/tools.ts';
+import { getProposal, previewChange, proposeChange, withdrawProposal } from '../tools/changes.ts';
+import type { Tool } from '../tools/tool.ts';
+import { TOOLS } from '../tools/tools.ts';
 
 /** Every tool has the route of its name, and these have a second. */
 export const ROUTES: readonly { method: 'post' | 'get' | 'delete'; path: string; tool: Tool }[] = [

@@ -1,11 +1,11 @@
 import { Hono } from 'hono';
-import type { App } from '../flows/app/app.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { isObject } from '../model/json.ts';
-import { LIMITS } from '../model/limits.ts';
+import type { App } from '../app/app.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject } from '../util/json.ts';
+import { LIMITS } from '../util/limits.ts';
 import { callTool } from './gate.ts';
 import { bearerToken, jsonIn, limitedTo } from './request.ts';
-import { receiveAlerts } from './tools/alerts.ts';
+import { receiveAlerts } from '../tools/alerts.ts';
 
 export const ALERTS_PATH = '/v1/alerts';
 

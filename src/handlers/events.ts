@@ -1,6 +1,6 @@
 import type { Probot } from 'probot';
-import { type App, repoOf } from '../flows/app/app.ts';
-import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../flows/app/track.ts';
+import { type App, repoOf } from '../app/app.ts';
+import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../app/track.ts';
 import { Thread } from '../github/comments.ts';
 import { getPull } from '../github/pulls.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';

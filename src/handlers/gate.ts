@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { scrubTexts } from '../flows/agent/observe/scrub.ts';
-import { hostOf, type Session } from '../flows/agent/session.ts';
-import { accessOf, type App, audit } from '../flows/app/app.ts';
-import { type Address, authenticate } from '../flows/app/callers/authenticate.ts';
-import { noSuchProposal } from '../flows/app/proposals/own.ts';
-import { spendAllowance } from '../flows/app/callers/allowance.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { isObject, type Json, type JsonObject, stringAt } from '../model/json.ts';
-import { redactValue } from '../model/redact.ts';
+import { scrubTexts } from '../tools/observe/scrub.ts';
+import { hostOf, type Session } from '../app/callers/session.ts';
+import { accessOf, type App, audit } from '../app/app.ts';
+import { type Address, authenticate } from '../app/callers/authenticate.ts';
+import { noSuchProposal } from '../app/proposals/own.ts';
+import { spendAllowance } from '../app/callers/allowance.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject, type Json, type JsonObject, stringAt } from '../util/json.ts';
+import { redactValue } from '../redact/redact.ts';
 import { repositoryName } from '../model/repository-name.ts';
-import { validate } from '../model/validate.ts';
+import { validate } from '../util/validate.ts';
 import { Refusal } from '../model/verdict.ts';
-import { RefusedReport } from './problem.ts';
-import type { Reply, Tool } from './tools/tool.ts';
+import { RefusedReport } from '../tools/problem.ts';
+import type { Reply, Tool } from '../tools/tool.ts';
 
 const addressSchema = z.object({ repository: repositoryName });
 

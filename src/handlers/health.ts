@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
-import type { App } from '../flows/app/app.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import type { App } from '../app/app.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { within } from '../network/within.ts';
 import { carriesToken } from './request.ts';
 

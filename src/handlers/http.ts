@@ -1,14 +1,14 @@
 import { Hono } from 'hono';
 import type { Probot } from 'probot';
-import type { App } from '../flows/app/app.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { LIMITS } from '../model/limits.ts';
+import type { App } from '../app/app.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { LIMITS } from '../util/limits.ts';
 import { agentRoutes } from './agents.ts';
 import { alertRoutes } from './alerts.ts';
 import { healthRoutes } from './health.ts';
 import { jobRoutes } from './jobs.ts';
 import { openApiDocument } from './openapi.ts';
-import { failureReply, problemResponse } from './problem.ts';
+import { failureReply, problemResponse } from '../tools/problem.ts';
 import { requestLog } from './request-log.ts';
 import { carriesToken, limitedTo } from './request.ts';
 

@@ -1,13 +1,13 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import type { App } from '../flows/app/app.ts';
-import { claimOf, jobFor, takeResult } from '../flows/app/jobs/protocol.ts';
-import { issuePlanId, usePlanId } from '../flows/app/jobs/plan-ids.ts';
-import { consumeTicket } from '../flows/app/tickets/verdict.ts';
+import type { App } from '../app/app.ts';
+import { claimOf, jobFor, takeResult } from '../app/jobs/protocol.ts';
+import { issuePlanId, usePlanId } from '../app/jobs/plan-ids.ts';
+import { consumeTicket } from '../app/ticket/verdict.ts';
 import { factsSchema } from '../model/facts.ts';
 import { jobResultSchema, planOfferSchema } from '../model/job.ts';
-import { LIMITS } from '../model/limits.ts';
-import { validate } from '../model/validate.ts';
+import { LIMITS } from '../util/limits.ts';
+import { validate } from '../util/validate.ts';
 import { bearerToken, jsonIn, limitedTo } from './request.ts';
 
 const useSchema = z.strictObject({ planId: z.string().regex(/^[ -~]*$/), fileHash: z.string().nullable() });

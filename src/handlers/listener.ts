@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { within } from '../network/within.ts';
 
 // Longer than load balancers usually keep an idle connection, or one would be closed just as it is reused.

@@ -1,11 +1,11 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { Context } from 'hono';
-import type { App } from '../flows/app/app.ts';
+import type { App } from '../app/app.ts';
 import { repositoryName } from '../model/repository-name.ts';
-import { validate } from '../model/validate.ts';
+import { validate } from '../util/validate.ts';
 import { admit, callTool } from './gate.ts';
 import { mcpServer } from './mcp.ts';
-import { failureReply } from './problem.ts';
+import { failureReply } from '../tools/problem.ts';
 import { bearerToken, jsonIn } from './request.ts';
 
 /** Without sessions, so any replica can answer. With `?repository=`, a wrong token fails on connecting. */

@@ -1,11 +1,11 @@
 import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { cardAsText } from '../card/text.ts';
-import { isObject, type Json, type JsonObject, stringAt } from '../model/json.ts';
+import { isObject, type Json, type JsonObject, stringAt } from '../util/json.ts';
 import { reportSchema } from '../model/report.ts';
-import { problemSchema } from './problem.ts';
-import { inputSchemaOf, jsonSchemaOf } from './tools/schemas.ts';
-import type { Reply, Tool } from './tools/tool.ts';
-import { TOOLS } from './tools/tools.ts';
+import { problemSchema } from '../tools/problem.ts';
+import { inputSchemaOf, jsonSchemaOf } from '../tools/schemas.ts';
+import type { Reply, Tool } from '../tools/tool.ts';
+import { TOOLS } from '../tools/tools.ts';
 
 const INSTRUCTIONS =
   'Look with the observe tools, try a change with preview_change, then send it with propose_change. A person merges it. ' +

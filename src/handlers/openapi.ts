@@ -1,10 +1,10 @@
 import { repositoryName } from '../model/repository-name.ts';
 import { ROUTES } from './agents.ts';
 import { ALERTS_PATH } from './alerts.ts';
-import { problemSchema } from './problem.ts';
-import { receiveAlerts } from './tools/alerts.ts';
-import { inputSchemaOf, jsonSchemaOf } from './tools/schemas.ts';
-import type { Tool } from './tools/tool.ts';
+import { problemSchema } from '../tools/problem.ts';
+import { receiveAlerts } from '../tools/alerts.ts';
+import { inputSchemaOf, jsonSchemaOf } from '../tools/schemas.ts';
+import type { Tool } from '../tools/tool.ts';
 
 export function openApiDocument(server: string): object {
   const paths = Map.groupBy(ROUTES, ({ path }) => path.replace(':id', '{id}'));

@@ -6,7 +6,7 @@ import { Hono } from 'hono';
 import { html } from 'hono/html';
 import { statusOf } from '../github/faults.ts';
 import { type AppCredentials, manifestFor, redeem, registrationPage } from '../github/registration.ts';
-import { messageOf, ProvisoError } from '../model/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import type { Settings } from '../model/settings.ts';
 import { isSameSecret } from './request.ts';
 

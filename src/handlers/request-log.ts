@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
 import { matchedRoutes } from 'hono/route';
-import type { App } from '../flows/app/app.ts';
-import { redact } from '../model/redact.ts';
-import { clipped } from '../model/words.ts';
+import type { App } from '../app/app.ts';
+import { redact } from '../redact/redact.ts';
+import { clipped } from '../util/words.ts';
 import { withLogFields } from '../telemetry/log.ts';
 
 const ID_HEADERS = ['x-request-id', 'x-github-delivery'];

@@ -1,12 +1,12 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { ProvisoError } from '../model/errors.ts';
-import { checkDepth } from '../model/json-depth.ts';
-import type { Json } from '../model/json.ts';
-import { describeBytes } from '../model/limits.ts';
-import { decodeText } from '../model/text.ts';
-import { parseYaml } from '../model/yaml/parse.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { checkDepth } from '../util/json-depth.ts';
+import type { Json } from '../util/json.ts';
+import { describeBytes } from '../util/limits.ts';
+import { decodeText } from '../util/text.ts';
+import { parseYaml } from '../yaml/parse.ts';
 
 export function bearerToken(context: Context): string {
   const [, token] = /^Bearer +(\S+) *$/i.exec(context.req.header('authorization') ?? '') ?? [];

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { entries } from 'tar';
-import { valueAt } from '../model/json.ts';
-import { describeBytes, LIMITS } from '../model/limits.ts';
-import { decodeText } from '../model/text.ts';
-import { parseYaml } from '../model/yaml/parse.ts';
+import { valueAt } from '../util/json.ts';
+import { describeBytes, LIMITS } from '../util/limits.ts';
+import { decodeText } from '../util/text.ts';
+import { parseYaml } from '../yaml/parse.ts';
 import { unavailable } from './reference.ts';
 
 export interface FetchedChart {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { jsonDigest } from '../model/digest.ts';
+import { jsonDigest } from '../util/digest.ts';
 import { type FetchedChart, unpackChart } from './archive.ts';
 import type { ChartReference } from './reference.ts';
 import { cacheFolder } from '../process/cache.ts';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { messageOf } from '../model/errors.ts';
-import { LIMITS } from '../model/limits.ts';
+import { messageOf } from '../util/errors.ts';
+import { LIMITS } from '../util/limits.ts';
 import { type FetchedChart, unpackChart } from './archive.ts';
 import { cacheFileOf, readCached, writeCached } from './disk-cache.ts';
 import { pullArchive } from './pull.ts';

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { matchesAny } from '../model/globs.ts';
-import { parseImage } from '../model/image.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { matchesAny } from '../util/globs.ts';
+import { parseImage } from '../kube/image.ts';
 import type { ImageAnswers } from '../model/observation.ts';
 import { digestAt } from './oci-tag.ts';
 

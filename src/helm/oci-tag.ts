@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { messageOf } from '../model/errors.ts';
-import { quoted } from '../model/words.ts';
+import { messageOf } from '../util/errors.ts';
+import { quoted } from '../util/words.ts';
 import { basicToken, credentialsFor } from './credentials.ts';
 import { type ChartReference, hostOf, isLoopback, unavailable } from './reference.ts';
 

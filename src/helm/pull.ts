@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { LIMITS } from '../model/limits.ts';
-import { redact } from '../model/redact.ts';
-import { clipped } from '../model/words.ts';
+import { LIMITS } from '../util/limits.ts';
+import { redact } from '../redact/redact.ts';
+import { clipped } from '../util/words.ts';
 import { certificateEnvironment } from '../network/certificates.ts';
 import { run } from '../process/run.ts';
 import { checkSize } from './archive.ts';

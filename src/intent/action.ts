@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Json, JsonObject } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import { workloadKindOf } from '../model/workload.ts';
+import type { Json, JsonObject } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { workloadKindOf } from '../kube/workload.ts';
 
 const NAME_HINT = 'must be a Kubernetes name: lower-case letters, digits, dashes and dots';
 

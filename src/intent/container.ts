@@ -1,9 +1,9 @@
-import { ProvisoError } from '../model/errors.ts';
-import { type JsonPath, stringAt } from '../model/json.ts';
-import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { type JsonPath, stringAt } from '../util/json.ts';
+import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
 import { Refusal } from '../model/verdict.ts';
-import { listed, quoted } from '../model/words.ts';
-import { containersOf, podTemplateOf, workloadKindOf } from '../model/workload.ts';
+import { listed, quoted } from '../util/words.ts';
+import { containersOf, podTemplateOf, workloadKindOf } from '../kube/workload.ts';
 
 /** A Rollout may borrow its pod template, and is then invalid with one of its own. */
 export function assertOwnsTemplate(object: KubeObject): void {

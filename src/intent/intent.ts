@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { ProvisoError } from '../model/errors.ts';
-import { describeBytes, LIMITS } from '../model/limits.ts';
-import { redact } from '../model/redact.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { describeBytes, LIMITS } from '../util/limits.ts';
+import { redact } from '../redact/redact.ts';
 import type { Claims } from '../model/report.ts';
 import type { Request } from '../model/request.ts';
-import { parseInput } from '../model/validate.ts';
-import { clipped, count, distinct } from '../model/words.ts';
+import { parseInput } from '../util/validate.ts';
+import { clipped, count, distinct } from '../util/words.ts';
 import { actionOf, changeSchema } from './actions.ts';
 
 const MOST = { title: 200, rationale: 8000, url: 2000 };

@@ -1,7 +1,7 @@
-import { withValue } from '../model/json-edit.ts';
-import type { Json, JsonPath } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import { count, listed, quoted } from '../model/words.ts';
+import { withValue } from '../util/json-edit.ts';
+import type { Json, JsonPath } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { count, listed, quoted } from '../util/words.ts';
 
 /** Sets each key of a map in the object, where `null` removes it. */
 export function withKeys(object: KubeObject, path: JsonPath, keys: Record<string, Json> = {}): KubeObject {

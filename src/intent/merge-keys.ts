@@ -1,5 +1,5 @@
-import { groupKindOf, groupVersionOf, type KubeObject } from '../model/object.ts';
-import { workloadKindOf } from '../model/workload.ts';
+import { groupKindOf, groupVersionOf, type KubeObject } from '../kube/object.ts';
+import { workloadKindOf } from '../kube/workload.ts';
 
 /** A list of plain values that merges as a set. */
 export const BY_VALUE = '';

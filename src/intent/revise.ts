@@ -1,8 +1,8 @@
-import { ProvisoError } from '../model/errors.ts';
-import { withValue } from '../model/json-edit.ts';
-import { type Json, type JsonObject, listAt, valueAt } from '../model/json.ts';
-import { validate } from '../model/validate.ts';
-import { quoted } from '../model/words.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { withValue } from '../util/json-edit.ts';
+import { type Json, type JsonObject, listAt, valueAt } from '../util/json.ts';
+import { validate } from '../util/validate.ts';
+import { quoted } from '../util/words.ts';
 import { type Intent, intentSchema } from './intent.ts';
 
 const ASSIGNMENT = /([^\s=]+)=(?:"([^"]*)"|'([^']*)'|(\S*))\s*/y;

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { type Alert, labelOf, shown } from '../model/alert.ts';
 import { CONFIG_PATH } from '../model/config.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { isObject, type Json } from '../model/json.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject, type Json } from '../util/json.ts';
 import type { Runbook } from '../model/runbook.ts';
-import { parseInput, validate } from '../model/validate.ts';
+import { parseInput, validate } from '../util/validate.ts';
 import { Refusal } from '../model/verdict.ts';
-import { quoted } from '../model/words.ts';
+import { quoted } from '../util/words.ts';
 import { type Intent, intentSchema } from './intent.ts';
 
 const PLACEHOLDER = /\{\{\s*labels\.([\w.-]+)\s*\}\}/g;

@@ -1,7 +1,7 @@
-import { ProvisoError } from '../model/errors.ts';
-import { isObject, type Json, type JsonObject, type JsonPath, listAt, valueAt } from '../model/json.ts';
-import { isKubeObject, type KubeObject } from '../model/object.ts';
-import { clipped, quoted } from '../model/words.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject, type Json, type JsonObject, type JsonPath, listAt, valueAt } from '../util/json.ts';
+import { isKubeObject, type KubeObject } from '../kube/object.ts';
+import { clipped, quoted } from '../util/words.ts';
 import { BY_VALUE, type MergeRules, mergeRulesOf } from './merge-keys.ts';
 
 const DIRECTIVE = /^\$(?:patch$|retainKeys$|deleteFromPrimitiveList\/|setElementOrder\/)/;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { redact } from './redact.ts';
+import { redact } from '../redact/redact.ts';
 import type { Runbook } from './runbook.ts';
 import { Refusal } from './verdict.ts';
-import { clipped, compareText, listed, nearest, quoted } from './words.ts';
+import { clipped, compareText, listed, nearest, quoted } from '../util/words.ts';
 
 const time = z.iso.datetime({ offset: true, error: 'must be a time such as 2027-01-02T02:41:00Z' });
 

@@ -1,5 +1,5 @@
 import { CHECK_NAME } from './check.ts';
-import { listed, quoted } from './words.ts';
+import { listed, quoted } from '../util/words.ts';
 
 /** One ruleset that covers a branch, or the branch's classic protection. */
 export interface RuleSource {

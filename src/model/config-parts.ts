@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { cleanPath } from './file-paths.ts';
+import { cleanPath } from '../util/file-paths.ts';
 
 export const name = z.string().min(1).max(253);
 

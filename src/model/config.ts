@@ -7,7 +7,7 @@ import { policySchema } from './policy.ts';
 import { runbookSchema } from './runbook.ts';
 import { terraformSettingsSchema, workspaceSchema } from './terraform.ts';
 import { actionSettingsSchema } from './ticket.ts';
-import { parseInput } from './validate.ts';
+import { parseInput } from '../util/validate.ts';
 
 export const CONFIG_PATH = '.github/proviso.yml';
 export const WORKFLOW_FILE = 'proviso.yml';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { name, section } from './config-parts.ts';
-import { distinct } from './words.ts';
+import { distinct } from '../util/words.ts';
 
 const PLACEHOLDER = /\$([A-Za-z]\w*)/g;
 /** A double-quoted string, with the operator before it if it is a label matcher's. */

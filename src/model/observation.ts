@@ -1,8 +1,8 @@
 import type { ObjectFact } from './facts.ts';
-import type { KubeObject } from './object.ts';
+import type { KubeObject } from '../kube/object.ts';
 import type { Target } from './target.ts';
-import type { Revision } from './workload.ts';
-import type { World } from './world.ts';
+import type { Revision } from '../kube/workload.ts';
+import type { World } from '../kube/related-objects.ts';
 
 /** All that was learnt about one changed object. It holds raw values, so it never leaves the measurement. */
 export interface Observation {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { durationSeconds, name, names, section } from './config-parts.ts';
 import type { WorkloadFact } from './facts.ts';
-import { matchesAny } from './globs.ts';
+import { matchesAny } from '../util/globs.ts';
 
 const teamRule = z.strictObject({
   name: z.string().regex(/^[a-z\d][a-z\d-]{0,62}$/, 'must be lower-case letters, digits and dashes'),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonDigest } from './digest.ts';
+import { jsonDigest } from '../util/digest.ts';
 import { type Facts, factsSchema } from './facts.ts';
 import { reviewSchema } from './review.ts';
 import { type Verdict, verdictSchema } from './verdict.ts';

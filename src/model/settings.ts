@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { type CloudSettings, regionSchema } from './cloud.ts';
 import { durationSeconds } from './config-parts.ts';
-import { ProvisoError } from './errors.ts';
-import { validate } from './validate.ts';
-import { nearest, quoted } from './words.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { validate } from '../util/validate.ts';
+import { nearest, quoted } from '../util/words.ts';
 import type { WriteLimits } from './write-budget.ts';
 
 const url = z

@@ -1,6 +1,6 @@
-import { type Json, type JsonObject, type JsonPath, stringAt, valueAt } from './json.ts';
-import type { KubeObject } from './object.ts';
-import type { YamlDocument } from './yaml/parse.ts';
+import { type Json, type JsonObject, type JsonPath, stringAt, valueAt } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
+import type { YamlDocument } from '../yaml/parse.ts';
 
 export interface TextFile {
   path: string;

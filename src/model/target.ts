@@ -1,5 +1,5 @@
-import type { JsonObject, JsonPath } from './json.ts';
-import type { KubeObject } from './object.ts';
+import type { JsonObject, JsonPath } from '../util/json.ts';
+import type { KubeObject } from '../kube/object.ts';
 import type { Holder } from './source.ts';
 
 /** The Argo CD Application, Flux Kustomization or HelmRelease that applies some objects. */

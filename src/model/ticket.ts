@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { durationSeconds, name, section } from './config-parts.ts';
-import { matchesAny } from './globs.ts';
+import { matchesAny } from '../util/globs.ts';
 
 const LONGEST_SECONDS = 900;
 

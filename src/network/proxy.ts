@@ -1,5 +1,5 @@
 import { BlockList, isIP } from 'node:net';
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 
 const LOOPBACK = ['localhost', '127.0.0.0/8', '::1'];
 

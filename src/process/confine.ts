@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { LIMITS } from '../model/limits.ts';
+import { LIMITS } from '../util/limits.ts';
 
 interface Command {
   program: string;

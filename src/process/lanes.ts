@@ -1,4 +1,4 @@
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 
 export interface LaneOptions {
   /** Of each lane. */

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import { ProvisoError } from '../model/errors.ts';
-import { describeBytes, LIMITS } from '../model/limits.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { describeBytes, LIMITS } from '../util/limits.ts';
 import { confined, ranOutOfMemory } from './confine.ts';
 
 const NOT_INSTALLED = 'is not installed, or not on PATH';

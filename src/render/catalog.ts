@@ -1,7 +1,7 @@
 import type { Snapshot } from '../git/snapshot.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { nodesOf } from '../model/json-edit.ts';
-import { refOf } from '../model/object.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { nodesOf } from '../util/json-edit.ts';
+import { refOf } from '../kube/object.ts';
 import { slugOf } from '../model/repository-name.ts';
 import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
 

@@ -1,11 +1,11 @@
 import type { Entry, Snapshot } from '../git/snapshot.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { hclTokensIn } from '../model/hcl-size.ts';
-import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
-import { inTurns } from '../model/event-loop.ts';
-import { compareText } from '../model/words.ts';
-import { mostTokensIn, yamlBudget } from '../model/yaml/budget.ts';
-import { yamlDocuments } from '../model/yaml/parse.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { hclTokensIn } from '../util/hcl-size.ts';
+import { checkCount, describeBytes, isTooLarge, LIMITS } from '../util/limits.ts';
+import { inTurns } from '../util/event-loop.ts';
+import { compareText } from '../util/words.ts';
+import { mostTokensIn, yamlBudget } from '../yaml/budget.ts';
+import { yamlDocuments } from '../yaml/parse.ts';
 import { MANIFEST } from './documents.ts';
 
 const HCL = /\.(?:tf|tofu|tfvars)(?:\.json)?$/;

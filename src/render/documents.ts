@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Entry, Snapshot } from '../git/snapshot.ts';
-import { ProvisoError } from '../model/errors.ts';
-import { isObject } from '../model/json.ts';
-import { checkCount, LIMITS } from '../model/limits.ts';
-import { isKubeObject, type KubeObject, refOf } from '../model/object.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { isObject } from '../util/json.ts';
+import { checkCount, LIMITS } from '../util/limits.ts';
+import { isKubeObject, type KubeObject, refOf } from '../kube/object.ts';
 import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
-import { inTurns } from '../model/event-loop.ts';
-import { parseYaml, type YamlDocument, yamlDocuments } from '../model/yaml/parse.ts';
+import { inTurns } from '../util/event-loop.ts';
+import { parseYaml, type YamlDocument, yamlDocuments } from '../yaml/parse.ts';
 import type { Chunk } from './rendering.ts';
 
 export const MANIFEST = /\.(?:ya?ml|json)$/;

@@ -3,11 +3,11 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Entry, Snapshot } from '../git/snapshot.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { folderOf, isInside } from '../model/file-paths.ts';
-import { checkCount, describeBytes, isTooLarge, LIMITS } from '../model/limits.ts';
-import { compareText, quoted } from '../model/words.ts';
-import { mayHoldAlias } from '../model/yaml/budget.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { folderOf, isInside } from '../util/file-paths.ts';
+import { checkCount, describeBytes, isTooLarge, LIMITS } from '../util/limits.ts';
+import { compareText, quoted } from '../util/words.ts';
+import { mayHoldAlias } from '../yaml/budget.ts';
 import { readYaml } from './documents.ts';
 
 /** The files that one target is made from, gathered while its references are followed. */

@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
-import { jsonDigest } from '../model/digest.ts';
-import { attempt, ProvisoError } from '../model/errors.ts';
-import { isTooLarge } from '../model/limits.ts';
-import { pathName, refOf } from '../model/object.ts';
+import { jsonDigest } from '../util/digest.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { isTooLarge } from '../util/limits.ts';
+import { pathName, refOf } from '../kube/object.ts';
 import type { PartRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
-import { quoted } from '../model/words.ts';
+import { quoted } from '../util/words.ts';
 import type { Origin } from './catalog.ts';
 import { assertNeedsNoCredentials, assertTrusted } from './helm/chart-hosts.ts';
 import type { Discovery } from './discovery/discover.ts';
@@ -18,7 +18,7 @@ import type { Finder } from './flux/release-chart.ts';
 import { Inputs } from './inputs.ts';
 import { Rendering } from './rendering.ts';
 import { type BuildContext, type Capabilities, emptySource, type Source } from './source.ts';
-import { type ControllersOf, Survey } from './survey.ts';
+import { type ControllersOf, Survey } from './target-index.ts';
 
 /** What is rendered in one go: a target's own objects, or those of one HelmRelease among them. */
 export interface Part {

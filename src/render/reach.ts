@@ -1,4 +1,4 @@
-import { attempt, ProvisoError } from '../model/errors.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
 import type { Target } from '../model/target.ts';
 import { contentOf, type Layout, type Part } from './layout.ts';
 import { type ObjectChange, Rendering } from './rendering.ts';

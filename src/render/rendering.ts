@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ProvisoError } from '../model/errors.ts';
-import { checkCount, isTooLarge, LIMITS } from '../model/limits.ts';
-import { identityOf, type KubeObject, refOf, stableIdentityOf, withoutHash } from '../model/object.ts';
-import { secretValuesOf } from '../model/redact.ts';
-import { looksNamespaced, placed } from '../model/namespacing.ts';
-import { inTurns } from '../model/event-loop.ts';
-import { type YamlBudget, yamlBudget } from '../model/yaml/budget.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { checkCount, isTooLarge, LIMITS } from '../util/limits.ts';
+import { identityOf, type KubeObject, refOf, stableIdentityOf, withoutHash } from '../kube/object.ts';
+import { secretValuesOf } from '../redact/redact.ts';
+import { looksNamespaced, placed } from '../kube/namespacing.ts';
+import { inTurns } from '../util/event-loop.ts';
+import { type YamlBudget, yamlBudget } from '../yaml/budget.ts';
 
 // Text up to this length is parsed within a second or two, whatever it holds.
 const LONGEST_PARSED_AT_ONCE = 1_000_000;

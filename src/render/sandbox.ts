@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { LIMITS, renderSecondsIn } from '../model/limits.ts';
+import { LIMITS, renderSecondsIn } from '../util/limits.ts';
 import { lanes } from '../process/lanes.ts';
 import { run, type RunResult } from '../process/run.ts';
 import type { Inputs } from './inputs.ts';

@@ -1,6 +1,6 @@
-import { ProvisoError } from '../model/errors.ts';
-import { identityOf, type KubeObject } from '../model/object.ts';
-import { looksNamespaced, placed } from '../model/namespacing.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { identityOf, type KubeObject } from '../kube/object.ts';
+import { looksNamespaced, placed } from '../kube/namespacing.ts';
 import { type Holder, within } from '../model/source.ts';
 import type { Recipe, Target } from '../model/target.ts';
 import { fluxSource } from './flux/source.ts';

@@ -1,8 +1,8 @@
 import { isOwnFile } from '../model/config.ts';
 import { type Aspect, type Facts, isProduction, type ObjectFact } from '../model/facts.ts';
-import { describeObject } from '../model/object.ts';
+import { describeObject } from '../kube/object.ts';
 import type { Level } from '../model/verdict.ts';
-import { listed } from '../model/words.ts';
+import { listed } from '../util/words.ts';
 
 const ASPECTS: Record<Aspect, [Level, string]> = {
   metadata: ['L1', 'changes labels or annotations of'],

@@ -1,7 +1,7 @@
 import { type Facts, podsAffected, totalPods, type WorkloadFact } from '../model/facts.ts';
-import { type ObjectRef, pathName } from '../model/object.ts';
+import { type ObjectRef, pathName } from '../kube/object.ts';
 import type { Policy } from '../model/policy.ts';
-import { count, quoted } from '../model/words.ts';
+import { count, quoted } from '../util/words.ts';
 import type { Actor } from './rule.ts';
 
 const MOST_TRIED = 20;

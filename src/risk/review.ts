@@ -1,8 +1,8 @@
 import type { Policy } from '../model/policy.ts';
 import type { Consent, Footprint, Review } from '../model/review.ts';
 import type { Level, Reason, Verdict } from '../model/verdict.ts';
-import { distinct, listed, quoted } from '../model/words.ts';
-import { growthOf } from './footprint.ts';
+import { distinct, listed, quoted } from '../util/words.ts';
+import { growthOf } from './approved-scope.ts';
 import { decisionOf, isLimit } from './judge.ts';
 import type { Actor } from './rule.ts';
 

@@ -1,8 +1,8 @@
 import { evaluate } from '@marcbachmann/cel-js';
-import { messageOf } from '../model/errors.ts';
-import { isObject } from '../model/json.ts';
+import { messageOf } from '../util/errors.ts';
+import { isObject } from '../util/json.ts';
 import type { Reason } from '../model/verdict.ts';
-import { clipped, quoted } from '../model/words.ts';
+import { clipped, quoted } from '../util/words.ts';
 import type { Case } from './rule.ts';
 
 /** Amounts of money are doubles even when they are whole. Every other number is an int. */

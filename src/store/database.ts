@@ -1,7 +1,7 @@
 import type { ConstructorOptions } from 'pg-boss';
 import * as z from 'zod';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, stringAt } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, stringAt } from '../util/json.ts';
 
 /** One SQL dialect, on a PostgreSQL server or embedded. */
 export interface Database {

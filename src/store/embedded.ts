@@ -2,8 +2,8 @@ import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, 
 import { join } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
 import { fromPglite } from 'pg-boss';
-import { messageOf, ProvisoError } from '../model/errors.ts';
-import { isObject, stringAt } from '../model/json.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
+import { isObject, stringAt } from '../util/json.ts';
 import type { Database } from './database.ts';
 
 // Its fdatasync never reaches the file layer. A short log makes for a quick start after a crash.

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
 import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema, slotOf } from '../model/job.ts';
 import type { Database } from './database.ts';
-import { latestWake } from './pull-requests.ts';
+import { latestWake } from './work-items.ts';
 
 const jobSchema = z.object({
   id: z.string(),

@@ -1,4 +1,4 @@
-import { ProvisoError } from '../model/errors.ts';
+import { ProvisoError } from '../util/errors.ts';
 import type { Database } from './database.ts';
 
 // Any numbers will do, as long as every replica uses the same.

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { PgBoss, type WorkOptions } from 'pg-boss';
 import * as z from 'zod';
 import { asOutage, type Database } from './database.ts';
-import { pullRequestSchema } from './pull-request.ts';
+import { pullRequestSchema } from './work-item.ts';
 import { laneOf, URGENCIES, type Urgency, urgencyOf } from './urgency.ts';
 
 const RECONCILE = 'reconcile';

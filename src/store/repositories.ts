@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { inSeconds } from '../model/time.ts';
+import { inSeconds } from '../util/time.ts';
 import type { Database } from './database.ts';
 
 const SWEEP_SECONDS = 15;

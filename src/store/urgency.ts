@@ -1,4 +1,4 @@
-import type { PullRequest } from './pull-request.ts';
+import type { PullRequest } from './work-item.ts';
 
 /** The least urgent first. */
 export const URGENCIES = ['proposal', 'verdict', 'pass'] as const;

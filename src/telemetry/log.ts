@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type DestinationStream, type Logger, pino, stdTimeFunctions } from 'pino';
-import { messageOf } from '../model/errors.ts';
-import { redact } from '../model/redact.ts';
+import { messageOf } from '../util/errors.ts';
+import { redact } from '../redact/redact.ts';
 
 type Fields = Record<string, string>;
 

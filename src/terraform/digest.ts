@@ -1,6 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { type Json, listAt, objectAt, valueAt } from '../model/json.ts';
+import { type Json, listAt, objectAt, valueAt } from '../util/json.ts';
 
 /**
  * Names a plan's changes, with their values before and after. It is keyed, since anyone could otherwise try guesses

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, numberAt, stringAt } from '../model/json.ts';
-import { isSecretName, redact, REDACTED } from '../model/redact.ts';
-import { atMost, clipped, distinct, quoted } from '../model/words.ts';
+import { isObject, type JsonObject, numberAt, stringAt } from '../util/json.ts';
+import { isSecretName, redact, REDACTED } from '../redact/redact.ts';
+import { atMost, clipped, distinct, quoted } from '../util/words.ts';
 import type { RunResult } from '../process/run.ts';
 
 const MOST_ERRORS = 5;

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
-import { attempt, ProvisoError } from '../model/errors.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
 import type { Applied } from '../model/job.ts';
-import { type Json, stringAt } from '../model/json.ts';
-import { LIMITS } from '../model/limits.ts';
+import { type Json, stringAt } from '../util/json.ts';
+import { LIMITS } from '../util/limits.ts';
 import type { Workspace } from '../model/terraform.ts';
-import { describeDuration } from '../model/words.ts';
+import { describeDuration } from '../util/words.ts';
 import { certificateEnvironment } from '../network/certificates.ts';
 import { run, type RunResult } from '../process/run.ts';
 import { errorsOf, messagesOf, secretsIn, withoutKeys } from './messages.ts';

@@ -1,7 +1,7 @@
 import { Client } from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startPostgres } from '../../lab/postgres.ts';
-import { LAST_APPLIED } from '../../src/model/redact.ts';
+import { LAST_APPLIED } from '../../src/redact/redact.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';

@@ -7,7 +7,7 @@ import { startCluster } from '../../lab/cluster.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { waitFor } from '../../lab/wait.ts';
-import { LAST_APPLIED } from '../../src/model/redact.ts';
+import { LAST_APPLIED } from '../../src/redact/redact.ts';
 import { yaml } from '../support/manifests.ts';
 import { workTree } from '../support/repo.ts';
 import { applicationOf, CHILDREN, filesFor, PUBLISHED, sourcesFor } from './support/argocd-cases.ts';

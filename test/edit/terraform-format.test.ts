@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { setAttribute, setVars } from '../../src/flows/terraform/edit.ts';
-import { isObject } from '../../src/model/json.ts';
+import { isObject } from '../../src/util/json.ts';
 import { snapshotOf, variable, workspace } from '../support/hcl.ts';
 import { tempDir } from '../support/repo.ts';
 

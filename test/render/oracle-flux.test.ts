@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { startChartRegistry } from '../../lab/chart-registry.ts';
-import { looksNamespaced, placed } from '../../src/model/namespacing.ts';
-import { parseYaml } from '../../src/model/yaml/parse.ts';
+import { looksNamespaced, placed } from '../../src/kube/namespacing.ts';
+import { parseYaml } from '../../src/yaml/parse.ts';
 import { deployment, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 import {

@@ -1,12 +1,12 @@
 import { clusterAccess, OFFLINE } from '../../src/cluster/access.ts';
 import { openBase } from '../../src/flows/base.ts';
-import { draft } from '../../src/flows/draft.ts';
-import { measure } from '../../src/flows/measure.ts';
+import { draft } from '../../src/flows/propose/draft.ts';
+import { measure } from '../../src/flows/measure/measure.ts';
 import { Repository } from '../../src/git/repository.ts';
 import { intentSchema } from '../../src/intent/intent.ts';
 import { agentNamed } from '../../src/model/config.ts';
 import { reportOf } from '../../src/model/report.ts';
-import { validate } from '../../src/model/validate.ts';
+import { validate } from '../../src/util/validate.ts';
 import { judge } from '../../src/risk/judge.ts';
 
 export async function baseOf(repo, ref = 'HEAD', urls: string[] = []) {

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { factsOf } from '../../src/footprint/facts.ts';
 import { parseConfig } from '../../src/model/config.ts';
 import { factsSchema } from '../../src/model/facts.ts';
-import { identityOf } from '../../src/model/object.ts';
+import { identityOf } from '../../src/kube/object.ts';
 import { reportOf } from '../../src/model/report.ts';
 import { targetAt } from '../../src/model/target.ts';
-import { ObjectSet } from '../../src/model/world.ts';
+import { ObjectSet } from '../../src/kube/related-objects.ts';
 import { judge } from '../../src/risk/judge.ts';
 import { object } from './manifests.ts';
 

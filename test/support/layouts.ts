@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { vi } from 'vitest';
-import { identityOf } from '../../src/model/object.ts';
+import { identityOf } from '../../src/kube/object.ts';
 import { projectPath } from '../../src/paths.ts';
 import { baseOf } from './engine.ts';
 import { object, yaml } from './manifests.ts';

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { messageOf } from '../../../src/model/errors.ts';
+import { messageOf } from '../../../src/util/errors.ts';
 import type { Hub, StatusPanel } from '../hub.ts';
 import { pullsPath } from '../payloads/urls.ts';
 import type { Account } from '../records.ts';

@@ -6,10 +6,10 @@ import { loadFile } from '../../cluster/kubeconfig.ts';
 import { statusOf } from '../../github/faults.ts';
 import { probotFor } from '../../github/probot.ts';
 import { configuredCredentials } from '../../helm/credentials.ts';
-import { messageOf, ProvisoError } from '../../model/errors.ts';
-import { redact } from '../../model/redact.ts';
+import { messageOf, ProvisoError } from '../../util/errors.ts';
+import { redact } from '../../redact/redact.ts';
 import type { Settings } from '../../model/settings.ts';
-import { clipped } from '../../model/words.ts';
+import { clipped } from '../../util/words.ts';
 import { cacheFolder } from '../../process/cache.ts';
 import { run } from '../../process/run.ts';
 

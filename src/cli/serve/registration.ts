@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { messageOf, ProvisoError } from '../../model/errors.ts';
+import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { dataDirIn, type Settings } from '../../model/settings.ts';
 import { readSettings } from './settings.ts';
 

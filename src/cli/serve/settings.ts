@@ -1,10 +1,10 @@
 import { createPrivateKey, hkdfSync, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { ProvisoError } from '../../model/errors.ts';
-import { renderSecondsIn } from '../../model/limits.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { renderSecondsIn } from '../../util/limits.ts';
 import { type Environment, parseEnvironment, type Settings } from '../../model/settings.ts';
-import { decodeText } from '../../model/text.ts';
+import { decodeText } from '../../util/text.ts';
 
 const ISSUERS: [api: RegExp, issuer: string][] = [
   [/^https:\/\/api\.github\.com$/, 'https://token.actions.githubusercontent.com'],

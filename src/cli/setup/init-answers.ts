@@ -2,8 +2,8 @@ import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { HOSTED_RUNNER, LOCAL_ACTION, LOGINS, type WorkflowChoices } from '../../flows/setup/workflow.ts';
 import { agentSchema } from '../../model/agent.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { listed } from '../../model/words.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { listed } from '../../util/words.ts';
 
 export interface AnswerFlags {
   action?: string;

@@ -9,9 +9,9 @@ import { findWorkspaces, type FoundWorkspace } from '../../flows/setup/workspace
 import { differs, writeMissing } from '../../flows/setup/write.ts';
 import { Repository } from '../../git/repository.ts';
 import { CONFIG_PATH, WORKFLOW_PATH } from '../../model/config.ts';
-import { ProvisoError } from '../../model/errors.ts';
+import { ProvisoError } from '../../util/errors.ts';
 import { describeController } from '../../model/target.ts';
-import { count, listed } from '../../model/words.ts';
+import { count, listed } from '../../util/words.ts';
 import { type AnswerFlags, type Answers, gatherAnswers } from './init-answers.ts';
 import { localBase } from '../local.ts';
 import { printLines } from '../print.ts';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonEdit } from '../../model/json-edit.ts';
-import type { Json, JsonPath } from '../../model/json.ts';
+import type { JsonEdit } from '../../util/json-edit.ts';
+import type { Json, JsonPath } from '../../util/json.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { count, listed, nearest, quoted } from '../../model/words.ts';
+import { count, listed, nearest, quoted } from '../../util/words.ts';
 import { type Block, type Configuration, keyOf, type Module, settingOf } from './configuration.ts';
 import { BY_HAND, editsBetween } from './edit.ts';
 import type { HclReader } from './reader.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { JsonPath } from '../../model/json.ts';
+import type { JsonPath } from '../../util/json.ts';
 import type { Workspace } from '../../model/terraform.ts';
-import { compareText } from '../../model/words.ts';
+import { compareText } from '../../util/words.ts';
 import { attributeOf, type Document, entriesOf, type Expression } from './syntax.ts';
 
 /** A top-level block. */

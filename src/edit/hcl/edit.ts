@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { applyEdit, type JsonEdit } from '../../model/json-edit.ts';
-import { isObject, type Json, type JsonPath, valueAt } from '../../model/json.ts';
-import { looksEncrypted } from '../../model/redact.ts';
+import { applyEdit, type JsonEdit } from '../../util/json-edit.ts';
+import { isObject, type Json, type JsonPath, valueAt } from '../../util/json.ts';
+import { looksEncrypted } from '../../redact/redact.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { alignments, indentations, raggedOffsets, shifted, type Splice, spliced } from './align.ts';
 import type { HclReader } from './reader.ts';
 import { splicesFor } from './splice.ts';

@@ -1,5 +1,5 @@
 import type { Parser, TreeCursor } from 'web-tree-sitter';
-import { LIMITS } from '../../model/limits.ts';
+import { LIMITS } from '../../util/limits.ts';
 import { dedent, OPENING, unescapeTemplate, unquote } from './strings.ts';
 import {
   type Entry,

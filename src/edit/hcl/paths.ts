@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isInside } from '../../model/file-paths.ts';
+import { isInside } from '../../util/file-paths.ts';
 import {
   blocksOfType,
   type Configuration,

@@ -1,6 +1,6 @@
 import type { Parser } from 'web-tree-sitter';
-import { hclTokensIn } from '../../model/hcl-size.ts';
-import { describeAmount, describeBytes, LIMITS } from '../../model/limits.ts';
+import { hclTokensIn } from '../../util/hcl-size.ts';
+import { describeAmount, describeBytes, LIMITS } from '../../util/limits.ts';
 import { parseNative } from './parse.ts';
 import { OPENING, unescapeTemplate } from './strings.ts';
 import {

@@ -1,4 +1,4 @@
-import { clipped, quoted } from '../../model/words.ts';
+import { clipped, quoted } from '../../util/words.ts';
 import {
   type Block,
   blocksOfType,

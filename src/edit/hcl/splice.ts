@@ -1,5 +1,5 @@
-import type { JsonEdit } from '../../model/json-edit.ts';
-import { isObject, type Json } from '../../model/json.ts';
+import type { JsonEdit } from '../../util/json-edit.ts';
+import { isObject, type Json } from '../../util/json.ts';
 import type { Splice } from './align.ts';
 import { childAt, type Document, entriesOf, type Expression, type Range } from './syntax.ts';
 import { indentStepOf, type Layout, lineEndOf, rewriteHeredoc, writeEntry, writeValue } from './write.ts';

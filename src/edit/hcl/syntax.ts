@@ -1,5 +1,5 @@
-import type { Json } from '../../model/json.ts';
-import { compareText } from '../../model/words.ts';
+import type { Json } from '../../util/json.ts';
+import { compareText } from '../../util/words.ts';
 
 export interface Range {
   start: number;

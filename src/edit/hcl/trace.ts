@@ -1,4 +1,4 @@
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { type Block, blocksOfType, keyOf, type Module, settingOf, winningFile } from './configuration.ts';
 import { type Read, readsIn } from './paths.ts';
 import { attributeOf, childrenOf, type Entry, entriesOf, type Expression, fingerprint } from './syntax.ts';

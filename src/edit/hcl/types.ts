@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, type Json, type JsonPath, valueAt } from '../../model/json.ts';
+import { isObject, type Json, type JsonPath, valueAt } from '../../util/json.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { count, listed, nearest, quoted } from '../../model/words.ts';
+import { count, listed, nearest, quoted } from '../../util/words.ts';
 import { entriesOf, type Expression, literalOf } from './syntax.ts';
 
 export type Type =

@@ -1,8 +1,8 @@
-import { nodesOf } from '../../model/json-edit.ts';
-import { isObject, type Json } from '../../model/json.ts';
-import { isSecretName, redact } from '../../model/redact.ts';
+import { nodesOf } from '../../util/json-edit.ts';
+import { isObject, type Json } from '../../util/json.ts';
+import { isSecretName, redact } from '../../redact/redact.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { listed, nearest, quoted } from '../../model/words.ts';
+import { listed, nearest, quoted } from '../../util/words.ts';
 import { blocksOfType, type Module, settingOf } from './configuration.ts';
 import { BY_HAND } from './edit.ts';
 import type { HclReader } from './reader.ts';

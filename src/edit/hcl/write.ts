@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../model/json.ts';
+import { isObject, type Json } from '../../util/json.ts';
 import { escapeTemplate, quote } from './strings.ts';
 import type { Document } from './syntax.ts';
 

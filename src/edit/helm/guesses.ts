@@ -1,5 +1,5 @@
-import { isImageField, isReplicasField, locate, type Step } from '../../model/field-diff.ts';
-import { nodesOf } from '../../model/json-edit.ts';
+import { isImageField, isReplicasField, locate, type Step } from '../../kube/field-diff.ts';
+import { nodesOf } from '../../util/json-edit.ts';
 import {
   isObject,
   type Json,
@@ -8,11 +8,11 @@ import {
   listAt,
   stringAt,
   valueAt,
-} from '../../model/json.ts';
-import { refOf } from '../../model/object.ts';
-import { valuesOf } from '../../model/release.ts';
+} from '../../util/json.ts';
+import { refOf } from '../../kube/object.ts';
+import { valuesOf } from '../../kube/release.ts';
 import type { HelmFiles } from '../../model/source.ts';
-import type { Goal } from '../../model/wish.ts';
+import type { Goal } from '../../model/desired-object.ts';
 import { nest } from '../field-edit.ts';
 import { echoesOf } from '../variables.ts';
 import { imageGuesses } from './image-guesses.ts';

@@ -1,6 +1,6 @@
-import type { FieldChange } from '../../model/field-diff.ts';
-import { type ImageRef, parseImage } from '../../model/image.ts';
-import { type JsonObject, type JsonPath, stringAt, valueAt } from '../../model/json.ts';
+import type { FieldChange } from '../../kube/field-diff.ts';
+import { type ImageRef, parseImage } from '../../kube/image.ts';
+import { type JsonObject, type JsonPath, stringAt, valueAt } from '../../util/json.ts';
 import type { Assignment } from './layers.ts';
 
 const TAG_KEY = /^(?:tag|imageTag|version)$/;

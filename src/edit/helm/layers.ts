@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type JsonEdit, withValue } from '../../model/json-edit.ts';
-import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from '../../model/json.ts';
-import { parameterPath, parameterValue, valuesOf } from '../../model/release.ts';
+import { type JsonEdit, withValue } from '../../util/json-edit.ts';
+import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from '../../util/json.ts';
+import { parameterPath, parameterValue, valuesOf } from '../../kube/release.ts';
 import type { HelmFiles, ValueLayer } from '../../model/source.ts';
-import { type Candidate, type Offers, Place } from '../place.ts';
+import { type Candidate, type Offers, Place } from '../editable-value.ts';
 
 /** A key of the values, and what it should be; undefined takes it out. */
 export interface Assignment {

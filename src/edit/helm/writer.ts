@@ -1,9 +1,9 @@
-import type { FieldChange } from '../../model/field-diff.ts';
-import type { Json } from '../../model/json.ts';
-import { isReleaseObject } from '../../model/release.ts';
+import type { FieldChange } from '../../kube/field-diff.ts';
+import type { Json } from '../../util/json.ts';
+import { isReleaseObject } from '../../kube/release.ts';
 import type { HelmFiles, Holder } from '../../model/source.ts';
-import type { Goal } from '../../model/wish.ts';
-import { type Candidate, type Offers, Place } from '../place.ts';
+import type { Goal } from '../../model/desired-object.ts';
+import { type Candidate, type Offers, Place } from '../editable-value.ts';
 import { guessesFor } from './guesses.ts';
 import { writtenInLayers } from './layers.ts';
 

@@ -1,10 +1,10 @@
-import { type FieldChange, isImageField, isReplicasField } from '../../model/field-diff.ts';
-import { formatImage, type ImageRef, parseImage } from '../../model/image.ts';
-import type { JsonEdit } from '../../model/json-edit.ts';
-import { type Json, listAt, stringAt, valueAt } from '../../model/json.ts';
-import type { Goal } from '../../model/wish.ts';
+import { type FieldChange, isImageField, isReplicasField } from '../../kube/field-diff.ts';
+import { formatImage, type ImageRef, parseImage } from '../../kube/image.ts';
+import type { JsonEdit } from '../../util/json-edit.ts';
+import { type Json, listAt, stringAt, valueAt } from '../../util/json.ts';
+import type { Goal } from '../../model/desired-object.ts';
 import { append } from '../field-edit.ts';
-import { mayName, type Offers } from '../place.ts';
+import { mayName, type Offers } from '../editable-value.ts';
 import type { Layer } from './layers.ts';
 
 /** Edits to the `images` and `replicas` entries of one layer. */

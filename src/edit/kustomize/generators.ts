@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { type Json, listAt, stringAt, stringsAt } from '../../model/json.ts';
+import { type Json, listAt, stringAt, stringsAt } from '../../util/json.ts';
 import type { TextFile } from '../../model/source.ts';
-import type { Goal } from '../../model/wish.ts';
+import type { Goal } from '../../model/desired-object.ts';
 import { append, respelt } from '../field-edit.ts';
-import { type Candidate, mayName, type Offers, type Place, writing } from '../place.ts';
+import { type Candidate, mayName, type Offers, type Place, writing } from '../editable-value.ts';
 import type { Layer } from './layers.ts';
 
 const GENERATORS = 'configMapGenerator';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { listAt, stringAt } from '../../model/json.ts';
-import { type KubeObject, refOf, withoutHash } from '../../model/object.ts';
+import { listAt, stringAt } from '../../util/json.ts';
+import { type KubeObject, refOf, withoutHash } from '../../kube/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import { manifestsOf } from '../manifest.ts';
-import { Place } from '../place.ts';
+import { Place } from '../editable-value.ts';
 
 /** A kustomization, or a controller's settings in the shape of one. */
 export interface Layer {

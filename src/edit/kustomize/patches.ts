@@ -1,11 +1,11 @@
-import { type FieldChange, locate, type Step } from '../../model/field-diff.ts';
-import { merged } from '../../model/json-edit.ts';
-import { type Json, type JsonPath, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
-import { type KubeObject, refOf } from '../../model/object.ts';
+import { type FieldChange, locate, type Step } from '../../kube/field-diff.ts';
+import { merged } from '../../util/json-edit.ts';
+import { type Json, type JsonPath, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
-import type { Goal } from '../../model/wish.ts';
+import type { Goal } from '../../model/desired-object.ts';
 import { append, editFor, holds, nest, setField } from '../field-edit.ts';
-import { mayDescribe, type Offers, Place, yamlOf } from '../place.ts';
+import { mayDescribe, type Offers, Place, yamlOf } from '../editable-value.ts';
 import type { Layer } from './layers.ts';
 
 export const PATCH_LISTS = ['patches', 'patchesJson6902', 'patchesStrategicMerge'];

@@ -1,11 +1,19 @@
 import { posix } from 'node:path';
-import { type JsonEdit, withValue } from '../../model/json-edit.ts';
-import { type Json, listAt, stringAt } from '../../model/json.ts';
-import { type KubeObject, refOf } from '../../model/object.ts';
+import { type JsonEdit, withValue } from '../../util/json-edit.ts';
+import { type Json, listAt, stringAt } from '../../util/json.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import { append } from '../field-edit.ts';
 import { addedToFolder, fileNameFor, manifestsOf, withoutDocument } from '../manifest.ts';
-import { type Candidate, mayDescribe, type Offers, Place, together, writing, yamlOf } from '../place.ts';
+import {
+  type Candidate,
+  mayDescribe,
+  type Offers,
+  Place,
+  together,
+  writing,
+  yamlOf,
+} from '../editable-value.ts';
 import { generatorsFor } from './generators.ts';
 import type { Layer } from './layers.ts';
 import { PATCH_LISTS } from './patches.ts';

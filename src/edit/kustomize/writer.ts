@@ -1,8 +1,8 @@
-import { isImageField } from '../../model/field-diff.ts';
+import { isImageField } from '../../kube/field-diff.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
-import type { Goal } from '../../model/wish.ts';
+import type { Goal } from '../../model/desired-object.ts';
 import { fieldInManifests } from '../manifest.ts';
-import type { Offers } from '../place.ts';
+import type { Offers } from '../editable-value.ts';
 import { commonMetadata, existingEntries, newEntries } from './entries.ts';
 import { existingGenerators, mergingGenerator } from './generators.ts';
 import { layersOf, mayExtend, namesOf, overlaysOf } from './layers.ts';

@@ -1,7 +1,7 @@
 import { isAlias, isCollection, isNode, isSeq, visit } from 'yaml';
 import type { Alias, Node, ParsedNode } from 'yaml';
-import { isObject } from '../../model/json.ts';
-import { isMergeKey } from '../../model/yaml/value.ts';
+import { isObject } from '../../util/json.ts';
+import { isMergeKey } from '../../yaml/value.ts';
 import { isFilled } from './edit.ts';
 import { entriesOf, valueEnd } from './entry.ts';
 import type { Entry } from './entry.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, stringAt, valueAt } from '../../model/json.ts';
-import type { Json, JsonObject, JsonPath } from '../../model/json.ts';
-import type { JsonEdit } from '../../model/json-edit.ts';
+import { isObject, stringAt, valueAt } from '../../util/json.ts';
+import type { Json, JsonObject, JsonPath } from '../../util/json.ts';
+import type { JsonEdit } from '../../util/json-edit.ts';
 
 /** Small edits that, applied in order, turn one value into another and leave alone what they share. */
 export function* editsBetween(from: Json | undefined, to: Json, path: JsonPath = []): Generator<JsonEdit> {

@@ -1,5 +1,5 @@
 import { isCollection, isScalar, isSeq } from 'yaml';
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../util/json.ts';
 import { rewriteBlockScalar } from './block-scalar.ts';
 import { isFilled } from './edit.ts';
 import {

@@ -1,6 +1,6 @@
 import { Schema } from 'yaml';
-import { resolveBare } from '../../model/yaml/scalar.ts';
-import type { JsonScalar } from '../../model/yaml/scalar.ts';
+import { resolveBare } from '../../yaml/scalar.ts';
+import type { JsonScalar } from '../../yaml/scalar.ts';
 
 export type Quote = '"' | "'";
 

@@ -1,6 +1,6 @@
-import { valueAt } from '../../model/json.ts';
-import type { Json } from '../../model/json.ts';
-import type { YamlFile } from '../../model/yaml/file.ts';
+import { valueAt } from '../../util/json.ts';
+import type { Json } from '../../util/json.ts';
+import type { YamlFile } from '../../yaml/file.ts';
 import { addBlockEntryAfter, addFirstBlockEntry, removeBlockEntry } from './block.ts';
 import type { Entry } from './entry.ts';
 import { addFirstFlowEntry, addFlowEntryAfter, removeFlowEntry } from './flow.ts';

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ProvisoError } from '../../model/errors.ts';
-import { stringAt, valueAt } from '../../model/json.ts';
-import type { Json, JsonPath } from '../../model/json.ts';
-import { readYamlFile } from '../../model/yaml/file.ts';
-import type { YamlFile } from '../../model/yaml/file.ts';
-import { applyEdit, type JsonEdit } from '../../model/json-edit.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { stringAt, valueAt } from '../../util/json.ts';
+import type { Json, JsonPath } from '../../util/json.ts';
+import { readYamlFile } from '../../yaml/file.ts';
+import type { YamlFile } from '../../yaml/file.ts';
+import { applyEdit, type JsonEdit } from '../../util/json-edit.ts';
 import { editsBetween } from './edit.ts';
 import { rootEntry } from './entry.ts';
-import { planEdit } from './plan.ts';
-import type { Plan } from './plan.ts';
+import { planEdit } from './splices-for-edit.ts';
+import type { Plan } from './splices-for-edit.ts';
 import { applySplices } from './text.ts';
 
 // Every step reads the whole file back. A value that differs in more places is written afresh.

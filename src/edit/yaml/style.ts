@@ -1,6 +1,6 @@
 import { isCollection, isMap, isNode, isScalar, visit } from 'yaml';
 import type { Node, ParsedNode } from 'yaml';
-import type { YamlFile } from '../../model/yaml/file.ts';
+import type { YamlFile } from '../../yaml/file.ts';
 import { entriesOf, isBlockCollection, isUnwritten, leadEnd, valueEnd } from './entry.ts';
 import type { Collection, Entry } from './entry.ts';
 import type { Quote } from './scalar.ts';

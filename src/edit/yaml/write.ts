@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../util/json.ts';
 import { isFilled } from './edit.ts';
 import { literalLines, suitsLiteralBlock, writeScalar } from './scalar.ts';
 import type { Style } from './style.ts';

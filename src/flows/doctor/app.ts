@@ -1,7 +1,7 @@
 import { appManifest } from '../../github/app-manifest.ts';
 import type { Grants } from '../../github/inspection.ts';
 import type { Gap } from '../../model/branch-rules.ts';
-import { listed, quoted } from '../../model/words.ts';
+import { listed, quoted } from '../../util/words.ts';
 
 /** Which of the app's optional parts this repository uses. */
 export interface Uses {

@@ -2,8 +2,8 @@ import { ignoring } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
 import type { Gap } from '../../model/branch-rules.ts';
 import { WORKFLOW_PATH } from '../../model/config.ts';
-import { type Json, stringAt } from '../../model/json.ts';
-import { distinct, listed, quoted } from '../../model/words.ts';
+import { type Json, stringAt } from '../../util/json.ts';
+import { distinct, listed, quoted } from '../../util/words.ts';
 import { untested } from './finding.ts';
 
 const SECRETS = /^PROVISO_(?:KUBECONFIG|ACT_KUBECONFIG|PLAN_KEY)$/;

@@ -1,5 +1,5 @@
 import type { Gap } from '../../model/branch-rules.ts';
-import { messageOf } from '../../model/errors.ts';
+import { messageOf } from '../../util/errors.ts';
 
 /** The result of one test. With no gaps it passed. */
 export interface Finding {

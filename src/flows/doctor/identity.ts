@@ -1,9 +1,9 @@
 import { GUARD, type Identity, type Right } from '../../cluster/identity.ts';
 import { stubOf } from '../../cluster/kinds.ts';
 import type { Gap } from '../../model/branch-rules.ts';
-import { filterAsync } from '../../model/filter-async.ts';
-import { isObject, type Json, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
-import { distinct, listed, quoted } from '../../model/words.ts';
+import { filterAsync } from '../../util/filter-async.ts';
+import { isObject, type Json, listAt, objectAt, stringAt, stringsAt } from '../../util/json.ts';
+import { distinct, listed, quoted } from '../../util/words.ts';
 import { guardRule, RBAC_FOLDER } from '../setup/rbac.ts';
 import { untested } from './finding.ts';
 

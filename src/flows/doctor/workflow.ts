@@ -3,10 +3,10 @@ import { ignoring } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
 import type { Gap } from '../../model/branch-rules.ts';
 import { WORKFLOW_FILE, WORKFLOW_PATH } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
-import { listed, quoted } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { listed, quoted } from '../../util/words.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 import { untested } from './finding.ts';
 
 const INPUTS = ['id', 'kind'];

@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
 import { CONFIG_PATH, parseConfig, type TargetConfig } from '../../model/config.ts';
-import { matchesAny } from '../../model/globs.ts';
+import { matchesAny } from '../../util/globs.ts';
 import type { Target } from '../../model/target.ts';
-import { distinct } from '../../model/words.ts';
+import { distinct } from '../../util/words.ts';
 import type { Inventory } from './inventory.ts';
 import { type SetupFile, templateDocument, textOf } from './templates.ts';
 import { environmentIn, type FoundWorkspace } from './workspaces.ts';

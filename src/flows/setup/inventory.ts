@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
 import type { Target } from '../../model/target.ts';
-import { distinct } from '../../model/words.ts';
+import { distinct } from '../../util/words.ts';
 import { describePart, type Layout } from '../../render/layout.ts';
 
 export interface RenderedTarget {

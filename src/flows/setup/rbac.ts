@@ -1,8 +1,8 @@
 import { stringify } from 'yaml';
-import { isObject, type Json, type JsonObject, listAt, stringAt, stringsAt } from '../../model/json.ts';
-import { groupVersionOf, isCustomResource, type KubeObject } from '../../model/object.ts';
-import { distinct } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { isObject, type Json, type JsonObject, listAt, stringAt, stringsAt } from '../../util/json.ts';
+import { groupVersionOf, isCustomResource, type KubeObject } from '../../kube/object.ts';
+import { distinct } from '../../util/words.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 import { SETUP_FOLDER, type SetupFile, template } from './templates.ts';
 
 export const RBAC_FOLDER = `${SETUP_FOLDER}/rbac`;

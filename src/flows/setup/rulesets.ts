@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { CHECK_NAME } from '../../model/check.ts';
-import { parseInput } from '../../model/validate.ts';
+import { parseInput } from '../../util/validate.ts';
 import { SETUP_FOLDER, type SetupFile, template } from './templates.ts';
 
 const RULESET_FOLDER = `${SETUP_FOLDER}/ruleset`;

@@ -10,7 +10,7 @@ import {
 import { attributeOf, entriesOf, HclError, literalOf } from '../../edit/hcl/syntax.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { isProduction } from '../../model/facts.ts';
-import { folderOf, isInside } from '../../model/file-paths.ts';
+import { folderOf, isInside } from '../../util/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { isAboutContent } from '../terraform/configuration.ts';
 import { hclReader } from '../terraform/parser.ts';

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ProvisoError } from '../../model/errors.ts';
+import { ProvisoError } from '../../util/errors.ts';
 import type { SetupFile } from './templates.ts';
 
 /** Writes those that are not there yet, and gives their paths. */

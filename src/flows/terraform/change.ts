@@ -1,8 +1,8 @@
 import type { WorkspaceChange } from '../../intent/action.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { listed, nearest, quoted } from '../../model/words.ts';
+import { listed, nearest, quoted } from '../../util/words.ts';
 import type { Layout } from '../../render/layout.ts';
-import { objectionTo } from '../edit-proof.ts';
+import { objectionTo } from '../propose/edit-proof.ts';
 import { setAttribute, setVars } from './edit.ts';
 
 export async function withWorkspaceChange(

@@ -15,9 +15,9 @@ import type { HclReader } from '../../edit/hcl/reader.ts';
 import { isActiveCall } from '../../edit/hcl/sinks.ts';
 import { descendantsOf, type Document, HclError } from '../../edit/hcl/syntax.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../model/errors.ts';
+import { ProvisoError } from '../../util/errors.ts';
 import type { Workspace } from '../../model/terraform.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 
 const MOST_MODULES = 1000;
 

@@ -1,6 +1,6 @@
 import { isCodeFile, isVarFile, joined } from '../../edit/hcl/configuration.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
-import { isInside } from '../../model/file-paths.ts';
+import { isInside } from '../../util/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { isAboutContent } from './configuration.ts';
 

@@ -3,9 +3,9 @@ import { type Configuration, isCodeFile, isVarFile, joined } from '../../edit/hc
 import { isRead, type Read, readsOf } from '../../edit/hcl/paths.ts';
 import { readsOfSink, sinkChanges, sinksOf } from '../../edit/hcl/sinks.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
-import { isInside } from '../../model/file-paths.ts';
+import { isInside } from '../../util/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { ConfigurationReader, isAboutContent } from './configuration.ts';
 import { mayRead } from './nearby.ts';
 import { hclReader } from './parser.ts';

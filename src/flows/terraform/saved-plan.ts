@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { ProvisoError } from '../../model/errors.ts';
+import { ProvisoError } from '../../util/errors.ts';
 import type { ApplySubject, PlanOffer } from '../../model/job.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { hashOfFile } from '../../terraform/digest.ts';
 import { planFileOf, type Site } from '../../terraform/terraform.ts';
 import type { Base } from '../base.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, type Json, type JsonPath, valueAt } from '../../model/json.ts';
+import { isObject, type Json, type JsonPath, valueAt } from '../../util/json.ts';
 import type { AttributeFact } from '../../model/terraform.ts';
-import { clipped } from '../../model/words.ts';
+import { clipped } from '../../util/words.ts';
 import type { Change } from './document.ts';
 import type { Secrets } from './secrets.ts';
 import { isMarked } from './values.ts';

@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../util/json.ts';
 import type { Callout } from '../../model/terraform.ts';
 import type { Difference } from './attributes.ts';
 import type { Change } from './document.ts';

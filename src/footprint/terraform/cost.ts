@@ -1,6 +1,6 @@
-import { isObject, type Json, listAt, stringAt, valueAt } from '../../model/json.ts';
+import { isObject, type Json, listAt, stringAt, valueAt } from '../../util/json.ts';
 import type { Plan, ResourcePrice } from '../../model/terraform.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { type Change, withoutKeys } from './document.ts';
 import type { Aspect } from './levels.ts';
 import type { Secrets } from './secrets.ts';

@@ -6,9 +6,9 @@ import {
   stringAt,
   stringsAt,
   valueAt,
-} from '../../model/json.ts';
+} from '../../util/json.ts';
 import type { ResourceDependents } from '../../model/terraform.ts';
-import { distinct } from '../../model/words.ts';
+import { distinct } from '../../util/words.ts';
 import { withoutKeys } from './document.ts';
 import { membersOf, resourcesIn } from './values.ts';
 

@@ -1,8 +1,8 @@
-import { ProvisoError } from '../../model/errors.ts';
-import { checkDepth } from '../../model/json-depth.ts';
-import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../model/json.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { checkDepth } from '../../util/json-depth.ts';
+import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../util/json.ts';
 import type { Plan, ResourceFact } from '../../model/terraform.ts';
-import { count, listed, quoted } from '../../model/words.ts';
+import { count, listed, quoted } from '../../util/words.ts';
 
 /** One entry of `resource_changes` or `resource_drift`. It holds raw values, so it never leaves this folder. */
 export interface Change {

@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../util/json.ts';
 import type { Callout } from '../../model/terraform.ts';
 
 /** Something in a resource's values that a reviewer should hear of, if it is new. */

@@ -1,5 +1,5 @@
-import { type Json, valueAt } from '../../model/json.ts';
-import { listed } from '../../model/words.ts';
+import { type Json, valueAt } from '../../util/json.ts';
+import { listed } from '../../util/words.ts';
 import { type Exposure, OPEN, when } from './exposure.ts';
 import { allAt, textsAt } from './values.ts';
 

@@ -1,7 +1,7 @@
-import { type JsonObject, listAt, stringAt, stringsAt } from '../../model/json.ts';
+import { type JsonObject, listAt, stringAt, stringsAt } from '../../util/json.ts';
 import { type Callout, calloutKindSchema, type Plan, type TerraformSettings } from '../../model/terraform.ts';
 import type { Level } from '../../model/verdict.ts';
-import { compareText, distinct, listed, quoted } from '../../model/words.ts';
+import { compareText, distinct, listed, quoted } from '../../util/words.ts';
 import { differencesOf } from './attributes.ts';
 import { calloutsOf } from './callouts.ts';
 import { costOf } from './cost.ts';

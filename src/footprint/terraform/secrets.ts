@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, listAt, objectAt, valueAt } from '../../model/json.ts';
-import { isSecretName, redact } from '../../model/redact.ts';
+import { isObject, type Json, type JsonObject, listAt, objectAt, valueAt } from '../../util/json.ts';
+import { isSecretName, redact } from '../../redact/redact.ts';
 import { membersOf, memoized, parsedJson, resourcesIn } from './values.ts';
 
 /** Terraform's marks miss copies, so a value that is sensitive anywhere in a plan is hidden everywhere. */

@@ -1,4 +1,4 @@
-import { stringAt } from '../../model/json.ts';
+import { stringAt } from '../../util/json.ts';
 import { type ResourceClass, resourceClassSchema, type TerraformSettings } from '../../model/terraform.ts';
 import { type Change, withoutKeys } from './document.ts';
 import { CLASSES, COMMITMENTS, DATABASE_PARTS, HOLDS, type TypeList } from './type-table.ts';

@@ -1,4 +1,4 @@
-import { isObject, type Json, listAt, objectAt } from '../../model/json.ts';
+import { isObject, type Json, listAt, objectAt } from '../../util/json.ts';
 
 export function memoized<T>(compute: (key: string) => T): (key: string) => T {
   const known = new Map<string, { value: T }>();

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { merged } from '../../model/json-edit.ts';
-import { objectAt } from '../../model/json.ts';
+import { merged } from '../../util/json-edit.ts';
+import { objectAt } from '../../util/json.ts';
 import {
   defineAction,
   describeRelease,

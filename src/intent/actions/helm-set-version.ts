@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { stringAt } from '../../model/json.ts';
+import { stringAt } from '../../util/json.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { defineAction, describeRelease, NAME_A_RELEASE, namesRelease, releaseKeys } from '../action.ts';
 

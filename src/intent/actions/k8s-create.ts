@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { withValue } from '../../model/json-edit.ts';
-import { isKubeObject, type KubeObject, pathName, refOf } from '../../model/object.ts';
+import { withValue } from '../../util/json-edit.ts';
+import { isKubeObject, type KubeObject, pathName, refOf } from '../../kube/object.ts';
 import { defineAction, dnsName, jsonMap, objectKeys } from '../action.ts';
 
 const identity = z.object({

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ProvisoError } from '../../model/errors.ts';
-import { identityOf, pathName } from '../../model/object.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { identityOf, pathName } from '../../kube/object.ts';
 import { ANY_OBJECT, defineAction, jsonMap, objectKeys } from '../action.ts';
 import { strategicMerge } from '../strategic-merge.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { withValue } from '../../model/json-edit.ts';
-import { pathName } from '../../model/object.ts';
-import { RESTARTED_AT } from '../../model/workload.ts';
+import { withValue } from '../../util/json-edit.ts';
+import { pathName } from '../../kube/object.ts';
+import { RESTARTED_AT } from '../../kube/workload.ts';
 import { defineAction, namespacedKeys, ROLLING_WORKLOAD } from '../action.ts';
 import { assertOwnsTemplate } from '../container.ts';
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { withValue } from '../../model/json-edit.ts';
-import { pathName } from '../../model/object.ts';
-import { count } from '../../model/words.ts';
-import { workloadKindOf } from '../../model/workload.ts';
+import { withValue } from '../../util/json-edit.ts';
+import { pathName } from '../../kube/object.ts';
+import { count } from '../../util/words.ts';
+import { workloadKindOf } from '../../kube/workload.ts';
 import { defineAction, namespacedKeys, type Subject } from '../action.ts';
 
 const SCALABLE: Subject = {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pathName } from '../../model/object.ts';
+import { pathName } from '../../kube/object.ts';
 import { defineAction, namespacedKeys, type Subject, textMap } from '../action.ts';
 import { describeKeys, withKeys } from '../map-edits.ts';
 

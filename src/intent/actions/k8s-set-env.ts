@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { withValue } from '../../model/json-edit.ts';
-import { listAt, stringAt, valueAt } from '../../model/json.ts';
-import { type KubeObject, pathName } from '../../model/object.ts';
+import { withValue } from '../../util/json-edit.ts';
+import { listAt, stringAt, valueAt } from '../../util/json.ts';
+import { type KubeObject, pathName } from '../../kube/object.ts';
 import { containerKey, defineAction, namespacedKeys, textMap, WORKLOAD } from '../action.ts';
 import { chooseContainer } from '../container.ts';
 import { describeKeys } from '../map-edits.ts';

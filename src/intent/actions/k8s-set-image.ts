@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { formatImage, parseImage } from '../../model/image.ts';
-import { withValue } from '../../model/json-edit.ts';
-import { pathName } from '../../model/object.ts';
+import { formatImage, parseImage } from '../../kube/image.ts';
+import { withValue } from '../../util/json-edit.ts';
+import { pathName } from '../../kube/object.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { containerKey, defineAction, namespacedKeys, WORKLOAD } from '../action.ts';
 import { chooseContainer } from '../container.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { objectAt } from '../../model/json.ts';
-import { pathName } from '../../model/object.ts';
-import { parseQuantity } from '../../model/quantity.ts';
+import { objectAt } from '../../util/json.ts';
+import { pathName } from '../../kube/object.ts';
+import { parseQuantity } from '../../kube/quantity.ts';
 import { containerKey, defineAction, namespacedKeys, WORKLOAD } from '../action.ts';
 import { chooseContainer } from '../container.ts';
 import { withKeys } from '../map-edits.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../util/json.ts';
 import { defineAction, describeWorkspace, workspaceKey } from '../action.ts';
 
 export const terraformSetAttribute = defineAction({

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listed, quoted } from '../../model/words.ts';
+import { listed, quoted } from '../../util/words.ts';
 import { defineAction, describeWorkspace, jsonMap, workspaceKey } from '../action.ts';
 
 export const terraformSetVars = defineAction({

@@ -1,4 +1,4 @@
-import { cleanPath } from '../../model/file-paths.ts';
+import { cleanPath } from '../../util/file-paths.ts';
 import {
   isObject,
   type Json,
@@ -8,8 +8,8 @@ import {
   stringAt,
   stringsAt,
   valueAt,
-} from '../../model/json.ts';
-import { type KubeObject, refOf } from '../../model/object.ts';
+} from '../../util/json.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
 import {
   type Controller,
   type Declaration,

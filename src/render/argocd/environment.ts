@@ -1,5 +1,5 @@
-import { stringAt } from '../../model/json.ts';
-import { PLACEHOLDER } from '../../model/release.ts';
+import { stringAt } from '../../util/json.ts';
+import { PLACEHOLDER } from '../../kube/release.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 
 export type Expand = (text: string) => string;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { ProvisoError } from '../../model/errors.ts';
-import { nodesOf } from '../../model/json-edit.ts';
-import { type JsonObject, objectAt } from '../../model/json.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { nodesOf } from '../../util/json-edit.ts';
+import { type JsonObject, objectAt } from '../../util/json.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { argoRelease } from './release.ts';
 import { settingsOf } from './settings.ts';

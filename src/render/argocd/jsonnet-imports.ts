@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { ProvisoError } from '../../model/errors.ts';
-import { folderOf } from '../../model/file-paths.ts';
-import { clipped, quoted } from '../../model/words.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { folderOf } from '../../util/file-paths.ts';
+import { clipped, quoted } from '../../util/words.ts';
 import type { Inputs } from '../inputs.ts';
 
 const MOST_IMPORTS = 2000;

@@ -1,10 +1,10 @@
-import { ProvisoError } from '../../model/errors.ts';
-import { cleanPath } from '../../model/file-paths.ts';
-import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
-import { redact } from '../../model/redact.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { cleanPath } from '../../util/file-paths.ts';
+import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
+import { redact } from '../../redact/redact.ts';
 import type { SourceFile } from '../../model/source.ts';
-import { clipped, quoted } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { clipped, quoted } from '../../util/words.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 import type { Inputs } from '../inputs.ts';
 import { mayHoldSecret, runRenderer } from '../sandbox.ts';
 import type { Expand } from './environment.ts';

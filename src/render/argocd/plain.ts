@@ -1,11 +1,11 @@
 import type { Entry } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { matchesAny } from '../../model/globs.ts';
-import { type Json, stringAt, valueAt } from '../../model/json.ts';
-import { describeObject, identityOf, refOf } from '../../model/object.ts';
-import { looksNamespaced, placed } from '../../model/namespacing.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { type Json, stringAt, valueAt } from '../../util/json.ts';
+import { describeObject, identityOf, refOf } from '../../kube/object.ts';
+import { looksNamespaced, placed } from '../../kube/namespacing.ts';
 import type { SourceFile } from '../../model/source.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { objectsIn, readYaml } from '../documents.ts';
 import { boundedReader, type Inputs } from '../inputs.ts';
 import type { Chunk } from '../rendering.ts';

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch/posix.js';
 import type { Entry } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { cleanPath, folderOf } from '../../model/file-paths.ts';
-import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../model/json.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { cleanPath, folderOf } from '../../util/file-paths.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../util/json.ts';
 import { type ChartRef, fileHolder, type Release, type ValueLayer } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { readYaml } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
 import { CHART_FOLDER } from '../helm/template.ts';

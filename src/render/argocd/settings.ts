@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
-import { isObject, type JsonObject, type JsonPath, objectAt, valueAt } from '../../model/json.ts';
+import { isObject, type JsonObject, type JsonPath, objectAt, valueAt } from '../../util/json.ts';
 import { fileHolder, type Holder, type SourceFile, within } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 import { readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 

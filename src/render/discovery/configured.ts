@@ -1,5 +1,5 @@
 import type { TargetConfig } from '../../model/config.ts';
-import { matchesAny } from '../../model/globs.ts';
+import { matchesAny } from '../../util/globs.ts';
 import { pathsOf, type Recipe, type Target, targetAt } from '../../model/target.ts';
 
 export function configuredTargets(entries: readonly TargetConfig[]): Target[] {

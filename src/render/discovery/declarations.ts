@@ -1,7 +1,7 @@
-import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
+import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
 import { fileHolder, type Holder, within } from '../../model/source.ts';
 import type { Declaration, Target } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { targetOfApplication } from '../argocd/application.ts';
 import { type Held, readYaml } from '../documents.ts';
 import { targetOfKustomization } from '../flux/kustomization.ts';

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
 import type { TargetConfig } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { folderOf } from '../../model/file-paths.ts';
-import { checkCount, LIMITS } from '../../model/limits.ts';
-import { identityOf, type KubeObject } from '../../model/object.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { folderOf } from '../../util/file-paths.ts';
+import { checkCount, LIMITS } from '../../util/limits.ts';
+import { identityOf, type KubeObject } from '../../kube/object.ts';
 import type { Target } from '../../model/target.ts';
-import { compareText, quoted } from '../../model/words.ts';
+import { compareText, quoted } from '../../util/words.ts';
 import { clusterOf, type Written } from '../catalog.ts';
 import { configuredTargets, withConfiguration } from './configured.ts';
 import { type Declared, declaresTargets, targetsDeclaredBy } from './declarations.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Snapshot } from '../../git/snapshot.ts';
-import { folderOf, isInside } from '../../model/file-paths.ts';
-import { filterAsync } from '../../model/filter-async.ts';
+import { folderOf, isInside } from '../../util/file-paths.ts';
+import { filterAsync } from '../../util/filter-async.ts';
 import { type Target, targetAt } from '../../model/target.ts';
-import { distinct } from '../../model/words.ts';
+import { distinct } from '../../util/words.ts';
 import { MANIFEST } from '../documents.ts';
 import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';

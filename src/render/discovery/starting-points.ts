@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Snapshot } from '../../git/snapshot.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { folderOf } from '../../model/file-paths.ts';
-import { filterAsync } from '../../model/filter-async.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { folderOf } from '../../util/file-paths.ts';
+import { filterAsync } from '../../util/filter-async.ts';
 import type { Target } from '../../model/target.ts';
 import type { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES } from '../kustomize/graph.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { folderOf } from '../../model/file-paths.ts';
+import { folderOf } from '../../util/file-paths.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
 
 /** Each is tried on the names that still clash. */

@@ -1,5 +1,5 @@
-import { merged } from '../../model/json-edit.ts';
-import { type Json, objectAt } from '../../model/json.ts';
+import { merged } from '../../util/json-edit.ts';
+import { type Json, objectAt } from '../../util/json.ts';
 import type { Source } from '../source.ts';
 
 /** The labels and annotations that a Kustomization or a HelmRelease puts on each of its objects, last of all. */

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { cleanPath } from '../../model/file-paths.ts';
-import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
-import { groupKindOf, type KubeObject, refOf } from '../../model/object.ts';
-import { isEncrypted } from '../../model/redact.ts';
-import { PLACEHOLDER } from '../../model/release.ts';
+import { cleanPath } from '../../util/file-paths.ts';
+import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
+import { isEncrypted } from '../../redact/redact.ts';
+import { PLACEHOLDER } from '../../kube/release.ts';
 import { type ChartRef, fileHolder, type Release, type ValueLayer, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { type Held, readYaml } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
 import { helmSource } from '../helm/source.ts';

@@ -1,8 +1,8 @@
-import { cleanPath, isInside } from '../../model/file-paths.ts';
-import { type Json, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
-import { type KubeObject, refOf } from '../../model/object.ts';
+import { cleanPath, isInside } from '../../util/file-paths.ts';
+import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
 import { type Controller, type Declaration, type Recipe, type Target, targetAt } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import type { Catalog } from '../catalog.ts';
 
 /** Where a path of a Flux source is in this repository. */

@@ -1,4 +1,4 @@
-import { listAt, objectAt } from '../../model/json.ts';
+import { listAt, objectAt } from '../../util/json.ts';
 import { type KustomizeFiles, within } from '../../model/source.ts';
 import { chunkOf, documentsOf, type Held } from '../documents.ts';
 import { kustomize } from '../kustomize/source.ts';

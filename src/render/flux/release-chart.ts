@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { cleanPath } from '../../model/file-paths.ts';
-import { type Json, stringAt, stringsAt, valueAt } from '../../model/json.ts';
-import { refOf } from '../../model/object.ts';
+import { cleanPath } from '../../util/file-paths.ts';
+import { type Json, stringAt, stringsAt, valueAt } from '../../util/json.ts';
+import { refOf } from '../../kube/object.ts';
 import { type ChartRef, type Holder, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import type { Held } from '../documents.ts';
 import type { Surroundings } from '../source.ts';
 import { locate } from './kustomization.ts';

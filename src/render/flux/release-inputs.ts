@@ -1,6 +1,6 @@
-import { attempt } from '../../model/errors.ts';
-import { cleanPath } from '../../model/file-paths.ts';
-import { listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
+import { attempt } from '../../util/errors.ts';
+import { cleanPath } from '../../util/file-paths.ts';
+import { listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
 import { planChart } from '../helm/chart-files.ts';
 import { Inputs } from '../inputs.ts';
 import type { Surroundings } from '../source.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import ignore from 'ignore';
 import { LRUCache } from 'lru-cache';
-import { folderOf } from '../../model/file-paths.ts';
+import { folderOf } from '../../util/file-paths.ts';
 import type { Inputs } from '../inputs.ts';
 
 // What Flux leaves out of a source that has no rules of its own, as far as it could pass for a manifest.

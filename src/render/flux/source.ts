@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { ProvisoError } from '../../model/errors.ts';
-import { isInside } from '../../model/file-paths.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { isInside } from '../../util/file-paths.ts';
 import { within } from '../../model/source.ts';
-import { fluxOption } from '../../model/sync-options.ts';
+import { fluxOption } from '../../kube/sync-options.ts';
 import type { FluxRecipe, Target } from '../../model/target.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { chunkOf } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn } from '../kustomize/graph.ts';

@@ -1,5 +1,5 @@
-import { ProvisoError } from '../../model/errors.ts';
-import { describeBytes, LIMITS } from '../../model/limits.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { describeBytes, LIMITS } from '../../util/limits.ts';
 import { matchingLengths, parseWildcard } from '../wildcard.ts';
 
 // Matching costs the pattern's length for each character of the value.

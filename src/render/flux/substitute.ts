@@ -1,4 +1,4 @@
-import { ProvisoError } from '../../model/errors.ts';
+import { ProvisoError } from '../../util/errors.ts';
 import { applyOperator, checkLength } from './substitute-operators.ts';
 
 const DEEPEST = 64;

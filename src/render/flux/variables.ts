@@ -1,6 +1,6 @@
-import { type JsonObject, listAt, objectAt, stringAt, valueAt } from '../../model/json.ts';
-import { isEncrypted } from '../../model/redact.ts';
-import { PLACEHOLDER } from '../../model/release.ts';
+import { type JsonObject, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { isEncrypted } from '../../redact/redact.ts';
+import { PLACEHOLDER } from '../../kube/release.ts';
 import { type Holder, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
 import { theOneMeant } from '../catalog.ts';

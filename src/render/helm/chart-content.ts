@@ -1,9 +1,9 @@
-import { ProvisoError } from '../../model/errors.ts';
-import { merged } from '../../model/json-edit.ts';
-import { isObject, type JsonObject, type JsonPath, listAt, stringAt } from '../../model/json.ts';
-import { checkCount, LIMITS } from '../../model/limits.ts';
-import { type YamlBudget, yamlBudget } from '../../model/yaml/budget.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { merged } from '../../util/json-edit.ts';
+import { isObject, type JsonObject, type JsonPath, listAt, stringAt } from '../../util/json.ts';
+import { checkCount, LIMITS } from '../../util/limits.ts';
+import { type YamlBudget, yamlBudget } from '../../yaml/budget.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 
 /** A chart with its dependencies, by path from its root. */
 export type ChartFiles = ReadonlyMap<string, Uint8Array>;

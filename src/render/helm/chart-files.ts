@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { cleanPath, isInside } from '../../model/file-paths.ts';
-import { type Json, listAt, stringAt } from '../../model/json.ts';
-import { checkCount, describeBytes, LIMITS } from '../../model/limits.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { cleanPath, isInside } from '../../util/file-paths.ts';
+import { type Json, listAt, stringAt } from '../../util/json.ts';
+import { checkCount, describeBytes, LIMITS } from '../../util/limits.ts';
 import type { ChartRef } from '../../model/source.ts';
-import { quoted } from '../../model/words.ts';
+import { quoted } from '../../util/words.ts';
 import { readYaml } from '../documents.ts';
 import { boundedReader, type Inputs, type Reader } from '../inputs.ts';
 import type { BuildContext } from '../source.ts';

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { matchesAny } from '../../model/globs.ts';
-import { quoted } from '../../model/words.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { quoted } from '../../util/words.ts';
 
 /** A change may not send Proviso to a host of its own choosing: the base must already use it, or list it. */
 export async function assertTrusted(url: string, listed: readonly string[], base: Snapshot): Promise<void> {

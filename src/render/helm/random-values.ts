@@ -1,10 +1,10 @@
-import { diffFields, locate } from '../../model/field-diff.ts';
-import { withValue } from '../../model/json-edit.ts';
-import { isObject, type Json } from '../../model/json.ts';
-import { RANDOM_MARK } from '../../model/release.ts';
-import { inTurns } from '../../model/event-loop.ts';
-import { yamlBudget } from '../../model/yaml/budget.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { diffFields, locate } from '../../kube/field-diff.ts';
+import { withValue } from '../../util/json-edit.ts';
+import { isObject, type Json } from '../../util/json.ts';
+import { RANDOM_MARK } from '../../kube/release.ts';
+import { inTurns } from '../../util/event-loop.ts';
+import { yamlBudget } from '../../yaml/budget.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 
 const TOKEN = /([A-Za-z\d+/]+=*)/;
 // Two renderings share the date and the minute, and a key's length varies, so these are masked whole.

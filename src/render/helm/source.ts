@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt, ProvisoError } from '../../model/errors.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
 import { fileHolder, type HelmFiles, type Release } from '../../model/source.ts';
 import { chunkOf, documentsOf, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';

@@ -1,9 +1,9 @@
-import { ProvisoError } from '../../model/errors.ts';
-import { nodesOf } from '../../model/json-edit.ts';
-import { parameterPath } from '../../model/release.ts';
-import { isSecretName, redact } from '../../model/redact.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { nodesOf } from '../../util/json-edit.ts';
+import { parameterPath } from '../../kube/release.ts';
+import { isSecretName, redact } from '../../redact/redact.ts';
 import type { Release } from '../../model/source.ts';
-import { clipped } from '../../model/words.ts';
+import { clipped } from '../../util/words.ts';
 import { runRenderer, SCRATCH } from '../sandbox.ts';
 import { type ChartFiles, defaultsOf, templatesOf, textOf } from './chart-content.ts';
 

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Snapshot } from '../../git/snapshot.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { folderOf } from '../../model/file-paths.ts';
-import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../model/json.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { folderOf } from '../../util/file-paths.ts';
+import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { readYaml } from '../documents.ts';
 import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES } from './graph.ts';

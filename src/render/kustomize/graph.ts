@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../model/errors.ts';
-import { isInside } from '../../model/file-paths.ts';
-import { isObject, type Json, listAt, stringAt, stringsAt } from '../../model/json.ts';
-import { redact } from '../../model/redact.ts';
-import { clipped, quoted } from '../../model/words.ts';
-import { parseYaml } from '../../model/yaml/parse.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { isInside } from '../../util/file-paths.ts';
+import { isObject, type Json, listAt, stringAt, stringsAt } from '../../util/json.ts';
+import { redact } from '../../redact/redact.ts';
+import { clipped, quoted } from '../../util/words.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 import { readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 

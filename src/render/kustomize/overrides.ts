@@ -1,5 +1,5 @@
-import { filterAsync } from '../../model/filter-async.ts';
-import { parseImage } from '../../model/image.ts';
+import { filterAsync } from '../../util/filter-async.ts';
+import { parseImage } from '../../kube/image.ts';
 import {
   type Json,
   type JsonObject,
@@ -8,8 +8,8 @@ import {
   stringAt,
   stringsAt,
   valueAt,
-} from '../../model/json.ts';
-import { compareText } from '../../model/words.ts';
+} from '../../util/json.ts';
+import { compareText } from '../../util/words.ts';
 import type { Inputs } from '../inputs.ts';
 
 /** What `kustomize edit` does for the `kustomize` settings of an Argo CD source. */

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
-import { attempt, ProvisoError } from '../../model/errors.ts';
-import { type JsonObject, objectAt } from '../../model/json.ts';
-import { redact, REDACTED } from '../../model/redact.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { type JsonObject, objectAt } from '../../util/json.ts';
+import { redact, REDACTED } from '../../redact/redact.ts';
 import type { KustomizeFiles, SourceFile } from '../../model/source.ts';
-import { clipped } from '../../model/words.ts';
+import { clipped } from '../../util/words.ts';
 import { chunkOf, documentsOf, MANIFEST, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn, walkKustomization } from './graph.ts';

@@ -1,4 +1,4 @@
-import { listed, quoted } from '../../model/words.ts';
+import { listed, quoted } from '../../util/words.ts';
 import type { Rule } from '../rule.ts';
 
 const MOST_GAPS = 3;

@@ -1,5 +1,5 @@
-import { pathName } from '../../model/object.ts';
-import { quoted } from '../../model/words.ts';
+import { pathName } from '../../kube/object.ts';
+import { quoted } from '../../util/words.ts';
 import { boundsFor, fightsAutoscaler } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';

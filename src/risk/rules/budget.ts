@@ -1,4 +1,4 @@
-import { dollars } from '../../model/words.ts';
+import { dollars } from '../../util/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';

@@ -1,5 +1,5 @@
 import { destroyed } from '../../model/facts.ts';
-import { describeTime, listed, quoted } from '../../model/words.ts';
+import { describeTime, listed, quoted } from '../../util/words.ts';
 import { escalation } from '../replica-range.ts';
 import type { Case, Rule } from '../rule.ts';
 import { crossNamespace } from './cross-namespace.ts';

@@ -1,6 +1,6 @@
-import { matchesAny } from '../../model/globs.ts';
-import { describeObject } from '../../model/object.ts';
-import { listed } from '../../model/words.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { describeObject } from '../../kube/object.ts';
+import { listed } from '../../util/words.ts';
 import type { Rule } from '../rule.ts';
 
 export const clusterScoped: Rule = {

@@ -1,5 +1,5 @@
-import { describeObject } from '../../model/object.ts';
-import { quoted } from '../../model/words.ts';
+import { describeObject } from '../../kube/object.ts';
+import { quoted } from '../../util/words.ts';
 import type { Rule } from '../rule.ts';
 
 export const dryRunRejected: Rule = {

@@ -1,5 +1,5 @@
-import { pathName } from '../../model/object.ts';
-import { quoted } from '../../model/words.ts';
+import { pathName } from '../../kube/object.ts';
+import { quoted } from '../../util/words.ts';
 import type { Case, Finding, Rule } from '../rule.ts';
 
 export const factsUnavailable: Rule = {

@@ -1,5 +1,5 @@
 import { podsAffected, totalPods } from '../../model/facts.ts';
-import { count } from '../../model/words.ts';
+import { count } from '../../util/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';

@@ -1,4 +1,4 @@
-import { describeObject } from '../../model/object.ts';
+import { describeObject } from '../../kube/object.ts';
 import type { Rule } from '../rule.ts';
 
 const REMEDIES = {

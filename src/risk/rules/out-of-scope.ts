@@ -1,6 +1,6 @@
 import { type AgentConfig, isGuardedPath } from '../../model/config.ts';
-import { matchesAny } from '../../model/globs.ts';
-import { distinct, listed, quoted } from '../../model/words.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { distinct, listed, quoted } from '../../util/words.ts';
 import { type Case, type Finding, namespacesOf, type Rule } from '../rule.ts';
 
 export const outOfScope: Rule = {

@@ -1,6 +1,6 @@
 import { podsAffected, totalPods } from '../../model/facts.ts';
-import { pathName } from '../../model/object.ts';
-import { count, describeDuration, listed, quoted } from '../../model/words.ts';
+import { pathName } from '../../kube/object.ts';
+import { count, describeDuration, listed, quoted } from '../../util/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';

@@ -1,5 +1,5 @@
-import { matchesAny } from '../../model/globs.ts';
-import { quoted } from '../../model/words.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { quoted } from '../../util/words.ts';
 import { namespacesOf, type Rule } from '../rule.ts';
 
 export const protectedNamespace: Rule = {

@@ -1,5 +1,5 @@
-import { pathName } from '../../model/object.ts';
-import { count, quoted } from '../../model/words.ts';
+import { pathName } from '../../kube/object.ts';
+import { count, quoted } from '../../util/words.ts';
 import { allowedReplicas, describeChoices, escalation, goesToZero } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';

@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../../git/snapshot.ts';
 import { strategicMerge } from '../../../intent/strategic-merge.ts';
-import { attempt, ProvisoError } from '../../../model/errors.ts';
+import { attempt, ProvisoError } from '../../../util/errors.ts';
 import {
   type Json,
   type JsonObject,
@@ -9,9 +9,9 @@ import {
   stringAt,
   stringsAt,
   valueAt,
-} from '../../../model/json.ts';
-import { type KubeObject, refOf } from '../../../model/object.ts';
-import { clipped, distinct, quoted } from '../../../model/words.ts';
+} from '../../../util/json.ts';
+import { type KubeObject, refOf } from '../../../kube/object.ts';
+import { clipped, distinct, quoted } from '../../../util/words.ts';
 import { generateEach, type GeneratorContext, generatorKindOf } from './generators.ts';
 import { cannotFollow, checkCount, overlaid, type ParameterSet, parseParameters } from './parameters.ts';
 import { fillAll, type Filling, templateStyleOf } from './template.ts';

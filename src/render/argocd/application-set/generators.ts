@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../../git/snapshot.ts';
-import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../model/json.ts';
-import { redact } from '../../../model/redact.ts';
-import { clipped, quoted } from '../../../model/words.ts';
+import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../util/json.ts';
+import { redact } from '../../../redact/redact.ts';
+import { clipped, quoted } from '../../../util/words.ts';
 import { gitParameters } from './git.ts';
 import {
   cannotFollow,

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Entry, Snapshot } from '../../../git/snapshot.ts';
-import { folderOf } from '../../../model/file-paths.ts';
-import { type Json, type JsonObject, listAt, stringAt, valueAt } from '../../../model/json.ts';
-import { distinct, quoted } from '../../../model/words.ts';
+import { folderOf } from '../../../util/file-paths.ts';
+import { type Json, type JsonObject, listAt, stringAt, valueAt } from '../../../util/json.ts';
+import { distinct, quoted } from '../../../util/words.ts';
 import { cannotFollow, checkCount, flattened, type ParameterSet, parseParameters } from './parameters.ts';
 import { matchesWildcard } from '../../wildcard.ts';
 

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../../model/json.ts';
-import { redact } from '../../../model/redact.ts';
-import { clipped, quoted } from '../../../model/words.ts';
+import type { JsonObject } from '../../../util/json.ts';
+import { redact } from '../../../redact/redact.ts';
+import { clipped, quoted } from '../../../util/words.ts';
 import { inHelmDialect, MISSING_KEY, type MissingKey } from './dialect.ts';
 import { cannotFollow } from './parameters.ts';
 import { runRenderer } from '../../sandbox.ts';

@@ -1,4 +1,4 @@
-import { ProvisoError } from '../../../model/errors.ts';
+import { ProvisoError } from '../../../util/errors.ts';
 import {
   isObject,
   type Json,
@@ -8,9 +8,9 @@ import {
   stringAt,
   stringsAt,
   valueAt,
-} from '../../../model/json.ts';
-import { clipped, quoted } from '../../../model/words.ts';
-import { parseYaml } from '../../../model/yaml/parse.ts';
+} from '../../../util/json.ts';
+import { clipped, quoted } from '../../../util/words.ts';
+import { parseYaml } from '../../../yaml/parse.ts';
 
 const MOST_APPLICATIONS = 5000;
 

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, stringAt, stringsAt, valueAt } from '../../../model/json.ts';
-import { describeBytes, LIMITS } from '../../../model/limits.ts';
+import { isObject, type Json, type JsonObject, stringAt, stringsAt, valueAt } from '../../../util/json.ts';
+import { describeBytes, LIMITS } from '../../../util/limits.ts';
 import type { MissingKey } from './dialect.ts';
 import { runGoTemplates, type TemplateCall } from './helm.ts';
 import { cannotFollow, printedByGo } from './parameters.ts';

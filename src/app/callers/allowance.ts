@@ -1,0 +1,57 @@
+import type { AgentConfig } from '../../model/config.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import type { Level } from '../../model/verdict.ts';
+import type { App, Clone } from '../app.ts';
+
+type GiveBack = () => Promise<void>;
+
+/** Counts one call (L0), or one proposal of a level, against an agent's hour and GitHub's. Gives the way to take that back. */
+export async function spendAllowance(
+  app: App,
+  { clone: { repo }, agent }: { clone: Clone; agent: AgentConfig | null },
+  level: Level | 'L0',
+): Promise<GiveBack> {
+  if (!agent) return async () => undefined;
+  const limits = [
+    ...(level === 'L0' ? [] : [{ what: 'proposals', most: agent.proposalsPerHour }]),
+    { what: level === 'L0' ? 'calls' : `${level} proposals`, most: agent.perHour[level] },
+  ];
+  const taken: GiveBack[] = [];
+  const giveBack = async (): Promise<void> => {
+    for (const undo of taken) await undo();
+  };
+  const take = async (spending: Promise<GiveBack>): Promise<void> => {
+    const undo = await attempt(spending);
+    if (undo instanceof ProvisoError) {
+      await giveBack();
+      throw undo;
+    }
+    taken.push(undo);
+  };
+  for (const { what, most } of limits) {
+    if (most === undefined) continue;
+    await take(spendHourly(app, repo.id, agent, what, most));
+  }
+  if (level === 'L0') return giveBack;
+  await take(app.budget.admit(repo.installationId, `${repo.id} ${agent.name}`));
+  return giveBack;
+}
+
+/** One of the `most` that an agent may make in an hour. `what` names them, in the plural. */
+export async function spendHourly(
+  { store: { rates } }: App,
+  repositoryId: number,
+  { name }: AgentConfig,
+  what: string,
+  most: number,
+): Promise<GiveBack> {
+  const [key, now] = [`${name} ${what}`, new Date()];
+  const wait = await rates.take(repositoryId, key, now, most);
+  if (wait !== undefined)
+    throw new ProvisoError(
+      'rate-limited',
+      `agent \`${name}\` has made its ${most} ${what} for this hour`,
+      wait,
+    );
+  return () => rates.giveBack(repositoryId, key, now);
+}

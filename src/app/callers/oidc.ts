@@ -1,0 +1,64 @@
+import {
+  createLocalJWKSet,
+  createRemoteJWKSet,
+  decodeJwt,
+  errors,
+  type JWTPayload,
+  jwtVerify,
+  type JWTVerifyGetKey,
+} from 'jose';
+import { LRUCache } from 'lru-cache';
+import * as z from 'zod';
+import type { AgentConfig } from '../../model/config.ts';
+import { ProvisoError } from '../../util/errors.ts';
+
+const LONGEST_LIFE_SECONDS = 24 * 3600;
+
+const discovery = z.object({ jwks_uri: z.url({ protocol: /^https$/ }) });
+
+const publishedKeys = new LRUCache<string, JWTVerifyGetKey>({
+  max: 100,
+  ttl: 3_600_000,
+  async fetchMethod(issuer): Promise<JWTVerifyGetKey> {
+    const address = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
+    const response = await fetch(address, { redirect: 'error', signal: AbortSignal.timeout(5000) });
+    return createRemoteJWKSet(new URL(discovery.parse(await response.json()).jwks_uri));
+  },
+});
+
+/** The agent that a short-lived token of a configured issuer vouches for. The token's own words choose no address. */
+export async function agentByOidc(
+  agents: readonly AgentConfig[],
+  token: string,
+  audience: string,
+): Promise<AgentConfig | undefined> {
+  const claimed = unverified(token);
+  const agent = agents.find(
+    ({ oidc }) => oidc && oidc.issuer === claimed?.iss && oidc.subject === claimed.sub,
+  );
+  if (!agent?.oidc) return undefined;
+  const { issuer, subject, jwks } = agent.oidc;
+  try {
+    const keys = jwks ? createLocalJWKSet(jwks) : await publishedKeys.forceFetch(issuer);
+    const { payload } = await jwtVerify(token, keys, {
+      issuer,
+      subject,
+      audience,
+      algorithms: ['RS256', 'ES256'],
+      requiredClaims: ['exp', 'iat'],
+      clockTolerance: 30,
+    });
+    return (payload.exp ?? Infinity) - (payload.iat ?? 0) <= LONGEST_LIFE_SECONDS ? agent : undefined;
+  } catch (error) {
+    if (error instanceof errors.JOSEError && !(error instanceof errors.JWKSTimeout)) return undefined;
+    throw new ProvisoError('unavailable', "the keys of the token's issuer cannot be fetched", 5);
+  }
+}
+
+function unverified(token: string): JWTPayload | undefined {
+  try {
+    return decodeJwt(token);
+  } catch {
+    return undefined;
+  }
+}

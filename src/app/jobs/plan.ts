@@ -1,0 +1,39 @@
+import type { Facts } from '../../model/facts.ts';
+import { noPlan, type WorkspaceFact } from '../../model/terraform.ts';
+import type { Job } from '../../store/jobs.ts';
+import type { CheckJob } from './check.ts';
+import { followJob } from './run.ts';
+import type { Visit } from '../reconcile-context.ts';
+
+/** Each check job has one beside it, so whatever measures the cluster again plans again too. */
+export async function currentPlanJob(
+  { app, pull, repo, config }: Visit,
+  check: CheckJob,
+): Promise<Job | undefined> {
+  const workspaces = check.provisional.terraform.map(({ workspace }) => workspace);
+  if (workspaces.length === 0) return undefined;
+  const latest = await app.store.jobs.latestFor(pull.id, 'plan');
+  if (latest?.subject.kind === 'plan' && latest.subject.checkJob === check.id)
+    return followJob(app, repo, latest);
+  const { configuredBy, origin, base, head } = check.subject;
+  const extraSeconds = Math.max(
+    0,
+    ...config.workspaces.filter(({ name }) => workspaces.includes(name)).map(({ timeout }) => timeout),
+  );
+  return app.store.jobs.add(
+    pull.id,
+    { kind: 'plan', configuredBy, origin, base, head, checkJob: check.id, workspaces, extraSeconds },
+    null,
+  );
+}
+
+export function plansFrom(job: Job | undefined, { terraform }: Facts): WorkspaceFact[] {
+  const result = job?.result;
+  if (result?.outcome === 'planned') return result.workspaces;
+  return result?.outcome === 'failed'
+    ? terraform.map((reached) => ({
+        ...reached,
+        ...noPlan('unavailable', `its CI job failed: ${result.reason}`),
+      }))
+    : [];
+}

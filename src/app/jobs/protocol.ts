@@ -1,0 +1,83 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Repo } from '../../github/github.ts';
+import { assertClaims, assertOwnWorkflow } from '../../github/oidc.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { type Claim, type JobResult, slotOf } from '../../model/job.ts';
+import type { Job } from '../../store/jobs.ts';
+import { type App, repoOf } from '../app.ts';
+
+export type RunningJob = Job & { runId: number; deadline: Date; repo: Repo };
+
+const OUTCOMES = { check: 'measured', observe: 'observed', plan: 'planned', apply: 'applied', act: 'acted' };
+
+const CLOCK_SKEW_MILLISECONDS = 60_000;
+
+/** The job that a token may speak for: only the run that the app started, for the pull request's latest job. */
+export async function jobFor(app: App, id: string, token: string): Promise<RunningJob> {
+  const claims = await app.verifier.claimsOf(token);
+  const job = await app.store.jobs.get(id);
+  const pull = job && (await app.store.pullRequests.get(job.pullRequestId));
+  const repo = pull && (await repoOf(app, pull));
+  if (!job || !repo) throw new ProvisoError('not-found', 'there is no such job');
+  assertOwnWorkflow(claims, repo);
+  if ((await app.store.jobs.latestFor(pull.id, slotOf(job.subject)))?.id !== job.id) {
+    throw new ProvisoError(
+      'conflict',
+      'a newer job has replaced this one: the pull request or its base changed, or it was checked again',
+    );
+  }
+  const { runId, deadline } = job;
+  if (runId === null || deadline === null) {
+    if (job.result) throw ended();
+    await app.store.queue.now(pull.id);
+    throw new ProvisoError('unavailable', 'the app has not yet learnt which run it started', 1);
+  }
+  // A re-run in Actions is a second attempt, which the app did not start.
+  assertClaims(claims, { run_id: String(runId), run_attempt: '1' });
+  return { ...job, runId, deadline, repo };
+}
+
+export function claimOf({ id, subject, runId, deadline, result }: RunningJob): Claim {
+  if (result || deadline < new Date()) throw ended();
+  return { id, kind: subject.kind, subject, runId, deadline: deadline.toISOString() };
+}
+
+/** Takes one result. The same one again is a retry, and harmless. */
+export async function takeResult({ store, counts }: App, job: RunningJob, sent: JobResult): Promise<void> {
+  if (!job.result && job.deadline < new Date()) throw ended();
+  const { subject } = job;
+  if (sent.outcome !== 'failed' && sent.outcome !== OUTCOMES[subject.kind])
+    throw new ProvisoError(
+      'bad-request',
+      `a job of kind ${subject.kind} reports \`${OUTCOMES[subject.kind]}\` or \`failed\``,
+    );
+  if (sent.outcome === 'applied' && !(await store.planIds.wasUsedBy(job.id)))
+    throw new ProvisoError('conflict', 'this job has used no plan id');
+  if (sent.outcome === 'acted' && sent.stopped === null && !(await store.planIds.wasUsedBy(job.id)))
+    throw new ProvisoError('conflict', 'this job has consumed no ticket');
+  if (sent.outcome === 'planned' && subject.kind === 'plan') {
+    const planned = new Set(
+      sent.workspaces.filter(({ status }) => status !== 'not-run').map(({ workspace }) => workspace),
+    );
+    if (planned.symmetricDifference(new Set(subject.workspaces)).size > 0)
+      throw new ProvisoError('conflict', 'the plans are for other workspaces than the job names');
+  }
+  if (sent.outcome === 'measured') {
+    if (job.subject.kind !== 'check' || sent.base !== job.subject.base || sent.head !== job.subject.head) {
+      throw new ProvisoError('conflict', 'the facts are for other commits than the job names');
+    }
+    if (sent.facts.basis !== 'dry-run')
+      throw new ProvisoError('bad-request', "a check job's facts must come from a dry-run");
+    if (Date.parse(sent.facts.measuredAt) > Date.now() + CLOCK_SKEW_MILLISECONDS) {
+      throw new ProvisoError('bad-request', "the facts are dated in the future: check the runner's clock");
+    }
+  }
+  const { result } = await store.jobs.finish(job.id, sent);
+  if (!isDeepStrictEqual(result, sent)) throw ended();
+  if (!job.result) counts.jobEnded(subject, sent.outcome === 'failed' ? 'failed' : 'reported');
+  await store.queue.now(job.pullRequestId);
+}
+
+function ended(): ProvisoError {
+  return new ProvisoError('conflict', 'this job has ended; comment `/proviso recheck` for a new one');
+}

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unplanned } from '../../footprint/workspaces.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { noPlan, type Workspace, type WorkspaceFact } from '../../model/terraform.ts';
+import type { Trial } from '../../model/ticket.ts';
+import { Refusal } from '../../model/verdict.ts';
+import { listed, quoted } from '../../util/words.ts';
+import { spendHourly } from '../callers/allowance.ts';
+import { planTrial, trialCommit } from '../../flows/terraform/speculative-plan.ts';
+import { assertMayReach, hostOf, mayReach, type Session } from '../callers/session.ts';
+
+const POLL_MILLISECONDS = 250;
+
+export interface PlanRequest extends Trial {
+  workspace: string;
+  /** Of an earlier call. */
+  id?: string | undefined;
+  waitSeconds: number;
+}
+
+/** The plan is absent while its job runs. */
+export async function planFor(
+  session: Session,
+  { workspace: name, id: known, waitSeconds, ...trial }: PlanRequest,
+): Promise<{ id: string | null; commit: string; plan: WorkspaceFact | undefined }> {
+  const { base, hosted, access } = session;
+  const workspace = workspaceIn(session, name);
+  if (!hosted && known === undefined) {
+    if (access.basis === 'git') throw new ProvisoError('bad-usage', 'nothing is planned with --offline');
+    const [plan] = await planTrial(base, name, trial, await base.repository.workTree());
+    return { id: null, commit: base.commit.sha, plan };
+  }
+  const { app, caller } = hostOf(session);
+  const id = known ?? (await start(session, workspace, trial));
+  const record = await app.store.pullRequests.get(id);
+  const errand = record?.repositoryId === caller.clone.repo.id ? record.errand : null;
+  const isOwn = errand?.kind === 'plan' && errand.agent === caller.agent.name && errand.workspace === name;
+  for (const end = Date.now() + waitSeconds * 1000; ; await sleep(POLL_MILLISECONDS)) {
+    const job = isOwn ? await app.store.jobs.latestFor(id, 'plan') : undefined;
+    if (!job) throw new ProvisoError('not-found', 'this agent has no plan of that workspace with this id');
+    const { result, subject } = job;
+    const commit = subject.configuredBy;
+    if (result?.outcome === 'planned') return { id, commit, plan: result.workspaces[0] };
+    if (result?.outcome === 'failed') {
+      const plan = {
+        ...unplanned(workspace),
+        ...noPlan('unavailable', `its CI job failed: ${result.reason}`),
+      };
+      return { id, commit, plan };
+    }
+    if (Date.now() >= end) return { id, commit, plan: undefined };
+  }
+}
+
+function workspaceIn(session: Session, name: string): Workspace {
+  assertMayReach(session, 'workspaces', name);
+  const own = session.base.layout.config.workspaces.filter((one) =>
+    mayReach(session, 'workspaces', one.name),
+  );
+  const workspace = own.find((one) => one.name === name);
+  if (workspace) return workspace;
+  throw new Refusal(
+    'facts-unavailable',
+    `The configuration lists no workspace ${quoted(name)}.`,
+    own.length > 0
+      ? `Use ${listed(
+          own.map((one) => quoted(one.name)),
+          10,
+          'or',
+        )}.`
+      : 'Have a person list it.',
+  );
+}
+
+async function start(session: Session, { name, timeout }: Workspace, trial: Trial): Promise<string> {
+  const { app, caller } = hostOf(session);
+  const { agent, clone } = caller;
+  const { pullRequests, jobs, queue } = app.store;
+  // The job refuses the same values, but they would have been stored by then.
+  await trialCommit(session.base, name, trial);
+  await spendHourly(app, clone.repo.id, agent, 'plans', agent.plansPerHour);
+  const id = randomBytes(12).toString('hex');
+  const { sha } = session.base.commit;
+  await pullRequests.add({
+    id,
+    repositoryId: clone.repo.id,
+    repository: clone.repo.fullName,
+    // No branch can have this name.
+    branch: `plan ${id}`,
+    errand: { kind: 'plan', agent: agent.name, workspace: name },
+  });
+  const where = { configuredBy: sha, origin: clone.origin, base: sha, head: sha };
+  await jobs.add(
+    id,
+    { kind: 'plan', ...where, checkJob: '', workspaces: [name], extraSeconds: timeout, trial },
+    null,
+  );
+  await queue.now(id);
+  return id;
+}

@@ -1,0 +1,41 @@
+import type { Repo } from '../../github/github.ts';
+import { reviewsOf, type Rights, rightsOf } from '../../github/people.ts';
+import type { Report } from '../../model/report.ts';
+import { distinct } from '../../util/words.ts';
+import type { Grounds } from '../../store/work-item.ts';
+import type { Visit } from '../reconcile-context.ts';
+
+/** The people and reviews that a pass rests on, if any. */
+export async function groundsOf(visit: Visit, { review }: Report): Promise<Grounds | undefined> {
+  const logins = distinct([
+    ...(review?.approvedBy ?? []),
+    ...(review?.overrides ?? []).map(({ login }) => login),
+  ]);
+  if (logins.length === 0) return undefined;
+  const { users, teams } = visit.config.policy.approvals;
+  return {
+    approvers: { users, teams },
+    people: await Promise.all(logins.map(async (login) => ({ login, ...(await visit.rightsOf(login)) }))),
+    reviews: (await visit.reviews()).approving
+      .filter(({ login }) => logins.includes(login))
+      .map(({ id }) => id),
+  };
+}
+
+/** No listing shows a dismissal or a loss of access, so they are asked for. `asked` keeps each person to one question. */
+export async function groundsHold(
+  repo: Repo,
+  number: number,
+  { approvers, people, reviews }: Grounds,
+  asked: Map<string, Rights>,
+): Promise<boolean> {
+  for (const { login, isApprover, isAdmin } of people) {
+    const key = JSON.stringify([login, approvers]);
+    const now = asked.get(key) ?? (await rightsOf(repo, login, approvers));
+    asked.set(key, now);
+    if (now.isApprover !== isApprover || now.isAdmin !== isAdmin) return false;
+  }
+  if (reviews.length === 0) return true;
+  const { approving } = await reviewsOf(repo, number);
+  return reviews.every((id) => approving.some((review) => review.id === id));
+}

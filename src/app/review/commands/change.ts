@@ -1,0 +1,188 @@
+import { OFFLINE } from '../../../cluster/access.ts';
+import { commitFrom } from '../../../git/mirror.ts';
+import { updatePull } from '../../../github/pulls.ts';
+import { type Intent, intentSchema, summaryOf, titleOf } from '../../../intent/intent.ts';
+import { revised } from '../../../intent/revise.ts';
+import { agentNamed } from '../../../model/config.ts';
+import { ProvisoError } from '../../../util/errors.ts';
+import type { Facts } from '../../../model/facts.ts';
+import { describeObject } from '../../../kube/object.ts';
+import { placeOf } from '../../../model/recent.ts';
+import type { Report } from '../../../model/report.ts';
+import { distinct, listed, quoted } from '../../../util/words.ts';
+import { onlyLimitsRefuse } from '../../../risk/judge.ts';
+import type { CommandEvent } from '../../../store/events.ts';
+import type { StoredProposal } from '../../../store/work-item.ts';
+import { type Base, openBase } from '../../../flows/base.ts';
+import { measure } from '../../../flows/measure/measure.ts';
+import { reconciled } from '../../reconciled.ts';
+import { requireWriter } from './review.ts';
+import { pushProposal } from '../../proposals/commit.ts';
+import { preview, submit } from '../../proposals/submit.ts';
+import type { Visit } from '../../reconcile-context.ts';
+
+export async function revise(visit: Visit, command: CommandEvent): Promise<void> {
+  const proposal = await ownProposal(visit, command);
+  if (Number.parseInt(proposal.command ?? '0', 10) > command.commentId)
+    throw new ProvisoError(
+      'conflict',
+      'a later comment has changed the branch already. Say it again if it still holds',
+    );
+  if (proposal.command !== command.key)
+    await rewrite(
+      visit,
+      command,
+      { ...proposal, parties: distinct([...proposal.parties, command.login]) },
+      revised(proposal.intent, command.rest),
+    );
+  await updatePull(visit.repo, visit.remote.number, {
+    title: titleOf((visit.pull.proposal ?? proposal).intent),
+  });
+}
+
+export async function rebase(visit: Visit, command: CommandEvent): Promise<string[] | void> {
+  const proposal = await ownProposal(visit, command);
+  if (proposal.command === command.key) return undefined;
+  const base = homeOf(visit);
+  const head = await visit.clone.mirror.commit(proposal.commit);
+  if (await base.repository.isAncestor(base.commit, head))
+    return ['The branch already has the present base.'];
+  const then = await openBase(
+    base.repository,
+    await visit.clone.mirror.commit(proposal.base),
+    visit.clone.origin,
+    visit.clone.tip,
+  );
+  const original = await measure(then, head, OFFLINE);
+  return rewrite(visit, command, proposal, proposal.intent, (facts) => assertSameStart(original, facts));
+}
+
+export async function revert(visit: Visit, { login }: CommandEvent): Promise<string[]> {
+  await requireWriter(visit, login);
+  const { app, clone, pull, remote } = visit;
+  const merge = pull.outcome?.prediction.commit;
+  if (merge === undefined)
+    throw new ProvisoError('conflict', 'there is nothing to revert until the pull request is merged');
+  const base = homeOf(visit);
+  const [commit, head] = [
+    await commitFrom(base.repository, visit.repo.remote, merge),
+    await commitFrom(base.repository, visit.repo.remote, remote.head),
+  ];
+  const parent = await base.repository.findCommit(`${merge}^`);
+  // A rebase merge leaves several commits, of which GitHub names only the last.
+  const isRebased =
+    commit.parents.length === 1 &&
+    commit.message === head.message &&
+    parent?.message === (await base.repository.findCommit(`${head.sha}^`))?.message;
+  if (isRebased && parent && !(await base.repository.isAncestor(parent, head))) {
+    throw new ProvisoError(
+      'conflict',
+      'it was merged as several commits. Revert those in a pull request of your own',
+    );
+  }
+  const intent = intentSchema.parse({ escalate: true, changes: [{ action: 'git.revert', commit: merge }] });
+  const submission = await submit(
+    app,
+    { clone, base, agent: null, person: login },
+    intent,
+    `revert ${merge} ${base.commit.sha}`,
+  );
+  if ('refused' in submission) throw refusalOf(submission.refused);
+  const { number } = await reconciled(app, submission.id, (opened) => opened.number !== null);
+  if (number === null) throw new ProvisoError('unavailable', 'its pull request is still to come', 1);
+  return [`Opened pull request ${number} with the opposite change. It has a card of its own.`];
+}
+
+async function ownProposal(visit: Visit, { login }: CommandEvent): Promise<StoredProposal> {
+  await requireWriter(visit, login);
+  const {
+    pull: { proposal },
+    remote,
+    repo,
+  } = visit;
+  if (!proposal)
+    throw new ProvisoError(
+      'conflict',
+      'this pull request did not come from an intent: push to its branch instead',
+    );
+  if (proposal.commit !== remote.head)
+    throw new ProvisoError(
+      'conflict',
+      'someone has pushed to the branch, and writing the intent again would drop their work',
+    );
+  if (remote.baseBranch !== repo.defaultBranch)
+    throw new ProvisoError(
+      'conflict',
+      'an intent is applied to the default branch, and this pull request is aimed elsewhere',
+    );
+  return proposal;
+}
+
+function homeOf({ home }: Visit): Base {
+  if (home instanceof ProvisoError) throw home;
+  return home;
+}
+
+/** Writes an intent on the present base, as one more commit of the branch. */
+async function rewrite(
+  visit: Visit,
+  command: CommandEvent,
+  proposal: StoredProposal,
+  intent: Intent,
+  confirm?: (facts: Facts) => void,
+): Promise<void> {
+  const { app, clone, config } = visit;
+  const base = homeOf(visit);
+  const agent = proposal.agent === null ? null : agentNamed(config, proposal.agent);
+  const { commit, report, intent: clean } = await preview(app, { clone, base, agent }, intent);
+  if (commit) confirm?.(report.facts);
+  if (!commit || !onlyLimitsRefuse(report.verdict)) throw refusalOf(report);
+  const head = await visit.clone.mirror.commit(proposal.commit);
+  if (commit.tree === head.tree) throw new ProvisoError('conflict', 'that is what the branch already has');
+  const { commit: _before, ...rest } = proposal;
+  const accepted = {
+    ...rest,
+    intent: clean,
+    notes: report.notes,
+    base: base.commit.sha,
+    command: command.key,
+  };
+  const hasBase = await base.repository.isAncestor(base.commit, head);
+  const sha = await pushProposal(app, clone, accepted, commit.tree, hasBase ? [head] : [head, base.commit]);
+  await visit.save({ proposal: { ...accepted, commit: sha } });
+  visit.remote = { ...visit.remote, head: sha };
+  await visit.audit(sha, 'proposal', command.login, {
+    summary: summaryOf(clean),
+    intent: clean,
+    commit: sha,
+  });
+}
+
+/** Applying the intent again would overwrite a value that someone has set since. */
+function assertSameStart(original: Facts, now: Facts): void {
+  const starts = new Map(
+    original.objects.flatMap((object) =>
+      object.fields.map(({ path, from }) => [`${placeOf(object)} ${path}`, from]),
+    ),
+  );
+  const moved = now.objects.flatMap((object) =>
+    object.fields
+      .filter(({ path, from }) => starts.get(`${placeOf(object)} ${path}`) !== from)
+      .map(
+        ({ path, from }) => `${quoted(path)} of ${describeObject(object)} (now ${quoted(from ?? 'absent')})`,
+      ),
+  );
+  if (moved.length > 0)
+    throw new ProvisoError(
+      'conflict',
+      `someone has changed ${listed(moved, 3)} since it was proposed. To set it anyway, use \`/proviso revise\``,
+    );
+}
+
+function refusalOf({ verdict }: Report): ProvisoError {
+  const reasons = verdict.reasons.filter(({ effect }) => effect === 'refuse').slice(0, 3);
+  return new ProvisoError(
+    'conflict',
+    reasons.map(({ rule, message, remedy }) => `${quoted(rule)} refuses. ${message} ${remedy}`).join(' '),
+  );
+}

@@ -1,0 +1,41 @@
+import type { Repo } from '../../github/github.ts';
+import type { Dated } from '../../github/listings.ts';
+import type { Outline } from '../../store/work-items.ts';
+import type { Marks } from '../../store/repositories.ts';
+import type { App } from '../app.ts';
+
+/** One sweep of one repository. */
+export interface Round {
+  app: App;
+  repo: Repo;
+  marks: Marks & { began: number };
+  records: Outline[];
+  /** Saves progress. */
+  mark(marks: Marks): Promise<void>;
+}
+
+// An entry may show in a listing later than those after it.
+const OVERLAP_MILLISECONDS = 60_000;
+
+/**
+ * Reads a listing from a little before where it was left. Gives the entries that are new or updated, and what to
+ * remember instead of `seen`. Only GitHub's own times are compared.
+ */
+export async function newsIn<Item extends Dated>(
+  seen: Record<string, number> | undefined,
+  began: number,
+  list: (since: number) => Promise<Item[]>,
+  keyOf: (item: Item) => number,
+): Promise<{ news: Item[]; seen: Record<string, number> }> {
+  const latestOf = (times: number[]): number => times.reduce((a, b) => Math.max(a, b), began);
+  const items = await list(latestOf(Object.values(seen ?? {})) - OVERLAP_MILLISECONDS);
+  const start = latestOf(items.map(({ at }) => at)) - OVERLAP_MILLISECONDS;
+  return {
+    news: items.filter((item) => seen?.[keyOf(item)] !== item.at).toReversed(),
+    seen: Object.fromEntries(items.filter(({ at }) => at >= start).map((item) => [keyOf(item), item.at])),
+  };
+}
+
+export async function wake({ app }: Round, records: { id: string }[]): Promise<void> {
+  for (const { id } of records) await app.store.queue.now(id);
+}

@@ -1,0 +1,107 @@
+import { remoteRefs } from '../git/remote-refs.ts';
+import type { Comment, Thread } from '../github/comments.ts';
+import { ignoring } from '../github/faults.ts';
+import type { Repo } from '../github/github.ts';
+import { pushesTo } from '../github/pushes.ts';
+import { commandsIn } from '../intent/command.ts';
+import { idOfBranch } from '../model/proposal.ts';
+import { redact } from '../redact/redact.ts';
+import type { CommandEvent, StoredEvent } from '../store/events.ts';
+import type { App } from './app.ts';
+
+export interface Named {
+  id: number;
+  fullName: string;
+}
+
+export const MERGE_QUEUE_BRANCHES = 'gh-readonly-queue/';
+const MERGE_QUEUE_LOGIN = 'github-merge-queue[bot]';
+
+/** The id of a pull request's record, which is made if this is the first that is heard of it. */
+export async function track(
+  { store: { pullRequests } }: App,
+  repository: Named,
+  number: number,
+  ownBranch: string | null,
+): Promise<string> {
+  const known = await pullRequests.idOf(repository.id, number, ownBranch);
+  if (known !== undefined) return known;
+  const record = {
+    repositoryId: repository.id,
+    repository: repository.fullName,
+    branch: ownBranch ?? '',
+    number,
+    mayPass: true,
+  };
+  // A proposal that the store has lost keeps its id.
+  for (const id of [idOfBranch(record.branch) ?? [], `pull-${repository.id}-${number}`].flat())
+    await pullRequests.add({ ...record, id });
+  return (await pullRequests.idOf(repository.id, number, ownBranch)) ?? '';
+}
+
+/** The merge groups that GitHub has now. Each branch is named after its base branch, its pull request and the commit that it builds on. */
+export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
+  const prefix = `refs/heads/${MERGE_QUEUE_BRANCHES}`;
+  for (const [ref, { sha: head }] of await remoteRefs(repo.remote, prefix)) {
+    const [, baseBranch, number, base] = /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(ref.slice(prefix.length)) ?? [];
+    if (!baseBranch || !base) continue;
+    const id = `group-${repo.id}-${head}`;
+    if (await store.pullRequests.get(id)) continue;
+    // Anyone with write access can push such a branch, and name a base against which their commit changes nothing.
+    const pushes = await pushesTo(repo, ref.replace('refs/heads/', ''));
+    if (!pushes.some(({ after, by }) => after === head && by === MERGE_QUEUE_LOGIN)) continue;
+    const isNew = await store.pullRequests.add({
+      id,
+      repositoryId: repo.id,
+      repository: repo.fullName,
+      branch: ref,
+      mergeGroup: { number: Number(number), head, base, baseBranch },
+    });
+    if (isNew) await store.queue.now(id);
+  }
+}
+
+export function commandEventsIn({
+  id,
+  user,
+  body = '',
+}: Pick<Comment, 'id' | 'user' | 'body'>): CommandEvent[] {
+  if (user?.type !== 'User') return [];
+  return commandsIn(body).map(({ name, rest }, index) => ({
+    key: `${id}.${index}`,
+    type: 'command',
+    login: user.login,
+    commentId: id,
+    name: redact(name),
+    rest: redact(rest),
+  }));
+}
+
+export async function commandsOn(thread: Thread, since = 0): Promise<CommandEvent[]> {
+  const comments = (await thread.all().catch(ignoring(404, 410))) ?? [];
+  return comments
+    .filter(({ created_at }) => Date.parse(created_at) >= since)
+    .flatMap((comment) =>
+      commandEventsIn(comment).map((event) => ({
+        ...event,
+        isEdited: comment.created_at !== comment.updated_at,
+      })),
+    );
+}
+
+/** A record's events, once the new commands in its thread have been added. */
+export async function eventsWith(
+  { store: { events } }: App,
+  id: string,
+  thread: Thread,
+): Promise<StoredEvent[]> {
+  const [stored, commands] = await Promise.all([events.of(id), commandsOn(thread)]);
+  const known = new Set(stored.map(({ key }) => key));
+  const missed = commands.filter(({ key }) => !known.has(key));
+  for (const { key, ...event } of missed) await events.add(id, key, event);
+  return missed.length === 0 ? stored : events.of(id);
+}
+
+export function isWaitingCommand({ event, isHandled }: StoredEvent): boolean {
+  return event.type === 'command' && !isHandled;
+}

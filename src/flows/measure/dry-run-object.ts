@@ -1,0 +1,60 @@
+import type { Access } from '../../cluster/access.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
+import { contentsOf } from '../../cluster/contents.ts';
+import { dryRunPod } from '../../cluster/dry-run-pod.ts';
+import { dryRun, type Setting } from '../../cluster/dry-run.ts';
+import { withoutLiveValues } from '../../cluster/live-values.ts';
+import { startsPods } from '../../footprint/workload.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import type { Observation } from '../../model/observation.ts';
+import { isEncrypted } from '../../redact/redact.ts';
+import { placed } from '../../kube/namespacing.ts';
+import type { ObjectChange } from '../../render/rendering.ts';
+
+export interface Reach extends Setting {
+  access: Access;
+  /** Why it is not known which cluster the target is in. */
+  ambiguity: string | undefined;
+}
+
+/** Reads one changed object from its cluster and dry-runs it, as far as the access allows. */
+export async function observe({ before, after, object }: ObjectChange, reach: Reach): Promise<Observation> {
+  const { access, target, ambiguity } = reach;
+  const seen: Observation = {
+    object,
+    before,
+    after,
+    live: undefined,
+    revisions: [],
+    dryRun: 'not-run',
+    note: null,
+  };
+  if (isEncrypted(object))
+    return { ...seen, dryRun: 'deferred', note: 'it is encrypted, so it cannot be checked' };
+  if (access.basis === 'git') return seen;
+  if (ambiguity !== undefined) return { ...seen, dryRun: 'deferred', note: ambiguity };
+
+  const failure = await attempt(access.open(target.context).then((cluster) => consult(cluster, seen, reach)));
+  if (!(failure instanceof ProvisoError)) return withoutLiveValues(seen);
+  if (failure.code !== 'forbidden')
+    return withoutLiveValues({ ...seen, dryRun: 'unavailable', note: failure.message });
+  // The identity that runs the dry-run later may have the rights that this one lacks.
+  return access.basis === 'live' ? seen : { ...seen, dryRun: 'deferred', note: failure.message };
+}
+
+/** Fills in `seen` as it goes, so that what was read is kept when a later request fails. */
+async function consult(cluster: Cluster, seen: Observation, reach: Reach): Promise<void> {
+  const isDryRun = reach.access.basis === 'dry-run';
+  const resource = await cluster.resourceOf(seen.object);
+  if (resource) seen.object = placed(seen.object, resource.namespaced, reach.target.namespace);
+  const live = await cluster.live(seen.object);
+  seen.live = live ?? null;
+  const readMore = async (): Promise<void> => {
+    if (live) seen.revisions = await cluster.revisions(live);
+    if (live && !seen.after) seen.contents = await contentsOf(cluster, live);
+  };
+  const [outcome] = await Promise.all([isDryRun ? dryRun(cluster, resource, seen, reach) : {}, readMore()]);
+  Object.assign(seen, outcome);
+  if (seen.dryRun === 'passed' && startsPods(seen, reach.target))
+    seen.pod = await dryRunPod(cluster, seen, reach);
+}

@@ -1,0 +1,172 @@
+import type { Access } from '../../cluster/access.ts';
+import { factsOf } from '../../footprint/facts.ts';
+import { strayFileGaps } from '../../footprint/stray-files.ts';
+import { imageChanges } from '../../footprint/workload.ts';
+import type { Commit } from '../../git/repository.ts';
+import { Snapshot } from '../../git/snapshot.ts';
+import { isOwnFile } from '../../model/config.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import type { Facts, Failure, Gap } from '../../model/facts.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { isTooLarge } from '../../util/limits.ts';
+import type { ImageAnswers, ObservedTarget } from '../../model/observation.ts';
+import { hasStandIn } from '../../kube/release.ts';
+import { pathsOf, type Target } from '../../model/target.ts';
+import { listed, quoted } from '../../util/words.ts';
+import { bystandersChanged } from '../../render/untargeted-kustomizations.ts';
+import { boundedChange } from '../../render/change-size.ts';
+import { describePart, type Layout } from '../../render/layout.ts';
+import { compare, type Pair, type PartChange, reach } from '../../render/reach.ts';
+import { type Base, layoutDiffering, seenThrough } from '../base.ts';
+import { observeAll } from './dry-run-changes.ts';
+import { ownFileFailures } from './own-files.ts';
+import { strayFiles } from './stray-files.ts';
+import { workspacesReached } from '../terraform/reach.ts';
+import { workspacesToPlan } from '../terraform/to-plan.ts';
+
+/**
+ * What merging `head` into the base would do. It looks at two commits and not at an intent, so the CLI,
+ * the app and the CI job get the same facts for anyone's change.
+ */
+export async function measure(from: Base, head: Commit, access: Access): Promise<Facts> {
+  const stamp = { basis: access.basis, measuredAt: new Date().toISOString() };
+  try {
+    return await measureAt(stamp, from, head, access);
+  } catch (error) {
+    // Trying again would give the same, so these are facts about the change and no fault of the moment.
+    if (!(error instanceof ProvisoError) || !['too-large', 'bad-yaml'].includes(error.code)) throw error;
+    const remedy = isTooLarge(error) ? 'Make it smaller, or split it.' : 'Put that right, then try again.';
+    return factsOf({ ...stamp, failures: [{ subject: 'The change', reason: error.message, remedy }] });
+  }
+}
+
+async function measureAt(
+  stamp: Pick<Facts, 'basis' | 'measuredAt'>,
+  from: Base,
+  head: Commit,
+  access: Access,
+): Promise<Facts> {
+  const base = seenThrough(from, access);
+  const { tree, conflicts } = await base.repository.merged(base.commit, head);
+  if (conflicts.length > 0) {
+    const reason = `it conflicts with the base in ${listed(conflicts.map(quoted))}`;
+    return factsOf({
+      ...stamp,
+      failures: [{ subject: 'The change', reason, remedy: 'Make the change again from the present base.' }],
+    });
+  }
+  const changed = await boundedChange(base.layout.snapshot, new Snapshot(base.repository, tree));
+  const layout = layoutDiffering(base, tree, changed);
+  const [{ reached, changes, unrendered, observed }, bystanders] = await Promise.all([
+    effectOnTargets(base.layout, layout, changed, access),
+    bystandersChanged(base.layout, layout, changed),
+  ]);
+  const isHeeded = (path: string): boolean => isOwnFile(path) || !matchesAny(layout.config.ignore, path);
+  const terraform = await workspacesReached(
+    base.layout.snapshot,
+    layout.snapshot,
+    changed,
+    layout.config.workspaces,
+  );
+  const { notFollowed } = await layout.discovery();
+  return factsOf({
+    ...stamp,
+    files: changed,
+    observed,
+    workspaces: await workspacesToPlan(base, layout, terraform.reached),
+    images: await imageAnswers(observed, layout.config.registries, access),
+    config: layout.config,
+    opaque: unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])),
+    failures: [
+      ...unrendered.flatMap((one) => (one && 'remedy' in one ? [one] : [])),
+      ...(await ownFileFailures(layout.snapshot, changed)),
+    ],
+    gaps: [
+      ...changes.flatMap(({ either }) =>
+        either.source.doubts.map((reason) => ({ subject: describePart(either), reason })),
+      ),
+      ...reached.filter(isRedefined).map(({ either }) => ({
+        subject: `Target ${quoted(either.name)}`,
+        reason: "its controller's definition changes",
+      })),
+      ...bystanders
+        .filter((folder) => isHeeded(`${folder}/kustomization.yaml`))
+        .map((folder) => ({
+          subject: `The kustomization in ${quoted(folder)}`,
+          reason: 'it changes too, and belongs to no target',
+        })),
+      ...strayFileGaps(
+        (await strayFiles(base.layout, layout, changed)).filter(
+          ({ path }) => isHeeded(path) && (isOwnFile(path) || !terraform.owned.has(path)),
+        ),
+        notFollowed.length === 0,
+      ),
+    ],
+  });
+}
+
+interface Effect {
+  reached: Pair<Target>[];
+  changes: PartChange[];
+  unrendered: Awaited<ReturnType<typeof whyUnrendered>>[];
+  observed: ObservedTarget[];
+}
+
+async function effectOnTargets(
+  before: Layout,
+  after: Layout,
+  changed: string[],
+  access: Access,
+): Promise<Effect> {
+  const reached = await reach(before, after, changed);
+  const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
+  const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, after)));
+  return { reached, changes, unrendered, observed: await observeAll(changes, await after.targets(), access) };
+}
+
+/** Only images that the change brings are asked about. */
+async function imageAnswers(
+  observed: ObservedTarget[],
+  registries: string[],
+  access: Access,
+): Promise<ImageAnswers> {
+  if (registries.length === 0 || access.basis === 'git') return new Map();
+  const images = observed
+    .flatMap(({ observations }) => observations.flatMap(imageChanges))
+    .flatMap(({ to }) => to ?? []);
+  return (await import('../../helm/image-digests.ts')).askRegistries(
+    images.filter((image) => !hasStandIn(image)),
+    registries,
+  );
+}
+
+/** A chart that cannot be had, and a base that this change repairs, leave the effect unknown. Anything else is broken. */
+async function whyUnrendered(
+  { either, after, difference }: PartChange,
+  layout: Layout,
+): Promise<(Gap & { target: Target }) | Failure | undefined> {
+  if (!(difference instanceof ProvisoError)) return undefined;
+  const [subject, { target }] = [describePart(either), either];
+  const now = after && (await attempt(layout.render(after)));
+  const error = now instanceof ProvisoError ? now : difference;
+  if (error.code === 'chart-unavailable')
+    return { subject, target, reason: `its pods are unknown, because ${error.message}` };
+  if (!(now instanceof ProvisoError))
+    return {
+      subject,
+      target,
+      reason: `its base cannot be rendered, so the effect is unknown: ${error.message}`,
+    };
+  return {
+    subject,
+    reason: `it cannot be rendered: ${error.message}`,
+    remedy: 'Put that right, then try again.',
+  };
+}
+
+/** A target whose controller is told something new, which may move or delete more than its objects show. */
+function isRedefined({ before, after, either }: Pair<Target>): boolean {
+  const definition = (target: Target | undefined): string =>
+    JSON.stringify(target && [target.controller, target.destination, target.namespace, pathsOf(target)]);
+  return either.controller !== null && definition(before) !== definition(after);
+}

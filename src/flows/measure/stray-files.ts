@@ -1,0 +1,48 @@
+import type { StrayFile } from '../../footprint/stray-files.ts';
+import { carriesOnly } from '../../kube/values-only.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { filterAsync } from '../../util/filter-async.ts';
+import type { Json } from '../../util/json.ts';
+import { readYaml } from '../../render/documents.ts';
+import type { Layout } from '../../render/layout.ts';
+import { reach } from '../../render/reach.ts';
+
+/** The changed files whose change no rendering accounts for. */
+export async function strayFiles(before: Layout, after: Layout, changed: string[]): Promise<StrayFile[]> {
+  const reached = await reach(before, after, changed);
+  const sides = reached.flatMap((pair) => [
+    ...(pair.before ? [{ layout: before, target: pair.before }] : []),
+    ...(pair.after ? [{ layout: after, target: pair.after }] : []),
+  ]);
+  const sources = await Promise.all(sides.map(({ layout, target }) => layout.source(target)));
+  const used = new Set(sources.flatMap(({ inputs }) => [...inputs.files.keys(), ...inputs.related]));
+  const holders = sources.flatMap((source) => source.holders);
+  const declaring = new Set(sides.flatMap(({ target }) => target.declaration?.files ?? []));
+
+  // An Application that nothing renders is accounted for as far as it only hands on other values.
+  const isCarrier = async (path: string): Promise<boolean> => {
+    const [old, current] = await Promise.all([documentsAt(before, path), documentsAt(after, path)]);
+    return (
+      old.length === current.length &&
+      old.length > 0 &&
+      old.every((value, index) => carriesOnly({ before: value, after: current[index] }, holders))
+    );
+  };
+  const unused = changed.filter((path) => !used.has(path));
+  const unfollowed = sources.flatMap(({ inputs }, index) =>
+    inputs.problem
+      ? [{ inputs, target: sides[index]?.target.name ?? '', cause: inputs.problem.message }]
+      : [],
+  );
+  const stray = await filterAsync(unused, async (path) => !declaring.has(path) || !(await isCarrier(path)));
+  return stray.map((path) => ({
+    path,
+    within: unfollowed.find(({ inputs }) => inputs.includeAny(new Set([path]))),
+  }));
+}
+
+async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {
+  const entry = await snapshot.entry(path);
+  const file = entry && (await attempt(readYaml(snapshot, entry)));
+  return !file || file instanceof ProvisoError ? [] : file.documents.map(({ value }) => value);
+}

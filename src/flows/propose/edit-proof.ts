@@ -1,0 +1,181 @@
+import { fieldsOf, isDerived, isGranted, isSame, valueOfField } from '../../edit/goals.ts';
+import { carriesOnly, isHeldBy } from '../../kube/values-only.ts';
+import { type AgentConfig, isGuardedPath } from '../../model/config.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { diffFields, type FieldChange } from '../../kube/field-diff.ts';
+import { mapStrings } from '../../util/json-edit.ts';
+import type { Json } from '../../util/json.ts';
+import { describeObject, isKubeObject, type KubeObject, refOf, stableIdentityOf } from '../../kube/object.ts';
+import { isReachable, type ScopePart } from '../../model/agent-scope.ts';
+import { looksEncrypted } from '../../redact/redact.ts';
+import { hasStandIn, isReleaseObject, releaseObject } from '../../kube/release.ts';
+import type { PartRef } from '../../model/source.ts';
+import { Refusal } from '../../model/verdict.ts';
+import type { Wish } from '../../model/desired-object.ts';
+import { quoted } from '../../util/words.ts';
+import { bystandersChanged } from '../../render/untargeted-kustomizations.ts';
+import { describePart, type Layout, type Part } from '../../render/layout.ts';
+import { compare, type PartChange, reach } from '../../render/reach.ts';
+import type { ObjectChange } from '../../render/rendering.ts';
+
+const BY_A_PERSON = 'Have a person make this change.';
+const UNSEEN = "something outside this agent's scope";
+
+function editedPaths(layout: Layout, next: Layout): string[] {
+  return [...next.snapshot.edits]
+    .filter(([path, text]) => layout.snapshot.edits.get(path) !== text)
+    .map(([path]) => path);
+}
+
+/** Why an edit may not be made, however right it renders. */
+export async function objectionTo(layout: Layout, next: Layout, what: string): Promise<Refusal | undefined> {
+  for (const path of editedPaths(layout, next)) {
+    const refusal = await objectionToFile(layout, path, `${what} is decided in`);
+    if (refusal) return refusal;
+    if (hasStandIn(next.snapshot.edits.get(path) ?? '')) {
+      return new Refusal(
+        'cannot-edit',
+        `Writing ${what} would put a stand-in for a secret or random value into ${quoted(path)}.`,
+        BY_A_PERSON,
+      );
+    }
+  }
+  return undefined;
+}
+
+export async function objectionToFile(
+  { snapshot }: Layout,
+  path: string,
+  lead: string,
+): Promise<Refusal | undefined> {
+  if (isGuardedPath(path))
+    return new Refusal('out-of-scope', `${lead} ${quoted(path)}, which no intent may change.`, BY_A_PERSON);
+  const entry = await snapshot.entry(path);
+  if (entry?.type !== 'file' || !looksEncrypted((await snapshot.bytes(entry)).toString())) return undefined;
+  return new Refusal(
+    'cannot-edit',
+    `${lead} ${quoted(path)}, which is encrypted.`,
+    'Have a person who holds the key make this change.',
+  );
+}
+
+/** What an edit that is made for one wish changes that none of the wishes asks for, in words. */
+export async function sideEffects(
+  layout: Layout,
+  next: Layout,
+  served: Wish,
+  wishes: readonly Wish[],
+  scope: AgentConfig | null,
+): Promise<string[]> {
+  const reaches = (part: ScopePart, name: string | null): boolean =>
+    !scope || name === null || isReachable(scope, layout.config.policy, part, name);
+  const mayName = ({ target }: Part, namespace: string | null = null): boolean =>
+    reaches('targets', target.name) && reaches('namespaces', namespace);
+  const paths = editedPaths(layout, next);
+  const reached = await reach(layout, next, paths);
+  const compared = (await Promise.all(reached.map((target) => compare(layout, next, target)))).flat();
+  const changes = compared.filter((change) => !followsFrom(change, served));
+  const holders = changes.flatMap(({ before, either }) => [
+    ...(before?.source.holders ?? []),
+    ...either.source.holders,
+  ]);
+  const bystanders = (await bystandersChanged(layout, next, paths)).map((folder) =>
+    scope ? UNSEEN : `the kustomization in ${quoted(folder)}`,
+  );
+  const unwished = changes.flatMap(({ before: earlier, either: part, difference }) => {
+    const own = wishes.filter((wish) => isSamePart(wish.part, part.ref));
+    const where = describePart(part).replace(/^T/, 't');
+    // Whoever sets a release's values asks for whatever the chart makes of them.
+    if (
+      own.some(
+        (wish) => isReleaseObject(wish.object) && (wish === served || gainsWished(earlier, part, wish)),
+      )
+    )
+      return [];
+    if (difference instanceof ProvisoError)
+      return [mayName(part) ? `${where}, which cannot be rendered to check` : UNSEEN];
+    return withNewNames(acrossHashes(difference.objects)).flatMap((change) => {
+      const wish = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
+      if (carriesOnly(change, holders) || isWished(change, wish, own, part)) return [];
+      if (!mayName(part, refOf(change.object).namespace)) return [UNSEEN];
+      return [`${wish ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`];
+    });
+  });
+  return [...new Set([...unwished, ...bystanders])];
+}
+
+function isSamePart(a: PartRef, b: PartRef): boolean {
+  return a.target === b.target && a.release === b.release;
+}
+
+/** Whoever changes an Application, a HelmRelease or a source of their values asks for what is rendered from it. */
+function followsFrom({ before, either }: PartChange, { part, object }: Wish): boolean {
+  if (isSamePart(either.ref, part)) return false;
+  const holders = [before ?? either, either].flatMap(({ source, target }) => [
+    ...source.holders,
+    ...(target.declaration ? [target.declaration.holder] : []),
+  ]);
+  return holders.some(
+    (holder) => isHeldBy(holder, object) && ('file' in holder.owner || isSamePart(holder.owner.part, part)),
+  );
+}
+
+/** Whether a release's values change, and only toward what is wished for it. */
+function gainsWished(before: Part | undefined, after: Part, { wanted }: Wish): boolean {
+  const [from, to] = [before, after].map((part) =>
+    part?.source.releases.map(releaseObject).find(({ metadata }) => metadata.name === wanted?.metadata.name),
+  );
+  const fields = diffFields(from, to);
+  return fields.length > 0 && fields.every((field) => isOnTheWay(valueOfField(wanted, field.path), field));
+}
+
+function isWished(
+  { before, after }: ObjectChange,
+  wish: Wish | undefined,
+  own: readonly Wish[],
+  part: Part,
+): boolean {
+  if (!before || !after)
+    return (
+      wish !== undefined &&
+      fieldsOf(wish).every((field) => field.path.length === 0 && isGranted(after, field))
+    );
+  const causes = part.source.releases.length > 0 && own.length > 0 ? own.flatMap(fieldsOf) : undefined;
+  const wanted: KubeObject = wish?.wanted ?? before;
+  return diffFields(before, after).every((field) => {
+    const { path, from, to } = field;
+    return (
+      isSame(from, to, path) ||
+      isOnTheWay(valueOfField(wanted, path), field) ||
+      (causes !== undefined && isDerived(field, causes))
+    );
+  });
+}
+
+/** A map or a list that is being added may arrive in parts. */
+function isOnTheWay(wanted: Json | undefined, { path, from, to }: FieldChange): boolean {
+  if (isSame(wanted, to, path)) return true;
+  const isAdded = isSame(from, undefined, path) && typeof to === 'object' && to !== null;
+  return isAdded && diffFields(to, wanted, path).every((gap) => gap.from === undefined);
+}
+
+/** A generated object whose hash changes is one object changed, not one removed and one added. */
+function acrossHashes(changes: readonly ObjectChange[]): ObjectChange[] {
+  return [...Map.groupBy(changes, ({ object }) => stableIdentityOf(object)).values()].flatMap((same) => {
+    const [before, after] = [same.find((one) => one.before)?.before, same.find((one) => one.after)?.after];
+    return same.length === 2 && before && after ? [{ before, after, object: after }] : same;
+  });
+}
+
+/** A generated object's new name follows from its content, and so do the references to it. */
+function withNewNames(changes: readonly ObjectChange[]): ObjectChange[] {
+  const names = new Map(
+    changes.flatMap(({ before, after }) =>
+      before && after ? [[refOf(before).name, refOf(after).name]] : [],
+    ),
+  );
+  return changes.map((change) => {
+    const before = mapStrings(change.before ?? null, (text) => names.get(text) ?? text);
+    return isKubeObject(before) ? { ...change, before } : change;
+  });
+}

@@ -1,0 +1,30 @@
+import { diffFields } from './field-diff.ts';
+import { type Json, stringAt } from '../util/json.ts';
+import type { Holder } from '../model/source.ts';
+
+/**
+ * Whether a change to an Application, a HelmRelease or the like touches only the values that it hands to
+ * a rendering. What such a change does is measured in that rendering, and not where the carrier lives.
+ */
+export function carriesOnly(
+  { before, after }: { before: Json | undefined; after: Json | undefined },
+  holders: readonly Holder[],
+): boolean {
+  if (before === undefined || after === undefined) return false;
+  const own = holders.filter((holder) => isHeldBy(holder, after));
+  return diffFields(before, after).every(({ path }) => {
+    const steps = path.map((step) => (typeof step === 'string' ? step : step.index));
+    return own.some((holder) => holder.path.every((step, depth) => step === steps[depth]));
+  });
+}
+
+/** Whether a holder is in this object, or in a manifest of it that leaves the namespace to an overlay. */
+export function isHeldBy({ owner }: Holder, carrier: Json): boolean {
+  const object = 'file' in owner ? owner.file.documents[owner.document]?.value : owner.object;
+  const same = (...path: string[]): boolean => stringAt(object, ...path) === stringAt(carrier, ...path);
+  return (
+    same('kind') &&
+    same('metadata', 'name') &&
+    (stringAt(object, 'metadata', 'namespace') === undefined || same('metadata', 'namespace'))
+  );
+}

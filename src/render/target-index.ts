@@ -1,0 +1,138 @@
+import type { Snapshot } from '../git/snapshot.ts';
+import type { TargetConfig } from '../model/config.ts';
+import type { KubeObject } from '../kube/object.ts';
+import type { Target } from '../model/target.ts';
+import { Catalog, type Origin } from './catalog.ts';
+import { discover, type Discovery } from './discovery/discover.ts';
+import type { Source } from './source.ts';
+import { targetSource } from './target-source.ts';
+
+/** Renders a target, for its objects that mention Argo CD or Flux. */
+export type ControllersOf = (target: Target) => Promise<KubeObject[]>;
+
+/** What still holds of an earlier survey. */
+interface Heritage {
+  discovery: Discovery;
+  sources: ReadonlyMap<Target, Source>;
+}
+
+/**
+ * The targets of one version of the repository, and the files of each. A later version takes over all that its
+ * changed files cannot have altered, so that it costs what the change does and not what the repository does.
+ */
+export class Survey {
+  readonly catalog: Catalog;
+  readonly #snapshot: Snapshot;
+  /** Notes what discovery and the catalog read, as each source's own view does for that source. */
+  readonly #watched: Snapshot;
+  readonly #entries: readonly TargetConfig[];
+  readonly #controllersOf: ControllersOf;
+  readonly #earlier: { survey: Survey; changed: ReadonlySet<string> } | undefined;
+  readonly #byDefinition = new Map<string, Promise<Source>>();
+  readonly #byTarget = new WeakMap<Target, Promise<Source>>();
+  /** The targets whose lists of files discovery went by, and those whose objects it went by. */
+  readonly #listed = new Set<Target>();
+  readonly #rendered = new Set<Target>();
+  #discovery: Promise<Discovery> | undefined;
+  #heritage: Promise<Heritage | undefined> | undefined;
+  #sources: Promise<Map<Target, Source>> | undefined;
+
+  constructor(
+    snapshot: Snapshot,
+    { origin, entries }: { origin: Origin; entries: readonly TargetConfig[] },
+    controllersOf: ControllersOf,
+    previous?: Survey,
+  ) {
+    this.#snapshot = snapshot;
+    this.#watched = snapshot.watched();
+    this.catalog = new Catalog(this.#watched, origin);
+    this.#entries = entries;
+    this.#controllersOf = controllersOf;
+    // Always the first of a chain, since only that one has read everything itself.
+    const survey = previous && (previous.#earlier?.survey ?? previous);
+    const changed = survey && snapshot.changedSince(survey.#snapshot);
+    this.#earlier = survey && changed && { survey, changed };
+  }
+
+  discovery(): Promise<Discovery> {
+    const explorer = {
+      snapshot: this.#watched,
+      catalog: this.catalog,
+      inputsOf: async (target: Target) => {
+        this.#listed.add(target);
+        return (await this.source(target)).inputs;
+      },
+      controllersOf: (target: Target) => {
+        this.#rendered.add(target);
+        return this.#controllersOf(target);
+      },
+    };
+    return (this.#discovery ??= this.#inherited().then(
+      (heritage) => heritage?.discovery ?? discover(explorer, this.#entries),
+    ));
+  }
+
+  async source(target: Target): Promise<Source> {
+    return (await this.#inherited())?.sources.get(target) ?? this.#walk(target);
+  }
+
+  /** Of every target. */
+  sources(): Promise<Map<Target, Source>> {
+    return (this.#sources ??= this.discovery().then(({ targets }) => this.#sourcesOf(targets)));
+  }
+
+  async #sourcesOf(targets: Iterable<Target>): Promise<Map<Target, Source>> {
+    const kept = (await this.#inherited())?.sources;
+    const pairs = Array.from(
+      targets,
+      async (target) => [target, kept?.get(target) ?? (await this.#walk(target))] as const,
+    );
+    return new Map(await Promise.all(pairs));
+  }
+
+  #walk(target: Target): Promise<Source> {
+    let source = this.#byTarget.get(target);
+    if (source) return source;
+    const owner = target.declaration?.holder.owner;
+    const key = JSON.stringify([
+      target.id,
+      target.recipes,
+      target.namespace,
+      owner && ('file' in owner ? owner.file.path : owner.part),
+    ]);
+    source =
+      this.#byDefinition.get(key) ??
+      targetSource(target, { snapshot: this.#snapshot.watched(), catalog: this.catalog });
+    this.#byDefinition.set(key, source);
+    this.#byTarget.set(target, source);
+    return source;
+  }
+
+  #inherited(): Promise<Heritage | undefined> {
+    return (this.#heritage ??= this.#inherit());
+  }
+
+  /** Undefined where the change could alter which targets there are. */
+  async #inherit(): Promise<Heritage | undefined> {
+    if (!this.#earlier) return undefined;
+    const { survey, changed } = this.#earlier;
+    if (!(await this.#snapshot.hasSameTreeAs(survey.#snapshot, changed))) return undefined;
+    // These come first: what the catalog has read is known only once every source has asked it.
+    const all = await survey.sources();
+    if (await survey.#watched.wouldReadOtherwise(this.#snapshot, changed)) return undefined;
+    this.catalog.takeOver(survey.catalog);
+
+    const isStale = ({ inputs }: Source): boolean => inputs.dependOnAny(changed);
+    for (const target of survey.#listed) {
+      const old = all.get(target) ?? (await survey.#walk(target));
+      if (!isStale(old)) continue;
+      if (survey.#rendered.has(target)) return undefined;
+      const { files } = (await this.#walk(target)).inputs;
+      if (new Set(files.keys()).symmetricDifference(old.inputs.files).size > 0) return undefined;
+    }
+    return {
+      discovery: await survey.discovery(),
+      sources: new Map(all.entries().filter(([, source]) => !isStale(source))),
+    };
+  }
+}

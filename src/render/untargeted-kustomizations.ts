@@ -1,0 +1,61 @@
+import { posix } from 'node:path';
+import { attempt, ProvisoError } from '../util/errors.ts';
+import { folderOf } from '../util/file-paths.ts';
+import { filterAsync } from '../util/filter-async.ts';
+import { type Target, targetAt } from '../model/target.ts';
+import { Inputs } from './inputs.ts';
+import { KUSTOMIZATION_NAMES, walkKustomization } from './kustomize/graph.ts';
+import type { Layout } from './layout.ts';
+
+const known = new WeakMap<Layout['snapshot'], Promise<Target[]>>();
+
+/**
+ * Kustomizations that are part of no target, and that are made from any of these files. Something that
+ * Proviso does not know of may well deploy them.
+ */
+export async function bystandersUsing(layout: Layout, paths: Iterable<string>): Promise<Target[]> {
+  const all = known.get(layout.snapshot) ?? bystandersOf(layout);
+  known.set(layout.snapshot, all);
+  const wanted = new Set(paths);
+  const bystanders = await all;
+  const sources = await Promise.all(bystanders.map((one) => layout.source(one)));
+  return bystanders.filter((_, index) => sources[index]?.inputs.includeAny(wanted));
+}
+
+/** The folders of those among them whose objects a change alters, or may. */
+export async function bystandersChanged(
+  before: Layout,
+  after: Layout,
+  paths: readonly string[],
+): Promise<string[]> {
+  const bystanders = await bystandersUsing(before, paths);
+  const differs = async (target: Target): Promise<boolean> => {
+    const [old, current] = await Promise.all(
+      [before, after].map(async (layout) => attempt(layout.render(await layout.mainPart(target)))),
+    );
+    return (
+      !old ||
+      !current ||
+      old instanceof ProvisoError ||
+      current instanceof ProvisoError ||
+      old.changesTo(current).length > 0
+    );
+  };
+  return (await filterAsync(bystanders, differs)).map(({ name }) => name);
+}
+
+async function bystandersOf(layout: Layout): Promise<Target[]> {
+  const [mentions, sources] = await Promise.all([
+    layout.snapshot.filesHolding(['resources', 'bases', 'Generator']),
+    layout.sources(),
+  ]);
+  const used = new Set(sources.values().flatMap(({ inputs }) => inputs.files.keys()));
+  const loose = mentions.filter(
+    (path) => KUSTOMIZATION_NAMES.includes(posix.basename(path)) && !used.has(path),
+  );
+  const isComponent = async (path: string): Promise<boolean> =>
+    (await walkKustomization(folderOf(path), new Inputs(layout.snapshot))).isComponent;
+  return (await filterAsync(loose, async (path) => !(await isComponent(path)))).map((path) =>
+    targetAt(folderOf(path) || '.', folderOf(path)),
+  );
+}

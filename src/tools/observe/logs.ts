@@ -1,0 +1,118 @@
+import { failureOf, lacksRights } from '../../cluster/status.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { numberAt, stringAt } from '../../util/json.ts';
+import { annotationOf, type KubeObject, refOf } from '../../kube/object.ts';
+import { REDACTED } from '../../redact/redact.ts';
+import { Refusal } from '../../model/verdict.ts';
+import { compareText, listed, quoted } from '../../util/words.ts';
+import { containersOf } from '../../kube/workload.ts';
+import { isReady, statusesOf } from './pods.ts';
+import { scrubTexts } from './scrub.ts';
+import type { View } from './view.ts';
+
+export interface LogLine {
+  /** Sorts by time. */
+  key: string;
+  at: string;
+  message: string;
+}
+
+interface LogChoice {
+  container: string;
+  previous: boolean;
+  /** In seconds. */
+  since?: number | undefined;
+}
+
+// The byte limit cuts off the newest lines, so a log that reaches it is asked again for fewer.
+const TAILS = [2000, 200, 20];
+const MOST_BYTES = 1024 * 1024;
+
+/** The pod most likely to show the trouble: one that has run but is not ready, then by restarts, then the newest. */
+export function mostTelling(pods: readonly KubeObject[]): KubeObject | undefined {
+  const restarts = (pod: KubeObject): number =>
+    statusesOf(pod).reduce<number>((sum, status) => sum + (numberAt(status, 'restartCount') ?? 0), 0);
+  const rank = (pod: KubeObject): number =>
+    isReady(pod)
+      ? 1
+      : restarts(pod) > 0 || /Running|Failed/.test(stringAt(pod, 'status', 'phase') ?? '')
+        ? 2
+        : 0;
+  const born = (pod: KubeObject): string => stringAt(pod.metadata, 'creationTimestamp') ?? '';
+  return pods.toSorted(
+    (a, b) => rank(b) - rank(a) || restarts(b) - restarts(a) || compareText(born(b), born(a)),
+  )[0];
+}
+
+export function containerOf(pod: KubeObject, wanted: string | undefined): string {
+  const containers = containersOf(pod);
+  const [first, second] = containers.filter(({ path }) => path[1] === 'containers');
+  const name =
+    wanted ?? (second ? annotationOf(pod, 'kubectl.kubernetes.io/default-container') : first?.name);
+  if (name !== undefined && containers.some((one) => one.name === name)) return name;
+  const names = containers.map((one) => quoted(one.name));
+  throw new ProvisoError('bad-request', `set \`container\` to ${listed(names, 20, 'or')}`);
+}
+
+export async function readLog(
+  view: View,
+  pod: KubeObject,
+  { container, previous, since }: LogChoice,
+): Promise<{ lines: LogLine[]; isTruncated: boolean }> {
+  const cluster = await view.cluster();
+  const path = `/api/v1/namespaces/${view.namespace}/pods/${encodeURIComponent(refOf(pod).name)}/log`;
+  let text = '';
+  for (const tail of TAILS) {
+    const query = {
+      container,
+      timestamps: 'true',
+      tailLines: `${tail}`,
+      limitBytes: `${MOST_BYTES}`,
+      ...(previous && { previous: 'true' }),
+      ...(since !== undefined && { sinceSeconds: `${since}` }),
+    };
+    const reply = await cluster.request({ method: 'GET', path, query, accept: '*/*', wantsText: true });
+    if (lacksRights(reply))
+      throw new Refusal(
+        'facts-unavailable',
+        `Proviso's cluster identity may not read logs in ${quoted(view.namespace)}.`,
+        'Ask a person to bind the ClusterRole `proviso-logs` there.',
+      );
+    if (reply.status === 400 || reply.status === 404) {
+      const [cause] = await scrubTexts([stringAt(reply.body, 'message') ?? '']);
+      throw new ProvisoError('not-found', `there is no such log: ${cause}`);
+    }
+    // A pod that has no node yet is answered with 204.
+    if (reply.status !== 200 && reply.status !== 204) throw failureOf(reply);
+    text = reply.text ?? '';
+    if (Buffer.byteLength(text) < MOST_BYTES) {
+      const lines = linesOf(text);
+      return { lines, isTruncated: lines.length >= tail };
+    }
+  }
+  // Half a token would not be recognised.
+  return { lines: linesOf(text.slice(0, text.lastIndexOf('\n') + 1)), isTruncated: true };
+}
+
+function linesOf(text: string): LogLine[] {
+  const seen = new Map<string, number>();
+  // The window may open in the middle of a key.
+  let isInKey = /-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY/.exec(text)?.[1] === 'END';
+  return text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [, second = '', fraction = '', zone = '', message = line] =
+        /^(\d{4}-\d\d-\d\dT[\d:]{8})(?:\.(\d+))?(Z|[+-][\d:]{5}) ?([^]*)/.exec(line) ?? [];
+      const time = `${second}.${fraction.padEnd(9, '0')}`;
+      seen.set(time, (seen.get(time) ?? 0) + 1);
+      const marks = [...message.matchAll(/-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY/g)];
+      const isHidden = isInKey && (marks.length > 0 || /[A-Za-z\d+/]{20}|[A-Za-z\d+/]=|^\S+$/.test(message));
+      if (marks.length > 0) isInKey = marks.at(-1)?.[1] === 'BEGIN';
+      return {
+        key: `${time} ${String(seen.get(time)).padStart(4, '0')}`,
+        at: second && `${time.slice(0, 23)}${zone}`,
+        message: isHidden ? REDACTED : message,
+      };
+    });
+}

@@ -1,0 +1,82 @@
+import * as z from 'zod';
+import { type Json, listAt, numberAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
+import { containersOf } from '../../kube/workload.ts';
+import { conditionSchema, problemsOf } from './resources.ts';
+import type { Seen } from './view.ts';
+
+const stateSchema = z.object({
+  state: z.enum(['waiting', 'running', 'terminated', 'unknown']),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  exitCode: z.int().optional(),
+  since: z.string().optional(),
+});
+
+export const podSchema = z.object({
+  name: z.string(),
+  workload: z.object({ kind: z.string(), name: z.string() }).nullable(),
+  phase: z.string(),
+  reason: z.string().optional(),
+  ready: z.boolean(),
+  createdAt: z.string().optional(),
+  node: z.string().optional(),
+  problems: z.array(conditionSchema),
+  containers: z.array(
+    stateSchema.extend({
+      name: z.string(),
+      image: z.string().optional(),
+      ready: z.boolean(),
+      restarts: z.int(),
+      previous: stateSchema.optional().describe('How its last run ended.'),
+    }),
+  ),
+});
+
+export function isReady(pod: KubeObject): boolean {
+  return listAt(pod, 'status', 'conditions').some(
+    (condition) => stringAt(condition, 'type') === 'Ready' && stringAt(condition, 'status') === 'True',
+  );
+}
+
+export function statusesOf(pod: KubeObject): Json[] {
+  return [...listAt(pod, 'status', 'initContainerStatuses'), ...listAt(pod, 'status', 'containerStatuses')];
+}
+
+export function describePod({ object: pod, lineage }: Seen): z.infer<typeof podSchema> {
+  return {
+    name: refOf(pod).name,
+    workload: lineage.slice(1).at(-1) ?? null,
+    phase: pod.metadata.deletionTimestamp ? 'Terminating' : (stringAt(pod, 'status', 'phase') ?? 'Unknown'),
+    reason: stringAt(pod, 'status', 'reason'),
+    ready: isReady(pod),
+    createdAt: stringAt(pod.metadata, 'creationTimestamp'),
+    node: stringAt(pod, 'spec', 'nodeName'),
+    problems: problemsOf(pod),
+    containers: containersOf(pod).map(({ name, image }) => {
+      const status = statusesOf(pod).find((one) => stringAt(one, 'name') === name);
+      const last = valueAt(status, 'lastState');
+      return {
+        name,
+        image,
+        ready: valueAt(status, 'ready') === true,
+        restarts: numberAt(status, 'restartCount') ?? 0,
+        ...stateOf(valueAt(status, 'state')),
+        previous: objectAt(last, 'terminated') && stateOf(last),
+      };
+    }),
+  };
+}
+
+function stateOf(states: Json | undefined): z.infer<typeof stateSchema> {
+  const state = (['waiting', 'running', 'terminated'] as const).find((one) => objectAt(states, one));
+  const details = state && objectAt(states, state);
+  return {
+    state: state ?? 'unknown',
+    reason: stringAt(details, 'reason'),
+    // A termination message can be the end of the log, which needs its own grant.
+    message: state === 'waiting' ? stringAt(details, 'message') : undefined,
+    exitCode: numberAt(details, 'exitCode'),
+    since: stringAt(details, 'finishedAt') ?? stringAt(details, 'startedAt'),
+  };
+}

@@ -1,0 +1,236 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { type Json, type JsonObject, listAt, numberAt, objectAt } from '../../util/json.ts';
+import { stringAt, valueAt } from '../../util/json.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
+import { Refusal } from '../../model/verdict.ts';
+import { distinct, listed } from '../../util/words.ts';
+import { containersOf, podTemplateOf, type Revision, workloadKindOf } from '../../kube/workload.ts';
+import { type Choice, isChosen, namedOf, type Seen, targetOf, type View, visibleOf } from './view.ts';
+
+const USUAL_KINDS = [
+  'ConfigMap',
+  'CronJob',
+  'DaemonSet',
+  'Deployment',
+  'HelmRelease',
+  'HorizontalPodAutoscaler',
+  'Ingress',
+  'Job',
+  'PersistentVolumeClaim',
+  'PodDisruptionBudget',
+  'Rollout',
+  'Service',
+  'StatefulSet',
+];
+const KINDS = [...USUAL_KINDS, 'HTTPRoute', 'NetworkPolicy', 'ReplicaSet', 'ResourceQuota', 'ScaledObject'];
+const MOST_REVISIONS = 10;
+const MOST_NAMES = 30;
+
+/** A reply holds only fields that are listed here, so a new field of an object cannot leak. */
+const DETAILS: Record<string, string[]> = {
+  CronJob: ['spec.schedule', 'spec.suspend', 'status.lastScheduleTime', 'status.lastSuccessfulTime'],
+  Deployment: ['spec.paused'],
+  HelmRelease: ['spec.suspend', 'status.lastAttemptedRevision'],
+  HorizontalPodAutoscaler: [
+    'spec.scaleTargetRef',
+    'spec.minReplicas',
+    'spec.maxReplicas',
+    'status.currentReplicas',
+    'status.desiredReplicas',
+  ],
+  HTTPRoute: ['spec.hostnames'],
+  Job: ['status.active', 'status.succeeded', 'status.failed'],
+  NetworkPolicy: ['spec.podSelector', 'spec.policyTypes'],
+  PersistentVolumeClaim: ['status.phase', 'status.capacity', 'spec.storageClassName'],
+  PodDisruptionBudget: ['spec.minAvailable', 'spec.maxUnavailable', 'status.disruptionsAllowed'],
+  ResourceQuota: ['status.hard', 'status.used'],
+  Rollout: ['status.phase'],
+  ScaledObject: ['spec.minReplicaCount', 'spec.maxReplicaCount'],
+  Service: ['spec.type', 'spec.ports', 'spec.selector'],
+};
+
+export const conditionSchema = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+});
+
+export const resourceSchema = z.object({
+  kind: z.string(),
+  name: z.string(),
+  target: z.string().nullable().describe('Null for what is not in Git.'),
+  createdAt: z.string().optional(),
+  replicas: z.object({ desired: z.int(), ready: z.int(), updated: z.int() }).optional(),
+  images: z.array(z.string()).optional(),
+  details: z.record(z.string(), z.unknown()).optional(),
+  problems: z.array(conditionSchema).describe('The conditions that are not as they should be.'),
+  revision: z.int().optional(),
+  containers: z
+    .array(
+      z.object({
+        name: z.string(),
+        image: z.string().optional(),
+        envNames: z.array(z.string()),
+        resources: z.unknown(),
+      }),
+    )
+    .optional(),
+  history: z
+    .array(
+      z.object({
+        revision: z.int(),
+        startedAt: z.string().nullable(),
+        images: z.array(z.string()),
+        changed: z.array(z.string()).nullable().describe('The fields that differ from the revision before.'),
+      }),
+    )
+    .optional()
+    .describe('Of a named workload, newest first.'),
+});
+
+export async function resourcesIn(view: View, choice: Choice): Promise<{ seen: Seen[]; unread: string[] }> {
+  const kinds = kindsFor(choice.kind);
+  const lists = await Promise.all(kinds.map((kind) => attempt(visibleOf(view, kind))));
+  const failures = lists.filter((list) => list instanceof ProvisoError);
+  const failure = failures.find(({ code }) => code !== 'forbidden' || failures.length === kinds.length);
+  if (failure) throw failure;
+  return {
+    seen: lists
+      .flatMap((list) => (list instanceof ProvisoError ? [] : list))
+      .filter(({ object }) => isChosen(choice, namedOf(object))),
+    unread: kinds.filter((_, index) => lists[index] instanceof ProvisoError),
+  };
+}
+
+function kindsFor(wanted: string | undefined): string[] {
+  if (wanted === undefined) return USUAL_KINDS;
+  if (/^secrets?$/i.test(wanted))
+    throw new Refusal('out-of-scope', 'No agent may read Secrets.', 'Ask a person.');
+  const kind = KINDS.find((one) => one.toLowerCase() === wanted.toLowerCase());
+  if (kind) return [kind];
+  throw new ProvisoError(
+    'bad-request',
+    `\`kind\` must be ${listed(distinct(KINDS), KINDS.length, 'or')}; for pods, use get_pods`,
+  );
+}
+
+export function problemsOf(object: KubeObject): z.infer<typeof conditionSchema>[] {
+  return listAt(object, 'status', 'conditions')
+    .map((condition) => ({
+      type: stringAt(condition, 'type') ?? '',
+      status: stringAt(condition, 'status') ?? '',
+      reason: stringAt(condition, 'reason'),
+      message: stringAt(condition, 'message'),
+    }))
+    .filter(({ type, status }) =>
+      /Fail|Limited|Stalled|Paused|Suspended|Invalid|Pending|Target$|ToZero/.test(type)
+        ? status === 'True'
+        : status !== 'True',
+    );
+}
+
+export async function describeResource(
+  view: View,
+  { object, lineage }: Seen,
+  isNamed: boolean,
+): Promise<z.infer<typeof resourceSchema> & JsonObject> {
+  const template = podTemplateOf(object);
+  const summary = {
+    ...namedOf(object),
+    target: targetOf(view, lineage) ?? null,
+    createdAt: stringAt(object.metadata, 'creationTimestamp'),
+    replicas: replicasOf(object),
+    images: template && imagesOf(template),
+    details: detailsOf(object),
+    problems: problemsOf(object),
+  };
+  if (!isNamed || !template) return summary;
+  const revisions = await (await view.cluster()).revisions(object);
+  return {
+    ...summary,
+    revision: revisions[0]?.number,
+    containers: containersOf(template).map(({ name, image, path }) => ({
+      name,
+      image,
+      envNames: listAt(template, ...path, 'env')
+        .flatMap((variable) => stringAt(variable, 'name') ?? [])
+        .slice(0, 100),
+      resources: objectAt(template, ...path, 'resources') ?? {},
+    })),
+    history: revisions.slice(0, MOST_REVISIONS).map((revision, index) => ({
+      revision: revision.number,
+      startedAt: revision.startedAt ?? null,
+      images: imagesOf(revision.template),
+      changed: changedSince(revisions[index + 1], revision),
+    })),
+  };
+}
+
+function imagesOf(template: JsonObject): string[] {
+  return containersOf(template).flatMap(({ image }) => image ?? []);
+}
+
+function replicasOf(object: KubeObject): { desired: number; ready: number; updated: number } | undefined {
+  const status = (key: string): number => numberAt(object, 'status', key) ?? 0;
+  const sizedBy = workloadKindOf(object)?.sizedBy;
+  if (sizedBy === 'nodes')
+    return {
+      desired: status('desiredNumberScheduled'),
+      ready: status('numberReady'),
+      updated: status('updatedNumberScheduled'),
+    };
+  if (sizedBy !== 'replicas') return undefined;
+  return {
+    desired: numberAt(object, 'spec', 'replicas') ?? 1,
+    ready: status('readyReplicas'),
+    updated: status(object.kind === 'ReplicaSet' ? 'replicas' : 'updatedReplicas'),
+  };
+}
+
+function detailsOf(object: KubeObject): JsonObject | undefined {
+  if (object.kind === 'ConfigMap')
+    return { keys: Object.keys(objectAt(object, 'data') ?? {}).slice(0, MOST_NAMES) };
+  if (object.kind === 'Ingress') {
+    const hosts = listAt(object, 'spec', 'rules').flatMap((rule) => stringAt(rule, 'host') ?? []);
+    return { hosts: hosts.slice(0, MOST_NAMES) };
+  }
+  const entries = (DETAILS[object.kind] ?? [])
+    .map((path) => [path.replace(/^\w+\./, ''), valueAt(object, ...path.split('.'))] as const)
+    .filter(([, value]) => value !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** Names the fields and never their values. */
+function changedSince(before: Revision | undefined, after: Revision): string[] | null {
+  if (!before) return null;
+  const [old, now] = [fieldsOf(before.template), fieldsOf(after.template)];
+  return distinct([...old.keys(), ...now.keys()])
+    .filter((field) => !field.endsWith('-hash') && !isDeepStrictEqual(old.get(field), now.get(field)))
+    .slice(0, MOST_NAMES);
+}
+
+function fieldsOf(template: JsonObject): Map<string, Json | undefined> {
+  const under = (prefix: string, ...path: (string | number)[]): [string, Json | undefined][] =>
+    Object.entries(objectAt(template, ...path) ?? {})
+      .filter(([key]) => path[0] !== 'spec' || !/^(?:containers|initContainers|env)$/.test(key))
+      .map(([key, value]) => [prefix + key, value]);
+  return new Map([
+    ...under('labels.', 'metadata', 'labels'),
+    ...under('annotations.', 'metadata', 'annotations'),
+    ...under('', 'spec'),
+    ...containersOf(template).flatMap(({ name, path }) => [
+      ...under(`${name}.`, ...path),
+      ...listAt(template, ...path, 'env').map((variable): [string, Json] => [
+        `${name}.env.${stringAt(variable, 'name')}`,
+        variable,
+      ]),
+    ]),
+  ]);
+}
+
+export function keyOfSeen({ object }: Seen): string {
+  return `${object.kind} ${refOf(object).name}`;
+}

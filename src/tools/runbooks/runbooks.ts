@@ -1,0 +1,161 @@
+import { type Intent, requestOf } from '../../intent/intent.ts';
+import { intentOf } from '../../intent/runbook.ts';
+import { type Alert, fingerprintOf, labelOf, runbookFor, shown } from '../../model/alert.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import type { Proposal } from '../../model/proposal.ts';
+import type { Report } from '../../model/report.ts';
+import type { Runbook } from '../../model/runbook.ts';
+import { Refusal } from '../../model/verdict.ts';
+import { describeTime, distinct, quoted } from '../../util/words.ts';
+import type { FiringKey } from '../../store/linked-alerts.ts';
+import { notesOfFirings } from '../../app/pull-request/linked-alerts.ts';
+import { proposalOf } from '../../app/proposals/own.ts';
+import { digestOf } from '../../app/proposals/commit.ts';
+import { type Submission, submit } from '../../app/proposals/submit.ts';
+import { onceOpened } from '../../app/reconciled.ts';
+import { previewIn, proposeIn } from '../submit-change.ts';
+import { findingsOf } from './preconditions.ts';
+import { assertMayReach, hostOf, type Session } from '../../app/callers/session.ts';
+
+/** An alert with the runbook that answers it. */
+export interface Match {
+  alert: Alert;
+  runbook: Runbook;
+  intent: Intent;
+  warnings: string[];
+}
+
+export class UnmetPrecondition extends Refusal {
+  mayPassLater = false;
+}
+
+/** An agent's own words go beside the runbook's. */
+export function matchAlert(session: Session, alert: Alert, words?: Omit<Intent, 'changes'>): Match {
+  const { runbook, warnings } = runbookFor(session.base.layout.config.runbooks, alert);
+  const { app, caller } = session.hosted ?? {};
+  for (const warning of warnings)
+    app?.log.warn({ repository: caller?.clone.repo.fullName, runbook: runbook.name }, warning);
+  const own = intentOf(runbook, alert);
+  const intent = {
+    title: words?.title ?? own.title,
+    rationale: words?.rationale ?? own.rationale,
+    evidence: [...(words?.evidence ?? []), ...own.evidence].slice(0, 10),
+    escalate: own.escalate || (words?.escalate ?? false),
+    changes: own.changes,
+  };
+  for (const [part, names] of reachOf(intent)) for (const name of names) assertMayReach(session, part, name);
+  return { alert, runbook, intent, warnings };
+}
+
+function reachOf(intent: Intent): ['namespaces' | 'workspaces' | 'targets', readonly string[]][] {
+  const { namespaces, workspaces } = requestOf(intent);
+  const targets = intent.changes.flatMap((change) => ('target' in change && change.target) || []);
+  return [
+    ['namespaces', namespaces],
+    ['workspaces', workspaces],
+    ['targets', distinct(targets)],
+  ];
+}
+
+const nameOf = (alert: Alert): string => shown(labelOf(alert, 'alertname') ?? '');
+
+/** What the intent reaches is part of the key, so that an agent cannot end a firing outside its scope. */
+function firingOf(session: Session, { alert, intent }: Match): FiringKey {
+  return {
+    repositoryId: hostOf(session).caller.clone.repo.id,
+    key: digestOf(fingerprintOf(alert), Date.parse(alert.startsAt ?? ''), reachOf(intent)),
+    alert: nameOf(alert),
+  };
+}
+
+function alreadyResolved(alert: Alert): Refusal {
+  return new Refusal('alert-resolved', `Alert ${nameOf(alert)} has resolved.`, 'Nothing needs doing.');
+}
+
+/** Checks the preconditions, and gives the notes for the card. */
+async function cleared(session: Session, { alert, runbook, intent, warnings }: Match): Promise<string[]> {
+  if (alert.status === 'resolved') throw alreadyResolved(alert);
+  const findings = await findingsOf(session, runbook, alert, intent);
+  const texts = findings.map(({ text }) => text);
+  const unmet = findings.filter(({ holds }) => !holds);
+  if (unmet.length > 0) {
+    const refusal = new UnmetPrecondition(
+      'precondition',
+      [`Runbook ${quoted(runbook.name)} does not apply.`, ...texts, ...warnings].join(' '),
+      'Look for another cause, and send the changes themselves, or ask a person.',
+    );
+    refusal.mayPassLater = unmet.every(({ mayPassLater }) => mayPassLater);
+    throw refusal;
+  }
+  const since = alert.startsAt ? ` since ${describeTime(new Date(alert.startsAt).toISOString())}` : '';
+  const origin = `Runbook ${quoted(runbook.name)} answers alert ${nameOf(alert)}, reported as firing${since}.`;
+  return [origin, ...warnings, ...texts];
+}
+
+function withNotes(report: Report, notes: string[]): Report {
+  return { ...report, notes: [...new Set([...report.notes, ...notes])] };
+}
+
+export async function previewAlert(session: Session, match: Match): Promise<Report> {
+  const notes = await cleared(session, match);
+  return withNotes((await previewIn(session, match.intent)).report, notes);
+}
+
+/** A firing that has its proposal keeps it, whatever has become of that proposal or of the preconditions. */
+export async function submitAlert(session: Session, match: Match, key?: string): Promise<Submission> {
+  const { app, caller } = hostOf(session);
+  const firing = firingOf(session, match);
+  const hasStart = match.alert.startsAt !== undefined;
+  const known = hasStart ? await app.store.firings.get(firing) : undefined;
+  if (known?.pullRequestId) {
+    if ((await app.store.pullRequests.get(known.pullRequestId))?.proposal?.agent === caller.agent.name)
+      return { id: known.pullRequestId, isRepeat: true };
+    throw new ProvisoError('conflict', `another agent has answered this firing of ${firing.alert}`);
+  }
+  if (known?.resolvedAt) throw alreadyResolved(match.alert);
+  const notes = await cleared(session, match);
+  const submission = await submit(app, caller, match.intent, hasStart ? `alert ${firing.key}` : key);
+  if ('refused' in submission) return { refused: withNotes(submission.refused, notes) };
+  // Without a start, one firing cannot be told from the next, so the row only carries the notes.
+  const row = hasStart ? firing : { ...firing, key: `${firing.key} ${submission.id}` };
+  await app.store.firings.answer(row, submission.id, notes);
+  await app.store.queue.now(submission.id);
+  return submission;
+}
+
+/** The proposal, once it has its pull request or the wait for that is over. */
+export async function proposalFor(session: Session, id: string): Promise<Proposal> {
+  const { app } = hostOf(session);
+  const pull = await onceOpened(app, id);
+  const report = pull.report && withNotes(pull.report, notesOfFirings(await app.store.firings.of(id)));
+  return proposalOf({ ...pull, report });
+}
+
+export async function proposeAlert(
+  session: Session,
+  match: Match,
+  key: string | undefined,
+): ReturnType<typeof proposeIn> {
+  if (session.hosted) {
+    const submission = await submitAlert(session, match, key);
+    if ('refused' in submission) return submission;
+    return { proposal: await proposalFor(session, submission.id), isRepeat: submission.isRepeat };
+  }
+  const notes = await cleared(session, match);
+  const result = await proposeIn(session, match.intent, key);
+  if ('refused' in result) return { refused: withNotes(result.refused, notes) };
+  const { report } = result.proposal;
+  return { ...result, proposal: { ...result.proposal, report: report && withNotes(report, notes) } };
+}
+
+/** Records the end of a firing. Gives its proposal's id, if it has one and that is this agent's. */
+export async function resolveAlert(session: Session, match: Match): Promise<string | undefined> {
+  const { app, caller } = hostOf(session);
+  // Go writes a time that is not set as the year 1.
+  const end = Date.parse(match.alert.endsAt ?? '');
+  const at = end > 0 && end < Date.now() ? new Date(end) : new Date();
+  const { pullRequestId: id } = await app.store.firings.resolve(firingOf(session, match), at);
+  if (id === null) return undefined;
+  await app.store.queue.now(id);
+  return (await app.store.pullRequests.get(id))?.proposal?.agent === caller.agent.name ? id : undefined;
+}

@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import type { Intent } from '../intent/intent.ts';
+import { withoutEnvValues } from '../redact/env-values.ts';
+import { branchOf, type Proposal } from '../model/proposal.ts';
+import type { Report } from '../model/report.ts';
+import { proposalOf } from '../app/proposals/own.ts';
+import { preview, submit } from '../app/proposals/submit.ts';
+import { onceOpened } from '../app/reconciled.ts';
+import { type Draft, draft } from '../flows/propose/draft.ts';
+import type { Session } from '../app/callers/session.ts';
+
+export async function previewIn(
+  { hosted, base, agent, access, plan }: Session,
+  intent: Intent,
+): Promise<Draft> {
+  const drafted = await (hosted
+    ? preview(hosted.app, hosted.caller, intent)
+    : draft(base, intent, { scope: agent, access, plan }));
+  return { ...drafted, report: withoutEnvValues(drafted.report) };
+}
+
+/** In the app a proposal is a pull request, and on a local clone a branch. */
+export async function proposeIn(
+  session: Session,
+  intent: Intent,
+  key: string | undefined,
+): Promise<{ refused: Report } | { proposal: Proposal; isRepeat: boolean }> {
+  const { hosted, base } = session;
+  if (!hosted) {
+    const { commit, report } = await previewIn(session, intent);
+    if (!commit || report.verdict.decision === 'refuse') return { refused: report };
+    const id = randomBytes(6).toString('hex');
+    await base.repository.createBranch(branchOf(id), commit);
+    return {
+      proposal: {
+        id,
+        state: 'accepted',
+        pullRequest: null,
+        report: { ...report, branch: branchOf(id) },
+        outcome: null,
+      },
+      isRepeat: false,
+    };
+  }
+  const submission = await submit(hosted.app, hosted.caller, intent, key);
+  if ('refused' in submission) return submission;
+  const pull = await onceOpened(hosted.app, submission.id);
+  return { proposal: proposalOf(pull), isRepeat: submission.isRepeat };
+}

@@ -1,0 +1,38 @@
+import type * as z from 'zod';
+import type { Session } from '../app/callers/session.ts';
+
+export interface Reply<Body = unknown> {
+  status: number;
+  body: Body;
+}
+
+/** One operation. HTTP, MCP and the OpenAPI document are all made from this. */
+export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  /** `observe` reads, `plan` works something out, and `change` asks people for something. */
+  class: 'observe' | 'plan' | 'change';
+  /** Without one, it counts as high. */
+  risk?: 'low' | 'medium' | 'high';
+  /** Its input has a proposal's `id`, which names the repository. */
+  isAboutProposal?: true;
+  /** For what leaves no trace but the JSON log, or has audit entries of its own. */
+  isUnaudited?: true;
+  /** Keys of the input that may hold a secret, and are kept out of the audit log. */
+  auditOmits?: string[];
+  /** Without `repository`, which the gate takes. */
+  input: Input;
+  output: Output;
+  /** A Refusal or a ProvisoError becomes an answer that a model can act on. */
+  run(input: z.output<Input>, session: Session): Promise<Reply<z.input<Output>>>;
+}
+
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: Tool<Input, Output>,
+): Tool {
+  return tool;
+}
+
+export function ok<Body>(body: Body): Reply<Body> {
+  return { status: 200, body };
+}

@@ -1,0 +1,68 @@
+import { isSeq } from 'yaml';
+import type { Document, ParsedNode } from 'yaml';
+import type { Json, JsonPath } from '../util/json.ts';
+import { findPair, openYamlFile, readYamlFile, type YamlFile } from './file.ts';
+import { quickValues } from './quick.ts';
+import type { ReadOptions, ValueReader } from './value.ts';
+
+export interface YamlDocument {
+  value: Json;
+  /** The line, from 1, of that key or item, or of its nearest ancestor that exists. */
+  lineOf: (path: JsonPath) => number;
+}
+
+/**
+ * Reads YAML or JSON as kubectl does, or by the YAML 1.2 core schema. An empty document has the value
+ * null, and a text with nothing but comments counts as one. Errors never quote a value.
+ */
+export function parseYaml(text: string, source: string, options: Partial<ReadOptions> = {}): YamlDocument[] {
+  return [...yamlDocuments(text, source, options)];
+}
+
+/** The same, one document at a time. */
+export function yamlDocuments(
+  text: string,
+  source: string,
+  options: Partial<ReadOptions> = {},
+): IteratorObject<YamlDocument> {
+  const settings = { schema: 'kubectl', ...options, keepSourceTokens: false } as const;
+  const lineAt = lineFinder(() => readYamlFile(text, source, { ...settings, budget: undefined }));
+  const values =
+    quickValues(text, settings)?.values() ??
+    openYamlFile(text, source, settings).documents.map(({ value }) => value);
+  return values.map((value, index) => ({ value, lineOf: lineAt(index) }));
+}
+
+/** Syntax takes many times the memory of its values, and few files are asked for a line: those are read again. */
+function lineFinder(read: () => YamlFile): (document: number) => YamlDocument['lineOf'] {
+  let file: WeakRef<YamlFile> | undefined;
+  return (document) => (path) => {
+    const known = file?.deref() ?? read();
+    file = new WeakRef(known);
+    const syntax = known.documents[document]?.syntax;
+    return syntax ? known.lines.linePos(offsetOf(known.reader, syntax, path)).line : 1;
+  };
+}
+
+function offsetOf(reader: ValueReader, document: Document.Parsed, path: JsonPath): number {
+  let node: ParsedNode | null = document.contents;
+  let [offset] = (node ?? document).range;
+  for (const step of path) {
+    const child = node && childOf(reader, node, step);
+    if (!child) break;
+    [offset] = child.key.range;
+    node = child.value;
+  }
+  return offset;
+}
+
+function childOf(
+  reader: ValueReader,
+  node: ParsedNode,
+  step: string | number,
+): { key: ParsedNode; value: ParsedNode | null } | undefined {
+  if (typeof step === 'string') return findPair(reader, node, step);
+  const list = reader.resolve(node);
+  const item = isSeq(list) ? list.items[step] : undefined;
+  return item && { key: item, value: item };
+}

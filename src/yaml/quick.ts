@@ -1,0 +1,80 @@
+import {
+  constructFromEvents,
+  defineMappingTag,
+  defineScalarTag,
+  type Event,
+  EVENT_ID,
+  FAILSAFE_SCHEMA,
+  parseEvents,
+  type Schema,
+} from 'js-yaml';
+import type { Json, JsonObject } from '../util/json.ts';
+import { resolveBare, type YamlSchema } from './scalar.ts';
+import type { ReadOptions } from './value.ts';
+
+// Within these, a text is far from every limit on YAML.
+const LONGEST = 64 * 1024;
+const DEEPEST = 40;
+const TOKENS_PER_EVENT = 3;
+
+/** Where the two parsers differ, or could. */
+const UNUSUAL = [
+  /[^\n -~\u00a1-\u2027\u2030-\ud7ff]/, // tabs, CRs, odd spaces and line breaks
+  /^(?:%|\.\.\.| +(?:---|\.\.\.|%|$))/m, // directives, document ends, indented markers, lines of spaces
+  /(?:^|[ [{,])\?/m, // explicit keys
+  /(?:^| )[|>][-+]?\d/m, // a block scalar that states its indentation
+  /^.{1000,}:(?: |$)/m, // a key that may be longer than YAML allows
+];
+
+const SCHEMAS = { kubectl: schemaFor('kubectl'), core: schemaFor('core') };
+
+/**
+ * The values of an ordinary text, by a parser that keeps no syntax and is several times as fast. Undefined for
+ * anything else, faults included: anchors, merges, tags, limits and messages are the full reader's business.
+ */
+export function quickValues(text: string, { schema, budget }: ReadOptions): Json[] | undefined {
+  if (text.length > LONGEST || UNUSUAL.some((pattern) => pattern.test(text))) return undefined;
+  try {
+    const events = parseEvents(text, { maxDepth: DEEPEST });
+    const tokens = events.length * TOKENS_PER_EVENT;
+    if (events.length === 0 || !events.every(isOrdinary) || tokens > (budget?.tokens ?? tokens))
+      return undefined;
+    const values = constructFromEvents(events, { source: text, schema: SCHEMAS[schema] });
+    if (values.some((value) => typeof value !== 'object')) return undefined;
+    if (budget) budget.tokens -= tokens;
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the schema makes nothing else
+    return values as Json[];
+  } catch {
+    return undefined;
+  }
+}
+
+function isOrdinary(event: Event): boolean {
+  if (event.type === EVENT_ID.ALIAS) return false;
+  return !('tagStart' in event) || (event.tagStart < 0 && event.anchorStart < 0);
+}
+
+function schemaFor(schema: YamlSchema): Schema {
+  const bare = defineScalarTag('!bare', {
+    implicit: true,
+    identify: () => false,
+    resolve(source) {
+      const value = resolveBare(source, schema);
+      if (typeof value === 'number' && !Number.isFinite(value)) throw new RangeError('not JSON');
+      return value;
+    },
+  });
+  const map = defineMappingTag<JsonObject>('tag:yaml.org,2002:map', {
+    identify: () => false,
+    create: () => ({}),
+    addPair(object, key, value) {
+      if (typeof key !== 'string' || key === '<<' || key === '__proto__') return 'an unusual key';
+      Reflect.set(object, key, value);
+      return '';
+    },
+    has: (object, key) => typeof key === 'string' && Object.hasOwn(object, key),
+    keys: Object.keys,
+    get: (object, key) => object[String(key)],
+  });
+  return FAILSAFE_SCHEMA.withTags(bare, map);
+}

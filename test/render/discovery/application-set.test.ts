@@ -1,0 +1,199 @@
+import { expect, test, vi } from 'vitest';
+import { Repository } from '../../../src/git/repository.ts';
+import { Snapshot } from '../../../src/git/snapshot.ts';
+import { expandApplicationSet } from '../../../src/render/argocd/application-set/expand.ts';
+import { runRenderer } from '../../../src/render/sandbox.ts';
+import { object } from '../../support/manifests.ts';
+import { makeRepo } from '../../support/repo.ts';
+
+vi.mock('../../../src/render/sandbox.ts', { spy: true });
+
+const HERE = 'https://github.com/acme/gitops.git';
+const FILES = {
+  'apps/My_Web/app.yaml': '',
+  'apps/api/deep/app.yaml': '',
+  'apps/old/app.yaml': '',
+  'apps/.hidden/app.yaml': '',
+  'envs/eu/config.json':
+    '{"env": {"name": "eu", "account": 123456789012, "zones": ["a"]}, "apps": [{"app": "x"}]}',
+  'envs/us/east/config.json': '[{"env": {"name": "us1"}}, {"env": {"name": "us2"}}]',
+  'envs/test/config.json': '{"env": {"name": "test"}}',
+  'teams/a.yaml': '\uFEFFteam: blue\r\n',
+  'other/deep/file': '',
+};
+const GO = { goTemplate: true };
+const STRICT = { ...GO, goTemplateOptions: ['missingkey=error'] };
+const list = (...elements) => ({ list: { elements } });
+const paths = (globs) =>
+  globs.map((glob) => ({ path: glob.replace('!', ''), exclude: glob.startsWith('!') }));
+const folders = (globs, more = {}) => ({
+  git: { repoURL: HERE, revision: 'HEAD', directories: paths(globs), ...more },
+});
+const files = (globs, more = {}) => ({
+  git: { repoURL: HERE, revision: 'HEAD', files: paths(globs), ...more },
+});
+const matrix = (...generators) => ({ matrix: { generators } });
+
+async function expand(generators, name, spec = {}) {
+  const repository = new Repository(makeRepo(FILES).dir);
+  const snapshot = new Snapshot(repository, (await repository.commit('HEAD')).tree);
+  const listings = vi.spyOn(snapshot, 'list');
+  vi.mocked(runRenderer).mockClear();
+  const template = {
+    metadata: { name },
+    spec: { project: 'default', source: { repoURL: HERE, path: 'apps' } },
+  };
+  const set = object(
+    'ApplicationSet',
+    'set',
+    { spec: { generators, template, ...spec } },
+    'argocd',
+    'argoproj.io/v1alpha1',
+  );
+  const result = await expandApplicationSet(set, snapshot, (url) => url === HERE);
+  return {
+    ...result,
+    names: result.applications.map(({ application }) => application.metadata.name),
+    processes: vi.mocked(runRenderer).mock.calls.length,
+    listed: listings.mock.calls.flat(),
+  };
+}
+
+test('a list, with `values` and `elementsYaml`; an unknown tag stays', async () => {
+  const generator = { list: { elements: [{ a: 'x', values: { b: 'y' } }], elementsYaml: '- a: z' } };
+  expect((await expand([generator], '{{a}}-{{ values.b }}')).names).toEqual(['x-y', 'z-{{ values.b }}']);
+});
+
+test('directories: one step for each star, exclusions win, and nothing else is read', async () => {
+  const generator = folders(['!apps/old', 'apps/*'], { values: { v: '{{path[0]}}' } });
+  const { names, listed } = await expand([generator], '{{path}} {{path.basenameNormalized}} {{values.v}}');
+  expect(names).toEqual(['apps/My_Web my-web apps', 'apps/api api apps']);
+  expect(new Set(listed)).toEqual(new Set(['', 'apps']));
+});
+
+test('files: a star crosses slashes, and a file may hold a list', async () => {
+  const { applications, names, listed } = await expand(
+    [files(['envs/*/config.json', '!envs/test/*'])],
+    '{{env.name}} {{path.basename}} {{path.filename}}',
+  );
+  expect(names).toEqual(['eu eu config.json', 'us1 east config.json', 'us2 east config.json']);
+  expect(applications[2].parameterFiles).toEqual(['envs/us/east/config.json']);
+  expect(listed.filter((folder) => !folder.startsWith('envs'))).toEqual([]);
+  expect((await expand([files(['envs/eu'])], '{{env.account}} {{env.zones.0}}')).names).toEqual([
+    '1.23456789012e+11 a',
+  ]);
+});
+
+test('a matrix, whose second generator uses the first’s parameters, needs no process', async () => {
+  const generator = matrix(
+    files(['teams/*.yaml'], { pathParamPrefix: 't' }),
+    matrix(list({ e: 'eu' }), files(['envs/eu/*'])),
+  );
+  const result = await expand(
+    [generator],
+    '{{ .team }}-{{.env.name}}-{{ .t.path.filename }}-{{ .path.path }}',
+    STRICT,
+  );
+  expect(result).toMatchObject({ names: ['blue-eu-a.yaml-envs/eu'], processes: 0 });
+  expect(result.applications[0].parameterFiles).toEqual(['envs/eu/config.json', 'teams/a.yaml']);
+  expect(
+    (await expand([matrix(list({ e: 'test' }), files(['envs/{{e}}/*']))], '{{env.name}}')).names,
+  ).toEqual(['test']);
+  const fromFile = matrix(files(['envs/eu/*']), { list: { elementsYaml: '{{ .apps | toJson }}' } });
+  expect((await expand([fromFile], '{{ .app }}', GO)).names).toEqual(['x']);
+});
+
+test('the `values` of a matrix’s second generator see only its own parameters', async () => {
+  const second = files(['envs/{{ .e }}/*'], { values: { v: '{{ .e }} {{ .path.path }}' } });
+  const { names } = await expand([matrix(list({ e: 'test' }), second)], '{{ .values.v }}', GO);
+  expect(names).toEqual(['<no value> envs/test']);
+});
+
+test('a selector sees flattened parameters', async () => {
+  const selector = {
+    matchLabels: { 'path.basename': 'east' },
+    matchExpressions: [{ key: 'env.name', operator: 'NotIn', values: ['us1'] }],
+  };
+  expect((await expand([{ ...files(['envs/**.json']), selector }], '{{ .env.name }}', GO)).names).toEqual([
+    'us2',
+  ]);
+});
+
+test('a generator’s template wins, and the patch can change all but the project', async () => {
+  const template = { metadata: {}, spec: { project: '', source: { path: 'own/{{ .a }}' } } };
+  const templatePatch = 'spec:\n  project: other\n{{- if .auto }}\n  syncPolicy: {automated: {}}\n{{- end }}';
+  const generator = { list: { elements: [{ a: 'x', auto: true }], template } };
+  expect(
+    (await expand([generator], '{{ .a }}', { ...GO, templatePatch })).applications[0].application,
+  ).toEqual({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Application',
+    metadata: { name: 'x', namespace: 'argocd', finalizers: ['resources-finalizer.argocd.argoproj.io'] },
+    spec: { project: 'default', source: { repoURL: HERE, path: 'own/x' }, syncPolicy: { automated: {} } },
+  });
+});
+
+test.each([
+  ['{{ .a | normalize }} {{ normalize .a | upper }}', 'feat-my-long.branch FEAT-MY-LONG.BRANCH'],
+  [
+    '{{ slugify .a }} {{ .a | slugify 10 }} {{ slugify 10 false .a }}',
+    'feat-my-long-branch feat-my feat-my-lo',
+  ],
+  ['{{ range $i, $x := .items }}{{ $x.n }}{{ .n }}{{ $.off }}{{ end }}', '11false'],
+  ['{{/* it\'s .gone */}}{{ ".gone }} normalize" }} {{ 1.5 }}', '.gone }} normalize 1.5'],
+  ['{{ dig "gone" "d" . }} {{ (semver "1.2.3").Minor }} {{ $p := split "/" .a }}{{ $p._0 }}', 'd 2 Feat'],
+])('%s', async (template, name) => {
+  const generator = list({ a: 'Feat/My_long.branch', items: [{ n: 1 }], off: false });
+  for (const style of [GO, STRICT]) {
+    expect(await expand([generator], template, style)).toMatchObject({ names: [name], notFollowed: [] });
+  }
+});
+
+test('a missing key has no value, or with `missingkey=error` fails its own generator', async () => {
+  const generators = [list({ a: { b: 'x' } }), list({ c: 'y' })];
+  expect(await expand(generators, '{{ .a.b }}-{{ .a.b | default "d" }}', GO)).toMatchObject({
+    names: ['x-x', '<no value>-d'],
+    processes: 1,
+  });
+  expect(await expand(generators, '{{ .a.b | default "d" }}', STRICT)).toMatchObject({
+    names: ['x'],
+    notFollowed: ['a template fails: there is no parameter named `.a`'],
+  });
+});
+
+test.each<any>([
+  [{ clusters: {} }, '`clusters` generator'],
+  [matrix(list({}), { pullRequest: {} }), '`pullRequest` generator'],
+  [files(['*'], { repoURL: 'https://git.test/other' }), 'another repository'],
+  [matrix(list({ a: 'y' }), list({ a: 'z' })), 'both generators'],
+  [matrix(list({})), 'exactly two'],
+  [list({ a: 1 }), 'only text'],
+  [list({ a: 'x' }), '2 Applications are named `x`'],
+  [null, 'empty'],
+])('what cannot be followed is named, and the rest still counts (%#)', async (generator, reason) => {
+  expect(await expand([generator, list({ a: 'x' })], '{{a}}')).toMatchObject({
+    names: ['x'],
+    notFollowed: [expect.stringContaining(reason)],
+  });
+});
+
+test.each([
+  ['{{ nothing }}', 'function "nothing" not defined'],
+  ['{{ .a', 'unclosed action'],
+  ['{{ "a '.repeat(20_001), 'a template fails'],
+])('a broken template is a reason (%#)', async (template, reason) => {
+  expect((await expand([list({ a: 'x' })], template, GO)).notFollowed).toEqual([
+    expect.stringContaining(reason),
+  ]);
+});
+
+test('5,000 Applications take one process, and more are refused', async () => {
+  const many = (key, length) => list(...Array.from({ length }, (_, index) => ({ [key]: `${index}` })));
+  const name = '{{ .a | lower }}-{{ .b }}';
+  const most = await expand([matrix(many('a', 100), many('b', 50))], name, STRICT);
+  expect([most.names.length, most.processes]).toEqual([5000, 1]);
+  expect(await expand([matrix(many('a', 100), many('b', 51))], name, GO)).toMatchObject({
+    names: [],
+    notFollowed: [expect.stringContaining('5,000')],
+  });
+});

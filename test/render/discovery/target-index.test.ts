@@ -1,0 +1,134 @@
+import { expect, test } from 'vitest';
+import { contentOf, Layout } from '../../../src/render/layout.ts';
+import { baseOf, propose } from '../../support/engine.ts';
+import { application, change, deployment, object, yaml } from '../../support/manifests.ts';
+import { makeRepo } from '../../support/repo.ts';
+
+const fluxObject = (kind, name, spec, group) =>
+  object(kind, name, { spec }, 'shop', `${group}.toolkit.fluxcd.io/${kind === 'HelmRelease' ? 'v2' : 'v1'}`);
+const flux = (path, more = {}) =>
+  fluxObject(
+    'Kustomization',
+    path,
+    { path, sourceRef: { kind: 'GitRepository', name: 'flux-system' }, ...more },
+    'kustomize',
+  );
+const configMap = (name, data) => yaml(object('ConfigMap', name, { data }));
+const release = (name) =>
+  yaml(
+    fluxObject(
+      'HelmRelease',
+      'r',
+      {
+        chart: { spec: { chart: 'c', sourceRef: { kind: 'HelmRepository', name: 'h' } } },
+        valuesFrom: [{ kind: 'ConfigMap', name }],
+      },
+      'helm',
+    ),
+  );
+const generator = {
+  git: { repoURL: 'https://github.com/acme/gitops.git', files: [{ path: 'list/*.json' }] },
+};
+const template = { ...application('{{name}}', { path: '{{name}}' }), apiVersion: undefined, kind: undefined };
+
+/** Each file's versions, the committed one first. */
+const VERSIONS = {
+  'base/web.yaml': [
+    deployment('web'),
+    deployment('web', { replicas: 3 }),
+    yaml(application('more', { path: 'spare' })),
+    'a: b',
+  ],
+  'base/kustomization.yaml': [
+    'resources: [web.yaml]',
+    'resources: [web.yaml, ../spare]',
+    'resources: [',
+    'kind: Component',
+  ],
+  'one/kustomization.yaml': [
+    'resources: [../base]',
+    'resources: [../base]\nnamespace: x',
+    'resources: [../spare]',
+    'resources: [../argo]',
+  ],
+  'two/kustomization.yaml': ['resources: [../base]', 'resources: [../one]'],
+  'spare/kustomization.yaml': ['resources: [job.yaml]', 'resources: []'],
+  'spare/job.yaml': [deployment('job'), '# nothing'],
+  'plain/api.yaml': [deployment('api'), deployment('api', { replicas: 3 }), '# nothing', null],
+  'plain/notes.yaml': ['a: b', deployment('notes')],
+  'added/new.yaml': [null, deployment('new')],
+};
+const WITH_CONTROLLERS = {
+  ...VERSIONS,
+  'root.yaml': [yaml(application('root', { path: 'argo' })), yaml(application('root', { path: 'plain' }))],
+  'argo/kustomization.yaml': [
+    'resources: [one.yaml]\npatches: [{path: patch.yaml, target: {name: one}}]',
+    'resources: [one.yaml]',
+  ],
+  'argo/one.yaml': [yaml(application('one', { path: 'one' })), yaml(application('one', { path: 'spare' }))],
+  'argo/patch.yaml': ['x', 'y'].map(
+    (name) => `[{op: add, path: /spec/destination/namespace, value: ${name}}]`,
+  ),
+  'one/.argocd-source.yaml': ['{}', 'kustomize: {namePrefix: a-}'],
+  'set.yaml': [
+    yaml({ ...application('set', {}), kind: 'ApplicationSet', spec: { generators: [generator], template } }),
+  ],
+  'list/a.json': ['{"name": "two"}', '{"name": "plain"}'],
+  'flux.yaml': [
+    yaml(flux('releases', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] } })),
+  ],
+  'releases/r.yaml': [release('values'), release('unrelated')],
+  '.sourceignore': ['nothing', 'releases/r.yaml'],
+  'maps/a.yaml': [configMap('vars', { A: 'a' }), configMap('vars', { A: 'b' }), configMap('gone', {})],
+  'maps/b.yaml': [configMap('unrelated', {}), configMap('values', {}), configMap('vars', { A: 'c' })],
+};
+
+async function describe(layout) {
+  const { notFollowed } = await layout.discovery();
+  const targets = [...(await layout.sources())].map(([target, source]) => ({
+    target: { ...target, declaration: target.declaration?.object },
+    content: contentOf({ target, source }),
+    files: [new Set(source.inputs.files.keys()), source.inputs.related],
+  }));
+  return { notFollowed, targets };
+}
+
+const edited = (layout, ...edit) => layout.at(layout.snapshot.withEdits(new Map([edit])));
+
+test.each([
+  ['folders', VERSIONS],
+  ['controllers', WITH_CONTROLLERS],
+])('with %s, what a later version takes over is what it would have found itself', async (_name, versions) => {
+  const files = Object.entries<any>(versions);
+  const { layout } = await baseOf(
+    makeRepo(Object.fromEntries(files.map(([path, [first]]) => [path, first]))),
+  );
+  const harmless = edited(layout, 'base/web.yaml', deployment('web', { replicas: 9 }));
+  expect(await harmless.targets()).toBe(await layout.targets());
+  for (const [path, [, ...others]] of files) {
+    for (const next of others.flatMap((text) => [edited(layout, path, text), edited(harmless, path, text)]))
+      expect(await describe(next), path).toEqual(await describe(new Layout(next.snapshot, next.ground)));
+  }
+});
+
+test('a name that another target composes is still ambiguous, and a broken neighbour does not matter', async () => {
+  const repo = makeRepo({
+    'apps.yaml': yaml(...['a', 'b', 'c'].map((name) => application(name, { path: name }))),
+    'a/all.yaml': deployment('eu-web') + '---\n' + deployment('api'),
+    'b/kustomization.yaml': 'namePrefix: eu-\nresources: [web.yaml]',
+    'b/web.yaml': deployment('web'),
+    'c/broken.yaml': 'kind: [',
+  });
+  await expect(propose(repo, change('scale', 'eu-web', { replicas: 3 }))).rejects.toThrow(/is ambiguous/);
+  expect((await propose(repo, change('scale', 'api', { replicas: 3 }))).verdict.decision).toBe('allow');
+});
+
+test('so is a name that another target spells with an escape', async () => {
+  const repo = makeRepo({
+    'apps.yaml': yaml(...['a', 'b'].map((name) => application(name, { path: name }))),
+    'a/web.yaml': deployment('eu-web'),
+    'b/kustomization.yaml': 'resources: [web.yaml]',
+    'b/web.yaml': deployment('NAME').replaceAll(/\S*NAME\S*/g, String.raw`"eu\u002dweb"`),
+  });
+  await expect(propose(repo, change('scale', 'eu-web', { replicas: 3 }))).rejects.toThrow(/is ambiguous/);
+});
