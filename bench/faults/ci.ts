@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run, Runner } from '../../lab/github/server.ts';
 import { postToApp } from '../../src/cli/app-client.ts';
 import { type Access, clusterAccess } from '../../src/cluster/access.ts';
-import { runJob } from '../../src/flows/ci/run-job.ts';
+import { runCheck } from '../../src/flows/ci/check.ts';
+import { runObserve } from '../../src/flows/ci/observe.ts';
 import { Repository } from '../../src/git/repository.ts';
 import { ProvisoError } from '../../src/util/errors.ts';
 import { claimSchema, type JobResult } from '../../src/model/job.ts';
@@ -50,13 +51,15 @@ export function createCi(
     const { subject } = claimSchema.parse(await post(run, 'claim', {}));
     if (subject.kind === 'observe') {
       await sleep(subject.watchSeconds * 1000);
-      const seen = await clock.hold(runJob({ ...subject, watchSeconds: 0 }, repository, remote, access));
+      const seen = await clock.hold(
+        runObserve({ ...subject, watchSeconds: 0 }, { repository, remote, newAccess: access }),
+      );
       await post(run, 'result', seen);
       return;
     }
     if (subject.kind !== 'check') throw new Error(`A job of kind ${subject.kind} was not expected.`);
     record.job = { at: Date.now(), head: subject.head, basePlace: stage.baseHistory.indexOf(subject.base) };
-    const result = await clock.hold(runJob(subject, repository, remote, access));
+    const result = await clock.hold(runCheck(subject, { repository, remote, newAccess: access }));
     if (result.outcome !== 'measured') throw new Error('The job measured nothing.');
     const { objects, measuredAt } = result.facts;
     const mishap = mishapOf(objects[0]?.name);

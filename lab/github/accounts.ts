@@ -44,7 +44,7 @@ export class Accounts {
     for (const [token, grant] of this.#tokens) if (grant.account === account) this.revokeToken(token);
   }
 
-  holderOf(token: string | undefined): Account | undefined {
+  valueSourceOf(token: string | undefined): Account | undefined {
     const grant = this.#tokens.get(token ?? '');
     return grant && grant.expiresAt > Date.now() ? grant.account : undefined;
   }

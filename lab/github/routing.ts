@@ -19,7 +19,7 @@ export function byRepository(first: Hub, routesOf: (hub: Hub) => { fetch: Handle
         request.method === 'GET' ? 301 : 307,
       );
     const token = tokenIn(request.headers.get('authorization') ?? undefined);
-    const hub = named ?? all.find(({ accounts }) => accounts.holderOf(token)) ?? first;
+    const hub = named ?? all.find(({ accounts }) => accounts.valueSourceOf(token)) ?? first;
     const key = `${hub.repositoryId} ${hub.repository}`;
     const own = routes.get(key) ?? routesOf(hub);
     routes.set(key, own);

@@ -106,5 +106,5 @@ export async function audit({ store, log, counts }: App, key: string, entry: Aud
 }
 
 export function recentIn({ store }: App, repositoryId: number): Promise<RecentChange[]> {
-  return store.pullRequests.mergedSince(repositoryId, new Date(Date.now() - RECENT_MILLISECONDS));
+  return store.workItems.mergedSince(repositoryId, new Date(Date.now() - RECENT_MILLISECONDS));
 }

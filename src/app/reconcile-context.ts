@@ -8,24 +8,24 @@ import { agentNamed, type Config, parseConfig } from '../model/config.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import type { Actor } from '../risk/rule.ts';
 import type { StoredEvent } from '../store/events.ts';
-import type { Memory, PullRequest } from '../store/work-item.ts';
-import type { PullRequests } from '../store/work-items.ts';
+import type { WorkStatus, WorkItem } from '../store/work-item.ts';
+import type { WorkItems } from '../store/work-items.ts';
 import { type Base, openBase } from '../flows/base.ts';
 import { type App, audit, type Clone } from './app.ts';
 import { eventsWith } from './track.ts';
 
 /** One run of the reconciler over one pull request: what it has read, so that nothing is asked for twice. */
-export class Visit {
+export class ReconcileContext {
   readonly app: App;
   readonly repo: Repo;
   readonly clone: Clone;
   /** The default branch, whose configuration holds whatever the pull request's base is. */
-  readonly home: Base | ProvisoError;
+  readonly defaultBranch: Base | ProvisoError;
   /** The defaults, where the default branch's cannot be read. */
   readonly config: Config;
   readonly thread: Thread;
   readonly events: readonly StoredEvent[];
-  pull: PullRequest;
+  pull: WorkItem;
   remote: RemotePull;
   readonly #rights = new Map<string, Promise<Rights>>();
   #pushers: Promise<string[]> | undefined;
@@ -34,8 +34,8 @@ export class Visit {
   private constructor(
     app: App,
     clone: Clone,
-    home: Base | ProvisoError,
-    pull: PullRequest,
+    defaultBranch: Base | ProvisoError,
+    pull: WorkItem,
     remote: RemotePull,
     thread: Thread,
     events: StoredEvent[],
@@ -43,8 +43,8 @@ export class Visit {
     this.app = app;
     this.repo = clone.repo;
     this.clone = clone;
-    this.home = home;
-    this.config = home instanceof ProvisoError ? parseConfig('') : home.layout.config;
+    this.defaultBranch = defaultBranch;
+    this.config = defaultBranch instanceof ProvisoError ? parseConfig('') : defaultBranch.layout.config;
     this.thread = thread;
     this.events = events;
     this.pull = pull;
@@ -54,13 +54,13 @@ export class Visit {
   static async begin(
     app: App,
     clone: Clone,
-    pull: PullRequest,
+    pull: WorkItem,
     remote: RemotePull,
     eventsOf = pull.id,
-  ): Promise<Visit> {
+  ): Promise<ReconcileContext> {
     const thread = new Thread(clone.repo, remote.number);
     const events = await eventsWith(app, eventsOf, thread);
-    return new Visit(
+    return new ReconcileContext(
       app,
       clone,
       await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin)),
@@ -83,7 +83,8 @@ export class Visit {
     if (name === undefined) return { kind: 'contributor' };
     return {
       kind: 'agent',
-      scope: name === null || this.home instanceof ProvisoError ? null : agentNamed(this.config, name),
+      scope:
+        name === null || this.defaultBranch instanceof ProvisoError ? null : agentNamed(this.config, name),
     };
   }
 
@@ -111,12 +112,12 @@ export class Visit {
     return (this.#reviews ??= reviewsOf(this.repo, this.remote.number));
   }
 
-  async save(changes: Parameters<PullRequests['update']>[1]): Promise<void> {
-    await this.app.store.pullRequests.update(this.pull.id, changes, this.pull.turn);
+  async save(changes: Parameters<WorkItems['update']>[1]): Promise<void> {
+    await this.app.store.workItems.update(this.pull.id, changes, this.pull.turn);
     this.pull = { ...this.pull, ...changes };
   }
 
-  remember(part: Partial<Memory>): Promise<void> {
+  remember(part: Partial<WorkStatus>): Promise<void> {
     return this.save({ memory: { ...this.pull.memory, ...part } });
   }
 

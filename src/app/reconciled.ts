@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { PullRequest } from '../store/work-item.ts';
+import type { WorkItem } from '../store/work-item.ts';
 import type { App } from './app.ts';
 
 const LONGEST_WAIT_MILLISECONDS = 8000;
@@ -8,12 +8,12 @@ const LOOK_AGAIN_MILLISECONDS = 1000;
 
 /** The reconciler does everything on GitHub. This waits for one try of it, within reason, unless it is `isDone` already. */
 export async function reconciled(
-  { store: { pullRequests, queue } }: App,
+  { store: { workItems, queue } }: App,
   id: string,
-  isDone: (pull: PullRequest) => boolean,
-): Promise<PullRequest> {
-  const read = async (): Promise<PullRequest> =>
-    (await pullRequests.get(id)) ?? Promise.reject(new Error(`proposal ${id} is not in the store`));
+  isDone: (pull: WorkItem) => boolean,
+): Promise<WorkItem> {
+  const read = async (): Promise<WorkItem> =>
+    (await workItems.get(id)) ?? Promise.reject(new Error(`proposal ${id} is not in the store`));
   const news = (): Promise<unknown> =>
     once(queue.reconciled, id, { signal: AbortSignal.timeout(LOOK_AGAIN_MILLISECONDS) }).catch(
       () => undefined,
@@ -32,6 +32,6 @@ export async function reconciled(
 }
 
 /** The record once GitHub shows its pull request or issue, or the wait for that is over. */
-export function onceOpened(app: App, id: string): Promise<PullRequest> {
+export function onceOpened(app: App, id: string): Promise<WorkItem> {
   return reconciled(app, id, ({ attempts, number }) => attempts > 0 && number !== null);
 }

@@ -4,9 +4,9 @@ import { getPull } from '../github/pulls.ts';
 import { messageOf, ProvisoError } from '../util/errors.ts';
 import { redact } from '../redact/redact.ts';
 import { inSeconds } from '../util/time.ts';
-import type { PullRequest } from '../store/work-item.ts';
+import type { WorkItem } from '../store/work-item.ts';
 import { laneOf, urgencyOf } from '../store/urgency.ts';
-import type { Place } from '../store/waiting.ts';
+import type { QueuePosition } from '../store/waiting.ts';
 import { type App, repoOf } from './app.ts';
 
 /** A record is tried by itself this often. After that it waits in a line, where one try stands for all. */
@@ -15,13 +15,13 @@ const LONGEST_PAUSE_SECONDS = { pass: 5, away: 30, broken: 600 };
 const PROBE_SECONDS = 5;
 
 /** GitHub's limits are those of an installation, and an owner has one. */
-function placeForBudget(pull: PullRequest): Place {
+function placeForBudget(pull: WorkItem): QueuePosition {
   const line = `budget ${pull.repository.split('/')[0]} ${urgencyOf(pull)}`;
   return { line, lane: laneOf(pull.repositoryId, pull.proposal?.agent) };
 }
 
 /** A new proposal does not overtake those that wait for GitHub to allow more writes. */
-export async function waitsItsTurn({ store: { waiting } }: App, pull: PullRequest): Promise<boolean> {
+export async function waitsItsTurn({ store: { waiting } }: App, pull: WorkItem): Promise<boolean> {
   const place = placeForBudget(pull);
   if (urgencyOf(pull) !== 'proposal' || !(await waiting.isBehindOthers(pull.id, place.line))) return false;
   await waiting.join(pull.id, place, pull.createdAt);
@@ -37,9 +37,9 @@ export async function callNext({ store: { waiting, queue } }: App, id: string): 
 }
 
 /** Nothing is ever given up. */
-export async function tryAgainLater(app: App, { id, turn }: PullRequest, error: unknown): Promise<void> {
-  const { pullRequests, queue, waiting } = app.store;
-  const failed = await pullRequests.get(id);
+export async function tryAgainLater(app: App, { id, turn }: WorkItem, error: unknown): Promise<void> {
+  const { workItems, queue, waiting } = app.store;
+  const failed = await workItems.get(id);
   if (failed?.turn !== turn) return;
   const isHeld = isRateLimited(error);
   const failures = failed.failures + (isHeld ? 0 : 1);
@@ -67,11 +67,11 @@ export async function tryAgainLater(app: App, { id, turn }: PullRequest, error: 
       inSeconds(failures > OWN_TRIES + 4 ? Math.max(pause, LONGEST_PAUSE_SECONDS.away) : pause),
     );
   }
-  await pullRequests.update(id, { attempts: turn, failures });
+  await workItems.update(id, { attempts: turn, failures });
 }
 
 /** Where nothing can be worked out, as when Git fails, a pass must neither outlive its facts nor stand unexamined. */
-async function withoutDoubtfulPass(app: App, pull: PullRequest, keepsFailing: boolean): Promise<PullRequest> {
+async function withoutDoubtfulPass(app: App, pull: WorkItem, keepsFailing: boolean): Promise<WorkItem> {
   const { id, number, turn, memory } = pull;
   const { pass } = memory;
   const isExpired = Date.parse(pass?.until ?? '') <= Date.now();
@@ -86,7 +86,7 @@ async function withoutDoubtfulPass(app: App, pull: PullRequest, keepsFailing: bo
     ? 'The facts expired, and could not be measured again'
     : 'The pass could not be confirmed';
   const summary = `${title}. Proviso keeps trying.`;
-  await app.store.pullRequests.update(id, { memory: { ...memory, check: undefined } }, turn);
+  await app.store.workItems.update(id, { memory: { ...memory, check: undefined } }, turn);
   if (run?.passes)
     await writeCheckRun(repo, { id, head }, run, {
       conclusion: 'action_required',
@@ -103,6 +103,6 @@ async function withoutDoubtfulPass(app: App, pull: PullRequest, keepsFailing: bo
       expired: isExpired ? pass?.head : memory.expired,
     },
   };
-  await app.store.pullRequests.update(id, changes, turn);
+  await app.store.workItems.update(id, changes, turn);
   return { ...pull, ...changes };
 }

@@ -19,12 +19,12 @@ const MERGE_QUEUE_LOGIN = 'github-merge-queue[bot]';
 
 /** The id of a pull request's record, which is made if this is the first that is heard of it. */
 export async function track(
-  { store: { pullRequests } }: App,
+  { store: { workItems } }: App,
   repository: Named,
   number: number,
   ownBranch: string | null,
 ): Promise<string> {
-  const known = await pullRequests.idOf(repository.id, number, ownBranch);
+  const known = await workItems.idOf(repository.id, number, ownBranch);
   if (known !== undefined) return known;
   const record = {
     repositoryId: repository.id,
@@ -35,8 +35,8 @@ export async function track(
   };
   // A proposal that the store has lost keeps its id.
   for (const id of [idOfBranch(record.branch) ?? [], `pull-${repository.id}-${number}`].flat())
-    await pullRequests.add({ ...record, id });
-  return (await pullRequests.idOf(repository.id, number, ownBranch)) ?? '';
+    await workItems.add({ ...record, id });
+  return (await workItems.idOf(repository.id, number, ownBranch)) ?? '';
 }
 
 /** The merge groups that GitHub has now. Each branch is named after its base branch, its pull request and the commit that it builds on. */
@@ -46,11 +46,11 @@ export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
     const [, baseBranch, number, base] = /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(ref.slice(prefix.length)) ?? [];
     if (!baseBranch || !base) continue;
     const id = `group-${repo.id}-${head}`;
-    if (await store.pullRequests.get(id)) continue;
+    if (await store.workItems.get(id)) continue;
     // Anyone with write access can push such a branch, and name a base against which their commit changes nothing.
     const pushes = await pushesTo(repo, ref.replace('refs/heads/', ''));
     if (!pushes.some(({ after, by }) => after === head && by === MERGE_QUEUE_LOGIN)) continue;
-    const isNew = await store.pullRequests.add({
+    const isNew = await store.workItems.add({
       id,
       repositoryId: repo.id,
       repository: repo.fullName,

@@ -18,13 +18,13 @@ export interface Query {
 }
 
 /** AWS's own token for a page, and how much of that page has been given. */
-const placeSchema = z.strictObject({ token: z.string().optional(), skip: z.int().min(0) });
-type Place = z.infer<typeof placeSchema>;
+const pageCursorSchema = z.strictObject({ token: z.string().optional(), skip: z.int().min(0) });
+type PageCursor = z.infer<typeof pageCursorSchema>;
 
-function placeOf(cursor: string | undefined): Place {
+function placeOf(cursor: string | undefined): PageCursor {
   if (cursor === undefined) return { skip: 0 };
   try {
-    return placeSchema.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
+    return pageCursorSchema.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
   } catch {
     throw new ProvisoError('bad-request', '`cursor` must be the `nextCursor` of an earlier reply');
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { filterAsync } from '../util/filter-async.ts';
 import { listAt, objectAt, stringAt } from '../util/json.ts';
 import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { hasStandIn } from '../kube/release.ts';
 import { compareText, listed } from '../util/words.ts';
 import { claimTemplatesOf, podTemplateOf, workloadKindOf } from '../kube/workload.ts';
@@ -16,9 +16,9 @@ const NAME_LABEL = 'kubernetes.io/metadata.name';
 /** The server accepts a workload whose pods it would refuse, so one of those is tried too. */
 export async function dryRunPod(
   cluster: Cluster,
-  seen: Observation,
+  seen: ObjectEvidence,
   { arriving }: Setting,
-): Promise<Observation['pod']> {
+): Promise<ObjectEvidence['pod']> {
   const workload = seen.applied ?? seen.object;
   const { namespace, name } = refOf(seen.object);
   const template = podTemplateOf(workload);

@@ -2,7 +2,7 @@ import { ignoredIn } from '../kube/ignored-fields.ts';
 import { withValue } from '../util/json-edit.ts';
 import { listAt, stringAt, valueAt } from '../util/json.ts';
 import { groupKindOf, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { isSecret } from '../redact/redact.ts';
 import { hasStandIn } from '../kube/release.ts';
 import { isForced, isHook, isPruned, syncOption } from '../kube/sync-options.ts';
@@ -29,14 +29,14 @@ export const LOOKED_AT_BY_ADMISSION = new Set([
   'RuntimeClass',
 ]);
 
-type Outcome = Pick<Observation, 'dryRun'> &
-  Partial<Pick<Observation, 'note' | 'applied' | 'isReplaced' | 'warnings'>>;
+type Outcome = Pick<ObjectEvidence, 'dryRun'> &
+  Partial<Pick<ObjectEvidence, 'note' | 'applied' | 'isReplaced' | 'warnings'>>;
 
 /** Sends what the controller will send for one object, and reads the server's answer. */
 export async function dryRun(
   cluster: Cluster,
   resource: Resource | undefined,
-  seen: Observation,
+  seen: ObjectEvidence,
   setting: Setting,
 ): Promise<Outcome> {
   const { object, before, after } = seen;

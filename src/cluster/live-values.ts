@@ -1,5 +1,5 @@
 import { nodesOf } from '../util/json-edit.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { redact } from '../redact/redact.ts';
 
 // Shorter values, such as `true` or a port, would blank out unrelated text.
@@ -7,7 +7,7 @@ const SHORTEST = 6;
 const FREE_TEXT = new Set<string | number>(['env', 'args', 'command', 'annotations', 'data', 'binaryData']);
 
 /** A webhook or a policy may quote any part of the object, values that exist only in the cluster included. */
-export function withoutLiveValues(seen: Observation): Observation {
+export function withoutLiveValues(seen: ObjectEvidence): ObjectEvidence {
   const { before, after, live, applied, note, warnings = [], pod } = seen;
   if (!note && warnings.length === 0 && !pod?.note) return seen;
   const inGit = new Set([...nodesOf([before ?? null, after ?? null])].map(([, value]) => value));

@@ -1,8 +1,8 @@
 import { type JsonEdit, withEdits } from '../util/json-edit.ts';
 import { type Json, type JsonPath, stringAt, valueAt } from '../util/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
-import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
-import type { Wish } from '../model/desired-object.ts';
+import { type ValueSource, itemsOf, type SourceFile } from '../model/source.ts';
+import type { DesiredObject } from '../model/desired-object.ts';
 import { parseYaml } from '../yaml/parse.ts';
 import { spliceEmbeddedYaml, spliceYaml } from './yaml/splice.ts';
 
@@ -10,7 +10,7 @@ import { spliceEmbeddedYaml, spliceYaml } from './yaml/splice.ts';
  * New texts by path, where null deletes a file. Or, where the value is in an object that is itself rendered,
  * such as a HelmRelease, a wish for that object, which the writer of its own source then grants.
  */
-export type Candidate = ({ files: ReadonlyMap<string, string | null> } | { wish: Wish }) & {
+export type Candidate = ({ files: ReadonlyMap<string, string | null> } | { desired: DesiredObject }) & {
   /** Try it in its turn, even if other targets share its file. */
   mayBeShared?: boolean;
   /** Candidates with the same idea render this object alike. */
@@ -27,13 +27,13 @@ interface Embedding {
 }
 
 /** A value that can be edited with paths that start at it, wherever it is kept. */
-export class Place {
+export class EditableValue {
   readonly value: Json | undefined;
-  readonly #owner: Holder['owner'];
+  readonly #owner: ValueSource['owner'];
   readonly #path: JsonPath;
   readonly #embedding: Embedding | undefined;
 
-  private constructor(owner: Holder['owner'], path: JsonPath, embedding?: Embedding) {
+  private constructor(owner: ValueSource['owner'], path: JsonPath, embedding?: Embedding) {
     this.#owner = owner;
     this.#path = path;
     this.#embedding = embedding;
@@ -41,32 +41,32 @@ export class Place {
     this.value = valueAt(embedding ? embedding.value : root, ...path);
   }
 
-  static of({ owner, path, isText }: Holder): Place {
-    const place = new Place(owner, path);
+  static of({ owner, path, isText }: ValueSource): EditableValue {
+    const place = new EditableValue(owner, path);
     return (isText ? place.embedded().at(-1) : undefined) ?? place;
   }
 
   /** Each document of a file, or each item where the document is a `List`. */
-  static allIn(file: SourceFile): Place[] {
+  static allIn(file: SourceFile): EditableValue[] {
     return file.documents.flatMap(({ value }, document) =>
-      itemsOf(value).map(({ path }) => new Place({ file, document }, path)),
+      itemsOf(value).map(({ path }) => new EditableValue({ file, document }, path)),
     );
   }
 
-  get holder(): Holder {
+  get valueSource(): ValueSource {
     return { owner: this.#owner, path: this.#path };
   }
 
-  at(...path: JsonPath): Place {
-    return new Place(this.#owner, [...this.#path, ...path], this.#embedding);
+  at(...path: JsonPath): EditableValue {
+    return new EditableValue(this.#owner, [...this.#path, ...path], this.#embedding);
   }
 
   /** The documents of the YAML that this string holds, such as an inline patch. */
-  embedded(): Place[] {
+  embedded(): EditableValue[] {
     if (typeof this.value !== 'string' || this.#embedding) return [];
     const documents = parseYaml(this.value, 'file' in this.#owner ? this.#owner.file.path : 'a string');
     return documents.map(
-      ({ value }, document) => new Place(this.#owner, [], { path: this.#path, document, value }),
+      ({ value }, document) => new EditableValue(this.#owner, [], { path: this.#path, document, value }),
     );
   }
 
@@ -96,7 +96,7 @@ export class Place {
       );
       return text === undefined ? undefined : { files: new Map([[file.path, text]]) };
     }
-    const { part, object } = owner;
+    const { unit, object } = owner;
     const text =
       inner && spliced(stringAt(object, ...inner.path), (old, edit) => spliceYaml(old, inner.document, edit));
     if (edits.length === 0 || (inner && text === undefined)) return undefined;
@@ -104,7 +104,7 @@ export class Place {
       object,
       inner && text !== undefined ? [{ op: 'set', path: inner.path, value: text }] : edits,
     );
-    return { wish: { part, object, before: object, wanted } };
+    return { desired: { unit, object, before: object, wanted } };
   }
 }
 

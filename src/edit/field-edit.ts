@@ -2,7 +2,7 @@ import { type FieldChange, isImageField, locate, type Step } from '../kube/field
 import { formatImage, parseImage } from '../kube/image.ts';
 import type { JsonEdit } from '../util/json-edit.ts';
 import { isObject, type Json, listAt, valueAt } from '../util/json.ts';
-import type { Candidate, Place } from './editable-value.ts';
+import type { Candidate, EditableValue } from './editable-value.ts';
 import { withNewDefault } from './variables.ts';
 
 export function holds(source: Json | undefined, path: readonly Step[]): boolean {
@@ -56,7 +56,7 @@ function item({ name }: Exclude<Step, string>, content: Json): Json {
   return name !== undefined && isObject(content) ? { name, ...content } : content;
 }
 
-export function append(place: Place, key: string, value: Json): Candidate | undefined {
+export function append(place: EditableValue, key: string, value: Json): Candidate | undefined {
   const { length } = listAt(place.value, key);
   return place.edit(
     length === 0 ? { op: 'set', path: [key], value: [value] } : { op: 'insert', path: [key, length], value },
@@ -64,7 +64,7 @@ export function append(place: Place, key: string, value: Json): Candidate | unde
 }
 
 /** Sets the field in a manifest or a patch, spelt as that source spells it. */
-export function setField(place: Place, change: FieldChange): Candidate | undefined {
+export function setField(place: EditableValue, change: FieldChange): Candidate | undefined {
   const written = holds(place.value, change.path)
     ? valueAt(place.value, ...locate(place.value, change.path))
     : undefined;

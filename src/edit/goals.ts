@@ -3,12 +3,12 @@ import { diffFields, type FieldChange, locate, type Step } from '../kube/field-d
 import { isObject, type Json, listAt, stringAt, valueAt } from '../util/json.ts';
 import { type KubeObject, withoutHash } from '../kube/object.ts';
 import { isReleaseObject } from '../kube/release.ts';
-import type { Wish } from '../model/desired-object.ts';
+import type { DesiredObject } from '../model/desired-object.ts';
 
 const EMPTY_IS_ABSENT = /^(?:labels|annotations|data|resources|requests|limits|metadata|values)$/;
 
 /** The single values that a wish changes. An added map or list is split up, since each part may be decided elsewhere. */
-export function fieldsOf({ before, wanted }: Pick<Wish, 'before' | 'wanted'>): FieldChange[] {
+export function fieldsOf({ before, wanted }: Pick<DesiredObject, 'before' | 'wanted'>): FieldChange[] {
   if (!before || !wanted) return [{ path: [], from: before, to: wanted }];
   const split = (change: FieldChange): FieldChange[] => {
     const { path, from, to } = change;
@@ -113,8 +113,8 @@ export function isChecksum({ path }: FieldChange): boolean {
 }
 
 function metadataKeyOf(path: readonly Step[]): string | undefined {
-  const [holder, map, key] = path.slice(-3);
-  return holder === 'metadata' && (map === 'labels' || map === 'annotations') && typeof key === 'string'
+  const [valueSource, map, key] = path.slice(-3);
+  return valueSource === 'metadata' && (map === 'labels' || map === 'annotations') && typeof key === 'string'
     ? key
     : undefined;
 }

@@ -7,21 +7,21 @@ import {
   type Candidate,
   mayDescribe,
   type Offers,
-  Place,
+  EditableValue,
   writing,
   writtenName,
   yamlOf,
 } from './editable-value.ts';
 
 /** The manifests from which an object may have been rendered, the closest name first. */
-export function manifestsOf(files: readonly SourceFile[], object: KubeObject): Place[] {
-  const closeness = ({ value }: Place): number => {
+export function manifestsOf(files: readonly SourceFile[], object: KubeObject): EditableValue[] {
+  const closeness = ({ value }: EditableValue): number => {
     const name = writtenName(value)?.replace(/\$\{.*\}/, '') ?? '';
     // A name whose end only looks like a hash counts without it, or each such manifest would cost a rendering.
     return (refOf(object).name.includes(name) ? name : withoutHash(name)).length;
   };
   return files
-    .flatMap((file) => Place.allIn(file))
+    .flatMap((file) => EditableValue.allIn(file))
     .filter(({ value }) => mayDescribe(value, object))
     .toSorted((a, b) => closeness(b) - closeness(a));
 }
@@ -51,8 +51,8 @@ export function* addedToFolder(folder: string, files: readonly SourceFile[], obj
 }
 
 /** Takes a document out with the comments above it, and the file too if nothing else is in it. */
-export function withoutDocument(place: Place): Candidate | undefined {
-  const { owner, path } = place.holder;
+export function withoutDocument(place: EditableValue): Candidate | undefined {
+  const { owner, path } = place.valueSource;
   if (!('file' in owner) || path.length > 0) return place.set(undefined);
   const { file, document } = owner;
   if (file.documents.every(({ value }, index) => index === document || value === null))

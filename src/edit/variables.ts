@@ -1,12 +1,12 @@
 import type { FieldChange } from '../kube/field-diff.ts';
 import { nodesOf } from '../util/json-edit.ts';
 import type { Json, JsonPath } from '../util/json.ts';
-import type { Holder } from '../model/source.ts';
-import { type Offers, Place } from './editable-value.ts';
+import type { ValueSource } from '../model/source.ts';
+import { type Offers, EditableValue } from './editable-value.ts';
 
 /** A variable whose value shows in the field, given the value that would make the field right. */
-export function* variableEdits(holders: readonly Holder[], change: FieldChange): Offers {
-  for (const place of holders.map((holder) => Place.of(holder))) {
+export function* variableEdits(valueSources: readonly ValueSource[], change: FieldChange): Offers {
+  for (const place of valueSources.map((valueSource) => EditableValue.of(valueSource))) {
     for (const [path, value] of echoesOf(place.value, change)) {
       const candidate = place.at(...path).set(value);
       // A file of variables is shared by its nature. The proof sees to it that nothing else uses this one.

@@ -12,7 +12,7 @@ export function* candidatesFor(sources: readonly SourceFiles[], goal: Goal): Gen
 }
 
 function offersOf(source: SourceFiles, goal: Goal): Offers {
-  if (source.kind === 'variables') return variableEdits(source.holders, goal);
+  if (source.kind === 'variables') return variableEdits(source.valueSources, goal);
   if (source.kind === 'kustomize') return kustomizeOffers(source, goal);
   if (source.kind === 'helm') return helmOffers(source, goal);
   return plainOffers(source, goal);

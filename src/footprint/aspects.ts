@@ -4,11 +4,11 @@ import { diffFields, type FieldChange, isImageField, isReplicasField } from '../
 import { nodesOf } from '../util/json-edit.ts';
 import { type Json, stringAt, valueAt } from '../util/json.ts';
 import { groupVersionOf, identityOf, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { isEncrypted } from '../redact/redact.ts';
 import { readsFrom, referencesOf } from '../kube/references.ts';
 import { podTemplateOf, workloadKindOf } from '../kube/workload.ts';
-import { AUTOSCALER_KIND_NAMES, type World } from '../kube/related-objects.ts';
+import { AUTOSCALER_KIND_NAMES, type RelatedObjects } from '../kube/related-objects.ts';
 import { foreignVolumesOf, grantsPrivilege, nodeAccessOf, privilegedPartOf } from './privileges.ts';
 import { changesContent, workloadsReading } from './readers.ts';
 import { admissionsOf, selectedBy, selecting } from './selection.ts';
@@ -44,24 +44,24 @@ const ORDINARY_SPEC_FIELDS =
   /^(?:strategy|updateStrategy|minReadySeconds|revisionHistoryLimit|progressDeadlineSeconds|paused|schedule|timeZone|suspend|concurrencyPolicy|startingDeadlineSeconds|\w+JobsHistoryLimit|backoffLimit|parallelism|completions|activeDeadlineSeconds|ttlSecondsAfterFinished)$/;
 
 /** What a change to one object amounts to. It is read from the rendered fields, so no action can disguise it. */
-export function aspectsOf(seen: Observation, world: World): Aspect[] {
+export function aspectsOf(seen: ObjectEvidence, related: RelatedObjects): Aspect[] {
   const { object, before, after, live } = seen;
   if (!after) return ['deletion'];
   if (isEncrypted(after)) return ['other'];
   // An object that the cluster has, and that Git takes over, is as new to Git as any other.
   if (!before || live === null)
     return [
-      ...(workloadKindOf(object) ? newWorkload(after, world) : [aspectOfKind(object)]),
+      ...(workloadKindOf(object) ? newWorkload(after, related) : [aspectOfKind(object)]),
       ...metadataOf(after, diffFields({}, after.metadata, ['metadata']), OWNERSHIP),
     ];
   const changes = diffFields(before, after);
   const own = changes.filter(({ path }) => path[0] !== 'metadata');
   const selectors = (workload: KubeObject): string =>
     JSON.stringify([
-      selecting(workload, world.after)
+      selecting(workload, related.after)
         .filter(({ kind }) => kind !== 'PodDisruptionBudget')
         .map(identityOf),
-      admissionsOf(workload, world.after),
+      admissionsOf(workload, related.after),
     ]);
   const [old, next] = [podTemplateOf(before), podTemplateOf(after)];
   return [
@@ -75,7 +75,7 @@ export function aspectsOf(seen: Observation, world: World): Aspect[] {
     ...when(selectors(before) !== selectors(after), 'network'),
     ...when(gains(nodeAccessOf(old), nodeAccessOf(next)), 'privilege'),
     ...when(changesPrivilegedCode(old, next), 'privilege'),
-    ...when(changesContent(seen) && hasPrivilegedReader(object, world), 'privilege'),
+    ...when(changesContent(seen) && hasPrivilegedReader(object, related), 'privilege'),
     ...when(gains(foreignVolumesOf(old), foreignVolumesOf(next)), 'other'),
     // Pods that lose their claim start without their data.
     ...when(gains(claimsOf(after), claimsOf(before)), 'other'),
@@ -96,8 +96,8 @@ function changesPrivilegedCode(old: Json | undefined, next: Json | undefined): b
 }
 
 /** What it reads may be a script. */
-function hasPrivilegedReader(object: KubeObject, world: World): boolean {
-  return workloadsReading(object, world.after).some((workload) => {
+function hasPrivilegedReader(object: KubeObject, related: RelatedObjects): boolean {
+  return workloadsReading(object, related.after).some((workload) => {
     const part = privilegedPartOf(podTemplateOf(workload));
     return part && readsFrom({ ...part, apiVersion: 'v1', kind: 'Pod', metadata: {} }, object).length > 0;
   });
@@ -193,14 +193,14 @@ function isPodDirective(key: string): boolean {
   return isDirective(key) && !OWNERSHIP.test(key);
 }
 
-function newWorkload(workload: KubeObject, world: World): Aspect[] {
+function newWorkload(workload: KubeObject, related: RelatedObjects): Aspect[] {
   const template = podTemplateOf(workload);
   const hasAccount = referencesOf(workload).some(({ kind }) => kind === 'ServiceAccount');
   const directs = keysIn({ path: [], from: undefined, to: template?.metadata }, 0).some(isPodDirective);
-  const takesTraffic = selecting(workload, world.before).some(
+  const takesTraffic = selecting(workload, related.before).some(
     (one) =>
       one.kind === 'Service' &&
-      selectedBy(one, world.before).some((other) => identityOf(other) !== identityOf(workload)),
+      selectedBy(one, related.before).some((other) => identityOf(other) !== identityOf(workload)),
   );
   return [
     'workload',

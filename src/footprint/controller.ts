@@ -2,13 +2,13 @@ import type { Gap } from '../model/facts.ts';
 import { describeField, diffFields } from '../kube/field-diff.ts';
 import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
 import { describeObject, refOf } from '../kube/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { fluxOption } from '../kube/sync-options.ts';
 import { describeController, type Target } from '../model/target.ts';
 import { listed, quoted } from '../util/words.ts';
 
 /** Settings of the controller under which a merge may not do what the diff says. */
-export function controllerGaps({ target, observations }: ObservedTarget): Gap[] {
+export function controllerGaps({ target, observations }: TargetChanges): Gap[] {
   const { controller } = target;
   if (!controller) return [];
   const who = describeController(controller);
@@ -45,7 +45,7 @@ export function controllerGaps({ target, observations }: ObservedTarget): Gap[] 
 }
 
 function ignoredChanges(
-  { object, before, after }: Observation,
+  { object, before, after }: ObjectEvidence,
   target: Target,
 ): { fields: string[]; others: number; areKept: boolean; isPartial: boolean } {
   const ignored = ignoredIn(object, target);

@@ -2,7 +2,7 @@ import type { Prices } from '../model/config.ts';
 import type { Facts } from '../model/facts.ts';
 import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
 import { describeObject, identityOf, isCustomResource, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { parseQuantity } from '../kube/quantity.ts';
 import { isPruned } from '../kube/sync-options.ts';
 import { distinct } from '../util/words.ts';
@@ -25,14 +25,14 @@ interface Item {
 
 /** An estimate from requests and claims. What has no price here is named, never counted as 0. */
 export function costOf(
-  parts: readonly ObservedTarget[],
+  parts: readonly TargetChanges[],
   movements: readonly Moved[],
   prices: Prices,
   isWhole: boolean,
 ): Facts['cost'] {
   const changes = parts.flatMap(({ observations, target }) =>
     observations.filter(
-      ({ after, object, isCarrier }) => !isCarrier && (after ?? isPruned(target.controller, object)),
+      ({ after, object, isValuesOnly }) => !isValuesOnly && (after ?? isPruned(target.controller, object)),
     ),
   );
   const changed = new Set(changes.map(({ object }) => identityOf(object)));
@@ -99,7 +99,7 @@ function requestsCompute(usage: Usage): boolean {
 }
 
 function objectItems(
-  { object, before, after, live }: Pick<Observation, 'object' | 'before' | 'after' | 'live'>,
+  { object, before, after, live }: Pick<ObjectEvidence, 'object' | 'before' | 'after' | 'live'>,
   prices: Prices,
 ): Item[] {
   const now = live === undefined ? before : (live ?? undefined);

@@ -11,7 +11,7 @@ import {
 import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
 import { type Json, valueAt } from '../util/json.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { isSecret, redact } from '../redact/redact.ts';
 import { hasStandIn } from '../kube/release.ts';
 import { isServersDoing, leavesOf } from './template-match.ts';
@@ -19,7 +19,7 @@ import { isServersDoing, leavesOf } from './template-match.ts';
 const MOST_PER_OBJECT = 10;
 
 /** Fields that the base sets and that the cluster has otherwise: changes that were made by hand, or never synced. */
-export function driftIn({ observations, drifted, target, secrets }: ObservedTarget): Drift[] {
+export function driftIn({ observations, drifted, target, secrets }: TargetChanges): Drift[] {
   return [...observations, ...drifted].flatMap((seen) => {
     const { object, before, after, live } = seen;
     if (!before || !after || !live || isSecret(object)) return [];
@@ -50,7 +50,7 @@ function valueIn(object: KubeObject, path: FieldChange['path']): Json | undefine
   return found.length === path.length ? valueAt(object, ...found) : undefined;
 }
 
-function isDrift(change: FieldChange, { applied }: Observation, before: KubeObject): boolean {
+function isDrift(change: FieldChange, { applied }: ObjectEvidence, before: KubeObject): boolean {
   const { path, from, to } = change;
   if (
     from === undefined ||

@@ -12,7 +12,7 @@ import {
   type WorkloadFact,
 } from '../model/facts.ts';
 import { describeObject, type ObjectRef, refOf } from '../kube/object.ts';
-import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
+import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
 import { compareText, count, distinct, listed, quoted } from '../util/words.ts';
@@ -35,7 +35,7 @@ export interface Findings {
   measuredAt: string;
   files?: string[];
   /** Absent where nothing was measured, which is not the same as nothing changing. */
-  observed?: ObservedTarget[];
+  observed?: TargetChanges[];
   /** Parts that change, but whose objects cannot be seen. */
   opaque?: (Gap & { target: Target })[];
   images?: ImageAnswers;
@@ -72,7 +72,7 @@ export function factsOf(findings: Findings): Facts {
   const workloads = movements.map((movement) => workloadFact(movement, quotas.get(movement), images, prices));
   const troubles = movements.map((movement) => obstaclesFor(movement, quotas.get(movement), images));
   const touched = [
-    ...parts.filter(({ observations }) => observations.some(({ isCarrier }) => !isCarrier)),
+    ...parts.filter(({ observations }) => observations.some(({ isValuesOnly }) => !isValuesOnly)),
     ...opaque,
   ].map(({ target }) => target);
   const targets = unique(touched.map(targetFact));
@@ -168,9 +168,9 @@ function workloadGaps(workload: WorkloadFact, basis: Basis): Gap[] {
     : [];
 }
 
-function unreadGaps({ world }: ObservedTarget): Gap[] {
-  return world.unread.length > 0
-    ? [{ subject: 'Dependents', reason: `Proviso's cluster identity may not list ${listed(world.unread)}` }]
+function unreadGaps({ related }: TargetChanges): Gap[] {
+  return related.unread.length > 0
+    ? [{ subject: 'Dependents', reason: `Proviso's cluster identity may not list ${listed(related.unread)}` }]
     : [];
 }
 

@@ -14,7 +14,7 @@ export interface Health {
 }
 
 /** A workload as the cluster shows it. */
-export interface Sighting {
+export interface LiveWorkload {
   live: KubeObject | undefined;
   /** Its own, and no others. */
   pods: readonly KubeObject[];
@@ -67,7 +67,7 @@ function isKnown(image: string): boolean {
 /** Whether the change has reached the workload. Once a later commit is applied, it need only have left its old state. */
 export function hasArrived(
   { kind, to, from, images, leavesRevision, isDeleted, isAutoscaled }: PredictedWorkload,
-  { live, revision }: Sighting,
+  { live, revision }: LiveWorkload,
   hasMovedOn: boolean,
 ): boolean {
   if (!live) return isDeleted || hasMovedOn;
@@ -85,7 +85,7 @@ export function podsCounted(live: KubeObject | undefined): number | null {
 }
 
 /** Reasons are named, and messages left out, since those may quote values that exist only in the cluster. */
-export function workloadHealth(predicted: PredictedWorkload, { live, pods, revision }: Sighting): Health {
+export function workloadHealth(predicted: PredictedWorkload, { live, pods, revision }: LiveWorkload): Health {
   const what = describeObject(predicted);
   if (!live)
     return predicted.isDeleted || predicted.kind === 'Job'
@@ -169,7 +169,7 @@ function reasonOf(pod: KubeObject): string {
 }
 
 /** The pods that came or went, counted as the card counts them: a replacement once. */
-export function podsObserved(predicted: PredictedWorkload, { live, pods }: Sighting): number | null {
+export function podsObserved(predicted: PredictedWorkload, { live, pods }: LiveWorkload): number | null {
   const { kind, start, isDeleted } = predicted;
   // A schedule starts its own pods, and a Job that was cleared away took its pods along.
   if (kind === 'CronJob' && !isDeleted) return 0;

@@ -1,10 +1,10 @@
 import { listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
 import { describeObject, groupKindOf, isCustomResource, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { parseQuantity } from '../kube/quantity.ts';
 import { count } from '../util/words.ts';
 import { containersOf, podTemplateOf } from '../kube/workload.ts';
-import { AUTOSCALER_KIND_NAMES, type World } from '../kube/related-objects.ts';
+import { AUTOSCALER_KIND_NAMES, type RelatedObjects } from '../kube/related-objects.ts';
 import { rangeOf, scaleTargetOf } from './workload-size.ts';
 
 /** Something that reverting the commit does not bring back. */
@@ -35,7 +35,7 @@ export function isDatabase(object: KubeObject): boolean {
 }
 
 /** What is lost by one change to an object that really leaves the cluster, or stays in it. */
-export function lossesOf(seen: Observation, world: World): Loss[] {
+export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] {
   const { object, before, after, live, contents, isReplaced } = seen;
   const now = live === undefined ? before : (live ?? undefined);
   const what = describeObject(refOf(object));
@@ -48,22 +48,22 @@ export function lossesOf(seen: Observation, world: World): Loss[] {
           },
         ]
       : [];
-  if (after && AUTOSCALER_KIND_NAMES.includes(after.kind)) return lossesOfBounds(after, world);
+  if (after && AUTOSCALER_KIND_NAMES.includes(after.kind)) return lossesOfBounds(after, related);
   if (!now) return runs;
   if (after && !isReplaced) return lossesInPlace(seen, now, after);
   const unseen: Loss[] =
     contents === null ? [{ weight: 'unknown', text: `what goes with ${what} may not be listed` }] : [];
   return [
-    ...lossesOfDeleting(now, world),
+    ...lossesOfDeleting(now, related),
     ...(contents ?? [])
-      .flatMap((inner) => lossesOfDeleting(inner, world))
+      .flatMap((inner) => lossesOfDeleting(inner, related))
       .filter(({ weight }) => weight === 'data'),
     ...unseen,
     ...runs,
   ];
 }
 
-function lossesOfDeleting(object: KubeObject, world: World): Loss[] {
+function lossesOfDeleting(object: KubeObject, related: RelatedObjects): Loss[] {
   const what = describeObject(refOf(object));
   switch (object.kind) {
     case 'PersistentVolumeClaim':
@@ -71,7 +71,7 @@ function lossesOfDeleting(object: KubeObject, world: World): Loss[] {
       const volume =
         object.kind === 'PersistentVolume'
           ? object
-          : world.before.get('PersistentVolume', null, stringAt(object, 'spec', 'volumeName') ?? '');
+          : related.before.get('PersistentVolume', null, stringAt(object, 'spec', 'volumeName') ?? '');
       const policy = stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy');
       if (policy === 'Retain')
         return [
@@ -113,11 +113,11 @@ function lossesOfShrinking(set: KubeObject, from: number, to: number): Loss[] {
   return [{ weight: 'data', text }];
 }
 
-function lossesOfBounds(autoscaler: KubeObject, world: World): Loss[] {
+function lossesOfBounds(autoscaler: KubeObject, related: RelatedObjects): Loss[] {
   const { kind, name } = scaleTargetOf(autoscaler);
   const { namespace, name: ownName } = refOf(autoscaler);
-  const set = world.after.get(kind, namespace, name);
-  const old = world.before.get(autoscaler.kind, namespace, ownName);
+  const set = related.after.get(kind, namespace, name);
+  const old = related.before.get(autoscaler.kind, namespace, ownName);
   // With no count to go by, it may be as large as it was allowed to be.
   const present = countOf(set) ?? (old ? rangeOf(old).max : 1);
   return set ? lossesOfShrinking(set, present, rangeOf(autoscaler).max) : [];
@@ -127,7 +127,7 @@ function countOf(workload: KubeObject | undefined): number | undefined {
   return numberAt(workload, 'spec', 'replicas');
 }
 
-function lossesInPlace({ before, applied }: Observation, now: KubeObject, after: KubeObject): Loss[] {
+function lossesInPlace({ before, applied }: ObjectEvidence, now: KubeObject, after: KubeObject): Loss[] {
   const what = describeObject(refOf(now));
   if (now.kind === 'StatefulSet') {
     // Taking `replicas` out of Git resets the count to 1.

@@ -1,5 +1,5 @@
 import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { isPruned } from '../kube/sync-options.ts';
 import { AUTOSCALER_KIND_NAMES } from '../kube/related-objects.ts';
 import { changesContent, workloadsReloadedBy } from './readers.ts';
@@ -7,24 +7,24 @@ import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size
 import { type Movement, movementOf } from './workload.ts';
 
 export interface Moved extends Movement {
-  part: ObservedTarget;
+  part: TargetChanges;
 }
 
 /** Every workload whose pods the change moves: by its own manifest, or through something else that changes. */
-export function movementsIn(parts: readonly ObservedTarget[]): Moved[] {
-  return [...Map.groupBy(parts, ({ world }) => world).values()].flatMap(inOneCluster);
+export function movementsIn(parts: readonly TargetChanges[]): Moved[] {
+  return [...Map.groupBy(parts, ({ related }) => related).values()].flatMap(inOneCluster);
 }
 
 interface Pull {
-  part: ObservedTarget;
-  seen: Observation;
+  part: TargetChanges;
+  seen: ObjectEvidence;
   cause: Movement['cause'];
   restarts?: boolean;
   resize?: (size: Size) => Size;
 }
 
-function inOneCluster(parts: readonly ObservedTarget[]): Moved[] {
-  const all = (pick: (part: ObservedTarget, seen: Observation) => Pull[]): Pull[] =>
+function inOneCluster(parts: readonly TargetChanges[]): Moved[] {
+  const all = (pick: (part: TargetChanges, seen: ObjectEvidence) => Pull[]): Pull[] =>
     parts.flatMap((part) => part.observations.flatMap((seen) => pick(part, seen)));
   const pulls = [
     ...all((part, seen) =>
@@ -43,7 +43,7 @@ function inOneCluster(parts: readonly ObservedTarget[]): Moved[] {
         : same;
     if (!first) return [];
     const { part, seen, cause } = first;
-    const isAutoscaled = autoscalerOf(seen.object, part.world.after) !== undefined;
+    const isAutoscaled = autoscalerOf(seen.object, part.related.after) !== undefined;
     const forces = {
       cause,
       isAutoscaled,
@@ -58,12 +58,12 @@ function inOneCluster(parts: readonly ObservedTarget[]): Moved[] {
 }
 
 /** A workload as it stands, whether the cluster or Git showed it. */
-function standing(object: KubeObject): Observation {
+function standing(object: KubeObject): ObjectEvidence {
   const live = object.metadata.uid === undefined ? undefined : object;
   return { object, before: object, after: object, live, revisions: [], dryRun: 'not-run', note: null };
 }
 
-function takenAlong(part: ObservedTarget, seen: Observation): Pull[] {
+function takenAlong(part: TargetChanges, seen: ObjectEvidence): Pull[] {
   const contents = isPruned(part.target.controller, seen.object) ? (seen.contents ?? []) : [];
   return contents.map((object) => ({
     part,
@@ -72,9 +72,9 @@ function takenAlong(part: ObservedTarget, seen: Observation): Pull[] {
   }));
 }
 
-function reloaded(part: ObservedTarget, seen: Observation): Pull[] {
+function reloaded(part: TargetChanges, seen: ObjectEvidence): Pull[] {
   if (!changesContent(seen)) return [];
-  return workloadsReloadedBy(seen.object, part.world.after).map((workload) => ({
+  return workloadsReloadedBy(seen.object, part.related.after).map((workload) => ({
     part,
     seen: standing(workload),
     cause: 'reloader',
@@ -83,10 +83,10 @@ function reloaded(part: ObservedTarget, seen: Observation): Pull[] {
 }
 
 /** New bounds move a workload at once if it is outside them. */
-function rescaled(part: ObservedTarget, { object, before, after }: Observation): Pull[] {
+function rescaled(part: TargetChanges, { object, before, after }: ObjectEvidence): Pull[] {
   if (!after || !AUTOSCALER_KIND_NAMES.includes(object.kind)) return [];
   const { kind, name } = scaleTargetOf(after);
-  const workload = part.world.after.get(kind, refOf(object).namespace, name);
+  const workload = part.related.after.get(kind, refOf(object).namespace, name);
   const { min, max } = rangeOf(after);
   const resize = ({ from, to, available }: Size): Size => {
     // With no cluster to ask, it is taken to be at its old minimum.

@@ -13,11 +13,13 @@ export function claimCharge(claim: Json, entry: string): number {
 }
 
 /** The same for the claims that a growing StatefulSet makes. */
-export function newClaimsCharge({ seen, from, to, part: { world } }: Moved, entry: string): number {
+export function newClaimsCharge({ seen, from, to, part: { related } }: Moved, entry: string): number {
   const { namespace, name } = refOf(seen.object);
   const first = (numberAt(seen.after, 'spec', 'ordinals', 'start') ?? 0) + (from ?? 0);
   const added = Math.max(0, (to ?? 0) - (from ?? 0));
-  const existing = world.before.list(['PersistentVolumeClaim'], namespace).map((claim) => refOf(claim).name);
+  const existing = related.before
+    .list(['PersistentVolumeClaim'], namespace)
+    .map((claim) => refOf(claim).name);
   return listAt(seen.after, 'spec', 'volumeClaimTemplates').reduce<number>((total, claim) => {
     // Claims outlive their pods, so growing again reuses them.
     const prefix = `${stringAt(claim, 'metadata', 'name')}-${name}-`;

@@ -1,25 +1,25 @@
 import type { Obstacle } from '../model/facts.ts';
 import { objectAt, stringAt, valueAt } from '../util/json.ts';
 import { groupVersionOf, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { parseQuantity } from '../kube/quantity.ts';
 import { plural, quoted } from '../util/words.ts';
 import { claimCharge } from './new-claims.ts';
 import { describeAmount } from './resources.ts';
 
 /** A dry-run stores nothing, so objects that each fit a quota may not fit it together. Pruning comes too late to help. */
-export function crowdedObjects(parts: readonly ObservedTarget[]): Obstacle[] {
-  return [...Map.groupBy(parts, ({ world }) => world)].flatMap(([world, inCluster]) => {
+export function crowdedObjects(parts: readonly TargetChanges[]): Obstacle[] {
+  return [...Map.groupBy(parts, ({ related }) => related)].flatMap(([related, inCluster]) => {
     const passed = inCluster.flatMap(({ observations }) =>
       observations.filter(({ after, dryRun }) => after && dryRun === 'passed'),
     );
     return [...Map.groupBy(passed, ({ object }) => refOf(object).namespace)].flatMap(([namespace, group]) =>
-      world.after.list(['ResourceQuota'], namespace).flatMap((quota) => firstRefused(quota, group)),
+      related.after.list(['ResourceQuota'], namespace).flatMap((quota) => firstRefused(quota, group)),
     );
   });
 }
 
-function firstRefused(quota: KubeObject, observations: readonly Observation[]): Obstacle[] {
+function firstRefused(quota: KubeObject, observations: readonly ObjectEvidence[]): Obstacle[] {
   // A quota with scopes counts only what they select.
   if (valueAt(quota, 'spec', 'scopes') ?? valueAt(quota, 'spec', 'scopeSelector')) return [];
   return Object.entries(objectAt(quota, 'spec', 'hard') ?? {}).flatMap(([entry, limit]): Obstacle[] => {

@@ -3,7 +3,7 @@ import { describeField, diffFields, type FieldChange } from '../kube/field-diff.
 import { mapStrings } from '../util/json-edit.ts';
 import { type Json, stringsAt } from '../util/json.ts';
 import { type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
-import type { Observation, ObservedTarget } from '../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import {
   hidesValue,
   isEncrypted,
@@ -24,12 +24,12 @@ const MOST_FIELDS = 30;
 const LONGEST_VALUE = 300;
 
 export interface Measured {
-  seen: Observation;
+  seen: ObjectEvidence;
   fact: ObjectFact;
   losses: Loss[];
 }
 
-export function measureObjects(part: ObservedTarget): Measured[] {
+export function measureObjects(part: TargetChanges): Measured[] {
   const generated = part.observations.filter(({ object }) => holdsContent(object));
   const versions = Map.groupBy(generated, ({ object }) => stableIdentityOf(object));
   return part.observations.map((seen) =>
@@ -43,16 +43,16 @@ export function measureObjects(part: ObservedTarget): Measured[] {
 
 /** `twin` is the same generated object under its other hash. */
 function measureObject(
-  seen: Observation,
-  { target, secrets: known, world }: ObservedTarget,
-  twin: Observation | undefined,
+  seen: ObjectEvidence,
+  { target, secrets: known, related }: TargetChanges,
+  twin: ObjectEvidence | undefined,
 ): Measured {
   const { object, before, after } = seen;
   const secrets = [...known, ...credentialArguments(before), ...credentialArguments(after)];
   const action = actionOf(seen);
   const stays = action === 'delete' && !isPruned(target.controller, object);
   const superseded = !after && twin?.after !== undefined;
-  const losses = stays || superseded ? [] : lossesOf(seen, world);
+  const losses = stays || superseded ? [] : lossesOf(seen, related);
   const earlier =
     before ??
     (twin?.before && { ...twin.before, metadata: { ...twin.before.metadata, name: object.metadata.name } });
@@ -79,9 +79,9 @@ function measureObject(
   const renamed = !before && earlier !== undefined;
   const own: Aspect[] = superseded
     ? ['config']
-    : seen.isCarrier
+    : seen.isValuesOnly
       ? []
-      : aspectsOf(renamed ? { ...seen, before: earlier, live: undefined } : seen, world);
+      : aspectsOf(renamed ? { ...seen, before: earlier, live: undefined } : seen, related);
   const aspects: Aspect[] = [
     ...own,
     ...(action === 'replace' && object.kind !== 'Job' ? ['deletion' as const] : []),
@@ -102,7 +102,7 @@ function measureObject(
     note: seen.note && clean(seen.note),
     warnings: (seen.warnings ?? []).slice(0, 10).map(clean),
     stays,
-    carrier: seen.isCarrier ?? false,
+    carrier: seen.isValuesOnly ?? false,
     superseded,
     aspects: [...new Set(aspects)].toSorted(),
     fields: changes.slice(0, MOST_FIELDS).map((change) => ({
@@ -135,7 +135,7 @@ function differingLines(change: FieldChange, secrets: readonly string[]): FieldC
 }
 
 /** What happens in the cluster, where that was read, and else in Git. */
-function actionOf({ before, after, live, isReplaced }: Observation): ObjectFact['action'] {
+function actionOf({ before, after, live, isReplaced }: ObjectEvidence): ObjectFact['action'] {
   if (!after) return 'delete';
   if (isReplaced) return 'replace';
   return (live === undefined ? before : live) ? 'update' : 'create';
@@ -158,8 +158,9 @@ function credentialArguments(object: KubeObject | undefined): string[] {
 }
 
 function isCredential({ path }: FieldChange, value: Json): boolean {
-  const [holder, key] = [path.at(-2), path.at(-1)];
+  const [valueSource, key] = [path.at(-2), path.at(-1)];
   return (
-    typeof key === 'string' && hidesValue(key, typeof holder === 'object' ? holder.name : undefined, value)
+    typeof key === 'string' &&
+    hidesValue(key, typeof valueSource === 'object' ? valueSource.name : undefined, value)
   );
 }

@@ -1,12 +1,12 @@
 import type { Gap, Obstacle } from '../model/facts.ts';
 import { valueAt } from '../util/json.ts';
 import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
-import type { ImageAnswers, ObservedTarget } from '../model/observation.ts';
+import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
 import { redact } from '../redact/redact.ts';
 import { isReferable, readsFrom, type Reference, referencesOf } from '../kube/references.ts';
 import { hasStandIn } from '../kube/release.ts';
 import { clipped, quoted } from '../util/words.ts';
-import type { World } from '../kube/related-objects.ts';
+import type { RelatedObjects } from '../kube/related-objects.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
 import { workloadsReading } from './readers.ts';
@@ -47,7 +47,7 @@ export function obstaclesFor(
     ? referencesOf(seen.after)
     : []) {
     const isNew = !inUse.has(JSON.stringify(reference));
-    const state = stateOf(reference, refOf(seen.object).namespace, part.world);
+    const state = stateOf(reference, refOf(seen.object).namespace, part.related);
     // An operator may fill a Secret from something else that the same change brings.
     const mayBeMade =
       reference.kind === 'Secret' && part.observations.some(({ after }) => after && makesSecrets(after));
@@ -65,17 +65,17 @@ function waitsForUnreadyPod({ seen: { object }, rollout, from, available }: Move
 }
 
 /** Workloads that the change leaves alone, and whose next pod will miss what it deletes. */
-export function brokenReaders({ observations, world }: ObservedTarget): Obstacle[] {
+export function brokenReaders({ observations, related }: TargetChanges): Obstacle[] {
   return observations
     .filter(({ object, before }) => before && isReferable(object))
     .flatMap(({ object }) => {
       const { namespace } = refOf(object);
-      return workloadsReading(object, world.after).flatMap((workload) =>
+      return workloadsReading(object, related.after).flatMap((workload) =>
         (workload.kind === 'Job' ? [] : readsFrom(workload, object))
           .filter(
             (reference) =>
-              stateOf(reference, namespace, world) === 'missing' &&
-              stateOf(reference, namespace, { ...world, after: world.before }) === 'present',
+              stateOf(reference, namespace, related) === 'missing' &&
+              stateOf(reference, namespace, { ...related, after: related.before }) === 'present',
           )
           .map((reference): Obstacle => ({
             ...refOf(workload),
@@ -89,12 +89,12 @@ export function brokenReaders({ observations, world }: ObservedTarget): Obstacle
 function stateOf(
   { kind, name, key, optional }: Reference,
   namespace: string | null,
-  world: World,
+  related: RelatedObjects,
 ): 'present' | 'missing' | 'unread' {
   if (optional || hasStandIn(name)) return 'present';
-  const object = world.after.get(kind, namespace, name);
+  const object = related.after.get(kind, namespace, name);
   if (!object)
-    return world.before.get(kind, namespace, name) || world.absent.has(`${kind}/${namespace}/${name}`)
+    return related.before.get(kind, namespace, name) || related.absent.has(`${kind}/${namespace}/${name}`)
       ? 'missing'
       : 'unread';
   const hasKey =

@@ -2,7 +2,7 @@ import { type JsonObject, listAt, numberAt, objectAt, stringAt, stringsAt, value
 import { type KubeObject, refOf } from '../kube/object.ts';
 import { parseQuantity } from '../kube/quantity.ts';
 import { quoted } from '../util/words.ts';
-import type { World } from '../kube/related-objects.ts';
+import type { RelatedObjects } from '../kube/related-objects.ts';
 import type { Moved } from './movements.ts';
 import { newClaimsCharge, roomForClaims } from './new-claims.ts';
 import { describeAmount, type Usage, usageOf } from './resources.ts';
@@ -25,22 +25,22 @@ const MANDATORY = /^(?:(?:requests|limits)\.)?(?:cpu|memory)$/;
 const ROUNDING = 1e-6;
 
 /** What a pod of the old template and of the new one is charged. */
-export function podUsages({ seen, part: { world } }: Moved): { old: Usage; next: Usage } {
+export function podUsages({ seen, part: { related } }: Moved): { old: Usage; next: Usage } {
   const { namespace } = refOf(seen.object);
-  const old = usageOf(templateOf(seen.live ?? seen.before), world.before.list(['LimitRange'], namespace));
+  const old = usageOf(templateOf(seen.live ?? seen.before), related.before.list(['LimitRange'], namespace));
   return {
     old,
-    next: usageOf(templateOf(seen.applied ?? seen.after), world.after.list(['LimitRange'], namespace)),
+    next: usageOf(templateOf(seen.applied ?? seen.after), related.after.list(['LimitRange'], namespace)),
   };
 }
 
 /** Whether each workload's pods fit its namespace's quotas, at every step of its rollout and beside the other workloads that move. */
 export function quotaFindings(movements: readonly Moved[]): Map<Moved, QuotaFinding> {
   const findings = new Map<Moved, QuotaFinding>();
-  for (const inCluster of Map.groupBy(movements, ({ part }) => part.world).values()) {
+  for (const inCluster of Map.groupBy(movements, ({ part }) => part.related).values()) {
     for (const [namespace, group] of Map.groupBy(inCluster, ({ seen }) => refOf(seen.object).namespace)) {
-      const world: World | undefined = group[0]?.part.world;
-      for (const quota of world?.after.list(['ResourceQuota'], namespace) ?? [])
+      const related: RelatedObjects | undefined = group[0]?.part.related;
+      for (const quota of related?.after.list(['ResourceQuota'], namespace) ?? [])
         check(quota, group, findings);
     }
   }

@@ -3,7 +3,7 @@ import type { Dependent } from '../model/facts.ts';
 import { diffFields } from '../kube/field-diff.ts';
 import { type JsonObject, objectAt, stringAt } from '../util/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { referencesOf } from '../kube/references.ts';
 import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
 import { type Movement, templateOf } from './workload.ts';
@@ -41,7 +41,7 @@ export function holdsContent({ kind }: { kind: string }): boolean {
   return kind === 'ConfigMap' || kind === 'Secret';
 }
 
-export function changesContent({ object, before, after }: Observation): boolean {
+export function changesContent({ object, before, after }: ObjectEvidence): boolean {
   const content = (one: KubeObject): unknown => [one.data, one.stringData, one.binaryData];
   return (
     holdsContent(object) &&

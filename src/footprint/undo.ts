@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Facts, podsAffected } from '../model/facts.ts';
 import { type Json, listAt, numberAt, stringAt } from '../util/json.ts';
 import { describeObject, type KubeObject } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { distinct } from '../util/words.ts';
 import type { Loss } from './losses.ts';
 import type { Moved } from './movements.ts';
@@ -64,7 +64,7 @@ function podsOfRevert(movement: Moved): number {
 }
 
 /** From the making of the newest revision until its Deployment reported it available. A reused revision has no such start. */
-function lastRolloutOf({ live, revisions: [current] }: Observation): number | undefined {
+function lastRolloutOf({ live, revisions: [current] }: ObjectEvidence): number | undefined {
   const finished = progressOf(live);
   if (!current?.startedAt || stringAt(finished, 'reason') !== 'NewReplicaSetAvailable') return undefined;
   const seconds =

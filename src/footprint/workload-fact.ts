@@ -17,7 +17,7 @@ export function workloadFact(
   prices: Prices,
 ): WorkloadFact {
   const { seen, part, from, to, kind, cause, templateChanges, rollout } = movement;
-  const autoscaler = autoscalerOf(seen.object, part.world.after);
+  const autoscaler = autoscalerOf(seen.object, part.related.after);
   const [countBefore, countAfter] = [seen.before, seen.after].map((object) =>
     valueAt(object, 'spec', 'replicas'),
   );

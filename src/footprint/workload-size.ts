@@ -3,7 +3,7 @@ import type { WorkloadFact } from '../model/facts.ts';
 import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
 import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
 import { annotationOf, type KubeObject, refOf } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 import type { WorkloadKind } from '../kube/workload.ts';
 import { AUTOSCALER_KIND_NAMES, type Index, type ObjectSet } from '../kube/related-objects.ts';
@@ -47,7 +47,12 @@ export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autos
 }
 
 /** How many pods a workload has, and will have. Null where only the cluster can tell, and it was not read. */
-export function sizeOf(seen: Observation, kind: WorkloadKind, target: Target, isAutoscaled: boolean): Size {
+export function sizeOf(
+  seen: ObjectEvidence,
+  kind: WorkloadKind,
+  target: Target,
+  isAutoscaled: boolean,
+): Size {
   const { before, after, live, isReplaced } = seen;
   const now = live === undefined ? before : (live ?? undefined);
   const from = now ? podsNow(now, kind, live !== undefined, isAutoscaled) : 0;
@@ -100,7 +105,7 @@ function runSizeOf(job: Json | undefined, succeeded: number): number {
 
 /** `from` is undefined for a workload that does not exist yet. */
 function podsAfter(
-  { before, live, applied }: Observation,
+  { before, live, applied }: ObjectEvidence,
   after: KubeObject,
   { sizedBy }: WorkloadKind,
   from: number | null | undefined,

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
 import { type JsonObject, numberAt } from '../util/json.ts';
 import type { KubeObject } from '../kube/object.ts';
-import type { Observation } from '../model/observation.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { hasStandIn } from '../kube/release.ts';
 import type { Target } from '../model/target.ts';
 import {
@@ -18,7 +18,7 @@ import { hasNeverStarted, type Size, sizeOf } from './workload-size.ts';
 
 /** What happens to the pods of one workload. */
 export interface Movement extends Size {
-  seen: Observation;
+  seen: ObjectEvidence;
   target: Target;
   kind: WorkloadKind;
   cause: WorkloadFact['cause'];
@@ -36,7 +36,7 @@ interface Forces {
   resize?: (size: Size) => Size;
 }
 
-export function movementOf(seen: Observation, target: Target, forces: Forces = {}): Movement | undefined {
+export function movementOf(seen: ObjectEvidence, target: Target, forces: Forces = {}): Movement | undefined {
   const kind = workloadKindOf(seen.object);
   if (!kind) return undefined;
   const { cause = 'change', isAutoscaled = false, restarts = false, resize = (size) => size } = forces;
@@ -53,7 +53,7 @@ export function movementOf(seen: Observation, target: Target, forces: Forces = {
 }
 
 /** Where a rollout is unfinished, some pods may have the wanted template already, as when it is taken back. */
-function podsByTemplate({ before, after, live, applied, revisions }: Observation): Start['pods'] {
+function podsByTemplate({ before, after, live, applied, revisions }: ObjectEvidence): Start['pods'] {
   const wanted = templateOf(applied ?? after);
   if (!wanted || !revisions.some(({ pods }) => pods?.length)) return undefined;
   const matches = applied ? isStoredAs : templateMatcher(templateOf(before), templateOf(live));
@@ -65,7 +65,7 @@ function podsByTemplate({ before, after, live, applied, revisions }: Observation
 }
 
 /** Whether any pod will be made from the template, now or on a schedule. */
-export function startsPods(seen: Observation, target: Target): boolean {
+export function startsPods(seen: ObjectEvidence, target: Target): boolean {
   const movement = seen.after && movementOf(seen, target);
   return movement !== undefined && makesPods(movement);
 }
@@ -100,7 +100,7 @@ export function templateOf(object: KubeObject | null | undefined): JsonObject | 
 }
 
 /** Against the live template where it was read, so that overwriting a manual change counts as a rollout. */
-function changesTemplate({ before, after, live, applied, isReplaced }: Observation): boolean {
+function changesTemplate({ before, after, live, applied, isReplaced }: ObjectEvidence): boolean {
   const [old, wanted, running] = [before, after, live].map(templateOf);
   if (!wanted || live === null) return false;
   // A stand-in never equals the live value, and a recreated Job gets new labels, so there only Git can tell.
@@ -112,7 +112,7 @@ function changesTemplate({ before, after, live, applied, isReplaced }: Observati
 }
 
 /** Pods that were held back are let go. */
-function resumes({ live }: Observation, next: KubeObject): boolean {
+function resumes({ live }: ObjectEvidence, next: KubeObject): boolean {
   if (!live || !hasOutdatedPods(live)) return false;
   const count = numberAt(live, 'spec', 'replicas') ?? numberAt(live, 'status', 'desiredNumberScheduled') ?? 0;
   const heldBy = (workload: KubeObject): number => rolloutOf(workload, { from: count, to: count }).heldBack;
@@ -146,7 +146,7 @@ export function imageChanges({
   after,
   live,
   applied,
-}: Observation): { container: string; from: string | undefined; to: string | undefined }[] {
+}: ObjectEvidence): { container: string; from: string | undefined; to: string | undefined }[] {
   const running = containersOf(templateOf(live === undefined ? before : live));
   return containersOf(templateOf(applied ?? after)).flatMap(({ name, image }) => {
     const from = running.find((container) => container.name === name)?.image;

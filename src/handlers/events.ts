@@ -26,12 +26,12 @@ const PULL_EVENTS = [
 /** An event only stores what happened and asks for a reconcile. Both are in the store before it is answered. */
 export function handleEvents(probot: Probot, app: App): void {
   const { store, settings, github } = app;
-  const { pullRequests, events, jobs, queue, repositories } = store;
+  const { workItems, events, jobs, queue, repositories } = store;
   const reconcileAll = async (ids: string[]): Promise<void> => {
     for (const id of ids) await queue.now(id);
   };
   const recheck = async (ids: string[]): Promise<void> => {
-    for (const id of ids) await pullRequests.askForRecheck(id);
+    for (const id of ids) await workItems.askForRecheck(id);
     await reconcileAll(ids);
   };
 
@@ -49,7 +49,7 @@ export function handleEvents(probot: Probot, app: App): void {
     const branch = pull.head.repo?.id === repository.id ? pull.head.ref : null;
     // The run that opens a proposal's pull request goes on to its card.
     const isOurs = payload.action === 'opened' && sender?.type === 'Bot' && idOfBranch(branch ?? '');
-    if (isOurs && (await pullRequests.get(isOurs))?.proposal) return;
+    if (isOurs && (await workItems.get(isOurs))?.proposal) return;
     const id = await track(app, named(repository), pull.number, branch);
     if (payload.action === 'synchronize' && sender?.type === 'User')
       await events.add(id, `push ${payload.after}`, { type: 'push', login: sender.login });
@@ -59,14 +59,14 @@ export function handleEvents(probot: Probot, app: App): void {
   probot.on('issue_comment.created', async ({ payload: { repository, issue, comment } }) => {
     if (commandEventsIn(comment).length === 0) return;
     const id =
-      (await pullRequests.idOf(repository.id, issue.number, null)) ??
+      (await workItems.idOf(repository.id, issue.number, null)) ??
       (issue.pull_request &&
         (await track(app, named(repository), issue.number, await ownBranchOf(repository, issue.number))));
     // Of the issues that are no pull requests, only a ticket's takes commands.
     if (id === undefined) return;
     // Whoever has the webhook's secret can forge a payload, so commands come only from GitHub's own listing.
     // The reconciler reads that itself, except while it follows a merge.
-    const pull = await pullRequests.get(id);
+    const pull = await workItems.get(id);
     const repo = pull?.outcome && (await repoOf(app, pull));
     if (repo) await eventsWith(app, id, new Thread(repo, issue.number));
     await queue.now(id);
@@ -78,21 +78,21 @@ export function handleEvents(probot: Probot, app: App): void {
     async ({ payload: { repository, issue, comment, sender } }) => {
       const id =
         comment.user?.type === 'Bot' && sender.login !== comment.user.login
-          ? await pullRequests.idOf(repository.id, issue.number, null)
+          ? await workItems.idOf(repository.id, issue.number, null)
           : undefined;
       if (id !== undefined) await queue.now(id);
     },
   );
 
   probot.on(['issues.closed', 'issues.deleted'], async ({ payload: { repository, issue } }) => {
-    const id = await pullRequests.idOf(repository.id, issue.number, null);
+    const id = await workItems.idOf(repository.id, issue.number, null);
     if (id !== undefined) await queue.now(id);
   });
 
   probot.on('push', async ({ payload: { ref, repository } }) => {
     const branch = ref.replace(/^refs\/heads\//, '');
     if (branch !== repository.default_branch)
-      return reconcileAll(await pullRequests.aimedAt(repository.id, branch));
+      return reconcileAll(await workItems.aimedAt(repository.id, branch));
     // The sweep finds out which pull requests it reaches, and puts a direct push in the audit log.
     await repositories.note(named(repository));
     await queue.sweep(repository.id);
@@ -114,12 +114,12 @@ export function handleEvents(probot: Probot, app: App): void {
     const isRecheck =
       payload.action === 'rerequested' || payload.requested_action?.identifier === RECHECK_BUTTON.identifier;
     if (!isRecheck || run.name !== CHECK_NAME || run.app?.id !== settings.appId) return;
-    if ((await pullRequests.get(run.external_id))?.repositoryId === payload.repository.id)
+    if ((await workItems.get(run.external_id))?.repositoryId === payload.repository.id)
       await recheck([run.external_id]);
   });
 
   probot.on('check_suite.rerequested', async ({ payload: { check_suite: suite, repository } }) => {
     if (suite.app.id === settings.appId)
-      await recheck(await pullRequests.onBranch(repository.id, suite.head_branch ?? ''));
+      await recheck(await workItems.onBranch(repository.id, suite.head_branch ?? ''));
   });
 }

@@ -17,11 +17,11 @@ export interface Registration {
   done: Promise<unknown>;
 }
 
-type Place = Pick<Settings, 'host' | 'port' | 'publicUrl' | 'apiUrl'>;
+type AddressSettings = Pick<Settings, 'host' | 'port' | 'publicUrl' | 'apiUrl'>;
 
 /** Serves nothing but the registration of one GitHub App, and that only to whoever can read this process's output. */
 export async function openRegistration(
-  place: Place,
+  place: AddressSettings,
   keep: (credentials: AppCredentials) => void,
 ): Promise<Registration> {
   const { host, port, publicUrl, apiUrl } = place;

@@ -70,36 +70,36 @@ export function describeWorkspace(name: string): string {
 }
 
 /** Which objects an action works on. */
-export interface Subject {
+export interface ObjectFilter {
   /** For a message. */
   noun: string;
   accepts(object: KubeObject): boolean;
 }
 
-export const ANY_OBJECT: Subject = { noun: 'object', accepts: () => true };
-export const WORKLOAD: Subject = {
+export const ANY_OBJECT: ObjectFilter = { noun: 'object', accepts: () => true };
+export const WORKLOAD: ObjectFilter = {
   noun: 'workload',
   accepts: (object) => workloadKindOf(object) !== undefined,
 };
-export const ROLLING_WORKLOAD: Subject = {
+export const ROLLING_WORKLOAD: ObjectFilter = {
   noun: 'Deployment, StatefulSet, DaemonSet or Rollout',
   accepts: (object) => workloadKindOf(object)?.history !== undefined,
 };
 
 /** Where an action says what it wants. The flow supplies it, so that actions do no I/O and know no source kind. */
-export interface Plan {
+export interface ChangeBuilder {
   now: Date;
   /** `wanted` gives the object as it should be rendered afterwards, or undefined if it should be gone. */
   change(
     choice: ObjectChoice,
-    subject: Subject,
+    subject: ObjectFilter,
     wanted: (object: KubeObject) => KubeObject | undefined,
   ): Promise<void>;
   /** The same for a release's `values` and `version`. */
   changeRelease(choice: ReleaseChoice, wanted: (release: KubeObject) => KubeObject): Promise<void>;
   create(manifest: KubeObject, target: string | undefined): Promise<void>;
   /** Restores the pod template of a revision, or else of the one before the current. */
-  restore(choice: ObjectChoice, subject: Subject, revision: number | undefined): Promise<void>;
+  restore(choice: ObjectChoice, subject: ObjectFilter, revision: number | undefined): Promise<void>;
   changeWorkspace(name: string, change: WorkspaceChange): Promise<void>;
   revert(commit: string): Promise<void>;
 }
@@ -107,7 +107,7 @@ export interface Plan {
 export interface Action<Change> {
   /** One line for titles. Only validated names and values may enter it. */
   summary(change: Change): string;
-  apply(change: Change, plan: Plan): Promise<void>;
+  apply(change: Change, builder: ChangeBuilder): Promise<void>;
 }
 
 export function defineAction<Schema extends z.ZodType & z.core.$ZodTypeDiscriminable>(

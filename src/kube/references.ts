@@ -44,7 +44,9 @@ export function referencesOf(workload: KubeObject | null | undefined): Reference
 function from(kind: Reference['kind'], source: Json | undefined): Reference[] {
   const name = stringAt(source, 'name') ?? stringAt(source, 'secretName') ?? stringAt(source, 'claimName');
   if (name === undefined) return [];
-  const keys = [source, ...listAt(source, 'items')].flatMap((holder) => stringAt(holder, 'key') ?? []);
+  const keys = [source, ...listAt(source, 'items')].flatMap(
+    (valueSource) => stringAt(valueSource, 'key') ?? [],
+  );
   return (keys.length > 0 ? keys : [undefined]).map((key) => ({
     kind,
     name,

@@ -56,7 +56,7 @@ export class ObjectSet {
 }
 
 /** What surrounds a change in one cluster, from Git and, where it was read, from the cluster itself. */
-export interface World {
+export interface RelatedObjects {
   before: ObjectSet;
   after: ObjectSet;
   /** Objects, as `Kind/namespace/name`, that were asked for and that the cluster does not have. */

@@ -1,27 +1,27 @@
 import { diffFields } from './field-diff.ts';
 import { type Json, stringAt } from '../util/json.ts';
-import type { Holder } from '../model/source.ts';
+import type { ValueSource } from '../model/source.ts';
 
 /**
  * Whether a change to an Application, a HelmRelease or the like touches only the values that it hands to
  * a rendering. What such a change does is measured in that rendering, and not where the carrier lives.
  */
-export function carriesOnly(
+export function changesValuesOnly(
   { before, after }: { before: Json | undefined; after: Json | undefined },
-  holders: readonly Holder[],
+  valueSources: readonly ValueSource[],
 ): boolean {
   if (before === undefined || after === undefined) return false;
-  const own = holders.filter((holder) => isHeldBy(holder, after));
+  const own = valueSources.filter((valueSource) => isDeclaredIn(valueSource, after));
   return diffFields(before, after).every(({ path }) => {
     const steps = path.map((step) => (typeof step === 'string' ? step : step.index));
-    return own.some((holder) => holder.path.every((step, depth) => step === steps[depth]));
+    return own.some((valueSource) => valueSource.path.every((step, depth) => step === steps[depth]));
   });
 }
 
 /** Whether a holder is in this object, or in a manifest of it that leaves the namespace to an overlay. */
-export function isHeldBy({ owner }: Holder, carrier: Json): boolean {
+export function isDeclaredIn({ owner }: ValueSource, declaration: Json): boolean {
   const object = 'file' in owner ? owner.file.documents[owner.document]?.value : owner.object;
-  const same = (...path: string[]): boolean => stringAt(object, ...path) === stringAt(carrier, ...path);
+  const same = (...path: string[]): boolean => stringAt(object, ...path) === stringAt(declaration, ...path);
   return (
     same('kind') &&
     same('metadata', 'name') &&

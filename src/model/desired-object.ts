@@ -1,10 +1,10 @@
 import type { FieldChange } from '../kube/field-diff.ts';
 import type { KubeObject } from '../kube/object.ts';
-import type { PartRef } from './source.ts';
+import type { RenderUnitRef } from './source.ts';
 
 /** An object as an intent wants it rendered. It has no `before` if it is new, and no `wanted` if it should go. */
-export interface Wish {
-  part: PartRef;
+export interface DesiredObject {
+  unit: RenderUnitRef;
   /** Whichever of the two exists. */
   object: KubeObject;
   before: KubeObject | undefined;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { factsSchema } from './facts.ts';
 import { predictionSchema, progressSchema } from './outcome.ts';
 import { workspaceFactSchema } from './terraform.ts';
-import { liveActionSchema, trialSchema } from './ticket.ts';
+import { liveActionSchema, speculativePlanSchema } from './ticket.ts';
 
 const sha = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/);
 
@@ -42,7 +42,7 @@ export const jobSubjectSchema = z.discriminatedUnion('kind', [
     head: sha,
     checkJob: z.string(),
     workspaces: z.array(z.string()),
-    trial: trialSchema.optional(),
+    trial: speculativePlanSchema.optional(),
   }),
   z.object({
     kind: z.literal('apply'),

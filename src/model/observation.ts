@@ -2,10 +2,10 @@ import type { ObjectFact } from './facts.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { Target } from './target.ts';
 import type { Revision } from '../kube/workload.ts';
-import type { World } from '../kube/related-objects.ts';
+import type { RelatedObjects } from '../kube/related-objects.ts';
 
 /** All that was learnt about one changed object. It holds raw values, so it never leaves the measurement. */
-export interface Observation {
+export interface ObjectEvidence {
   /** The one of `after` and `before` that exists, in the namespace that it really has. */
   object: KubeObject;
   before: KubeObject | undefined;
@@ -20,7 +20,7 @@ export interface Observation {
   warnings?: string[];
   /** The controller deletes it and makes it anew. */
   isReplaced?: boolean | undefined;
-  isCarrier?: boolean;
+  isValuesOnly?: boolean;
   /** The dry-run of one of its pods. */
   pod?:
     | { outcome: 'passed' | 'rejected' | 'deferred'; note: string; admitted?: KubeObject | undefined }
@@ -29,14 +29,14 @@ export interface Observation {
   contents?: KubeObject[] | null | undefined;
 }
 
-export interface ObservedTarget {
+export interface TargetChanges {
   target: Target;
-  observations: Observation[];
+  observations: ObjectEvidence[];
   /** Workloads that the change leaves alone, whose count or image was changed by hand, and that its sync resets. */
-  drifted: Observation[];
+  drifted: ObjectEvidence[];
   /** Values to keep out of the facts. */
   secrets: string[];
-  world: World;
+  related: RelatedObjects;
 }
 
 /** What a registry said of an image: its digest, null if there is no such image, or why it did not say. */

@@ -7,7 +7,7 @@ export interface RecentChange {
   facts: Facts;
 }
 
-export function placeOf({ target, kind, namespace, name }: ObjectFact | WorkloadFact): string {
+export function objectKeyOf({ target, kind, namespace, name }: ObjectFact | WorkloadFact): string {
   return `${target} ${kind} ${namespace ?? ''}/${name}`;
 }
 
@@ -16,10 +16,10 @@ export function undoes(later: Facts, earlier: Facts): boolean {
   const steps = (facts: Facts, isBackwards: boolean): string[] =>
     facts.objects.flatMap((object) => {
       if (object.action === 'create' || object.action === 'delete')
-        return JSON.stringify([placeOf(object), (object.action === 'create') === isBackwards]);
+        return JSON.stringify([objectKeyOf(object), (object.action === 'create') === isBackwards]);
       const known = object.fields.filter(({ from, to }) => from !== to);
       return known.map(({ path, from, to }) =>
-        JSON.stringify([placeOf(object), path, ...(isBackwards ? [to, from] : [from, to])]),
+        JSON.stringify([objectKeyOf(object), path, ...(isBackwards ? [to, from] : [from, to])]),
       );
     });
   const reversed = new Set(steps(earlier, true));
@@ -37,18 +37,18 @@ export function stepsOn(
       (other) => other !== one && (undoes(other.facts, one.facts) || undoes(one.facts, other.facts)),
     );
   return recent.flatMap((change) => {
-    const step = change.facts.workloads.find((one) => placeOf(one) === placeOf(workload));
+    const step = change.facts.workloads.find((one) => objectKeyOf(one) === objectKeyOf(workload));
     return step && !step.rollback && podsAffected(step) > 0 && !isUndone(change)
       ? [{ number: change.number, pods: podsAffected(step) }]
       : [];
   });
 }
 
-export function placeOfWorkspace(name: string): string {
+export function workspaceKeyOf(name: string): string {
   return `workspace ${name}`;
 }
 
 /** What two open pull requests may have in common. */
 export function touchesOf({ objects, terraform }: Facts): string[] {
-  return [...objects.map(placeOf), ...terraform.map(({ workspace }) => placeOfWorkspace(workspace))];
+  return [...objects.map(objectKeyOf), ...terraform.map(({ workspace }) => workspaceKeyOf(workspace))];
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { levelSchema } from './verdict.ts';
 
 /** The size of what a card showed: what an approval of that card is an approval of. */
-const footprintSchema = z.object({
+const approvedScopeSchema = z.object({
   code: z.string(),
   /** Whether a dry-run stood behind it. */
   isFinal: z.boolean(),
@@ -13,29 +13,29 @@ const footprintSchema = z.object({
   pods: z.array(z.object({ workload: z.string(), count: z.int(), autoscalerMax: z.int().nullable() })),
   cost: z.number(),
 });
-export type Footprint = z.infer<typeof footprintSchema>;
+export type ApprovedScope = z.infer<typeof approvedScopeSchema>;
 
 /** A footprint that was on the card. GitHub's ids only grow, so they tell what was said after it, with no clock. */
-export const sightingSchema = z.object({
-  footprint: footprintSchema,
+export const cardRevisionSchema = z.object({
+  footprint: approvedScopeSchema,
   afterComment: z.number(),
   afterReview: z.number(),
 });
-export type Sighting = z.infer<typeof sightingSchema>;
+export type CardRevision = z.infer<typeof cardRevisionSchema>;
 
 /** What a person decided, about which head and which card. */
-export const consentSchema = z.object({
+export const reviewDecisionSchema = z.object({
   kind: z.enum(['approve', 'override', 'reject', 'plan']),
   login: z.string(),
   head: z.string(),
-  footprint: footprintSchema.nullable(),
+  footprint: approvedScopeSchema.nullable(),
   reason: z.string().nullable(),
   /** Where it was said by a command. */
   commentId: z.number().optional(),
   /** The base commit of the card at the time. */
   base: z.string().optional(),
 });
-export type Consent = z.infer<typeof consentSchema>;
+export type ReviewDecision = z.infer<typeof reviewDecisionSchema>;
 
 /** How the review of a pull request stands. */
 export const reviewSchema = z.object({

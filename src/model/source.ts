@@ -12,24 +12,24 @@ export interface SourceFile extends TextFile {
 }
 
 /** A target's own objects, or with `release`, those of one HelmRelease among them. */
-export interface PartRef {
+export interface RenderUnitRef {
   target: string;
   release?: string | undefined;
 }
 
 /** Where a value can be edited: in a file, or in an object that some target renders. */
-export interface Holder {
-  owner: { file: SourceFile; document: number } | { part: PartRef; object: KubeObject };
+export interface ValueSource {
+  owner: { file: SourceFile; document: number } | { unit: RenderUnitRef; object: KubeObject };
   path: JsonPath;
   /** The value there is a string, and the YAML in it is meant. */
   isText?: boolean;
 }
 
-export function within(holder: Holder, ...path: JsonPath): Holder {
-  return { ...holder, path: [...holder.path, ...path] };
+export function within(valueSource: ValueSource, ...path: JsonPath): ValueSource {
+  return { ...valueSource, path: [...valueSource.path, ...path] };
 }
 
-export function fileHolder(file: SourceFile): Holder {
+export function fileValueSource(file: SourceFile): ValueSource {
   const document = Math.max(
     0,
     file.documents.findIndex(({ value }) => value !== null),
@@ -39,9 +39,9 @@ export function fileHolder(file: SourceFile): Holder {
 
 /** One source of a chart's values. */
 export type ValueLayer =
-  | { kind: 'values'; values: JsonObject; holder: Holder | null }
+  | { kind: 'values'; values: JsonObject; valueSource: ValueSource | null }
   /** Argo CD's `parameters`, and Flux's `targetPath`: what `--set` takes. */
-  | { kind: 'parameters'; parameters: JsonObject[]; holder: Holder | null };
+  | { kind: 'parameters'; parameters: JsonObject[]; valueSource: ValueSource | null };
 
 export type ChartRef =
   | { kind: 'local'; path: string }
@@ -54,7 +54,7 @@ export interface Release {
   chart: ChartRef;
   /** The lowest first. The chart's own defaults are below them all. */
   layers: ValueLayer[];
-  versionHolder: Holder | null;
+  versionSource: ValueSource | null;
   flags: string[];
 }
 
@@ -62,7 +62,7 @@ export interface KustomizeFiles {
   kind: 'kustomize';
   folder: string;
   /** What the controller lays over the kustomization. Argo CD writes an image there as one string. */
-  overrides: { holder: Holder; imagesAsText: boolean }[];
+  overrides: { valueSource: ValueSource; imagesAsText: boolean }[];
   /** The target's own first, if it has one, then those that it includes: the order in which they win. */
   kustomizations: SourceFile[];
   /** Flux makes a kustomization for a folder that has none. */
@@ -78,7 +78,7 @@ export interface HelmFiles {
   release: Release;
   /** Empty where the chart cannot be had. */
   defaults: JsonObject;
-  defaultsHolder: Holder | null;
+  defaultsSource: ValueSource | null;
   /** The paths that templates read, which `values.yaml` need not list. */
   references: JsonPath[];
 }
@@ -88,7 +88,7 @@ export type SourceFiles =
   | KustomizeFiles
   | HelmFiles
   | { kind: 'plain'; folder: string; manifests: SourceFile[] }
-  | { kind: 'variables'; holders: Holder[] };
+  | { kind: 'variables'; valueSources: ValueSource[] };
 
 /** A document stands for itself, or for its items if it is a `List`. */
 export function itemsOf(value: Json): { value: Json; path: JsonPath }[] {

@@ -1,6 +1,6 @@
 import type { JsonObject, JsonPath } from '../util/json.ts';
 import type { KubeObject } from '../kube/object.ts';
-import type { Holder } from './source.ts';
+import type { ValueSource } from './source.ts';
 
 /** The Argo CD Application, Flux Kustomization or HelmRelease that applies some objects. */
 export interface Controller {
@@ -47,9 +47,9 @@ export type Recipe = FolderRecipe | FluxRecipe | { kind: 'unsupported'; path: st
 /** The controller's object that defines a target, and where it can be edited. */
 export interface Declaration {
   object: KubeObject;
-  holder: Holder;
+  valueSource: ValueSource;
   /** Where a generated declaration's parameters are. */
-  variables: Holder[];
+  variables: ValueSource[];
   /** The files that it was read from, unless another target renders it. */
   files: string[];
 }

@@ -65,5 +65,8 @@ export const errandSchema = z.discriminatedUnion('kind', [
 export type ActionErrand = Extract<z.infer<typeof errandSchema>, { kind: 'action' }>;
 
 /** A plan that only answers a question. */
-export const trialSchema = z.object({ vars: z.record(z.string(), z.json()), targets: z.array(z.string()) });
-export type Trial = z.infer<typeof trialSchema>;
+export const speculativePlanSchema = z.object({
+  vars: z.record(z.string(), z.json()),
+  targets: z.array(z.string()),
+});
+export type SpeculativePlan = z.infer<typeof speculativePlanSchema>;

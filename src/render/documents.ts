@@ -4,7 +4,7 @@ import { ProvisoError } from '../util/errors.ts';
 import { isObject } from '../util/json.ts';
 import { checkCount, LIMITS } from '../util/limits.ts';
 import { isKubeObject, type KubeObject, refOf } from '../kube/object.ts';
-import { type Holder, itemsOf, type SourceFile } from '../model/source.ts';
+import { type ValueSource, itemsOf, type SourceFile } from '../model/source.ts';
 import { inTurns } from '../util/event-loop.ts';
 import { parseYaml, type YamlDocument, yamlDocuments } from '../yaml/parse.ts';
 import type { Chunk } from './rendering.ts';
@@ -49,13 +49,13 @@ export function objectsIn(documents: readonly YamlDocument[], source: string): K
 /** An object, and where it can be edited. */
 export interface Held {
   object: KubeObject;
-  holder: Holder;
+  valueSource: ValueSource;
 }
 
 export function heldIn(file: SourceFile): Held[] {
   return file.documents.flatMap(({ value }, document) =>
     itemsOf(value).flatMap(({ value: object, path }) =>
-      isKubeObject(object) ? [{ object, holder: { owner: { file, document }, path } }] : [],
+      isKubeObject(object) ? [{ object, valueSource: { owner: { file, document }, path } }] : [],
     ),
   );
 }

@@ -5,7 +5,7 @@ import { jsonDigest } from '../util/digest.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { isTooLarge } from '../util/limits.ts';
 import { pathName, refOf } from '../kube/object.ts';
-import type { PartRef } from '../model/source.ts';
+import type { RenderUnitRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
 import { quoted } from '../util/words.ts';
 import type { Origin } from './catalog.ts';
@@ -18,18 +18,18 @@ import type { Finder } from './flux/release-chart.ts';
 import { Inputs } from './inputs.ts';
 import { Rendering } from './rendering.ts';
 import { type BuildContext, type Capabilities, emptySource, type Source } from './source.ts';
-import { type ControllersOf, Survey } from './target-index.ts';
+import { type ControllersOf, TargetIndex } from './target-index.ts';
 
 /** What is rendered in one go: a target's own objects, or those of one HelmRelease among them. */
-export interface Part {
-  ref: PartRef;
+export interface RenderUnit {
+  ref: RenderUnitRef;
   /** For a HelmRelease, with its namespace and with itself as the controller. */
   target: Target;
   source: Source;
 }
 
 /** What stays the same for every version of the repository that one change looks at. */
-export interface Ground {
+export interface RenderContext {
   config: Config;
   origin: Origin;
   /** The base, which decides where charts may be fetched from. */
@@ -54,43 +54,43 @@ const overLimit = new LRUCache<string, ProvisoError>({ max: 2000, ttl: 5 * 60_00
 /** What one version of the repository deploys: its targets, their files and their objects. */
 export class Layout {
   readonly snapshot: Snapshot;
-  readonly ground: Ground;
-  readonly #survey: Survey;
+  readonly renderContext: RenderContext;
+  readonly #targetIndex: TargetIndex;
 
   /** `seen` is the same files under other ground, and `previous` the files that these were made from. */
   constructor(
     snapshot: Snapshot,
-    ground: Ground,
+    renderContext: RenderContext,
     { seen, previous }: { seen?: Layout; previous?: Layout } = {},
   ) {
     this.snapshot = snapshot;
-    this.ground = ground;
+    this.renderContext = renderContext;
     const controllersOf: ControllersOf = async (target) => {
       const plain = this.forClusters(undefined);
-      return (await plain.render(await plain.mainPart(target))).mentioning(/argoproj\.io|fluxcd\.io/);
+      return (await plain.render(await plain.mainUnit(target))).mentioning(/argoproj\.io|fluxcd\.io/);
     };
-    const scope = { origin: ground.origin, entries: ground.config.targets };
-    this.#survey = seen
-      ? seen.#survey
-      : new Survey(snapshot, scope, controllersOf, previous && previous.#survey);
+    const scope = { origin: renderContext.origin, entries: renderContext.config.targets };
+    this.#targetIndex = seen
+      ? seen.#targetIndex
+      : new TargetIndex(snapshot, scope, controllersOf, previous && previous.#targetIndex);
   }
 
   get config(): Config {
-    return this.ground.config;
+    return this.renderContext.config;
   }
 
   /** Other files under the same configuration: a change cannot alter its own judge. */
   at(snapshot: Snapshot): Layout {
-    return new Layout(snapshot, this.ground, { previous: this });
+    return new Layout(snapshot, this.renderContext, { previous: this });
   }
 
   /** The same files, with charts rendered for the clusters that they go to. */
-  forClusters(capabilitiesFor: Ground['capabilitiesFor']): Layout {
-    return new Layout(this.snapshot, { ...this.ground, capabilitiesFor }, { seen: this });
+  forClusters(capabilitiesFor: RenderContext['capabilitiesFor']): Layout {
+    return new Layout(this.snapshot, { ...this.renderContext, capabilitiesFor }, { seen: this });
   }
 
   discovery(): Promise<Discovery> {
-    return this.#survey.discovery();
+    return this.#targetIndex.discovery();
   }
 
   async targets(): Promise<Target[]> {
@@ -98,12 +98,12 @@ export class Layout {
   }
 
   source(target: Target): Promise<Source> {
-    return this.#survey.source(target);
+    return this.#targetIndex.source(target);
   }
 
   /** Of every target. */
   sources(): Promise<ReadonlyMap<Target, Source>> {
-    return this.#survey.sources();
+    return this.#targetIndex.sources();
   }
 
   /** The targets that are made from any of these files. */
@@ -114,19 +114,19 @@ export class Layout {
     );
   }
 
-  async mainPart(target: Target): Promise<Part> {
+  async mainUnit(target: Target): Promise<RenderUnit> {
     return { ref: { target: target.id }, target, source: await this.source(target) };
   }
 
   /** Renders the target's own objects, to find its HelmReleases. It has none that can be seen if that fails. */
-  async parts(target: Target): Promise<Part[]> {
-    const main = await this.mainPart(target);
+  async units(target: Target): Promise<RenderUnit[]> {
+    const main = await this.mainUnit(target);
     const rendering = await attempt(this.render(main));
     if (rendering instanceof ProvisoError) return [main];
-    const { catalog } = this.#survey;
+    const { catalog } = this.#targetIndex;
     const hold = (object: Held['object']): Held => ({
       object,
-      holder: { owner: { part: main.ref, object }, path: [] },
+      valueSource: { owner: { unit: main.ref, object }, path: [] },
     });
     const find: Finder = async (kind, name, namespace) => {
       const own = rendering
@@ -137,7 +137,7 @@ export class Layout {
     const releases = rendering
       .mentioning('helm.toolkit.fluxcd.io')
       .filter(isHelmRelease)
-      .map(async (object): Promise<Part> => {
+      .map(async (object): Promise<RenderUnit> => {
         const inputs = new Inputs(this.snapshot);
         let source = emptySource(inputs);
         await inputs.attempt(
@@ -160,27 +160,27 @@ export class Layout {
     return [main, ...(await Promise.all(releases))];
   }
 
-  async part({ target: id, release }: PartRef): Promise<Part> {
+  async part({ target: id, release }: RenderUnitRef): Promise<RenderUnit> {
     const target = (await this.targets()).find((one) => one.id === id);
-    const parts = target
+    const units = target
       ? release === undefined
-        ? [await this.mainPart(target)]
-        : await this.parts(target)
+        ? [await this.mainUnit(target)]
+        : await this.units(target)
       : [];
-    const part = parts.find(({ ref }) => ref.release === release);
-    if (part) return part;
+    const unit = units.find(({ ref }) => ref.release === release);
+    if (unit) return unit;
     throw new ProvisoError('not-found', `${quoted(release ?? id)} is no longer there`);
   }
 
   /** Throws a ProvisoError that names the cause when the part cannot be rendered. */
-  async render(part: Part): Promise<Rendering> {
-    const { source, target } = part;
+  async render(unit: RenderUnit): Promise<Rendering> {
+    const { source, target } = unit;
     if (source.inputs.problem) throw source.inputs.problem;
-    const context = this.contextFor(part);
+    const context = this.contextFor(unit);
     const capabilities = source.releases.length > 0 ? await context.capabilities() : undefined;
     // What one repository may fetch, another may not.
-    const { urls, withholdsCredentials } = this.ground.origin;
-    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(part)} ${capabilities ? jsonDigest(capabilities) : ''}`;
+    const { urls, withholdsCredentials } = this.renderContext.origin;
+    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(unit)} ${capabilities ? jsonDigest(capabilities) : ''}`;
     const refusal = overLimit.get(key);
     if (refusal) throw refusal;
     try {
@@ -193,8 +193,8 @@ export class Layout {
     }
   }
 
-  contextFor({ target }: Part): BuildContext {
-    const { capabilitiesFor, config, origin, trusted } = this.ground;
+  contextFor({ target }: RenderUnit): BuildContext {
+    const { capabilitiesFor, config, origin, trusted } = this.renderContext;
     return {
       capabilities: async () => capabilitiesFor?.(target),
       assertTrusted: async (url) => {
@@ -206,7 +206,7 @@ export class Layout {
 }
 
 /** Two parts with the same content render alike. */
-export function contentOf({ source, target }: Part): string {
+export function contentOf({ source, target }: RenderUnit): string {
   return jsonDigest([
     source.settings,
     target.namespace,
@@ -215,7 +215,7 @@ export function contentOf({ source, target }: Part): string {
   ]);
 }
 
-export function describePart({ ref, target }: Part): string {
+export function describeUnit({ ref, target }: RenderUnit): string {
   return ref.release === undefined
     ? `Target ${quoted(target.name)}`
     : `HelmRelease ${quoted(ref.release)} of target ${quoted(target.name)}`;

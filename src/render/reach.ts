@@ -1,6 +1,6 @@
 import { attempt, ProvisoError } from '../util/errors.ts';
 import type { Target } from '../model/target.ts';
-import { contentOf, type Layout, type Part } from './layout.ts';
+import { contentOf, type Layout, type RenderUnit } from './layout.ts';
 import { type ObjectChange, Rendering } from './rendering.ts';
 
 /** Something on both sides of a change. It is missing on one side if the change adds or removes it. */
@@ -17,7 +17,7 @@ export interface Difference {
   objects: ObjectChange[];
 }
 
-export interface PartChange extends Pair<Part> {
+export interface UnitChange extends Pair<RenderUnit> {
   difference: Difference | ProvisoError;
 }
 
@@ -46,15 +46,15 @@ export async function reach(
 }
 
 /** How the parts of one target differ. A part whose content is the same on both sides is not rendered. */
-export async function compare(before: Layout, after: Layout, target: Pair<Target>): Promise<PartChange[]> {
+export async function compare(before: Layout, after: Layout, target: Pair<Target>): Promise<UnitChange[]> {
   const [old, current] = await Promise.all([
-    target.before ? before.parts(target.before) : [],
-    target.after ? after.parts(target.after) : [],
+    target.before ? before.units(target.before) : [],
+    target.after ? after.units(target.after) : [],
   ]);
   const differing = paired(old, current, ({ ref }) => ref.release ?? '').filter(
     (pair) => !pair.before || !pair.after || contentOf(pair.before) !== contentOf(pair.after),
   );
-  const differenceOf = async (pair: Pair<Part>): Promise<Difference> => {
+  const differenceOf = async (pair: Pair<RenderUnit>): Promise<Difference> => {
     const [from, to] = await Promise.all([
       pair.before ? before.render(pair.before) : Rendering.EMPTY,
       pair.after ? after.render(pair.after) : Rendering.EMPTY,

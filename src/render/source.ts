@@ -1,5 +1,5 @@
 import type { Snapshot } from '../git/snapshot.ts';
-import type { Holder, Release, SourceFiles } from '../model/source.ts';
+import type { ValueSource, Release, SourceFiles } from '../model/source.ts';
 import type { Catalog } from './catalog.ts';
 import type { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
@@ -18,7 +18,7 @@ export interface BuildContext {
 }
 
 /** What a source may look at while it follows its references. */
-export interface Surroundings {
+export interface SourceContext {
   snapshot: Snapshot;
   catalog: Catalog;
 }
@@ -30,7 +30,7 @@ export interface Source {
   settings: unknown;
   releases: Release[];
   /** The fields of other objects that it takes values from. */
-  holders: Holder[];
+  valueSources: ValueSource[];
   /** Inputs that only the cluster has, and that could change any part of the result. */
   doubts: string[];
   /** Whether the name of each of its objects stands, whole, in its settings or in a file that a search covers. */
@@ -45,7 +45,7 @@ export function emptySource(inputs: Inputs): Source {
     inputs,
     settings: null,
     releases: [],
-    holders: [],
+    valueSources: [],
     doubts: [],
     spellsOutNames: false,
     build: async () => [],

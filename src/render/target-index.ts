@@ -11,7 +11,7 @@ import { targetSource } from './target-source.ts';
 export type ControllersOf = (target: Target) => Promise<KubeObject[]>;
 
 /** What still holds of an earlier survey. */
-interface Heritage {
+interface ReusedIndex {
   discovery: Discovery;
   sources: ReadonlyMap<Target, Source>;
 }
@@ -20,28 +20,28 @@ interface Heritage {
  * The targets of one version of the repository, and the files of each. A later version takes over all that its
  * changed files cannot have altered, so that it costs what the change does and not what the repository does.
  */
-export class Survey {
+export class TargetIndex {
   readonly catalog: Catalog;
   readonly #snapshot: Snapshot;
   /** Notes what discovery and the catalog read, as each source's own view does for that source. */
   readonly #watched: Snapshot;
   readonly #entries: readonly TargetConfig[];
   readonly #controllersOf: ControllersOf;
-  readonly #earlier: { survey: Survey; changed: ReadonlySet<string> } | undefined;
+  readonly #earlier: { targetIndex: TargetIndex; changed: ReadonlySet<string> } | undefined;
   readonly #byDefinition = new Map<string, Promise<Source>>();
   readonly #byTarget = new WeakMap<Target, Promise<Source>>();
   /** The targets whose lists of files discovery went by, and those whose objects it went by. */
   readonly #listed = new Set<Target>();
   readonly #rendered = new Set<Target>();
   #discovery: Promise<Discovery> | undefined;
-  #heritage: Promise<Heritage | undefined> | undefined;
+  #reused: Promise<ReusedIndex | undefined> | undefined;
   #sources: Promise<Map<Target, Source>> | undefined;
 
   constructor(
     snapshot: Snapshot,
     { origin, entries }: { origin: Origin; entries: readonly TargetConfig[] },
     controllersOf: ControllersOf,
-    previous?: Survey,
+    previous?: TargetIndex,
   ) {
     this.#snapshot = snapshot;
     this.#watched = snapshot.watched();
@@ -49,9 +49,9 @@ export class Survey {
     this.#entries = entries;
     this.#controllersOf = controllersOf;
     // Always the first of a chain, since only that one has read everything itself.
-    const survey = previous && (previous.#earlier?.survey ?? previous);
-    const changed = survey && snapshot.changedSince(survey.#snapshot);
-    this.#earlier = survey && changed && { survey, changed };
+    const targetIndex = previous && (previous.#earlier?.targetIndex ?? previous);
+    const changed = targetIndex && snapshot.changedSince(targetIndex.#snapshot);
+    this.#earlier = targetIndex && changed && { targetIndex, changed };
   }
 
   discovery(): Promise<Discovery> {
@@ -68,7 +68,7 @@ export class Survey {
       },
     };
     return (this.#discovery ??= this.#inherited().then(
-      (heritage) => heritage?.discovery ?? discover(explorer, this.#entries),
+      (reused) => reused?.discovery ?? discover(explorer, this.#entries),
     ));
   }
 
@@ -93,12 +93,12 @@ export class Survey {
   #walk(target: Target): Promise<Source> {
     let source = this.#byTarget.get(target);
     if (source) return source;
-    const owner = target.declaration?.holder.owner;
+    const owner = target.declaration?.valueSource.owner;
     const key = JSON.stringify([
       target.id,
       target.recipes,
       target.namespace,
-      owner && ('file' in owner ? owner.file.path : owner.part),
+      owner && ('file' in owner ? owner.file.path : owner.unit),
     ]);
     source =
       this.#byDefinition.get(key) ??
@@ -108,30 +108,30 @@ export class Survey {
     return source;
   }
 
-  #inherited(): Promise<Heritage | undefined> {
-    return (this.#heritage ??= this.#inherit());
+  #inherited(): Promise<ReusedIndex | undefined> {
+    return (this.#reused ??= this.#inherit());
   }
 
   /** Undefined where the change could alter which targets there are. */
-  async #inherit(): Promise<Heritage | undefined> {
+  async #inherit(): Promise<ReusedIndex | undefined> {
     if (!this.#earlier) return undefined;
-    const { survey, changed } = this.#earlier;
-    if (!(await this.#snapshot.hasSameTreeAs(survey.#snapshot, changed))) return undefined;
+    const { targetIndex, changed } = this.#earlier;
+    if (!(await this.#snapshot.hasSameTreeAs(targetIndex.#snapshot, changed))) return undefined;
     // These come first: what the catalog has read is known only once every source has asked it.
-    const all = await survey.sources();
-    if (await survey.#watched.wouldReadOtherwise(this.#snapshot, changed)) return undefined;
-    this.catalog.takeOver(survey.catalog);
+    const all = await targetIndex.sources();
+    if (await targetIndex.#watched.wouldReadOtherwise(this.#snapshot, changed)) return undefined;
+    this.catalog.takeOver(targetIndex.catalog);
 
     const isStale = ({ inputs }: Source): boolean => inputs.dependOnAny(changed);
-    for (const target of survey.#listed) {
-      const old = all.get(target) ?? (await survey.#walk(target));
+    for (const target of targetIndex.#listed) {
+      const old = all.get(target) ?? (await targetIndex.#walk(target));
       if (!isStale(old)) continue;
-      if (survey.#rendered.has(target)) return undefined;
+      if (targetIndex.#rendered.has(target)) return undefined;
       const { files } = (await this.#walk(target)).inputs;
       if (new Set(files.keys()).symmetricDifference(old.inputs.files).size > 0) return undefined;
     }
     return {
-      discovery: await survey.discovery(),
+      discovery: await targetIndex.discovery(),
       sources: new Map(all.entries().filter(([, source]) => !isStale(source))),
     };
   }

@@ -1,17 +1,17 @@
 import { ProvisoError } from '../util/errors.ts';
 import { identityOf, type KubeObject } from '../kube/object.ts';
 import { looksNamespaced, placed } from '../kube/namespacing.ts';
-import { type Holder, within } from '../model/source.ts';
+import { type ValueSource, within } from '../model/source.ts';
 import type { Recipe, Target } from '../model/target.ts';
 import { fluxSource } from './flux/source.ts';
 import { folderSource } from './argocd/folder-source.ts';
 import { noteReleaseInputs } from './flux/release-inputs.ts';
 import { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
-import { emptySource, type Source, type Surroundings } from './source.ts';
+import { emptySource, type Source, type SourceContext } from './source.ts';
 
 /** A target's graph of files, found without rendering. What cannot be followed becomes the inputs' problem. */
-export async function targetSource(target: Target, around: Surroundings): Promise<Source> {
+export async function targetSource(target: Target, around: SourceContext): Promise<Source> {
   const inputs = new Inputs(around.snapshot);
   const sources: Source[] = [];
   for (const recipe of target.recipes) {
@@ -28,21 +28,25 @@ export async function targetSource(target: Target, around: Surroundings): Promis
       target.recipes.map(({ path }) => path),
       sources.map(({ settings }) => settings),
     ],
-    holders: [...sources.flatMap(({ holders }) => holders), ...variables, ...argoHolders(target)],
+    valueSources: [
+      ...sources.flatMap(({ valueSources }) => valueSources),
+      ...variables,
+      ...argoValueSources(target),
+    ],
     releases: sources.flatMap(({ releases }) => releases),
     spellsOutNames: !inputs.problem && sources.every(({ spellsOutNames }) => spellsOutNames),
     build: async (context) =>
       lastWins(await Promise.all(sources.map((source) => source.build(context))), target.namespace),
     files: async (context) => [
-      { kind: 'variables', holders: variables },
+      { kind: 'variables', valueSources: variables },
       ...(await Promise.all(sources.toReversed().map((source) => source.files(context)))).flat(),
     ],
   };
 }
 
-function argoHolders({ recipes, declaration }: Target): Holder[] {
+function argoValueSources({ recipes, declaration }: Target): ValueSource[] {
   const sources = recipes.flatMap((recipe) =>
-    declaration && recipe.kind === 'folder' ? [within(declaration.holder, ...recipe.at)] : [],
+    declaration && recipe.kind === 'folder' ? [within(declaration.valueSource, ...recipe.at)] : [],
   );
   return sources.flatMap((source) => [
     within(source, 'helm'),
@@ -51,7 +55,7 @@ function argoHolders({ recipes, declaration }: Target): Holder[] {
   ]);
 }
 
-function open(recipe: Recipe, target: Target, inputs: Inputs, around: Surroundings): Promise<Source> {
+function open(recipe: Recipe, target: Target, inputs: Inputs, around: SourceContext): Promise<Source> {
   if (recipe.kind === 'unsupported') throw new ProvisoError('forbidden', recipe.reason);
   return recipe.kind === 'flux'
     ? fluxSource(recipe, target, inputs, around)

@@ -13,25 +13,28 @@ const known = new WeakMap<Layout['snapshot'], Promise<Target[]>>();
  * Kustomizations that are part of no target, and that are made from any of these files. Something that
  * Proviso does not know of may well deploy them.
  */
-export async function bystandersUsing(layout: Layout, paths: Iterable<string>): Promise<Target[]> {
-  const all = known.get(layout.snapshot) ?? bystandersOf(layout);
+export async function untargetedKustomizationsUsing(
+  layout: Layout,
+  paths: Iterable<string>,
+): Promise<Target[]> {
+  const all = known.get(layout.snapshot) ?? untargetedKustomizationsOf(layout);
   known.set(layout.snapshot, all);
   const wanted = new Set(paths);
-  const bystanders = await all;
-  const sources = await Promise.all(bystanders.map((one) => layout.source(one)));
-  return bystanders.filter((_, index) => sources[index]?.inputs.includeAny(wanted));
+  const untargeted = await all;
+  const sources = await Promise.all(untargeted.map((one) => layout.source(one)));
+  return untargeted.filter((_, index) => sources[index]?.inputs.includeAny(wanted));
 }
 
 /** The folders of those among them whose objects a change alters, or may. */
-export async function bystandersChanged(
+export async function untargetedKustomizationsChanged(
   before: Layout,
   after: Layout,
   paths: readonly string[],
 ): Promise<string[]> {
-  const bystanders = await bystandersUsing(before, paths);
+  const untargeted = await untargetedKustomizationsUsing(before, paths);
   const differs = async (target: Target): Promise<boolean> => {
     const [old, current] = await Promise.all(
-      [before, after].map(async (layout) => attempt(layout.render(await layout.mainPart(target)))),
+      [before, after].map(async (layout) => attempt(layout.render(await layout.mainUnit(target)))),
     );
     return (
       !old ||
@@ -41,10 +44,10 @@ export async function bystandersChanged(
       old.changesTo(current).length > 0
     );
   };
-  return (await filterAsync(bystanders, differs)).map(({ name }) => name);
+  return (await filterAsync(untargeted, differs)).map(({ name }) => name);
 }
 
-async function bystandersOf(layout: Layout): Promise<Target[]> {
+async function untargetedKustomizationsOf(layout: Layout): Promise<Target[]> {
   const [mentions, sources] = await Promise.all([
     layout.snapshot.filesHolding(['resources', 'bases', 'Generator']),
     layout.sources(),

@@ -1,11 +1,15 @@
 import { destroyed, type Facts, podsAffected } from '../model/facts.ts';
 import { describeObject } from '../kube/object.ts';
-import { placeOf } from '../model/recent.ts';
-import type { Footprint } from '../model/review.ts';
+import { objectKeyOf } from '../model/recent.ts';
+import type { ApprovedScope } from '../model/review.ts';
 import type { Verdict } from '../model/verdict.ts';
 import { count, distinct, dollars, listed, quoted } from '../util/words.ts';
 
-export function footprintOf(code: string, facts: Facts, { level, provisional, reasons }: Verdict): Footprint {
+export function approvedScopeOf(
+  code: string,
+  facts: Facts,
+  { level, provisional, reasons }: Verdict,
+): ApprovedScope {
   const items = [
     ...facts.objects.map(
       (object) => `${object.action} ${describeObject(object)} in ${quoted(object.target)}`,
@@ -35,7 +39,7 @@ export function footprintOf(code: string, facts: Facts, { level, provisional, re
     items: distinct(items),
     rules: distinct(reasons.map(({ rule }) => rule)),
     pods: facts.workloads.map((workload) => ({
-      workload: placeOf(workload),
+      workload: objectKeyOf(workload),
       count: podsAffected(workload),
       autoscalerMax: workload.autoscaler && !workload.setsReplicas ? workload.autoscaler.max : null,
     })),
@@ -43,14 +47,14 @@ export function footprintOf(code: string, facts: Facts, { level, provisional, re
   };
 }
 
-export function podsIn({ pods }: Footprint): number {
+export function podsIn({ pods }: ApprovedScope): number {
   return pods.reduce((total, { count: amount }) => total + amount, 0);
 }
 
 /** How a footprint has outgrown the one that a person agreed to, if it has. `overridden` are rules whose figures were accepted. */
 export function growthOf(
-  agreed: Footprint,
-  now: Footprint,
+  agreed: ApprovedScope,
+  now: ApprovedScope,
   overridden: readonly string[],
 ): string | undefined {
   const added = (before: string[], after: string[]): string[] => [

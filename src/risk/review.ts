@@ -1,5 +1,5 @@
 import type { Policy } from '../model/policy.ts';
-import type { Consent, Footprint, Review } from '../model/review.ts';
+import type { ReviewDecision, ApprovedScope, Review } from '../model/review.ts';
 import type { Level, Reason, Verdict } from '../model/verdict.ts';
 import { distinct, listed, quoted } from '../util/words.ts';
 import { growthOf } from './approved-scope.ts';
@@ -7,19 +7,19 @@ import { decisionOf, isLimit } from './judge.ts';
 import type { Actor } from './rule.ts';
 
 /** A person's rights just now, and their part in the change. */
-export interface Standing {
+export interface ReviewerRights {
   isApprover: boolean;
   isAdmin: boolean;
   /** They wrote, revised or pushed it. */
   isParty: boolean;
 }
 
-export interface Hearing {
+export interface ReviewInput {
   head: string;
-  footprint: Footprint;
+  footprint: ApprovedScope;
   actor: Actor;
   approvals: Policy['approvals'];
-  consents: readonly (Consent & Standing)[];
+  consents: readonly (ReviewDecision & ReviewerRights)[];
 }
 
 export type Reviewed = Pick<
@@ -28,29 +28,37 @@ export type Reviewed = Pick<
 >;
 
 /** The verdict once people have had their say. What they agreed to counts only while the change is no larger. */
-export function applyReview(verdict: Verdict, hearing: Hearing): { verdict: Verdict; review: Reviewed } {
-  const { head, footprint, actor, approvals, consents } = hearing;
-  const mayOverrideAll = ({ isAdmin }: Standing): boolean => isAdmin && actor.kind === 'contributor';
-  const overriddenBy = (consent: Consent & Standing): string[] =>
-    consent.kind === 'override'
-      ? (consent.footprint?.rules.filter((rule) => mayOverrideAll(consent) || isLimit(rule)) ?? [])
+export function applyReview(
+  verdict: Verdict,
+  reviewInput: ReviewInput,
+): { verdict: Verdict; review: Reviewed } {
+  const { head, footprint, actor, approvals, consents } = reviewInput;
+  const mayOverrideAll = ({ isAdmin }: ReviewerRights): boolean => isAdmin && actor.kind === 'contributor';
+  const overriddenBy = (reviewDecision: ReviewDecision & ReviewerRights): string[] =>
+    reviewDecision.kind === 'override'
+      ? (reviewDecision.footprint?.rules.filter((rule) => mayOverrideAll(reviewDecision) || isLimit(rule)) ??
+        [])
       : [];
-  const objectionTo = (consent: Consent & Standing): string | undefined => {
-    const isRepair = consent.kind === 'override' && mayOverrideAll(consent);
-    if (!consent.isApprover && !isRepair) return 'they are not an approver';
-    if (consent.isParty && !approvals.allowSelfApproval && !isRepair)
+  const objectionTo = (reviewDecision: ReviewDecision & ReviewerRights): string | undefined => {
+    const isRepair = reviewDecision.kind === 'override' && mayOverrideAll(reviewDecision);
+    if (!reviewDecision.isApprover && !isRepair) return 'they are not an approver';
+    if (reviewDecision.isParty && !approvals.allowSelfApproval && !isRepair)
       return 'they wrote, revised or pushed the change';
-    if (consent.head !== head) return 'the branch was pushed to since';
-    if (!consent.footprint?.isFinal) return 'it came before the facts were on the card';
-    return growthOf(consent.footprint, footprint, consents.flatMap(overriddenBy));
+    if (reviewDecision.head !== head) return 'the branch was pushed to since';
+    if (!reviewDecision.footprint?.isFinal) return 'it came before the facts were on the card';
+    return growthOf(reviewDecision.footprint, footprint, consents.flatMap(overriddenBy));
   };
   const weighed = consents
     .filter(({ kind }) => kind === 'approve' || kind === 'override')
-    .map((consent) => ({ ...consent, why: objectionTo(consent) }));
+    .map((reviewDecision) => ({ ...reviewDecision, why: objectionTo(reviewDecision) }));
   const standing = weighed.filter(({ why }) => why === undefined);
   const approvedBy = distinct(standing.filter(({ kind }) => kind === 'approve').map(({ login }) => login));
   const overrides = standing
-    .map((consent) => ({ login: consent.login, rules: overriddenBy(consent), reason: consent.reason ?? '' }))
+    .map((reviewDecision) => ({
+      login: reviewDecision.login,
+      rules: overriddenBy(reviewDecision),
+      reason: reviewDecision.reason ?? '',
+    }))
     .filter(({ rules }) => rules.length > 0);
 
   const isOverridden = ({ rule }: Reason): boolean => overrides.some(({ rules }) => rules.includes(rule));
@@ -60,7 +68,7 @@ export function applyReview(verdict: Verdict, hearing: Hearing): { verdict: Verd
     if (!isOverridden(reason) && (reason.effect !== 'ask' || needed > 0)) return [reason];
     return reason.rule === 'approval-required' ? [] : [{ ...reason, effect: 'warn' }];
   });
-  const reasons = [...rejections(hearing), ...settled];
+  const reasons = [...rejections(reviewInput), ...settled];
   const refusing = settled.filter(({ effect }) => effect === 'refuse');
   const byAdmin = actor.kind === 'contributor' ? 'admin' : null;
   const lapsed = weighed.flatMap(({ login, kind, why }) =>
@@ -87,14 +95,17 @@ export function approvalsFor(level: Level, { allowSelfApproval }: Policy['approv
 }
 
 /** A rejection stands until the next push, or until the same person approves. */
-function rejections({ consents, head }: Hearing): Reason[] {
+function rejections({ consents, head }: ReviewInput): Reason[] {
   const latest = new Map(
     consents
       .filter(({ kind }) => kind === 'reject' || kind === 'approve')
-      .map((consent) => [consent.login, consent]),
+      .map((reviewDecision) => [reviewDecision.login, reviewDecision]),
   );
   return [...latest.values()]
-    .filter((consent) => consent.kind === 'reject' && consent.head === head && consent.isApprover)
+    .filter(
+      (reviewDecision) =>
+        reviewDecision.kind === 'reject' && reviewDecision.head === head && reviewDecision.isApprover,
+    )
     .map(({ login, reason }) => ({
       rule: 'rejected',
       effect: 'refuse',

@@ -1,16 +1,16 @@
 import * as z from 'zod';
 import type { Database } from './database.ts';
 
-const firingSchema = z.object({
+const linkedAlertSchema = z.object({
   /** As it may be shown. */
   alert: z.string(),
   pullRequestId: z.string().nullable(),
   notes: z.array(z.string()),
   resolvedAt: z.date().nullable(),
 });
-export type Firing = z.infer<typeof firingSchema>;
+export type LinkedAlert = z.infer<typeof linkedAlertSchema>;
 
-export interface FiringKey {
+export interface LinkedAlertKey {
   repositoryId: number;
   key: string;
   alert: string;
@@ -19,25 +19,25 @@ export interface FiringKey {
 const COLUMNS = 'alert, pull_request_id as "pullRequestId", notes, resolved_at as "resolvedAt"';
 
 /** One row for each time that an alert fired. Its proposal and its end may arrive in either order. */
-export class Firings {
+export class LinkedAlerts {
   readonly #database: Database;
 
   constructor(database: Database) {
     this.#database = database;
   }
 
-  async get({ repositoryId, key }: FiringKey): Promise<Firing | undefined> {
+  async get({ repositoryId, key }: LinkedAlertKey): Promise<LinkedAlert | undefined> {
     const sql = `select ${COLUMNS} from proviso.firings where repository_id = $1 and key = $2`;
-    return firingSchema.optional().parse((await this.#database.query(sql, [repositoryId, key]))[0]);
+    return linkedAlertSchema.optional().parse((await this.#database.query(sql, [repositoryId, key]))[0]);
   }
 
-  async of(pullRequestId: string): Promise<Firing[]> {
+  async of(pullRequestId: string): Promise<LinkedAlert[]> {
     const sql = `select ${COLUMNS} from proviso.firings where pull_request_id = $1 order by created_at, key`;
-    return z.array(firingSchema).parse(await this.#database.query(sql, [pullRequestId]));
+    return z.array(linkedAlertSchema).parse(await this.#database.query(sql, [pullRequestId]));
   }
 
   /** The first answer stays. */
-  async answer({ repositoryId, key, alert }: FiringKey, id: string, notes: string[]): Promise<void> {
+  async answer({ repositoryId, key, alert }: LinkedAlertKey, id: string, notes: string[]): Promise<void> {
     await this.#database.query(
       `insert into proviso.firings as firings (repository_id, key, alert, pull_request_id, notes) values ($1, $2, $3, $4, $5)
        on conflict (repository_id, key) do update set pull_request_id = $4, notes = $5 where firings.pull_request_id is null`,
@@ -45,12 +45,12 @@ export class Firings {
     );
   }
 
-  async resolve({ repositoryId, key, alert }: FiringKey, at: Date): Promise<Firing> {
+  async resolve({ repositoryId, key, alert }: LinkedAlertKey, at: Date): Promise<LinkedAlert> {
     const rows = await this.#database.query(
       `insert into proviso.firings as firings (repository_id, key, alert, resolved_at) values ($1, $2, $3, $4)
        on conflict (repository_id, key) do update set resolved_at = coalesce(firings.resolved_at, $4) returning ${COLUMNS}`,
       [repositoryId, key, alert, at],
     );
-    return firingSchema.parse(rows[0]);
+    return linkedAlertSchema.parse(rows[0]);
   }
 }

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { PgBoss, type WorkOptions } from 'pg-boss';
 import * as z from 'zod';
 import { asOutage, type Database } from './database.ts';
-import { pullRequestSchema } from './work-item.ts';
+import { workItemSchema } from './work-item.ts';
 import { laneOf, URGENCIES, type Urgency, urgencyOf } from './urgency.ts';
 
 const RECONCILE = 'reconcile';
@@ -13,7 +13,7 @@ const WORKERS = { any: 4, passes: 2, sweeps: 2 };
 const BACKLOG = 4;
 const QUIET_MILLISECONDS = 10_000;
 
-const standingSchema = pullRequestSchema
+const standingSchema = workItemSchema
   .pick({ repositoryId: true, mayPass: true, number: true, mergeGroup: true, withdrawn: true })
   .extend({ agent: z.string().nullable() });
 

@@ -7,7 +7,7 @@ const IDLE_SWEEP_SECONDS = 60;
 const UNINSTALLED_SECONDS = 300;
 
 /** How far the sweep has come. Each part is saved only once what it stands for has been queued. */
-const marksSchema = z.object({
+const cursorsSchema = z.object({
   /** From when this store answers for the repository's merges and pushes. */
   began: z.number().optional(),
   /** When each of the latest pull requests, and of the app's issues, was last updated. */
@@ -24,11 +24,11 @@ const marksSchema = z.object({
   /** When each proposal's branch that has no record was first seen. */
   strays: z.record(z.string(), z.number()).optional(),
 });
-export type Marks = z.infer<typeof marksSchema>;
+export type Cursors = z.infer<typeof cursorsSchema>;
 
 const repositorySchema = z.object({
   name: z.string(),
-  marks: marksSchema,
+  marks: cursorsSchema,
   createdAt: z.date(),
 });
 
@@ -67,7 +67,7 @@ export class Repositories {
     return z.array(z.object({ id: z.coerce.number() }).transform(({ id }) => id)).parse(rows);
   }
 
-  async mark(id: number, marks: Marks): Promise<void> {
+  async mark(id: number, marks: Cursors): Promise<void> {
     const sql = 'update proviso.repositories set marks = marks || $2::jsonb where id = $1';
     await this.#database.query(sql, [id, JSON.stringify(marks)]);
   }

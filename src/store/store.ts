@@ -2,22 +2,22 @@ import { AuditLog } from './audit.ts';
 import { openPostgres } from './database.ts';
 import { openEmbeddedOrAnew } from './embedded.ts';
 import { Events } from './events.ts';
-import { Firings } from './linked-alerts.ts';
+import { LinkedAlerts } from './linked-alerts.ts';
 import { GitHubBudgets } from './github-budgets.ts';
 import { Jobs } from './jobs.ts';
 import { migrate } from './migrations.ts';
 import { PlanIds } from './plan-ids.ts';
 import { prune } from './prune.ts';
-import { PullRequests } from './work-items.ts';
+import { WorkItems } from './work-items.ts';
 import { Queue } from './queue.ts';
 import { Rates } from './rates.ts';
 import { Repositories } from './repositories.ts';
 import { Waiting } from './waiting.ts';
 
 export interface Store {
-  pullRequests: PullRequests;
+  workItems: WorkItems;
   events: Events;
-  firings: Firings;
+  linkedAlerts: LinkedAlerts;
   jobs: Jobs;
   planIds: PlanIds;
   audit: AuditLog;
@@ -42,9 +42,9 @@ export async function openStore(
     await migrate(database);
     const queue = await Queue.open(database, onError);
     return {
-      pullRequests: new PullRequests(database),
+      workItems: new WorkItems(database),
       events: new Events(database),
-      firings: new Firings(database),
+      linkedAlerts: new LinkedAlerts(database),
       jobs: new Jobs(database),
       planIds: new PlanIds(database),
       audit: new AuditLog(database),

@@ -4,14 +4,14 @@ import { type Database, ids } from './database.ts';
 // After this long, one that was called and never answered is called again.
 const CALL_MILLISECONDS = 60_000;
 
-export interface Place {
+export interface QueuePosition {
   /** Those in one line wait for the same thing, so one try tells for them all. */
   line: string;
   /** The lanes of a line take turns. */
   lane: string;
 }
 
-const placeSchema = z.object({ line: z.string(), lane: z.string(), isCalled: z.boolean() });
+const queuePositionSchema = z.object({ line: z.string(), lane: z.string(), isCalled: z.boolean() });
 
 /** Records that wait for GitHub, to come back or to allow more writes. They are called one at a time. */
 export class Waiting {
@@ -22,7 +22,7 @@ export class Waiting {
   }
 
   /** Within its lane, the earliest `readyAt` is called first, and none before it. */
-  async join(id: string, { line, lane }: Place, readyAt: Date): Promise<void> {
+  async join(id: string, { line, lane }: QueuePosition, readyAt: Date): Promise<void> {
     await this.#database.query(
       `insert into proviso.waiting (id, line, lane, ready_at) values ($1, $2, $3, $4)
        on conflict (id) do update set line = $2, lane = $3, ready_at = $4, is_called = false`,
@@ -45,7 +45,7 @@ export class Waiting {
   /** Gives the line that it was in, if any. Its lane goes to the back. */
   async leave(id: string): Promise<string | undefined> {
     const sql = 'delete from proviso.waiting where id = $1 returning line, lane, is_called as "isCalled"';
-    const place = placeSchema.optional().parse((await this.#database.query(sql, [id]))[0]);
+    const place = queuePositionSchema.optional().parse((await this.#database.query(sql, [id]))[0]);
     if (place?.isCalled) await this.#setTurn(`${place.line} ${place.lane}`, new Date());
     return place?.line;
   }

@@ -3,7 +3,7 @@ import { acceptedSchema } from '../intent/trailer.ts';
 import { outcomeSchema } from '../model/outcome.ts';
 import { proposalStateSchema } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
-import { consentSchema, sightingSchema } from '../model/review.ts';
+import { reviewDecisionSchema, cardRevisionSchema } from '../model/review.ts';
 import { errandSchema } from '../model/ticket.ts';
 
 /** An intent, with the commit that the app wrote for it. A person may have pushed others since. */
@@ -20,17 +20,17 @@ const mergeGroupSchema = z.object({
 export type MergeGroup = z.infer<typeof mergeGroupSchema>;
 
 /** What a pass owes to people, who can take it back or lose their access. */
-const groundsSchema = z.object({
+const approvalBasisSchema = z.object({
   approvers: z.object({ users: z.array(z.string()), teams: z.array(z.string()) }),
   people: z.array(z.object({ login: z.string(), isApprover: z.boolean(), isAdmin: z.boolean() })),
   reviews: z.array(z.number()),
 });
-export type Grounds = z.infer<typeof groundsSchema>;
+export type ApprovalBasis = z.infer<typeof approvalBasisSchema>;
 
-const seenSchema = z.object({ head: z.string(), sightings: z.array(sightingSchema) });
+const seenSchema = z.object({ head: z.string(), sightings: z.array(cardRevisionSchema) });
 
 /** What the reconciler keeps from one run to the next. Nothing else writes it. */
-const memorySchema = z.object({
+const workStatusSchema = z.object({
   cardId: z.number().optional(),
   /** Cleared before a write, so that a write in doubt is looked for. */
   check: z
@@ -44,7 +44,7 @@ const memorySchema = z.object({
     .optional(),
   /** The head that the check passes, and until when. */
   pass: z
-    .object({ head: z.string(), until: z.iso.datetime().nullable(), grounds: groundsSchema.optional() })
+    .object({ head: z.string(), until: z.iso.datetime().nullable(), grounds: approvalBasisSchema.optional() })
     .optional(),
   /** The head whose pass last ran out. */
   expired: z.string().optional(),
@@ -52,15 +52,15 @@ const memorySchema = z.object({
   seen: seenSchema.optional(),
   /** What `seen` becomes if the write of the card with this digest, which is in doubt, has arrived. */
   perhapsSeen: z.object({ seen: seenSchema, digest: z.string() }).optional(),
-  consents: z.array(consentSchema).default([]),
+  consents: z.array(reviewDecisionSchema).default([]),
   /** Approvals, after the merge, of a plan that differed. */
   planApprovals: z.array(z.object({ login: z.string(), code: z.string() })).default([]),
   hasAskedReviewers: z.boolean().default(false),
   outcomeId: z.number().optional(),
 });
-export type Memory = z.infer<typeof memorySchema>;
+export type WorkStatus = z.infer<typeof workStatusSchema>;
 
-export const pullRequestSchema = z.object({
+export const workItemSchema = z.object({
   id: z.string(),
   repositoryId: z.coerce.number(),
   repository: z.string(),
@@ -75,7 +75,7 @@ export const pullRequestSchema = z.object({
   report: reportSchema.nullable(),
   /** The objects that it changes, while it is open. */
   touches: z.array(z.string()),
-  memory: memorySchema,
+  memory: workStatusSchema,
   mergedAt: z.date().nullable(),
   outcome: outcomeSchema.nullable(),
   /** Nothing more will happen to it, unless someone acts. */
@@ -92,4 +92,4 @@ export const pullRequestSchema = z.object({
   failures: z.number(),
   createdAt: z.date(),
 });
-export type PullRequest = z.infer<typeof pullRequestSchema>;
+export type WorkItem = z.infer<typeof workItemSchema>;

@@ -2,29 +2,29 @@ import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import type { RecentChange } from '../model/recent.ts';
 import { type Database, ids } from './database.ts';
-import { type PullRequest, pullRequestSchema } from './work-item.ts';
+import { type WorkItem, workItemSchema } from './work-item.ts';
 
-type Identity = Pick<PullRequest, 'id' | 'repositoryId' | 'repository' | 'branch'>;
-type Changes = Partial<Omit<PullRequest, 'id' | 'rechecks' | 'turn' | 'createdAt'>>;
+type Identity = Pick<WorkItem, 'id' | 'repositoryId' | 'repository' | 'branch'>;
+type Changes = Partial<Omit<WorkItem, 'id' | 'rechecks' | 'turn' | 'createdAt'>>;
 
 const JSON_COLUMNS = new Set(['proposal', 'mergeGroup', 'errand', 'report', 'memory', 'outcome', 'pass']);
 const columnOf = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-const COLUMNS = Object.keys(pullRequestSchema.shape)
+const COLUMNS = Object.keys(workItemSchema.shape)
   .map((key) => `${columnOf(key)} as "${key}"`)
   .join(', ');
 
-const outlineSchema = pullRequestSchema
+const outlineSchema = workItemSchema
   .pick({ id: true, number: true, state: true, baseBranch: true, mayPass: true })
   .extend({
     isTicket: z.boolean(),
-    pass: pullRequestSchema.shape.memory.shape.pass.nullable(),
+    pass: workItemSchema.shape.memory.shape.pass.nullable(),
   });
 export type Outline = z.infer<typeof outlineSchema>;
 
 /** When a stored change is taken up if its process dies before it can ask for that. */
 export const latestWake = (): Date => new Date(Date.now() + 10_000);
 
-export class PullRequests {
+export class WorkItems {
   readonly #database: Database;
   /** By repository and id. */
   readonly #merges = new LRUCache<number, Map<string, RecentChange>>({ max: 100 });
@@ -43,9 +43,9 @@ export class PullRequests {
   }
 
   /** Starts a run of the reconciler, which asks anew for every timer that it needs. */
-  async begin(id: string): Promise<PullRequest | undefined> {
+  async begin(id: string): Promise<WorkItem | undefined> {
     const sql = `update proviso.pull_requests set turn = turn + 1, wake_at = null, visited_at = $2 where id = $1 returning ${COLUMNS}`;
-    return pullRequestSchema.optional().parse((await this.#database.query(sql, [id, new Date()]))[0]);
+    return workItemSchema.optional().parse((await this.#database.query(sql, [id, new Date()]))[0]);
   }
 
   /** With a turn, it throws once a later one has begun, as when a replica was cut off and taken for dead. */
@@ -69,7 +69,7 @@ export class PullRequests {
     ]);
   }
 
-  async get(id: string): Promise<PullRequest | undefined> {
+  async get(id: string): Promise<WorkItem | undefined> {
     return (await this.#select('id = $1', id))[0];
   }
 
@@ -119,11 +119,11 @@ export class PullRequests {
                  and created_at between coalesce($5, created_at) and coalesce($6, created_at)
                  and ($7 = '' or strpos(proposal::text, $7) > 0) order by created_at limit $4`;
     const rows = await this.#database.query(sql, [repositoryId, id, touches, most, after, before, asking]);
-    return z.array(pullRequestSchema.pick({ id: true, number: true })).parse(rows);
+    return z.array(workItemSchema.pick({ id: true, number: true })).parse(rows);
   }
 
   /** The others that are open at this commit. GitHub shows them all the same check run. */
-  sharing({ id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>, head: string): Promise<PullRequest[]> {
+  sharing({ id, repositoryId }: Pick<Identity, 'id' | 'repositoryId'>, head: string): Promise<WorkItem[]> {
     const condition = "repository_id = $1 and not is_finished and state = 'open' and id <> $2 and head = $3";
     return this.#select(condition, repositoryId, id, head);
   }
@@ -148,9 +148,9 @@ export class PullRequests {
     return [...merges.values()];
   }
 
-  async #select(condition: string, ...values: unknown[]): Promise<PullRequest[]> {
+  async #select(condition: string, ...values: unknown[]): Promise<WorkItem[]> {
     return z
-      .array(pullRequestSchema)
+      .array(workItemSchema)
       .parse(
         await this.#database.query(`select ${COLUMNS} from proviso.pull_requests where ${condition}`, values),
       );
@@ -167,7 +167,7 @@ export class PullRequests {
 function encode(record: Changes): { columns: string[]; values: unknown[] } {
   const { proposal, report, memory } = record;
   const entries = [
-    ...Object.entries(record).filter(([key]) => key in pullRequestSchema.shape),
+    ...Object.entries(record).filter(([key]) => key in workItemSchema.shape),
     ...Object.entries({
       ...(proposal && { agent: proposal.agent }),
       ...(report && { head: report.head }),

@@ -28,7 +28,7 @@ export class TerraformFailure extends ProvisoError {
 }
 
 /** Where one workspace is worked on. It is plain data, so that another process can carry on. */
-export interface Site {
+export interface WorkspaceRun {
   workspace: Workspace;
   /** A checkout of the whole repository. */
   root: string;
@@ -37,11 +37,11 @@ export interface Site {
   pluginCache: string;
 }
 
-export function planFileOf({ scratch }: Site): string {
+export function planFileOf({ scratch }: WorkspaceRun): string {
   return join(scratch, 'plan');
 }
 
-export async function init(site: Site): Promise<void> {
+export async function init(site: WorkspaceRun): Promise<void> {
   await Promise.all(
     [site.scratch, site.pluginCache].map((dir) => mkdir(dir, { recursive: true, mode: 0o700 })),
   );
@@ -54,7 +54,7 @@ export async function init(site: Site): Promise<void> {
 }
 
 /** After `init`: the state's path from the workspace's folder, if it is kept there. */
-export async function stateInFolder({ scratch }: Site): Promise<string | undefined> {
+export async function stateInFolder({ scratch }: WorkspaceRun): Promise<string | undefined> {
   const record = join(scratch, 'terraform.tfstate');
   const settings: Json = existsSync(record) ? JSON.parse(await readFile(record, 'utf8')) : null;
   if ((stringAt(settings, 'backend', 'type') ?? 'local') !== 'local') return undefined;
@@ -63,7 +63,7 @@ export async function stateInFolder({ scratch }: Site): Promise<string | undefin
 }
 
 /** Saves a plan, and gives its JSON, which holds secrets. */
-export async function plan(site: Site, targets: readonly string[] = []): Promise<Json> {
+export async function plan(site: WorkspaceRun, targets: readonly string[] = []): Promise<Json> {
   const varFiles = site.workspace.varFiles.map((file) => `-var-file=${file}`);
   const only = targets.map((address) => `-target=${address}`);
   await succeed(site, [
@@ -79,7 +79,7 @@ export async function plan(site: Site, targets: readonly string[] = []): Promise
 }
 
 /** Undefined where Infracost has no answer, which leaves the plan unpriced. */
-export async function infracostOf(site: Site, planJson: Json): Promise<Json | undefined> {
+export async function infracostOf(site: WorkspaceRun, planJson: Json): Promise<Json | undefined> {
   const path = join(site.scratch, 'plan.json');
   await writeFile(path, JSON.stringify(planJson));
   const result = await attempt(
@@ -94,7 +94,7 @@ export async function infracostOf(site: Site, planJson: Json): Promise<Json | un
 }
 
 /** `shown` are the addresses that the plan's facts give in full. */
-export async function apply(site: Site, shown: ReadonlySet<string>): Promise<Applied> {
+export async function apply(site: WorkspaceRun, shown: ReadonlySet<string>): Promise<Applied> {
   const result = await attempt(command(site, ['apply', '-input=false', '-json', LOCK, planFileOf(site)]));
   if (result instanceof ProvisoError)
     return { outcome: 'applied', done: null, failed: [], error: result.message };
@@ -117,14 +117,14 @@ export async function apply(site: Site, shown: ReadonlySet<string>): Promise<App
   };
 }
 
-async function succeed(site: Site, args: [string, ...string[]]): Promise<RunResult> {
+async function succeed(site: WorkspaceRun, args: [string, ...string[]]): Promise<RunResult> {
   const result = await command(site, args);
   if (result.status !== 0) throw failureOf(site, args[0], result);
   return result;
 }
 
 function failureOf(
-  { workspace: { tool, timeout } }: Site,
+  { workspace: { tool, timeout } }: WorkspaceRun,
   verb: string,
   result: RunResult,
 ): TerraformFailure {
@@ -137,7 +137,7 @@ function failureOf(
   );
 }
 
-async function command(site: Site, args: string[]): Promise<RunResult> {
+async function command(site: WorkspaceRun, args: string[]): Promise<RunResult> {
   const { tool, path, timeout } = site.workspace;
   const cwd = join(site.root, path);
   if (!existsSync(cwd))
@@ -152,7 +152,7 @@ async function command(site: Site, args: string[]): Promise<RunResult> {
   });
 }
 
-function environmentOf({ scratch, pluginCache }: Site): NodeJS.ProcessEnv {
+function environmentOf({ scratch, pluginCache }: WorkspaceRun): NodeJS.ProcessEnv {
   return {
     TF_PLUGIN_CACHE_DIR: pluginCache,
     ...certificateEnvironment(),

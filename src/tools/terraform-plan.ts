@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { planFor } from '../app/plan-request/request.ts';
+import { requestPlan } from '../app/plan-request/request.ts';
 import { workspaceKey } from '../intent/action.ts';
 import { planSchema, type WorkspaceFact } from '../model/terraform.ts';
 import { defineTool } from './tool.ts';
@@ -57,7 +57,7 @@ export const terraformPlan = defineTool({
       .partial().shape,
   }),
   async run(request, session) {
-    const { id, commit, plan } = await planFor(session, request);
+    const { id, commit, plan } = await requestPlan(session, request);
     const head = { id, workspace: request.workspace, commit, summary: summaryOf(plan) };
     if (!plan) return { status: 202, body: { ...head, status: 'running' as const } };
     const { status, add, change, destroy, level, levelCauses, callouts, cost } = plan;

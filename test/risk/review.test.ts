@@ -4,7 +4,7 @@ import { commandsIn } from '../../src/intent/command.ts';
 import { intentSchema } from '../../src/intent/intent.ts';
 import { revised } from '../../src/intent/revise.ts';
 import { ProvisoError } from '../../src/util/errors.ts';
-import type { Footprint } from '../../src/model/review.ts';
+import type { ApprovedScope } from '../../src/model/review.ts';
 import { growthOf } from '../../src/risk/approved-scope.ts';
 import { applyReview } from '../../src/risk/review.ts';
 
@@ -126,7 +126,7 @@ describe('a revised intent', () => {
 const pods = (count, autoscalerMax: number | null = null) => ({
   pods: [{ workload: 'web', count, autoscalerMax }],
 });
-const footprint = (more = {}): Footprint => ({
+const footprint = (more = {}): ApprovedScope => ({
   code: '7f3a9c1e',
   isFinal: true,
   level: 'L3',

@@ -75,7 +75,7 @@ async function emptyStore() {
 }
 
 test('passes go first, then verdicts, and a quiet agent goes before the backlog of a busy one', async () => {
-  const { pullRequests, queue } = await emptyStore();
+  const { workItems, queue } = await emptyStore();
   const flood = Array.from({ length: 20 }, (_, index) => record(`flood ${index}`, by('busy')));
   const late = [
     record('quiet', by('quiet')),
@@ -83,10 +83,10 @@ test('passes go first, then verdicts, and a quiet agent goes before the backlog 
     record('pass', { number: 2 }),
   ];
   for (const one of [...flood, ...late]) {
-    await pullRequests.add(one);
+    await workItems.add(one);
     await queue.now(one.id);
   }
-  await pullRequests.update('pass', { mayPass: true });
+  await workItems.update('pass', { mayPass: true });
   await queue.now('pass');
   const order = await sql('select singleton_key as id from pgboss.job order by priority desc, created_on');
   const ids = flood.map(({ id }) => id);
@@ -100,9 +100,9 @@ test('passes go first, then verdicts, and a quiet agent goes before the backlog 
 });
 
 test('a line calls nobody while it is held, and then its lanes in turn', async () => {
-  const { pullRequests, waiting } = await emptyStore();
+  const { workItems, waiting } = await emptyStore();
   for (const [index, id] of ['a1', 'a2', 'a3', 'b1', 'b2'].entries()) {
-    await pullRequests.add(record(id));
+    await workItems.add(record(id));
     await waiting.join(id, { line: 'line', lane: id[0] }, new Date(index));
   }
   await waiting.holdUntil('line', new Date(Date.now() + 60_000));
@@ -117,7 +117,7 @@ test('a line calls nobody while it is held, and then its lanes in turn', async (
 });
 
 test('text that PostgreSQL cannot look into stops no query', async () => {
-  const { pullRequests, queue } = await emptyStore();
+  const { workItems, queue } = await emptyStore();
   const text = 'a NUL \0 and half a pair \ud800';
   const parts: any = {
     proposal: { agent: 'a', text },
@@ -125,27 +125,27 @@ test('text that PostgreSQL cannot look into stops no query', async () => {
     memory: { text },
     errand: { text },
   };
-  await pullRequests.add(record('one', { ...parts, state: 'open', touches: ['x'] }));
+  await workItems.add(record('one', { ...parts, state: 'open', touches: ['x'] }));
   await queue.now('one');
   const other = { id: 'other', repositoryId: 1 };
-  expect(await pullRequests.unfinished(1)).toMatchObject([{ id: 'one' }]);
-  expect(await pullRequests.sharing(other, 'another head')).toEqual([]);
-  expect(await pullRequests.overlapping(other, ['x'], { asking: 'a NUL' })).toHaveLength(1);
+  expect(await workItems.unfinished(1)).toMatchObject([{ id: 'one' }]);
+  expect(await workItems.sharing(other, 'another head')).toEqual([]);
+  expect(await workItems.overlapping(other, ['x'], { asking: 'a NUL' })).toHaveLength(1);
 });
 
 test('a run that was taken for dead can write no more', async () => {
-  const { pullRequests } = await emptyStore();
-  await pullRequests.add(record('one'));
-  const [old, next] = [await pullRequests.begin('one'), await pullRequests.begin('one')];
-  await expect(pullRequests.update('one', { mayPass: true }, old!.turn)).rejects.toThrow('taken over');
-  await pullRequests.update('one', { number: 1 }, next!.turn);
-  expect(await pullRequests.get('one')).toMatchObject({ number: 1, mayPass: false });
+  const { workItems } = await emptyStore();
+  await workItems.add(record('one'));
+  const [old, next] = [await workItems.begin('one'), await workItems.begin('one')];
+  await expect(workItems.update('one', { mayPass: true }, old!.turn)).rejects.toThrow('taken over');
+  await workItems.update('one', { number: 1 }, next!.turn);
+  expect(await workItems.get('one')).toMatchObject({ number: 1, mayPass: false });
 });
 
 test('pruning keeps what is open, what is recent, every record and every applied plan', async () => {
-  const { pullRequests, events, planIds, rates, firings, ...store } = await emptyStore();
+  const { workItems, events, planIds, rates, linkedAlerts, ...store } = await emptyStore();
   for (const id of ['open', 'recent', 'old']) {
-    await pullRequests.add(record(id, { isFinished: id !== 'open' }));
+    await workItems.add(record(id, { isFinished: id !== 'open' }));
     await events.add(id, 'push', { type: 'push', login: 'ann' });
     for (const job of [`${id} applied`, `${id} unused`]) {
       await sql(
@@ -157,8 +157,8 @@ test('pruning keeps what is open, what is recent, every record and every applied
     const at = new Date(id === 'recent' ? Date.now() : 0);
     await sql(`update proviso.pull_requests set visited_at = '${at.toISOString()}' where id = '${id}'`);
     await rates.take(1, id, at, 1);
-    await firings.answer({ repositoryId: 1, key: id, alert: '' }, id, []);
-    await firings.resolve({ repositoryId: 1, key: id, alert: '' }, at);
+    await linkedAlerts.answer({ repositoryId: 1, key: id, alert: '' }, id, []);
+    await linkedAlerts.resolve({ repositoryId: 1, key: id, alert: '' }, at);
   }
   await store.prune();
   const left = async (column, table) =>
@@ -173,8 +173,8 @@ test('pruning keeps what is open, what is recent, every record and every applied
 });
 
 test('workers and their notifications outlive a restart of the database', async () => {
-  const { pullRequests, queue } = await emptyStore();
-  await pullRequests.add(record('one'));
+  const { workItems, queue } = await emptyStore();
+  await workItems.add(record('one'));
   await queue.work(
     async () => {},
     async () => {},

@@ -35,14 +35,14 @@ export function judged(before, after, options: any = {}) {
     ...seen,
   }));
   const untouched = [...running].flatMap(([key, one]) => (changed.includes(key) ? [] : one));
-  const world = {
+  const related = {
     before: new ObjectSet([...old.values(), ...running.values()]),
     after: new ObjectSet([...next.values(), ...untouched]),
     absent: new Set<string>(),
     unread: [],
   };
   const target = { ...targetAt('shop', 'shop'), environment };
-  const observed = [{ target, observations, drifted: [], secrets: options.secrets ?? [], world }];
+  const observed = [{ target, observations, drifted: [], secrets: options.secrets ?? [], related }];
   const facts = factsSchema.parse(
     factsOf({ basis: 'git', measuredAt: at, config, observed, ...options.findings }),
   );

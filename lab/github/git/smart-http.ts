@@ -20,7 +20,7 @@ export function gitRoutes(hub: Hub): Hono {
 }
 
 async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> {
-  const account = hub.accounts.holderOf(tokenIn(c.req.header('authorization')));
+  const account = hub.accounts.valueSourceOf(tokenIn(c.req.header('authorization')));
   if (!account) {
     return c.text('Invalid username or token.\n', 401, { 'WWW-Authenticate': 'Basic realm="GitHub"' });
   }

@@ -82,7 +82,7 @@ async function authenticate(hub: Hub, c: Context): Promise<Account> {
   }
   if (token === undefined && c.req.path === '/user') throw new GitHubError(401, 'Requires authentication');
   // To someone without a token, a private repository does not exist.
-  const account = hub.accounts.holderOf(found(token));
+  const account = hub.accounts.valueSourceOf(found(token));
   if (!account) throw new GitHubError(401, 'Bad credentials');
   if (c.req.path !== '/user') requireRead(account);
   return account;

@@ -53,7 +53,7 @@ export function installationRoutes(hub: Hub): Api {
 
   routes.get('/installation/repositories', (c) => {
     const token = tokenIn(c.req.header('authorization'));
-    const reached = hub.all.filter(({ accounts }) => accounts.holderOf(token) === accounts.bot);
+    const reached = hub.all.filter(({ accounts }) => accounts.valueSourceOf(token) === accounts.bot);
     return c.json({ total_count: reached.length, repositories: pageOf(c, reached).map(repositoryPayload) });
   });
 

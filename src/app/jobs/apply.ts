@@ -2,25 +2,25 @@ import { appliedAsMarkdown, appliedSummary, differenceAsMarkdown } from '../../c
 import { factsOfPlan } from '../../footprint/facts.ts';
 import { calendarAt } from '../../footprint/timing.ts';
 import { type Applied, type ApplySubject, slotOf } from '../../model/job.ts';
-import { placeOfWorkspace } from '../../model/recent.ts';
+import { workspaceKeyOf } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
 import { judge } from '../../risk/judge.ts';
 import { approvalsFor, describeApprovers } from '../../risk/review.ts';
 import type { Job } from '../../store/jobs.ts';
-import type { PullRequest } from '../../store/work-item.ts';
+import type { WorkItem } from '../../store/work-item.ts';
 import { followJob, startJob } from './run.ts';
-import type { Visit } from '../reconcile-context.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 type ApplyJob = Job & { subject: ApplySubject };
 
-export function plansToApply({ report }: PullRequest): WorkspaceFact[] {
+export function plansToApply({ report }: WorkItem): WorkspaceFact[] {
   return report?.facts.terraform.filter(({ appliedBy }) => appliedBy === 'proviso') ?? [];
 }
 
 /** Takes each workspace of a merged pull request one step towards being applied. An apply is never tried again unasked. */
-export async function applyMerged(visit: Visit): Promise<void> {
-  const { pull, remote, repo, config } = visit;
+export async function applyMerged(context: ReconcileContext): Promise<void> {
+  const { pull, remote, repo, config } = context;
   if (!pull.outcome || remote.baseBranch !== repo.defaultBranch) return;
   const { check, mergedBy, prediction } = pull.outcome;
   const isReviewed = check === 'passed' && mergedBy !== null && !mergedBy.endsWith('[bot]');
@@ -28,17 +28,17 @@ export async function applyMerged(visit: Visit): Promise<void> {
     const workspace = config.workspaces.find(
       ({ name, appliedBy }) => name === plan.workspace && appliedBy === 'proviso',
     );
-    if (workspace) await advance(visit, workspace, prediction.commit, isReviewed ? plan : null);
+    if (workspace) await advance(context, workspace, prediction.commit, isReviewed ? plan : null);
   }
 }
 
 async function advance(
-  visit: Visit,
+  context: ReconcileContext,
   workspace: Workspace,
   commit: string,
   reviewed: WorkspaceFact | null,
 ): Promise<void> {
-  const { app, repo, clone, pull } = visit;
+  const { app, repo, clone, pull } = context;
   const add = (plan: WorkspaceFact | null): Promise<Job> =>
     app.store.jobs.add(
       pull.id,
@@ -54,10 +54,10 @@ async function advance(
       },
       null,
     );
-  const latest = await latestApply(visit, workspace.name);
+  const latest = await latestApply(context, workspace.name);
   if (!latest) await add(reviewed);
   else if (latest.result) {
-    const approved = await announce(visit, latest);
+    const approved = await announce(context, latest);
     const { result, subject } = latest;
     const isDone = result.outcome === 'applied' && result.error === null;
     if (approved) await add(approved);
@@ -72,18 +72,21 @@ async function advance(
   else if (first && !first.dispatchedAt) await app.store.queue.now(first.pullRequestId);
 }
 
-async function latestApply({ app, repo, pull }: Visit, workspace: string): Promise<ApplyJob | undefined> {
+async function latestApply(
+  { app, repo, pull }: ReconcileContext,
+  workspace: string,
+): Promise<ApplyJob | undefined> {
   const stored = await app.store.jobs.latestFor(pull.id, slotOf({ kind: 'apply', workspace }));
   const job = stored && (await followJob(app, repo, stored));
   return job?.subject.kind === 'apply' ? { ...job, subject: job.subject } : undefined;
 }
 
 /** Says how a job ended. Gives its plan if that differed and has been approved since. */
-async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | undefined> {
-  const { app, pull, thread, config } = visit;
+async function announce(context: ReconcileContext, job: ApplyJob): Promise<WorkspaceFact | undefined> {
+  const { app, pull, thread, config } = context;
   const { result, subject, runUrl } = job;
   const say = async (summary: string, markdown: string): Promise<void> => {
-    await visit.audit(job.id, 'apply', null, {
+    await context.audit(job.id, 'apply', null, {
       summary: `${subject.workspace}: ${summary}`,
       commit: subject.commit,
       run: runUrl,
@@ -92,11 +95,11 @@ async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | un
     await thread.publish(`apply ${job.id}`, markdown);
   };
   if (result?.outcome === 'differs') {
-    const card = cardFor(visit, subject, result.plan);
+    const card = cardFor(context, subject, result.plan);
     const given = pull.memory.planApprovals
       .filter(({ code }) => code === card.code)
       .map(({ login }) => login);
-    const rights = await Promise.all(given.map((login) => visit.rightsOf(login)));
+    const rights = await Promise.all(given.map((login) => context.rightsOf(login)));
     const approvedBy = given.filter((_, index) => rights[index]?.isApprover);
     const { approvals } = config.policy;
     const needed = Math.max(0, approvalsFor(card.verdict.level, approvals) - approvedBy.length);
@@ -123,21 +126,21 @@ async function announce(visit: Visit, job: ApplyJob): Promise<WorkspaceFact | un
       : { outcome: 'applied', done: hasBegun ? null : [], failed: [], error: result.reason };
   const footer = runUrl ? `\n\n<sub>[CI run](${runUrl})</sub>` : '';
   await say(appliedSummary(ending), appliedAsMarkdown(subject, ending) + footer);
-  if (hasBegun && job.renewedAt === null) await planOthersAgain(visit, job);
+  if (hasBegun && job.renewedAt === null) await planOthersAgain(context, job);
   return undefined;
 }
 
 /** The state has moved under the open pull requests for this workspace. */
-async function planOthersAgain({ app, pull }: Visit, job: ApplyJob): Promise<void> {
-  const { pullRequests, queue, jobs } = app.store;
-  for (const { id } of await pullRequests.overlapping(pull, [placeOfWorkspace(job.subject.workspace)])) {
-    await pullRequests.askForRecheck(id);
+async function planOthersAgain({ app, pull }: ReconcileContext, job: ApplyJob): Promise<void> {
+  const { workItems, queue, jobs } = app.store;
+  for (const { id } of await workItems.overlapping(pull, [workspaceKeyOf(job.subject.workspace)])) {
+    await workItems.askForRecheck(id);
     await queue.now(id);
   }
   await jobs.renew(job.id, new Date());
 }
 
-function cardFor({ config }: Visit, { commit }: ApplySubject, plan: WorkspaceFact): Report {
+function cardFor({ config }: ReconcileContext, { commit }: ApplySubject, plan: WorkspaceFact): Report {
   const planned = factsOfPlan(plan, config, plan.plannedAt ?? new Date().toISOString());
   const facts = {
     ...planned,
@@ -148,11 +151,11 @@ function cardFor({ config }: Visit, { commit }: ApplySubject, plan: WorkspaceFac
 }
 
 /** The codes of the plans that wait for a new approval. */
-export async function codesToApprove(visit: Visit): Promise<string[]> {
+export async function codesToApprove(context: ReconcileContext): Promise<string[]> {
   const jobs = await Promise.all(
-    plansToApply(visit.pull).map(({ workspace }) => latestApply(visit, workspace)),
+    plansToApply(context.pull).map(({ workspace }) => latestApply(context, workspace)),
   );
   return jobs.flatMap((job) =>
-    job?.result?.outcome === 'differs' ? cardFor(visit, job.subject, job.result.plan).code : [],
+    job?.result?.outcome === 'differs' ? cardFor(context, job.subject, job.result.plan).code : [],
   );
 }

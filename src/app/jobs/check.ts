@@ -11,7 +11,7 @@ import { measure } from '../../flows/measure/measure.ts';
 import { workspacesReached } from '../../flows/terraform/reach.ts';
 import { accessOf, type App } from '../app.ts';
 import { followJob } from './run.ts';
-import type { Visit } from '../reconcile-context.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 export type CheckJob = Job & { subject: CheckSubject; provisional: Facts };
 
@@ -27,15 +27,15 @@ export interface Wanted {
 const LONGEST_RENEWAL_MILLISECONDS = 24 * 3600 * 1000;
 
 /** The latest job, unless what it measured is no longer what would be merged, or someone has asked again. */
-export async function currentJob(visit: Visit, wanted: Wanted): Promise<CheckJob> {
-  const { app, pull, repo } = visit;
+export async function currentJob(context: ReconcileContext, wanted: Wanted): Promise<CheckJob> {
+  const { app, pull, repo } = context;
   const { base, head, lastReview } = wanted;
   const latest = asCheck(await app.store.jobs.latestFor(pull.id));
   const isCurrent =
     latest?.subject.head === head &&
     latest.subject.rechecks === pull.rechecks &&
     latest.subject.lastReview >= lastReview;
-  if (latest && isCurrent && !(await baseMovedUnder(latest, base, visit.clone.tip.sha)))
+  if (latest && isCurrent && !(await baseMovedUnder(latest, base, context.clone.tip.sha)))
     return { ...latest, result: (await followJob(app, repo, latest)).result };
   const { report } = pull;
   const isJustMeasured =
@@ -44,25 +44,28 @@ export async function currentJob(visit: Visit, wanted: Wanted): Promise<CheckJob
     report.base === base.commit.sha &&
     report.verdict.provisional &&
     report.facts.terraform.length === 0;
-  return newJob(visit, wanted, isJustMeasured ? report.facts : await read(visit, wanted));
+  return newJob(context, wanted, isJustMeasured ? report.facts : await read(context, wanted));
 }
 
 /**
  * Reads the cluster again. If it says what it said when the job began, the job's facts are as good as new,
  * and GitHub need not hear of it. If not, a new job takes over.
  */
-export async function renewed(visit: Visit, wanted: Wanted, job: CheckJob): Promise<CheckJob> {
+export async function renewed(context: ReconcileContext, wanted: Wanted, job: CheckJob): Promise<CheckJob> {
   const age = Date.now() - Date.parse(factsFrom(job).measuredAt);
   if (job.provisional.basis !== 'live' || age > LONGEST_RENEWAL_MILLISECONDS) return job;
-  const facts = await read(visit, wanted);
-  if (!saySame(job.provisional, facts)) return newJob(visit, wanted, facts);
+  const facts = await read(context, wanted);
+  if (!saySame(job.provisional, facts)) return newJob(context, wanted, facts);
   return {
     ...job,
-    renewedAt: (await visit.app.store.jobs.renew(job.id, new Date(facts.measuredAt))).renewedAt,
+    renewedAt: (await context.app.store.jobs.renew(job.id, new Date(facts.measuredAt))).renewedAt,
   };
 }
 
-async function read({ app, repo, clone }: Visit, { base, head, isTrusted }: Wanted): Promise<Facts> {
+async function read(
+  { app, repo, clone }: ReconcileContext,
+  { base, head, isTrusted }: Wanted,
+): Promise<Facts> {
   return measure(
     base,
     await commitFrom(base.repository, repo.remote, head),
@@ -71,12 +74,12 @@ async function read({ app, repo, clone }: Visit, { base, head, isTrusted }: Want
 }
 
 async function newJob(
-  { app, pull, clone }: Visit,
+  { app, pull, clone }: ReconcileContext,
   { base, head, lastReview }: Wanted,
   provisional: Facts,
 ): Promise<CheckJob> {
   const { jobs } = app.store;
-  const { urls, defaultBranches, isSideBranch } = base.layout.ground.origin;
+  const { urls, defaultBranches, isSideBranch } = base.layout.renderContext.origin;
   const origin = { urls: [...urls], defaultBranches: [...defaultBranches], isSideBranch };
   const subject: CheckSubject = {
     kind: 'check',
@@ -128,7 +131,7 @@ async function baseMovedUnder(
   if (subject.base === base.commit.sha) return false;
   const measuredBase = await base.repository.findCommit(subject.base);
   const isOtherBranch =
-    subject.origin.defaultBranches.join() !== base.layout.ground.origin.defaultBranches.join();
+    subject.origin.defaultBranches.join() !== base.layout.renderContext.origin.defaultBranches.join();
   if (
     !measuredBase ||
     isOtherBranch ||

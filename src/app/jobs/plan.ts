@@ -3,11 +3,11 @@ import { noPlan, type WorkspaceFact } from '../../model/terraform.ts';
 import type { Job } from '../../store/jobs.ts';
 import type { CheckJob } from './check.ts';
 import { followJob } from './run.ts';
-import type { Visit } from '../reconcile-context.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 /** Each check job has one beside it, so whatever measures the cluster again plans again too. */
 export async function currentPlanJob(
-  { app, pull, repo, config }: Visit,
+  { app, pull, repo, config }: ReconcileContext,
   check: CheckJob,
 ): Promise<Job | undefined> {
   const workspaces = check.provisional.terraform.map(({ workspace }) => workspace);

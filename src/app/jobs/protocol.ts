@@ -16,7 +16,7 @@ const CLOCK_SKEW_MILLISECONDS = 60_000;
 export async function jobFor(app: App, id: string, token: string): Promise<RunningJob> {
   const claims = await app.verifier.claimsOf(token);
   const job = await app.store.jobs.get(id);
-  const pull = job && (await app.store.pullRequests.get(job.pullRequestId));
+  const pull = job && (await app.store.workItems.get(job.pullRequestId));
   const repo = pull && (await repoOf(app, pull));
   if (!job || !repo) throw new ProvisoError('not-found', 'there is no such job');
   assertOwnWorkflow(claims, repo);

@@ -1,12 +1,12 @@
 import type { Repo } from '../../github/github.ts';
-import type { PullRequest } from '../../store/work-item.ts';
+import type { WorkItem } from '../../store/work-item.ts';
 import type { App } from '../app.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 
 /** A plan that an agent asked for has a job, and nothing on GitHub. */
-export async function reconcileTrial(app: App, repo: Repo, { id }: PullRequest): Promise<void> {
+export async function reconcilePlanRequest(app: App, repo: Repo, { id }: WorkItem): Promise<void> {
   const stored = await app.store.jobs.latestFor(id, 'plan');
   const job = stored && (await followJob(app, repo, stored));
   if (job && !job.result) return startJob(app, repo, job);
-  await app.store.pullRequests.update(id, { state: 'closed', isFinished: true });
+  await app.store.workItems.update(id, { state: 'closed', isFinished: true });
 }

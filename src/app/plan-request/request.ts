@@ -3,16 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unplanned } from '../../footprint/workspaces.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { noPlan, type Workspace, type WorkspaceFact } from '../../model/terraform.ts';
-import type { Trial } from '../../model/ticket.ts';
+import type { SpeculativePlan } from '../../model/ticket.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../util/words.ts';
 import { spendHourly } from '../callers/allowance.ts';
-import { planTrial, trialCommit } from '../../flows/terraform/speculative-plan.ts';
+import { runSpeculativePlan, speculativeCommit } from '../../flows/terraform/speculative-plan.ts';
 import { assertMayReach, hostOf, mayReach, type Session } from '../callers/session.ts';
 
 const POLL_MILLISECONDS = 250;
 
-export interface PlanRequest extends Trial {
+export interface PlanRequest extends SpeculativePlan {
   workspace: string;
   /** Of an earlier call. */
   id?: string | undefined;
@@ -20,7 +20,7 @@ export interface PlanRequest extends Trial {
 }
 
 /** The plan is absent while its job runs. */
-export async function planFor(
+export async function requestPlan(
   session: Session,
   { workspace: name, id: known, waitSeconds, ...trial }: PlanRequest,
 ): Promise<{ id: string | null; commit: string; plan: WorkspaceFact | undefined }> {
@@ -28,12 +28,12 @@ export async function planFor(
   const workspace = workspaceIn(session, name);
   if (!hosted && known === undefined) {
     if (access.basis === 'git') throw new ProvisoError('bad-usage', 'nothing is planned with --offline');
-    const [plan] = await planTrial(base, name, trial, await base.repository.workTree());
+    const [plan] = await runSpeculativePlan(base, name, trial, await base.repository.workTree());
     return { id: null, commit: base.commit.sha, plan };
   }
   const { app, caller } = hostOf(session);
   const id = known ?? (await start(session, workspace, trial));
-  const record = await app.store.pullRequests.get(id);
+  const record = await app.store.workItems.get(id);
   const errand = record?.repositoryId === caller.clone.repo.id ? record.errand : null;
   const isOwn = errand?.kind === 'plan' && errand.agent === caller.agent.name && errand.workspace === name;
   for (const end = Date.now() + waitSeconds * 1000; ; await sleep(POLL_MILLISECONDS)) {
@@ -73,16 +73,20 @@ function workspaceIn(session: Session, name: string): Workspace {
   );
 }
 
-async function start(session: Session, { name, timeout }: Workspace, trial: Trial): Promise<string> {
+async function start(
+  session: Session,
+  { name, timeout }: Workspace,
+  trial: SpeculativePlan,
+): Promise<string> {
   const { app, caller } = hostOf(session);
   const { agent, clone } = caller;
-  const { pullRequests, jobs, queue } = app.store;
+  const { workItems, jobs, queue } = app.store;
   // The job refuses the same values, but they would have been stored by then.
-  await trialCommit(session.base, name, trial);
+  await speculativeCommit(session.base, name, trial);
   await spendHourly(app, clone.repo.id, agent, 'plans', agent.plansPerHour);
   const id = randomBytes(12).toString('hex');
   const { sha } = session.base.commit;
-  await pullRequests.add({
+  await workItems.add({
     id,
     repositoryId: clone.repo.id,
     repository: clone.repo.fullName,

@@ -1,20 +1,12 @@
 import { withoutEnvValues } from '../../redact/env-values.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
-import type { PullRequest } from '../../store/work-item.ts';
+import type { WorkItem } from '../../store/work-item.ts';
 import type { App } from '../app.ts';
 import type { Caller } from '../callers/authenticate.ts';
 import { reconciled } from '../reconciled.ts';
 
-export function proposalOf({
-  id,
-  state,
-  number,
-  url,
-  report: whole,
-  outcome,
-  errand,
-}: PullRequest): Proposal {
+export function proposalOf({ id, state, number, url, report: whole, outcome, errand }: WorkItem): Proposal {
   const report = whole && withoutEnvValues(whole);
   if (errand?.kind === 'action') {
     const issue = number === null || url === null ? null : { number, url };
@@ -38,19 +30,19 @@ export function noSuchProposal(): ProvisoError {
 export async function ownProposal(
   { app, caller }: { app: App; caller: Caller },
   id: string,
-): Promise<PullRequest> {
-  const pull = await app.store.pullRequests.get(id);
+): Promise<WorkItem> {
+  const pull = await app.store.workItems.get(id);
   if (pull?.proposal?.agent !== caller.agent.name || pull.repositoryId !== caller.clone.repo.id)
     throw noSuchProposal();
   return pull;
 }
 
-export async function withdraw(app: App, pull: PullRequest): Promise<PullRequest> {
+export async function withdraw(app: App, pull: WorkItem): Promise<WorkItem> {
   if (pull.state === 'merged')
     throw new ProvisoError(
       'conflict',
       'the proposal has been merged: propose the opposite change to undo it',
     );
-  await app.store.pullRequests.update(pull.id, { withdrawn: true });
+  await app.store.workItems.update(pull.id, { withdrawn: true });
   return reconciled(app, pull.id, () => false);
 }

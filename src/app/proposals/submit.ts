@@ -3,7 +3,7 @@ import { asksForPerson, type Intent } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { branchOf } from '../../model/proposal.ts';
-import { placeOf, touchesOf } from '../../model/recent.ts';
+import { objectKeyOf, touchesOf } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import { onlyLimitsRefuse } from '../../risk/judge.ts';
 import type { StoredProposal } from '../../store/work-item.ts';
@@ -89,7 +89,7 @@ export async function submit(app: App, sender: Sender, intent: Intent, key?: str
 }
 
 async function earlierAs(app: App, clone: Clone, id: string): Promise<StoredProposal | undefined> {
-  const known = await app.store.pullRequests.get(id);
+  const known = await app.store.workItems.get(id);
   // A record takes its id from a branch's name, which anyone can choose, in any repository.
   const isHere = known?.repositoryId === clone.repo.id;
   const earlier = (isHere && known.proposal) || (await onGitHub(app, clone, id));
@@ -131,7 +131,7 @@ async function record(
 ): Promise<boolean> {
   const { id } = proposal;
   await auditProposal(app, repo.fullName, proposal, report?.summary);
-  return app.store.pullRequests.add({
+  return app.store.workItems.add({
     id,
     repositoryId: repo.id,
     repository: repo.fullName,
@@ -166,16 +166,16 @@ async function openTwin(
   intent: Intent,
   { facts }: Report,
 ): Promise<string | undefined> {
-  const { pullRequests } = app.store;
+  const { workItems } = app.store;
   const effect = (report: Pick<Report, 'facts'> | null): string =>
     JSON.stringify(
-      report?.facts.objects.map((object) => [placeOf(object), object.fields, object.omittedFields]),
+      report?.facts.objects.map((object) => [objectKeyOf(object), object.fields, object.omittedFields]),
     );
   const asking = JSON.stringify(intent.changes);
-  for (const other of await pullRequests.overlapping({ id, repositoryId: repo.id }, touchesOf(facts), {
+  for (const other of await workItems.overlapping({ id, repositoryId: repo.id }, touchesOf(facts), {
     asking,
   })) {
-    const pull = await pullRequests.get(other.id);
+    const pull = await workItems.get(other.id);
     if (
       !pull?.proposal ||
       pull.withdrawn ||

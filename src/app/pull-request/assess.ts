@@ -10,24 +10,24 @@ import { environmentsOf, type Facts, type Failure } from '../../model/facts.ts';
 import { matchesAny } from '../../util/globs.ts';
 import { type RecentChange, undoes } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
-import type { Consent, Footprint } from '../../model/review.ts';
+import type { ReviewDecision, ApprovedScope } from '../../model/review.ts';
 import { quoted } from '../../util/words.ts';
-import { footprintOf, podsIn } from '../../risk/approved-scope.ts';
+import { approvedScopeOf, podsIn } from '../../risk/approved-scope.ts';
 import { expiryOf } from '../../risk/freshness.ts';
 import { judge } from '../../risk/judge.ts';
-import { applyReview, type Standing } from '../../risk/review.ts';
+import { applyReview, type ReviewerRights } from '../../risk/review.ts';
 import type { Job } from '../../store/jobs.ts';
 import { type Base, openBase } from '../../flows/base.ts';
 import { recentIn } from '../app.ts';
 import { type CheckJob, currentJob, factsFrom, renewed } from '../jobs/check.ts';
-import { consentsOf, sightingsOf } from '../review/decisions.ts';
-import { notesOfFirings } from './linked-alerts.ts';
+import { reviewDecisionsOf, cardRevisionsOf } from '../review/decisions.ts';
+import { linkedAlertNotes } from './linked-alerts.ts';
 import { currentPlanJob, plansFrom } from '../jobs/plan.ts';
-import type { Visit } from '../reconcile-context.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 export interface Assessment {
   report: Report;
-  footprint: Footprint;
+  footprint: ApprovedScope;
   /** The CI job that the facts come from, or will. */
   job: CheckJob | undefined;
   /** The one for its Terraform. */
@@ -42,7 +42,7 @@ export interface Assessment {
 
 interface Circumstances {
   head: string;
-  consents: (Consent & Standing)[];
+  consents: (ReviewDecision & ReviewerRights)[];
   recent: RecentChange[];
   alertNotes: string[];
   branchGaps: string[];
@@ -52,13 +52,13 @@ interface Circumstances {
 }
 
 /** The verdict for a pull request as it is now: the latest job's facts, the default branch's policy, and what people have said. */
-export async function assess(visit: Visit): Promise<Assessment> {
-  const { app, pull, remote, repo } = visit;
+export async function assess(context: ReconcileContext): Promise<Assessment> {
+  const { app, pull, remote, repo } = context;
   const [{ consents, lastReview }, recent, base, branchGaps] = await Promise.all([
-    consentsOf(visit),
+    reviewDecisionsOf(context),
     recentIn(app, repo.id),
-    baseOf(visit),
-    branchGapsOf(visit),
+    baseOf(context),
+    branchGapsOf(context),
   ]);
   // Another branch than the default may gain code that nobody has reviewed.
   const isSameBase = (sha: string | undefined): boolean =>
@@ -70,7 +70,7 @@ export async function assess(visit: Visit): Promise<Assessment> {
     head: pull.mergeGroup?.head ?? remote.head,
     consents,
     recent,
-    alertNotes: notesOfFirings(await app.store.firings.of(pull.id)),
+    alertNotes: linkedAlertNotes(await app.store.linkedAlerts.of(pull.id)),
     branchGaps,
     isPlanned,
     isTrusted: !remote.isFork || isPlanned || pull.mergeGroup !== null,
@@ -78,7 +78,7 @@ export async function assess(visit: Visit): Promise<Assessment> {
   if ('remedy' in base) {
     const measuredAt = pull.report?.facts.measuredAt ?? pull.createdAt.toISOString();
     return conclude(
-      visit,
+      context,
       circumstances,
       factsOf({ basis: 'dry-run', measuredAt, failures: [base] }),
       undefined,
@@ -87,14 +87,14 @@ export async function assess(visit: Visit): Promise<Assessment> {
   }
   const wanted = { base, head: circumstances.head, lastReview, isTrusted: circumstances.isTrusted };
   const concludeFrom = async (job: CheckJob): Promise<Assessment> =>
-    conclude(visit, circumstances, factsFrom(job), job, await currentPlanJob(visit, job));
-  const job = await currentJob(visit, wanted);
+    conclude(context, circumstances, factsFrom(job), job, await currentPlanJob(context, job));
+  const job = await currentJob(context, wanted);
   const assessment = await concludeFrom(job);
-  return assessment.report.review?.isExpired ? concludeFrom(await renewed(visit, wanted, job)) : assessment;
+  return assessment.report.review?.isExpired ? concludeFrom(await renewed(context, wanted, job)) : assessment;
 }
 
 /** Rules that cannot be read must not hold up a verdict, least of all the withdrawal of a pass. */
-async function branchGapsOf({ app, repo, remote: { baseBranch } }: Visit): Promise<string[]> {
+async function branchGapsOf({ app, repo, remote: { baseBranch } }: ReconcileContext): Promise<string[]> {
   try {
     const rules = await branchRules(repo, baseBranch);
     return [checkGap(rules, baseBranch, repo.appId), mergeGap(rules, baseBranch)].flatMap(
@@ -106,11 +106,18 @@ async function branchGapsOf({ app, repo, remote: { baseBranch } }: Visit): Promi
   }
 }
 
-async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promise<Base | Failure> {
-  if (home instanceof ProvisoError)
+async function baseOf({
+  defaultBranch,
+  clone,
+  config,
+  pull,
+  remote,
+  repo,
+}: ReconcileContext): Promise<Base | Failure> {
+  if (defaultBranch instanceof ProvisoError)
     return {
       subject: 'The configuration',
-      reason: home.message,
+      reason: defaultBranch.message,
       remedy: 'Correct it on the default branch.',
     };
   const branch = pull.mergeGroup?.baseBranch ?? remote.baseBranch;
@@ -119,13 +126,13 @@ async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promi
     const reason = `it is aimed at ${quoted(branch)}, which is neither the default branch nor listed in \`branches\``;
     return { subject: 'The pull request', reason, remedy: `Aim it at ${quoted(repo.defaultBranch)}.` };
   }
-  if (isDefault && !pull.mergeGroup) return home;
+  if (isDefault && !pull.mergeGroup) return defaultBranch;
   const tip = await (pull.mergeGroup
-    ? commitFrom(home.repository, repo.remote, pull.mergeGroup.base)
+    ? commitFrom(defaultBranch.repository, repo.remote, pull.mergeGroup.base)
     : clone.mirror.branch(branch));
   if (!tip) throw new ProvisoError('unavailable', `${quoted(branch)} is gone`, 10);
   return openBase(
-    home.repository,
+    defaultBranch.repository,
     tip,
     isDefault ? clone.origin : { ...clone.origin, defaultBranches: [branch], isSideBranch: true },
     clone.tip,
@@ -133,13 +140,13 @@ async function baseOf({ home, clone, config, pull, remote, repo }: Visit): Promi
 }
 
 function conclude(
-  visit: Visit,
+  context: ReconcileContext,
   { head, consents, recent, alertNotes, branchGaps, isPlanned, isTrusted }: Circumstances,
   measured: Facts,
   job: CheckJob | undefined,
   planJob: Job | undefined,
 ): Assessment {
-  const { pull, remote, config, actor } = visit;
+  const { pull, remote, config, actor } = context;
   const { policy, calendar } = config;
   const now = new Date();
   const mayPlan =
@@ -160,12 +167,12 @@ function conclude(
     now,
   });
   const change = {
-    base: job?.subject.base ?? visit.clone.tip.sha,
+    base: job?.subject.base ?? context.clone.tip.sha,
     head,
     branch: pull.branch,
     summary: proposal ? summaryOf(proposal.intent) : null,
   };
-  const size = footprintOf(reportOf(change, facts, judged).code, facts, judged);
+  const size = approvedScopeOf(reportOf(change, facts, judged).code, facts, judged);
   // Against another branch, the same head is another change.
   const footprint = { ...size, items: [`a merge into ${quoted(remote.baseBranch)}`, ...size.items] };
   const { verdict, review } = applyReview(judged, {
@@ -181,7 +188,7 @@ function conclude(
     ? expiryOf(facts, policy, actor, verdict.level, job?.renewedAt ?? null)
     : undefined;
   const isExpired = validUntil !== undefined && validUntil <= now;
-  const earlier = sightingsOf(visit).findLast(
+  const earlier = cardRevisionsOf(context).findLast(
     (one) =>
       one.footprint.isFinal && podsIn(one.footprint) !== podsIn(footprint) && one.footprint.pods.length > 0,
   );

@@ -9,23 +9,23 @@ import { attempt, ProvisoError } from '../../util/errors.ts';
 import { type Facts, podsAffected } from '../../model/facts.ts';
 import { type Outcome, type Prediction, type Progress, startingFrom } from '../../model/outcome.ts';
 import { type Policy, policyFor } from '../../model/policy.ts';
-import { placeOf } from '../../model/recent.ts';
+import { objectKeyOf } from '../../model/recent.ts';
 import { inSeconds } from '../../util/time.ts';
-import type { PullRequest } from '../../store/work-item.ts';
+import type { WorkItem } from '../../store/work-item.ts';
 import { type Base, openBase } from '../../flows/base.ts';
 import { measure } from '../../flows/measure/measure.ts';
 import { progressOf } from '../../flows/measure/rollout-progress.ts';
 import { accessOf, type App, audit, type Clone, freshClone } from '../app.ts';
 import { followJob, startJob } from '../jobs/run.ts';
-import type { Visit } from '../reconcile-context.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 // A sync by hand may come hours later, and looking costs an app with cluster access next to nothing.
 const LONGEST_WATCH_MILLISECONDS = 24 * 3600 * 1000;
 // Within the workflow's own time limit.
 const LONGEST_JOB_SECONDS = 300;
 
-export async function recordMerge(visit: Visit): Promise<void> {
-  const { repo, remote, pull } = visit;
+export async function recordMerge(context: ReconcileContext): Promise<void> {
+  const { repo, remote, pull } = context;
   const merge = await mergeOf(repo, remote.number);
   if (!merge || !remote.mergedAt)
     throw new ProvisoError('unavailable', 'GitHub does not show the merge yet', 2);
@@ -40,20 +40,20 @@ export async function recordMerge(visit: Visit): Promise<void> {
   // Facts about another head predict nothing.
   const facts = pull.report?.head === remote.head ? pull.report.facts : undefined;
   const prediction = predictionOf(
-    facts ?? (await factsFromGit(visit, merge.commit)),
+    facts ?? (await factsFromGit(context, merge.commit)),
     facts !== undefined,
     merge.commit,
     remote.mergedAt,
   );
   const isFinished = prediction.targets.length === 0;
-  await visit.audit(merge.commit, 'merge', merge.by, {
+  await context.audit(merge.commit, 'merge', merge.by, {
     summary: `check ${check}`,
     commit: merge.commit,
     head: remote.head,
     check,
     code: facts && pull.report?.code,
   });
-  await visit.save({
+  await context.save({
     mergedAt: remote.mergedAt,
     outcome: {
       prediction,
@@ -69,7 +69,10 @@ export async function recordMerge(visit: Visit): Promise<void> {
 }
 
 /** A merge that came before any card is followed all the same, by what Git says of it. */
-async function factsFromGit({ repo, remote, clone }: Visit, sha: string): Promise<Facts | undefined> {
+async function factsFromGit(
+  { repo, remote, clone }: ReconcileContext,
+  sha: string,
+): Promise<Facts | undefined> {
   if (remote.baseBranch !== repo.defaultBranch) return undefined;
   const { repository } = clone.mirror;
   const merge = await commitFrom(repository, repo.remote, sha);
@@ -86,7 +89,7 @@ function predictionOf(
   commit: string,
   mergedAt: Date,
 ): Prediction {
-  const deleted = new Set(facts?.objects.filter(({ action }) => action === 'delete').map(placeOf));
+  const deleted = new Set(facts?.objects.filter(({ action }) => action === 'delete').map(objectKeyOf));
   return {
     commit,
     mergedAt: mergedAt.toISOString(),
@@ -115,7 +118,7 @@ function predictionOf(
         templateChanges: workload.templateChanges,
         leavesRevision: revision.to !== null && revision.to !== revision.from ? revision.from : null,
         isAutoscaled: workload.autoscaler !== null,
-        isDeleted: workload.cause === 'cascade' || deleted.has(placeOf(workload)),
+        isDeleted: workload.cause === 'cascade' || deleted.has(objectKeyOf(workload)),
         start: { pods: running, at: mergedAt.toISOString() },
       };
     }),
@@ -123,7 +126,7 @@ function predictionOf(
 }
 
 /** Follows a merge until it is applied and healthy, has failed, or time runs out, and then says so on its pull request. */
-export async function follow(app: App, repo: Repo, pull: PullRequest, outcome: Outcome): Promise<void> {
+export async function watchRollout(app: App, repo: Repo, pull: WorkItem, outcome: Outcome): Promise<void> {
   if (outcome.isFinished) return;
   const clone = await freshClone(app, repo);
   const { repository } = clone.mirror;
@@ -165,9 +168,9 @@ export async function follow(app: App, repo: Repo, pull: PullRequest, outcome: O
       outcomeAsMarkdown(next),
       pull.memory.outcomeId,
     );
-    await app.store.pullRequests.update(pull.id, { memory: { ...pull.memory, outcomeId } });
+    await app.store.workItems.update(pull.id, { memory: { ...pull.memory, outcomeId } });
   }
-  await app.store.pullRequests.update(pull.id, { outcome: next, isFinished: next.isFinished });
+  await app.store.workItems.update(pull.id, { outcome: next, isFinished: next.isFinished });
   // The longer it has taken, the less often it is worth looking.
   const pause = Math.min(
     Math.max((Date.now() - Date.parse(outcome.prediction.mergedAt)) / 10, 1000),
@@ -213,7 +216,7 @@ async function throughJob(
   app: App,
   clone: Clone,
   merged: Base,
-  pull: PullRequest,
+  pull: WorkItem,
   outcome: Outcome,
 ): Promise<Progress | undefined> {
   const { jobs } = app.store;

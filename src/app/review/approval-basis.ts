@@ -2,31 +2,34 @@ import type { Repo } from '../../github/github.ts';
 import { reviewsOf, type Rights, rightsOf } from '../../github/people.ts';
 import type { Report } from '../../model/report.ts';
 import { distinct } from '../../util/words.ts';
-import type { Grounds } from '../../store/work-item.ts';
-import type { Visit } from '../reconcile-context.ts';
+import type { ApprovalBasis } from '../../store/work-item.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 /** The people and reviews that a pass rests on, if any. */
-export async function groundsOf(visit: Visit, { review }: Report): Promise<Grounds | undefined> {
+export async function approvalBasisOf(
+  context: ReconcileContext,
+  { review }: Report,
+): Promise<ApprovalBasis | undefined> {
   const logins = distinct([
     ...(review?.approvedBy ?? []),
     ...(review?.overrides ?? []).map(({ login }) => login),
   ]);
   if (logins.length === 0) return undefined;
-  const { users, teams } = visit.config.policy.approvals;
+  const { users, teams } = context.config.policy.approvals;
   return {
     approvers: { users, teams },
-    people: await Promise.all(logins.map(async (login) => ({ login, ...(await visit.rightsOf(login)) }))),
-    reviews: (await visit.reviews()).approving
+    people: await Promise.all(logins.map(async (login) => ({ login, ...(await context.rightsOf(login)) }))),
+    reviews: (await context.reviews()).approving
       .filter(({ login }) => logins.includes(login))
       .map(({ id }) => id),
   };
 }
 
 /** No listing shows a dismissal or a loss of access, so they are asked for. `asked` keeps each person to one question. */
-export async function groundsHold(
+export async function approvalBasisHolds(
   repo: Repo,
   number: number,
-  { approvers, people, reviews }: Grounds,
+  { approvers, people, reviews }: ApprovalBasis,
   asked: Map<string, Rights>,
 ): Promise<boolean> {
   for (const { login, isApprover, isAdmin } of people) {

@@ -7,35 +7,35 @@ import { openBase } from '../../flows/base.ts';
 import { audit, freshClone } from '../app.ts';
 import { stillStands } from '../jobs/check.ts';
 import { MERGE_QUEUE_BRANCHES, trackGroups } from '../track.ts';
-import { newsIn, type Round, wake } from './context.ts';
+import { newsIn, type SweepContext, wake } from './context.ts';
 
 // The request that pushed a branch has stored its record by then, if it ever will.
 const STRAY_MILLISECONDS = 10_000;
 const MOST_BLIND_SWEEPS = 2;
 
 /** Pushes to the branches that open pull requests are aimed at. */
-export async function sweepBases(round: Round): Promise<void> {
+export async function sweepBases(sweeping: SweepContext): Promise<void> {
   // One that is being opened may be measured against the old tip just now.
-  const open = round.records.filter(({ state }) => state === 'open' || state === 'accepted');
+  const open = sweeping.records.filter(({ state }) => state === 'open' || state === 'accepted');
   if (open.length === 0) return;
   try {
-    await followBases(round, open);
-    if (round.marks.blindSweeps) await round.mark({ blindSweeps: 0 });
+    await followBases(sweeping, open);
+    if (sweeping.marks.blindSweeps) await sweeping.mark({ blindSweeps: 0 });
   } catch (error) {
-    const blindSweeps = round.marks.blindSweeps ?? 0;
+    const blindSweeps = sweeping.marks.blindSweeps ?? 0;
     // Without Git nobody can tell whether a pass still holds, and the reconciler withdraws one that it cannot confirm.
     if (blindSweeps === MOST_BLIND_SWEEPS)
       await wake(
-        round,
+        sweeping,
         open.filter(({ mayPass }) => mayPass),
       );
-    await round.mark({ blindSweeps: blindSweeps + 1 });
+    await sweeping.mark({ blindSweeps: blindSweeps + 1 });
     throw error;
   }
 }
 
 /** Empty where the repository has to be looked up anew. */
-async function defaultTipOf({ repo }: Round): Promise<string> {
+async function defaultTipOf({ repo }: SweepContext): Promise<string> {
   const refs = await attempt(remoteRefs(repo.remote, 'HEAD'));
   if (refs instanceof RemoteRefusal) return '';
   if (refs instanceof ProvisoError) throw refs;
@@ -43,9 +43,9 @@ async function defaultTipOf({ repo }: Round): Promise<string> {
   return head?.target === `refs/heads/${repo.defaultBranch}` ? head.sha : '';
 }
 
-async function followBases(round: Round, records: Outline[]): Promise<void> {
-  const { app, repo, marks } = round;
-  const tips: Record<string, string> = { [repo.defaultBranch]: await defaultTipOf(round) };
+async function followBases(sweeping: SweepContext, records: Outline[]): Promise<void> {
+  const { app, repo, marks } = sweeping;
+  const tips: Record<string, string> = { [repo.defaultBranch]: await defaultTipOf(sweeping) };
   for (const { baseBranch } of records)
     if (baseBranch !== null)
       tips[baseBranch] ??= (await remoteBranches(repo.remote, baseBranch)).get(baseBranch) ?? '';
@@ -64,24 +64,24 @@ async function followBases(round: Round, records: Outline[]): Promise<void> {
     return (await attempt(stillStands(app, id, home))) !== true;
   };
   for (const record of records.toSorted((a, b) => Number(b.mayPass) - Number(a.mayPass)))
-    if (record.number !== null && (await isReached(record))) await wake(round, [record]);
-  await round.mark({ tips });
+    if (record.number !== null && (await isReached(record))) await wake(sweeping, [record]);
+  await sweeping.mark({ tips });
 }
 
 /** Direct pushes to the default branch, merge groups, and proposals whose branch is all that there is of them. */
-export async function sweepPushes(round: Round): Promise<void> {
-  const { app, repo, marks } = round;
+export async function sweepPushes(sweeping: SweepContext): Promise<void> {
+  const { app, repo, marks } = sweeping;
   const list = (since: number): Promise<Push[]> => pushesTo(repo, undefined, since);
   const { news, seen } = await newsIn(marks.pushes, marks.began, list, ({ id }) => id);
-  for (const push of news) await auditDirectPush(round, push);
+  for (const push of news) await auditDirectPush(sweeping, push);
   const isNewsUnder = (prefix: string): boolean =>
     !marks.pushes || news.some(({ branch }) => branch.startsWith(prefix));
   if (isNewsUnder(MERGE_QUEUE_BRANCHES)) await trackGroups(app, repo);
-  if (isNewsUnder(branchOf('')) || Object.keys(marks.strays ?? {}).length > 0) await adoptStrays(round);
-  if (!marks.pushes || news.length > 0) await round.mark({ pushes: seen });
+  if (isNewsUnder(branchOf('')) || Object.keys(marks.strays ?? {}).length > 0) await adoptStrays(sweeping);
+  if (!marks.pushes || news.length > 0) await sweeping.mark({ pushes: seen });
 }
 
-async function auditDirectPush({ app, repo, marks }: Round, push: Push): Promise<void> {
+async function auditDirectPush({ app, repo, marks }: SweepContext, push: Push): Promise<void> {
   const { id, branch, type, before, after, by, at } = push;
   if (branch !== repo.defaultBranch || at < marks.began || (type !== 'push' && type !== 'force_push')) return;
   const summary = `${type === 'push' ? 'pushed' : 'force-pushed'} ${after.slice(0, 7)} to ${branch}, with no pull request`;
@@ -95,27 +95,27 @@ async function auditDirectPush({ app, repo, marks }: Round, push: Push): Promise
   });
 }
 
-async function adoptStrays(round: Round): Promise<void> {
-  const { app, repo, marks } = round;
+async function adoptStrays(sweeping: SweepContext): Promise<void> {
+  const { app, repo, marks } = sweeping;
   const ids = [...(await remoteBranches(repo.remote, branchOf(''))).keys()].flatMap(
     (branch) => idOfBranch(branch) ?? [],
   );
   const strays: Record<string, number> = {};
-  for (const id of await app.store.pullRequests.missing(ids)) {
+  for (const id of await app.store.workItems.missing(ids)) {
     const firstSeen = marks.strays?.[id] ?? Date.now();
     if (Date.now() - firstSeen < STRAY_MILLISECONDS) {
       strays[id] = firstSeen;
       continue;
     }
-    await app.store.pullRequests.add({
+    await app.store.workItems.add({
       id,
       repositoryId: repo.id,
       repository: repo.fullName,
       branch: branchOf(id),
     });
-    await wake(round, [{ id }]);
+    await wake(sweeping, [{ id }]);
   }
   if (Object.keys({ ...strays, ...marks.strays }).length === 0) return;
-  await round.mark({ strays });
+  await sweeping.mark({ strays });
   await app.store.repositories.note(repo);
 }

@@ -1,17 +1,17 @@
 import type { Repo } from '../../github/github.ts';
 import type { Dated } from '../../github/listings.ts';
 import type { Outline } from '../../store/work-items.ts';
-import type { Marks } from '../../store/repositories.ts';
+import type { Cursors } from '../../store/repositories.ts';
 import type { App } from '../app.ts';
 
 /** One sweep of one repository. */
-export interface Round {
+export interface SweepContext {
   app: App;
   repo: Repo;
-  marks: Marks & { began: number };
+  marks: Cursors & { began: number };
   records: Outline[];
   /** Saves progress. */
-  mark(marks: Marks): Promise<void>;
+  mark(marks: Cursors): Promise<void>;
 }
 
 // An entry may show in a listing later than those after it.
@@ -36,6 +36,6 @@ export async function newsIn<Item extends Dated>(
   };
 }
 
-export async function wake({ app }: Round, records: { id: string }[]): Promise<void> {
+export async function wake({ app }: SweepContext, records: { id: string }[]): Promise<void> {
   for (const { id } of records) await app.store.queue.now(id);
 }

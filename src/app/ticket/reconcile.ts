@@ -6,53 +6,53 @@ import { closeIssue, getIssue, type Issue, openIssue } from '../../github/issues
 import { titleOf } from '../../intent/intent.ts';
 import type { ActionErrand } from '../../model/ticket.ts';
 import type { Job } from '../../store/jobs.ts';
-import type { PullRequest, StoredProposal } from '../../store/work-item.ts';
+import type { WorkItem, StoredProposal } from '../../store/work-item.ts';
 import { type App, audit, freshClone } from '../app.ts';
 import { type CheckJob, factsFrom } from '../jobs/check.ts';
 import { runCommands } from '../review/commands/run.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import { publishCard, settleCardInDoubt } from '../pull-request/publish.ts';
 import { sealedTicket } from './seal.ts';
-import { judgeTicket, lapseOf, visitIssue } from './verdict.ts';
-import type { Visit } from '../reconcile-context.ts';
+import { judgeTicket, lapseOf, issueContext } from './verdict.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
-type Standing = Pick<ActionErrand, 'state' | 'detail'>;
+type TicketProgress = Pick<ActionErrand, 'state' | 'detail'>;
 
 const sentence = (text: string): string => text.replace(/\.?$/, '.');
-const notDone = (state: Standing['state'], why: string): Standing => ({
+const notDone = (state: TicketProgress['state'], why: string): TicketProgress => ({
   state,
   detail: `Nothing was changed: ${sentence(why)}`,
 });
-const isOver = ({ state }: Standing): boolean => state !== 'pending_approval' && state !== 'running';
+const isOver = ({ state }: TicketProgress): boolean => state !== 'pending_approval' && state !== 'running';
 
 /** Takes a ticket one step on. It gets one act job in its life, whatever is said or repeated later. */
 export async function reconcileTicket(
   app: App,
   repo: Repo,
-  pull: PullRequest,
+  pull: WorkItem,
   before: ActionErrand,
 ): Promise<void> {
   const { proposal } = pull;
   if (!proposal) return;
   const issue = await issueFor(app, repo, pull, proposal, before);
   if (typeof issue === 'string') return endWithoutIssue(app, repo, pull, before, issue);
-  const visit = await visitIssue(app, await freshClone(app, repo), pull, issue);
-  await visit.save({ number: issue.number, url: issue.url, state: issue.state });
-  const check = await checkJobOf(visit, before);
-  await settleCardInDoubt(visit);
-  await runCommands(visit);
+  const context = await issueContext(app, await freshClone(app, repo), pull, issue);
+  await context.save({ number: issue.number, url: issue.url, state: issue.state });
+  const check = await checkJobOf(context, before);
+  await settleCardInDoubt(context);
+  await runCommands(context);
 
   const measured = factsFrom(check);
-  const { report, footprint } = await judgeTicket(visit, measured);
+  const { report, footprint } = await judgeTicket(context, measured);
   let job = await app.store.jobs.latestFor(pull.id, 'act');
-  const lapse = lapseOf(visit, before);
+  const lapse = lapseOf(context, before);
   const { decision, provisional, reasons } = report.verdict;
   if (!job && !lapse && !isOver(before) && decision === 'allow' && !provisional) {
-    const { sha } = visit.clone.tip;
-    const subject = { configuredBy: sha, origin: visit.clone.origin, action: before.action };
+    const { sha } = context.clone.tip;
+    const subject = { configuredBy: sha, origin: context.clone.origin, action: before.action };
     job = await app.store.jobs.add(pull.id, { kind: 'act', ...subject }, null);
   }
-  const standing = async (): Promise<Standing> => {
+  const standing = async (): Promise<TicketProgress> => {
     if (isOver(before)) return before;
     if (job) return standingOf(app, await followJob(app, repo, job));
     if (lapse) return notDone(lapse.state, lapse.why);
@@ -65,10 +65,14 @@ export async function reconcileTicket(
   const shown = (isOver(before) || before.state === 'running') && pull.report ? pull.report : report;
   // An action counts towards `pace` as a merge does.
   const hasActed = errand.state === 'done' || errand.state === 'unknown';
-  await visit.save({ errand, report: shown, mergedAt: pull.mergedAt ?? (hasActed ? new Date() : null) });
+  await context.save({ errand, report: shown, mergedAt: pull.mergedAt ?? (hasActed ? new Date() : null) });
   if (check.result)
-    await visit.audit(check.id, 'facts', null, { summary: `code ${report.code}`, run: check.runUrl, report });
-  await publishCard(visit, {
+    await context.audit(check.id, 'facts', null, {
+      summary: `code ${report.code}`,
+      run: check.runUrl,
+      report,
+    });
+  await publishCard(context, {
     report: shown,
     footprint,
     job: check,
@@ -77,8 +81,8 @@ export async function reconcileTicket(
     undone: undefined,
     wakeAt: [],
   });
-  if (isOver(errand)) return finish(visit, errand, job);
-  if (!job) await visit.wakeAt(new Date(errand.expiresAt));
+  if (isOver(errand)) return finish(context, errand, job);
+  if (!job) await context.wakeAt(new Date(errand.expiresAt));
   await startJob(app, repo, job ?? check);
 }
 
@@ -86,7 +90,7 @@ export async function reconcileTicket(
 async function issueFor(
   app: App,
   repo: Repo,
-  pull: PullRequest,
+  pull: WorkItem,
   proposal: StoredProposal,
   errand: ActionErrand,
 ): Promise<Issue | string> {
@@ -102,7 +106,7 @@ async function issueFor(
 async function endWithoutIssue(
   app: App,
   repo: Repo,
-  pull: PullRequest,
+  pull: WorkItem,
   before: ActionErrand,
   why: string,
 ): Promise<void> {
@@ -115,11 +119,11 @@ async function endWithoutIssue(
   if (!isOver(standing)) return;
   const errand = { ...before, ...standing };
   await auditEnd(app, pull, errand, job);
-  await app.store.pullRequests.update(pull.id, { errand, state: 'closed', isFinished: true });
+  await app.store.workItems.update(pull.id, { errand, state: 'closed', isFinished: true });
 }
 
 async function checkJobOf(
-  { app, repo, pull, remote, clone }: Visit,
+  { app, repo, pull, remote, clone }: ReconcileContext,
   { action }: ActionErrand,
 ): Promise<CheckJob> {
   const { jobs } = app.store;
@@ -145,7 +149,7 @@ async function checkJobOf(
   return { ...(await followJob(app, repo, job)), subject, provisional };
 }
 
-async function standingOf({ store }: App, { id, result }: Job): Promise<Standing> {
+async function standingOf({ store }: App, { id, result }: Job): Promise<TicketProgress> {
   if (!result) return { state: 'running', detail: null };
   if (result.outcome === 'acted')
     return result.stopped === null
@@ -160,8 +164,8 @@ async function standingOf({ store }: App, { id, result }: Job): Promise<Standing
 
 function auditEnd(
   app: App,
-  pull: PullRequest,
-  { state, detail }: Standing,
+  pull: WorkItem,
+  { state, detail }: TicketProgress,
   job: Job | undefined,
 ): Promise<void> {
   return audit(app, `${pull.id} ended`, {
@@ -174,8 +178,8 @@ function auditEnd(
   });
 }
 
-async function finish(visit: Visit, errand: ActionErrand, job: Job | undefined): Promise<void> {
-  const { app, repo, remote, pull, thread } = visit;
+async function finish(context: ReconcileContext, errand: ActionErrand, job: Job | undefined): Promise<void> {
+  const { app, repo, remote, pull, thread } = context;
   await auditEnd(app, pull, errand, job);
   // An edit of the card notifies nobody.
   const run = job?.runUrl ? `\n\n<sub>[CI run](${job.runUrl})</sub>` : '';
@@ -184,5 +188,5 @@ async function finish(visit: Visit, errand: ActionErrand, job: Job | undefined):
   // An unknown outcome stays open, for a person to look into.
   const closes = remote.state === 'open' && errand.state !== 'unknown';
   if (closes) await closeIssue(repo, remote.number);
-  await visit.save({ state: closes ? 'closed' : remote.state, isFinished: true });
+  await context.save({ state: closes ? 'closed' : remote.state, isFinished: true });
 }

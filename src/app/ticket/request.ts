@@ -30,7 +30,7 @@ export async function requestTicket(
   const { base, access } = session;
   const { agent, clone } = caller;
   const { repo } = clone;
-  const { pullRequests } = app.store;
+  const { workItems } = app.store;
   const { config } = base.layout;
   const id = digestOf(repo.id, agent.name, key);
   const answer = async (
@@ -40,7 +40,7 @@ export async function requestTicket(
     const pull = await onceOpened(app, known);
     return { proposal: proposalOf(pull), isRepeat };
   };
-  const earlier = await pullRequests.get(id);
+  const earlier = await workItems.get(id);
   if (earlier && earlier.proposal?.asked !== askedIn(intent))
     throw new ProvisoError(
       'conflict',
@@ -84,14 +84,14 @@ export async function requestTicket(
     return refuse(report);
 
   const touches = touchesOfTicket(agent.name, action);
-  const [twin] = await pullRequests.overlapping({ id, repositoryId: repo.id }, touches);
+  const [twin] = await workItems.overlapping({ id, repositoryId: repo.id }, touches);
   if (twin) return answer(twin.id, true);
   const giveBack = await spendAllowance(app, caller, report.verdict.level);
   const clean = withoutSecrets(intent, secrets);
   const expiresAt = inSeconds(config.actions.ticketTtl).toISOString();
   const details = { summary: `requested: ${summary}`, intent: clean, expiresAt };
   await audit(app, `${id} requested`, { ...entry, type: 'action', id, details });
-  const isNew = await pullRequests.add({
+  const isNew = await workItems.add({
     id,
     repositoryId: repo.id,
     repository: repo.fullName,

@@ -30,7 +30,7 @@ export async function restoreTicket(app: App, repo: Repo, { number, url, body }:
   const message = body.replaceAll('\r', '');
   const [, encoded = ''] = /^Proviso-Ticket: ([\w-]+)$/m.exec(message) ?? [];
   const accepted = readTrailer({ message, tree: `${repo.id} ${encoded}` }, app.settings.signingKey);
-  if (!accepted || (await app.store.pullRequests.get(accepted.id))) return;
+  if (!accepted || (await app.store.workItems.get(accepted.id))) return;
   const errand = errandSchema.parse(JSON.parse(Buffer.from(encoded, 'base64url').toString()));
   if (errand.kind !== 'action') return;
   const thread = new Thread(repo, number);
@@ -47,7 +47,7 @@ export async function restoreTicket(app: App, repo: Repo, { number, url, body }:
   // Its dry-run measures it anew.
   const facts = factsOf({ basis: 'git', measuredAt: new Date().toISOString() });
   const verdict = { decision: 'needs-approval', level: 'L3', provisional: true } as const;
-  await app.store.pullRequests.add({
+  await app.store.workItems.add({
     id,
     repositoryId: repo.id,
     repository: repo.fullName,

@@ -4,18 +4,18 @@ import { requestOf, summaryOf } from '../../intent/intent.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { environmentsOf, type Facts } from '../../model/facts.ts';
 import { type Report, reportOf } from '../../model/report.ts';
-import type { Footprint } from '../../model/review.ts';
+import type { ApprovedScope } from '../../model/review.ts';
 import { type ActionErrand, isRoutedToApi } from '../../model/ticket.ts';
 import type { Verdict } from '../../model/verdict.ts';
 import { describeTime } from '../../util/words.ts';
-import { footprintOf } from '../../risk/approved-scope.ts';
+import { approvedScopeOf } from '../../risk/approved-scope.ts';
 import { decisionOf, judge } from '../../risk/judge.ts';
 import { applyReview } from '../../risk/review.ts';
-import type { PullRequest } from '../../store/work-item.ts';
+import type { WorkItem } from '../../store/work-item.ts';
 import { type App, audit, type Clone, freshClone, recentIn } from '../app.ts';
-import { consentsOf } from '../review/decisions.ts';
+import { reviewDecisionsOf } from '../review/decisions.ts';
 import { claimOf, type RunningJob } from '../jobs/protocol.ts';
-import { Visit } from '../reconcile-context.ts';
+import { ReconcileContext } from '../reconcile-context.ts';
 
 /** No merge stands between an action and the cluster, so it takes an approval at any level. */
 export function withApproval(verdict: Verdict): Verdict {
@@ -30,8 +30,13 @@ export function withApproval(verdict: Verdict): Verdict {
 }
 
 /** An issue is visited as a pull request whose head never moves. */
-export function visitIssue(app: App, clone: Clone, pull: PullRequest, issue: Issue): Promise<Visit> {
-  return Visit.begin(app, clone, pull, {
+export function issueContext(
+  app: App,
+  clone: Clone,
+  pull: WorkItem,
+  issue: Issue,
+): Promise<ReconcileContext> {
+  return ReconcileContext.begin(app, clone, pull, {
     ...issue,
     author: clone.repo.botLogin,
     head: pull.proposal?.base ?? '',
@@ -43,10 +48,10 @@ export function visitIssue(app: App, clone: Clone, pull: PullRequest, issue: Iss
 }
 
 export async function judgeTicket(
-  visit: Visit,
+  context: ReconcileContext,
   measured: Facts,
-): Promise<{ report: Report; footprint: Footprint }> {
-  const { app, repo, pull, config, actor, remote } = visit;
+): Promise<{ report: Report; footprint: ApprovedScope }> {
+  const { app, repo, pull, config, actor, remote } = context;
   const { head } = remote;
   const now = new Date();
   const timing = { ...measured.timing, ...calendarAt(config.calendar, environmentsOf(measured), now) };
@@ -57,8 +62,8 @@ export async function judgeTicket(
     judge(facts, config.policy, { actor, request: intent ? requestOf(intent) : null, recent, now }),
   );
   const change = { base: head, head, branch: null, summary: intent ? summaryOf(intent) : null };
-  const footprint = footprintOf(reportOf(change, facts, judged).code, facts, judged);
-  const { consents } = await consentsOf(visit);
+  const footprint = approvedScopeOf(reportOf(change, facts, judged).code, facts, judged);
+  const { consents } = await reviewDecisionsOf(context);
   const { approvals } = config.policy;
   const { verdict, review } = applyReview(judged, { head, footprint, actor, approvals, consents });
   const rest = { podsBefore: null, waitsForPlan: false, validUntil: null, isExpired: false };
@@ -67,7 +72,7 @@ export async function judgeTicket(
 
 /** Why a ticket can no longer be used, whatever its facts. */
 export function lapseOf(
-  { pull, remote, config }: Visit,
+  { pull, remote, config }: ReconcileContext,
   { expiresAt, action }: ActionErrand,
 ): { state: 'expired' | 'withdrawn' | 'refused'; why: string } | undefined {
   const rejection = pull.memory.consents.find(({ kind }) => kind === 'reject');
@@ -83,29 +88,29 @@ export function lapseOf(
 
 /** Spends the ticket if the approval covers these facts. Otherwise gives the reason, and the job ends here. */
 export async function consumeTicket(app: App, job: RunningJob, facts: Facts): Promise<string | null> {
-  const { pullRequests, planIds, jobs, queue } = app.store;
-  const pull = await pullRequests.get(job.pullRequestId);
+  const { workItems, planIds, jobs, queue } = app.store;
+  const pull = await workItems.get(job.pullRequestId);
   if (claimOf(job).kind !== 'act' || pull?.errand?.kind !== 'action' || pull.number === null)
     throw new ProvisoError('bad-request', 'only an act job has a ticket');
   const used = new ProvisoError('conflict', 'this ticket has been used');
   if (await planIds.wasUsedBy(job.id)) throw used;
   const issue = (await getIssue(job.repo, pull.number)) ?? { number: pull.number, url: '', state: 'closed' };
-  const visit = await visitIssue(app, await freshClone(app, job.repo), pull, issue);
+  const context = await issueContext(app, await freshClone(app, job.repo), pull, issue);
   if (
-    visit.events.some(
+    context.events.some(
       ({ event, isHandled }) => event.type === 'command' && event.name === 'reject' && !isHandled,
     )
   ) {
     await queue.now(pull.id);
     throw new ProvisoError('unavailable', 'a rejection has yet to be read', 1);
   }
-  const { report } = await judgeTicket(visit, facts);
-  await visit.audit(job.id, 'facts', null, {
+  const { report } = await judgeTicket(context, facts);
+  await context.audit(job.id, 'facts', null, {
     summary: `code ${report.code}, before acting`,
     run: job.runUrl,
     report,
   });
-  const stopped = lapseOf(visit, pull.errand)?.why ?? objectionTo(report, pull.report);
+  const stopped = lapseOf(context, pull.errand)?.why ?? objectionTo(report, pull.report);
   if (stopped !== undefined) {
     await jobs.finish(job.id, { outcome: 'acted', stopped });
     await queue.now(pull.id);

@@ -19,7 +19,7 @@ const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 const UNTRUSTED = /self[- ]signed certificate|unable to (?:verify the first|get local issuer) certificate/i;
 
 /** Finds at the start what would otherwise fail the first proposal, and names the setting to change. */
-export async function checkSurroundings(settings: Settings, log: Logger): Promise<void> {
+export async function runPreflightChecks(settings: Settings, log: Logger): Promise<void> {
   const { kubeconfig, dataDir } = settings;
   const checks: Record<string, () => unknown> = {
     PATH: checkPrograms,

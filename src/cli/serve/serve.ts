@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { startServer } from '../../handlers/server.ts';
 import { createLog } from '../../telemetry/log.ts';
 import { within } from '../../network/within.ts';
-import { checkSurroundings } from './preflight.ts';
+import { runPreflightChecks } from './preflight.ts';
 import { withRegisteredApp } from './registration.ts';
 import { readSettings } from './settings.ts';
 
@@ -12,7 +12,7 @@ const WORK_SECONDS = 15;
 export async function serve(): Promise<void> {
   const settings = readSettings(await withRegisteredApp(process.env));
   const log = createLog(settings.logLevel);
-  await checkSurroundings(settings, log);
+  await runPreflightChecks(settings, log);
   const die = (err: unknown, message: string): never => {
     log.fatal({ err }, message);
     return process.exit(1);

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { examine, type Subject } from '../../flows/doctor/examine.ts';
-import { type Finding, statusOf, untested } from '../../flows/doctor/finding.ts';
+import { examine, type Installation } from '../../flows/doctor/examine.ts';
+import { type Diagnosis, statusOf, untested } from '../../flows/doctor/finding.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import { Repository } from '../../git/repository.ts';
 import { statusOf as httpStatusOf } from '../../github/faults.ts';
@@ -72,7 +72,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   process.exitCode = statuses.has('failed') ? 1 : statuses.has('untested') ? 2 : 0;
 }
 
-async function reachGitHub(options: DoctorOptions): Promise<Subject['github']> {
+async function reachGitHub(options: DoctorOptions): Promise<Installation['github']> {
   const env = gitHubPartOf(process.env);
   if (!env.APP_ID || !(env.PRIVATE_KEY ?? env.PRIVATE_KEY_PATH)) {
     return untested(
@@ -104,7 +104,7 @@ async function reachGitHub(options: DoctorOptions): Promise<Subject['github']> {
   }
 }
 
-function describe(finding: Finding): string[] {
+function describe(finding: Diagnosis): string[] {
   const indent = ' '.repeat(LABELS.failed.length + 2);
   return [
     `${LABELS[statusOf(finding)]}  ${finding.claim}`,

@@ -3,7 +3,7 @@ import { type JsonEdit, withValue } from '../../util/json-edit.ts';
 import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from '../../util/json.ts';
 import { parameterPath, parameterValue, valuesOf } from '../../kube/release.ts';
 import type { HelmFiles, ValueLayer } from '../../model/source.ts';
-import { type Candidate, type Offers, Place } from '../editable-value.ts';
+import { type Candidate, type Offers, EditableValue } from '../editable-value.ts';
 
 /** A key of the values, and what it should be; undefined takes it out. */
 export interface Assignment {
@@ -16,17 +16,17 @@ export interface Assignment {
  * follow: those that already have values before those that would be new. The chart's own defaults come last.
  */
 export function* writtenInLayers(
-  { release, defaults, defaultsHolder }: HelmFiles,
+  { release, defaults, defaultsSource }: HelmFiles,
   assignments: Assignment[],
 ): Offers {
   const { layers } = release;
   const decider = layers.findLastIndex((layer) => assignments.some(({ path }) => decides(layer, path)));
-  const above = layers.slice(decider + 1).filter(({ holder }) => holder);
+  const above = layers.slice(decider + 1).filter(({ valueSource }) => valueSource);
   const inUse = above.filter(
     (layer) => layer.kind === 'values' && (Object.keys(layer.values).length > 0 || isExistingFile(layer)),
   );
   const chartsOwn: ValueLayer[] =
-    decider < 0 && defaultsHolder ? [{ kind: 'values', values: defaults, holder: defaultsHolder }] : [];
+    decider < 0 && defaultsSource ? [{ kind: 'values', values: defaults, valueSource: defaultsSource }] : [];
   const ordered = new Set([
     ...layers.slice(Math.max(decider, 0), decider + 1),
     ...inUse.toReversed(),
@@ -37,7 +37,7 @@ export function* writtenInLayers(
   ]);
   for (const layer of ordered) {
     const below = chartsOwn.includes(layer) ? {} : valuesOf(layers.slice(0, layers.indexOf(layer)), defaults);
-    const place = layer.holder && Place.of(layer.holder);
+    const place = layer.valueSource && EditableValue.of(layer.valueSource);
     if (place)
       yield layer.kind === 'values'
         ? inValues(place, valuesOf([layer], below), below, assignments)
@@ -45,14 +45,20 @@ export function* writtenInLayers(
   }
 }
 
-function isExistingFile({ holder }: ValueLayer): boolean {
-  return holder?.path.length === 0 && 'file' in holder.owner && holder.owner.file.documents.length > 0;
+function isExistingFile({ valueSource }: ValueLayer): boolean {
+  return (
+    valueSource?.path.length === 0 &&
+    'file' in valueSource.owner &&
+    valueSource.owner.file.documents.length > 0
+  );
 }
 
 /** Parameters are harder to read than values, so a list of them is begun only where values cannot go. */
-function isInArgoSourceFile({ holder }: ValueLayer): boolean {
+function isInArgoSourceFile({ valueSource }: ValueLayer): boolean {
   return (
-    holder !== null && 'file' in holder.owner && /(?:^|\/)\.argocd-source-[^/]+$/.test(holder.owner.file.path)
+    valueSource !== null &&
+    'file' in valueSource.owner &&
+    /(?:^|\/)\.argocd-source-[^/]+$/.test(valueSource.owner.file.path)
   );
 }
 
@@ -68,7 +74,7 @@ function upToList(path: JsonPath): JsonPath {
 }
 
 function inValues(
-  place: Place,
+  place: EditableValue,
   effective: JsonObject,
   below: JsonObject,
   assignments: Assignment[],
@@ -88,7 +94,7 @@ function inValues(
 }
 
 function inParameters(
-  place: Place,
+  place: EditableValue,
   parameters: JsonObject[],
   assignments: Assignment[],
 ): Candidate | undefined {

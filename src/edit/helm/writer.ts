@@ -1,9 +1,9 @@
 import type { FieldChange } from '../../kube/field-diff.ts';
 import type { Json } from '../../util/json.ts';
 import { isReleaseObject } from '../../kube/release.ts';
-import type { HelmFiles, Holder } from '../../model/source.ts';
+import type { HelmFiles, ValueSource } from '../../model/source.ts';
 import type { Goal } from '../../model/desired-object.ts';
-import { type Candidate, type Offers, Place } from '../editable-value.ts';
+import { type Candidate, type Offers, EditableValue } from '../editable-value.ts';
 import { guessesFor } from './guesses.ts';
 import { writtenInLayers } from './layers.ts';
 
@@ -19,16 +19,16 @@ export function* helmOffers(files: HelmFiles, goal: Goal): Offers {
 }
 
 function* releaseOffers(files: HelmFiles, { path: [field, ...steps], to }: FieldChange): Offers {
-  if (field === 'version') return yield withVersion(files.release.versionHolder, to);
+  if (field === 'version') return yield withVersion(files.release.versionSource, to);
   const path = steps.filter((step) => typeof step === 'string');
   // A key that the release should not have gives way to the chart's default, and does not cancel it.
   yield* writtenInLayers(to === undefined ? { ...files, defaults: {} } : files, [{ path, value: to }]);
 }
 
-function withVersion(holder: Holder | null, version: Json | undefined): Candidate | undefined {
-  if (!holder) return undefined;
+function withVersion(valueSource: ValueSource | null, version: Json | undefined): Candidate | undefined {
+  if (!valueSource) return undefined;
   // An OCIRepository takes a range under another key than a tag.
-  if (holder.path.at(-1) === 'tag' && typeof version === 'string' && /[*~^<>=|, ]|\.x\b/i.test(version))
-    return Place.of({ ...holder, path: holder.path.slice(0, -1) }).set({ semver: version });
-  return Place.of(holder).set(version);
+  if (valueSource.path.at(-1) === 'tag' && typeof version === 'string' && /[*~^<>=|, ]|\.x\b/i.test(version))
+    return EditableValue.of({ ...valueSource, path: valueSource.path.slice(0, -1) }).set({ semver: version });
+  return EditableValue.of(valueSource).set(version);
 }

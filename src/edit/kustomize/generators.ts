@@ -3,7 +3,7 @@ import { type Json, listAt, stringAt, stringsAt } from '../../util/json.ts';
 import type { TextFile } from '../../model/source.ts';
 import type { Goal } from '../../model/desired-object.ts';
 import { append, respelt } from '../field-edit.ts';
-import { type Candidate, mayName, type Offers, type Place, writing } from '../editable-value.ts';
+import { type Candidate, mayName, type Offers, type EditableValue, writing } from '../editable-value.ts';
 import type { Layer } from './layers.ts';
 
 const GENERATORS = 'configMapGenerator';
@@ -52,7 +52,10 @@ export function* mergingGenerator(overlay: Layer, layers: Layer[], goal: Goal): 
     yield append(overlay.place, GENERATORS, { name, behavior: 'merge', literals: [literalOf(key, goal.to)] });
 }
 
-export function generatorsFor(kustomization: Place, { object }: Pick<Goal, 'object'>): Place[] {
+export function generatorsFor(
+  kustomization: EditableValue,
+  { object }: Pick<Goal, 'object'>,
+): EditableValue[] {
   const key = object.kind === 'Secret' ? 'secretGenerator' : GENERATORS;
   const names = (entry: Json): boolean =>
     /^(?:ConfigMap|Secret)$/.test(object.kind) && mayName(stringAt(entry, 'name'), object);

@@ -3,11 +3,11 @@ import { listAt, stringAt } from '../../util/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../../kube/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import { manifestsOf } from '../manifest.ts';
-import { Place } from '../editable-value.ts';
+import { EditableValue } from '../editable-value.ts';
 
 /** A kustomization, or a controller's settings in the shape of one. */
 export interface Layer {
-  place: Place;
+  place: EditableValue;
   /** Where its paths start. Null for a controller's settings, which name no files. */
   folder: string | null;
   imagesAsText: boolean;
@@ -16,9 +16,13 @@ export interface Layer {
 /** In the order in which they win. */
 export function layersOf({ overrides, kustomizations }: KustomizeFiles): Layer[] {
   return [
-    ...overrides.map(({ holder, imagesAsText }) => ({ place: Place.of(holder), folder: null, imagesAsText })),
+    ...overrides.map(({ valueSource, imagesAsText }) => ({
+      place: EditableValue.of(valueSource),
+      folder: null,
+      imagesAsText,
+    })),
     ...kustomizations.flatMap((file) =>
-      Place.allIn(file)
+      EditableValue.allIn(file)
         .filter(({ value }) => value !== null)
         .map((place) => ({ place, folder: posix.dirname(file.path), imagesAsText: false })),
     ),

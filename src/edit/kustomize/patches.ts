@@ -5,13 +5,13 @@ import { type KubeObject, refOf } from '../../kube/object.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import type { Goal } from '../../model/desired-object.ts';
 import { append, editFor, holds, nest, setField } from '../field-edit.ts';
-import { mayDescribe, type Offers, Place, yamlOf } from '../editable-value.ts';
+import { mayDescribe, type Offers, EditableValue, yamlOf } from '../editable-value.ts';
 import type { Layer } from './layers.ts';
 
 export const PATCH_LISTS = ['patches', 'patchesJson6902', 'patchesStrategicMerge'];
 
 /** Later patches win, so they come first; those that name the object come before those that only might. */
-export function patchesOf(files: KustomizeFiles, layers: Layer[], object: KubeObject): Place[] {
+export function patchesOf(files: KustomizeFiles, layers: Layer[], object: KubeObject): EditableValue[] {
   const inline = layers.flatMap(({ place }) =>
     PATCH_LISTS.flatMap((key) =>
       listAt(place.value, key).flatMap((entry, index) => {
@@ -20,7 +20,7 @@ export function patchesOf(files: KustomizeFiles, layers: Layer[], object: KubeOb
       }),
     ).toReversed(),
   );
-  const inFiles = files.patches.toReversed().flatMap((file) => Place.allIn(file));
+  const inFiles = files.patches.toReversed().flatMap((file) => EditableValue.allIn(file));
   const all = [...inline, ...inFiles].filter(
     ({ value }) => (valueAt(value, 'kind') ?? object.kind) === object.kind,
   );
@@ -29,7 +29,7 @@ export function patchesOf(files: KustomizeFiles, layers: Layer[], object: KubeOb
 }
 
 /** Edits to the patches that already set the field, strategic merge and JSON alike. */
-export function* existingPatches(patches: Place[], goal: Goal): Offers {
+export function* existingPatches(patches: EditableValue[], goal: Goal): Offers {
   for (const patch of patches) {
     if (Array.isArray(patch.value)) yield* operationEdits(patch, goal);
     else if (holds(patch.value, goal.path)) yield setField(patch, goal);
@@ -37,15 +37,15 @@ export function* existingPatches(patches: Place[], goal: Goal): Offers {
 }
 
 /** The field added to a strategic merge patch that the object already has, the one nearest to it first. */
-export function* extendedPatches(patches: Place[], goal: Goal): Offers {
-  const depth = ({ value }: Place): number => locate(value, goal.path).length;
+export function* extendedPatches(patches: EditableValue[], goal: Goal): Offers {
+  const depth = ({ value }: EditableValue): number => locate(value, goal.path).length;
   const own = patches.filter(({ value }) => mayDescribe(value, goal.object));
   for (const patch of own.toSorted((a, b) => depth(b) - depth(a)))
     yield patch.edit(...editFor(patch.value, goal.path, mergeValue(goal)));
 }
 
 /** A strategic merge patch reads best; a JSON patch also reaches into the lists of a custom resource. */
-export function* newPatches(overlay: Place, names: string[], goal: Goal): Offers {
+export function* newPatches(overlay: EditableValue, names: string[], goal: Goal): Offers {
   const { object, path } = goal;
   const { apiVersion, kind } = object;
   const { namespace } = refOf(object);
@@ -77,7 +77,7 @@ function operationsFor({ object, path, to }: Goal): Json {
   });
 }
 
-function* operationEdits(patch: Place, goal: Goal): Offers {
+function* operationEdits(patch: EditableValue, goal: Goal): Offers {
   const steps = pointerTo(goal.object, goal.path).split('/');
   // An index in the patch may differ from the rendered one, or be `-`.
   const fits = (step: string, depth: number): boolean =>

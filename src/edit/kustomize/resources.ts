@@ -9,7 +9,7 @@ import {
   type Candidate,
   mayDescribe,
   type Offers,
-  Place,
+  EditableValue,
   together,
   writing,
   yamlOf,
@@ -44,7 +44,7 @@ export function* addedResource(files: KustomizeFiles, overlays: Layer[], object:
 /** The manifest or the generator, with the entries and patches that would be left pointing at nothing. */
 export function* removedResource(files: KustomizeFiles, layers: Layer[], object: KubeObject): Offers {
   const patchFiles = files.patches.filter((file) =>
-    Place.allIn(file).every(({ value }) => value === null || isAbout(value, object)),
+    EditableValue.allIn(file).every(({ value }) => value === null || isAbout(value, object)),
   );
   for (const manifest of manifestsOf(files.manifests, object)) {
     const removal = withoutDocument(manifest);

@@ -7,8 +7,8 @@ import type { YamlFile } from '../../yaml/file.ts';
 import { applyEdit, type JsonEdit } from '../../util/json-edit.ts';
 import { editsBetween } from './edit.ts';
 import { rootEntry } from './entry.ts';
-import { planEdit } from './splices-for-edit.ts';
-import type { Plan } from './splices-for-edit.ts';
+import { splicesForEdit } from './splices-for-edit.ts';
+import type { EditStep } from './splices-for-edit.ts';
 import { applySplices } from './text.ts';
 
 // Every step reads the whole file back. A value that differs in more places is written afresh.
@@ -71,7 +71,7 @@ function splicePart(original: YamlFile, document: number, edit: JsonEdit): YamlF
 
 interface Step {
   file: YamlFile;
-  effect: Plan['effect'];
+  effect: EditStep['effect'];
 }
 
 /** Splices once, and keeps the result only if it reads back as planned. */
@@ -84,7 +84,7 @@ function takeStep(
   const { syntax, value } = file.documents[document] ?? {};
   if (!syntax || value === undefined) return undefined;
   const root = rootEntry(syntax);
-  const { splices, effect } = planEdit({ file, root, entry: root, value, literalBlocks }, edit);
+  const { splices, effect } = splicesForEdit({ file, root, entry: root, value, literalBlocks }, edit);
   const spliced = read(applySplices(file.text, splices));
   if (!spliced || spliced.text === file.text) return undefined;
 

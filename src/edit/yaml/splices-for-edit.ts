@@ -11,7 +11,7 @@ import { addEntry, childSite, removeEntry, styleOf } from './site.ts';
 import type { Site } from './site.ts';
 import type { Splice } from './text.ts';
 
-export interface Plan {
+export interface EditStep {
   splices: Splice[];
   /**
    * `edits`: makes the edit and nothing else. `spreads`: makes it inside an anchored value, so that the
@@ -22,13 +22,13 @@ export interface Plan {
 }
 
 /** The next splices towards an edit that fits the document's value. */
-export function planEdit(root: Site, edit: JsonEdit): Plan {
+export function splicesForEdit(root: Site, edit: JsonEdit): EditStep {
   const plan = planAt(root, edit);
   const handOver = handOverAnchor(root, plan.discards ?? []);
   return handOver ? { splices: handOver, effect: 'prepares' } : plan;
 }
 
-function planAt(site: Site, edit: JsonEdit): Plan {
+function planAt(site: Site, edit: JsonEdit): EditStep {
   const { node } = site.entry;
   const [step] = edit.path;
   if (step !== undefined && isAlias(node)) {
@@ -45,7 +45,7 @@ function planAt(site: Site, edit: JsonEdit): Plan {
   return { splices, effect: 'edits', discards: [node] };
 }
 
-function planInside(site: Site, node: Collection, step: string | number, edit: JsonEdit): Plan {
+function planInside(site: Site, node: Collection, step: string | number, edit: JsonEdit): EditStep {
   const { reader } = site.file;
   const entries = entriesOf(node);
   const op = edit.path.length === 1 ? edit.op : 'set';

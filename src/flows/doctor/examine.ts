@@ -16,13 +16,13 @@ import { clusterAmbiguity, openBase } from '../base.ts';
 import { type Inventory, inventoryOf } from '../setup/inventory.ts';
 import { grantGaps } from './app.ts';
 import { environmentGaps } from './environments.ts';
-import { type Finding, tested, untested } from './finding.ts';
+import { type Diagnosis, tested, untested } from './finding.ts';
 import { identityGaps } from './identity.ts';
 import { lastRunGaps, workflowGaps, workflowJobs } from './workflow.ts';
 
 type Installed = NonNullable<Inspection['installed']>;
 
-export interface Subject {
+export interface Installation {
   repository: Repository;
   commit: Commit;
   origin: Origin;
@@ -40,7 +40,7 @@ export async function examine({
   origin,
   github,
   kubeconfig,
-}: Subject): Promise<Finding[]> {
+}: Installation): Promise<Diagnosis[]> {
   const base = await attempt(openBase(repository, commit, origin));
   const config = base instanceof ProvisoError ? parseConfig('') : base.layout.config;
   const found = base instanceof ProvisoError ? base : await attempt(inventoryOf(base.layout));
@@ -69,16 +69,16 @@ function jobKinds({ workspaces, actions }: Config): string[] {
 }
 
 function onGitHub(
-  github: Subject['github'],
+  github: Installation['github'],
   config: Config,
   kinds: string[],
   files: Snapshot,
-): Promise<Finding[]> {
+): Promise<Diagnosis[]> {
   const test = (
-    name: Finding['test'],
+    name: Diagnosis['test'],
     claim: string,
     find: (installed: Installed, asked: Inspection['app']) => Promise<Gap[]>,
-  ): Promise<Finding> =>
+  ): Promise<Diagnosis> =>
     tested(name, claim, RETRY, async () => {
       if ('installed' in github) return find(github.installed, github.app);
       return [
@@ -133,7 +133,10 @@ async function guardedBranches({ api, at, defaultBranch }: Repo, { branches }: C
   return distinct([defaultBranch, ...covered]);
 }
 
-async function inClusters(found: Inventory | ProvisoError, kubeconfig: KubeconfigSource): Promise<Finding[]> {
+async function inClusters(
+  found: Inventory | ProvisoError,
+  kubeconfig: KubeconfigSource,
+): Promise<Diagnosis[]> {
   // Terraform alone needs no cluster.
   if ('targets' in found && found.targets.length + found.notFollowed.length === 0) return [];
   const targets = found instanceof ProvisoError ? [] : found.targets;

@@ -2,7 +2,7 @@ import type { Gap } from '../../model/branch-rules.ts';
 import { messageOf } from '../../util/errors.ts';
 
 /** The result of one test. With no gaps it passed. */
-export interface Finding {
+export interface Diagnosis {
   test:
     | 'app'
     | 'workflow'
@@ -18,7 +18,7 @@ export interface Finding {
   gaps: Gap[];
 }
 
-export function statusOf({ gaps }: Finding): 'passed' | 'failed' | 'untested' {
+export function statusOf({ gaps }: Diagnosis): 'passed' | 'failed' | 'untested' {
   if (gaps.length === 0) return 'passed';
   return gaps.every(({ isUncertain }) => isUncertain) ? 'untested' : 'failed';
 }
@@ -29,11 +29,11 @@ export function untested(problem: string, fix: string): Gap {
 
 /** A test that breaks off has not passed, and does not stop the others. */
 export async function tested(
-  test: Finding['test'],
+  test: Diagnosis['test'],
   claim: string,
   fix: string,
   find: () => Promise<Gap[]>,
-): Promise<Finding> {
+): Promise<Diagnosis> {
   return {
     test,
     claim,

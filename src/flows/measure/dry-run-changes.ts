@@ -2,26 +2,26 @@ import type { Access } from '../../cluster/access.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { LOOKED_AT_BY_ADMISSION } from '../../cluster/dry-run.ts';
 import { stubOf, typeOf } from '../../cluster/kinds.ts';
-import { carriesOnly } from '../../kube/values-only.ts';
+import { changesValuesOnly } from '../../kube/values-only.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { numberAt } from '../../util/json.ts';
 import { identityOf, type KubeObject, refOf } from '../../kube/object.ts';
-import type { Observation, ObservedTarget } from '../../model/observation.ts';
+import type { ObjectEvidence, TargetChanges } from '../../model/observation.ts';
 import { deletesItsObjects, prunesByItself, syncsByItself } from '../../kube/sync-options.ts';
 import type { Target } from '../../model/target.ts';
 import { containersOf, podTemplateOf } from '../../kube/workload.ts';
-import type { Difference, PartChange } from '../../render/reach.ts';
+import type { Difference, UnitChange } from '../../render/reach.ts';
 import { clusterAmbiguity } from '../base.ts';
-import { observe } from './dry-run-object.ts';
-import { worldAround } from './related-objects.ts';
+import { dryRunObject } from './dry-run-object.ts';
+import { relatedObjectsOf } from './related-objects.ts';
 
 /** Every changed object as its cluster sees it, with what surrounds it there. */
-export async function observeAll(
-  changes: PartChange[],
+export async function dryRunChanges(
+  changes: UnitChange[],
   targets: Target[],
   access: Access,
-): Promise<ObservedTarget[]> {
-  const holders = changes.flatMap(({ either }) => either.source.holders);
+): Promise<TargetChanges[]> {
+  const valueSources = changes.flatMap(({ either }) => either.source.valueSources);
   const rendered = changes.flatMap((change) =>
     change.difference instanceof ProvisoError || change.difference.objects.length === 0
       ? []
@@ -50,8 +50,8 @@ export async function observeAll(
           withLiveController(declared, isRemoved, cluster),
           driftedBeside(declared, difference, cluster),
           ...difference.objects.map(async (change) => ({
-            ...(await observe(change, reach)),
-            isCarrier: carriesOnly(change, holders),
+            ...(await dryRunObject(change, reach)),
+            isValuesOnly: changesValuesOnly(change, valueSources),
           })),
         ]);
         return { target, drifted, observations, rendering: difference.after };
@@ -60,13 +60,13 @@ export async function observeAll(
     const isDown = seen.some(({ observations }) =>
       observations.some(({ dryRun }) => dryRun === 'unavailable'),
     );
-    const world = await worldAround(seen, isDown ? undefined : cluster);
+    const related = await relatedObjectsOf(seen, isDown ? undefined : cluster);
     return seen.map(({ target, drifted, observations }) => ({
       target,
       drifted,
       observations,
       secrets,
-      world,
+      related,
     }));
   });
   return (await Promise.all(observed)).flat();
@@ -82,7 +82,7 @@ async function clusterOf(target: Target, targets: Target[], access: Access): Pro
 }
 
 /** Whether a removed target's objects go too is decided by how its declaration is deleted, not by `prune`. */
-function asItWillAct({ either: { target, ref }, after }: PartChange): Target {
+function asItWillAct({ either: { target, ref }, after }: UnitChange): Target {
   const { controller, declaration } = target;
   if (after || ref.release !== undefined || !controller || !declaration) return target;
   const isGenerated = declaration.variables.length > 0;
@@ -120,7 +120,7 @@ async function driftedBeside(
   { controller }: Target,
   { after, objects }: Difference,
   cluster: Cluster | undefined,
-): Promise<Observation[]> {
+): Promise<ObjectEvidence[]> {
   if (controller?.kind !== 'Application' || !cluster) return [];
   const changed = new Set(objects.map(({ object }) => identityOf(object)));
   const inGit = after
@@ -138,7 +138,7 @@ async function driftedBeside(
     const byName = new Map(
       (lives instanceof ProvisoError ? [] : lives).map((live) => [refOf(live).name, live]),
     );
-    return group.flatMap((object): Observation[] => {
+    return group.flatMap((object): ObjectEvidence[] => {
       const live = byName.get(refOf(object).name);
       const count = numberAt(live, 'spec', 'replicas');
       const differs =

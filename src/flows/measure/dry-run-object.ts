@@ -6,21 +6,24 @@ import { dryRun, type Setting } from '../../cluster/dry-run.ts';
 import { withoutLiveValues } from '../../cluster/live-values.ts';
 import { startsPods } from '../../footprint/workload.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
-import type { Observation } from '../../model/observation.ts';
+import type { ObjectEvidence } from '../../model/observation.ts';
 import { isEncrypted } from '../../redact/redact.ts';
 import { placed } from '../../kube/namespacing.ts';
 import type { ObjectChange } from '../../render/rendering.ts';
 
-export interface Reach extends Setting {
+export interface DryRunContext extends Setting {
   access: Access;
   /** Why it is not known which cluster the target is in. */
   ambiguity: string | undefined;
 }
 
 /** Reads one changed object from its cluster and dry-runs it, as far as the access allows. */
-export async function observe({ before, after, object }: ObjectChange, reach: Reach): Promise<Observation> {
+export async function dryRunObject(
+  { before, after, object }: ObjectChange,
+  reach: DryRunContext,
+): Promise<ObjectEvidence> {
   const { access, target, ambiguity } = reach;
-  const seen: Observation = {
+  const seen: ObjectEvidence = {
     object,
     before,
     after,
@@ -43,7 +46,7 @@ export async function observe({ before, after, object }: ObjectChange, reach: Re
 }
 
 /** Fills in `seen` as it goes, so that what was read is kept when a later request fails. */
-async function consult(cluster: Cluster, seen: Observation, reach: Reach): Promise<void> {
+async function consult(cluster: Cluster, seen: ObjectEvidence, reach: DryRunContext): Promise<void> {
   const isDryRun = reach.access.basis === 'dry-run';
   const resource = await cluster.resourceOf(seen.object);
   if (resource) seen.object = placed(seen.object, resource.namespaced, reach.target.namespace);

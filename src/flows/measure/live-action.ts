@@ -8,28 +8,28 @@ import type { ApiRequest } from '../../cluster/transport.ts';
 import { factsOf } from '../../footprint/facts.ts';
 import { undoneWhen } from '../../footprint/undone-when.ts';
 import { startsPods } from '../../footprint/workload.ts';
-import type { Subject } from '../../intent/action.ts';
+import type { ObjectFilter } from '../../intent/action.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import type { Facts } from '../../model/facts.ts';
 import { withValue } from '../../util/json-edit.ts';
 import { type JsonObject, valueAt } from '../../util/json.ts';
 import { describeObject, groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
-import type { Observation } from '../../model/observation.ts';
+import type { ObjectEvidence } from '../../model/observation.ts';
 import type { LiveAction } from '../../model/ticket.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { RESTARTED_AT } from '../../kube/workload.ts';
 import { type Base, clusterAmbiguity, seenThrough } from '../base.ts';
 import { Finder } from '../propose/find-object.ts';
-import { observe } from './dry-run-object.ts';
-import { worldAround } from './related-objects.ts';
+import { dryRunObject } from './dry-run-object.ts';
+import { relatedObjectsOf } from './related-objects.ts';
 
 // The kinds that deploy/rbac lets the act identity patch.
-const RESTARTABLE: Subject = {
+const RESTARTABLE: ObjectFilter = {
   noun: 'Deployment, StatefulSet or DaemonSet',
   accepts: (object) => /^apps\/(?:Deployment|StatefulSet|DaemonSet)$/.test(groupKindOf(object)),
 };
-const SCALABLE: Subject = {
+const SCALABLE: ObjectFilter = {
   noun: 'Deployment or StatefulSet',
   accepts: (object) => /^apps\/(?:Deployment|StatefulSet)$/.test(groupKindOf(object)),
 };
@@ -54,8 +54,8 @@ export async function measureAction(
   const stamp = { basis: access.basis, measuredAt: new Date().toISOString() };
   const { layout } = seenThrough(from, access);
   const isScale = 'replicas' in sets;
-  const { part, object } = await new Finder(layout, scope).object(choice, isScale ? SCALABLE : RESTARTABLE);
-  const { target } = part;
+  const { unit, object } = await new Finder(layout, scope).object(choice, isScale ? SCALABLE : RESTARTABLE);
+  const { target } = unit;
   const { controller, context } = target;
   const ambiguity = clusterAmbiguity(target, await layout.targets());
   if (ambiguity !== undefined)
@@ -68,7 +68,7 @@ export async function measureAction(
   const value = isScale ? sets.replicas : sets.restartedAt;
 
   const reach = { target, arriving: [], ambiguity };
-  const read = await observe(
+  const read = await dryRunObject(
     { object, before: object, after: object },
     { ...reach, access: access.basis === 'git' ? access : { ...access, basis: 'live' } },
   );
@@ -80,7 +80,7 @@ export async function measureAction(
     throw new Refusal('no-effect', `${what} is already as asked.`, 'Nothing needs to be done.');
   const before = live ? { ...read.object, spec: live.spec } : read.object;
   const after = withValue(before, path, value);
-  const seen: Observation = { ...read, object: after, before, after };
+  const seen: ObjectEvidence = { ...read, object: after, before, after };
 
   const cluster = live && access.basis !== 'git' ? await access.open(context) : undefined;
   const resource = await cluster?.resourceOf(after);
@@ -100,7 +100,7 @@ export async function measureAction(
     write = { context, request: patchRequest(address, { ...patch, metadata: { uid, resourceVersion } }) };
   }
 
-  const rendering = await layout.render(part);
+  const rendering = await layout.render(unit);
   const secrets = [...rendering.secretValues()];
   // What a controller ignores or follows limits a merge, and not a direct write.
   const bypassed = controller && {
@@ -110,7 +110,7 @@ export async function measureAction(
     readsFrom: undefined,
   };
   const observed = { target: { ...target, controller: bypassed }, drifted: [], observations: [seen] };
-  const world = await worldAround([{ ...observed, rendering }], cluster);
+  const related = await relatedObjectsOf([{ ...observed, rendering }], cluster);
   const running =
     controller &&
     cluster &&
@@ -119,7 +119,7 @@ export async function measureAction(
     (one) => one && one.kind === controller?.kind,
   );
   return {
-    facts: factsOf({ ...stamp, observed: [{ ...observed, secrets, world }], config: layout.config }),
+    facts: factsOf({ ...stamp, observed: [{ ...observed, secrets, related }], config: layout.config }),
     action: { choice: { ...choice, kind: object.kind, target: target.name }, sets },
     undoneWhen: undoneWhen(object, path, target, declared ?? undefined),
     secrets,
@@ -131,7 +131,7 @@ async function tried(
   cluster: Cluster,
   request: ApiRequest,
   object: KubeObject,
-): Promise<Partial<Observation>> {
+): Promise<Partial<ObjectEvidence>> {
   const reply = await cluster.request(request);
   if (reply.status < 300)
     return { dryRun: 'passed', applied: asObject(reply.body, object), warnings: reply.warnings };

@@ -9,16 +9,16 @@ import { attempt, ProvisoError } from '../../util/errors.ts';
 import type { Facts, Failure, Gap } from '../../model/facts.ts';
 import { matchesAny } from '../../util/globs.ts';
 import { isTooLarge } from '../../util/limits.ts';
-import type { ImageAnswers, ObservedTarget } from '../../model/observation.ts';
+import type { ImageAnswers, TargetChanges } from '../../model/observation.ts';
 import { hasStandIn } from '../../kube/release.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
 import { listed, quoted } from '../../util/words.ts';
-import { bystandersChanged } from '../../render/untargeted-kustomizations.ts';
+import { untargetedKustomizationsChanged } from '../../render/untargeted-kustomizations.ts';
 import { boundedChange } from '../../render/change-size.ts';
-import { describePart, type Layout } from '../../render/layout.ts';
-import { compare, type Pair, type PartChange, reach } from '../../render/reach.ts';
+import { describeUnit, type Layout } from '../../render/layout.ts';
+import { compare, type Pair, type UnitChange, reach } from '../../render/reach.ts';
 import { type Base, layoutDiffering, seenThrough } from '../base.ts';
-import { observeAll } from './dry-run-changes.ts';
+import { dryRunChanges } from './dry-run-changes.ts';
 import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
@@ -57,9 +57,9 @@ async function measureAt(
   }
   const changed = await boundedChange(base.layout.snapshot, new Snapshot(base.repository, tree));
   const layout = layoutDiffering(base, tree, changed);
-  const [{ reached, changes, unrendered, observed }, bystanders] = await Promise.all([
+  const [{ reached, changes, unrendered, observed }, untargeted] = await Promise.all([
     effectOnTargets(base.layout, layout, changed, access),
-    bystandersChanged(base.layout, layout, changed),
+    untargetedKustomizationsChanged(base.layout, layout, changed),
   ]);
   const isHeeded = (path: string): boolean => isOwnFile(path) || !matchesAny(layout.config.ignore, path);
   const terraform = await workspacesReached(
@@ -83,13 +83,13 @@ async function measureAt(
     ],
     gaps: [
       ...changes.flatMap(({ either }) =>
-        either.source.doubts.map((reason) => ({ subject: describePart(either), reason })),
+        either.source.doubts.map((reason) => ({ subject: describeUnit(either), reason })),
       ),
       ...reached.filter(isRedefined).map(({ either }) => ({
         subject: `Target ${quoted(either.name)}`,
         reason: "its controller's definition changes",
       })),
-      ...bystanders
+      ...untargeted
         .filter((folder) => isHeeded(`${folder}/kustomization.yaml`))
         .map((folder) => ({
           subject: `The kustomization in ${quoted(folder)}`,
@@ -107,9 +107,9 @@ async function measureAt(
 
 interface Effect {
   reached: Pair<Target>[];
-  changes: PartChange[];
+  changes: UnitChange[];
   unrendered: Awaited<ReturnType<typeof whyUnrendered>>[];
-  observed: ObservedTarget[];
+  observed: TargetChanges[];
 }
 
 async function effectOnTargets(
@@ -121,12 +121,17 @@ async function effectOnTargets(
   const reached = await reach(before, after, changed);
   const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
   const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, after)));
-  return { reached, changes, unrendered, observed: await observeAll(changes, await after.targets(), access) };
+  return {
+    reached,
+    changes,
+    unrendered,
+    observed: await dryRunChanges(changes, await after.targets(), access),
+  };
 }
 
 /** Only images that the change brings are asked about. */
 async function imageAnswers(
-  observed: ObservedTarget[],
+  observed: TargetChanges[],
   registries: string[],
   access: Access,
 ): Promise<ImageAnswers> {
@@ -142,11 +147,11 @@ async function imageAnswers(
 
 /** A chart that cannot be had, and a base that this change repairs, leave the effect unknown. Anything else is broken. */
 async function whyUnrendered(
-  { either, after, difference }: PartChange,
+  { either, after, difference }: UnitChange,
   layout: Layout,
 ): Promise<(Gap & { target: Target }) | Failure | undefined> {
   if (!(difference instanceof ProvisoError)) return undefined;
-  const [subject, { target }] = [describePart(either), either];
+  const [subject, { target }] = [describeUnit(either), either];
   const now = after && (await attempt(layout.render(after)));
   const error = now instanceof ProvisoError ? now : difference;
   if (error.code === 'chart-unavailable')

@@ -3,7 +3,7 @@ import { stubOf, typeOf } from '../../cluster/kinds.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { objectAt, stringAt } from '../../util/json.ts';
 import { type KubeObject, type ObjectRef, refOf } from '../../kube/object.ts';
-import type { Observation } from '../../model/observation.ts';
+import type { ObjectEvidence } from '../../model/observation.ts';
 import { isReferable, referencesOf } from '../../kube/references.ts';
 import { isPruned } from '../../kube/sync-options.ts';
 import type { Target } from '../../model/target.ts';
@@ -13,7 +13,7 @@ import {
   AUTOSCALER_KIND_NAMES,
   ObjectSet,
   WORKLOAD_KIND_NAMES,
-  type World,
+  type RelatedObjects,
 } from '../../kube/related-objects.ts';
 import type { Rendering } from '../../render/rendering.ts';
 
@@ -21,7 +21,7 @@ import type { Rendering } from '../../render/rendering.ts';
 export interface Changed {
   target: Target;
   rendering: Rendering;
-  observations: Observation[];
+  observations: ObjectEvidence[];
 }
 
 const ROUTES = ['Ingress', 'HTTPRoute'];
@@ -36,7 +36,10 @@ const AROUND_PODS = [
 ];
 
 /** What surrounds the changed objects of one cluster. Only kinds that can bear on them are read. */
-export async function worldAround(parts: readonly Changed[], cluster: Cluster | undefined): Promise<World> {
+export async function relatedObjectsOf(
+  parts: readonly Changed[],
+  cluster: Cluster | undefined,
+): Promise<RelatedObjects> {
   const observations = parts.flatMap((part) => part.observations);
   const inGit = parts.flatMap(relatedInGit);
   const { found, absent, unread } = cluster
@@ -84,8 +87,8 @@ function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
 
 async function readAround(
   cluster: Cluster,
-  observations: readonly Observation[],
-): Promise<Pick<World, 'absent' | 'unread'> & { found: KubeObject[] }> {
+  observations: readonly ObjectEvidence[],
+): Promise<Pick<RelatedObjects, 'absent' | 'unread'> & { found: KubeObject[] }> {
   const [found, absent, unread] = [new Set<KubeObject>(), new Set<string>(), new Set<string>()];
   const once = new Set<string>();
   async function list(kind: string, namespace: string | null): Promise<void> {

@@ -10,7 +10,7 @@ import {
   podsCounted,
   podsObserved,
   showsArrival,
-  type Sighting,
+  type LiveWorkload,
   workloadHealth,
 } from '../../footprint/health.ts';
 import { commitFrom } from '../../git/mirror.ts';
@@ -145,8 +145,8 @@ async function controllersOf(
   const releases = new Set(
     prediction.targets.filter(({ name }) => name === target.name).map(({ release }) => release),
   );
-  const parts =
-    releases.values().some(Boolean) && target.recipes.length > 0 ? await layout.parts(target) : [];
+  const units =
+    releases.values().some(Boolean) && target.recipes.length > 0 ? await layout.units(target) : [];
   // An Application with no source here never names a commit of ours.
   const own =
     target.controller &&
@@ -157,7 +157,7 @@ async function controllersOf(
       : [];
   return [
     ...own,
-    ...parts.flatMap(({ ref, target: { controller } }) =>
+    ...units.flatMap(({ ref, target: { controller } }) =>
       ref.release !== undefined && controller && releases.has(controller.name) ? [controller] : [],
     ),
   ];
@@ -185,7 +185,10 @@ async function lookAtWorkload(
   };
 }
 
-async function sightingOf(cluster: Cluster, { kind, namespace, name }: PredictedWorkload): Promise<Sighting> {
+async function sightingOf(
+  cluster: Cluster,
+  { kind, namespace, name }: PredictedWorkload,
+): Promise<LiveWorkload> {
   const live = await cluster.live({
     ...stubOf(kind, namespace, name),
     ...(kind === 'ReplicaSet' && REPLICA_SET),

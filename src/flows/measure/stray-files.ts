@@ -1,5 +1,5 @@
 import type { StrayFile } from '../../footprint/stray-files.ts';
-import { carriesOnly } from '../../kube/values-only.ts';
+import { changesValuesOnly } from '../../kube/values-only.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { filterAsync } from '../../util/filter-async.ts';
 import type { Json } from '../../util/json.ts';
@@ -16,16 +16,16 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
   ]);
   const sources = await Promise.all(sides.map(({ layout, target }) => layout.source(target)));
   const used = new Set(sources.flatMap(({ inputs }) => [...inputs.files.keys(), ...inputs.related]));
-  const holders = sources.flatMap((source) => source.holders);
+  const valueSources = sources.flatMap((source) => source.valueSources);
   const declaring = new Set(sides.flatMap(({ target }) => target.declaration?.files ?? []));
 
   // An Application that nothing renders is accounted for as far as it only hands on other values.
-  const isCarrier = async (path: string): Promise<boolean> => {
+  const isValuesOnly = async (path: string): Promise<boolean> => {
     const [old, current] = await Promise.all([documentsAt(before, path), documentsAt(after, path)]);
     return (
       old.length === current.length &&
       old.length > 0 &&
-      old.every((value, index) => carriesOnly({ before: value, after: current[index] }, holders))
+      old.every((value, index) => changesValuesOnly({ before: value, after: current[index] }, valueSources))
     );
   };
   const unused = changed.filter((path) => !used.has(path));
@@ -34,7 +34,10 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
       ? [{ inputs, target: sides[index]?.target.name ?? '', cause: inputs.problem.message }]
       : [],
   );
-  const stray = await filterAsync(unused, async (path) => !declaring.has(path) || !(await isCarrier(path)));
+  const stray = await filterAsync(
+    unused,
+    async (path) => !declaring.has(path) || !(await isValuesOnly(path)),
+  );
   return stray.map((path) => ({
     path,
     within: unfollowed.find(({ inputs }) => inputs.includeAny(new Set([path]))),

@@ -2,7 +2,13 @@ import type { Access } from '../../cluster/access.ts';
 import { fieldsOf, isGranted } from '../../edit/goals.ts';
 import { strayFileGaps } from '../../footprint/stray-files.ts';
 import type { Commit } from '../../git/repository.ts';
-import type { ObjectChoice, Plan, ReleaseChoice, Subject, WorkspaceChange } from '../../intent/action.ts';
+import type {
+  ObjectChoice,
+  ChangeBuilder,
+  ReleaseChoice,
+  ObjectFilter,
+  WorkspaceChange,
+} from '../../intent/action.ts';
 import { actionOf } from '../../intent/actions.ts';
 import type { Intent } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
@@ -13,9 +19,9 @@ import { describeObject, type KubeObject, refOf, stableIdentityOf } from '../../
 import { isEncrypted, isSecret, redact } from '../../redact/redact.ts';
 import { looksNamespaced, placed } from '../../kube/namespacing.ts';
 import { Refusal } from '../../model/verdict.ts';
-import type { Wish } from '../../model/desired-object.ts';
+import type { DesiredObject } from '../../model/desired-object.ts';
 import { count, listed, quoted } from '../../util/words.ts';
-import { describePart, type Layout, type Part } from '../../render/layout.ts';
+import { describeUnit, type Layout, type RenderUnit } from '../../render/layout.ts';
 import { type Base, layoutOf } from '../base.ts';
 import { objectionToFile } from './edit-proof.ts';
 import { Finder, type Found } from './find-object.ts';
@@ -23,10 +29,10 @@ import { rollbackOf } from './rollback.ts';
 import { strayFiles } from '../measure/stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
 
-export interface Planned {
+export interface DesiredChanges {
   /** The base, or the base with commits undone. */
   start: { commit: Commit; layout: Layout };
-  wishes: Wish[];
+  desiredObjects: DesiredObject[];
   /** What a reviewer should know that the two commits do not show. */
   notes: string[];
   /** The values of the Secrets beside the changed objects. */
@@ -34,12 +40,12 @@ export interface Planned {
 }
 
 /** Has each action say what it wants. Changes to one object build on each other, in the intent's order. */
-export async function planFor(
+export async function desiredChangesOf(
   base: Base,
   intent: Intent,
   scope: AgentConfig | null,
   access: Access,
-): Promise<Planned> {
+): Promise<DesiredChanges> {
   const plan = new Planner(base, scope, access);
   // Everything else is looked up in what the reverts leave.
   const changes = intent.changes.toSorted(
@@ -50,15 +56,20 @@ export async function planFor(
   // A short value, such as a user's name, is no evidence that a secret was copied.
   const telling = plan.secrets.filter(({ length }) => length >= 12);
   if (redact(text, telling) !== text) throw new SecretInIntent();
-  return { start: plan.start, wishes: [...plan.wishes.values()], notes: plan.notes, secrets: plan.secrets };
+  return {
+    start: plan.start,
+    desiredObjects: [...plan.desiredObjects.values()],
+    notes: plan.notes,
+    secrets: plan.secrets,
+  };
 }
 
-class Planner implements Plan {
+class Planner implements ChangeBuilder {
   readonly now = new Date();
-  readonly wishes = new Map<string, Wish>();
+  readonly desiredObjects = new Map<string, DesiredObject>();
   readonly notes: string[] = [];
   readonly secrets: string[] = [];
-  start: Planned['start'];
+  start: DesiredChanges['start'];
   readonly #created: Found[] = [];
   readonly #base: Base;
   readonly #scope: AgentConfig | null;
@@ -76,31 +87,31 @@ class Planner implements Plan {
 
   async change(
     choice: ObjectChoice,
-    subject: Subject,
+    subject: ObjectFilter,
     wanted: (object: KubeObject) => KubeObject | undefined,
   ): Promise<void> {
-    await this.#wish(await this.#finder.object(choice, subject, this.#created), wanted);
+    await this.#desired(await this.#finder.object(choice, subject, this.#created), wanted);
   }
 
   async changeRelease(choice: ReleaseChoice, wanted: (release: KubeObject) => KubeObject): Promise<void> {
-    await this.#wish(await this.#finder.release(choice), wanted);
+    await this.#desired(await this.#finder.release(choice), wanted);
   }
 
   async create(manifest: KubeObject, target: string | undefined): Promise<void> {
-    const part = await this.#finder.home(refOf(manifest).namespace ?? undefined, target);
-    const object = placed(manifest, looksNamespaced(manifest), part.target.namespace);
-    const rendering = await attempt(this.start.layout.render(part));
+    const unit = await this.#finder.home(refOf(manifest).namespace ?? undefined, target);
+    const object = placed(manifest, looksNamespaced(manifest), unit.target.namespace);
+    const rendering = await attempt(this.start.layout.render(unit));
     if (rendering instanceof ProvisoError)
       throw new Refusal(
         'facts-unavailable',
-        `${describePart(part)} cannot be rendered: ${rendering.message}`,
+        `${describeUnit(unit)} cannot be rendered: ${rendering.message}`,
         'Put that right, then try again.',
       );
     const existing = rendering.find(object);
-    if (this.#created.some((one) => keyOf(one) === keyOf({ part, object })))
+    if (this.#created.some((one) => keyOf(one) === keyOf({ unit, object })))
       throw new ProvisoError('bad-intent', `${describeObject(refOf(object))} is created twice`);
-    this.#created.push({ part, object });
-    if (!existing) return this.#wish({ part, object }, () => object, true);
+    this.#created.push({ unit, object });
+    if (!existing) return this.#desired({ unit, object }, () => object, true);
     const rule = isGranted(existing, { path: [], from: undefined, to: object }) ? 'no-effect' : 'cannot-edit';
     throw new Refusal(
       rule,
@@ -109,11 +120,11 @@ class Planner implements Plan {
     );
   }
 
-  async restore(choice: ObjectChoice, subject: Subject, revision: number | undefined): Promise<void> {
+  async restore(choice: ObjectChoice, subject: ObjectFilter, revision: number | undefined): Promise<void> {
     const found = await this.#finder.object(choice, subject);
     const { restored, hints, notes } = await rollbackOf(this.#base, found, revision, this.#access);
     for (const { object, restore } of restored)
-      await this.#wish({ part: found.part, object }, restore, false, hints);
+      await this.#desired({ unit: found.unit, object }, restore, false, hints);
     this.notes.push(...notes);
   }
 
@@ -179,11 +190,11 @@ class Planner implements Plan {
     this.start = { commit: await repository.writeCommit(this.start.commit, [], 'Undo\n', tree), layout };
   }
 
-  async #wish(
-    { part, object }: Found,
+  async #desired(
+    { unit, object }: Found,
     wanted: (object: KubeObject) => KubeObject | undefined,
     isNew = false,
-    hints?: Wish['hints'],
+    hints?: DesiredObject['hints'],
   ): Promise<void> {
     const what = describeObject(refOf(object));
     if (isEncrypted(object))
@@ -192,42 +203,49 @@ class Planner implements Plan {
         `${what} is encrypted.`,
         'Have a person who holds the key make this change.',
       );
-    const key = keyOf({ part, object });
-    const earlier = this.wishes.get(key) ?? { before: isNew ? undefined : object, wanted: object, hints };
+    const key = keyOf({ unit, object });
+    const earlier = this.desiredObjects.get(key) ?? {
+      before: isNew ? undefined : object,
+      wanted: object,
+      hints,
+    };
     if (!earlier.wanted)
       throw new ProvisoError('bad-intent', `${what} is changed after the intent deletes it`);
     const after = wanted(earlier.wanted);
-    const wish = { ...earlier, part: part.ref, object: earlier.before ?? after ?? object, wanted: after };
-    const setsData = diffFields(wish.before ?? {}, wish.wanted ?? {}).some(
+    const desired = { ...earlier, unit: unit.ref, object: earlier.before ?? after ?? object, wanted: after };
+    const setsData = diffFields(desired.before ?? {}, desired.wanted ?? {}).some(
       ({ path: [field], to }) => to !== undefined && (field === 'data' || field === 'stringData'),
     );
     if (isSecret(object) && setsData) throw new SecretInIntent();
-    this.wishes.set(key, wish);
-    await this.#learnSecrets(part);
+    this.desiredObjects.set(key, desired);
+    await this.#learnSecrets(unit);
   }
 
-  async #learnSecrets(part: Part): Promise<void> {
+  async #learnSecrets(unit: RenderUnit): Promise<void> {
     const { layout } = this.start;
-    const rendering = await attempt(layout.render(await layout.part({ target: part.ref.target })));
+    const rendering = await attempt(layout.render(await layout.part({ target: unit.ref.target })));
     if (!(rendering instanceof ProvisoError)) this.secrets.push(...rendering.secretValues());
   }
 }
 
-function keyOf({ part, object }: Found): string {
-  return JSON.stringify([part.ref, stableIdentityOf(object)]);
+function keyOf({ unit, object }: Found): string {
+  return JSON.stringify([unit.ref, stableIdentityOf(object)]);
 }
 
 /** That a chart puts a value into a Secret shows only once the value is rendered. */
-export async function assertMakesNoSecret({ start, wishes }: Planned, edited: Layout): Promise<void> {
-  for (const wish of wishes) {
+export async function assertMakesNoSecret(
+  { start, desiredObjects }: DesiredChanges,
+  edited: Layout,
+): Promise<void> {
+  for (const desired of desiredObjects) {
     const [before = [], after = []] = await Promise.all(
       [start.layout, edited].map(async (layout) => {
-        const rendering = await attempt(layout.part(wish.part).then((part) => layout.render(part)));
+        const rendering = await attempt(layout.part(desired.unit).then((unit) => layout.render(unit)));
         return rendering instanceof ProvisoError ? [] : rendering.secretValues();
       }),
     );
     const made = new Set(after).difference(new Set(before));
-    const given = fieldsOf(wish).flatMap(({ to }) => [...nodesOf(to)]);
+    const given = fieldsOf(desired).flatMap(({ to }) => [...nodesOf(to)]);
     if (given.some(([, value]) => typeof value !== 'object' && made.has(String(value))))
       throw new SecretInIntent();
   }

@@ -19,7 +19,7 @@ import { judge } from '../../risk/judge.ts';
 import { type Base, seenThrough } from '../base.ts';
 import { editUntil } from './edit-loop.ts';
 import { measure } from '../measure/measure.ts';
-import { assertMakesNoSecret, planFor, SecretInIntent } from './desired-changes.ts';
+import { assertMakesNoSecret, desiredChangesOf, SecretInIntent } from './desired-changes.ts';
 
 export interface Draft {
   /** On no branch yet. Absent when the intent could not be written. */
@@ -68,10 +68,10 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
   if (atFirstSight.report.verdict.decision === 'refuse') return atFirstSight;
   try {
     const seen = seenThrough(base, proposer.access);
-    const planned = await planFor(seen, intent, proposer.scope, proposer.access);
-    const { start, wishes, notes, secrets } = planned;
+    const planned = await desiredChangesOf(seen, intent, proposer.scope, proposer.access);
+    const { start, desiredObjects, notes, secrets } = planned;
     const cleaned = withoutSecrets(intent, secrets);
-    const edited = await editUntil(start.layout, wishes, proposer.scope);
+    const edited = await editUntil(start.layout, desiredObjects, proposer.scope);
     await assertMakesNoSecret(planned, edited);
     const { snapshot } = edited;
     const files = await Promise.all(

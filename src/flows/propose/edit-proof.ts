@@ -1,5 +1,5 @@
 import { fieldsOf, isDerived, isGranted, isSame, valueOfField } from '../../edit/goals.ts';
-import { carriesOnly, isHeldBy } from '../../kube/values-only.ts';
+import { changesValuesOnly, isDeclaredIn } from '../../kube/values-only.ts';
 import { type AgentConfig, isGuardedPath } from '../../model/config.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { diffFields, type FieldChange } from '../../kube/field-diff.ts';
@@ -9,13 +9,13 @@ import { describeObject, isKubeObject, type KubeObject, refOf, stableIdentityOf 
 import { isReachable, type ScopePart } from '../../model/agent-scope.ts';
 import { looksEncrypted } from '../../redact/redact.ts';
 import { hasStandIn, isReleaseObject, releaseObject } from '../../kube/release.ts';
-import type { PartRef } from '../../model/source.ts';
+import type { RenderUnitRef } from '../../model/source.ts';
 import { Refusal } from '../../model/verdict.ts';
-import type { Wish } from '../../model/desired-object.ts';
+import type { DesiredObject } from '../../model/desired-object.ts';
 import { quoted } from '../../util/words.ts';
-import { bystandersChanged } from '../../render/untargeted-kustomizations.ts';
-import { describePart, type Layout, type Part } from '../../render/layout.ts';
-import { compare, type PartChange, reach } from '../../render/reach.ts';
+import { untargetedKustomizationsChanged } from '../../render/untargeted-kustomizations.ts';
+import { describeUnit, type Layout, type RenderUnit } from '../../render/layout.ts';
+import { compare, type UnitChange, reach } from '../../render/reach.ts';
 import type { ObjectChange } from '../../render/rendering.ts';
 
 const BY_A_PERSON = 'Have a person make this change.';
@@ -63,85 +63,88 @@ export async function objectionToFile(
 export async function sideEffects(
   layout: Layout,
   next: Layout,
-  served: Wish,
-  wishes: readonly Wish[],
+  served: DesiredObject,
+  desiredObjects: readonly DesiredObject[],
   scope: AgentConfig | null,
 ): Promise<string[]> {
   const reaches = (part: ScopePart, name: string | null): boolean =>
     !scope || name === null || isReachable(scope, layout.config.policy, part, name);
-  const mayName = ({ target }: Part, namespace: string | null = null): boolean =>
+  const mayName = ({ target }: RenderUnit, namespace: string | null = null): boolean =>
     reaches('targets', target.name) && reaches('namespaces', namespace);
   const paths = editedPaths(layout, next);
   const reached = await reach(layout, next, paths);
   const compared = (await Promise.all(reached.map((target) => compare(layout, next, target)))).flat();
   const changes = compared.filter((change) => !followsFrom(change, served));
-  const holders = changes.flatMap(({ before, either }) => [
-    ...(before?.source.holders ?? []),
-    ...either.source.holders,
+  const valueSources = changes.flatMap(({ before, either }) => [
+    ...(before?.source.valueSources ?? []),
+    ...either.source.valueSources,
   ]);
-  const bystanders = (await bystandersChanged(layout, next, paths)).map((folder) =>
+  const untargeted = (await untargetedKustomizationsChanged(layout, next, paths)).map((folder) =>
     scope ? UNSEEN : `the kustomization in ${quoted(folder)}`,
   );
-  const unwished = changes.flatMap(({ before: earlier, either: part, difference }) => {
-    const own = wishes.filter((wish) => isSamePart(wish.part, part.ref));
-    const where = describePart(part).replace(/^T/, 't');
+  const undesired = changes.flatMap(({ before: earlier, either: unit, difference }) => {
+    const own = desiredObjects.filter((desired) => isSameUnit(desired.unit, unit.ref));
+    const where = describeUnit(unit).replace(/^T/, 't');
     // Whoever sets a release's values asks for whatever the chart makes of them.
     if (
       own.some(
-        (wish) => isReleaseObject(wish.object) && (wish === served || gainsWished(earlier, part, wish)),
+        (desired) =>
+          isReleaseObject(desired.object) && (desired === served || gainsDesired(earlier, unit, desired)),
       )
     )
       return [];
     if (difference instanceof ProvisoError)
-      return [mayName(part) ? `${where}, which cannot be rendered to check` : UNSEEN];
+      return [mayName(unit) ? `${where}, which cannot be rendered to check` : UNSEEN];
     return withNewNames(acrossHashes(difference.objects)).flatMap((change) => {
-      const wish = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
-      if (carriesOnly(change, holders) || isWished(change, wish, own, part)) return [];
-      if (!mayName(part, refOf(change.object).namespace)) return [UNSEEN];
-      return [`${wish ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`];
+      const desired = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
+      if (changesValuesOnly(change, valueSources) || isDesired(change, desired, own, unit)) return [];
+      if (!mayName(unit, refOf(change.object).namespace)) return [UNSEEN];
+      return [`${desired ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`];
     });
   });
-  return [...new Set([...unwished, ...bystanders])];
+  return [...new Set([...undesired, ...untargeted])];
 }
 
-function isSamePart(a: PartRef, b: PartRef): boolean {
+function isSameUnit(a: RenderUnitRef, b: RenderUnitRef): boolean {
   return a.target === b.target && a.release === b.release;
 }
 
 /** Whoever changes an Application, a HelmRelease or a source of their values asks for what is rendered from it. */
-function followsFrom({ before, either }: PartChange, { part, object }: Wish): boolean {
-  if (isSamePart(either.ref, part)) return false;
-  const holders = [before ?? either, either].flatMap(({ source, target }) => [
-    ...source.holders,
-    ...(target.declaration ? [target.declaration.holder] : []),
+function followsFrom({ before, either }: UnitChange, { unit, object }: DesiredObject): boolean {
+  if (isSameUnit(either.ref, unit)) return false;
+  const valueSources = [before ?? either, either].flatMap(({ source, target }) => [
+    ...source.valueSources,
+    ...(target.declaration ? [target.declaration.valueSource] : []),
   ]);
-  return holders.some(
-    (holder) => isHeldBy(holder, object) && ('file' in holder.owner || isSamePart(holder.owner.part, part)),
+  return valueSources.some(
+    (valueSource) =>
+      isDeclaredIn(valueSource, object) &&
+      ('file' in valueSource.owner || isSameUnit(valueSource.owner.unit, unit)),
   );
 }
 
 /** Whether a release's values change, and only toward what is wished for it. */
-function gainsWished(before: Part | undefined, after: Part, { wanted }: Wish): boolean {
-  const [from, to] = [before, after].map((part) =>
-    part?.source.releases.map(releaseObject).find(({ metadata }) => metadata.name === wanted?.metadata.name),
+function gainsDesired(before: RenderUnit | undefined, after: RenderUnit, { wanted }: DesiredObject): boolean {
+  const [from, to] = [before, after].map((unit) =>
+    unit?.source.releases.map(releaseObject).find(({ metadata }) => metadata.name === wanted?.metadata.name),
   );
   const fields = diffFields(from, to);
   return fields.length > 0 && fields.every((field) => isOnTheWay(valueOfField(wanted, field.path), field));
 }
 
-function isWished(
+function isDesired(
   { before, after }: ObjectChange,
-  wish: Wish | undefined,
-  own: readonly Wish[],
-  part: Part,
+  desired: DesiredObject | undefined,
+  own: readonly DesiredObject[],
+  unit: RenderUnit,
 ): boolean {
   if (!before || !after)
     return (
-      wish !== undefined &&
-      fieldsOf(wish).every((field) => field.path.length === 0 && isGranted(after, field))
+      desired !== undefined &&
+      fieldsOf(desired).every((field) => field.path.length === 0 && isGranted(after, field))
     );
-  const causes = part.source.releases.length > 0 && own.length > 0 ? own.flatMap(fieldsOf) : undefined;
-  const wanted: KubeObject = wish?.wanted ?? before;
+  const causes = unit.source.releases.length > 0 && own.length > 0 ? own.flatMap(fieldsOf) : undefined;
+  const wanted: KubeObject = desired?.wanted ?? before;
   return diffFields(before, after).every((field) => {
     const { path, from, to } = field;
     return (

@@ -1,4 +1,4 @@
-import type { ObjectChoice, ReleaseChoice, Subject } from '../../intent/action.ts';
+import type { ObjectChoice, ReleaseChoice, ObjectFilter } from '../../intent/action.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { type KubeObject, pathName, refOf, withoutHash } from '../../kube/object.ts';
@@ -7,16 +7,16 @@ import { isReleaseObject, releaseObject } from '../../kube/release.ts';
 import type { Target } from '../../model/target.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, nearest, quoted } from '../../util/words.ts';
-import { describePart, type Layout, type Part } from '../../render/layout.ts';
+import { describeUnit, type Layout, type RenderUnit } from '../../render/layout.ts';
 
 export interface Found {
-  part: Part;
+  unit: RenderUnit;
   object: KubeObject;
 }
 
 interface Search {
   found: Found[];
-  failures: { part: Part; error: ProvisoError }[];
+  failures: { unit: RenderUnit; error: ProvisoError }[];
 }
 
 /** With these, a file can spell a name that a search does not find. */
@@ -33,7 +33,7 @@ export class Finder {
   }
 
   /** `created` are the objects that the intent itself adds. */
-  async object(choice: ObjectChoice, subject: Subject, created: readonly Found[] = []): Promise<Found> {
+  async object(choice: ObjectChoice, subject: ObjectFilter, created: readonly Found[] = []): Promise<Found> {
     const namespace = choice.namespace ?? null;
     const fits = (object: KubeObject): boolean => isOfKind(object, choice, subject);
     const isNamed = (object: KubeObject): boolean => isChosen(object, choice, subject);
@@ -43,22 +43,22 @@ export class Finder {
       ({ ref, target }) => ref.release === undefined || target.namespace === namespace,
     );
     let search = await this.#search(near, choice.name, isNamed);
-    const parts = search.found.length === 0 ? await this.#partsOf(targets) : near;
-    if (search.found.length === 0) search = await this.#search(parts, choice.name, isNamed);
+    const units = search.found.length === 0 ? await this.#partsOf(targets) : near;
+    if (search.found.length === 0) search = await this.#search(units, choice.name, isNamed);
     const fresh = created.filter(
-      ({ part, object }) => isNamed(object) && part.target.name === (choice.target ?? part.target.name),
+      ({ unit, object }) => isNamed(object) && unit.target.name === (choice.target ?? unit.target.name),
     );
     const match = this.#theOne([...search.found, ...fresh], quoted(pathName(choice)));
     if (match) return match;
 
     const missing = `Git has no ${choice.kind ?? subject.noun} named ${quoted(pathName(choice))}.`;
-    const failures = search.failures.filter(({ part }) => this.#isVisible(part.target));
+    const failures = search.failures.filter(({ unit }) => this.#isVisible(unit.target));
     const failure =
-      failures.find(({ part }) => choice.name.includes(part.target.controller?.name ?? '\0')) ?? failures[0];
-    if (failure) throw renderRefusal(failure.part, failure.error);
+      failures.find(({ unit }) => choice.name.includes(unit.target.controller?.name ?? '\0')) ?? failures[0];
+    if (failure) throw renderRefusal(failure.unit, failure.error);
     const known = (
       await this.#search(
-        parts.filter(({ target }) => this.#isVisible(target)),
+        units.filter(({ target }) => this.#isVisible(target)),
         '',
         fits,
       )
@@ -85,24 +85,24 @@ export class Finder {
 
   async release(choice: ReleaseChoice): Promise<Found> {
     const { target, namespace, name } = choice;
-    const parts = await this.#partsOf(await this.#targetsFor(choice));
-    const all = parts.flatMap((part) =>
-      part.source.releases.map((release) => ({ part, object: releaseObject(release) })),
+    const units = await this.#partsOf(await this.#targetsFor(choice));
+    const all = units.flatMap((unit) =>
+      unit.source.releases.map((release) => ({ unit, object: releaseObject(release) })),
     );
     const wanted = name === undefined ? undefined : pathName({ namespace, name });
-    const isMeant = ({ part, object }: Found): boolean =>
-      wanted === undefined || (part.ref.release ?? pathName(refOf(object))) === wanted;
+    const isMeant = ({ unit, object }: Found): boolean =>
+      wanted === undefined || (unit.ref.release ?? pathName(refOf(object))) === wanted;
     const match = this.#theOne(all.filter(isMeant), quoted(wanted ?? target ?? ''));
     if (match) return match;
-    for (const part of parts.filter(
+    for (const unit of units.filter(
       (one) => this.#isVisible(one.target) && (one.ref.release ?? wanted) === wanted,
     )) {
-      const rendering = await attempt(this.#layout.render(part));
-      if (rendering instanceof ProvisoError) throw renderRefusal(part, rendering);
+      const rendering = await attempt(this.#layout.render(unit));
+      if (rendering instanceof ProvisoError) throw renderRefusal(unit, rendering);
     }
     const names = all
-      .filter(({ part }) => this.#isVisible(part.target))
-      .map(({ part, object }) => part.ref.release ?? pathName(refOf(object)));
+      .filter(({ unit }) => this.#isVisible(unit.target))
+      .map(({ unit, object }) => unit.ref.release ?? pathName(refOf(object)));
     const offers = nearest(wanted ?? '', names, 3).map(quoted);
     const remedy =
       offers.length > 0
@@ -118,24 +118,24 @@ export class Finder {
   }
 
   /** Where a new object goes: the named target, or the one that has its namespace. */
-  async home(namespace: string | undefined, target: string | undefined): Promise<Part> {
-    const parts = (await this.#partsOf(await this.#targetsFor({ namespace, target }))).filter(
+  async home(namespace: string | undefined, target: string | undefined): Promise<RenderUnit> {
+    const units = (await this.#partsOf(await this.#targetsFor({ namespace, target }))).filter(
       ({ ref }) => ref.release === undefined,
     );
     const { found } = await this.#search(
-      target === undefined ? parts : [],
+      target === undefined ? units : [],
       namespace ?? '',
       (object) => refOf(object).namespace === namespace,
     );
-    const homes = parts.filter(
-      (part) =>
-        target !== undefined || part.target.namespace === namespace || found.some((one) => one.part === part),
+    const homes = units.filter(
+      (unit) =>
+        target !== undefined || unit.target.namespace === namespace || found.some((one) => one.unit === unit),
     );
-    const [home, another] = homes.filter((part) => this.#isVisible(part.target));
+    const [home, another] = homes.filter((unit) => this.#isVisible(unit.target));
     if (home && !another) return home;
     if (!home && homes.length > 0)
       throw this.#outsideScope(`Target ${quoted(target ?? 'of that namespace')}`);
-    const choices = (another ? homes.map((part) => part.target) : await this.#layout.targets()).filter(
+    const choices = (another ? homes.map((unit) => unit.target) : await this.#layout.targets()).filter(
       (one) => this.#isVisible(one),
     );
     throw new ProvisoError(
@@ -149,31 +149,35 @@ export class Finder {
   }
 
   #theOne(found: Found[], what: string): Found | undefined {
-    const [match, ...others] = found.filter(({ part }) => this.#isVisible(part.target));
+    const [match, ...others] = found.filter(({ unit }) => this.#isVisible(unit.target));
     if (!match && found.length > 0) throw this.#outsideScope(what);
     if (!match || others.length === 0) return match;
-    const choices = [match, ...others].map(({ part, object }) => {
+    const choices = [match, ...others].map(({ unit, object }) => {
       const { namespace, name } =
-        part.target.controller?.kind === 'HelmRelease' ? part.target.controller : refOf(object);
+        unit.target.controller?.kind === 'HelmRelease' ? unit.target.controller : refOf(object);
       return quoted(
-        `${isReleaseObject(object) ? `namespace: ${namespace}, name: ${name}` : `kind: ${object.kind}`}, target: ${part.target.name}`,
+        `${isReleaseObject(object) ? `namespace: ${namespace}, name: ${name}` : `kind: ${object.kind}`}, target: ${unit.target.name}`,
       );
     });
     throw new ProvisoError('bad-intent', `${what} is ambiguous: add ${listed(choices, 20, 'or')}`);
   }
 
-  async #search(parts: Part[], mention: string, accepts: (object: KubeObject) => boolean): Promise<Search> {
-    const look = async (part: Part): Promise<KubeObject[]> =>
-      (await this.#layout.render(part)).mentioning(mention).filter(accepts);
+  async #search(
+    units: RenderUnit[],
+    mention: string,
+    accepts: (object: KubeObject) => boolean,
+  ): Promise<Search> {
+    const look = async (unit: RenderUnit): Promise<KubeObject[]> =>
+      (await this.#layout.render(unit)).mentioning(mention).filter(accepts);
     const results = await Promise.all(
-      parts.map(async (part) => ({ part, result: await attempt(look(part)) })),
+      units.map(async (unit) => ({ unit, result: await attempt(look(unit)) })),
     );
     return {
-      found: results.flatMap(({ part, result }) =>
-        result instanceof ProvisoError ? [] : result.map((object) => ({ part, object })),
+      found: results.flatMap(({ unit, result }) =>
+        result instanceof ProvisoError ? [] : result.map((object) => ({ unit, object })),
       ),
-      failures: results.flatMap(({ part, result }) =>
-        result instanceof ProvisoError ? [{ part, error: result }] : [],
+      failures: results.flatMap(({ unit, result }) =>
+        result instanceof ProvisoError ? [{ unit, error: result }] : [],
       ),
     };
   }
@@ -225,8 +229,8 @@ export class Finder {
     });
   }
 
-  async #partsOf(targets: Target[]): Promise<Part[]> {
-    return (await Promise.all(targets.map((target) => this.#layout.parts(target)))).flat();
+  async #partsOf(targets: Target[]): Promise<RenderUnit[]> {
+    return (await Promise.all(targets.map((target) => this.#layout.units(target)))).flat();
   }
 
   #isVisible({ name }: Target): boolean {
@@ -243,12 +247,12 @@ export class Finder {
   }
 }
 
-function isChosen(object: KubeObject, choice: ObjectChoice, subject: Subject): boolean {
+function isChosen(object: KubeObject, choice: ObjectChoice, subject: ObjectFilter): boolean {
   const { name } = refOf(object);
   return isOfKind(object, choice, subject) && [name, withoutHash(name)].includes(choice.name);
 }
 
-function isOfKind(object: KubeObject, { namespace, kind }: ObjectChoice, subject: Subject): boolean {
+function isOfKind(object: KubeObject, { namespace, kind }: ObjectChoice, subject: ObjectFilter): boolean {
   return (
     refOf(object).namespace === (namespace ?? null) &&
     subject.accepts(object) &&
@@ -256,14 +260,14 @@ function isOfKind(object: KubeObject, { namespace, kind }: ObjectChoice, subject
   );
 }
 
-function renderRefusal(part: Part, error: ProvisoError): Refusal {
+function renderRefusal(unit: RenderUnit, error: ProvisoError): Refusal {
   const remedy =
     error.code === 'chart-unavailable'
       ? 'Use `helm.set_values`, which needs no chart.'
       : 'Put that right, then try again.';
   return new Refusal(
     'facts-unavailable',
-    `${describePart(part)} cannot be rendered: ${error.message}`,
+    `${describeUnit(unit)} cannot be rendered: ${error.message}`,
     remedy,
   );
 }

@@ -17,7 +17,7 @@ export async function rollbackNotes(
   restored: KubeObject[],
 ): Promise<string[]> {
   const isRestored = new Set(restored.map(stableIdentityOf));
-  const chart = now.part.source.releases[0]?.chart;
+  const chart = now.unit.source.releases[0]?.chart;
   const follows = (field: FieldChange): boolean => chart !== undefined && isDerived(field, []);
   const fields = diffFields(then.object, now.object)
     .filter((field) => field.path[1] !== 'template' && !follows(field))
@@ -43,18 +43,18 @@ export async function rollbackNotes(
   ];
 }
 
-async function automationOf(layout: Layout, { part, object }: Found): Promise<string | undefined> {
+async function automationOf(layout: Layout, { unit, object }: Found): Promise<string | undefined> {
   const annotations = JSON.stringify([
-    part.target.declaration?.object.metadata.annotations,
+    unit.target.declaration?.object.metadata.annotations,
     object.metadata.annotations,
   ]);
   if (annotations.includes('argocd-image-updater.argoproj.io/image-list')) return 'Argo CD Image Updater';
   if (annotations.includes('keel.sh/policy')) return 'Keel';
   const tags = containersOf(podTemplateOf(object)).flatMap(({ image }) => parseImage(image ?? '').tag ?? []);
-  const { inputs } = await layout.source((await layout.part({ target: part.ref.target })).target);
+  const { inputs } = await layout.source((await layout.part({ target: unit.ref.target })).target);
   for (const path of await layout.snapshot.filesHolding(['$imagepolicy'])) {
     const entry =
-      inputs.files.has(path) || part.target.declaration?.files.includes(path)
+      inputs.files.has(path) || unit.target.declaration?.files.includes(path)
         ? await layout.snapshot.entry(path)
         : undefined;
     const lines = entry ? (await layout.snapshot.text(entry)).split('\n') : [];

@@ -41,13 +41,13 @@ export async function rollbackOf(
 ): Promise<Rollback> {
   const then = await versionFor(base, found, toRevision, access);
   const template = podTemplateOf(then.object) ?? {};
-  const rendering = await base.layout.render(found.part);
+  const rendering = await base.layout.render(found.unit);
   const restored: Restoration[] = [
     ...generatedInputs(template, then.rendering, rendering),
     ...checksummedInputs(template, podTemplateOf(found.object), then.rendering, rendering),
     { object: found.object, restore: (object) => withValue(object, ['spec', 'template'], template) },
   ];
-  const [now, earlier] = [found, then].map(({ part }) => part.source.releases.map(releaseObject)[0]);
+  const [now, earlier] = [found, then].map(({ unit }) => unit.source.releases.map(releaseObject)[0]);
   const notes = await rollbackNotes(
     base.layout,
     { ...found, rendering },
@@ -98,7 +98,7 @@ async function versionFor(
 
 async function liveHistory(
   base: Base,
-  { part: { target }, object }: Found,
+  { unit: { target }, object }: Found,
   access: Access,
 ): Promise<{ live: KubeObject; revisions: Revision[] } | undefined> {
   if (access.basis === 'git' || clusterAmbiguity(target, await base.layout.targets())) return undefined;

@@ -3,7 +3,7 @@ import { attempt, ProvisoError } from '../../util/errors.ts';
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
 import type { Target } from '../../model/target.ts';
 import { distinct } from '../../util/words.ts';
-import { describePart, type Layout } from '../../render/layout.ts';
+import { describeUnit, type Layout } from '../../render/layout.ts';
 
 export interface RenderedTarget {
   target: Target;
@@ -40,17 +40,17 @@ export async function inventoryOf(layout: Layout): Promise<Inventory> {
 }
 
 async function renderedTarget(layout: Layout, target: Target): Promise<RenderedTarget> {
-  const parts = await layout.parts(target);
+  const units = await layout.units(target);
   const failures: string[] = [];
   const rendered: KubeObject[][] = [];
-  for (const part of parts) {
-    const result = await attempt(layout.render(part).then((rendering) => rendering.all()));
-    if (result instanceof ProvisoError) failures.push(`${describePart(part)}: ${result.message}`);
+  for (const unit of units) {
+    const result = await attempt(layout.render(unit).then((rendering) => rendering.all()));
+    if (result instanceof ProvisoError) failures.push(`${describeUnit(unit)}: ${result.message}`);
     else rendered.push(result);
   }
   const objects = rendered.flat();
   const namespaces = namespacesAmong([
-    ...parts.map((part) => part.target.namespace),
+    ...units.map((unit) => unit.target.namespace),
     ...objects.map((object) => refOf(object)[groupKindOf(object) === '/Namespace' ? 'name' : 'namespace']),
   ]);
   return { target, objects, namespaces, failures };

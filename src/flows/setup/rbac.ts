@@ -86,8 +86,8 @@ function clusterPartOf(rule: JsonObject): JsonObject[] {
   return resources.length > 0 ? [{ ...rule, resources }] : [];
 }
 
-function labelsAt(holder: Json | undefined, key: string): string {
-  return JSON.stringify(isObject(holder) && holder[key]);
+function labelsAt(valueSource: Json | undefined, key: string): string {
+  return JSON.stringify(isObject(valueSource) && valueSource[key]);
 }
 
 function shippedRoles(): JsonObject[] {

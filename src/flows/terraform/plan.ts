@@ -14,7 +14,7 @@ import {
   infracostOf,
   init,
   plan,
-  type Site,
+  type WorkspaceRun,
   stateInFolder,
   TerraformFailure,
 } from '../../terraform/terraform.ts';
@@ -54,7 +54,7 @@ export async function sitesIn(
   { repository, layout }: Base,
   tree: string,
   names: readonly string[],
-): Promise<Site[]> {
+): Promise<WorkspaceRun[]> {
   const root = join(dir, 'tree');
   await repository.checkOut(tree, root);
   const pluginCache = cacheFolder('terraform-plugins');
@@ -65,10 +65,10 @@ export async function sitesIn(
 
 export async function planSites(
   base: Base,
-  sites: readonly Site[],
+  sites: readonly WorkspaceRun[],
   options: PlanOptions,
 ): Promise<WorkspaceFact[]> {
-  const facts = new Map<Site, WorkspaceFact>();
+  const facts = new Map<WorkspaceRun, WorkspaceFact>();
   // The plugin cache is not safe for two writers, nor for one while a provider in it runs.
   for (const site of sites) {
     const failure = await attempt(prepare(site, options));
@@ -86,7 +86,7 @@ export async function planSites(
   return sites.flatMap((site) => facts.get(site) ?? []);
 }
 
-async function prepare(site: Site, { key, workTree }: PlanOptions): Promise<void> {
+async function prepare(site: WorkspaceRun, { key, workTree }: PlanOptions): Promise<void> {
   const { path, appliedBy } = site.workspace;
   const willApply = appliedBy === 'proviso' && key !== undefined;
   if (willApply && key.length < SHORTEST_KEY)
@@ -111,7 +111,7 @@ async function prepare(site: Site, { key, workTree }: PlanOptions): Promise<void
 
 async function planSite(
   { layout }: Base,
-  site: Site,
+  site: WorkspaceRun,
   { key, targets, workTree }: PlanOptions,
 ): Promise<WorkspaceFact> {
   const { workspace } = site;

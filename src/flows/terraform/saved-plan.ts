@@ -5,12 +5,12 @@ import { ProvisoError } from '../../util/errors.ts';
 import type { ApplySubject, PlanOffer } from '../../model/job.ts';
 import { quoted } from '../../util/words.ts';
 import { hashOfFile } from '../../terraform/digest.ts';
-import { planFileOf, type Site } from '../../terraform/terraform.ts';
+import { planFileOf, type WorkspaceRun } from '../../terraform/terraform.ts';
 import type { Base } from '../base.ts';
 import { planSites, sitesIn } from './plan.ts';
 
 interface Note {
-  site: Site;
+  site: WorkspaceRun;
   addresses: string[];
 }
 
@@ -59,7 +59,7 @@ export async function savedPlan(planId: string): Promise<(Note & { fileHash: str
   }
 }
 
-export async function discardPlan(planId: string, { root }: Site): Promise<void> {
+export async function discardPlan(planId: string, { root }: WorkspaceRun): Promise<void> {
   await Promise.all(
     [noteOf(planId), dirname(root)].map((path) => rm(path, { recursive: true, force: true })),
   );

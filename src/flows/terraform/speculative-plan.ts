@@ -2,7 +2,7 @@ import { OFFLINE } from '../../cluster/access.ts';
 import type { Commit } from '../../git/repository.ts';
 import { intentSchema } from '../../intent/intent.ts';
 import type { WorkspaceFact } from '../../model/terraform.ts';
-import type { Trial } from '../../model/ticket.ts';
+import type { SpeculativePlan } from '../../model/ticket.ts';
 import { validate } from '../../util/validate.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed } from '../../util/words.ts';
@@ -10,7 +10,11 @@ import type { Base } from '../base.ts';
 import { draft } from '../propose/draft.ts';
 
 /** The base with these variables set as an intent would set them, on no branch. */
-export async function trialCommit(base: Base, workspace: string, { vars }: Trial): Promise<Commit> {
+export async function speculativeCommit(
+  base: Base,
+  workspace: string,
+  { vars }: SpeculativePlan,
+): Promise<Commit> {
   if (Object.keys(vars).length === 0) return base.commit;
   const changes = [{ action: 'terraform.set_vars', workspace, vars }];
   const intent = validate(intentSchema, { changes }, 'bad-intent');
@@ -33,13 +37,13 @@ export async function trialCommit(base: Base, workspace: string, { vars }: Trial
 }
 
 /** It is made without a key, so it has no digest, and no apply can be matched to it. */
-export async function planTrial(
+export async function runSpeculativePlan(
   base: Base,
   workspace: string,
-  trial: Trial,
+  trial: SpeculativePlan,
   workTree?: string,
 ): Promise<WorkspaceFact[]> {
-  const head = await trialCommit(base, workspace, trial);
+  const head = await speculativeCommit(base, workspace, trial);
   const { planChange } = await import('./plan.ts');
   return planChange(base, head, [workspace], { targets: trial.targets, workTree });
 }

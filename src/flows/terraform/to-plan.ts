@@ -13,7 +13,7 @@ export async function workspacesToPlan(
   { snapshot }: Layout,
   reached: readonly { workspace: Workspace; runsCode: string[] }[],
 ): Promise<WorkspaceFact[]> {
-  const { origin, trusted } = base.layout.ground;
+  const { origin, trusted } = base.layout.renderContext;
   if (!origin.isSideBranch || reached.length === 0)
     return reached.map(({ workspace, runsCode }) => unplanned(workspace, runsCode));
   const sinceDefault = await workspacesReached(

@@ -12,5 +12,5 @@ export const gitRevert = defineAction({
     })
     .describe('Undoes one commit or merge, and keeps what came after it.'),
   summary: ({ commit }) => `Revert commit \`${commit.slice(0, 12)}\``,
-  apply: ({ commit }, plan) => plan.revert(commit),
+  apply: ({ commit }, builder) => builder.revert(commit),
 });

@@ -24,8 +24,8 @@ export const helmSetValues = defineAction({
     .describe("Sets a release's values, each in the layer that wins. It needs no access to the chart."),
   summary: (change) =>
     `Set ${describeKeys(Object.keys(change.values), 'key')} in the values of ${describeRelease(change)}`,
-  apply: (change, plan) =>
-    plan.changeRelease(change, (release) => ({
+  apply: (change, builder) =>
+    builder.changeRelease(change, (release) => ({
       ...release,
       values: merged(objectAt(release, 'values') ?? {}, change.values),
     })),

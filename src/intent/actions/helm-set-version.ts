@@ -16,8 +16,8 @@ export const helmSetVersion = defineAction({
     .refine(namesRelease, NAME_A_RELEASE)
     .describe('Sets the version of a chart from a Helm repository or an OCI registry.'),
   summary: (change) => `Set the chart of ${describeRelease(change)} to version \`${change.version}\``,
-  apply: (change, plan) =>
-    plan.changeRelease(change, (release) => {
+  apply: (change, builder) =>
+    builder.changeRelease(change, (release) => {
       if (stringAt(release, 'version')?.startsWith('sha256:'))
         throw new Refusal(
           'cannot-edit',

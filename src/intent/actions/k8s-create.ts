@@ -36,6 +36,6 @@ export const k8sCreate = defineAction({
     .describe('Adds an object, in a file of its own.'),
   summary: ({ manifest: object, namespace }) =>
     `Create ${object.kind} \`${pathName({ ...refOf(object), namespace })}\``,
-  apply: (change, plan) =>
-    plan.create(withValue(change.manifest, ['metadata', 'namespace'], change.namespace), change.target),
+  apply: (change, builder) =>
+    builder.create(withValue(change.manifest, ['metadata', 'namespace'], change.namespace), change.target),
 });

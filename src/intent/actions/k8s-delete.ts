@@ -7,5 +7,5 @@ export const k8sDelete = defineAction({
     .strictObject({ action: z.literal('k8s.delete'), ...objectKeys })
     .describe('Takes an object out of its target. It leaves the cluster only if the controller prunes.'),
   summary: (change) => `Delete ${change.kind === undefined ? '' : `${change.kind} `}\`${pathName(change)}\``,
-  apply: (change, plan) => plan.change(change, ANY_OBJECT, () => undefined),
+  apply: (change, builder) => builder.change(change, ANY_OBJECT, () => undefined),
 });

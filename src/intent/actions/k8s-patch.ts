@@ -15,8 +15,8 @@ export const k8sPatch = defineAction({
       'Applies a strategic merge patch to the rendered object. Each changed field is written where it is decided.',
     ),
   summary: (change) => `Patch \`${pathName(change)}\``,
-  apply: (change, plan) =>
-    plan.change(change, ANY_OBJECT, (object) => {
+  apply: (change, builder) =>
+    builder.change(change, ANY_OBJECT, (object) => {
       const patched = strategicMerge(object, change.patch);
       if (identityOf(patched) === identityOf(object)) return patched;
       throw new ProvisoError('bad-intent', "`patch` cannot change an object's kind, namespace or name");

@@ -12,13 +12,13 @@ export const k8sRolloutRestart = defineAction({
       'Replaces every pod, by stamping the pod template with the time as `kubectl rollout restart` does.',
     ),
   summary: (change) => `Restart \`${pathName(change)}\``,
-  apply: (change, plan) =>
-    plan.change(change, ROLLING_WORKLOAD, (object) => {
+  apply: (change, builder) =>
+    builder.change(change, ROLLING_WORKLOAD, (object) => {
       assertOwnsTemplate(object);
       return withValue(
         object,
         ['spec', 'template', 'metadata', 'annotations', RESTARTED_AT],
-        plan.now.toISOString().replace(/\.\d+/, ''),
+        builder.now.toISOString().replace(/\.\d+/, ''),
       );
     }),
 });

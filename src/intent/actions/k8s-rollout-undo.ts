@@ -12,5 +12,5 @@ export const k8sRolloutUndo = defineAction({
     .describe("Restores an earlier revision's pod template from Git, and nothing else."),
   summary: (change) =>
     `Roll back \`${pathName(change)}\`${change.toRevision === undefined ? '' : ` to revision ${change.toRevision}`}`,
-  apply: (change, plan) => plan.restore(change, ROLLING_WORKLOAD, change.toRevision),
+  apply: (change, builder) => builder.restore(change, ROLLING_WORKLOAD, change.toRevision),
 });

@@ -3,9 +3,9 @@ import { withValue } from '../../util/json-edit.ts';
 import { pathName } from '../../kube/object.ts';
 import { count } from '../../util/words.ts';
 import { workloadKindOf } from '../../kube/workload.ts';
-import { defineAction, namespacedKeys, type Subject } from '../action.ts';
+import { defineAction, namespacedKeys, type ObjectFilter } from '../action.ts';
 
-const SCALABLE: Subject = {
+const SCALABLE: ObjectFilter = {
   noun: 'scalable workload',
   accepts: (object) => workloadKindOf(object)?.sizedBy === 'replicas',
 };
@@ -19,6 +19,6 @@ export const k8sScale = defineAction({
     })
     .describe('Sets the number of replicas.'),
   summary: (change) => `Scale \`${pathName(change)}\` to ${count(change.replicas, 'replica')}`,
-  apply: (change, plan) =>
-    plan.change(change, SCALABLE, (object) => withValue(object, ['spec', 'replicas'], change.replicas)),
+  apply: (change, builder) =>
+    builder.change(change, SCALABLE, (object) => withValue(object, ['spec', 'replicas'], change.replicas)),
 });

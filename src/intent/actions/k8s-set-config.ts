@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { pathName } from '../../kube/object.ts';
-import { defineAction, namespacedKeys, type Subject, textMap } from '../action.ts';
+import { defineAction, namespacedKeys, type ObjectFilter, textMap } from '../action.ts';
 import { describeKeys, withKeys } from '../map-edits.ts';
 
-const CONFIG_MAP: Subject = { noun: 'ConfigMap', accepts: ({ kind }) => kind === 'ConfigMap' };
+const CONFIG_MAP: ObjectFilter = { noun: 'ConfigMap', accepts: ({ kind }) => kind === 'ConfigMap' };
 
 export const k8sSetConfig = defineAction({
   schema: z
@@ -16,6 +16,6 @@ export const k8sSetConfig = defineAction({
     })
     .describe('Sets keys of a ConfigMap, generated ones too.'),
   summary: (change) => `Set ${describeKeys(Object.keys(change.data), 'key')} in \`${pathName(change)}\``,
-  apply: (change, plan) =>
-    plan.change(change, CONFIG_MAP, (object) => withKeys(object, ['data'], change.data)),
+  apply: (change, builder) =>
+    builder.change(change, CONFIG_MAP, (object) => withKeys(object, ['data'], change.data)),
 });

@@ -18,8 +18,8 @@ export const k8sSetEnv = defineAction({
     })
     .describe("Sets or removes a container's environment variables."),
   summary: (change) => `Set ${describeKeys(Object.keys(change.env), 'variable')} on \`${pathName(change)}\``,
-  apply: (change, plan) =>
-    plan.change(change, WORKLOAD, (workload) => {
+  apply: (change, builder) =>
+    builder.change(change, WORKLOAD, (workload) => {
       const path = [...chooseContainer(workload, change.container).path, 'env'];
       return Object.entries(change.env).reduce((object: KubeObject, [name, value]) => {
         const env = listAt(object, ...path);

@@ -39,8 +39,8 @@ export const k8sSetImage = defineAction({
     .describe("Sets a container's image."),
   summary: (change) =>
     `Set \`${pathName(change)}\` to ${change.tag ? 'tag' : 'image'} \`${change.tag ?? change.image}\``,
-  apply: (change, plan) =>
-    plan.change(change, WORKLOAD, (object) => {
+  apply: (change, builder) =>
+    builder.change(change, WORKLOAD, (object) => {
       const container = chooseContainer(object, change.container);
       const current = parseImage(container.image ?? '');
       // The digest decides what runs, so a new tag beside the old digest would only pretend.

@@ -20,8 +20,8 @@ export const k8sSetMetadata = defineAction({
     .describe("Sets an object's own labels and annotations, not those of its pods."),
   summary: (change) =>
     `Set ${describeKeys(Object.keys({ ...change.labels, ...change.annotations }), 'key')} in the metadata of \`${pathName(change)}\``,
-  apply: (change, plan) =>
-    plan.change(change, ANY_OBJECT, (object) =>
+  apply: (change, builder) =>
+    builder.change(change, ANY_OBJECT, (object) =>
       withKeys(
         withKeys(object, ['metadata', 'labels'], change.labels),
         ['metadata', 'annotations'],

@@ -31,8 +31,8 @@ export const k8sSetResources = defineAction({
     )
     .describe("Sets a container's requests and limits. Those not named stay."),
   summary: (change) => `Set the resources of \`${pathName(change)}\``,
-  apply: (change, plan) =>
-    plan.change(change, WORKLOAD, (workload) =>
+  apply: (change, builder) =>
+    builder.change(change, WORKLOAD, (workload) =>
       (['requests', 'limits'] as const).reduce((object, key) => {
         const path = [...chooseContainer(workload, change.container).path, 'resources', key];
         const present = objectAt(object, ...path) ?? {};

@@ -27,6 +27,6 @@ export const terraformSetAttribute = defineAction({
     .describe('Sets one literal on a resource or module call that exists.'),
   summary: ({ workspace, address, attribute }) =>
     `Set \`${attribute}\` of \`${address}\` in ${describeWorkspace(workspace)}`,
-  apply: ({ workspace, address, attribute, value }, plan) =>
-    plan.changeWorkspace(workspace, { address, attribute, value }),
+  apply: ({ workspace, address, attribute, value }, builder) =>
+    builder.changeWorkspace(workspace, { address, attribute, value }),
 });

@@ -20,5 +20,5 @@ export const terraformSetVars = defineAction({
     .describe('Sets input variables, in the file whose value wins.'),
   summary: ({ workspace, vars }) =>
     `Set ${listed(Object.keys(vars).map(quoted), 3)} in ${describeWorkspace(workspace)}`,
-  apply: ({ workspace, vars }, plan) => plan.changeWorkspace(workspace, { vars }),
+  apply: ({ workspace, vars }, builder) => builder.changeWorkspace(workspace, { vars }),
 });

@@ -33,17 +33,20 @@ export async function folderSource(recipe: FolderRecipe, target: Target, inputs:
     inputs,
   );
   const lists = ['images', 'replicas', 'patches'];
-  const holders = [
-    ...lists.map((key) => settings.holderOf('kustomize', key)),
-    ...lists.map((key) => settings.spareHolderOf('kustomize', key)),
-  ].filter((holder) => holder !== null);
+  const valueSources = [
+    ...lists.map((key) => settings.valueSourceOf('kustomize', key)),
+    ...lists.map((key) => settings.spareValueSourceOf('kustomize', key)),
+  ].filter((valueSource) => valueSource !== null);
   const places = new Map(
-    holders.map((holder) => ['file' in holder.owner ? holder.owner.file.path : null, holder]),
+    valueSources.map((valueSource) => [
+      'file' in valueSource.owner ? valueSource.owner.file.path : null,
+      valueSource,
+    ]),
   );
   return kustomizeSource(folder.path, inputs, {
     apply: (kustomization) => withArgoSettings(kustomization, kustomize, expand),
-    holders: [...places.values()].map((holder) => ({
-      holder: { ...holder, path: holder.path.slice(0, -1) },
+    valueSources: [...places.values()].map((valueSource) => ({
+      valueSource: { ...valueSource, path: valueSource.path.slice(0, -1) },
       imagesAsText: true,
     })),
     mayLeaveRoot: false,

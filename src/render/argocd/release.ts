@@ -4,7 +4,7 @@ import type { Entry } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { cleanPath, folderOf } from '../../util/file-paths.ts';
 import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../util/json.ts';
-import { type ChartRef, fileHolder, type Release, type ValueLayer } from '../../model/source.ts';
+import { type ChartRef, fileValueSource, type Release, type ValueLayer } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
 import { readYaml } from '../documents.ts';
@@ -49,28 +49,36 @@ export async function argoRelease(
     }
     // An optional file that is not there yet is the place that was meant for this Application's values.
     if (path !== undefined && entries.length === 0 && (await mayCreate(path, inputs)))
-      layers.push({ kind: 'values', values: {}, holder: fileHolder({ path, text: '', documents: [] }) });
+      layers.push({
+        kind: 'values',
+        values: {},
+        valueSource: fileValueSource({ path, text: '', documents: [] }),
+      });
     for (const file of await Promise.all(entries.map((entry) => readYaml(inputs.snapshot, entry)))) {
-      layers.push({ kind: 'values', values: valuesIn(file.text, file.path), holder: fileHolder(file) });
+      layers.push({
+        kind: 'values',
+        values: valuesIn(file.text, file.path),
+        valueSource: fileValueSource(file),
+      });
     }
   }
   const text = helm.valuesObject === undefined ? stringAt(helm, 'values') : undefined;
-  const inline = settings.holderOf('helm', text === undefined ? 'valuesObject' : 'values');
+  const inline = settings.valueSourceOf('helm', text === undefined ? 'valuesObject' : 'values');
   layers.push({
     kind: 'values',
     values: text === undefined ? (objectAt(helm, 'valuesObject') ?? {}) : valuesIn(text, 'helm.values'),
-    holder: inline && { ...inline, isText: text !== undefined },
+    valueSource: inline && { ...inline, isText: text !== undefined },
   });
   // A `valuesObject` would put a `values` text out of use, and a list of parameters would replace one below it.
-  const spareValues = text === undefined && settings.spareHolderOf('helm', 'valuesObject');
-  if (spareValues) layers.push({ kind: 'values', values: {}, holder: spareValues });
+  const spareValues = text === undefined && settings.spareValueSourceOf('helm', 'valuesObject');
+  if (spareValues) layers.push({ kind: 'values', values: {}, valueSource: spareValues });
   const parameters = listAt(helm, 'parameters')
     .filter(isObject)
     .map((one) => ({ ...one, value: typeof one.value === 'string' ? expand(one.value) : one.value }));
-  layers.push({ kind: 'parameters', parameters, holder: settings.holderOf('helm', 'parameters') });
+  layers.push({ kind: 'parameters', parameters, valueSource: settings.valueSourceOf('helm', 'parameters') });
   const spareParameters =
-    text !== undefined && parameters.length === 0 && settings.spareHolderOf('helm', 'parameters');
-  if (spareParameters) layers.push({ kind: 'parameters', parameters: [], holder: spareParameters });
+    text !== undefined && parameters.length === 0 && settings.spareValueSourceOf('helm', 'parameters');
+  if (spareParameters) layers.push({ kind: 'parameters', parameters: [], valueSource: spareParameters });
   for (const parameter of listAt(helm, 'fileParameters')) {
     const [entry] = await filesAt(
       pathOf(expandPath(stringAt(parameter, 'path') ?? ''), folder, recipe.refs) ?? '',
@@ -85,12 +93,12 @@ export async function argoRelease(
     layers.push({
       kind: 'parameters',
       parameters: [{ name: stringAt(parameter, 'name'), value, forceString: true, isLiteral: true }],
-      holder: null,
+      valueSource: null,
     });
   }
   const chart = chartOf(folder, settings.value);
-  const versionHolder = chart.kind === 'remote' ? settings.holderOf('targetRevision') : null;
-  return { name: stringAt(helm, 'releaseName') || name, namespace, chart, layers, versionHolder, flags };
+  const versionSource = chart.kind === 'remote' ? settings.valueSourceOf('targetRevision') : null;
+  return { name: stringAt(helm, 'releaseName') || name, namespace, chart, layers, versionSource, flags };
 }
 
 function chartOf(folder: string | undefined, source: JsonObject): ChartRef {

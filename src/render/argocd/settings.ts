@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
 import { isObject, type JsonObject, type JsonPath, objectAt, valueAt } from '../../util/json.ts';
-import { fileHolder, type Holder, type SourceFile, within } from '../../model/source.ts';
+import { fileValueSource, type ValueSource, type SourceFile, within } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { parseYaml } from '../../yaml/parse.ts';
 import { readYaml } from '../documents.ts';
@@ -10,12 +10,12 @@ import type { Inputs } from '../inputs.ts';
 /** A source's settings with its `.argocd-source` files laid over them, and where each can be edited. */
 export interface SourceSettings {
   value: JsonObject;
-  holderOf(...path: JsonPath): Holder | null;
+  valueSourceOf(...path: JsonPath): ValueSource | null;
   /**
    * The setting's place in `.argocd-source-NAME.yaml`, which no other Application reads and which need not
    * exist yet. Null if that file already has the setting.
    */
-  spareHolderOf(...path: JsonPath): Holder | null;
+  spareValueSourceOf(...path: JsonPath): ValueSource | null;
 }
 
 // Outside Argo CD's own namespace, an Application's file has another name. Only these are known to be its own.
@@ -27,14 +27,16 @@ export async function settingsOf(
   { controller, declaration }: Target,
   inputs: Inputs,
 ): Promise<SourceSettings> {
-  const layers = [{ value: recipe.source, holder: declaration && within(declaration.holder, ...recipe.at) }];
+  const layers = [
+    { value: recipe.source, valueSource: declaration && within(declaration.valueSource, ...recipe.at) },
+  ];
   let ownFile: SourceFile | undefined;
   if (folder && controller) {
     const ownPath = posix.join(folder.path, `.argocd-source-${controller.name}.yaml`);
     const common = await overridesAt(posix.join(folder.path, '.argocd-source.yaml'), inputs);
     ownFile = await overridesAt(ownPath, inputs);
     for (const file of [common, ownFile])
-      if (file) layers.push({ value: contentOf(file), holder: fileHolder(file) });
+      if (file) layers.push({ value: contentOf(file), valueSource: fileValueSource(file) });
     const mayCreate =
       ARGO_NAMESPACES.has(controller.namespace) &&
       /^[\w.-]+$/.test(controller.name) &&
@@ -43,14 +45,14 @@ export async function settingsOf(
   }
   return {
     value: layers.map(({ value }) => value).reduce((below, patch) => mergePatched(below, patch)),
-    holderOf(...path) {
-      const { holder } =
+    valueSourceOf(...path) {
+      const { valueSource } =
         layers.findLast(({ value }) => valueAt(value, ...path) !== undefined) ?? layers[0] ?? {};
-      return holder ? within(holder, ...path) : null;
+      return valueSource ? within(valueSource, ...path) : null;
     },
-    spareHolderOf: (...path) =>
+    spareValueSourceOf: (...path) =>
       ownFile && valueAt(contentOf(ownFile), ...path) === undefined
-        ? within(fileHolder(ownFile), ...path)
+        ? within(fileValueSource(ownFile), ...path)
         : null,
   };
 }

@@ -1,11 +1,11 @@
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
-import { fileHolder, type Holder, within } from '../../model/source.ts';
+import { fileValueSource, type ValueSource, within } from '../../model/source.ts';
 import type { Declaration, Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
 import { targetOfApplication } from '../argocd/application.ts';
 import { type Held, readYaml } from '../documents.ts';
 import { targetOfKustomization } from '../flux/kustomization.ts';
-import type { Surroundings } from '../source.ts';
+import type { SourceContext } from '../source.ts';
 
 const DECLARING_KINDS = new Set([
   'argoproj.io/Application',
@@ -28,7 +28,7 @@ export async function targetsDeclaredBy(
   held: Held,
   files: string[],
   cluster: string | null,
-  around: Surroundings,
+  around: SourceContext,
 ): Promise<Declared> {
   const declaration: Declaration = { ...held, variables: [], files };
   if (held.object.kind === 'ApplicationSet') return generatedBy(declaration, around);
@@ -39,8 +39,8 @@ export async function targetsDeclaredBy(
 }
 
 async function generatedBy(
-  { object: set, holder, files }: Declaration,
-  { snapshot, catalog }: Surroundings,
+  { object: set, valueSource, files }: Declaration,
+  { snapshot, catalog }: SourceContext,
 ): Promise<Declared> {
   const { expandApplicationSet } = await import('../argocd/application-set/expand.ts');
   const urls = [...JSON.stringify(set.spec ?? null).matchAll(/"repoURL":"([^"]*)"/g)].map(
@@ -52,19 +52,19 @@ async function generatedBy(
     snapshot,
     (url) => ours[urls.indexOf(url)] ?? false,
   );
-  const holderOf = async (path: string): Promise<Holder[]> => {
+  const valueSourceOf = async (path: string): Promise<ValueSource[]> => {
     const entry = await snapshot.entry(path);
-    return entry ? [fileHolder(await readYaml(snapshot, entry))] : [];
+    return entry ? [fileValueSource(await readYaml(snapshot, entry))] : [];
   };
   const targets = await Promise.all(
     applications.map(async ({ application, parameterFiles }) => {
       const variables = [
-        ...(await Promise.all(parameterFiles.map(holderOf))).flat(),
-        within(holder, 'spec', 'generators'),
+        ...(await Promise.all(parameterFiles.map(valueSourceOf))).flat(),
+        within(valueSource, 'spec', 'generators'),
       ];
       const declaration = {
         object: application,
-        holder: within(holder, 'spec', 'template'),
+        valueSource: within(valueSource, 'spec', 'template'),
         variables,
         files: [...files, ...parameterFiles],
       };

@@ -12,7 +12,7 @@ import { configuredTargets, withConfiguration } from './configured.ts';
 import { type Declared, declaresTargets, targetsDeclaredBy } from './declarations.ts';
 import { folderTargets } from './folder-targets.ts';
 import type { Inputs } from '../inputs.ts';
-import type { Surroundings } from '../source.ts';
+import type { SourceContext } from '../source.ts';
 import { bootstrapFolders, declaringTemplates } from './starting-points.ts';
 import { withNames } from './target-names.ts';
 
@@ -22,7 +22,7 @@ export interface Discovery {
   notFollowed: string[];
 }
 
-export interface Explorer extends Surroundings {
+export interface Explorer extends SourceContext {
   inputsOf(target: Target): Promise<Inputs>;
   /** The target's objects that mention Argo CD or Flux. */
   controllersOf(target: Target): Promise<KubeObject[]>;
@@ -83,7 +83,10 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
       target.controller?.kind === 'Kustomization' ? target.destination : clusterOf(`${target.name}/`);
     const held = rendered
       .filter(declaresTargets)
-      .map((object) => ({ object, holder: { owner: { part: { target: target.id }, object }, path: [] } }));
+      .map((object) => ({
+        object,
+        valueSource: { owner: { unit: { target: target.id }, object }, path: [] },
+      }));
     return declaredBy(held, (one) => targetsDeclaredBy(one, [], cluster, explorer));
   }
 

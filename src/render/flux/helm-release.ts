@@ -4,7 +4,7 @@ import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
 import { isEncrypted } from '../../redact/redact.ts';
 import { PLACEHOLDER } from '../../kube/release.ts';
-import { type ChartRef, fileHolder, type Release, type ValueLayer, within } from '../../model/source.ts';
+import { type ChartRef, fileValueSource, type Release, type ValueLayer, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
 import { type Held, readYaml } from '../documents.ts';
@@ -15,7 +15,7 @@ import { Inputs } from '../inputs.ts';
 import { withCommonMetadata } from './common-metadata.ts';
 import { withPostRenderers } from './post-render.ts';
 import { chartOf, type Finder } from './release-chart.ts';
-import type { Source, Surroundings } from '../source.ts';
+import type { Source, SourceContext } from '../source.ts';
 
 export function isHelmRelease(object: KubeObject): boolean {
   return groupKindOf(object) === 'helm.toolkit.fluxcd.io/HelmRelease';
@@ -26,13 +26,13 @@ export async function helmReleaseSource(
   held: Held,
   target: Target,
   find: Finder,
-  around: Surroundings,
+  around: SourceContext,
 ): Promise<Source> {
-  const { object, holder } = held;
+  const { object, valueSource } = held;
   const spec = objectAt(object, 'spec') ?? {};
   const home = refOf(object).namespace ?? 'default';
   const inputs = new Inputs(around.snapshot);
-  const { chart, versionHolder, valuesFiles } = await chartOf(held, target, find, around);
+  const { chart, versionSource, valuesFiles } = await chartOf(held, target, find, around);
   const fromChart = await chartLayers(chart, valuesFiles, inputs);
   const references = await Promise.all(
     listAt(spec, 'valuesFrom').map((reference) => layerFrom(reference, home, find)),
@@ -42,7 +42,7 @@ export async function helmReleaseSource(
   const inline: ValueLayer = {
     kind: 'values',
     values: objectAt(spec, 'values') ?? {},
-    holder: within(holder, 'spec', 'values'),
+    valueSource: within(valueSource, 'spec', 'values'),
   };
   const release: Release = {
     name: releaseNameOf(object),
@@ -50,7 +50,7 @@ export async function helmReleaseSource(
     chart,
     // A reference with a `targetPath` wins even over the inline values.
     layers: [...fromChart.layers, ...of('values'), inline, ...of('parameters')],
-    versionHolder,
+    versionSource,
     flags: [
       ...fromChart.flags,
       ...(stringAt(spec, 'upgrade', 'crds')?.startsWith('Create') ? ['--include-crds'] : []),
@@ -63,13 +63,13 @@ export async function helmReleaseSource(
     withPostRenderers(await helmSource(release, inputs, usesDefaults), held),
     spec,
   );
-  const holders = [
-    ...source.holders,
-    within(holder, 'spec', 'valuesFrom'),
-    within(holder, 'spec', 'postRenderers'),
-    within(holder, 'spec', 'commonMetadata'),
+  const valueSources = [
+    ...source.valueSources,
+    within(valueSource, 'spec', 'valuesFrom'),
+    within(valueSource, 'spec', 'postRenderers'),
+    within(valueSource, 'spec', 'commonMetadata'),
   ];
-  return { ...source, holders, doubts: references.filter((layer) => typeof layer === 'string') };
+  return { ...source, valueSources, doubts: references.filter((layer) => typeof layer === 'string') };
 }
 
 function releaseNameOf(object: KubeObject): string {
@@ -97,7 +97,7 @@ async function chartLayers(
     layers: files.map((file) => ({
       kind: 'values',
       values: valuesIn(file.text, file.path),
-      holder: fileHolder(file),
+      valueSource: fileValueSource(file),
     })),
     flags: [],
   };
@@ -121,7 +121,7 @@ async function layerFrom(reference: Json, namespace: string, find: Finder): Prom
     return {
       kind: 'parameters',
       parameters: [{ name: targetPath, value, isLiteral, forceString: unquoted !== undefined }],
-      holder: found && text !== undefined ? within(found.holder, 'data', key) : null,
+      valueSource: found && text !== undefined ? within(found.valueSource, 'data', key) : null,
     };
   }
   if (!found || text === undefined)
@@ -129,6 +129,6 @@ async function layerFrom(reference: Json, namespace: string, find: Finder): Prom
   return {
     kind: 'values',
     values: valuesIn(text, `${name}/${key}`),
-    holder: { ...within(found.holder, 'data', key), isText: true },
+    valueSource: { ...within(found.valueSource, 'data', key), isText: true },
   };
 }

@@ -6,7 +6,7 @@ import { withFluxSettings } from '../kustomize/overrides.ts';
 import type { Source } from '../source.ts';
 
 /** A HelmRelease's post-renderers: Kustomize patches and images, applied to what the chart gives. */
-export function withPostRenderers(source: Source, { object, holder }: Held): Source {
+export function withPostRenderers(source: Source, { object, valueSource }: Held): Source {
   const steps = listAt(object, 'spec', 'postRenderers').map((step) => objectAt(step, 'kustomize') ?? {});
   if (steps.length === 0) return source;
   const files: KustomizeFiles = {
@@ -14,7 +14,7 @@ export function withPostRenderers(source: Source, { object, holder }: Held): Sou
     folder: '',
     overrides: steps
       .map((_, index) => ({
-        holder: within(holder, 'spec', 'postRenderers', index, 'kustomize'),
+        valueSource: within(valueSource, 'spec', 'postRenderers', index, 'kustomize'),
         imagesAsText: false,
       }))
       .toReversed(),

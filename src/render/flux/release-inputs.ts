@@ -1,13 +1,13 @@
 import { attempt } from '../../util/errors.ts';
 import { cleanPath } from '../../util/file-paths.ts';
 import { listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
-import { planChart } from '../helm/chart-files.ts';
+import { chartLoader } from '../helm/chart-files.ts';
 import { Inputs } from '../inputs.ts';
-import type { Surroundings } from '../source.ts';
+import type { SourceContext } from '../source.ts';
 import { isHelmRelease } from './helm-release.ts';
 
 /** A HelmRelease's chart, repository and values may be anywhere. They are guessed from its text, generously. */
-export async function noteReleaseInputs(inputs: Inputs, { catalog, snapshot }: Surroundings): Promise<void> {
+export async function noteReleaseInputs(inputs: Inputs, { catalog, snapshot }: SourceContext): Promise<void> {
   const written = await catalog.controllersIn(inputs.files);
   const known = new Set(written.map(({ object }) => `${object.kind} ${stringAt(object.metadata, 'name')}`));
   const pending = new Set(
@@ -32,7 +32,7 @@ export async function noteReleaseInputs(inputs: Inputs, { catalog, snapshot }: S
     const path = cleanPath(stringAt(chart, 'chart') ?? '.git');
     if (stringAt(chart, 'sourceRef', 'kind') === 'HelmRepository' || !(await snapshot.entry(path))) continue;
     const ofChart = new Inputs(snapshot);
-    await attempt(planChart({ kind: 'local', path }, ofChart));
+    await attempt(chartLoader({ kind: 'local', path }, ofChart));
     // A patch may add any of the chart's files to `valuesFiles`.
     for (const file of [
       ...ofChart.files.keys(),

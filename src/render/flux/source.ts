@@ -11,7 +11,7 @@ import { kustomizationsIn } from '../kustomize/graph.ts';
 import { withFluxSettings, withPresentComponents } from '../kustomize/overrides.ts';
 import { kustomizeSource } from '../kustomize/source.ts';
 import type { Chunk } from '../rendering.ts';
-import type { Source, Surroundings } from '../source.ts';
+import type { Source, SourceContext } from '../source.ts';
 import { withCommonMetadata } from './common-metadata.ts';
 import { type IsIgnored, sourceIgnore } from './source-ignore.ts';
 import { variablesOf } from './variables.ts';
@@ -23,17 +23,17 @@ export async function fluxSource(
   recipe: FluxRecipe,
   target: Target,
   inputs: Inputs,
-  around: Surroundings,
+  around: SourceContext,
 ): Promise<Source> {
   const folder = (await inputs.folder(recipe.path)).path;
   const isIgnored = sourceIgnore(recipe.ignore, inputs);
   const hasOwn = (await kustomizationsIn(inputs.snapshot, folder)).length > 0;
   const generated = hasOwn ? {} : { resources: await resourcesBelow(folder, isIgnored, inputs) };
   const spec = await withPresentComponents(recipe.spec, folder, inputs);
-  const holder = target.declaration && within(target.declaration.holder, 'spec');
+  const valueSource = target.declaration && within(target.declaration.valueSource, 'spec');
   const built = await kustomizeSource(folder, inputs, {
     apply: (kustomization) => withFluxSettings({ ...kustomization, ...generated }, spec),
-    holders: holder ? [{ holder, imagesAsText: false }] : [],
+    valueSources: valueSource ? [{ valueSource, imagesAsText: false }] : [],
     mayLeaveRoot: true,
   });
   for (const path of inputs.files.keys()) {
@@ -44,7 +44,7 @@ export async function fluxSource(
       );
   }
 
-  const variables = await variablesOf(spec, holder, target, inputs, around);
+  const variables = await variablesOf(spec, valueSource, target, inputs, around);
   const finish = (chunk: Chunk): Chunk => {
     const isSubstituted =
       chunk.text.includes('${') &&
@@ -55,16 +55,16 @@ export async function fluxSource(
   };
   const source: Source = {
     ...built,
-    holders: [
-      ...variables.holders,
-      ...RENDERING_KEYS.flatMap((key) => (holder ? [within(holder, key)] : [])),
+    valueSources: [
+      ...variables.valueSources,
+      ...RENDERING_KEYS.flatMap((key) => (valueSource ? [within(valueSource, key)] : [])),
     ],
     settings: [built.settings, variables.settings],
     spellsOutNames: built.spellsOutNames && spec.postBuild === undefined,
     build: async (context) =>
       generated.resources?.length === 0 ? [] : (await built.build(context)).map(finish),
     files: async (context) => [
-      { kind: 'variables', holders: variables.holders },
+      { kind: 'variables', valueSources: variables.valueSources },
       ...(await built.files(context)),
     ],
   };

@@ -1,35 +1,35 @@
 import { type JsonObject, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
 import { isEncrypted } from '../../redact/redact.ts';
 import { PLACEHOLDER } from '../../kube/release.ts';
-import { type Holder, within } from '../../model/source.ts';
+import { type ValueSource, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
 import { theOneMeant } from '../catalog.ts';
 import type { Inputs } from '../inputs.ts';
 import { generatedMaps } from '../kustomize/generated-maps.ts';
-import type { Surroundings } from '../source.ts';
+import type { SourceContext } from '../source.ts';
 import { substitute } from './substitute.ts';
 
 export interface Variables {
   settings: unknown;
   /** The one that wins first. */
-  holders: Holder[];
+  valueSources: ValueSource[];
   substitute(text: string): string;
 }
 
 /** A Kustomization's `postBuild` variables. Those from a Secret, or from the cluster alone, become placeholders. */
 export async function variablesOf(
   spec: JsonObject,
-  holder: Holder | null,
+  valueSource: ValueSource | null,
   target: Target,
   inputs: Inputs,
-  { catalog }: Surroundings,
+  { catalog }: SourceContext,
 ): Promise<Variables> {
   const values = new Map<string, string>();
-  const holders: Holder[] = [];
-  const take = (data: JsonObject | undefined, at: Holder | null): void => {
+  const valueSources: ValueSource[] = [];
+  const take = (data: JsonObject | undefined, at: ValueSource | null): void => {
     for (const [name, value] of Object.entries(data ?? {}))
       values.set(name, String(typeof value === 'object' ? '' : value).replaceAll('\n', ''));
-    if (data && at) holders.unshift(at);
+    if (data && at) valueSources.unshift(at);
   };
   let hasUnseen = false;
   for (const reference of listAt(spec, 'postBuild', 'substituteFrom')) {
@@ -55,7 +55,7 @@ export async function variablesOf(
     if (!found) continue;
     inputs.related.add(found.file);
     if (wanted.kind === 'ConfigMap' && !isEncrypted(found.object))
-      take(objectAt(found.object, 'data'), within(found.holder, 'data'));
+      take(objectAt(found.object, 'data'), within(found.valueSource, 'data'));
     else
       for (const name of Object.keys({
         ...objectAt(found.object, 'data'),
@@ -63,12 +63,15 @@ export async function variablesOf(
       }))
         values.set(name, placeholderFor(name));
   }
-  take(objectAt(spec, 'postBuild', 'substitute'), holder && within(holder, 'postBuild', 'substitute'));
+  take(
+    objectAt(spec, 'postBuild', 'substitute'),
+    valueSource && within(valueSource, 'postBuild', 'substitute'),
+  );
   const isOn = values.size > 0 || hasUnseen || valueAt(spec, 'postBuild', 'substituteStrategy') === 'Always';
   const whenUndefined = (name: string): string => (hasUnseen ? placeholderFor(name) : '');
   return {
     settings: [isOn, hasUnseen, [...values]],
-    holders,
+    valueSources,
     substitute: (text) => (isOn ? substitute(text, (name) => values.get(name), whenUndefined) : text),
   };
 }

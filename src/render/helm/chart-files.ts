@@ -18,7 +18,7 @@ const DEEPEST_DEPENDENCY = 8;
 const PACKED = /^(charts\/[^/]+?)(?:-v?\d+\.\d+[^/]*)?\.tgz$/;
 
 /** Records a chart's files as inputs now, and gives the way to load it, with what must be fetched, later. */
-export async function planChart(chart: ChartRef, inputs: Inputs, depth = 0): Promise<Loader> {
+export async function chartLoader(chart: ChartRef, inputs: Inputs, depth = 0): Promise<Loader> {
   if (chart.kind === 'elsewhere')
     return () => Promise.reject(new ProvisoError('chart-unavailable', chart.reason));
   if (chart.kind === 'remote') {
@@ -74,7 +74,7 @@ export async function planChart(chart: ChartRef, inputs: Inputs, depth = 0): Pro
     // Aliases can ask for two versions of one chart.
     dependencies.set(
       dependencies.has(name) ? `${name}-${dependencies.size}` : name,
-      await planChart(needed, inputs, depth + 1),
+      await chartLoader(needed, inputs, depth + 1),
     );
   }
   return async (context, read = boundedReader(snapshot)) => {

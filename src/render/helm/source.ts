@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, ProvisoError } from '../../util/errors.ts';
-import { fileHolder, type HelmFiles, type Release } from '../../model/source.ts';
+import { fileValueSource, type HelmFiles, type Release } from '../../model/source.ts';
 import { chunkOf, documentsOf, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import { type BuildContext, emptySource, type Source } from '../source.ts';
 import { type ChartFiles, defaultsOf, referencesOf, templatesOf, textOf } from './chart-content.ts';
-import { planChart } from './chart-files.ts';
+import { chartLoader } from './chart-files.ts';
 import { withoutRandom } from './random-values.ts';
 import { helmTemplate } from './template.ts';
 
@@ -15,16 +15,18 @@ const CLOCK = /\bnow\b/;
 
 /** What Helm renders for a release. Flux can put other values files in place of the chart's own. */
 export async function helmSource(release: Release, inputs: Inputs, usesDefaults = true): Promise<Source> {
-  const loadWhole = await planChart(release.chart, inputs);
+  const loadWhole = await chartLoader(release.chart, inputs);
   const load = async (context: BuildContext): Promise<ChartFiles> =>
     new Map([...(await loadWhole(context))].filter(([path]) => usesDefaults || path !== 'values.yaml'));
-  const { layers, versionHolder, ...settings } = release;
-  const given = layers.map((layer) => ({ ...layer, holder: null }));
+  const { layers, versionSource, ...settings } = release;
+  const given = layers.map((layer) => ({ ...layer, valueSource: null }));
   return {
     ...emptySource(inputs),
     settings: [settings, usesDefaults, given],
     releases: [release],
-    holders: [...layers.map(({ holder }) => holder), versionHolder].filter((holder) => holder !== null),
+    valueSources: [...layers.map(({ valueSource }) => valueSource), versionSource].filter(
+      (valueSource) => valueSource !== null,
+    ),
     async build(context) {
       const chart = await load(context);
       // Values can hold templates too, which a chart expands with `tpl`.
@@ -57,7 +59,7 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
         kind: 'helm',
         release,
         defaults: chart instanceof ProvisoError ? {} : defaultsOf(chart),
-        defaultsHolder: ownValues ? fileHolder(await readYaml(inputs.snapshot, ownValues)) : null,
+        defaultsSource: ownValues ? fileValueSource(await readYaml(inputs.snapshot, ownValues)) : null,
         references: chart instanceof ProvisoError ? [] : referencesOf(chart),
       };
       return [files];

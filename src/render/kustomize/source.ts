@@ -15,7 +15,7 @@ import { emptySource, type Source } from '../source.ts';
 export interface Overrides {
   /** Gets an empty kustomization where the folder has none. */
   apply(kustomization: JsonObject): JsonObject;
-  holders: KustomizeFiles['overrides'];
+  valueSources: KustomizeFiles['overrides'];
   mayLeaveRoot: boolean;
 }
 
@@ -65,7 +65,7 @@ export async function kustomizeSource(
         {
           kind: 'kustomize',
           folder,
-          overrides: overrides?.holders ?? [],
+          overrides: overrides?.valueSources ?? [],
           kustomizations: await read(graph.kustomizations),
           isGenerated: own === undefined,
           patches: await read(graph.patches),

@@ -82,15 +82,15 @@ export async function scrubTexts(texts: readonly string[], known: readonly strin
 export async function scrubbed<T extends JsonObject>(body: T, known: readonly string[] = []): Promise<T> {
   const copy = structuredClone(body);
   const slots: { key: string; text: string; set: (text: string) => void }[] = [];
-  const visit = (holder: Json | undefined): void => {
-    if (!isObject(holder) && !Array.isArray(holder)) return;
-    for (const [key, value] of Object.entries(holder)) {
-      if (typeof value !== 'string') visit(value);
+  const context = (valueSource: Json | undefined): void => {
+    if (!isObject(valueSource) && !Array.isArray(valueSource)) return;
+    for (const [key, value] of Object.entries(valueSource)) {
+      if (typeof value !== 'string') context(value);
       else if (key !== 'nextCursor')
-        slots.push({ key, text: value, set: (text) => void Reflect.set(holder, key, text) });
+        slots.push({ key, text: value, set: (text) => void Reflect.set(valueSource, key, text) });
     }
   };
-  visit(copy);
+  context(copy);
   for (const [isMessage, group] of Map.groupBy(slots, ({ key }) => key === 'message')) {
     const texts = await scrubTexts(
       group.map(({ text }) => text),

@@ -10,7 +10,7 @@ import type { Layout } from '../../render/layout.ts';
 import { clusterAmbiguity } from '../../flows/base.ts';
 import { assertMayReach, mayReach, type Session } from '../../app/callers/session.ts';
 
-export interface Place {
+export interface ViewScope {
   namespace: string;
   target?: string | undefined;
 }
@@ -41,7 +41,7 @@ const OWNER_KINDS = ['ReplicaSet', 'Job', 'StatefulSet', 'DaemonSet', 'Deploymen
 const LONGEST_CHAIN = 6;
 
 /** Scope is settled from Git alone, before any cluster is asked. */
-export async function openView(session: Session, { namespace, target }: Place): Promise<View> {
+export async function openView(session: Session, { namespace, target }: ViewScope): Promise<View> {
   assertMayReach(session, 'namespaces', namespace);
   if (target !== undefined) assertMayReach(session, 'targets', target);
   const { base, access } = session;
@@ -97,13 +97,13 @@ export async function sharesIn(layout: Layout, namespace: string): Promise<Share
 
 async function shareOf(layout: Layout, target: Target, namespace: string): Promise<Share> {
   const share: Share = { target, objects: [], secrets: [], isPresent: false };
-  for (const part of await layout.parts(target)) {
-    const isThere = part.target.namespace === namespace;
-    if (part.ref.release !== undefined && !isThere) continue;
-    const rendering = await attempt(layout.render(part));
+  for (const unit of await layout.units(target)) {
+    const isThere = unit.target.namespace === namespace;
+    if (unit.ref.release !== undefined && !isThere) continue;
+    const rendering = await attempt(layout.render(unit));
     // What cannot be rendered may put anything there.
     if (rendering instanceof ProvisoError) {
-      share.isPresent ||= isThere || part.target.namespace === null;
+      share.isPresent ||= isThere || unit.target.namespace === null;
       continue;
     }
     share.objects.push(...rendering.all().filter((object) => refOf(object).namespace === namespace));
@@ -115,10 +115,10 @@ async function shareOf(layout: Layout, target: Target, namespace: string): Promi
 
 /** The namespaces that a target names, without rendering the charts of its HelmReleases. */
 export async function namespacesOf(layout: Layout, target: Target): Promise<string[]> {
-  const rendering = await attempt(layout.render(await layout.mainPart(target)));
+  const rendering = await attempt(layout.render(await layout.mainUnit(target)));
   const objects = rendering instanceof ProvisoError ? [] : rendering.all();
   return distinct([
-    ...(await layout.parts(target)).flatMap((part) => part.target.namespace ?? []),
+    ...(await layout.units(target)).flatMap((unit) => unit.target.namespace ?? []),
     ...objects.flatMap((object) => refOf(object).namespace ?? []),
   ]);
 }

@@ -17,7 +17,7 @@ import { assertMayReach, type Session } from '../../app/callers/session.ts';
 const workloadSchema = z.object(namespacedKeys);
 type Workload = z.output<typeof workloadSchema>;
 
-export interface Finding {
+export interface PreconditionResult {
   holds: boolean;
   text: string;
   /** Something did not answer, so the same alert may fare better later. */
@@ -32,11 +32,11 @@ const unknown = (found: string): Look => ({ holds: undefined, found });
 
 const CHECKS: Record<Precondition['check'], Check> = {
   async deployed({ base, agent, access }, workload, since) {
-    const { part, object } = await new Finder(base.layout, agent).object(workload, ROLLING_WORKLOAD);
+    const { unit, object } = await new Finder(base.layout, agent).object(workload, ROLLING_WORKLOAD);
     if (access.basis === 'git') return unknown('Proviso has no access to the cluster');
-    const ambiguity = clusterAmbiguity(part.target, await base.layout.targets());
+    const ambiguity = clusterAmbiguity(unit.target, await base.layout.targets());
     if (ambiguity) return unknown(ambiguity);
-    const cluster = await access.open(part.target.context);
+    const cluster = await access.open(unit.target.context);
     const live = await cluster.live(object);
     if (!live) return { holds: false, found: 'it is not in the cluster' };
     const [latest] = await cluster.revisions(live);
@@ -67,8 +67,8 @@ export async function findingsOf(
   runbook: Runbook,
   alert: Alert,
   { changes }: Intent,
-): Promise<Finding[]> {
-  const findings: Finding[] = [];
+): Promise<PreconditionResult[]> {
+  const findings: PreconditionResult[] = [];
   for (const { check, within, ...named } of runbook.preconditions) {
     const first = changes.find((change) => change.action.startsWith('k8s.') && 'name' in change);
     const own = withLabels(named, runbook, alert);

@@ -7,8 +7,8 @@ import type { Report } from '../../model/report.ts';
 import type { Runbook } from '../../model/runbook.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { describeTime, distinct, quoted } from '../../util/words.ts';
-import type { FiringKey } from '../../store/linked-alerts.ts';
-import { notesOfFirings } from '../../app/pull-request/linked-alerts.ts';
+import type { LinkedAlertKey } from '../../store/linked-alerts.ts';
+import { linkedAlertNotes } from '../../app/pull-request/linked-alerts.ts';
 import { proposalOf } from '../../app/proposals/own.ts';
 import { digestOf } from '../../app/proposals/commit.ts';
 import { type Submission, submit } from '../../app/proposals/submit.ts';
@@ -60,7 +60,7 @@ function reachOf(intent: Intent): ['namespaces' | 'workspaces' | 'targets', read
 const nameOf = (alert: Alert): string => shown(labelOf(alert, 'alertname') ?? '');
 
 /** What the intent reaches is part of the key, so that an agent cannot end a firing outside its scope. */
-function firingOf(session: Session, { alert, intent }: Match): FiringKey {
+function linkedAlertOf(session: Session, { alert, intent }: Match): LinkedAlertKey {
   return {
     repositoryId: hostOf(session).caller.clone.repo.id,
     key: digestOf(fingerprintOf(alert), Date.parse(alert.startsAt ?? ''), reachOf(intent)),
@@ -104,11 +104,11 @@ export async function previewAlert(session: Session, match: Match): Promise<Repo
 /** A firing that has its proposal keeps it, whatever has become of that proposal or of the preconditions. */
 export async function submitAlert(session: Session, match: Match, key?: string): Promise<Submission> {
   const { app, caller } = hostOf(session);
-  const firing = firingOf(session, match);
+  const firing = linkedAlertOf(session, match);
   const hasStart = match.alert.startsAt !== undefined;
-  const known = hasStart ? await app.store.firings.get(firing) : undefined;
+  const known = hasStart ? await app.store.linkedAlerts.get(firing) : undefined;
   if (known?.pullRequestId) {
-    if ((await app.store.pullRequests.get(known.pullRequestId))?.proposal?.agent === caller.agent.name)
+    if ((await app.store.workItems.get(known.pullRequestId))?.proposal?.agent === caller.agent.name)
       return { id: known.pullRequestId, isRepeat: true };
     throw new ProvisoError('conflict', `another agent has answered this firing of ${firing.alert}`);
   }
@@ -118,7 +118,7 @@ export async function submitAlert(session: Session, match: Match, key?: string):
   if ('refused' in submission) return { refused: withNotes(submission.refused, notes) };
   // Without a start, one firing cannot be told from the next, so the row only carries the notes.
   const row = hasStart ? firing : { ...firing, key: `${firing.key} ${submission.id}` };
-  await app.store.firings.answer(row, submission.id, notes);
+  await app.store.linkedAlerts.answer(row, submission.id, notes);
   await app.store.queue.now(submission.id);
   return submission;
 }
@@ -127,7 +127,7 @@ export async function submitAlert(session: Session, match: Match, key?: string):
 export async function proposalFor(session: Session, id: string): Promise<Proposal> {
   const { app } = hostOf(session);
   const pull = await onceOpened(app, id);
-  const report = pull.report && withNotes(pull.report, notesOfFirings(await app.store.firings.of(id)));
+  const report = pull.report && withNotes(pull.report, linkedAlertNotes(await app.store.linkedAlerts.of(id)));
   return proposalOf({ ...pull, report });
 }
 
@@ -154,8 +154,8 @@ export async function resolveAlert(session: Session, match: Match): Promise<stri
   // Go writes a time that is not set as the year 1.
   const end = Date.parse(match.alert.endsAt ?? '');
   const at = end > 0 && end < Date.now() ? new Date(end) : new Date();
-  const { pullRequestId: id } = await app.store.firings.resolve(firingOf(session, match), at);
+  const { pullRequestId: id } = await app.store.linkedAlerts.resolve(linkedAlertOf(session, match), at);
   if (id === null) return undefined;
   await app.store.queue.now(id);
-  return (await app.store.pullRequests.get(id))?.proposal?.agent === caller.agent.name ? id : undefined;
+  return (await app.store.workItems.get(id))?.proposal?.agent === caller.agent.name ? id : undefined;
 }

@@ -107,7 +107,9 @@ test.each([
   expect(await harmless.targets()).toBe(await layout.targets());
   for (const [path, [, ...others]] of files) {
     for (const next of others.flatMap((text) => [edited(layout, path, text), edited(harmless, path, text)]))
-      expect(await describe(next), path).toEqual(await describe(new Layout(next.snapshot, next.ground)));
+      expect(await describe(next), path).toEqual(
+        await describe(new Layout(next.snapshot, next.renderContext)),
+      );
   }
 });
 

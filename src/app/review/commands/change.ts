@@ -7,7 +7,7 @@ import { agentNamed } from '../../../model/config.ts';
 import { ProvisoError } from '../../../util/errors.ts';
 import type { Facts } from '../../../model/facts.ts';
 import { describeObject } from '../../../kube/object.ts';
-import { placeOf } from '../../../model/recent.ts';
+import { objectKeyOf } from '../../../model/recent.ts';
 import type { Report } from '../../../model/report.ts';
 import { distinct, listed, quoted } from '../../../util/words.ts';
 import { onlyLimitsRefuse } from '../../../risk/judge.ts';
@@ -19,10 +19,10 @@ import { reconciled } from '../../reconciled.ts';
 import { requireWriter } from './review.ts';
 import { pushProposal } from '../../proposals/commit.ts';
 import { preview, submit } from '../../proposals/submit.ts';
-import type { Visit } from '../../reconcile-context.ts';
+import type { ReconcileContext } from '../../reconcile-context.ts';
 
-export async function revise(visit: Visit, command: CommandEvent): Promise<void> {
-  const proposal = await ownProposal(visit, command);
+export async function revise(context: ReconcileContext, command: CommandEvent): Promise<void> {
+  const proposal = await ownProposal(context, command);
   if (Number.parseInt(proposal.command ?? '0', 10) > command.commentId)
     throw new ProvisoError(
       'conflict',
@@ -30,43 +30,43 @@ export async function revise(visit: Visit, command: CommandEvent): Promise<void>
     );
   if (proposal.command !== command.key)
     await rewrite(
-      visit,
+      context,
       command,
       { ...proposal, parties: distinct([...proposal.parties, command.login]) },
       revised(proposal.intent, command.rest),
     );
-  await updatePull(visit.repo, visit.remote.number, {
-    title: titleOf((visit.pull.proposal ?? proposal).intent),
+  await updatePull(context.repo, context.remote.number, {
+    title: titleOf((context.pull.proposal ?? proposal).intent),
   });
 }
 
-export async function rebase(visit: Visit, command: CommandEvent): Promise<string[] | void> {
-  const proposal = await ownProposal(visit, command);
+export async function rebase(context: ReconcileContext, command: CommandEvent): Promise<string[] | void> {
+  const proposal = await ownProposal(context, command);
   if (proposal.command === command.key) return undefined;
-  const base = homeOf(visit);
-  const head = await visit.clone.mirror.commit(proposal.commit);
+  const base = defaultBranchOf(context);
+  const head = await context.clone.mirror.commit(proposal.commit);
   if (await base.repository.isAncestor(base.commit, head))
     return ['The branch already has the present base.'];
   const then = await openBase(
     base.repository,
-    await visit.clone.mirror.commit(proposal.base),
-    visit.clone.origin,
-    visit.clone.tip,
+    await context.clone.mirror.commit(proposal.base),
+    context.clone.origin,
+    context.clone.tip,
   );
   const original = await measure(then, head, OFFLINE);
-  return rewrite(visit, command, proposal, proposal.intent, (facts) => assertSameStart(original, facts));
+  return rewrite(context, command, proposal, proposal.intent, (facts) => assertSameStart(original, facts));
 }
 
-export async function revert(visit: Visit, { login }: CommandEvent): Promise<string[]> {
-  await requireWriter(visit, login);
-  const { app, clone, pull, remote } = visit;
+export async function revert(context: ReconcileContext, { login }: CommandEvent): Promise<string[]> {
+  await requireWriter(context, login);
+  const { app, clone, pull, remote } = context;
   const merge = pull.outcome?.prediction.commit;
   if (merge === undefined)
     throw new ProvisoError('conflict', 'there is nothing to revert until the pull request is merged');
-  const base = homeOf(visit);
+  const base = defaultBranchOf(context);
   const [commit, head] = [
-    await commitFrom(base.repository, visit.repo.remote, merge),
-    await commitFrom(base.repository, visit.repo.remote, remote.head),
+    await commitFrom(base.repository, context.repo.remote, merge),
+    await commitFrom(base.repository, context.repo.remote, remote.head),
   ];
   const parent = await base.repository.findCommit(`${merge}^`);
   // A rebase merge leaves several commits, of which GitHub names only the last.
@@ -93,13 +93,13 @@ export async function revert(visit: Visit, { login }: CommandEvent): Promise<str
   return [`Opened pull request ${number} with the opposite change. It has a card of its own.`];
 }
 
-async function ownProposal(visit: Visit, { login }: CommandEvent): Promise<StoredProposal> {
-  await requireWriter(visit, login);
+async function ownProposal(context: ReconcileContext, { login }: CommandEvent): Promise<StoredProposal> {
+  await requireWriter(context, login);
   const {
     pull: { proposal },
     remote,
     repo,
-  } = visit;
+  } = context;
   if (!proposal)
     throw new ProvisoError(
       'conflict',
@@ -118,26 +118,26 @@ async function ownProposal(visit: Visit, { login }: CommandEvent): Promise<Store
   return proposal;
 }
 
-function homeOf({ home }: Visit): Base {
-  if (home instanceof ProvisoError) throw home;
-  return home;
+function defaultBranchOf({ defaultBranch }: ReconcileContext): Base {
+  if (defaultBranch instanceof ProvisoError) throw defaultBranch;
+  return defaultBranch;
 }
 
 /** Writes an intent on the present base, as one more commit of the branch. */
 async function rewrite(
-  visit: Visit,
+  context: ReconcileContext,
   command: CommandEvent,
   proposal: StoredProposal,
   intent: Intent,
   confirm?: (facts: Facts) => void,
 ): Promise<void> {
-  const { app, clone, config } = visit;
-  const base = homeOf(visit);
+  const { app, clone, config } = context;
+  const base = defaultBranchOf(context);
   const agent = proposal.agent === null ? null : agentNamed(config, proposal.agent);
   const { commit, report, intent: clean } = await preview(app, { clone, base, agent }, intent);
   if (commit) confirm?.(report.facts);
   if (!commit || !onlyLimitsRefuse(report.verdict)) throw refusalOf(report);
-  const head = await visit.clone.mirror.commit(proposal.commit);
+  const head = await context.clone.mirror.commit(proposal.commit);
   if (commit.tree === head.tree) throw new ProvisoError('conflict', 'that is what the branch already has');
   const { commit: _before, ...rest } = proposal;
   const accepted = {
@@ -149,9 +149,9 @@ async function rewrite(
   };
   const hasBase = await base.repository.isAncestor(base.commit, head);
   const sha = await pushProposal(app, clone, accepted, commit.tree, hasBase ? [head] : [head, base.commit]);
-  await visit.save({ proposal: { ...accepted, commit: sha } });
-  visit.remote = { ...visit.remote, head: sha };
-  await visit.audit(sha, 'proposal', command.login, {
+  await context.save({ proposal: { ...accepted, commit: sha } });
+  context.remote = { ...context.remote, head: sha };
+  await context.audit(sha, 'proposal', command.login, {
     summary: summaryOf(clean),
     intent: clean,
     commit: sha,
@@ -162,12 +162,12 @@ async function rewrite(
 function assertSameStart(original: Facts, now: Facts): void {
   const starts = new Map(
     original.objects.flatMap((object) =>
-      object.fields.map(({ path, from }) => [`${placeOf(object)} ${path}`, from]),
+      object.fields.map(({ path, from }) => [`${objectKeyOf(object)} ${path}`, from]),
     ),
   );
   const moved = now.objects.flatMap((object) =>
     object.fields
-      .filter(({ path, from }) => starts.get(`${placeOf(object)} ${path}`) !== from)
+      .filter(({ path, from }) => starts.get(`${objectKeyOf(object)} ${path}`) !== from)
       .map(
         ({ path, from }) => `${quoted(path)} of ${describeObject(object)} (now ${quoted(from ?? 'absent')})`,
       ),

@@ -9,10 +9,10 @@ import type { CommandEvent } from '../../../store/events.ts';
 import { plansToApply } from '../../jobs/apply.ts';
 import { rebase, revert, revise } from './change.ts';
 import { approve, override, plan, recheck, reject } from './review.ts';
-import type { Visit } from '../../reconcile-context.ts';
+import type { ReconcileContext } from '../../reconcile-context.ts';
 
 /** Gives the lines of a reply, if there is something to say that the card will not. A ProvisoError is a refusal. */
-type Handler = (visit: Visit, command: CommandEvent) => Promise<string[] | void>;
+type Handler = (context: ReconcileContext, command: CommandEvent) => Promise<string[] | void>;
 
 const HANDLERS: Record<CommandName, Handler> = {
   help,
@@ -32,59 +32,67 @@ const AT_ANY_TIME = new Set<CommandName>(['help', 'explain', 'revert']);
 const MOST_ANSWERS_TO_A_READER = 5;
 
 /** Runs the commands that have not been run, in the order in which they were written. Each may run twice. */
-export async function runCommands(visit: Visit): Promise<void> {
-  const { events } = visit.app.store;
-  const commands = visit.events.flatMap(({ key, event, isBegun, isHandled }) =>
+export async function runCommands(context: ReconcileContext): Promise<void> {
+  const { events } = context.app.store;
+  const commands = context.events.flatMap(({ key, event, isBegun, isHandled }) =>
     event.type === 'command' ? [{ ...event, key, isBegun, isHandled }] : [],
   );
   const begun = new Set(commands.filter(({ isBegun }) => isBegun).map(({ commentId }) => commentId));
   for (const [index, command] of commands.entries()) {
     if (command.isHandled) continue;
-    const { canWrite, isApprover } = await visit.rightsOf(command.login);
+    const { canWrite, isApprover } = await context.rightsOf(command.login);
     const earlier = commands.slice(0, index).filter(({ login }) => login === command.login).length;
     if (canWrite || isApprover || earlier < MOST_ANSWERS_TO_A_READER) {
       // GitHub shows that it was run, and the store does not: the store has been lost since, or restored.
-      if (!begun.has(command.commentId) && (await visit.thread.hasTakenUp(command.commentId))) {
-        await restoreRejection(visit, command, commands.slice(index + 1));
+      if (!begun.has(command.commentId) && (await context.thread.hasTakenUp(command.commentId))) {
+        await restoreRejection(context, command, commands.slice(index + 1));
       } else {
-        await events.markBegun(visit.pull.id, command.commentId);
+        await events.markBegun(context.pull.id, command.commentId);
         begun.add(command.commentId);
-        await run(visit, command).catch((error: unknown) =>
-          heedRejections(visit, commands.slice(index), error),
+        await run(context, command).catch((error: unknown) =>
+          heedRejections(context, commands.slice(index), error),
         );
       }
     }
-    await events.markHandled(visit.pull.id, command.key);
+    await events.markHandled(context.pull.id, command.key);
   }
 }
 
 /** A rejection takes effect although GitHub takes no reaction or reply just now. */
-async function heedRejections(visit: Visit, waiting: CommandEvent[], error: unknown): Promise<never> {
-  if (visit.remote.state === 'open' && !visit.pull.errand)
+async function heedRejections(
+  context: ReconcileContext,
+  waiting: CommandEvent[],
+  error: unknown,
+): Promise<never> {
+  if (context.remote.state === 'open' && !context.pull.errand)
     for (const command of waiting)
-      if (command.name === 'reject' && !command.isEdited) await attempt(reject(visit, command));
+      if (command.name === 'reject' && !command.isEdited) await attempt(reject(context, command));
   throw error;
 }
 
 /** An approval is asked for again after a loss of the store, but a rejection stands until it is taken back or the next push, even if its comment has been edited since. */
-async function restoreRejection(visit: Visit, command: CommandEvent, later: CommandEvent[]): Promise<void> {
+async function restoreRejection(
+  context: ReconcileContext,
+  command: CommandEvent,
+  later: CommandEvent[],
+): Promise<void> {
   const { name, login, commentId } = command;
-  if (name !== 'reject' || visit.remote.state !== 'open') return;
+  if (name !== 'reject' || context.remote.state !== 'open') return;
   if (later.some((other) => other.name === 'approve' && other.login === login && !other.isEdited)) return;
-  const said = (await visit.thread.all()).find(({ id }) => id === commentId)?.created_at ?? '';
-  const [last] = visit.remote.branch === '' ? [] : await pushesTo(visit.repo, visit.remote.branch);
+  const said = (await context.thread.all()).find(({ id }) => id === commentId)?.created_at ?? '';
+  const [last] = context.remote.branch === '' ? [] : await pushesTo(context.repo, context.remote.branch);
   if (last && last.at > Date.parse(said)) return;
-  const refusal = await attempt(reject(visit, command));
+  const refusal = await attempt(reject(context, command));
   if (refusal instanceof ProvisoError && refusal.retryAfterSeconds !== undefined) throw refusal;
 }
 
-async function run(visit: Visit, command: CommandEvent): Promise<void> {
+async function run(context: ReconcileContext, command: CommandEvent): Promise<void> {
   const { key, name, rest, login, commentId } = command;
-  await visit.thread.acknowledge(commentId);
-  const result = await attempt(handle(visit, command));
+  await context.thread.acknowledge(commentId);
+  const result = await attempt(handle(context, command));
   if (result instanceof ProvisoError && result.retryAfterSeconds !== undefined) throw result;
   const refusal = result instanceof ProvisoError ? result.message : null;
-  await visit.audit(key, 'command', login, { summary: `${name} ${rest}`.trim(), refusal });
+  await context.audit(key, 'command', login, { summary: `${name} ${rest}`.trim(), refusal });
   const lines =
     result instanceof ProvisoError
       ? [`Nothing was done for ${quoted(login)}: ${result.message.replace(/[.?]?$/, (end) => end || '.')}`]
@@ -94,13 +102,13 @@ async function run(visit: Visit, command: CommandEvent): Promise<void> {
   const markdown = lines.map((line) =>
     prose(clipped(line, 2000)).replace(/^Opened pull request (\d+)/, 'Opened #$1'),
   );
-  await visit.thread.publish(
+  await context.thread.publish(
     `reply ${key}`,
     markdown.length === 1 ? markdown.join('') : markdown.map((line) => `- ${line}`).join('\n'),
   );
 }
 
-async function handle(visit: Visit, command: CommandEvent): Promise<string[] | void> {
+async function handle(context: ReconcileContext, command: CommandEvent): Promise<string[] | void> {
   const { name, isEdited } = command;
   if (isEdited)
     throw new ProvisoError(
@@ -114,14 +122,14 @@ async function handle(visit: Visit, command: CommandEvent): Promise<string[] | v
       `there is no command ${quoted(clipped(name, 40))}. Did you mean ${quoted(usageOf(guess))}?`,
     );
   }
-  if (visit.pull.errand?.kind === 'action') assertFitsTicket(name, visit.pull.errand);
+  if (context.pull.errand?.kind === 'action') assertFitsTicket(name, context.pull.errand);
   const isForApply =
-    visit.remote.state === 'merged' &&
-    plansToApply(visit.pull).length > 0 &&
+    context.remote.state === 'merged' &&
+    plansToApply(context.pull).length > 0 &&
     (name === 'approve' || name === 'recheck');
-  if (visit.remote.state !== 'open' && !AT_ANY_TIME.has(name) && !isForApply)
-    throw new ProvisoError('conflict', `the pull request is ${visit.remote.state}`);
-  return HANDLERS[name](visit, command);
+  if (context.remote.state !== 'open' && !AT_ANY_TIME.has(name) && !isForApply)
+    throw new ProvisoError('conflict', `the pull request is ${context.remote.state}`);
+  return HANDLERS[name](context, command);
 }
 
 function assertFitsTicket(name: CommandName, { state, expiresAt }: ActionErrand): void {
@@ -137,7 +145,7 @@ async function help(): Promise<string[]> {
   return commandList();
 }
 
-async function explain({ pull, config }: Visit, { rest }: CommandEvent): Promise<string[]> {
+async function explain({ pull, config }: ReconcileContext, { rest }: CommandEvent): Promise<string[]> {
   const purposes = new Map([
     ...RULES.map(({ name, purpose }) => [name, purpose] as const),
     ['rejected', 'An approver said no.'],
