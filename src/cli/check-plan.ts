@@ -10,12 +10,13 @@ import { decodeText } from '../util/text.ts';
 import { judge } from '../risk/judge.ts';
 import type { CheckOptions } from './check.ts';
 import { cannotRead } from './failure.ts';
-import { actorOf, localBase, printReport } from './local.ts';
+import { actorOf, localBase, printReport, readConfig } from './local.ts';
 
 /** The card for a plan that was made elsewhere. With `--base`, that commit's configuration holds. */
 export async function checkPlan(file: string, options: CheckOptions): Promise<void> {
   const base = options.base === undefined ? undefined : await localBase({ ...options, base: options.base });
-  const config = base?.layout.config ?? parseConfig('');
+  const config =
+    base?.layout.config ?? parseConfig(options.config === undefined ? '' : await readConfig(options.config));
   const name = options.workspace ?? 'plan';
   const environment = options.environment ?? config.workspaces.find((one) => one.name === name)?.environment;
   const infracost = options.infracostJson === undefined ? undefined : await readJson(options.infracostJson);

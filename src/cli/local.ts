@@ -4,7 +4,7 @@ import { cardAsText } from '../card/text.ts';
 import { type Access, clusterAccess, OFFLINE } from '../cluster/access.ts';
 import { type Base, openBase } from '../flows/base.ts';
 import { type Commit, Repository } from '../git/repository.ts';
-import { type AgentConfig, type Config, CONFIG_PATH } from '../model/config.ts';
+import { type AgentConfig, type Config, CONFIG_PATH, configSchema } from '../model/config.ts';
 import { ProvisoError } from '../util/errors.ts';
 import type { Facts } from '../model/facts.ts';
 import type { Claims, Report } from '../model/report.ts';
@@ -12,11 +12,15 @@ import type { WorkspaceFact } from '../model/terraform.ts';
 import { listed, nearest, quoted } from '../util/words.ts';
 import type { Origin } from '../render/catalog.ts';
 import type { Actor } from '../risk/rule.ts';
+import { describeBytes, LIMITS } from '../util/limits.ts';
+import { parseInput } from '../util/validate.ts';
+import { readInput } from './read-input.ts';
 
-/** What `propose` and `check` share. */
+/** What the commands that read a clone share. */
 export interface LocalOptions {
   repo: string;
   base: string;
+  config?: string;
   agent?: string;
   format: 'text' | 'markdown' | 'json';
   offline?: boolean;
@@ -25,11 +29,39 @@ export interface LocalOptions {
 
 const EXIT_STATUS = { allow: 0, 'needs-approval': 2, refuse: 3 };
 
-export async function localBase({ repo, base }: Pick<LocalOptions, 'repo' | 'base'>): Promise<Base> {
+type CloneOptions = Pick<LocalOptions, 'repo' | 'base' | 'config'>;
+
+export async function localBase(options: CloneOptions): Promise<Base> {
+  const { commit, open } = await localClone(options);
+  return open(commit);
+}
+
+/** The clone, the commit that `base` names, and a way to open any commit of that branch as a base. */
+export async function localClone({ repo, base, config }: CloneOptions): Promise<{
+  repository: Repository;
+  commit: Commit;
+  open: (commit: Commit) => Promise<Base>;
+}> {
   const repository = new Repository(resolve(repo));
-  const [commit, origin] = await Promise.all([repository.commit(base), localOrigin(repository)]);
+  const [commit, known, tried] = await Promise.all([
+    repository.commit(base),
+    localOrigin(repository),
+    config === undefined ? undefined : readConfig(config),
+  ]);
   const named = /^(?:origin\/)?([\w./-]+)$/.exec(base)?.slice(1) ?? [];
-  return openBase(repository, commit, { ...origin, defaultBranches: [...origin.defaultBranches, ...named] });
+  const origin = { ...known, defaultBranches: [...known.defaultBranches, ...named] };
+  return { repository, commit, open: (one) => openBase(repository, one, origin, one, tried) };
+}
+
+/** It is checked here, so that a fault is reported under the name of this file. */
+export async function readConfig(file: string): Promise<string> {
+  const text = await readInput(
+    file,
+    LIMITS.fileBytes,
+    () => new ProvisoError('too-large', `${file} is larger than ${describeBytes(LIMITS.fileBytes)}`),
+  );
+  parseInput(configSchema, text, file, 'bad-config');
+  return text;
 }
 
 /** A clone need not know its remote's default branch, so the usual names stand for it too. */

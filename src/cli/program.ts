@@ -5,7 +5,9 @@ import type { CheckOptions } from './check.ts';
 import type { CiOptions } from './ci.ts';
 import type { McpOptions } from './mcp.ts';
 import type { ProposeOptions } from './propose.ts';
+import type { ReplayOptions } from './replay.ts';
 import { addSetupCommands } from './setup/commands.ts';
+import type { TargetsOptions } from './targets.ts';
 
 // Each command is imported when it runs, so that none pays for another's libraries.
 export const program = new Command('proviso')
@@ -14,16 +16,17 @@ export const program = new Command('proviso')
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 
-function judging(name: string): Command {
+function readingClone(name: string, formats: string[]): Command {
   return program
     .command(name)
     .option('--repo <dir>', 'the repository', '.')
+    .option('--config <file>', "try this configuration in place of the base's")
+    .addOption(new Option('--format <format>', 'how to print it').choices(formats).default('text'));
+}
+
+function judging(name: string): Command {
+  return readingClone(name, ['text', 'markdown', 'json'])
     .option('--agent <name>', 'judge as this agent, within its scope')
-    .addOption(
-      new Option('--format <format>', 'how to print the card')
-        .choices(['text', 'markdown', 'json'])
-        .default('text'),
-    )
     .option('--offline', 'use no cluster and run no plan: facts from Git alone, and a provisional verdict')
     .option('--run-code', 'plan Terraform even where the change brings new code that a plan would run')
     .addHelpText('after', '\nExit status: 0 allow, 2 needs approval, 3 refuse, 1 bad input or failure.');
@@ -38,6 +41,7 @@ judging('propose')
     new Option('--server <url>', 'send it to the app instead, with the token in PROVISO_TOKEN').conflicts([
       'offline',
       'agent',
+      'config',
     ]),
   )
   .option(
@@ -58,6 +62,20 @@ judging('check')
   .option('--environment <name>', 'with --plan-json: its environment, such as prod')
   .option('--infracost-json <file>', 'with --plan-json: what `infracost diff --format json` printed')
   .action(async (options: CheckOptions) => (await import('./check.ts')).check(options));
+
+readingClone('targets', ['text', 'json'])
+  .description('list the clusters and targets, what applies each, and why one does not render')
+  .option('--base <ref>', 'the commit to read', 'HEAD')
+  .option('--offline', 'use no cluster')
+  .action(async (options: TargetsOptions) => (await import('./targets.ts')).targets(options));
+
+readingClone('replay', ['text', 'json'])
+  .description("check each of a branch's last commits from Git alone, and sum them up")
+  .option('--last <n>', 'how many first-parent commits', '25')
+  .option('--head <ref>', 'the newest of them', 'HEAD')
+  .option('--agent <name>', 'judge them as if this agent had made them')
+  .addOption(new Option('--offline', 'a replay never uses a cluster').hideHelp())
+  .action(async (options: ReplayOptions) => (await import('./replay.ts')).replay(options));
 
 addSetupCommands(program);
 

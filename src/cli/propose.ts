@@ -1,13 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { draft } from '../flows/propose/draft.ts';
 import { claimsOf, type Intent, intentTooLarge, parseIntent } from '../intent/intent.ts';
 import { LIMITS } from '../util/limits.ts';
 import { branchOf } from '../model/proposal.ts';
-import { decodeText } from '../util/text.ts';
-import { cannotRead } from './failure.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, printReport, scopeOf } from './local.ts';
 import type { RemoteOptions } from './propose-remote.ts';
+import { readInput, sourceName } from './read-input.ts';
 
 export type ProposeOptions = LocalOptions & Partial<RemoteOptions>;
 
@@ -36,18 +34,5 @@ export async function propose(file: string, options: ProposeOptions): Promise<vo
 }
 
 async function readIntent(file: string): Promise<Intent> {
-  const source = file === '-' ? 'standard input' : file;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-      const bytes = Buffer.from(chunk);
-      if ((size += bytes.length) > LIMITS.intentBytes) break;
-      chunks.push(bytes);
-    }
-  } catch (error) {
-    throw cannotRead(source, error);
-  }
-  if (size > LIMITS.intentBytes) throw intentTooLarge();
-  return parseIntent(decodeText(Buffer.concat(chunks), source), source);
+  return parseIntent(await readInput(file, LIMITS.intentBytes, intentTooLarge), sourceName(file));
 }

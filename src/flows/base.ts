@@ -25,14 +25,16 @@ export async function openBase(
   commit: Commit,
   origin: Origin,
   configuredBy: Commit = commit,
+  /** A configuration to try in place of the repository's. */
+  tried?: string,
 ): Promise<Base> {
-  const key = JSON.stringify([repository.cacheKey, commit.tree, configuredBy.tree, origin]);
+  const key = JSON.stringify([repository.cacheKey, commit.tree, configuredBy.tree, origin, tried]);
   let layout = layouts.get(key);
   if (!layout) {
     const snapshot = new Snapshot(repository, commit.tree);
     const trusted =
       configuredBy.tree === commit.tree ? snapshot : new Snapshot(repository, configuredBy.tree);
-    const text = await configText(trusted);
+    const text = tried ?? (await configText(trusted));
     const config = parseConfig(text);
     if (config.runbooks.length > 0) assertRunbooksAreIntents(text);
     layout = new Layout(snapshot, { config, origin, trusted });

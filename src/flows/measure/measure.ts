@@ -24,14 +24,20 @@ import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
 import { workspacesToPlan } from '../terraform/to-plan.ts';
 
+/** For a commit of the history: when it was made, and its layout, which the next commit starts from. */
+interface Past {
+  time: Date;
+  layout: Layout;
+}
+
 /**
  * What merging `head` into the base would do. It looks at two commits and not at an intent, so the CLI,
  * the app and the CI job get the same facts for anyone's change.
  */
-export async function measure(from: Base, head: Commit, access: Access): Promise<Facts> {
-  const stamp = { basis: access.basis, measuredAt: new Date().toISOString() };
+export async function measure(from: Base, head: Commit, access: Access, past?: Past): Promise<Facts> {
+  const stamp = { basis: access.basis, measuredAt: (past?.time ?? new Date()).toISOString() };
   try {
-    return await measureAt(stamp, from, head, access);
+    return await measureAt(stamp, from, head, access, past);
   } catch (error) {
     // Trying again would give the same, so these are facts about the change and no fault of the moment.
     if (!(error instanceof ProvisoError) || !['too-large', 'bad-yaml'].includes(error.code)) throw error;
@@ -45,6 +51,7 @@ async function measureAt(
   from: Base,
   head: Commit,
   access: Access,
+  past: Past | undefined,
 ): Promise<Facts> {
   const base = seenThrough(from, access);
   const { tree, conflicts } = await base.repository.merged(base.commit, head);
@@ -56,7 +63,7 @@ async function measureAt(
     });
   }
   const changed = await boundedChange(base.layout.snapshot, new Snapshot(base.repository, tree));
-  const layout = layoutDiffering(base, tree, changed);
+  const layout = past?.layout ?? layoutDiffering(base, tree, changed);
   const [{ reached, changes, unrendered, observed }, untargeted] = await Promise.all([
     effectOnTargets(base.layout, layout, changed, access),
     untargetedKustomizationsChanged(base.layout, layout, changed),
