@@ -15,7 +15,7 @@ export function controllerGaps({ target, observations }: TargetChanges): Gap[] {
   const changed = observations.map((seen) => ({ seen, ...ignoredChanges(seen, target) }));
   // Ignored differences that are not kept are still applied, if anything else starts a sync.
   const startsSync = changed.some(({ others }) => others > 0);
-  const gaps = changed.flatMap(({ seen, fields, areKept, isPartial }) => {
+  const gaps = changed.flatMap(({ seen, fields, areKept, isPartial }): Gap[] => {
     const subject = describeObject(refOf(seen.object));
     const isLeftAlone =
       fluxOption(seen.object, 'reconcile') === 'disabled' || fluxOption(seen.object, 'ssa') === 'ignore';
@@ -23,14 +23,30 @@ export function controllerGaps({ target, observations }: TargetChanges): Gap[] {
       controller.kind === 'Kustomization' &&
       (isLeftAlone || (fluxOption(seen.object, 'ssa') === 'ifnotpresent' && seen.before))
     ) {
-      return [{ subject, reason: `${who} is told to leave it alone, so the merge does not change it` }];
+      return [
+        {
+          subject,
+          code: 'not-applied',
+          reason: `${who} is told to leave it alone, so the merge does not change it`,
+        },
+      ];
     }
     if (fields.length > 0 && (areKept || !startsSync))
       return [
-        { subject, reason: `${who} ignores ${listed(fields.map(quoted))}, so the merge does not apply that` },
+        {
+          subject,
+          code: 'not-applied',
+          reason: `${who} ignores ${listed(fields.map(quoted))}, so the merge does not apply that`,
+        },
       ];
     return isPartial
-      ? [{ subject, reason: `${who} ignores some of its fields by a rule that Proviso cannot evaluate` }]
+      ? [
+          {
+            subject,
+            code: 'not-modelled',
+            reason: `${who} ignores some of its fields by a rule that Proviso cannot evaluate`,
+          },
+        ]
       : [];
   });
   const followed = controller.readsFrom ?? controller.pinnedTo;
@@ -38,6 +54,7 @@ export function controllerGaps({ target, observations }: TargetChanges): Gap[] {
   return [
     {
       subject: `Target ${quoted(target.name)}`,
+      code: 'not-applied',
       reason: `${who} follows ${quoted(followed)}, so the merge applies nothing until that changes`,
     },
     ...gaps,

@@ -107,16 +107,24 @@ export function factsOf(findings: Findings): Facts {
     cost: costOf(parts, movements, prices, isWhole && gaps.length === 0),
     unknown: unique([
       ...objects.flatMap((object) =>
-        object.dryRun === 'deferred' ? [gapFor(object, object.note ?? '')] : [],
+        object.dryRun === 'deferred'
+          ? [
+              gapFor(
+                object,
+                /encrypted/.test(object.note ?? '') ? 'encrypted' : 'deferred',
+                object.note ?? '',
+              ),
+            ]
+          : [],
       ),
       ...workloads.flatMap((workload) => workloadGaps(workload, basis)),
       ...troubles.flatMap((trouble) => trouble.gaps),
       ...losses
         .filter(({ weight }) => weight === 'unknown')
-        .map(({ text }) => ({ subject: 'Undo', reason: text })),
+        .map(({ text }): Gap => ({ subject: 'Undo', code: 'not-modelled', reason: text })),
       ...(basis === 'dry-run' ? parts.flatMap(unreadGaps) : []),
       ...parts.flatMap(controllerGaps),
-      ...opaque.map(({ subject, reason }) => ({ subject, reason })),
+      ...opaque.map(({ subject, code, reason }) => ({ subject, code, reason })),
       ...gaps,
     ]),
     unavailable: [
@@ -149,19 +157,22 @@ function unique<T>(items: T[]): T[] {
   return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
-function gapFor(object: ObjectRef, reason: string): Gap {
-  return { subject: describeObject(object), reason };
+function gapFor(object: ObjectRef, code: Gap['code'], reason: string): Gap {
+  return { subject: describeObject(object), code, reason };
 }
 
 function workloadGaps(workload: WorkloadFact, basis: Basis): Gap[] {
   if (workload.pods.replaced === null)
-    return basis === 'dry-run' ? [gapFor(workload, 'the number of its pods cannot be predicted')] : [];
+    return basis === 'dry-run'
+      ? [gapFor(workload, 'not-modelled', 'the number of its pods cannot be predicted')]
+      : [];
   // Otherwise a change could pass the limits today, and replace any number of pods later.
   const isAllHeld = workload.heldBack > 0 && workload.pods.replaced === 0;
   return isAllHeld
     ? [
         gapFor(
           workload,
+          'not-applied',
           `its rollout is held, so ${count(workload.heldBack, 'pod')} will be replaced at a time that is not known`,
         ),
       ]
@@ -170,7 +181,13 @@ function workloadGaps(workload: WorkloadFact, basis: Basis): Gap[] {
 
 function unreadGaps({ related }: TargetChanges): Gap[] {
   return related.unread.length > 0
-    ? [{ subject: 'Dependents', reason: `Proviso's cluster identity may not list ${listed(related.unread)}` }]
+    ? [
+        {
+          subject: 'Dependents',
+          code: 'not-readable',
+          reason: `Proviso's cluster identity may not list ${listed(related.unread)}`,
+        },
+      ]
     : [];
 }
 

@@ -29,17 +29,21 @@ export function obstaclesFor(
   const clean = (text: string): string => clipped(redact(text, part.secrets), 600);
   const obstacle = (type: Obstacle['type'], reason: string): number =>
     result.obstacles.push({ ...refOf(seen.object), type, reason: clean(reason) });
-  const gap = (reason: string): number =>
-    result.gaps.push({ subject: describeObject(refOf(seen.object)), reason: clean(reason) });
+  const gap = (code: Gap['code'], reason: string): number =>
+    result.gaps.push({ subject: describeObject(refOf(seen.object)), code, reason: clean(reason) });
 
   if (quota?.obstacle) obstacle('quota', quota.obstacle);
   if (seen.pod?.outcome === 'rejected') obstacle('admission', seen.pod.note);
-  if (seen.pod?.outcome === 'deferred') gap(`a pod of it could not be tried: ${seen.pod.note}`);
+  if (seen.pod?.outcome === 'deferred') gap('deferred', `a pod of it could not be tried: ${seen.pod.note}`);
   if (waitsForUnreadyPod(movement))
-    gap('a StatefulSet updates no pod while one is not ready, so that pod may have to be deleted by hand');
+    gap(
+      'not-applied',
+      'a StatefulSet updates no pod while one is not ready, so that pod may have to be deleted by hand',
+    );
   for (const { to = '' } of imageChanges(seen)) {
     const answer = images.get(to);
-    if (answer && 'failure' in answer) gap(`whether ${quoted(to)} exists is not known: ${answer.failure}`);
+    if (answer && 'failure' in answer)
+      gap('not-readable', `whether ${quoted(to)} exists is not known: ${answer.failure}`);
     else if (answer?.digest === null) obstacle('image', `its registry has no image ${quoted(to)}`);
   }
   const inUse = new Set(referencesOf(seen.live ?? seen.before).map((reference) => JSON.stringify(reference)));
@@ -54,7 +58,7 @@ export function obstaclesFor(
     if (state === 'missing' && !mayBeMade)
       obstacle('reference', `${describeReference(reference)} will not exist`);
     else if (state !== 'present' && isNew && seen.dryRun === 'passed')
-      gap(`whether ${describeReference(reference)} exists cannot be read`);
+      gap('not-readable', `whether ${describeReference(reference)} exists cannot be read`);
   }
   return result;
 }

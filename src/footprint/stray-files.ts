@@ -1,10 +1,9 @@
 import { CONFIG_PATH, isOwnFile } from '../model/config.ts';
 import type { Gap } from '../model/facts.ts';
 import { quoted } from '../util/words.ts';
+import { isInert } from './inert-files.ts';
 
 const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl)$|(?:^|\/)Kustomization$/i;
-const PROSE =
-  /\.(?:md|rst|adoc|png|jpe?g|gif|svg)$|(?:^|\/)(?:LICENSE|NOTICE|README|\.gitignore|\.editorconfig)$/i;
 
 export interface StrayFile {
   path: string;
@@ -17,21 +16,32 @@ export interface StrayFile {
  * incomplete, any file but prose may be deployed by something.
  */
 export function strayFileGaps(files: readonly StrayFile[], discoveryIsComplete: boolean): Gap[] {
-  return files.flatMap(({ path, within }) => {
+  return files.flatMap(({ path, within }): Gap[] => {
     const subject = quoted(path);
-    if (path === CONFIG_PATH) return [{ subject, reason: "it changes Proviso's own configuration" }];
-    if (isOwnFile(path)) return [{ subject, reason: 'it changes how pull requests are checked' }];
-    if (path.startsWith('.github/')) return [];
-    if (within && !PROSE.test(path))
+    if (path === CONFIG_PATH)
+      return [{ subject, code: 'own-configuration', reason: "it changes Proviso's own configuration" }];
+    if (isOwnFile(path))
+      return [{ subject, code: 'own-configuration', reason: 'it changes how pull requests are checked' }];
+    if (within && !isInert(path))
       return [
         {
           subject,
+          code: 'not-rendered',
           reason: `it may be part of target ${quoted(within.target)}, which cannot be rendered: ${within.cause}`,
         },
       ];
-    const mayDeploy = discoveryIsComplete ? DEPLOYABLE.test(path) : !PROSE.test(path);
-    return mayDeploy
-      ? [{ subject, reason: 'it belongs to no target or workspace, so its effect was not measured' }]
+    return mayBeDeployed(path, discoveryIsComplete)
+      ? [
+          {
+            subject,
+            code: 'no-target',
+            reason: 'it belongs to no target or workspace, so its effect was not measured',
+          },
+        ]
       : [];
   });
+}
+
+export function mayBeDeployed(path: string, discoveryIsComplete: boolean): boolean {
+  return !isInert(path) && (!discoveryIsComplete || DEPLOYABLE.test(path));
 }

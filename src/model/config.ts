@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { agentSchema } from './agent.ts';
 import { calendarSchema } from './calendar.ts';
 import { folder, name, names, section } from './config-parts.ts';
+import { clusterSchema } from './known-cluster.ts';
 import { metricsSchema } from './metric-queries.ts';
 import { policySchema } from './policy.ts';
 import { runbookSchema } from './runbook.ts';
@@ -68,6 +69,7 @@ function unique<T>(...keys: (keyof T & string)[]): (items: T[], context: z.Refin
 }
 
 export const configSchema = z.strictObject({
+  clusters: section(z.array(clusterSchema).superRefine(unique('name')), []),
   targets: section(z.array(targetSchema).superRefine(unique('name')), []),
   workspaces: section(z.array(workspaceSchema).superRefine(unique('name')), []),
   terraform: section(terraformSettingsSchema, {}),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { workspaceFactSchema } from './terraform.ts';
+import { unknownCodeSchema } from './unknown.ts';
 
 const amount = z.int().min(0);
 const maybeAmount = amount.nullable();
@@ -110,7 +111,8 @@ const driftSchema = z.object({
   overwritten: z.boolean(),
 });
 
-const gapSchema = z.object({ subject: z.string(), reason: z.string() });
+const causeSchema = z.object({ subject: z.string(), reason: z.string() });
+const gapSchema = causeSchema.extend({ code: unknownCodeSchema.default('unspecified') });
 
 const timingSchema = z.object({
   /** Workloads whose last rollout has not finished. */
@@ -166,7 +168,7 @@ export const factsSchema = z.object({
   /** What cannot be known. */
   unknown: z.array(gapSchema),
   /** What was tried, and failed. */
-  unavailable: z.array(gapSchema.extend({ remedy: z.string() })),
+  unavailable: z.array(causeSchema.extend({ remedy: z.string() })),
 });
 
 export type Facts = z.infer<typeof factsSchema>;

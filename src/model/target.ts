@@ -1,5 +1,6 @@
 import type { JsonObject, JsonPath } from '../util/json.ts';
 import type { KubeObject } from '../kube/object.ts';
+import type { KnownCluster } from './known-cluster.ts';
 import type { ValueSource } from './source.ts';
 
 /** The Argo CD Application, Flux Kustomization or HelmRelease that applies some objects. */
@@ -67,6 +68,8 @@ export interface Target {
   context: string | null;
   /** The cluster, as the controller or the repository's folders name it. */
   destination: string | null;
+  /** Null where the repository feeds one cluster and does not name it. */
+  cluster: KnownCluster | null;
   controller: Controller | null;
   declaration: Declaration | null;
 }
@@ -80,6 +83,7 @@ export function targetAt(name: string, path: string): Target {
     environment: null,
     context: null,
     destination: null,
+    cluster: null,
     controller: null,
     declaration: null,
   };

@@ -3,6 +3,8 @@ import { attempt, ProvisoError } from '../util/errors.ts';
 import { nodesOf } from '../util/json-edit.ts';
 import { refOf } from '../kube/object.ts';
 import { slugOf } from '../model/repository-name.ts';
+import { type ClusterConfig, configuredCluster, type KnownCluster } from '../model/known-cluster.ts';
+import { CLUSTER_SECRET_LABEL, clusterOfSecret } from './discovery/cluster-secrets.ts';
 import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
 
 /** How this repository is known to the controllers that read it. */
@@ -26,11 +28,13 @@ const CONTROLLER_MARKS = ['argoproj.io/v1alpha1', '.fluxcd.io/v'];
 export class Catalog {
   readonly origin: Origin;
   readonly #snapshot: Snapshot;
+  readonly #configured: readonly ClusterConfig[];
   #controllers: Promise<{ objects: Written[]; unreadable: string[] }> | undefined;
   #byFile: Promise<Map<string, Written[]>> | undefined;
   #isNamed: Promise<boolean> | undefined;
 
-  constructor(snapshot: Snapshot, origin: Origin) {
+  constructor(snapshot: Snapshot, origin: Origin, configured: readonly ClusterConfig[] = []) {
+    this.#configured = configured;
     this.#snapshot = snapshot;
     this.origin = origin;
   }
@@ -45,6 +49,16 @@ export class Catalog {
   /** Every object in a file that mentions Argo CD or Flux, and those files that are not plain YAML. */
   controllers(): Promise<{ objects: Written[]; unreadable: string[] }> {
     return (this.#controllers ??= this.#read(CONTROLLER_MARKS));
+  }
+
+  /** Those that Argo CD's cluster Secrets in Git register, and those of the configuration. */
+  async clusters(): Promise<KnownCluster[]> {
+    const { objects } = await this.#read([CLUSTER_SECRET_LABEL]);
+    const found = objects.flatMap(({ object }) => clusterOfSecret(object) ?? []);
+    const byName = new Map(found.map((cluster) => [cluster.name, cluster]));
+    for (const entry of this.#configured)
+      byName.set(entry.name, configuredCluster(entry, byName.get(entry.name)));
+    return [...byName.values()];
   }
 
   async controllersIn(files: ReadonlyMap<string, unknown>): Promise<Written[]> {

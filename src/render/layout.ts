@@ -69,10 +69,9 @@ export class Layout {
       const plain = this.forClusters(undefined);
       return (await plain.render(await plain.mainUnit(target))).mentioning(/argoproj\.io|fluxcd\.io/);
     };
-    const scope = { origin: renderContext.origin, entries: renderContext.config.targets };
     this.#targetIndex = seen
       ? seen.#targetIndex
-      : new TargetIndex(snapshot, scope, controllersOf, previous && previous.#targetIndex);
+      : new TargetIndex(snapshot, renderContext, controllersOf, previous && previous.#targetIndex);
   }
 
   get config(): Config {

@@ -1,5 +1,6 @@
 import type { Snapshot } from '../git/snapshot.ts';
 import type { ValueSource, Release, SourceFiles } from '../model/source.ts';
+import type { Doubt } from '../model/unknown.ts';
 import type { Catalog } from './catalog.ts';
 import type { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
@@ -31,8 +32,8 @@ export interface Source {
   releases: Release[];
   /** The fields of other objects that it takes values from. */
   valueSources: ValueSource[];
-  /** Inputs that only the cluster has, and that could change any part of the result. */
-  doubts: string[];
+  /** Inputs that Proviso does not have, and that could change any part of the result. */
+  doubts: Doubt[];
   /** Whether the name of each of its objects stands, whole, in its settings or in a file that a search covers. */
   spellsOutNames: boolean;
   build(context: BuildContext): Promise<Chunk[]>;

@@ -1,5 +1,5 @@
 import type { Snapshot } from '../git/snapshot.ts';
-import type { TargetConfig } from '../model/config.ts';
+import type { Config, TargetConfig } from '../model/config.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { Target } from '../model/target.ts';
 import { Catalog, type Origin } from './catalog.ts';
@@ -39,14 +39,14 @@ export class TargetIndex {
 
   constructor(
     snapshot: Snapshot,
-    { origin, entries }: { origin: Origin; entries: readonly TargetConfig[] },
+    { origin, config }: { origin: Origin; config: Config },
     controllersOf: ControllersOf,
     previous?: TargetIndex,
   ) {
     this.#snapshot = snapshot;
     this.#watched = snapshot.watched();
-    this.catalog = new Catalog(this.#watched, origin);
-    this.#entries = entries;
+    this.catalog = new Catalog(this.#watched, origin, config.clusters);
+    this.#entries = config.targets;
     this.#controllersOf = controllersOf;
     // Always the first of a chain, since only that one has read everything itself.
     const targetIndex = previous && (previous.#earlier?.targetIndex ?? previous);

@@ -34,6 +34,7 @@ export async function targetSource(target: Target, around: SourceContext): Promi
       ...argoValueSources(target),
     ],
     releases: sources.flatMap(({ releases }) => releases),
+    doubts: sources.flatMap(({ doubts }) => doubts),
     spellsOutNames: !inputs.problem && sources.every(({ spellsOutNames }) => spellsOutNames),
     build: async (context) =>
       lastWins(await Promise.all(sources.map((source) => source.build(context))), target.namespace),

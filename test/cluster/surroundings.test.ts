@@ -100,6 +100,7 @@ test("an Application's objects in another cluster are unknown", async () => {
   });
   expect(facts.undo.kind).toBeNull();
   expect(facts.unknown).toContainEqual({
+    code: expect.any(String),
     subject: 'Undo',
     reason: expect.stringContaining('what goes with'),
   });

@@ -12,6 +12,7 @@ import { isTooLarge } from '../../util/limits.ts';
 import type { ImageAnswers, TargetChanges } from '../../model/observation.ts';
 import { hasStandIn } from '../../kube/release.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
+import { unknownCodeOf } from '../../model/unknown.ts';
 import { listed, quoted } from '../../util/words.ts';
 import { untargetedKustomizationsChanged } from '../../render/untargeted-kustomizations.ts';
 import { boundedChange } from '../../render/change-size.ts';
@@ -90,15 +91,17 @@ async function measureAt(
     ],
     gaps: [
       ...changes.flatMap(({ either }) =>
-        either.source.doubts.map((reason) => ({ subject: describeUnit(either), reason })),
+        either.source.doubts.map((doubt) => ({ subject: describeUnit(either), ...doubt })),
       ),
-      ...reached.filter(isRedefined).map(({ either }) => ({
+      ...reached.filter(isRedefined).map(({ either }): Gap => ({
+        code: 'not-modelled',
         subject: `Target ${quoted(either.name)}`,
         reason: "its controller's definition changes",
       })),
       ...untargeted
         .filter((folder) => isHeeded(`${folder}/kustomization.yaml`))
-        .map((folder) => ({
+        .map((folder): Gap => ({
+          code: 'no-target',
           subject: `The kustomization in ${quoted(folder)}`,
           reason: 'it changes too, and belongs to no target',
         })),
@@ -161,12 +164,13 @@ async function whyUnrendered(
   const [subject, { target }] = [describeUnit(either), either];
   const now = after && (await attempt(layout.render(after)));
   const error = now instanceof ProvisoError ? now : difference;
-  if (error.code === 'chart-unavailable')
-    return { subject, target, reason: `its pods are unknown, because ${error.message}` };
+  const code = unknownCodeOf(error);
+  if (code) return { subject, target, code, reason: `its pods are unknown, because ${error.message}` };
   if (!(now instanceof ProvisoError))
     return {
       subject,
       target,
+      code: 'not-rendered',
       reason: `its base cannot be rendered, so the effect is unknown: ${error.message}`,
     };
   return {

@@ -51,6 +51,7 @@ async function generatedBy(
     set,
     snapshot,
     (url) => ours[urls.indexOf(url)] ?? false,
+    await catalog.clusters(),
   );
   const valueSourceOf = async (path: string): Promise<ValueSource[]> => {
     const entry = await snapshot.entry(path);

@@ -5,6 +5,7 @@ import { attempt, ProvisoError } from '../../util/errors.ts';
 import { folderOf } from '../../util/file-paths.ts';
 import { checkCount, LIMITS } from '../../util/limits.ts';
 import { identityOf, type KubeObject } from '../../kube/object.ts';
+import type { KnownCluster } from '../../model/known-cluster.ts';
 import type { Target } from '../../model/target.ts';
 import { compareText, quoted } from '../../util/words.ts';
 import { clusterOf, type Written } from '../catalog.ts';
@@ -17,6 +18,7 @@ import { bootstrapFolders, declaringTemplates } from './starting-points.ts';
 import { withNames } from './target-names.ts';
 
 export interface Discovery {
+  clusters: KnownCluster[];
   targets: Target[];
   /** Why something may deploy from this repository that is not among the targets. */
   notFollowed: string[];
@@ -81,12 +83,10 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
     for (const path of files) explained.add(path);
     const cluster =
       target.controller?.kind === 'Kustomization' ? target.destination : clusterOf(`${target.name}/`);
-    const held = rendered
-      .filter(declaresTargets)
-      .map((object) => ({
-        object,
-        valueSource: { owner: { unit: { target: target.id }, object }, path: [] },
-      }));
+    const held = rendered.filter(declaresTargets).map((object) => ({
+      object,
+      valueSource: { owner: { unit: { target: target.id }, object }, path: [] },
+    }));
     return declaredBy(held, (one) => targetsDeclaredBy(one, [], cluster, explorer));
   }
 
@@ -106,7 +106,11 @@ export async function discover(explorer: Explorer, entries: readonly TargetConfi
     entries,
   );
   checkTargets(targets.length);
-  return { targets: targets.toSorted((a, b) => compareText(a.name, b.name)), notFollowed: [...notFollowed] };
+  return {
+    clusters: await catalog.clusters(),
+    targets: targets.toSorted((a, b) => compareText(a.name, b.name)),
+    notFollowed: [...notFollowed],
+  };
 }
 
 function checkTargets(amount: number): void {

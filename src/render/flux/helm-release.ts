@@ -6,6 +6,7 @@ import { isEncrypted } from '../../redact/redact.ts';
 import { PLACEHOLDER } from '../../kube/release.ts';
 import { type ChartRef, fileValueSource, type Release, type ValueLayer, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
+import type { Doubt } from '../../model/unknown.ts';
 import { quoted } from '../../util/words.ts';
 import { type Held, readYaml } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
@@ -38,7 +39,7 @@ export async function helmReleaseSource(
     listAt(spec, 'valuesFrom').map((reference) => layerFrom(reference, home, find)),
   );
   const of = (kind: ValueLayer['kind']): ValueLayer[] =>
-    references.flatMap((layer) => (typeof layer !== 'string' && layer.kind === kind ? [layer] : []));
+    references.flatMap((layer) => ('kind' in layer && layer.kind === kind ? [layer] : []));
   const inline: ValueLayer = {
     kind: 'values',
     values: objectAt(spec, 'values') ?? {},
@@ -69,7 +70,7 @@ export async function helmReleaseSource(
     within(valueSource, 'spec', 'postRenderers'),
     within(valueSource, 'spec', 'commonMetadata'),
   ];
-  return { ...source, valueSources, doubts: references.filter((layer) => typeof layer === 'string') };
+  return { ...source, valueSources, doubts: references.filter((layer) => 'code' in layer) };
 }
 
 function releaseNameOf(object: KubeObject): string {
@@ -104,7 +105,7 @@ async function chartLayers(
 }
 
 /** A layer, or why its values cannot be known. */
-async function layerFrom(reference: Json, namespace: string, find: Finder): Promise<ValueLayer | string> {
+async function layerFrom(reference: Json, namespace: string, find: Finder): Promise<ValueLayer | Doubt> {
   const [kind = '', name = '', key = 'values.yaml', targetPath] = [
     'kind',
     'name',
@@ -125,7 +126,10 @@ async function layerFrom(reference: Json, namespace: string, find: Finder): Prom
     };
   }
   if (!found || text === undefined)
-    return `it takes values from ${kind} ${quoted(name)}, which Proviso cannot read`;
+    return {
+      code: kind === 'Secret' || (found && isEncrypted(found.object)) ? 'encrypted' : 'not-readable',
+      reason: `it takes values from ${kind} ${quoted(name)}, which Proviso cannot read`,
+    };
   return {
     kind: 'values',
     values: valuesIn(text, `${name}/${key}`),

@@ -59,7 +59,7 @@ test('a broken target blocks a change that reaches it, and is named with the cau
 test('a manifest that its folder does not list belongs to no target', async () => {
   const { facts } = await check(makeRepo(ENVIRONMENTS), { 'base/api.yaml': deployment('api') });
   expect(facts.unknown).toEqual([
-    { subject: '`base/api.yaml`', reason: expect.stringContaining('no target') },
+    { subject: '`base/api.yaml`', code: 'no-target', reason: expect.stringContaining('no target') },
   ]);
 });
 
@@ -166,7 +166,11 @@ test('any file in the folder of a target that a plugin makes is unknown, and the
   });
   const { facts, verdict } = await check(repo, { 'app/make.sh': 'b', 'app/README.md': 'b' });
   expect(facts.unknown).toEqual([
-    { subject: '`app/make.sh`', reason: expect.stringMatching(/target `shop`.*plugin/) },
+    {
+      subject: '`app/make.sh`',
+      code: expect.any(String),
+      reason: expect.stringMatching(/target `shop`.*plugin/),
+    },
   ]);
   expect(verdict.decision).toBe('needs-approval');
 });

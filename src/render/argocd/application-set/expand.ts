@@ -11,6 +11,7 @@ import {
   valueAt,
 } from '../../../util/json.ts';
 import { type KubeObject, refOf } from '../../../kube/object.ts';
+import type { KnownCluster } from '../../../model/known-cluster.ts';
 import { clipped, distinct, quoted } from '../../../util/words.ts';
 import { generateEach, type GeneratorContext, generatorKindOf } from './generators.ts';
 import { cannotFollow, checkCount, overlaid, type ParameterSet, parseParameters } from './parameters.ts';
@@ -31,8 +32,9 @@ export async function expandApplicationSet(
   set: KubeObject,
   snapshot: Snapshot,
   isThisRepository: (repoUrl: string) => boolean,
+  clusters: readonly KnownCluster[] = [],
 ): Promise<{ applications: Generated[]; notFollowed: string[] }> {
-  const context = { snapshot, isThisRepository, style: templateStyleOf(set.spec) };
+  const context = { snapshot, isThisRepository, clusters, style: templateStyleOf(set.spec) };
   const notFollowed: string[] = [];
   const orNote = async <T>(work: Promise<T[]>): Promise<T[]> => {
     const result = await attempt(work);

@@ -1,5 +1,6 @@
 import type { Snapshot } from '../../../git/snapshot.ts';
 import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../util/json.ts';
+import type { KnownCluster } from '../../../model/known-cluster.ts';
 import { redact } from '../../../redact/redact.ts';
 import { clipped, quoted } from '../../../util/words.ts';
 import { gitParameters } from './git.ts';
@@ -17,6 +18,8 @@ import { fillAll, type TemplateStyle } from './template.ts';
 export interface GeneratorContext {
   snapshot: Snapshot;
   isThisRepository: (repoUrl: string) => boolean;
+  /** Those that Argo CD may have a cluster Secret for. */
+  clusters: readonly KnownCluster[];
   style: TemplateStyle;
 }
 

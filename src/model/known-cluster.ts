@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import { folder, name, names, section } from './config-parts.ts';
+
+const rootSchema = z.strictObject({
+  path: folder,
+  /** For a chart. They are relative to its folder, and the last one wins. */
+  valueFiles: names,
+  releaseName: name.optional(),
+  namespace: name.optional(),
+});
+
+const textByName = section(
+  z.record(name, z.union([z.string(), z.number(), z.boolean()]).transform(String)),
+  {},
+);
+
+export const clusterSchema = z.strictObject({
+  name,
+  environment: name.optional(),
+  context: name.optional(),
+  server: name.optional(),
+  labels: textByName,
+  annotations: textByName,
+  variables: textByName,
+  root: z.union([folder.transform((path) => rootSchema.parse({ path })), rootSchema]).optional(),
+});
+
+export type ClusterConfig = z.output<typeof clusterSchema>;
+/** As it is written in the configuration. */
+export type ClusterEntry = z.input<typeof clusterSchema>;
+
+/** What someone installed by hand in a cluster, and from which the controller finds all the rest. */
+export type Root = z.output<typeof rootSchema>;
+
+/** A cluster that the repository deploys to. All that its root renders inherits these. */
+export interface KnownCluster {
+  name: string;
+  environment: string | null;
+  /** The kubeconfig context that reaches it. */
+  context: string | null;
+  /** Its API server, as Argo CD's destinations name it. */
+  server: string | null;
+  /** Those of its Argo CD cluster Secret, which an ApplicationSet's generator selects by. */
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  /** Flux's `postBuild` variables that are in no file. */
+  variables: Record<string, string>;
+  root: Root | null;
+  foundIn: 'configuration' | 'folder' | 'values-file' | 'secret' | 'live';
+}
+
+export function knownCluster(
+  known: Pick<KnownCluster, 'name' | 'foundIn'> & Partial<KnownCluster>,
+): KnownCluster {
+  return {
+    environment: null,
+    context: null,
+    server: null,
+    labels: {},
+    annotations: {},
+    variables: {},
+    root: null,
+    ...known,
+  };
+}
+
+/** What the configuration says of a cluster wins over what was found. */
+export function configuredCluster(entry: ClusterConfig, found?: KnownCluster): KnownCluster {
+  return {
+    name: entry.name,
+    environment: entry.environment ?? found?.environment ?? null,
+    context: entry.context ?? found?.context ?? null,
+    server: entry.server ?? found?.server ?? null,
+    labels: { ...found?.labels, ...entry.labels },
+    annotations: { ...found?.annotations, ...entry.annotations },
+    variables: { ...found?.variables, ...entry.variables },
+    root: entry.root ?? found?.root ?? null,
+    foundIn: 'configuration',
+  };
+}
