@@ -27,7 +27,10 @@ export const clusterSchema = z.strictObject({
 
 export type ClusterConfig = z.output<typeof clusterSchema>;
 /** As it is written in the configuration. */
-export type ClusterEntry = z.input<typeof clusterSchema>;
+export type ClusterEntry = Partial<Omit<ClusterConfig, 'root'>> & {
+  name: string;
+  root?: string | Partial<Root>;
+};
 
 /** What someone installed by hand in a cluster, and from which the controller finds all the rest. */
 export type Root = z.output<typeof rootSchema>;
