@@ -2,6 +2,7 @@ import type { Applied, ApplySubject } from '../model/job.ts';
 import type { Report } from '../model/report.ts';
 import type { Review } from '../model/review.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
+import { whyDigestDiffers } from './terraform-resources.ts';
 import { clipped, count, listed, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 import { cardAsMarkdown } from './markdown.ts';
@@ -61,7 +62,7 @@ export function differenceAsMarkdown(
     'No longer planned': [...before.difference(now)],
   }).flatMap(([label, steps]) => (steps.length > 0 ? `${label}: ${listed(steps.map(said), 8)}.` : []));
   const cause = reviewed?.digest
-    ? `The plan is not the reviewed one: the state or the base has moved. ${parts.join(' ') || 'The same resources change, with other values.'}`
+    ? whyDigestDiffers(reviewed.digest, parts)
     : 'No reviewed plan stands behind this merge: that takes a passing check, and a person who merges.';
   const standing = [
     ...(approvedBy.length > 0 ? [`Approved by ${listed(approvedBy.map(quoted))}.`] : []),

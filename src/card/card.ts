@@ -6,7 +6,8 @@ import { count, describeTime, listed, quoted } from '../util/words.ts';
 import { effectOf } from './effect.ts';
 import { factRows, type Row } from './fact-rows.ts';
 import { reviewAlerts, reviewLines } from './review.ts';
-import { terraformDiff, terraformLead, terraformRows } from './terraform.ts';
+import { terraformLead, terraformRows } from './terraform.ts';
+import { terraformDiff } from './terraform-resources.ts';
 
 /** A card's content in any medium. Its strings are untrusted text in which backticks mark code. */
 export interface Card {

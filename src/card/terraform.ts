@@ -1,53 +1,55 @@
-import type { AttributeFact, Callout, ResourceFact, WorkspaceFact } from '../model/terraform.ts';
+import {
+  type AttributeFact,
+  type Callout,
+  type ResourceFact,
+  type UpdateEffect,
+  type WorkspaceFact,
+} from '../model/terraform.ts';
 import { capitalised, clipped, count, listed, quoted } from '../util/words.ts';
 import { DESTROYS, type Row } from './fact-rows.ts';
-
-/** A resource, with the words that tell its workspace from the others on the card. */
-type Placed = ResourceFact & { where: string };
+import { type CardResource, code, isDestroyed, nameOf, resourcesOf, whereOf } from './terraform-resources.ts';
+import { capacityLines, largestMoveIn } from './terraform-capacity.ts';
 
 /** Past this many, destroys share lines so that thousands still fit. */
 const MOST_DESTROY_LINES = 40;
 const LONGEST_LEAD_ADDRESS = 120;
 
+/** Each follows a resource's address in a sentence. */
+const EFFECTS: Record<UpdateEffect, string> = {
+  expires: 'expires data for good',
+  locks: 'cannot be unlocked again',
+  upgrades: 'cannot be downgraded again',
+  grows: 'cannot be shrunk again',
+  interrupts: 'interrupts service',
+  unknown: 'has an effect that is not known',
+};
+
+/** The call-outs and effects that the lead names. */
+const ALARMS: (Callout['kind'] | UpdateEffect)[] = [
+  'expires',
+  'open',
+  'wildcard',
+  'privileged',
+  'unguarded',
+  'locks',
+  'upgrades',
+  'grows',
+  'interrupts',
+];
+
 const FAILURES = { rejected: 'failed', unavailable: 'is unavailable', 'not-run': 'has not run yet' };
-
-/** An instance key may hold a backtick, which would end the mark early. */
-function code(text: string): string {
-  return quoted(text.replaceAll('`', "'"));
-}
-
-function whereOf({ workspace }: WorkspaceFact, all: readonly WorkspaceFact[]): string {
-  return all.length > 1 ? ` in ${code(workspace)}` : '';
-}
-
-/** What cannot be undone first, then by level. */
-function resourcesOf(workspaces: readonly WorkspaceFact[]): Placed[] {
-  const weight = (one: ResourceFact): number =>
-    Number(isDestroyed(one)) * 100 + Number(one.level[1]) * 10 + Number(one.irreversible ?? false);
-  return workspaces
-    .flatMap((fact) => fact.resources.map((one) => ({ ...one, where: whereOf(fact, workspaces) })))
-    .toSorted((a, b) => weight(b) - weight(a));
-}
-
-function isDestroyed({ action }: ResourceFact): boolean {
-  return action === 'delete' || action === 'replace';
-}
-
-function nameOf({ address, deposed, where }: Placed): string {
-  return `${deposed ? 'a deposed object of ' : ''}${code(address)}${where}`;
-}
 
 /** One sentence for what is destroyed, if anything is, and one for the size of the plan and its call-outs. */
 export function terraformLead(workspaces: readonly WorkspaceFact[]): string[] {
   if (workspaces.length === 0) return [];
-  const clauses = [...sizesOf(workspaces), ...alarmsOf(workspaces)].join('; ');
+  const clauses = [...sizesOf(workspaces), ...largestMoveIn(workspaces), ...alarmsOf(workspaces)].join('; ');
   return [...destruction(resourcesOf(workspaces).filter(isDestroyed)), clauses].map(
     (text) => `${capitalised(text)}.`,
   );
 }
 
-function destruction(all: readonly Placed[]): string[] {
-  const acts = (some: readonly Placed[], most: number): string =>
+function destruction(all: readonly CardResource[]): string[] {
+  const acts = (some: readonly CardResource[], most: number): string =>
     [...Map.groupBy(some, ({ action }) => (action === 'delete' ? 'destroys' : 'replaces'))]
       .map(([verb, same]) => {
         const names = same.map((one) =>
@@ -59,7 +61,9 @@ function destruction(all: readonly Placed[]): string[] {
   const lost = all.filter(({ irreversible }) => irreversible);
   const others = all.filter(({ irreversible }) => !irreversible);
   if (lost.length === 0) return others.length > 0 ? [acts(others, 3)] : [];
-  const verdict = lost.some((one) => one.class) ? 'which is irreversible' : 'which counts as irreversible';
+  const verdict = lost.some((one) => one.class ?? one.object)
+    ? 'which is irreversible'
+    : 'which counts as irreversible';
   return [`${acts(lost, 3)}, ${verdict}${others.length > 0 ? `; also ${acts(others, 1)}` : ''}`];
 }
 
@@ -94,8 +98,13 @@ function sizesOf(workspaces: readonly WorkspaceFact[]): string[] {
 }
 
 function alarmsOf(workspaces: readonly WorkspaceFact[]): string[] {
-  const all = workspaces.flatMap(({ callouts }) => callouts);
-  return (['open', 'wildcard', 'privileged', 'unguarded'] satisfies Callout['kind'][]).flatMap((kind) => {
+  const all = workspaces.flatMap(({ callouts, resources }) => [
+    ...callouts,
+    ...resources.flatMap(({ address, effects = [] }) =>
+      effects.map((kind) => ({ address, kind, text: EFFECTS[kind] })),
+    ),
+  ]);
+  return ALARMS.flatMap((kind) => {
     const [first, ...others] = all.filter((callout) => callout.kind === kind);
     if (!first) return [];
     const more = others.length > 0 ? ' (and more like it below)' : '';
@@ -106,7 +115,7 @@ function alarmsOf(workspaces: readonly WorkspaceFact[]): string[] {
 /** Rows with nothing to say are left out. Each item has a line, so that the card can count those it omits. */
 export function terraformRows(workspaces: readonly WorkspaceFact[]): Row[] {
   const resources = resourcesOf(workspaces);
-  const doing = (action: ResourceFact['action']): Placed[] =>
+  const doing = (action: ResourceFact['action']): CardResource[] =>
     resources.filter((one) => one.action === action);
   const each = (linesOf: (fact: WorkspaceFact, where: string) => string[]): string[] =>
     workspaces.flatMap((fact) => linesOf(fact, whereOf(fact, workspaces)));
@@ -129,8 +138,9 @@ export function terraformRows(workspaces: readonly WorkspaceFact[]): Row[] {
         ),
       ],
     },
+    { label: 'Capacity', lines: each(capacityLines) },
     { label: 'Updates', lines: doing('update').map(updateLine) },
-    { label: 'Creates', lines: doing('create').map(nameOf) },
+    { label: 'Creates', lines: doing('create').map((one) => `${nameOf(one)}${effectsOf(one)}`) },
     { label: 'Imports', lines: each(({ imports }, where) => imports.map((one) => `${code(one)}${where}`)) },
     {
       label: 'Moves',
@@ -150,14 +160,18 @@ export function terraformRows(workspaces: readonly WorkspaceFact[]): Row[] {
     },
     { label: 'Drift', lines: [...omissions('drift'), ...each(driftLines)] },
     { label: 'Dependents', lines: [...omissions('dependents'), ...each(dependentLines)] },
+    {
+      label: 'Caveats',
+      lines: each(({ caveats }, where) => caveats.map((text) => `${text}${where && `,${where}`}`)),
+    },
     { label: 'On merge', lines: workspaces.map(deliveryOf) },
   ];
   return rows.filter(({ lines }) => lines.length > 0);
 }
 
-function destroyLines(all: readonly Placed[]): string[] {
-  const verbOf = ({ action }: Placed): string => (action === 'replace' ? 'replaces ' : '');
-  const line = (one: Placed): string => {
+function destroyLines(all: readonly CardResource[]): string[] {
+  const verbOf = ({ action }: CardResource): string => (action === 'replace' ? 'replaces ' : '');
+  const line = (one: CardResource): string => {
     const details = [
       ...(one.irreversible ? ['irreversible'] : []),
       ...(one.forcedBy ? [`forced by ${listed(one.forcedBy.map(code), 3)}`] : []),
@@ -189,7 +203,7 @@ function planLine(fact: WorkspaceFact): string {
   return `${code(workspace)} ${FAILURES[status]}${cause === null ? '' : `: ${cause}`}`;
 }
 
-function updateLine(resource: Placed): string {
+function updateLine(resource: CardResource): string {
   const { attributes = [], omittedAttributes = 0 } = resource;
   const say = ({ path, from, to }: AttributeFact): string => {
     if (to === undefined) return code(path);
@@ -198,7 +212,12 @@ function updateLine(resource: Placed): string {
   const total = attributes.length + omittedAttributes;
   const unnamed = total > 0 ? count(total, 'attribute') : 'the plan shows no difference';
   const words = attributes.length > 0 ? firstOf(attributes.map(say), total) : unnamed;
-  return `${nameOf(resource)}: ${words}${resource.irreversible ? ' (irreversible)' : ''}`;
+  return `${nameOf(resource)}: ${words}${effectsOf(resource)}`;
+}
+
+function effectsOf({ irreversible, effects = [] }: ResourceFact): string {
+  const words = [...(irreversible ? ['irreversible'] : []), ...effects.map((effect) => EFFECTS[effect])];
+  return words.length > 0 ? ` (${words.join('; ')})` : '';
 }
 
 /** The first few of a list that the facts may have cut already. */
@@ -225,25 +244,4 @@ function deliveryOf({ workspace, appliedBy }: WorkspaceFact): string {
   return appliedBy === 'proviso'
     ? `Proviso applies ${code(workspace)}, if its plan is still the reviewed one`
     : `Proviso does not apply ${code(workspace)}; nothing happens until something else does`;
-}
-
-/** Destroys first, since the end may be cut. */
-export function terraformDiff(workspaces: readonly WorkspaceFact[]): string[] {
-  return resourcesOf(workspaces).flatMap((resource) => {
-    const { action, attributes = [], omittedAttributes = 0, forcedBy = [], movedFrom } = resource;
-    return [
-      `@@ ${action} ${nameOf(resource).replaceAll('`', '')} @@`,
-      ...(movedFrom ? [`  moved from ${movedFrom}`] : []),
-      ...attributes.flatMap(({ path, from, to }) => {
-        const mark = forcedBy.includes(path) ? ' # forces replacement' : '';
-        if (from === undefined && to === undefined)
-          return `${action === 'create' ? '+' : '!'} ${path}${mark}`;
-        return [
-          ...(from === undefined ? [] : [`- ${path}: ${from}${to === undefined ? mark : ''}`]),
-          ...(to === undefined ? [] : [`+ ${path}: ${to}${mark}`]),
-        ];
-      }),
-      ...(omittedAttributes > 0 ? [`  and ${count(omittedAttributes, 'more attribute')}`] : []),
-    ];
-  });
 }

@@ -23,8 +23,8 @@ export async function applyPlan(planId: string): Promise<void> {
       'forbidden',
       `nothing was applied: ${leave instanceof ProvisoError ? leave.message : 'the plan file is missing'}`,
     );
-  const result = await apply(saved.site, new Set(saved.addresses)).finally(() =>
-    discardPlan(planId, saved.site),
+  const result = await apply(saved.checkout, new Set(saved.addresses)).finally(() =>
+    discardPlan(planId, saved.checkout),
   );
   // Printed first, in case the app cannot be told.
   process.stdout.write(`${oneLine(appliedSummary(result))}\n`);

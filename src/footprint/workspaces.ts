@@ -1,6 +1,6 @@
-import type { Facts } from '../model/facts.ts';
-import { noPlan, type Workspace, type WorkspaceFact } from '../model/terraform.ts';
-import { quoted } from '../util/words.ts';
+import type { Facts, Gap } from '../model/facts.ts';
+import { noPlan, type Workspace, unitsAffected, type WorkspaceFact } from '../model/terraform.ts';
+import { distinct, quoted } from '../util/words.ts';
 
 const WORST_FIRST = [null, 'irreversible', 'disruptive', 'reversible'] as const;
 
@@ -32,9 +32,24 @@ export function withPlans(facts: Facts, plans: readonly WorkspaceFact[]): Facts 
     ...(facts.objects.length > 0 ? [facts.cost] : []),
     ...terraform.map(({ cost }) => cost),
   ].flatMap(({ monthlyDelta }) => monthlyDelta ?? []);
+  const objects = terraform.flatMap(({ resources }) => resources.flatMap(({ object }) => object ?? []));
+  const namespaces = distinct([
+    ...facts.scope.namespaces,
+    ...objects.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
+  ]);
+  const pods = terraform.flatMap(({ capacity }) => capacity).filter(({ unit }) => unit === 'pod');
   return {
     ...facts,
     terraform,
+    affectedPods:
+      facts.affectedPods === null
+        ? null
+        : pods.reduce((sum, one) => sum + unitsAffected(one), facts.affectedPods),
+    scope: { ...facts.scope, namespaces, crossNamespace: namespaces.length > 1 },
+    unknown: [
+      ...facts.unknown,
+      ...terraform.flatMap(({ unknown }) => unknown.map((gap): Gap => ({ ...gap, code: 'not-modelled' }))),
+    ],
     undo: {
       ...facts.undo,
       kind: kinds.has('irreversible')
@@ -57,7 +72,7 @@ export function withPlans(facts: Facts, plans: readonly WorkspaceFact[]): Facts 
         .map(({ workspace, note }) => ({
           subject: `The plan of workspace ${quoted(workspace)}`,
           reason: note ?? '',
-          remedy: 'Put that right, then plan it again.',
+          remedy: 'Remove that cause, then plan the workspace again.',
         })),
     ],
   };

@@ -52,7 +52,11 @@ const attributeSchema = z.object({
 });
 export type AttributeFact = z.infer<typeof attributeSchema>;
 
-/** A plan may have thousands, so what does not apply is left out. */
+/** What an update in place does beyond changing a setting. The gravest come first. */
+export const updateEffectSchema = z.enum(['expires', 'locks', 'upgrades', 'grows', 'interrupts', 'unknown']);
+export type UpdateEffect = z.infer<typeof updateEffectSchema>;
+
+/** A plan may have thousands of resources, so fields that do not apply are left out. */
 const resourceSchema = z.object({
   address: z.string(),
   type: z.string(),
@@ -71,10 +75,39 @@ const resourceSchema = z.object({
   /** A new object is made before the old one is destroyed, or in place of one that is forgotten. */
   createsFirst: z.literal(true).optional(),
   irreversible: z.literal(true).optional(),
+  effects: z.array(updateEffectSchema).optional(),
+  /** The Kubernetes object or Helm release that it manages. */
+  object: z.object({ kind: z.string(), namespace: z.string().nullable(), name: z.string() }).optional(),
 });
 export type ResourceFact = z.infer<typeof resourceSchema>;
 
-/** The gravest first. `unseen`: the plan does not show what decides it. */
+/** How many members of a group, or instances of one resource, a plan moves. */
+const capacitySchema = z.object({
+  address: z.string(),
+  /** Such as `instance`, `node`, `task` or `pod`. */
+  unit: z.string(),
+  from: z.int().nullable(),
+  to: z.int(),
+  added: z.int(),
+  removed: z.int(),
+  replaced: z.int(),
+  /** Whether its size is an attribute. If not, members go by being destroyed, which the level judges. */
+  scalable: z.boolean(),
+  /** The plan has only an autoscaler's bounds, so `from` is the bound that moves it most. */
+  isEstimate: z.literal(true).optional(),
+  /** A raised maximum, to which it may grow later. */
+  newMax: z.int().optional(),
+});
+export type CapacityFact = z.infer<typeof capacitySchema>;
+
+export function unitsAffected({ added, removed, replaced }: CapacityFact): number {
+  return added + removed + replaced;
+}
+
+const gapSchema = z.object({ subject: z.string(), reason: z.string() });
+export type PlanGap = z.infer<typeof gapSchema>;
+
+/** The gravest come first. `unseen` means that the plan does not show the value or the effect. */
 export const calloutKindSchema = z.enum(['open', 'wildcard', 'privileged', 'unguarded', 'unseen']);
 
 const calloutSchema = z.object({
@@ -125,13 +158,21 @@ export const planSchema = z.object({
   levelCauses: z.array(z.string()),
   undo: z.enum(['reversible', 'disruptive', 'irreversible']).nullable(),
   losses: z.array(z.string()),
+  capacity: z.array(capacitySchema).default([]),
+  /** What Proviso cannot tell about the plan's effect. Each entry makes the change need approval. */
+  unknown: z.array(gapSchema).default([]),
+  /** Limits of these facts that the card names, but that need no approval. */
+  caveats: z.array(z.string()).default([]),
   cost: z.object({ monthlyDelta: z.number().nullable(), unpriced: z.array(z.string()) }),
   /** `rejected`: Terraform finds fault with the change. `unavailable`: no whole plan could be had. */
   status: z.enum(['passed', 'rejected', 'unavailable', 'not-run']),
-  /** The cause of either. */
+  /** Why the plan was rejected or is unavailable. */
   note: z.string().nullable(),
 });
 export type Plan = z.infer<typeof planSchema>;
+
+/** A digest without this ending was made before digests covered provider settings, and matches no new one. */
+export const DIGEST_SUFFIX = '.2';
 
 export const workspaceFactSchema = z.object({
   workspace: z.string(),
@@ -139,7 +180,7 @@ export const workspaceFactSchema = z.object({
   appliedBy: workspaceSchema.shape.appliedBy.unwrap(),
   /** Why planning it could run code that the base does not. */
   runsCode: z.array(z.string()),
-  /** Of the changes with their values, keyed by a secret of CI's. */
+  /** Covers the changes with their values, the provider settings and the provisioners. A secret of CI's keys it. */
   digest: z.string().nullable(),
   plannedAt: z.iso.datetime().nullable(),
   ...planSchema.shape,
@@ -166,6 +207,9 @@ export function noPlan(status: Exclude<Plan['status'], 'passed'>, note: string |
     levelCauses: [],
     undo: null,
     losses: [],
+    capacity: [],
+    unknown: [],
+    caveats: [],
     cost: { monthlyDelta: null, unpriced: [] },
     status,
     note,

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { isObject, type JsonObject, numberAt, stringAt } from '../util/json.ts';
 import { isSecretName, redact, REDACTED } from '../redact/redact.ts';
 import { atMost, clipped, distinct, quoted } from '../util/words.ts';
@@ -16,12 +17,24 @@ export function messagesOf({ stdout }: RunResult): JsonObject[] {
     .filter(isObject);
 }
 
+/** The errors of a command that ran without `-json`, in the shape that `-json` gives them. */
+function errorsInText(stderr: string): JsonObject[] {
+  return [...stderr.matchAll(/^Error: (.+)(?:\n\n {2}on (.+?) line (\d+))?/gm)]
+    .filter(([, summary]) => !summary?.includes('encountered problems during initiali'))
+    .map(([, summary, filename, line]) => ({
+      diagnostic: { summary, range: { filename, start: { line: Number(line) } } },
+    }));
+}
+
 /**
  * Each error's headline and place. Its detail, and whatever the headline quotes, are left out: a provider's words
  * may hold any value of the state, marked as sensitive or not.
  */
 export function errorsOf(result: RunResult, secrets: readonly string[]): { text: string; isInCode: boolean } {
-  const errors = messagesOf(result).filter((line) => stringAt(line, 'diagnostic', 'severity') === 'error');
+  const errors = [
+    ...messagesOf(result).filter((line) => stringAt(line, 'diagnostic', 'severity') === 'error'),
+    ...errorsInText(stripVTControlCharacters(result.stderr).replace(/^│ ?/gm, '')),
+  ];
   const said = errors.map(({ diagnostic }) => {
     const [file, line] = [
       stringAt(diagnostic, 'range', 'filename'),
@@ -32,11 +45,7 @@ export function errorsOf(result: RunResult, secrets: readonly string[]): { text:
     );
     return `${headline(stringAt(diagnostic, 'summary') ?? '', secrets)}${place.length > 0 ? ` (${place.join(', ')})` : ''}`;
   });
-  const plain = /^(?:│ )?Error: (.+)/m.exec(result.stderr)?.[1];
-  const all =
-    said.length > 0
-      ? distinct(said)
-      : [plain === undefined ? `it ended with status ${result.status}` : headline(plain, secrets)];
+  const all = said.length > 0 ? distinct(said) : [`it ended with status ${result.status}`];
   return {
     text: atMost(all, MOST_ERRORS).join('; '),
     isInCode:
@@ -75,7 +84,7 @@ export function withoutKeys(address: string): string {
   return address.replace(/\["(?:[^"\\]|\\.)*"\]/g, '[…]');
 }
 
-/** What the job was given that an error must not repeat. */
+/** The values in the job's environment that an error message must not repeat. */
 export function secretsIn(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env)
     .flatMap(([name, value = '']) =>

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import type { Applied } from '../model/job.ts';
-import { type Json, stringAt } from '../util/json.ts';
+import { isObject, type Json, stringAt } from '../util/json.ts';
 import { LIMITS } from '../util/limits.ts';
 import type { Workspace } from '../model/terraform.ts';
 import { describeDuration } from '../util/words.ts';
@@ -13,7 +13,7 @@ import { errorsOf, messagesOf, secretsIn, withoutKeys } from './messages.ts';
 
 const LOCK = '-lock-timeout=30s';
 
-// What is Proviso's or the runner's is not for the workspace's code, and a log would hold values.
+// The workspace's code must not see Proviso's or the runner's variables, and Terraform's log would hold secrets.
 const WITHHELD =
   /^(?:PROVISO_|ACTIONS_|INPUT_|TF_LOG|KUBECONFIG$|GITHUB_(?:TOKEN|ENV|OUTPUT|PATH|STEP_SUMMARY)$)/;
 
@@ -27,9 +27,11 @@ export class TerraformFailure extends ProvisoError {
   }
 }
 
-/** Where one workspace is worked on. It is plain data, so that another process can carry on. */
-export interface WorkspaceRun {
+/** The folders in which one workspace is planned. It is plain data, so that `proviso apply` can read it from a file. */
+export interface WorkspaceCheckout {
   workspace: Workspace;
+  /** The Git tree that is checked out. */
+  tree: string;
   /** A checkout of the whole repository. */
   root: string;
   /** The workspace's own folder for providers, modules and its plan. */
@@ -37,24 +39,25 @@ export interface WorkspaceRun {
   pluginCache: string;
 }
 
-export function planFileOf({ scratch }: WorkspaceRun): string {
+export function planFileOf({ scratch }: WorkspaceCheckout): string {
   return join(scratch, 'plan');
 }
 
-export async function init(site: WorkspaceRun): Promise<void> {
+export async function init(checkout: WorkspaceCheckout): Promise<void> {
   await Promise.all(
-    [site.scratch, site.pluginCache].map((dir) => mkdir(dir, { recursive: true, mode: 0o700 })),
+    [checkout.scratch, checkout.pluginCache].map((dir) => mkdir(dir, { recursive: true, mode: 0o700 })),
   );
-  await succeed(site, [
+  await succeed(checkout, [
     'init',
     '-input=false',
-    '-json',
-    ...site.workspace.backendConfig.map((file) => `-backend-config=${file}`),
+    // Before Terraform 1.9, `init` has no `-json`.
+    '-no-color',
+    ...checkout.workspace.backendConfig.map((file) => `-backend-config=${file}`),
   ]);
 }
 
-/** After `init`: the state's path from the workspace's folder, if it is kept there. */
-export async function stateInFolder({ scratch }: WorkspaceRun): Promise<string | undefined> {
+/** Returns the state's path relative to the workspace's folder, or nothing if a backend keeps it. Call it after `init`. */
+export async function stateInFolder({ scratch }: WorkspaceCheckout): Promise<string | undefined> {
   const record = join(scratch, 'terraform.tfstate');
   const settings: Json = existsSync(record) ? JSON.parse(await readFile(record, 'utf8')) : null;
   if ((stringAt(settings, 'backend', 'type') ?? 'local') !== 'local') return undefined;
@@ -62,40 +65,33 @@ export async function stateInFolder({ scratch }: WorkspaceRun): Promise<string |
   return isAbsolute(path) ? undefined : path;
 }
 
-/** Saves a plan, and gives its JSON, which holds secrets. */
-export async function plan(site: WorkspaceRun, targets: readonly string[] = []): Promise<Json> {
-  const varFiles = site.workspace.varFiles.map((file) => `-var-file=${file}`);
+/** Saves a plan file, and returns its JSON, which holds secrets. */
+export async function plan(checkout: WorkspaceCheckout, targets: readonly string[] = []): Promise<Json> {
+  const varFiles = checkout.workspace.varFiles.map((file) => `-var-file=${file}`);
   const only = targets.map((address) => `-target=${address}`);
-  await succeed(site, [
+  const result = await succeed(checkout, [
     'plan',
     '-input=false',
     '-json',
     LOCK,
-    `-out=${planFileOf(site)}`,
+    `-out=${planFileOf(checkout)}`,
     ...varFiles,
     ...only,
   ]);
-  return JSON.parse((await succeed(site, ['show', '-json', planFileOf(site)])).stdout.toString());
-}
-
-/** Undefined where Infracost has no answer, which leaves the plan unpriced. */
-export async function infracostOf(site: WorkspaceRun, planJson: Json): Promise<Json | undefined> {
-  const path = join(site.scratch, 'plan.json');
-  await writeFile(path, JSON.stringify(planJson));
-  const result = await attempt(
-    run('infracost', ['diff', '--path', path, '--format', 'json'], {
-      cwd: site.scratch,
-      env: environmentOf(site),
-    }),
+  const shown = await succeed(checkout, ['show', '-json', planFileOf(checkout)]);
+  const json: Json = JSON.parse(shown.stdout.toString());
+  // OpenTofu, and Terraform before 1.8, write no `complete`. They do warn, also of a `-target` in `TF_CLI_ARGS`.
+  const isTargeted = messagesOf(result).some(
+    (message) => stringAt(message, 'diagnostic', 'summary') === 'Resource targeting is in effect',
   );
-  return result instanceof ProvisoError || result.status !== 0
-    ? undefined
-    : JSON.parse(result.stdout.toString());
+  return isObject(json) ? { complete: !isTargeted, ...json } : json;
 }
 
-/** `shown` are the addresses that the plan's facts give in full. */
-export async function apply(site: WorkspaceRun, shown: ReadonlySet<string>): Promise<Applied> {
-  const result = await attempt(command(site, ['apply', '-input=false', '-json', LOCK, planFileOf(site)]));
+/** Applies the saved plan. The result hides instance keys, except in the addresses that the card has `shown`. */
+export async function apply(checkout: WorkspaceCheckout, shown: ReadonlySet<string>): Promise<Applied> {
+  const result = await attempt(
+    command(checkout, ['apply', '-input=false', '-json', LOCK, planFileOf(checkout)]),
+  );
   if (result instanceof ProvisoError)
     return { outcome: 'applied', done: null, failed: [], error: result.message };
   const messages = messagesOf(result);
@@ -113,18 +109,18 @@ export async function apply(site: WorkspaceRun, shown: ReadonlySet<string>): Pro
     outcome: 'applied',
     done: steps('apply_complete'),
     failed: steps('apply_errored'),
-    error: result.status === 0 ? null : failureOf(site, 'apply', result).message,
+    error: result.status === 0 ? null : failureOf(checkout, 'apply', result).message,
   };
 }
 
-async function succeed(site: WorkspaceRun, args: [string, ...string[]]): Promise<RunResult> {
-  const result = await command(site, args);
-  if (result.status !== 0) throw failureOf(site, args[0], result);
+async function succeed(checkout: WorkspaceCheckout, args: [string, ...string[]]): Promise<RunResult> {
+  const result = await command(checkout, args);
+  if (result.status !== 0) throw failureOf(checkout, args[0], result);
   return result;
 }
 
 function failureOf(
-  { workspace: { tool, timeout } }: WorkspaceRun,
+  { workspace: { tool, timeout } }: WorkspaceCheckout,
   verb: string,
   result: RunResult,
 ): TerraformFailure {
@@ -133,26 +129,26 @@ function failureOf(
   const { text, isInCode } = errorsOf(result, secretsIn(process.env));
   return new TerraformFailure(
     `\`${tool} ${verb}\` failed: ${text}`,
-    isInCode && !/lock|provider|credentials/i.test(text),
+    isInCode && !/\block|provider|credentials/i.test(text),
   );
 }
 
-async function command(site: WorkspaceRun, args: string[]): Promise<RunResult> {
-  const { tool, path, timeout } = site.workspace;
-  const cwd = join(site.root, path);
+async function command(checkout: WorkspaceCheckout, args: string[]): Promise<RunResult> {
+  const { tool, path, timeout } = checkout.workspace;
+  const cwd = join(checkout.root, path);
   if (!existsSync(cwd))
     throw new TerraformFailure('its folder does not exist, so what it manages would be left behind');
-  // Killed outright, it would leave the state locked.
+  // Terraform gets time to stop by itself, since killing it would leave the state locked.
   return run(tool, args, {
     cwd,
-    env: environmentOf(site),
+    env: environmentOf(checkout),
     timeoutSeconds: timeout,
     graceSeconds: 60,
     mostBytes: LIMITS.planBytes,
   });
 }
 
-function environmentOf({ scratch, pluginCache }: WorkspaceRun): NodeJS.ProcessEnv {
+export function environmentOf({ scratch, pluginCache }: WorkspaceCheckout): NodeJS.ProcessEnv {
   return {
     TF_PLUGIN_CACHE_DIR: pluginCache,
     ...certificateEnvironment(),

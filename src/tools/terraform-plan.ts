@@ -15,7 +15,8 @@ const address = z
 function summaryOf(plan: WorkspaceFact | undefined): string {
   if (!plan) return 'CI is still planning. Call again with this id and the workspace.';
   if (plan.status !== 'passed') return `There is no plan: ${plan.note}`;
-  return `Plan: ${plan.add} to add, ${plan.change} to change, ${plan.destroy} to destroy.`;
+  const counts = `Plan: ${plan.add} to add, ${plan.change} to change, ${plan.destroy} to destroy`;
+  return `${[counts, ...plan.caveats].join('. ')}.`;
 }
 
 export const terraformPlan = defineTool({

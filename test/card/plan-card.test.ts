@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { terraformDiff, terraformLead } from '../../src/card/terraform.ts';
+import { terraformLead } from '../../src/card/terraform.ts';
+import { terraformDiff, whyDigestDiffers } from '../../src/card/terraform-resources.ts';
 import { noPlan } from '../../src/model/terraform.ts';
 import { changed, created, deleted, factOf, planOf, rowsOf, updated } from '../support/plan-json.ts';
 
@@ -28,7 +29,7 @@ const mixed = factOf(
 test('the lead has what is destroyed, the counts and what is opened', () => {
   expect(terraformLead([mixed])).toEqual([
     'Replaces `aws_db_instance.main`, which is irreversible; also destroys `aws_subnet.old`.',
-    'The plan for `network` is `+2 ~1 -2`, with 1 move and 1 forget; `aws_security_group.ssh` is open to the world on port 22.',
+    'The plan for `network` is `+2 ~1 -2`, with 1 move and 1 forget; `aws_security_group.ssh` is open to the world on port 22; `aws_instance.web` interrupts service.',
   ]);
 });
 
@@ -37,7 +38,7 @@ test('the rows', () => {
     Destroys: ['replaces `aws_db_instance.main` (irreversible; forced by `engine`)', '`aws_subnet.old`'],
     Plan: ['`network`: `+2 ~1 -2`, with 1 move and 1 forget'],
     'Look at': ['`aws_security_group.ssh` is open to the world on port 22'],
-    Updates: ['`aws_instance.web`: `instance_type` `t3.small` → `t3.large`'],
+    Updates: ['`aws_instance.web`: `instance_type` `t3.small` → `t3.large` (interrupts service)'],
     Creates: ['`aws_security_group.ssh`'],
     Moves: ['`aws_vpc.old` → `aws_vpc.new`'],
     Forgets: ['`aws_eip.kept` stays, no longer managed'],
@@ -83,4 +84,9 @@ test('among 600 destroys the database comes first, and none is left out', () => 
   expect(Destroys).toHaveLength(2);
   expect(addresses.filter((address) => !Destroys?.[1]?.includes(address))).toEqual([]);
   expect(Drift?.[0]).toBe('600 in all; the report lists 200');
+});
+
+test('a digest of the first release is named as the reason that a plan does not match', () => {
+  expect(whyDigestDiffers('a'.repeat(64), [])).toContain('earlier release');
+  expect(whyDigestDiffers(`${'a'.repeat(64)}.2`, [])).toContain('provider settings or provisioners');
 });

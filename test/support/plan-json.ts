@@ -1,4 +1,8 @@
-import { terraformDiff, terraformLead, terraformRows } from '../../src/card/terraform.ts';
+import { factsOfPlan } from '../../src/footprint/facts.ts';
+import { parseConfig } from '../../src/model/config.ts';
+import { judge } from '../../src/risk/judge.ts';
+import { terraformLead, terraformRows } from '../../src/card/terraform.ts';
+import { terraformDiff } from '../../src/card/terraform-resources.ts';
 import { readPlan } from '../../src/footprint/terraform/plan.ts';
 import {
   type Plan,
@@ -36,10 +40,15 @@ export const deleted = (address, before = {}) => changed(address, 'delete', befo
 
 export function planOf(
   changes: any,
-  { environment = null, settings = {}, infracost, ...rest }: any = {},
+  { environment = null, settings = {}, infracost, infracostFailure, ...rest }: any = {},
 ): Plan {
   const json = { format_version: '1.2', resource_changes: [changes].flat(), ...rest };
-  const options = { environment, settings: terraformSettingsSchema.parse(settings), infracost };
+  const options = {
+    environment,
+    settings: terraformSettingsSchema.parse(settings),
+    infracost,
+    infracostFailure,
+  };
   return planSchema.parse(readPlan(json, options));
 }
 
@@ -57,3 +66,18 @@ export function everythingOf(plan: Plan): string {
   const facts = [factOf(plan)];
   return JSON.stringify([plan, terraformLead(facts), terraformRows(facts), terraformDiff(facts)]);
 }
+
+/** The verdict on a plan that an agent proposes, who may work in the namespace `shop`. */
+export function judged(plan: Plan, { policy = '{}', recent = [] as any[] } = {}) {
+  const config = parseConfig(
+    `policy: ${policy}\nagents: [{name: bot, workspaces: ['*'], namespaces: [shop], maxLevel: L4}]`,
+  );
+  const facts = factsOfPlan(factOf(plan), config, new Date().toISOString());
+  const actor = { kind: 'agent' as const, scope: config.agents[0] ?? null };
+  const verdict = judge(facts, config.policy, { actor, request: null, recent });
+  return { facts, ...verdict, rules: verdict.reasons.map(({ rule }) => rule) };
+}
+
+/** A value at a dotted path, in which `0` stands for a list of one block. */
+export const nested = (path, value) =>
+  path.split('.').reduceRight((inner, key) => (key === '0' ? [inner] : { [key]: inner }), value);

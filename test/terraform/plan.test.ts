@@ -114,6 +114,22 @@ test('a plan made elsewhere needs no repository, and a file that is no plan is n
   expect((await run({ dir: folder }, ['check', '--plan-json', 'terraform.tfstate'])).status).toBe(1);
 });
 
+test('a targeted OpenTofu plan does not pass, and a whole one does', async () => {
+  const folder = `${(await applied('tofu')).dir}/infra/a`;
+  const statusOf = async (...flags) => {
+    await runTool('tofu', folder, 'plan', '-var=size=2', '-out=plan', ...flags);
+    writeFileSync(`${folder}/plan.json`, (await runTool('tofu', folder, 'show', '-json', 'plan')).stdout);
+    const [{ status, note }] = (await run({ dir: folder }, ['check', '--plan-json', 'plan.json'])).json()
+      .facts.terraform;
+    return [status, note];
+  };
+  expect(await statusOf('-target=module.disk')).toEqual([
+    'unavailable',
+    expect.stringContaining('`terraform_data.login`'),
+  ]);
+  expect(await statusOf()).toEqual(['passed', null]);
+});
+
 test("a workspace that is not listed, or not the agent's, is refused", async () => {
   const repo = makeRepo({
     [CONFIG]: 'workspaces: [{name: network, path: infra}]\nagents: [{name: bot}]\n',

@@ -28,7 +28,9 @@ export interface Sink {
   uses: Use[];
   /** No intent may change it, or a value that reaches it. */
   isGuarded?: boolean;
-  /** Without it, a default applies. */
+  /** It decides where an apply goes or what it runs, although a plan's changes do not show it. */
+  steersApply?: boolean;
+  /** Removing it matters too, since a default then applies. */
   mattersWhenGone?: boolean;
   /** Only its own text matters. */
   ignoresValues?: boolean;
@@ -95,13 +97,19 @@ function sinksIn(module: Module, block: Block): [string, Sink][] {
   if (type === 'provider') {
     const runsProgram = descendantsOf(body).some((part) => entriesOf(part).some(({ key }) => key === 'exec'));
     const alias = fingerprint(attributeOf(body, 'alias'));
-    add(`provider ${name}`, [body], { ...settings, runsProgram }, `provider ${name} ${alias}`);
+    add(
+      `provider ${name}`,
+      [body],
+      { ...settings, runsProgram, steersApply: true },
+      `provider ${name} ${alias}`,
+    );
   } else if (type === 'terraform') {
     for (const key of new Set(entriesOf(body).map((entry) => entry.key ?? '')))
       if (key !== 'required_version' && key !== '//')
         add(key === 'backend' ? 'the backend' : quoted(key), members(key), {
           ...settings,
           runsProgram: key === 'encryption',
+          steersApply: key === 'backend' || key === 'cloud',
         });
   } else if (type === 'module') {
     const isLocal = module.children.has(labels[0] ?? '');
@@ -132,10 +140,14 @@ function sinksIn(module: Module, block: Block): [string, Sink][] {
 
   if (type === 'check') add(`a data source of check ${name}`, members('data'), { runsProgram: true });
   if (type === 'resource' || type === 'removed') {
-    add(`a provisioner of ${address}`, members('provisioner', 'connection'), { isGuarded: true });
+    add(`a provisioner of ${address}`, members('provisioner', 'connection'), {
+      isGuarded: true,
+      steersApply: true,
+    });
     add(`${quoted('postrender')} of ${address}`, members('postrender'), {
       isGuarded: true,
       runsProgram: true,
+      steersApply: true,
     });
   }
   for (const { call, inputs } of callsIn(module, body, []))

@@ -13,21 +13,21 @@ export function splicesFor(document: Document, edit: JsonEdit): Splice[] | undef
   const parent = edit.path.slice(0, -1).reduce<Expression | undefined>(childAt, document.root);
   const step = edit.path.at(-1);
   if (!parent || step === undefined) return undefined;
-  const site = new Site(document, parent);
+  const container = new Container(document, parent);
   const index =
     typeof step === 'number' ? step : entriesOf(parent).findLastIndex((entry) => entry.step === step);
-  if (edit.op === 'remove') return site.remove(index);
+  if (edit.op === 'remove') return container.remove(index);
   const old = edit.op === 'set' ? childAt(parent, step) : undefined;
-  if (old) return [site.replace(index, old, edit.value)];
+  if (old) return [container.replace(index, old, edit.value)];
   if (typeof step === 'number')
-    return site.insert(step, (layout) => writeValue(edit.value, layout), [edit.value]);
-  if (parent.kind === 'body') return site.addAttribute(step, edit.value);
+    return container.insert(step, (layout) => writeValue(edit.value, layout), [edit.value]);
+  if (parent.kind === 'body') return container.addAttribute(step, edit.value);
   const write = (layout: Layout): string => writeEntry(step, edit.value, layout);
-  return site.insert(site.placeFor(step), write, { [step]: edit.value });
+  return container.insert(container.placeFor(step), write, { [step]: edit.value });
 }
 
 /** A body, an object or a list in its text. */
-class Site {
+class Container {
   readonly #document: Document;
   readonly #text: string;
   readonly #parent: Expression;

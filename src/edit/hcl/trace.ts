@@ -32,6 +32,8 @@ const MOST_INPUTS = 20_000;
 export class Trace {
   readonly inputs = new Map<string, Input>();
   readonly reads: Read[] = [];
+  /** The root module's variables among the inputs. The environment can set them too. */
+  readonly rootVariables = new Set<string>();
   /** There was too much to follow. */
   isPartial = false;
   readonly #pending: (Use & { steps: Steps })[];
@@ -107,6 +109,7 @@ export class Trace {
       [],
     );
     if (!caller) {
+      this.rootVariables.add(name);
       const given = attributeOf(winningFile(configuration, name)?.document?.root, name);
       const isNull = given?.kind === 'literal' && given.value === null;
       this.#add(label, own, isNull ? [given, fallback] : [given ?? fallback], steps);

@@ -5,23 +5,26 @@ import { join } from 'node:path';
 import { readPlan } from '../../footprint/terraform/plan.ts';
 import { unplanned } from '../../footprint/workspaces.ts';
 import type { Commit } from '../../git/repository.ts';
+import { Snapshot } from '../../git/snapshot.ts';
+import { listed, quoted } from '../../util/words.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { isObject } from '../../util/json.ts';
 import { noPlan, type Workspace, type WorkspaceFact } from '../../model/terraform.ts';
 import { cacheFolder } from '../../process/cache.ts';
-import { digestOfChanges } from '../../terraform/digest.ts';
+import { digestOfPlan } from '../../terraform/digest.ts';
+import { runInfracost } from '../../terraform/infracost.ts';
 import {
-  infracostOf,
   init,
   plan,
-  type WorkspaceRun,
+  type WorkspaceCheckout,
   stateInFolder,
   TerraformFailure,
 } from '../../terraform/terraform.ts';
 import type { Base } from '../base.ts';
+import { applySettingsOf } from './apply-settings.ts';
 
 export interface PlanOptions {
-  /** Keys the digests. Where it is given, a workspace that Proviso applies must be fit for that. */
+  /** The key of the digests. With it, a workspace that Proviso applies must have a backend. */
   key?: string | undefined;
   /** The user's work tree, where a state file may lie that Git does not have. */
   workTree?: string | undefined;
@@ -31,6 +34,8 @@ export interface PlanOptions {
 
 const SIDE_BY_SIDE = 4;
 const SHORTEST_KEY = 32;
+const NEVER_THE_SAME =
+  'The code calls `plantimestamp()`. If that reaches a resource or an output, no two plans match, and Proviso cannot apply it';
 
 /** The plans of these workspaces for the merge of `head`. No plan file outlives the call. */
 export async function planChange(
@@ -43,64 +48,70 @@ export async function planChange(
   const dir = await mkdtemp(join(tmpdir(), 'proviso-plan-'));
   try {
     const { tree } = await base.repository.merged(base.commit, head);
-    return await planSites(base, await sitesIn(dir, base, tree, names), options);
+    return await planWorkspaces(base, await checkOutWorkspaces(dir, base, tree, names), options);
   } finally {
     await rm(dir, { recursive: true, force: true });
   }
 }
 
-export async function sitesIn(
+export async function checkOutWorkspaces(
   dir: string,
   { repository, layout }: Base,
   tree: string,
   names: readonly string[],
-): Promise<WorkspaceRun[]> {
+): Promise<WorkspaceCheckout[]> {
   const root = join(dir, 'tree');
   await repository.checkOut(tree, root);
   const pluginCache = cacheFolder('terraform-plugins');
   return layout.config.workspaces
     .filter(({ name }) => names.includes(name))
-    .map((workspace, index) => ({ workspace, root, scratch: join(dir, `workspace-${index}`), pluginCache }));
+    .map((workspace, index) => ({
+      workspace,
+      tree,
+      root,
+      scratch: join(dir, `workspace-${index}`),
+      pluginCache,
+    }));
 }
 
-export async function planSites(
+export async function planWorkspaces(
   base: Base,
-  sites: readonly WorkspaceRun[],
+  checkouts: readonly WorkspaceCheckout[],
   options: PlanOptions,
 ): Promise<WorkspaceFact[]> {
-  const facts = new Map<WorkspaceRun, WorkspaceFact>();
+  const facts = new Map<WorkspaceCheckout, WorkspaceFact>();
   // The plugin cache is not safe for two writers, nor for one while a provider in it runs.
-  for (const site of sites) {
-    const failure = await attempt(prepare(site, options));
-    if (failure) facts.set(site, failed(site.workspace, failure));
+  for (const checkout of checkouts) {
+    const failure = await attempt(prepare(checkout, options));
+    if (failure) facts.set(checkout, failed(checkout.workspace, failure));
   }
-  const waiting = sites.filter((site) => !facts.has(site)).values();
+  const waiting = checkouts.filter((checkout) => !facts.has(checkout)).values();
   await Promise.all(
     Array.from({ length: SIDE_BY_SIDE }, async () => {
-      for (const site of waiting) {
-        const fact = await attempt(planSite(base, site, options));
-        facts.set(site, fact instanceof ProvisoError ? failed(site.workspace, fact) : fact);
+      for (const checkout of waiting) {
+        const fact = await attempt(planWorkspace(base, checkout, options));
+        facts.set(checkout, fact instanceof ProvisoError ? failed(checkout.workspace, fact) : fact);
       }
     }),
   );
-  return sites.flatMap((site) => facts.get(site) ?? []);
+  return checkouts.flatMap((checkout) => facts.get(checkout) ?? []);
 }
 
-async function prepare(site: WorkspaceRun, { key, workTree }: PlanOptions): Promise<void> {
-  const { path, appliedBy } = site.workspace;
+async function prepare(checkout: WorkspaceCheckout, { key, workTree }: PlanOptions): Promise<void> {
+  const { path, appliedBy } = checkout.workspace;
   const willApply = appliedBy === 'proviso' && key !== undefined;
   if (willApply && key.length < SHORTEST_KEY)
     throw new TerraformFailure(
       `Proviso applies it, which takes the CI secret \`PROVISO_PLAN_KEY\`, of ${SHORTEST_KEY} characters or more`,
     );
-  await init(site);
-  const state = await stateInFolder(site);
+  await init(checkout);
+  const state = await stateInFolder(checkout);
   if (state === undefined) return;
   if (willApply)
     throw new TerraformFailure(
       'it keeps its state in its folder, which an apply in CI would lose: give it a backend',
     );
-  const [own, copy] = [workTree && join(workTree, path, state), join(site.root, path, state)];
+  const [own, copy] = [workTree && join(workTree, path, state), join(checkout.root, path, state)];
   if (own && existsSync(own) && !existsSync(copy))
     await symlink(own, copy).catch(() =>
       Promise.reject(
@@ -109,27 +120,37 @@ async function prepare(site: WorkspaceRun, { key, workTree }: PlanOptions): Prom
     );
 }
 
-async function planSite(
-  { layout }: Base,
-  site: WorkspaceRun,
+async function planWorkspace(
+  { layout, repository }: Base,
+  checkout: WorkspaceCheckout,
   { key, targets, workTree }: PlanOptions,
 ): Promise<WorkspaceFact> {
-  const { workspace } = site;
+  const { workspace } = checkout;
   const plannedAt = new Date().toISOString();
-  const json = await plan(site, targets);
-  const infracost = workspace.infracost ? await infracostOf(site, json) : undefined;
+  const json = await plan(checkout, targets);
+  const infracost = workspace.infracost ? await runInfracost(checkout, json) : {};
   const isInCi = key !== undefined || (targets !== undefined && workTree === undefined);
-  const state = isInCi ? await stateInFolder(site) : undefined;
+  const state = isInCi ? await stateInFolder(checkout) : undefined;
+  // A plan that was asked to keep to some targets is whole as far as they go, and says so in a caveat.
+  const facts = readPlan(targets?.length && isObject(json) ? { ...json, complete: true } : json, {
+    environment: workspace.environment ?? null,
+    settings: layout.config.terraform,
+    ...infracost,
+    lacksState: state !== undefined && !existsSync(join(checkout.root, workspace.path, state)),
+  });
+  const settings =
+    key && workspace.appliedBy === 'proviso'
+      ? await applySettingsOf(new Snapshot(repository, checkout.tree), workspace)
+      : undefined;
   return {
     ...unplanned(workspace),
-    // A plan that was asked to keep to some targets is whole as far as they go.
-    ...readPlan(targets?.length && isObject(json) ? { ...json, complete: true } : json, {
-      environment: workspace.environment ?? null,
-      settings: layout.config.terraform,
-      infracost,
-      lacksState: state !== undefined && !existsSync(join(site.root, workspace.path, state)),
-    }),
-    digest: key && workspace.appliedBy === 'proviso' ? digestOfChanges(json, key) : null,
+    ...facts,
+    caveats: [
+      ...(targets?.length ? [`The plan is targeted: it covers only ${listed(targets.map(quoted), 3)}`] : []),
+      ...(settings?.changesEachTime ? [NEVER_THE_SAME] : []),
+      ...facts.caveats,
+    ],
+    digest: key && settings ? digestOfPlan(json, settings, key) : null,
     plannedAt,
   };
 }

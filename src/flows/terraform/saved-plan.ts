@@ -5,19 +5,19 @@ import { ProvisoError } from '../../util/errors.ts';
 import type { ApplySubject, PlanOffer } from '../../model/job.ts';
 import { quoted } from '../../util/words.ts';
 import { hashOfFile } from '../../terraform/digest.ts';
-import { planFileOf, type WorkspaceRun } from '../../terraform/terraform.ts';
+import { planFileOf, type WorkspaceCheckout } from '../../terraform/terraform.ts';
 import type { Base } from '../base.ts';
-import { planSites, sitesIn } from './plan.ts';
+import { planWorkspaces, checkOutWorkspaces } from './plan.ts';
 
-interface Note {
-  site: WorkspaceRun;
+interface SavedPlan {
+  checkout: WorkspaceCheckout;
   addresses: string[];
 }
 
 // Actions empties RUNNER_TEMP after each job, even one that was cancelled.
 const folder = (): string =>
   join(process.env.RUNNER_TEMP || tmpdir(), `proviso-plans-${process.getuid?.() ?? 0}`);
-const noteOf = (planId: string): string => join(folder(), `${encodeURIComponent(planId)}.json`);
+const recordPathOf = (planId: string): string => join(folder(), `${encodeURIComponent(planId)}.json`);
 
 /** Plans the merge, and keeps the plan for `proviso apply` if `ask` gives it an id. */
 export async function savePlan(
@@ -30,18 +30,21 @@ export async function savePlan(
   const dir = await mkdtemp(join(folder(), 'plan-'));
   let planId: string | undefined;
   try {
-    const sites = await sitesIn(dir, merged, merged.commit.tree, [workspace]);
-    const [[site], [plan]] = [sites, await planSites(merged, sites, { key })];
-    if (!site || plan?.status !== 'passed')
+    const checkouts = await checkOutWorkspaces(dir, merged, merged.commit.tree, [workspace]);
+    const [[checkout], [plan]] = [checkouts, await planWorkspaces(merged, checkouts, { key })];
+    if (!checkout || plan?.status !== 'passed')
       throw new ProvisoError(
         'unavailable',
         plan?.note ?? `the configuration lists no workspace ${quoted(workspace)}`,
       );
-    planId = await ask({ plan, fileHash: await hashOfFile(planFileOf(site)) });
+    planId = await ask({ plan, fileHash: await hashOfFile(planFileOf(checkout)) });
     if (planId !== undefined)
       await writeFile(
-        noteOf(planId),
-        JSON.stringify({ site, addresses: plan.resources.map(({ address }) => address) } satisfies Note),
+        recordPathOf(planId),
+        JSON.stringify({
+          checkout,
+          addresses: plan.resources.map(({ address }) => address),
+        } satisfies SavedPlan),
       );
     return planId;
   } finally {
@@ -49,18 +52,19 @@ export async function savePlan(
   }
 }
 
-export async function savedPlan(planId: string): Promise<(Note & { fileHash: string }) | undefined> {
+/** What `savePlan` kept under this id, with the plan file's present hash. */
+export async function savedPlan(planId: string): Promise<(SavedPlan & { fileHash: string }) | undefined> {
   try {
-    const note: Note = JSON.parse(await readFile(noteOf(planId), 'utf8'));
-    return { ...note, fileHash: await hashOfFile(planFileOf(note.site)) };
+    const saved: SavedPlan = JSON.parse(await readFile(recordPathOf(planId), 'utf8'));
+    return { ...saved, fileHash: await hashOfFile(planFileOf(saved.checkout)) };
   } catch {
     // The app says why: the id may be unknown, used or another run's.
     return undefined;
   }
 }
 
-export async function discardPlan(planId: string, { root }: WorkspaceRun): Promise<void> {
+export async function discardPlan(planId: string, { root }: WorkspaceCheckout): Promise<void> {
   await Promise.all(
-    [noteOf(planId), dirname(root)].map((path) => rm(path, { recursive: true, force: true })),
+    [recordPathOf(planId), dirname(root)].map((path) => rm(path, { recursive: true, force: true })),
   );
 }

@@ -40,10 +40,10 @@ export async function speculativeCommit(
 export async function runSpeculativePlan(
   base: Base,
   workspace: string,
-  trial: SpeculativePlan,
+  request: SpeculativePlan,
   workTree?: string,
 ): Promise<WorkspaceFact[]> {
-  const head = await speculativeCommit(base, workspace, trial);
+  const head = await speculativeCommit(base, workspace, request);
   const { planChange } = await import('./plan.ts');
-  return planChange(base, head, [workspace], { targets: trial.targets, workTree });
+  return planChange(base, head, [workspace], { targets: request.targets, workTree });
 }

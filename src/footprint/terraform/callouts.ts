@@ -9,6 +9,8 @@ import type { Secrets } from './secrets.ts';
 import type { TypeInfo } from './types.ts';
 import { isMarked } from './values.ts';
 
+export const PROVISIONED = 'has a provisioner, and a plan does not show its effect';
+
 const FINDERS = [...OPEN_PORTS, ...GRANTS];
 
 /** An attribute, the value at which it no longer guards, and what goes with it. */

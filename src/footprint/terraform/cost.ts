@@ -1,6 +1,6 @@
 import { isObject, type Json, listAt, stringAt, valueAt } from '../../util/json.ts';
 import type { Plan, ResourcePrice } from '../../model/terraform.ts';
-import { quoted } from '../../util/words.ts';
+import { distinct, listed, quoted } from '../../util/words.ts';
 import { type Change, withoutKeys } from './document.ts';
 import type { Aspect } from './levels.ts';
 import type { Secrets } from './secrets.ts';
@@ -29,13 +29,15 @@ type Source = (change: Change, side: Side) => Price | undefined;
 export function costOf(
   items: readonly { change: Change; address: string; aspects: readonly Aspect[] }[],
   prices: readonly ResourcePrice[],
-  infracost: unknown,
+  { infracost, infracostFailure }: { infracost?: unknown; infracostFailure?: string },
   secrets: Secrets,
-): Plan['cost'] {
+): Plan['cost'] & Pick<Plan, 'caveats'> {
   const report = isObject(infracost) ? infracost : undefined;
-  const fault = infracost === undefined || infracost === null ? undefined : faultOf(report);
+  const fault = infracostFailure ?? (infracost === undefined ? undefined : faultOf(report));
   const usable = fault ? undefined : report;
-  const sources = [fromInfracost(usable), fromPrices(prices, secrets)];
+  const partlyPriced = new Set<string>();
+  const sources = [fromInfracost(usable, partlyPriced), fromPrices(prices, secrets)];
+  const unpricedDeletions: string[] = [];
   const unpriced: { address: string; why: string }[] = [];
   let total = 0;
   let isWhole = true;
@@ -48,11 +50,16 @@ export function costOf(
       isWhole = false;
       const why = deltas.find((delta) => typeof delta === 'string') ?? fault ?? 'no price is known';
       // A deletion cannot add to the bill, so it must not make a budget ask.
-      if (change.action !== 'delete') unpriced.push({ address, why });
+      if (change.action === 'delete') unpricedDeletions.push(address);
+      else unpriced.push({ address, why });
     }
   }
   const stated = totalOnly(usable);
-  if (stated !== undefined) return { monthlyDelta: cents(stated), unpriced: [] };
+  if (stated !== undefined) return { monthlyDelta: cents(stated), unpriced: [], caveats: [] };
+  const leftOut = (what: string, addresses: Iterable<string>): string[] => {
+    const names = distinct([...addresses].map(withoutKeys)).map(quoted);
+    return names.length > 0 ? [`The cost leaves out ${what} ${listed(names, 3)}`] : [];
+  };
   const lines = [
     ...Map.groupBy(unpriced, ({ address, why }) => `${withoutKeys(address)} ${why}`).values(),
   ].flatMap(([first, ...others]) => {
@@ -67,6 +74,11 @@ export function costOf(
   return {
     monthlyDelta: cents(total) === 0 && !isWhole ? null : cents(total),
     unpriced: rest > 0 ? [...lines.slice(0, MOST_UNPRICED), `${rest} more`] : lines,
+    caveats: [
+      ...(fault ? [`The cost has no prices from Infracost: ${fault}`] : []),
+      ...leftOut('the charges by usage of', partlyPriced),
+      ...(cents(total) === 0 ? [] : leftOut('the savings from destroying', unpricedDeletions)),
+    ],
   };
 }
 
@@ -101,6 +113,9 @@ function amountAt(value: Json | undefined, key: string): number | undefined {
 function faultOf(report: Json | undefined): string | undefined {
   if (!Array.isArray(valueAt(report, 'projects')) && amountAt(report, 'diffTotalMonthlyCost') === undefined)
     return "Infracost's output cannot be read";
+  if (listAt(report, 'projects').some((project) => valueAt(project, 'project_name') !== undefined))
+    return 'the output of `infracost scan` prices code and not a plan; use `infracost diff` of version 0.10';
+  if (allAt(report, 'projects', 'metadata', 'errors').length > 0) return 'Infracost reports an error';
   return (stringAt(report, 'currency') ?? 'USD') === 'USD' ? undefined : "Infracost's prices are not in USD";
 }
 
@@ -112,11 +127,11 @@ function totalOnly(report: Json | undefined): number | undefined {
   return isItemised ? undefined : amountAt(report, 'diffTotalMonthlyCost') || undefined;
 }
 
-/** By address rather than by its totals, which take every resource for new if it was given no baseline. */
-function fromInfracost(report: Json | undefined): Source {
+/** Reads each resource's price, since Infracost's totals take every resource for new if it was given no baseline. */
+function fromInfracost(report: Json | undefined, partlyPriced: Set<string>): Source {
   const byName = (key: string): Map<string | undefined, Json> =>
     new Map(allAt(report, 'projects', key, 'resources').map((one) => [stringAt(one, 'name'), one]));
-  const listed = { before: byName('pastBreakdown'), after: byName('breakdown') };
+  const byAddress = { before: byName('pastBreakdown'), after: byName('breakdown') };
   const free = new Set(
     [report, ...listAt(report, 'projects')].flatMap((part) =>
       membersOf(valueAt(part, 'summary'), 'noPriceResourceCounts').map(([type]) => type),
@@ -127,16 +142,18 @@ function fromInfracost(report: Json | undefined): Source {
     ...listAt(resource, 'subresources').flatMap(componentsOf),
   ];
   return ({ address, movedFrom, type }, side) => {
-    const resource = listed[side].get(address) ?? (movedFrom ? listed[side].get(movedFrom) : undefined);
+    const resource = byAddress[side].get(address) ?? (movedFrom ? byAddress[side].get(movedFrom) : undefined);
     if (!resource) {
       if (free.has(type)) return 0;
-      return listed.after.has(address) ? 'Infracost has no earlier cost to compare with' : undefined;
+      return byAddress.after.has(address) ? 'Infracost has no earlier cost to compare with' : undefined;
     }
     const components = componentsOf(resource);
     if (components.some((one) => valueAt(one, 'priceNotFound') === true)) return 'Infracost found no price';
     const amount = amountAt(resource, 'monthlyCost');
-    const isByUse = !amount && components.some((one) => amountAt(one, 'monthlyCost') === undefined);
-    return amount === undefined || isByUse ? 'its cost depends on usage' : amount;
+    const isByUse = components.some((one) => amountAt(one, 'monthlyCost') === undefined);
+    if (amount === undefined || (isByUse && amount === 0)) return 'its cost depends on usage';
+    if (isByUse) partlyPriced.add(address);
+    return amount;
   };
 }
 

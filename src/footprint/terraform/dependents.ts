@@ -44,16 +44,12 @@ export function dependentsOf(
 
 function graphOf(plan: JsonObject): Graph {
   const { users, relays }: Graph = { users: new Map(), relays: new Set() };
-  const usesLocals = new Set<string>();
   const link = (used: string, user: string): void => {
     users.set(used, (users.get(used) ?? new Set<string>()).add(user));
   };
   const visit = (module: Json | undefined, prefix: string): void => {
     const refer = (user: string, references: string[]): void => {
-      for (const node of references) {
-        if (node.startsWith('local.')) usesLocals.add(user);
-        else link(`${prefix}${node}`, user);
-      }
+      for (const node of references) link(`${prefix}${node}`, user);
     };
     const repetition = (block: Json | undefined): string[] =>
       ['count_expression', 'for_each_expression'].flatMap((key) => referencesIn(valueAt(block, key)));
@@ -82,10 +78,9 @@ function graphOf(plan: JsonObject): Graph {
     }
   };
   visit(valueAt(plan, 'configuration', 'root_module'), '');
-  // The plan does not say what a local value refers to, but the state remembers what its users depend on.
+  // The plan omits references through local values and `dynamic` blocks, but the state remembers them.
   for (const resource of resourcesIn(valueAt(plan, 'prior_state', 'values', 'root_module'))) {
     const address = withoutKeys(stringAt(resource, 'address') ?? '');
-    if (!usesLocals.delete(address)) continue;
     for (const used of stringsAt(resource, 'depends_on')) link(withoutKeys(used), address);
   }
   return { users, relays };

@@ -9,6 +9,7 @@ export interface Change {
   address: string;
   type: string;
   action: ResourceFact['action'] | 'none';
+  isData: boolean;
   creates: boolean;
   createsFirst: boolean;
   imports: boolean;
@@ -82,6 +83,7 @@ export function changesIn(plan: JsonObject, key: 'resource_changes' | 'resource_
       address: address || `${key}[${index}]`,
       type: type ?? '',
       action,
+      isData,
       creates,
       createsFirst: creates && (action === 'forget' || (action === 'replace' && steps[0] === 'create')),
       imports,
@@ -108,7 +110,11 @@ export function withoutKeys(address: string): string {
 }
 
 /** A failed check's own message is left out, since it may quote any value. */
-export function statusOf(plan: JsonObject, unknown: readonly string[]): Pick<Plan, 'status' | 'note'> {
+export function statusOf(
+  plan: JsonObject,
+  unknown: readonly string[],
+  skipped: readonly string[],
+): Pick<Plan, 'status' | 'note'> {
   const isFailed = (check: Json): boolean => /^(?:fail|error)$/.test(stringAt(check, 'status') ?? '');
   const failed = listAt(plan, 'checks')
     .filter((check) => isFailed(check) || listAt(check, 'instances').some(isFailed))
@@ -125,6 +131,9 @@ export function statusOf(plan: JsonObject, unknown: readonly string[]): Pick<Pla
     ...(deferred > 0 ? [`it defers ${count(deferred, 'change')} to a later plan`] : []),
     ...(plan.complete === false && deferred === 0 && !plan.errored
       ? ['it is incomplete, as after `-target`']
+      : []),
+    ...(skipped.length > 0
+      ? [`it is incomplete, as after \`-target\`: it leaves out ${listed(skipped.map(quoted), 3)}`]
       : []),
     ...(unknown.length > 0 ? [`Proviso does not know its action on ${listed(unknown.map(quoted), 3)}`] : []),
   ];

@@ -16,7 +16,7 @@ export const ASPECTS = {
   config: ['L2', 'changes the configuration of'],
   open: ['L3', 'lets the world reach'],
   wildcard: ['L3', 'makes a wildcard grant through'],
-  privileged: ['L3', 'grants privileges on the node to'],
+  privileged: ['L3', 'changes the privileges, or the privileged code, of'],
   unguarded: ['L3', 'removes a safeguard from'],
   network: ['L3', 'changes networking through'],
   access: ['L3', 'changes access through'],
@@ -24,6 +24,7 @@ export const ASPECTS = {
   forget: ['L3', 'stops managing'],
   other: ['L3', 'makes a change that no rule classifies to'],
   data: ['L4', 'destroys data through'],
+  expiry: ['L4', 'makes data expire in'],
   key: ['L4', 'destroys keys or secrets through'],
   cluster: ['L4', 'destroys the cluster'],
   billing: ['L4', 'changes billing through'],
@@ -61,28 +62,21 @@ const NETWORK = words(`security_groups? subnets? subnetwork vpc vnet cidrs? netw
   public(?:ly)? ip ips ipv[46] ingress egress load_balancer target_group source_dest_check`);
 const CAPACITY = words(`size count capacity replicas? iops throughput cpu memory sku tier nodes? shards? units
   (?:instance|machine|volume|disk|storage)_(?:types?|class) allocated_storage storage_(?:mb|gb) (?:auto)?scaling`);
-/** Annotations configure the load balancer, cloud identity or admission of these. */
-const STEERED = /^kubernetes_(?:service|ingress|gateway|service_account|default_service_account|namespace)$/;
 
-function isMetadata({ path }: Difference, { name, isFamiliar }: TypeInfo): boolean {
-  const keys = path.filter((step) => typeof step === 'string');
-  if (name.startsWith('kubernetes_')) {
-    const [first, second = ''] = /^(?:manifest|object)$/.test(keys[0] ?? '') ? keys.slice(1) : keys;
-    const isSteering = name.endsWith('_namespace')
-      ? /pod-security|injection|istio|linkerd/.test(keys.at(-1) ?? '') || keys.at(-1) === second
-      : second === 'annotations';
-    const isAggregated = keys.at(-1)?.startsWith('rbac.') ?? false;
-    return (
-      first === 'metadata' && METADATA.test(second) && !isAggregated && !(STEERED.test(name) && isSteering)
-    );
-  }
-  const [first = '', second = ''] = keys;
+export function isBookkeeping({ path, isUnknown }: Difference): boolean {
+  return isUnknown && BOOKKEEPING.test(String(path.at(-1)));
+}
+
+export function isMetadata({ path }: Difference, { name, isFamiliar }: TypeInfo): boolean {
+  const [first = '', second = ''] = path.filter((step) => typeof step === 'string');
   // On Google Cloud, `tags` select firewall rules and IAM conditions.
   if (name.startsWith('google_') && first === 'tags') return false;
   return isFamiliar && METADATA.test(first === 'settings' ? second : first);
 }
 
 function aspectOf(difference: Difference, type: TypeInfo): Aspect {
+  // An instance that restarts gets a new public address, which is no change to its networking.
+  if (difference.isUnknown && /^public_(?:ip|dns)$/.test(String(difference.path[0]))) return 'config';
   if (isMetadata(difference, type)) return type.class === 'billing' ? 'billing' : 'metadata';
   const keys = difference.path.filter((step) => typeof step === 'string');
   const has = (pattern: RegExp): boolean => keys.some((key) => pattern.test(key));
@@ -106,38 +100,53 @@ function isTaggedProduction({ before, after }: Change): boolean {
   );
 }
 
+interface Evidence {
+  differences: readonly Difference[];
+  consequences: ReadonlyMap<string, unknown>;
+  callouts: readonly Pick<Callout, 'kind'>[];
+  /** What the same change to a manifest would have, for a Kubernetes resource. */
+  manifestAspects: readonly Aspect[] | undefined;
+}
+
 export function aspectsOf(
   change: Change,
   type: TypeInfo,
-  differences: readonly Difference[],
-  callouts: readonly Pick<Callout, 'kind'>[],
+  evidence: Evidence,
   environment: string | null,
 ): Aspect[] {
   const { action } = change;
+  const { differences, consequences, callouts, manifestAspects } = evidence;
   if (action === 'move' || action === 'import') return [action];
   if (action === 'unknown' || action === 'none') return ['other'];
-  const byClass = BY_CLASS[type.class ?? 'unknown'];
-  const found = new Set<Aspect>(callouts.map(({ kind }) => (kind === 'unseen' ? 'other' : kind)));
+  const found = new Set<Aspect>([
+    ...callouts.map(({ kind }) => (kind === 'unseen' ? 'other' : kind)),
+    ...(manifestAspects ?? []),
+    ...(manifestAspects && !type.isConfigured ? [] : aspectsByClass(change, type, differences)),
+  ]);
+  if (isDestroy(change) && manifestAspects) found.add('deletion');
   if (change.imports) found.add('import');
   if (action === 'forget') found.add('forget');
-  if (isDestroy(change)) found.add(byClass.destroy);
-  else if (change.creates) found.add(byClass.create);
-  if (action === 'update') {
-    const real = differences.filter(
-      ({ path, isUnknown }) => !isUnknown || !BOOKKEEPING.test(String(path.at(-1))),
-    );
-    for (const difference of real) {
-      const aspect = aspectOf(difference, type);
-      found.add(aspect);
-      // The size of a gateway is networking, and has a price too.
-      if (aspect === 'network' && CAPACITY.test(String(difference.path[0]))) found.add('capacity');
-    }
-    // An update that shows no difference, as with a write-only value, is not thereby harmless.
-    if (real.length === 0) found.add(byClass.update);
-  }
-  const isDatabase = type.class === 'database' || type.isDatabasePart;
+  if (consequences.has('expires')) found.add('expiry');
+  const isDatabase = found.delete('database') || type.class === 'database' || type.isDatabasePart;
   if (isDatabase && (isProduction(environment) || isTaggedProduction(change))) found.add('database');
   return [...found];
+}
+
+function aspectsByClass(change: Change, type: TypeInfo, differences: readonly Difference[]): Aspect[] {
+  const byClass = BY_CLASS[type.class ?? 'unknown'];
+  if (isDestroy(change)) return [byClass.destroy];
+  if (change.creates) return [byClass.create];
+  if (change.action !== 'update') return [];
+  const real = differences.filter((difference) => !isBookkeeping(difference));
+  // An update that shows no difference, as with a write-only value, may still do anything.
+  if (real.length === 0) return [byClass.update];
+  return real.flatMap((difference) => {
+    const aspect = aspectOf(difference, type);
+    // The size of a gateway is networking, and has a price too.
+    return aspect === 'network' && CAPACITY.test(String(difference.path[0]))
+      ? [aspect, 'capacity' as const]
+      : aspect;
+  });
 }
 
 export function levelOf(aspects: readonly Aspect[]): Level {
@@ -145,33 +154,4 @@ export function levelOf(aspects: readonly Aspect[]): Level {
     (highest, one) => (ASPECTS[one][0] > highest ? ASPECTS[one][0] : highest),
     'L1',
   );
-}
-
-const CONTENTS: Partial<Record<ResourceClass, string>> = {
-  database: 'the data in',
-  data: 'the data in',
-  key: 'the key or secret in',
-  cluster: 'what runs and is stored in',
-};
-const DISK_SIZE = /^(?:allocated_storage|size|disk_size|disk_size_gb|storage_mb)$/;
-const VERSION = /^(?:engine_version|database_version|kubernetes_version|min_master_version|version)$/;
-
-/** What a revert does not bring back, as the words before the resource's address. */
-export function lossOf(
-  change: Change,
-  type: TypeInfo,
-  differences: readonly Difference[],
-): string | undefined {
-  if (change.creates && type.isCommitment) return 'the money committed to';
-  if (isDestroy(change))
-    return type.class ? (CONTENTS[type.class] ?? type.holds) : 'whatever is held by the unclassified';
-  if (change.action !== 'update') return undefined;
-  const named = (pattern: RegExp): Difference[] =>
-    differences.filter(({ path }) => pattern.test(String(path.at(-1))) && !METADATA.test(String(path[0])));
-  const grows = named(DISK_SIZE).some(({ from, to }) => typeof from === 'number' && Number(to) > from);
-  if (grows && (type.class === 'data' || type.class === 'database')) return 'the smaller size of';
-  const isUpgraded = named(VERSION).some(({ path, from, to }) => path.length === 1 && from && to);
-  return isUpgraded && (type.class === 'database' || type.class === 'cluster')
-    ? 'the earlier version of'
-    : undefined;
 }

@@ -1,16 +1,25 @@
-import { type JsonObject, listAt, stringAt, stringsAt } from '../../util/json.ts';
-import { type Callout, calloutKindSchema, type Plan, type TerraformSettings } from '../../model/terraform.ts';
+import {
+  type Callout,
+  calloutKindSchema,
+  type Plan,
+  type PlanGap,
+  type TerraformSettings,
+} from '../../model/terraform.ts';
 import type { Level } from '../../model/verdict.ts';
+import { listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
 import { compareText, distinct, listed, quoted } from '../../util/words.ts';
-import { differencesOf } from './attributes.ts';
-import { calloutsOf } from './callouts.ts';
+import { assess, type Assessed } from './assess.ts';
+import { groupCapacityOf, machineCapacityOf } from './capacity.ts';
+import { configuredIn, omissionsOf } from './completeness.ts';
 import { costOf } from './cost.ts';
 import { dependentsOf } from './dependents.ts';
 import { asPlan, type Change, changesIn, isDestroy, statusOf } from './document.ts';
-import { ASPECTS, aspectsOf, levelOf, lossOf } from './levels.ts';
-import { type Assessed, driftOf, resourceFacts } from './resources.ts';
-import { type Secrets, secretsOf } from './secrets.ts';
-import { typeReader } from './types.ts';
+import { measureKubernetes } from './kubernetes.ts';
+import { ASPECTS } from './levels.ts';
+import { driftOf, resourceFacts } from './resources.ts';
+import { secretsOf } from './secrets.ts';
+import { undoOf } from './undo.ts';
+import { boundedGaps, hasUnknownEffect, unknownUpdates } from './unknowns.ts';
 import { membersOf } from './values.ts';
 
 export interface PlanOptions {
@@ -18,6 +27,8 @@ export interface PlanOptions {
   settings: TerraformSettings;
   /** What `infracost diff` or `infracost breakdown` prints with `--format json`. */
   infracost?: unknown;
+  /** Why Infracost gave no report, although it was to be used. */
+  infracostFailure?: string;
   /** The state is somewhere that the plan could not see, so all looks new and nothing is destroyed. */
   lacksState?: boolean;
 }
@@ -28,11 +39,17 @@ const MOST_CALLOUTS = 200;
 export function readPlan(json: unknown, options: PlanOptions): Plan {
   const plan = asPlan(json);
   const secrets = secretsOf(plan);
-  const all = assess(plan, options, secrets);
+  const changes = changesIn(plan, 'resource_changes');
+  const kubernetes = measureKubernetes(changes, secrets);
+  const provisioned = configuredIn(valueAt(plan, 'configuration', 'root_module')).flatMap(
+    ({ address, hasProvisioner }) => (hasProvisioner ? address : []),
+  );
+  const all = assess(changes, { ...options, secrets, kubernetes, provisioned: new Set(provisioned) });
+  const { skipped, skippedOrDisabled, skippedOrEmpty } = omissionsOf(plan, changes);
   const where = (holds: (change: Change) => unknown): string[] =>
     all.flatMap(({ change, address }) => (holds(change) ? address : [])).toSorted(compareText);
   const doing = (wanted: Change['action']): string[] => where(({ action }) => action === wanted);
-  const { status, note } = statusOf(plan, doing('unknown'));
+  const { status, note } = statusOf(plan, doing('unknown'), skipped);
   const invoked = distinct(
     listAt(plan, 'action_invocations').map((one) => secrets.address(stringAt(one, 'address') ?? 'action')),
   );
@@ -43,7 +60,18 @@ export function readPlan(json: unknown, options: PlanOptions): Plan {
     plan,
     all.filter(reachesOthers).map(({ change }) => change.address),
   );
-  const cost = costOf(all, options.settings.prices, options.infracost, secrets);
+  const { caveats, ...cost } = costOf(all, options.settings.prices, options, secrets);
+  const machines = capacityOf(changes, all);
+  const capacity = [...machines.capacity, ...kubernetes.capacity];
+  const unknown = boundedGaps([
+    ...(skippedOrDisabled.length > 0
+      ? [{ subject: 'The plan', reason: mayBeTargeted(skippedOrDisabled, '`enabled` is false') }]
+      : []),
+    ...machines.unknown,
+    ...kubernetes.unknown,
+    ...unknownUpdates(all, secrets),
+  ]);
+  const isKnown = isWhole && unknown.length === 0 && !all.some(hasUnknownEffect);
   const destroys = where(isDestroy);
   return {
     add: all.filter(({ change }) => change.creates).length,
@@ -69,7 +97,15 @@ export function readPlan(json: unknown, options: PlanOptions): Plan {
       dependents: omittedDependents,
     },
     ...classify(all, isWhole ? undefined : unseenIn(invoked, options)),
-    ...undoOf(all, isWhole),
+    ...undoOf({ resources: all, capacity, kubernetes: kubernetes.undo, isKnown }),
+    capacity,
+    unknown,
+    caveats: [
+      ...(skippedOrEmpty.length > 0 && status === 'passed'
+        ? [`The plan: ${mayBeTargeted(skippedOrEmpty, '`count` or `for_each` gives no instance')}`]
+        : []),
+      ...caveats,
+    ],
     cost:
       (status !== 'passed' || options.lacksState) && cost.monthlyDelta === 0
         ? { ...cost, monthlyDelta: null }
@@ -79,26 +115,24 @@ export function readPlan(json: unknown, options: PlanOptions): Plan {
   };
 }
 
-/** Destroys first, then by level and address, so that whatever is cut later matters least. */
-function assess(plan: JsonObject, { environment, settings }: PlanOptions, secrets: Secrets): Assessed[] {
-  const typeOf = typeReader(settings);
-  return changesIn(plan, 'resource_changes')
-    .filter(({ action }) => action !== 'none')
-    .map((change): Assessed => {
-      const type = typeOf(change);
-      const differences = change.creates || change.action === 'update' ? differencesOf(change) : [];
-      const callouts = calloutsOf(change, type, differences, secrets);
-      const aspects = aspectsOf(change, type, differences, callouts, environment);
-      const address = secrets.address(change.address);
-      const loss = lossOf(change, type, differences);
-      return { change, address, type, differences, callouts, aspects, level: levelOf(aspects), loss };
-    })
-    .toSorted(
-      (a, b) =>
-        Number(isDestroy(b.change)) - Number(isDestroy(a.change)) ||
-        compareText(b.level, a.level) ||
-        compareText(a.address, b.address),
-    );
+function mayBeTargeted(missing: readonly string[], otherwise: string): string {
+  return `it says nothing of ${listed(missing.map(quoted), 3)}, so it is incomplete, as after \`-target\`, unless ${otherwise}`;
+}
+
+function capacityOf(
+  changes: readonly Change[],
+  all: readonly Assessed[],
+): Pick<Plan, 'capacity' | 'unknown'> {
+  const interrupted = all.filter(({ consequences }) => consequences.has('interrupts'));
+  const capacity = machineCapacityOf(changes, new Set(interrupted.map(({ change }) => change)));
+  const unknown: PlanGap[] = [];
+  for (const { change, address, consequences } of all) {
+    const found = groupCapacityOf(change, address, consequences);
+    if (found === 'hidden')
+      unknown.push({ subject: quoted(address), reason: 'its size is sensitive or known only after apply' });
+    else if (found) capacity.push(found);
+  }
+  return { capacity, unknown };
 }
 
 function reachesOthers({ change, level }: Assessed): boolean {
@@ -141,17 +175,4 @@ function classify(all: readonly Assessed[], unseen: string | undefined): Pick<Pl
     return some.length > 0 ? `${words} ${named(some, 3)}` : [];
   });
   return { level, levelCauses: [...(level === 'L3' && unseen ? [unseen] : []), ...causes] };
-}
-
-function undoOf(all: readonly Assessed[], isWhole: boolean): Pick<Plan, 'undo' | 'losses'> {
-  const lost = [...Map.groupBy(all, ({ loss }) => loss)].flatMap(([loss, some]) =>
-    loss ? `${loss} ${named(some, 5)}` : [],
-  );
-  const forgotten = all.filter(({ change }) => change.action === 'forget');
-  const isDisruptive = forgotten.length > 0 || all.some(({ change }) => isDestroy(change));
-  const mildest = isDisruptive ? 'disruptive' : 'reversible';
-  return {
-    undo: lost.length > 0 ? 'irreversible' : isWhole ? mildest : null,
-    losses: [...lost, ...(forgotten.length > 0 ? [`the state's record of ${named(forgotten, 5)}`] : [])],
-  };
 }

@@ -1,5 +1,10 @@
-import type { AttributeFact, Callout, ResourceDrift, ResourceFact } from '../../model/terraform.ts';
-import type { Level } from '../../model/verdict.ts';
+import {
+  type AttributeFact,
+  type ResourceDrift,
+  type ResourceFact,
+  updateEffectSchema,
+} from '../../model/terraform.ts';
+import type { Assessed } from './assess.ts';
 import {
   describePath,
   type Difference,
@@ -9,28 +14,13 @@ import {
   valuesOf,
 } from './attributes.ts';
 import { type Change, isDestroy } from './document.ts';
-import type { Aspect } from './levels.ts';
 import type { Secrets } from './secrets.ts';
-import type { TypeInfo } from './types.ts';
-
-/** A change with all that was found out about it. */
-export interface Assessed {
-  change: Change;
-  /** With its sensitive keys hidden. */
-  address: string;
-  type: TypeInfo;
-  differences: Difference[];
-  callouts: Omit<Callout, 'address'>[];
-  aspects: Aspect[];
-  level: Level;
-  loss: string | undefined;
-}
 
 const MOST_ATTRIBUTES = 20;
 const MOST_FORCING = 5;
 const MOST_DRIFT = 200;
 const MOST_DRIFT_PATHS = 10;
-/** For the attributes of a whole plan. Past it they are only counted. */
+/** The room for the attributes of a whole plan. Attributes past it are only counted. */
 const ATTRIBUTE_BYTES = 500_000;
 
 const REASONS = new Map([
@@ -45,10 +35,10 @@ const REASONS = new Map([
   ['delete_because_no_move_target', 'moved to nothing'],
 ]);
 
-/** In the order given, which is that in which they get room for their attributes. */
+/** Keeps the order given. Earlier resources list their attributes first, until the room for them is used up. */
 export function resourceFacts(all: readonly Assessed[], secrets: Secrets): ResourceFact[] {
   let room = ATTRIBUTE_BYTES;
-  return all.map(({ change, address, type, differences, level, loss }) => {
+  return all.map(({ change, address, type, object, differences, consequences, aspects, level, losses }) => {
     const forcing =
       change.action === 'replace' ? change.replacePaths.map((steps) => forcingPath(steps, change)) : [];
     const forcedBy = [
@@ -56,17 +46,18 @@ export function resourceFacts(all: readonly Assessed[], secrets: Secrets): Resou
     ];
     const isForcing = ({ path }: Difference): boolean => forcing.some((other) => overlaps(path, other));
     // All that the provider computes for a new object is unknown, which says nothing of this change.
-    const telling =
+    const relevant =
       change.action === 'update'
         ? differences
         : [
             ...differences.filter(isForcing),
             ...differences.filter((one) => !one.isUnknown && !isForcing(one)),
           ];
-    const attributes = room > 0 ? attributesOf(telling, change, secrets) : [];
+    const attributes = room > 0 ? attributesOf(relevant, change, secrets) : [];
     if (attributes.length > 0) room -= Buffer.byteLength(JSON.stringify(attributes));
-    const omittedAttributes = telling.length - attributes.length;
+    const omittedAttributes = relevant.length - attributes.length;
     const reason = REASONS.get(change.reason ?? '');
+    const effects = updateEffectSchema.options.filter((effect) => consequences.has(effect));
     return {
       address,
       type: change.type,
@@ -80,7 +71,9 @@ export function resourceFacts(all: readonly Assessed[], secrets: Secrets): Resou
       ...(change.deposed && { deposed: change.deposed }),
       ...(change.movedFrom && { movedFrom: secrets.address(change.movedFrom) }),
       ...(change.createsFirst && { createsFirst: true }),
-      ...(loss && { irreversible: true }),
+      ...((losses.length > 0 || aspects.includes('data')) && { irreversible: true }),
+      ...(effects.length > 0 && { effects }),
+      ...(object && { object }),
     };
   });
 }

@@ -1,9 +1,7 @@
 import type { ResourceClass } from '../../model/terraform.ts';
 
-/** Each provider's types as globs without its prefix. Kubernetes types are named without `_v1` and the like. */
-export type TypeList = Partial<
-  Record<'aws' | 'google' | 'azurerm' | 'azuread' | 'kubernetes' | 'tls', string>
->;
+/** Each provider's types as globs without its prefix. Kubernetes types are measured as manifests instead. */
+export type TypeList = Partial<Record<'aws' | 'google' | 'azurerm' | 'azuread' | 'tls', string>>;
 
 /** The first class that lists a type wins. A type that none lists is unknown. */
 export const CLASSES: Record<ResourceClass, TypeList> = {
@@ -50,8 +48,6 @@ export const CLASSES: Record<ResourceClass, TypeList> = {
       log_analytics_workspace application_insights eventhub eventhub_namespace servicebus_namespace
       servicebus_queue servicebus_topic servicebus_subscription search_service synapse_workspace
       databricks_workspace app_configuration dns_zone resource_group subscription`,
-    kubernetes:
-      'persistent_volume persistent_volume_claim namespace custom_resource_definition volume_snapshot',
   },
   key: {
     aws: `kms_key kms_external_key kms_replica_key kms_replica_external_key kms_custom_key_store cloudhsm_v2_*
@@ -60,7 +56,6 @@ export const CLASSES: Record<ResourceClass, TypeList> = {
       secret_manager_regional_secret privateca_certificate_authority privateca_ca_pool`,
     azurerm: `key_vault key_vault_key key_vault_secret key_vault_certificate disk_encryption_set
       key_vault_managed_hardware_security_module key_vault_managed_hardware_security_module_key`,
-    kubernetes: 'secret',
     tls: 'private_key',
   },
   cluster: {
@@ -85,9 +80,6 @@ export const CLASSES: Record<ResourceClass, TypeList> = {
       *_role_definition *_authorization_rule *_active_directory_administrator *_policy_assignment
       policy_definition policy_set_definition management_lock ssh_public_key security_center_*`,
     azuread: '*',
-    kubernetes: `role role_binding cluster_role cluster_role_binding service_account default_service_account
-      token_request certificate_signing_request pod_security_policy *_webhook_configuration
-      validating_admission_policy*`,
   },
   network: {
     aws: `vpc vpc_* default_* subnet *_subnet_group security_group security_group_rule *_security_group
@@ -105,7 +97,6 @@ export const CLASSES: Record<ResourceClass, TypeList> = {
       lb lb_* application_gateway firewall* *_firewall_rule *_firewall_policy *_network_rule *_network_rules
       private_* dns_* frontdoor* cdn_* traffic_manager_* vpn_* express_route_* virtual_hub* virtual_wan
       local_network_gateway bastion_host api_management_api*`,
-    kubernetes: 'service ingress ingress_class network_policy endpoints endpoint_slice gateway *route',
   },
   capacity: {
     aws: `instance spot_instance_request spot_fleet_request ec2_fleet ec2_tag launch_template launch_configuration
@@ -126,8 +117,6 @@ export const CLASSES: Record<ResourceClass, TypeList> = {
       availability_set kubernetes_cluster_node_pool container_app container_app_job container_group service_plan
       app_service_plan app_service *_web_app *_web_app_slot *function_app *function_app_slot batch_pool
       mssql_elasticpool *_server_configuration monitor_autoscale_setting monitor_*_alert monitor_action_group`,
-    kubernetes: `deployment stateful_set daemonset daemon_set replication_controller pod job cron_job config_map
-      config_map_v1_data env horizontal_pod_autoscaler pod_disruption_budget resource_quota limit_range`,
   },
 };
 

@@ -5,11 +5,13 @@ import { CLASSES, COMMITMENTS, DATABASE_PARTS, HOLDS, type TypeList } from './ty
 import { globPattern, memoized } from './values.ts';
 
 export interface TypeInfo {
-  /** As the table spells it. */
+  /** The type's name as the tables spell it. */
   name: string;
   class: ResourceClass | undefined;
-  /** Whether its tags and labels are known to be no more than that. */
+  /** Whether its tags and labels are known to have no other effect. */
   isFamiliar: boolean;
+  /** Whether its class comes from the configuration. */
+  isConfigured: boolean;
   isDatabasePart: boolean;
   isCommitment: boolean;
   holds: string | undefined;
@@ -46,7 +48,8 @@ export function typeReader({ classes }: TerraformSettings): (change: Change) => 
   const builtIn = memoized((name): TypeInfo => ({
     name,
     class: BUILT_IN.find(({ pattern }) => pattern.test(name))?.name,
-    isFamiliar: /^(?:aws|google|azurerm|kubernetes)_/.test(name),
+    isFamiliar: /^(?:aws|google|azurerm)_/.test(name),
+    isConfigured: false,
     isDatabasePart: PARTS.test(name),
     isCommitment: COMMITTED.test(name),
     holds: HELD.find(({ pattern }) => pattern.test(name))?.words,
@@ -54,7 +57,7 @@ export function typeReader({ classes }: TerraformSettings): (change: Change) => 
   return (change) => {
     const info = builtIn(nameOf(change));
     const own = configured.find(({ pattern }) => isNamedBy(pattern, change));
-    return own ? { ...info, class: own.name, isFamiliar: true } : info;
+    return own ? { ...info, class: own.name, isFamiliar: true, isConfigured: true } : info;
   };
 }
 

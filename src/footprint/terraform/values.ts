@@ -55,3 +55,8 @@ export function globPattern(globs: readonly string[]): RegExp {
   const sources = globs.map((glob) => glob.replace(/[\\^$.+?()[\]{}|]/g, '\\$&').replace(/\*+/g, '.*'));
   return new RegExp(sources.length > 0 ? `^(?:${sources.join('|')})$` : '(?!)');
 }
+
+/** The tables write their lists as words between spaces. */
+export function wordsOf(list: string): string[] {
+  return list.match(/\S+/g) ?? [];
+}

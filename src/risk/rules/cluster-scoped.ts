@@ -8,7 +8,10 @@ export const clusterScoped: Rule = {
   kind: 'boundary',
   purpose: 'An object outside any namespace can affect all of them.',
   check({ facts, policy }) {
-    const objects = facts.objects.filter(
+    const planned = facts.terraform.flatMap(({ resources }) =>
+      resources.flatMap(({ object }) => object ?? []),
+    );
+    const objects = [...facts.objects, ...planned].filter(
       ({ kind, namespace }) => namespace === null && !matchesAny(policy.clusterKinds, kind),
     );
     if (objects.length === 0) return [];

@@ -1,6 +1,7 @@
 import { podsAffected, totalPods } from '../../model/facts.ts';
 import { count } from '../../util/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
+import { capacityOverLimit } from '../capacity.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
@@ -12,7 +13,7 @@ export const maxAffectedPods: Rule = {
     const { actor, facts, policy } = judged;
     // Pods that could not be counted do not excuse those that were.
     const affected = totalPods(facts.workloads);
-    if (affected <= policy.maxAffectedPods) return [];
+    if (affected <= policy.maxAffectedPods) return capacityOverLimit(judged);
     const moving = facts.workloads.filter((workload) => podsAffected(workload) > 0);
     const otherwise =
       moving.length > 1 && moving.some((workload) => podsAffected(workload) <= policy.maxAffectedPods)

@@ -2,6 +2,7 @@ import { podsAffected, totalPods } from '../../model/facts.ts';
 import { pathName } from '../../kube/object.ts';
 import { count, describeDuration, listed, quoted } from '../../util/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
+import { capacityTooFast } from '../capacity.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
@@ -10,8 +11,8 @@ export const pace: Rule = {
   kind: 'limit',
   purpose:
     'Small steps on one workload add up, so a limit cannot be passed by splitting a change. An undo does not count.',
-  check: (judged) =>
-    judged.facts.workloads.flatMap((workload) => {
+  check: (judged) => [
+    ...judged.facts.workloads.flatMap((workload) => {
       const { facts, policy, actor } = judged;
       const steps = policy.stepsOn?.(workload) ?? [];
       const [earlier, own] = [steps.reduce((total, { pods }) => total + pods, 0), podsAffected(workload)];
@@ -31,4 +32,6 @@ export const pace: Rule = {
           : `Wait until those are older, or ${escalation(actor)}.`,
       };
     }),
+    ...capacityTooFast(judged),
+  ],
 };

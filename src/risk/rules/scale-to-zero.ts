@@ -1,6 +1,7 @@
 import { pathName } from '../../kube/object.ts';
 import { count, quoted } from '../../util/words.ts';
 import { allowedReplicas, describeChoices, escalation, goesToZero } from '../replica-range.ts';
+import { capacityToZero } from '../capacity.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
@@ -10,7 +11,7 @@ export const scaleToZero: Rule = {
   purpose: 'No pods is an outage, however the change is worded.',
   check(judged) {
     const { actor, facts, policy } = judged;
-    return facts.workloads.flatMap((workload) => {
+    const ofWorkloads = facts.workloads.flatMap((workload) => {
       if (!goesToZero(workload, facts)) return [];
       const { from } = workload.replicas;
       const name = quoted(pathName(workload));
@@ -23,5 +24,6 @@ export const scaleToZero: Rule = {
             : `Leave it running, or ${escalation(actor)}.`,
       };
     });
+    return [...ofWorkloads, ...capacityToZero(judged)];
   },
 };

@@ -1,6 +1,7 @@
 import { pathName } from '../../kube/object.ts';
 import { quoted } from '../../util/words.ts';
 import { allowedReplicas, describeChoices, endsAlone, escalation } from '../replica-range.ts';
+import { capacityAlone } from '../capacity.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
@@ -10,7 +11,7 @@ export const singleton: Rule = {
   purpose: 'With one pod there is nothing to fall back on while it is replaced.',
   check(judged) {
     const { actor, facts, policy } = judged;
-    return facts.workloads.flatMap((workload) => {
+    const ofWorkloads = facts.workloads.flatMap((workload) => {
       if (!endsAlone(workload, policy)) return [];
       const { replicas, pods } = workload;
       const name = quoted(pathName(workload));
@@ -30,5 +31,6 @@ export const singleton: Rule = {
           : `Scale ${name} to ${range.least} replicas, first or in the same intent.`;
       return { message, remedy: sizeRemedy(judged, remedy) };
     });
+    return [...ofWorkloads, ...capacityAlone(judged)];
   },
 };

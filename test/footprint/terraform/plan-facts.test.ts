@@ -172,3 +172,36 @@ test('10,000 replacements with a secret each are all there, in under 4 MB', () =
   expect(plan.resources.at(-1)).toMatchObject({ forcedBy: ['attribute_1'], omittedAttributes: 26 });
   expect(JSON.stringify(plan).length).toBeLessThan(4_000_000);
 });
+
+test('a plan that does not say whether it is complete is told by what it leaves out', () => {
+  const managed = (address, rest = {}) => ({ address, mode: 'managed', ...rest });
+  const planWith = (terraform_version, configured, inState: object[] = [], rest = {}) =>
+    planOf(created('terraform_data.a'), {
+      terraform_version,
+      configuration: { root_module: { resources: [managed('terraform_data.a'), ...configured] } },
+      prior_state: { values: { root_module: { resources: inState } } },
+      ...rest,
+    });
+  const [b, repeated] = [managed('terraform_data.b'), managed('terraform_data.b', { count_expression: {} })];
+  const targeted = {
+    status: 'unavailable',
+    undo: null,
+    note: expect.stringMatching(/-target.*terraform_data.b/),
+  };
+  expect(planWith('1.11.5', [b], [b])).toMatchObject(targeted);
+  expect(planWith('1.5.7', [b])).toMatchObject(targeted);
+  // From OpenTofu 1.11 on, `enabled` may switch it off.
+  expect(planWith('1.11.5', [b])).toMatchObject({
+    undo: null,
+    unknown: [{ reason: expect.stringContaining('-target') }],
+  });
+  expect(planWith('1.11.5', [repeated])).toMatchObject({
+    status: 'passed',
+    caveats: [expect.stringContaining('-target')],
+  });
+  expect(planWith('1.11.5', [b], [], { complete: true })).toMatchObject({
+    undo: 'reversible',
+    unknown: [],
+    caveats: [],
+  });
+});

@@ -1,8 +1,5 @@
 import { expect, test } from 'vitest';
-import { changed, created, deleted, planOf, updated } from '../../support/plan-json.ts';
-
-const nested = (path, value) =>
-  path.split('.').reduceRight((inner, key) => (key === '0' ? [inner] : { [key]: inner }), value);
+import { changed, created, deleted, nested, planOf, updated } from '../../support/plan-json.ts';
 
 test.each([
   ['L1', 'aws_instance', 'tags.team'],
@@ -24,12 +21,12 @@ test.each([
   ['L3', 'aws_instance', 'vpc_security_group_ids'],
   ['L3', 'aws_instance', 'iam_instance_profile'],
   ['L3', 'aws_iam_role', 'max_session_duration'],
-  ['L3', 'aws_s3_bucket', 'lifecycle_rule.0.expiration.0.days'],
+  ['L4', 'aws_s3_bucket', 'lifecycle_rule.0.expiration.0.days'],
   ['L3', 'aws_eks_cluster', 'version'],
   ['L3', 'google_compute_instance', 'tags'],
   ['L3', 'google_project_iam_member', 'role'],
   ['L3', 'azurerm_subnet', 'address_prefixes'],
-  ['L3', 'kubernetes_service', 'metadata.0.annotations.scheme'],
+  ['L3', 'kubernetes_service', 'metadata.0.annotations.lb/scheme'],
   ['L3', 'kubernetes_namespace', 'metadata.0.labels.pod-security'],
   ['L3', 'terraform_data', 'input.replicas'],
   ['L3', 'tailscale_device_tags', 'tags'],
@@ -62,7 +59,12 @@ test.each([
 });
 
 test('a manifest is classed by its kind', () => {
-  const levelOf = (kind) => planOf(deleted('kubernetes_manifest.a', { manifest: { kind } })).level;
+  const levelOf = (kind) =>
+    planOf(
+      deleted('kubernetes_manifest.a', {
+        manifest: { apiVersion: kind === 'Deployment' ? 'apps/v1' : 'v1', kind, metadata: { name: 'a' } },
+      }),
+    ).level;
   expect(['PersistentVolumeClaim', 'Deployment'].map(levelOf)).toEqual(['L4', 'L3']);
 });
 
