@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { Repository } from '../../../src/git/repository.ts';
 import { Snapshot } from '../../../src/git/snapshot.ts';
+import { knownCluster } from '../../../src/model/known-cluster.ts';
 import { expandApplicationSet } from '../../../src/render/argocd/application-set/expand.ts';
 import { runRenderer } from '../../../src/render/sandbox.ts';
 import { object } from '../../support/manifests.ts';
@@ -34,7 +35,13 @@ const files = (globs, more = {}) => ({
 });
 const matrix = (...generators) => ({ matrix: { generators } });
 
-async function expand(generators, name, spec = {}) {
+const merge = (mergeKeys, ...generators) => ({ merge: { mergeKeys, generators } });
+const CLUSTERS = [
+  { name: 'EU_1', server: 'https://eu.test', labels: { env: 'prod' }, annotations: { zone: 'a' } },
+  { name: 'test', labels: { env: 'test' } },
+].map((known: any) => knownCluster({ ...known, foundIn: 'secret' }));
+
+async function expand(generators, name, spec = {}, clusters = CLUSTERS) {
   const repository = new Repository(makeRepo(FILES).dir);
   const snapshot = new Snapshot(repository, (await repository.commit('HEAD')).tree);
   const listings = vi.spyOn(snapshot, 'list');
@@ -50,7 +57,7 @@ async function expand(generators, name, spec = {}) {
     'argocd',
     'argoproj.io/v1alpha1',
   );
-  const result = await expandApplicationSet(set, snapshot, (url) => url === HERE);
+  const result = await expandApplicationSet(set, snapshot, (url) => url === HERE, clusters);
   return {
     ...result,
     names: result.applications.map(({ application }) => application.metadata.name),
@@ -103,10 +110,68 @@ test('a matrix, whose second generator uses the first’s parameters, needs no p
   expect((await expand([fromFile], '{{ .app }}', GO)).names).toEqual(['x']);
 });
 
-test('the `values` of a matrix’s second generator see only its own parameters', async () => {
-  const second = files(['envs/{{ .e }}/*'], { values: { v: '{{ .e }} {{ .path.path }}' } });
-  const { names } = await expand([matrix(list({ e: 'test' }), second)], '{{ .values.v }}', GO);
-  expect(names).toEqual(['<no value> envs/test']);
+test('a value of a matrix’s second generator is filled in by the first if it can be, or else by the second', async () => {
+  const second = files(['envs/{{ .e }}/*'], { values: { u: '{{ .e }}', v: '{{ .e }} {{ .path.path }}' } });
+  const { names } = await expand(
+    [matrix(list({ e: 'test' }), second)],
+    '{{ .values.u }} {{ .values.v }}',
+    GO,
+  );
+  expect(names).toEqual(['test <no value> envs/test']);
+});
+
+test('clusters: a selector matches the labels of a Secret, which Argo CD’s own cluster need not have', async () => {
+  const named = async (clusters, name = '{{nameNormalized}} {{server}}', spec = {}) =>
+    (await expand([{ clusters }], name, spec)).names;
+  expect(await named({})).toEqual([
+    'eu-1 https://eu.test',
+    'test test',
+    'in-cluster https://kubernetes.default.svc',
+  ]);
+  const withSecret = { matchLabels: { 'argocd.argoproj.io/secret-type': 'cluster' } };
+  expect(await named({ selector: withSecret }, '{{name}}')).toEqual(['EU_1', 'test']);
+  const selector = { matchExpressions: [{ key: 'env', operator: 'NotIn', values: ['test'] }] };
+  expect(await named({ selector, values: { z: '{{metadata.annotations.zone}}' } }, '{{values.z}}')).toEqual([
+    'a',
+  ]);
+  expect(
+    await named({ selector, values: { e: '{{ .metadata.labels.env }}' } }, '{{ .values.e }}', GO),
+  ).toEqual(['prod']);
+  const all = '{{ range .clusters }}{{ .name }}.{{ end }}';
+  expect(await named({ selector: withSecret, flatList: true }, all, GO)).toEqual(['EU_1.test.']);
+});
+
+test('clusters: only a list from the configuration or the cluster is taken to be complete', async () => {
+  expect(await expand([{ clusters: {} }], '{{name}}', {}, [])).toMatchObject({
+    names: ['in-cluster'],
+    notFollowed: [expect.stringContaining('`clusters`')],
+  });
+  const listed = [knownCluster({ name: 'a', foundIn: 'configuration' })];
+  const generator = { clusters: { selector: { matchLabels: { env: 'prod' } } } };
+  expect(await expand([generator], '{{name}}', {}, listed)).toMatchObject({ names: [], notFollowed: [] });
+});
+
+test('merge: later generators override the sets of the first, and add none', async () => {
+  const generator = merge(
+    ['nameNormalized'],
+    { clusters: { values: { folder: 'base', ring: '0' } } },
+    list({ nameNormalized: 'eu-1', 'values.folder': 'eu' }, { nameNormalized: 'gone' }),
+    list({ nameNormalized: 'eu-1', values: { ring: '2' } }),
+  );
+  const selector = { matchExpressions: [{ key: 'name', operator: 'NotIn', values: ['in-cluster'] }] };
+  expect(
+    await expand([{ ...generator, selector }], '{{name}} {{values.folder}} {{values.ring}}'),
+  ).toMatchObject({
+    names: ['EU_1 eu 2', 'test base 0'],
+    processes: 0,
+  });
+  const nested = merge(
+    ['k'],
+    matrix(list({ k: 'x' }), files(['envs/eu/*'])),
+    list({ k: 'x', env: { name: 'new' } }),
+  );
+  const { names, applications } = await expand([nested], '{{ .env.name }} {{ index .env.zones 0 }}', GO);
+  expect([names, applications[0].parameterFiles]).toEqual([['new a'], ['envs/eu/config.json']]);
 });
 
 test('a selector sees flattened parameters', async () => {
@@ -162,7 +227,13 @@ test('a missing key has no value, or with `missingkey=error` fails its own gener
 });
 
 test.each<any>([
-  [{ clusters: {} }, '`clusters` generator'],
+  [
+    { clusters: { selector: { matchLabels: { env: 'other' } } } },
+    'list them, with their labels, under `clusters`',
+  ],
+  [merge(['a'], list({ a: 'y' })), 'at least two'],
+  [merge([], list({}), list({})), '`mergeKeys`'],
+  [merge(['a'], list({ a: 'y' }), list({ a: 'y' }, { a: 'y' })), 'more than once'],
   [matrix(list({}), { pullRequest: {} }), '`pullRequest` generator'],
   [files(['*'], { repoURL: 'https://git.test/other' }), 'another repository'],
   [matrix(list({ a: 'y' }), list({ a: 'z' })), 'both generators'],

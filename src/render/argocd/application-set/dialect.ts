@@ -44,6 +44,15 @@ export function inHelmDialect(text: string, missingKey: MissingKey, helpers: Map
   );
 }
 
+/** The keys of each chain of fields in a template, such as `.path.basename`. */
+export function fieldsRead(text: string): string[][] {
+  return [...text.matchAll(ACTION)]
+    .flatMap(([, body = '']) => [...body.matchAll(TERM)])
+    .flatMap(([, variable = '$', fields]) =>
+      fields && variable === '$' ? [fields.slice(1).split('.')] : [],
+    );
+}
+
 function fieldAccess(variable: string, keys: string[], missingKey: MissingKey): string {
   const chain = (length: number): string => [variable, ...keys.slice(0, length)].join('.') || '.';
   if (missingKey === 'zero') return chain(keys.length);

@@ -34,12 +34,13 @@ export async function expandApplicationSet(
   isThisRepository: (repoUrl: string) => boolean,
   clusters: readonly KnownCluster[] = [],
 ): Promise<{ applications: Generated[]; notFollowed: string[] }> {
-  const context = { snapshot, isThisRepository, clusters, style: templateStyleOf(set.spec) };
   const notFollowed: string[] = [];
+  const doubt = (reason: string): void => void notFollowed.push(reason);
+  const context = { snapshot, isThisRepository, clusters, doubt, style: templateStyleOf(set.spec) };
   const orNote = async <T>(work: Promise<T[]>): Promise<T[]> => {
     const result = await attempt(work);
     if (!(result instanceof ProvisoError)) return result;
-    notFollowed.push(result.message);
+    doubt(result.message);
     return [];
   };
 

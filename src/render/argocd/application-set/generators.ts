@@ -1,9 +1,20 @@
 import type { Snapshot } from '../../../git/snapshot.ts';
-import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../util/json.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  stringAt,
+  stringsAt,
+  valueAt,
+} from '../../../util/json.ts';
 import type { KnownCluster } from '../../../model/known-cluster.ts';
 import { redact } from '../../../redact/redact.ts';
 import { clipped, quoted } from '../../../util/words.ts';
+import { clusterParameters } from './clusters.ts';
 import { gitParameters } from './git.ts';
+import { mergedParameters } from './merge.ts';
 import {
   cannotFollow,
   checkCount,
@@ -13,6 +24,7 @@ import {
   type ParameterSet,
   parseParameters,
 } from './parameters.ts';
+import { fieldsRead } from './dialect.ts';
 import { fillAll, type TemplateStyle } from './template.ts';
 
 export interface GeneratorContext {
@@ -21,6 +33,8 @@ export interface GeneratorContext {
   /** Those that Argo CD may have a cluster Secret for. */
   clusters: readonly KnownCluster[];
   style: TemplateStyle;
+  /** Takes the reason why the controller may generate more than Git shows. */
+  doubt: (reason: string) => void;
 }
 
 export function generatorKindOf(generator: Json | undefined): string {
@@ -40,18 +54,27 @@ export async function generateEach(
   }
   const values = await fillAll(
     found.map(({ owner, set }) => ({
-      template: objectAt(generators[owner], 'git', 'values') ?? {},
+      template: valuesOf(generators[owner]),
       parameters: set.parameters,
     })),
     context.style,
   );
   const results = generators.map((): ParameterSet[] => []);
-  for (const [index, { owner, set }] of found.entries()) {
-    const parameters = withValues(set.parameters, values[index] ?? {}, context.style);
-    if (isSelected(objectAt(generators[owner], 'selector'), parameters))
-      results[owner]?.push({ ...set, parameters });
-  }
-  return results;
+  for (const [index, { owner, set }] of found.entries())
+    results[owner]?.push({
+      ...set,
+      parameters: withValues(set.parameters, values[index] ?? {}, context.style),
+    });
+  return results.map((sets, owner) => {
+    const generator = generators[owner];
+    const isFlat = valueAt(generator, 'clusters', 'flatList') === true;
+    const all = isFlat ? [{ parameters: { clusters: sets.map((set) => set.parameters) }, files: [] }] : sets;
+    return all.filter(({ parameters }) => isSelected(objectAt(generator, 'selector'), parameters));
+  });
+}
+
+function valuesOf(generator: Json | undefined): JsonObject {
+  return objectAt(generator, 'git', 'values') ?? objectAt(generator, 'clusters', 'values') ?? {};
 }
 
 function withValues(parameters: JsonObject, values: JsonObject, style: TemplateStyle): JsonObject {
@@ -65,12 +88,29 @@ async function unselected(generator: Json, context: GeneratorContext): Promise<P
   if (kind === 'list')
     return listParameters(spec, context.style).map((parameters) => ({ parameters, files: [] }));
   if (kind === 'matrix') return matrixParameters(listAt(spec, 'generators'), context);
+  if (kind === 'merge')
+    return mergedParameters(
+      await generateEach(listAt(spec, 'generators'), context),
+      stringsAt(spec, 'mergeKeys'),
+    );
+  if (kind === 'clusters') return selectedClusters(spec, context);
   if (kind === '') throw cannotFollow('a generator is empty');
   if (kind !== 'git') throw cannotFollow(`a ${quoted(clipped(kind, 40))} generator is not followed`);
   const repoUrl = stringAt(spec, 'repoURL') ?? '';
   if (context.isThisRepository(repoUrl))
     return gitParameters(spec, context.snapshot, context.style.isGoTemplate);
   throw cannotFollow(`a Git generator reads another repository, ${quoted(clipped(redact(repoUrl), 200))}`);
+}
+
+/** Clusters are often registered outside Git, so only the configuration or the cluster can say that there are none. */
+function selectedClusters(spec: JsonObject, { clusters, style, doubt }: GeneratorContext): ParameterSet[] {
+  const selected = clusterParameters(spec, clusters, style.isGoTemplate);
+  const areListed = clusters.some(({ foundIn }) => foundIn === 'configuration' || foundIn === 'live');
+  if (!areListed && (selected.length === 0 || clusters.length === 0))
+    doubt(
+      'Git does not show the clusters of its `clusters` generator; list them, with their labels, under `clusters`',
+    );
+  return selected.map((parameters) => ({ parameters, files: [] }));
 }
 
 function listParameters(list: JsonObject, { isGoTemplate }: TemplateStyle): JsonObject[] {
@@ -92,12 +132,23 @@ async function matrixParameters(children: Json[], context: GeneratorContext): Pr
     throw cannotFollow('a matrix needs exactly two generators');
   }
   const [outer = []] = await generateEach([first], context);
-  // A Git generator's `values` see only its own parameters, so they are kept from the first's.
-  const values = objectAt(second, 'git', 'values');
-  const holding = (generator: JsonObject, held: JsonObject | undefined): JsonObject =>
-    values ? { ...generator, git: { ...objectAt(generator, 'git'), values: held } } : generator;
-  const fillings = outer.map(({ parameters }) => ({ template: holding(second, {}), parameters }));
-  const seconds = (await fillAll(fillings, context.style)).map((filled) => holding(filled, values));
+  // In a Go template, a value that needs more than the first generator gives is left for the second to fill in.
+  const isDeferred = (value: Json | undefined, parameters: JsonObject): boolean =>
+    context.style.isGoTemplate &&
+    fieldsRead(stringAt(value) ?? '').some((keys) => valueAt(parameters, ...keys) === undefined);
+  const parts = outer.map(({ parameters }) => {
+    const { now = [], later = [] } = Object.groupBy(Object.entries(valuesOf(second)), ([, value]) =>
+      isDeferred(value, parameters) ? 'later' : 'now',
+    );
+    return {
+      template: holding(second, Object.fromEntries(now)),
+      parameters,
+      later: Object.fromEntries(later),
+    };
+  });
+  const seconds = (await fillAll(parts, context.style)).map((filled, index) =>
+    holding(filled, { ...valuesOf(filled), ...parts[index]?.later }),
+  );
   const inner = await generateEach(seconds, context);
   return outer.flatMap((left, index) =>
     (inner[index] ?? []).map((right) => ({
@@ -105,6 +156,11 @@ async function matrixParameters(children: Json[], context: GeneratorContext): Pr
       files: [...left.files, ...right.files],
     })),
   );
+}
+
+function holding(generator: JsonObject, values: JsonObject): JsonObject {
+  const kind = generatorKindOf(generator);
+  return { ...generator, [kind]: { ...objectAt(generator, kind), values } };
 }
 
 function combined(first: JsonObject, second: JsonObject, { isGoTemplate }: TemplateStyle): JsonObject {

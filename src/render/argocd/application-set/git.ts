@@ -3,7 +3,14 @@ import type { Entry, Snapshot } from '../../../git/snapshot.ts';
 import { folderOf } from '../../../util/file-paths.ts';
 import { type Json, type JsonObject, listAt, stringAt, valueAt } from '../../../util/json.ts';
 import { distinct, quoted } from '../../../util/words.ts';
-import { cannotFollow, checkCount, flattened, type ParameterSet, parseParameters } from './parameters.ts';
+import {
+  cannotFollow,
+  checkCount,
+  flattened,
+  normalized,
+  type ParameterSet,
+  parseParameters,
+} from './parameters.ts';
 import { matchesWildcard } from '../../wildcard.ts';
 
 const WILD = /[*?[\\]/;
@@ -105,12 +112,4 @@ function pathParameters(
     ...flattened({ [key]: names }),
     ...Object.fromEntries(segments.map((segment, index) => [`${key}[${index}]`, segment])),
   };
-}
-
-function normalized(name: string): string {
-  return name
-    .toLowerCase()
-    .replace(/[^-a-z\d.]/gu, '-')
-    .slice(0, 253)
-    .replace(/^[-.]+|[-.]+$/g, '');
 }

@@ -85,3 +85,12 @@ export function isSelected(selector: JsonObject | undefined, parameters: JsonObj
     ) && listAt(selector, 'matchExpressions').every(holds)
   );
 }
+
+/** As a DNS name. */
+export function normalized(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/[^-a-z\d.]/gu, '-')
+    .slice(0, 253)
+    .replace(/^[-.]+|[-.]+$/g, '');
+}

@@ -1,0 +1,37 @@
+import type { KnownCluster } from '../../../model/known-cluster.ts';
+import { type JsonObject, listAt, objectAt } from '../../../util/json.ts';
+import { flattened, isSelected, normalized } from './parameters.ts';
+
+const SECRET_LABEL = { 'argocd.argoproj.io/secret-type': 'cluster' };
+const LOCAL = { name: 'in-cluster', server: 'https://kubernetes.default.svc' };
+
+/** The parameters of a `clusters` generator, before its `values`: one set for each cluster Secret that it selects. */
+export function clusterParameters(
+  generator: JsonObject,
+  clusters: readonly KnownCluster[],
+  isGoTemplate: boolean,
+): JsonObject[] {
+  const selector = objectAt(generator, 'selector');
+  const selected = clusters.flatMap(({ name, server, labels: own, annotations }): JsonObject[] => {
+    const labels = { ...own, ...SECRET_LABEL };
+    if (!isSelected(selector, labels)) return [];
+    const metadata = { labels, ...(Object.keys(annotations).length > 0 && { annotations }) };
+    return [
+      {
+        ...namesOf({ name, server: server ?? name }),
+        ...(isGoTemplate ? { metadata } : flattened({ metadata })),
+      },
+    ];
+  });
+  // Argo CD's own cluster needs no Secret, and without one it has no labels for a selector to match.
+  const selectsAll =
+    Object.keys(objectAt(selector, 'matchLabels') ?? {}).length +
+      listAt(selector, 'matchExpressions').length ===
+    0;
+  const hasLocal = clusters.some(({ name, server }) => server === LOCAL.server || name === LOCAL.name);
+  return selectsAll && !hasLocal ? [...selected, namesOf(LOCAL)] : selected;
+}
+
+function namesOf({ name, server }: { name: string; server: string }): JsonObject {
+  return { name, nameNormalized: normalized(name), server, project: '' };
+}
