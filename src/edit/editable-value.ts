@@ -1,20 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type JsonEdit, withEdits } from '../util/json-edit.ts';
 import { type Json, type JsonPath, stringAt, valueAt } from '../util/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
 import { type ValueSource, itemsOf, type SourceFile } from '../model/source.ts';
 import type { DesiredObject } from '../model/desired-object.ts';
 import { parseYaml } from '../yaml/parse.ts';
-import { spliceEmbeddedYaml, spliceYaml } from './yaml/splice.ts';
+import { anchorPathOf, spliceAtAnchor, spliceYaml } from './yaml/splice.ts';
 
 /**
  * New texts by path, where null deletes a file. Or, where the value is in an object that is itself rendered,
- * such as a HelmRelease, a wish for that object, which the writer of its own source then grants.
+ * such as a HelmRelease, the wanted form of that object, which the writer of its own source then brings about.
  */
 export type Candidate = ({ files: ReadonlyMap<string, string | null> } | { desired: DesiredObject }) & {
   /** Try it in its turn, even if other targets share its file. */
   mayBeShared?: boolean;
   /** Candidates with the same idea render this object alike. */
   idea?: string;
+  /** Where the edited value has an anchor: the edit that lets its aliases follow. */
+  withAliases?: Candidate | undefined;
+  /** Where the edited value is an alias: the edit made to its anchor instead. */
+  atAnchor?: Candidate | undefined;
 };
 
 export type Offers = Generator<Candidate | undefined>;
@@ -22,6 +27,7 @@ export type Offers = Generator<Candidate | undefined>;
 /** YAML inside a string: where the string is, and which of its documents is meant. */
 interface Embedding {
   path: JsonPath;
+  text: string;
   document: number;
   value: Json;
 }
@@ -63,10 +69,12 @@ export class EditableValue {
 
   /** The documents of the YAML that this string holds, such as an inline patch. */
   embedded(): EditableValue[] {
-    if (typeof this.value !== 'string' || this.#embedding) return [];
-    const documents = parseYaml(this.value, 'file' in this.#owner ? this.#owner.file.path : 'a string');
-    return documents.map(
-      ({ value }, document) => new EditableValue(this.#owner, [], { path: this.#path, document, value }),
+    const text = this.value;
+    if (typeof text !== 'string' || this.#embedding) return [];
+    const source = 'file' in this.#owner ? this.#owner.file.path : 'a string';
+    return parseYaml(text, source, { lastKeyWins: true }).map(
+      ({ value }, document) =>
+        new EditableValue(this.#owner, [], { path: this.#path, text, document, value }),
     );
   }
 
@@ -75,36 +83,51 @@ export class EditableValue {
   }
 
   edit(...relative: JsonEdit[]): Candidate | undefined {
-    const [owner, inner] = [this.#owner, this.#embedding];
     const edits = relative.map((edit) => ({ ...edit, path: [...this.#path, ...edit.path] }));
-    const spliced = (
-      start: string | undefined,
-      splice: (text: string, edit: JsonEdit) => string | undefined,
-    ): string | undefined => {
-      const text = edits.reduce(
-        (result, edit) => (result === undefined ? undefined : splice(result, edit)),
-        start,
-      );
-      return text === start ? undefined : text;
+    const alone = this.#spliced(edits, spliceYaml);
+    const text = this.#yaml();
+    if (!alone || !text?.includes('&')) return alone;
+    const unlessSame = (other: Candidate | undefined): Candidate | undefined =>
+      isDeepStrictEqual(other, alone) ? undefined : other;
+    const atAnchors = edits.map((edit) => {
+      const path = edit.op === 'set' ? anchorPathOf(text, this.#document(), edit.path) : undefined;
+      return path ? { ...edit, path } : edit;
+    });
+    const isAlias = atAnchors.some((edit, index) => edit !== edits[index]);
+    return {
+      ...alone,
+      withAliases: unlessSame(this.#spliced(edits, spliceAtAnchor)),
+      atAnchor: isAlias ? unlessSame(this.#spliced(atAnchors, spliceAtAnchor)) : undefined,
     };
+  }
+
+  /** The text that this value is written in, unless it is in a rendered object. */
+  #yaml(): string | undefined {
+    if (this.#embedding) return this.#embedding.text;
+    return 'file' in this.#owner ? this.#owner.file.text : undefined;
+  }
+
+  #document(): number {
+    return this.#embedding?.document ?? ('file' in this.#owner ? this.#owner.document : 0);
+  }
+
+  #spliced(edits: JsonEdit[], splice: typeof spliceYaml): Candidate | undefined {
+    const [owner, inner, start] = [this.#owner, this.#embedding, this.#yaml()];
+    const text = edits.reduce(
+      (old, edit) => (old === undefined ? old : splice(old, this.#document(), edit)),
+      start,
+    );
+    if (edits.length === 0 || (start !== undefined && (text === undefined || text === start)))
+      return undefined;
+    const ofString = inner && text !== undefined && ({ op: 'set', path: inner.path, value: text } as const);
     if ('file' in owner) {
-      const { file, document } = owner;
-      const text = spliced(file.text, (old, edit) =>
-        inner
-          ? spliceEmbeddedYaml(old, document, inner.path, inner.document, edit)
-          : spliceYaml(old, document, edit),
-      );
-      return text === undefined ? undefined : { files: new Map([[file.path, text]]) };
+      const whole = ofString ? spliceYaml(owner.file.text, owner.document, ofString) : text;
+      return whole === undefined ? undefined : writing(owner.file.path, whole);
     }
     const { unit, object } = owner;
-    const text =
-      inner && spliced(stringAt(object, ...inner.path), (old, edit) => spliceYaml(old, inner.document, edit));
-    if (edits.length === 0 || (inner && text === undefined)) return undefined;
-    const wanted = withEdits(
-      object,
-      inner && text !== undefined ? [{ op: 'set', path: inner.path, value: text }] : edits,
-    );
-    return { desired: { unit, object, before: object, wanted } };
+    return {
+      desired: { unit, object, before: object, wanted: withEdits(object, ofString ? [ofString] : edits) },
+    };
   }
 }
 

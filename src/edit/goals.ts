@@ -7,7 +7,7 @@ import type { DesiredObject } from '../model/desired-object.ts';
 
 const EMPTY_IS_ABSENT = /^(?:labels|annotations|data|resources|requests|limits|metadata|values)$/;
 
-/** The single values that a wish changes. An added map or list is split up, since each part may be decided elsewhere. */
+/** The single values that a desired object changes. An added map or list is split up, since each part may be decided elsewhere. */
 export function fieldsOf({ before, wanted }: Pick<DesiredObject, 'before' | 'wanted'>): FieldChange[] {
   if (!before || !wanted) return [{ path: [], from: before, to: wanted }];
   const split = (change: FieldChange): FieldChange[] => {
@@ -63,7 +63,7 @@ export function valueOfField(object: Json | undefined, path: readonly Step[]): J
   return found.length === path.length ? valueAt(object, ...found) : undefined;
 }
 
-/** Whether a rendered object has what a wish asks for at one field. A new object may have gained more from its overlay. */
+/** Whether a rendered object has what is asked for at one field. A new object may have gained more from its overlay. */
 export function isGranted(rendered: KubeObject | undefined, { path, to }: FieldChange): boolean {
   if (path.length === 0 && rendered && to !== undefined)
     return diffFields(plain(to, ''), plain(rendered, '')).every(({ from }) => from === undefined);

@@ -20,15 +20,28 @@ const parsed = new LRUCache<string, SourceFile>({
 });
 
 /** Parsed once for each content. The values are shared, so nobody may change them. */
-export async function readYaml(snapshot: Snapshot, entry: Entry): Promise<SourceFile> {
-  const key = `${entry.oid} ${entry.path}`;
+export async function readYaml(
+  snapshot: Snapshot,
+  entry: Entry,
+  { lastKeyWins = false } = {},
+): Promise<SourceFile> {
+  const key = `${entry.oid} ${lastKeyWins} ${entry.path}`;
   const known = parsed.get(key);
   snapshot.noteOpened(entry);
   if (known) return known;
   const text = await snapshot.text(entry);
-  const file = { path: entry.path, text, documents: await inTurns(yamlDocuments(text, entry.path)) };
+  const file = {
+    path: entry.path,
+    text,
+    documents: await inTurns(yamlDocuments(text, entry.path, { lastKeyWins })),
+  };
   parsed.set(key, file);
   return file;
+}
+
+/** A chart's values, in which Helm takes the last of a repeated key. */
+export function readValues(snapshot: Snapshot, entry: Entry): Promise<SourceFile> {
+  return readYaml(snapshot, entry, { lastKeyWins: true });
 }
 
 /** The Kubernetes objects among these documents. YAML that makes no claim to be one is passed over. */

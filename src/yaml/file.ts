@@ -67,5 +67,7 @@ export function inheritedPair(reader: ValueReader, pairs: YamlPair[], key: strin
 export function findPair(reader: ValueReader, node: ParsedNode, key: string): YamlPair | undefined {
   const map = reader.resolve(node);
   if (!isMap(map)) return undefined;
-  return map.items.find((pair) => reader.keyOf(pair.key) === key) ?? inheritedPair(reader, map.items, key);
+  return (
+    map.items.findLast((pair) => reader.keyOf(pair.key) === key) ?? inheritedPair(reader, map.items, key)
+  );
 }

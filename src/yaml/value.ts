@@ -23,7 +23,7 @@ export function isMergeKey(key: ParsedNode): boolean {
 
 export interface ReadOptions {
   schema: YamlSchema;
-  /** For a chart's output, which often repeats a label. In a file that a person wrote, it is a mistake. */
+  /** For a chart's values and output, where Helm takes the last. In a manifest, a repeated key is a mistake. */
   lastKeyWins?: boolean;
   /** By default, the text has one to itself. */
   budget?: YamlBudget | undefined;

@@ -16,6 +16,8 @@ export interface Site {
   entry: Entry;
   value: Json;
   literalBlocks: boolean;
+  /** Whether the aliases of an anchored value are to follow its new value. */
+  keepsAliases: boolean;
 }
 
 export function childSite(site: Site, entry: Entry, step: string | number): Site {

@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isAlias, isCollection, type ParsedNode } from 'yaml';
 import { ProvisoError } from '../../util/errors.ts';
-import { stringAt, valueAt } from '../../util/json.ts';
+import { valueAt } from '../../util/json.ts';
 import type { Json, JsonPath } from '../../util/json.ts';
 import { readYamlFile } from '../../yaml/file.ts';
 import type { YamlFile } from '../../yaml/file.ts';
 import { applyEdit, type JsonEdit } from '../../util/json-edit.ts';
 import { editsBetween } from './edit.ts';
-import { rootEntry } from './entry.ts';
+import { entriesOf, rootEntry } from './entry.ts';
 import { splicesForEdit } from './splices-for-edit.ts';
 import type { EditStep } from './splices-for-edit.ts';
+import type { Site } from './site.ts';
 import { applySplices } from './text.ts';
 
 // Every step reads the whole file back. A value that differs in more places is written afresh.
@@ -30,19 +32,32 @@ export function spliceYaml(text: string, document: number, edit: JsonEdit): stri
   return isDeepStrictEqual(file?.documents[document]?.value, wanted) ? file?.text : undefined;
 }
 
-/** The same for YAML that a string holds, such as an inline patch of Kustomize. */
-export function spliceEmbeddedYaml(
-  text: string,
-  document: number,
-  pathOfString: JsonPath,
-  innerDocument: number,
-  edit: JsonEdit,
-): string | undefined {
-  const inner = stringAt(read(text)?.documents[document]?.value, ...pathOfString);
-  const value = inner === undefined ? undefined : spliceYaml(inner, innerDocument, edit);
-  return value === undefined
-    ? undefined
-    : spliceYaml(text, document, { op: 'set', path: pathOfString, value });
+/** Like `spliceYaml`, but an edit to an anchored value reaches its aliases too. */
+export function spliceAtAnchor(text: string, document: number, edit: JsonEdit): string | undefined {
+  let file = read(text);
+  const before = file?.documents[document]?.value;
+  const asJson = edit.op === 'remove' ? edit : { ...edit, value: withoutUndefined(edit.value) };
+  if (before === undefined || applyEdit(before, asJson) === undefined) return undefined;
+  for (const part of partsOf(before, asJson)) file &&= splicePart(file, document, part, true);
+  return file?.text;
+}
+
+/** Where the value at this path is an alias: the path of the value that has its anchor. */
+export function anchorPathOf(text: string, document: number, path: JsonPath): JsonPath | undefined {
+  const file = read(text);
+  const syntax = file?.documents[document]?.syntax;
+  if (!file || !syntax) return undefined;
+  const alias = syntax.getIn(path, true);
+  const anchored = isAlias(alias) && file.reader.targets.get(alias);
+  const search = (node: ParsedNode | null): JsonPath | undefined => {
+    if (node === anchored) return [];
+    for (const [index, { key, node: child }] of (isCollection(node) ? entriesOf(node) : []).entries()) {
+      const below = search(child);
+      if (below) return [key ? file.reader.keyOf(key) : index, ...below];
+    }
+    return undefined;
+  };
+  return anchored ? search(syntax.contents) : undefined;
 }
 
 /** A map or list is set by changing what differs in it, which keeps its comments and the diff small. */
@@ -54,17 +69,25 @@ function partsOf(before: Json | undefined, edit: JsonEdit): JsonEdit[] {
   return parts.length > MAX_PARTS ? [edit] : parts;
 }
 
-/** Makes the edit, then gives back their old values to the places that followed it through an anchor. */
-function splicePart(original: YamlFile, document: number, edit: JsonEdit): YamlFile | undefined {
+/** Makes the edit, then gives back their old values to the places that followed it through an anchor, unless they are to follow. */
+function splicePart(
+  original: YamlFile,
+  document: number,
+  edit: JsonEdit,
+  keepsAliases = false,
+): YamlFile | undefined {
   const wanted = applyEdit(original.documents[document]?.value ?? null, edit) ?? null;
   let file = original;
   let next: JsonEdit | undefined = edit;
   for (let steps = 0; next && steps < MAX_STEPS_PER_PART; steps++) {
     const step: Step | undefined =
-      takeStep(file, document, next, true) ?? takeStep(file, document, next, false);
+      takeStep(file, document, next, { literalBlocks: true, keepsAliases }) ??
+      takeStep(file, document, next, { literalBlocks: false, keepsAliases });
     if (!step) return undefined;
     ({ file } = step);
-    if (step.effect !== 'prepares') [next] = editsBetween(file.documents[document]?.value, wanted);
+    if (step.effect === 'prepares') continue;
+    if (keepsAliases) return file;
+    [next] = editsBetween(file.documents[document]?.value, wanted);
   }
   return next ? undefined : file;
 }
@@ -79,12 +102,12 @@ function takeStep(
   file: YamlFile,
   document: number,
   edit: JsonEdit,
-  literalBlocks: boolean,
+  options: Pick<Site, 'literalBlocks' | 'keepsAliases'>,
 ): Step | undefined {
   const { syntax, value } = file.documents[document] ?? {};
   if (!syntax || value === undefined) return undefined;
   const root = rootEntry(syntax);
-  const { splices, effect } = splicesForEdit({ file, root, entry: root, value, literalBlocks }, edit);
+  const { splices, effect } = splicesForEdit({ file, root, entry: root, value, ...options }, edit);
   const spliced = read(applySplices(file.text, splices));
   if (!spliced || spliced.text === file.text) return undefined;
 
@@ -101,7 +124,7 @@ function takeStep(
 
 function read(text: string): YamlFile | undefined {
   try {
-    return readYamlFile(text, 'text', { schema: 'kubectl', keepSourceTokens: true });
+    return readYamlFile(text, 'text', { schema: 'kubectl', keepSourceTokens: true, lastKeyWins: true });
   } catch (error) {
     if (error instanceof ProvisoError) return undefined;
     throw error;

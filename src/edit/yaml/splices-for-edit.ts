@@ -5,7 +5,7 @@ import { inheritedPair } from '../../yaml/file.ts';
 import { expandMerge, handOverAnchor, isMergeEntry, openAlias, ownsAnchor } from './anchors.ts';
 import { applyEdit, type JsonEdit } from '../../util/json-edit.ts';
 import { entriesOf } from './entry.ts';
-import type { Collection } from './entry.ts';
+import type { Collection, Entry } from './entry.ts';
 import { replaceValue } from './replace.ts';
 import { addEntry, childSite, removeEntry, styleOf } from './site.ts';
 import type { Site } from './site.ts';
@@ -42,6 +42,7 @@ function planAt(site: Site, edit: JsonEdit): EditStep {
   }
   const value = applyEdit(site.value, edit) ?? null;
   const splices = replaceValue(site.file.text, site.entry, value, styleOf(site), ownsAnchor(site));
+  if (site.keepsAliases && node?.anchor) return { splices, effect: 'spreads' };
   return { splices, effect: 'edits', discards: [node] };
 }
 
@@ -55,8 +56,16 @@ function planInside(site: Site, node: Collection, step: string | number, edit: J
     return { splices: expandMerge(site, merge), effect: 'prepares', discards: [merge.node] };
   }
 
-  const index =
-    typeof step === 'number' ? step : entries.findIndex(({ key }) => key && reader.keyOf(key) === step);
+  // Where a key is repeated, the last one counts. The earlier ones go first, so that none takes its place.
+  const hasKey = ({ key }: Entry): boolean => key !== undefined && reader.keyOf(key) === step;
+  const index = typeof step === 'number' ? step : entries.findLastIndex(hasKey);
+  const first = entries.findIndex(hasKey);
+  if (op === 'remove' && first >= 0 && first < index)
+    return {
+      splices: removeEntry(site, entries, first),
+      effect: 'prepares',
+      discards: [entries[first]?.node],
+    };
   const entry = entries[index];
   if (!entry || op === 'insert') {
     const value = valueAt(applyEdit(site.value, edit), step) ?? null;

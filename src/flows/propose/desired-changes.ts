@@ -21,9 +21,10 @@ import { looksNamespaced, placed } from '../../kube/namespacing.ts';
 import { Refusal } from '../../model/verdict.ts';
 import type { DesiredObject } from '../../model/desired-object.ts';
 import { count, listed, quoted } from '../../util/words.ts';
-import { describeUnit, type Layout, type RenderUnit } from '../../render/layout.ts';
+import type { Layout, RenderUnit } from '../../render/layout.ts';
 import { type Base, layoutOf } from '../base.ts';
 import { objectionToFile } from './edit-proof.ts';
+import { cannotRender } from './edit-refusals.ts';
 import { Finder, type Found } from './find-object.ts';
 import { rollbackOf } from './rollback.ts';
 import { strayFiles } from '../measure/stray-files.ts';
@@ -101,12 +102,7 @@ class Planner implements ChangeBuilder {
     const unit = await this.#finder.home(refOf(manifest).namespace ?? undefined, target);
     const object = placed(manifest, looksNamespaced(manifest), unit.target.namespace);
     const rendering = await attempt(this.start.layout.render(unit));
-    if (rendering instanceof ProvisoError)
-      throw new Refusal(
-        'facts-unavailable',
-        `${describeUnit(unit)} cannot be rendered: ${rendering.message}`,
-        'Put that right, then try again.',
-      );
+    if (rendering instanceof ProvisoError) throw cannotRender(unit, rendering);
     const existing = rendering.find(object);
     if (this.#created.some((one) => keyOf(one) === keyOf({ unit, object })))
       throw new ProvisoError('bad-intent', `${describeObject(refOf(object))} is created twice`);

@@ -17,6 +17,7 @@ import { Refusal } from '../../model/verdict.ts';
 import { quoted } from '../../util/words.ts';
 import { judge } from '../../risk/judge.ts';
 import { type Base, seenThrough } from '../base.ts';
+import { aliasNotes } from './alias-notes.ts';
 import { editUntil } from './edit-loop.ts';
 import { measure } from '../measure/measure.ts';
 import { assertMakesNoSecret, desiredChangesOf, SecretInIntent } from './desired-changes.ts';
@@ -94,7 +95,11 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       conclude(measured).report.verdict.reasons.some(({ rule }) => rule === 'out-of-scope');
     const plans = commit && proposer.plan && !isOutside() ? await proposer.plan(commit, measured) : undefined;
     const { report } = conclude(withPlans(measured, plans ?? []), commit);
-    return { commit, intent: cleaned, report: { ...report, notes } };
+    return {
+      commit,
+      intent: cleaned,
+      report: { ...report, notes: [...notes, ...(await aliasNotes(start.layout.snapshot, snapshot))] },
+    };
   } catch (error) {
     if (error instanceof Refusal) {
       const refused = conclude(unmeasured, undefined, error);

@@ -9,26 +9,29 @@ import { describeObject, type KubeObject, refOf } from '../../kube/object.ts';
 import { isReleaseObject, releaseObject, valuesOf } from '../../kube/release.ts';
 import { Refusal } from '../../model/verdict.ts';
 import type { Goal, DesiredObject } from '../../model/desired-object.ts';
-import { listed, quoted } from '../../util/words.ts';
+import { quoted } from '../../util/words.ts';
 import { untargetedKustomizationsUsing } from '../../render/untargeted-kustomizations.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
 import { objectionTo, sideEffects } from './edit-proof.ts';
+import { cannotEdit, unintended } from './edit-refusals.ts';
 
 const MOST_RENDERS = 60;
 
-/** What has been tried for one field. */
+/** The writing of one field. */
 interface Step {
   desired: DesiredObject;
   field: FieldChange;
-  /** All that the intent wishes, and the wishes that this step serves. */
+  /** All that the intent asks for, and the objects that hold values on the way to it. */
   allowed: readonly DesiredObject[];
   /** What a refusal may name. */
   scope: AgentConfig | null;
+  /** Whoever sets a key of a chart's values asks for its aliases to follow, and the card shows all that does. */
+  setsValues: boolean;
 }
 
 /**
- * Edits files until the wishes come true, one field at a time. A candidate is taken only if rendering
- * shows that it sets the field and changes nothing else, in any target, that was not also wished.
+ * Edits files until the objects render as desired, one field at a time. A candidate is taken only if rendering
+ * shows that it sets the field and changes nothing else, in any target, that was not also asked for.
  */
 export async function editUntil(
   start: Layout,
@@ -36,7 +39,10 @@ export async function editUntil(
   scope: Step['scope'],
 ): Promise<Layout> {
   let layout = start;
-  for (const desired of desiredObjects) layout = await grant(layout, desired, desiredObjects, scope);
+  for (const desired of desiredObjects) {
+    const setsValues = isReleaseObject(desired.object);
+    layout = await bringAbout(layout, { desired, allowed: desiredObjects, scope, setsValues });
+  }
   for (const desired of desiredObjects) {
     const unit = await start.part(desired.unit);
     const rendered = await renderedFor(layout, desired);
@@ -50,16 +56,12 @@ export async function editUntil(
   return layout;
 }
 
-async function grant(
-  start: Layout,
-  desired: DesiredObject,
-  allowed: Step['allowed'],
-  scope: Step['scope'],
-): Promise<Layout> {
+async function bringAbout(start: Layout, step: Omit<Step, 'field'>): Promise<Layout> {
+  const { desired } = step;
   let layout = start;
   for (const field of requiredFields(desired, await layout.part(desired.unit))) {
     if (!isGranted(await renderedFor(layout, desired), field))
-      layout = await writeField(layout, { desired, field, allowed, scope });
+      layout = await writeField(layout, { ...step, field });
   }
   return layout;
 }
@@ -86,7 +88,8 @@ async function renderedFor(layout: Layout, desired: DesiredObject): Promise<Kube
   return { ...releaseObject(release), values: valuesOf(release.layers, defaults) };
 }
 
-async function writeField(layout: Layout, { desired, field, allowed, scope }: Step): Promise<Layout> {
+async function writeField(layout: Layout, step: Step): Promise<Layout> {
+  const { desired, field, allowed, scope } = step;
   const unit = await layout.part(desired.unit);
   const current = await renderedFor(layout, desired);
   const goal: Goal = {
@@ -99,34 +102,49 @@ async function writeField(layout: Layout, { desired, field, allowed, scope }: St
   const whole = `the ${field.to === undefined ? 'removal' : 'addition'} of ${subject}`;
   const what = field.path.length === 0 ? whole : `${quoted(describeField(field.path))} of ${subject}`;
   const isGuessed = unit.source.releases.length > 0 && !isReleaseObject(desired.object);
-  const isRollback = desired.hints !== undefined;
-  const failedIdeas = new Set<string | undefined>();
-  let refusal: Refusal | undefined;
   let ofValuesOnly: Refusal | undefined;
-  let renders = 0;
 
-  for await (const candidate of ownFilesFirst(layout, unit, goal)) {
-    if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
-    if (++renders > MOST_RENDERS) break;
-    const next = await realised(layout, candidate, allowed, scope);
+  /** The edited layout, why it may not be taken, or undefined if it does not give the field. */
+  async function tried(
+    candidate: Candidate,
+    aliasesMayFollow: boolean,
+  ): Promise<Layout | Refusal | undefined> {
+    const next = await realised(layout, candidate, step);
     if (next instanceof Refusal && candidate.idea === undefined) ofValuesOnly ??= next;
-    if (next instanceof Error) continue;
+    if (next instanceof Error) return undefined;
     const rendered = await attempt(renderedFor(next, desired));
     // Every further candidate might take as long to fail.
     if (isTooLarge(rendered)) throw rendered;
+    const isRollback = desired.hints !== undefined;
     if (
       rendered instanceof ProvisoError ||
       !isGranted(rendered, field) ||
       !isInOrder(rendered, field, isRollback)
     ) {
       failedIdeas.add(candidate.idea);
-      continue;
+      return undefined;
     }
     const objection = await objectionTo(layout, next, what);
-    const others = objection ? [] : await sideEffects(layout, next, desired, allowed, scope);
-    if (!objection && others.length === 0) return next;
-    refusal ??= objection ?? unintended(what, others, isGuessed);
+    if (objection) return objection;
+    const served = aliasesMayFollow ? { ...desired, wanted: rendered } : desired;
+    const others = await sideEffects(layout, next, served, [served, ...allowed], scope);
+    return others.length === 0 ? next : unintended(what, others, isGuessed);
   }
+
+  const failedIdeas = new Set<string | undefined>();
+  let refusal: Refusal | undefined;
+  let renders = 0;
+  for await (const candidate of ownFilesFirst(layout, unit, goal)) {
+    if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
+    if (++renders > MOST_RENDERS) break;
+    // A person keeps an anchor and its aliases together, where that changes nothing else.
+    const together = (step.setsValues ? undefined : candidate.atAnchor) ?? candidate.withAliases;
+    const kept = together && (await tried(together, step.setsValues));
+    const result = kept && !(kept instanceof Refusal) ? kept : await tried(candidate, false);
+    if (result instanceof Refusal) refusal ??= result;
+    else if (result) return result;
+  }
+
   throw refusal ?? ofValuesOnly ?? cannotEdit(what, unit, isGuessed);
 }
 
@@ -147,41 +165,16 @@ async function* ownFilesFirst(layout: Layout, unit: RenderUnit, goal: Goal): Asy
 async function realised(
   layout: Layout,
   candidate: Candidate,
-  allowed: Step['allowed'],
-  scope: Step['scope'],
+  { allowed, scope, setsValues }: Step,
 ): Promise<Layout | Error> {
   if ('files' in candidate) return layout.at(layout.snapshot.withEdits(candidate.files));
-  return grant(layout, candidate.desired, [candidate.desired, ...allowed], scope).catch((error: unknown) => {
+  return bringAbout(layout, {
+    desired: candidate.desired,
+    allowed: [candidate.desired, ...allowed],
+    scope,
+    setsValues,
+  }).catch((error: unknown) => {
     if (error instanceof Refusal || error instanceof ProvisoError) return error;
     throw error;
   });
-}
-
-function unintended(what: string, others: string[], isGuessed: boolean): Refusal {
-  const message = `The edit for ${what} would also change ${listed(others)}.`;
-  if (isGuessed)
-    return new Refusal(
-      'cannot-edit',
-      `${message} No key of the chart's values gives that alone.`,
-      USE_SET_VALUES,
-    );
-  return new Refusal(
-    'unintended-effect',
-    message,
-    'Add the same change for those to the intent, or have a person give this object a value of its own.',
-  );
-}
-
-const USE_SET_VALUES =
-  'Use `helm.set_values` with the key that you mean; its card shows all that the key changes.';
-
-function cannotEdit(what: string, { target }: RenderUnit, isGuessed: boolean): Refusal {
-  if (isGuessed)
-    return new Refusal(
-      'cannot-edit',
-      `No key of the chart's values was found that gives ${what} as wanted.`,
-      USE_SET_VALUES,
-    );
-  const message = `No edit to the files of target ${quoted(target.name)} gives ${what} as wanted: something else decides it.`;
-  return new Refusal('cannot-edit', message, 'Have a person make this change where the value is decided.');
 }

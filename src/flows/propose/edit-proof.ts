@@ -17,9 +17,10 @@ import { untargetedKustomizationsChanged } from '../../render/untargeted-kustomi
 import { describeUnit, type Layout, type RenderUnit } from '../../render/layout.ts';
 import { compare, type UnitChange, reach } from '../../render/reach.ts';
 import type { ObjectChange } from '../../render/rendering.ts';
+import { requestFor, type SideEffect } from './edit-refusals.ts';
 
 const BY_A_PERSON = 'Have a person make this change.';
-const UNSEEN = "something outside this agent's scope";
+const UNSEEN: SideEffect = { description: "something outside this agent's scope" };
 
 function editedPaths(layout: Layout, next: Layout): string[] {
   return [...next.snapshot.edits]
@@ -59,14 +60,14 @@ export async function objectionToFile(
   );
 }
 
-/** What an edit that is made for one wish changes that none of the wishes asks for, in words. */
+/** What an edit that is made for one desired object changes, and none of them asks for. */
 export async function sideEffects(
   layout: Layout,
   next: Layout,
   served: DesiredObject,
   desiredObjects: readonly DesiredObject[],
   scope: AgentConfig | null,
-): Promise<string[]> {
+): Promise<SideEffect[]> {
   const reaches = (part: ScopePart, name: string | null): boolean =>
     !scope || name === null || isReachable(scope, layout.config.policy, part, name);
   const mayName = ({ target }: RenderUnit, namespace: string | null = null): boolean =>
@@ -80,7 +81,7 @@ export async function sideEffects(
     ...either.source.valueSources,
   ]);
   const untargeted = (await untargetedKustomizationsChanged(layout, next, paths)).map((folder) =>
-    scope ? UNSEEN : `the kustomization in ${quoted(folder)}`,
+    scope ? UNSEEN : { description: `the kustomization in ${quoted(folder)}` },
   );
   const undesired = changes.flatMap(({ before: earlier, either: unit, difference }) => {
     const own = desiredObjects.filter((desired) => isSameUnit(desired.unit, unit.ref));
@@ -94,15 +95,16 @@ export async function sideEffects(
     )
       return [];
     if (difference instanceof ProvisoError)
-      return [mayName(unit) ? `${where}, which cannot be rendered to check` : UNSEEN];
+      return [mayName(unit) ? { description: `${where}, which cannot be rendered to check` } : UNSEEN];
     return withNewNames(acrossHashes(difference.objects)).flatMap((change) => {
       const desired = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
       if (changesValuesOnly(change, valueSources) || isDesired(change, desired, own, unit)) return [];
       if (!mayName(unit, refOf(change.object).namespace)) return [UNSEEN];
-      return [`${desired ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`];
+      const description = `${desired ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`;
+      return [{ description, request: requestFor(change, unit) }];
     });
   });
-  return [...new Set([...undesired, ...untargeted])];
+  return [...undesired, ...untargeted];
 }
 
 function isSameUnit(a: RenderUnitRef, b: RenderUnitRef): boolean {
@@ -123,7 +125,7 @@ function followsFrom({ before, either }: UnitChange, { unit, object }: DesiredOb
   );
 }
 
-/** Whether a release's values change, and only toward what is wished for it. */
+/** Whether a release's values change, and only toward what is wanted for it. */
 function gainsDesired(before: RenderUnit | undefined, after: RenderUnit, { wanted }: DesiredObject): boolean {
   const [from, to] = [before, after].map((unit) =>
     unit?.source.releases.map(releaseObject).find(({ metadata }) => metadata.name === wanted?.metadata.name),

@@ -7,7 +7,8 @@ import { isReleaseObject, releaseObject } from '../../kube/release.ts';
 import type { Target } from '../../model/target.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, nearest, quoted } from '../../util/words.ts';
-import { describeUnit, type Layout, type RenderUnit } from '../../render/layout.ts';
+import type { Layout, RenderUnit } from '../../render/layout.ts';
+import { cannotRender } from './edit-refusals.ts';
 
 export interface Found {
   unit: RenderUnit;
@@ -53,9 +54,14 @@ export class Finder {
 
     const missing = `Git has no ${choice.kind ?? subject.noun} named ${quoted(pathName(choice))}.`;
     const failures = search.failures.filter(({ unit }) => this.#isVisible(unit.target));
-    const failure =
-      failures.find(({ unit }) => choice.name.includes(unit.target.controller?.name ?? '\0')) ?? failures[0];
-    if (failure) throw renderRefusal(failure.unit, failure.error);
+    const likely =
+      failures.find(({ unit }) => choice.name.includes(unit.target.controller?.name ?? '\0')) ??
+      failures.find(({ unit }) => choice.target !== undefined || unit.target.namespace === namespace);
+    if (likely) throw cannotRender(likely.unit, likely.error);
+    if (failures[0]) {
+      const lead = `No target that renders has ${quoted(pathName(choice))}, but one that does not may have it. `;
+      throw cannotRender(failures[0].unit, failures[0].error, lead);
+    }
     const known = (
       await this.#search(
         units.filter(({ target }) => this.#isVisible(target)),
@@ -98,7 +104,7 @@ export class Finder {
       (one) => this.#isVisible(one.target) && (one.ref.release ?? wanted) === wanted,
     )) {
       const rendering = await attempt(this.#layout.render(unit));
-      if (rendering instanceof ProvisoError) throw renderRefusal(unit, rendering);
+      if (rendering instanceof ProvisoError) throw cannotRender(unit, rendering);
     }
     const names = all
       .filter(({ unit }) => this.#isVisible(unit.target))
@@ -257,17 +263,5 @@ function isOfKind(object: KubeObject, { namespace, kind }: ObjectChoice, subject
     refOf(object).namespace === (namespace ?? null) &&
     subject.accepts(object) &&
     object.kind.toLowerCase() === (kind ?? object.kind).toLowerCase()
-  );
-}
-
-function renderRefusal(unit: RenderUnit, error: ProvisoError): Refusal {
-  const remedy =
-    error.code === 'chart-unavailable'
-      ? 'Use `helm.set_values`, which needs no chart.'
-      : 'Put that right, then try again.';
-  return new Refusal(
-    'facts-unavailable',
-    `${describeUnit(unit)} cannot be rendered: ${error.message}`,
-    remedy,
   );
 }

@@ -7,7 +7,7 @@ import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from
 import { type ChartRef, fileValueSource, type Release, type ValueLayer } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
-import { readYaml } from '../documents.ts';
+import { readValues } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
 import { CHART_FOLDER } from '../helm/template.ts';
 import type { Inputs } from '../inputs.ts';
@@ -54,7 +54,7 @@ export async function argoRelease(
         values: {},
         valueSource: fileValueSource({ path, text: '', documents: [] }),
       });
-    for (const file of await Promise.all(entries.map((entry) => readYaml(inputs.snapshot, entry)))) {
+    for (const file of await Promise.all(entries.map((entry) => readValues(inputs.snapshot, entry)))) {
       layers.push({
         kind: 'values',
         values: valuesIn(file.text, file.path),

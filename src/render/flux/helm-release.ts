@@ -8,7 +8,7 @@ import { type ChartRef, fileValueSource, type Release, type ValueLayer, within }
 import type { Target } from '../../model/target.ts';
 import type { Doubt } from '../../model/unknown.ts';
 import { quoted } from '../../util/words.ts';
-import { type Held, readYaml } from '../documents.ts';
+import { type Held, readValues } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
 import { helmSource } from '../helm/source.ts';
 import { CHART_FOLDER } from '../helm/template.ts';
@@ -92,7 +92,7 @@ async function chartLayers(
     return { layers: [], flags: inside.map((path) => `--values=${CHART_FOLDER}/${path}`) };
   const entries = await Promise.all(inside.map((path) => inputs.follow(path)));
   const files = await Promise.all(
-    entries.flatMap((entry) => (entry?.type === 'file' ? [readYaml(inputs.snapshot, entry)] : [])),
+    entries.flatMap((entry) => (entry?.type === 'file' ? [readValues(inputs.snapshot, entry)] : [])),
   );
   return {
     layers: files.map((file) => ({

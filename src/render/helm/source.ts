@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { fileValueSource, type HelmFiles, type Release } from '../../model/source.ts';
-import { chunkOf, documentsOf, readYaml } from '../documents.ts';
+import { chunkOf, documentsOf, readValues } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import { type BuildContext, emptySource, type Source } from '../source.ts';
 import { type ChartFiles, defaultsOf, referencesOf, templatesOf, textOf } from './chart-content.ts';
@@ -59,7 +59,7 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
         kind: 'helm',
         release,
         defaults: chart instanceof ProvisoError ? {} : defaultsOf(chart),
-        defaultsSource: ownValues ? fileValueSource(await readYaml(inputs.snapshot, ownValues)) : null,
+        defaultsSource: ownValues ? fileValueSource(await readValues(inputs.snapshot, ownValues)) : null,
         references: chart instanceof ProvisoError ? [] : referencesOf(chart),
       };
       return [files];

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { spliceEmbeddedYaml, spliceYaml } from '../../../src/edit/yaml/splice.ts';
+import { EditableValue } from '../../../src/edit/editable-value.ts';
+import { spliceYaml } from '../../../src/edit/yaml/splice.ts';
+import { parseYaml } from '../../../src/yaml/parse.ts';
 
 const steps = (path) =>
   path ? path.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step)) : [];
@@ -169,7 +171,20 @@ describe('there is no splice', () => {
   });
 });
 
+test('a repeated key is set where it counts, and removed everywhere', () => {
+  expect(spliceYaml('a: 1\nb: 1\na: 2\n', 0, set('a', 3))).toBe('a: 1\nb: 1\na: 3\n');
+  expect(spliceYaml('a: 1\nb: 1\na: 2\n', 0, remove('a'))).toBe('b: 1\n');
+});
+
 describe('YAML inside a string', () => {
+  const inString = (text, path, edit) => {
+    const [root] = EditableValue.allIn({ path: 'file', text, documents: parseYaml(text, 'file') });
+    const candidate: any = root
+      .at(...path)
+      .embedded()[0]
+      ?.edit(edit);
+    return candidate?.files.get('file');
+  };
   const patch = (inner) =>
     `patches:\n- patch: |- # why\n      kind: A  \n   \n      spec:\n${inner}\n  target: {}\n`;
   const path = ['patches', 0, 'patch'];
@@ -177,20 +192,16 @@ describe('YAML inside a string', () => {
   test.each(['\n', '\r\n'])('changes only the inner bytes, with %j', (eol) => {
     const file = (inner) => patch(inner).replaceAll('\n', eol);
     const before = file('        a: 1 # one');
-    expect(spliceEmbeddedYaml(before, 0, path, 0, set('spec.a', 2))).toBe(file('        a: 2 # one'));
-    expect(spliceEmbeddedYaml(before, 0, path, 0, set('spec.b', 2))).toBe(
-      file('        a: 1 # one\n        b: 2'),
-    );
+    expect(inString(before, path, set('spec.a', 2))).toBe(file('        a: 2 # one'));
+    expect(inString(before, path, set('spec.b', 2))).toBe(file('        a: 1 # one\n        b: 2'));
   });
 
   test('keeps quotes', () => {
-    expect(spliceEmbeddedYaml('p: \'[{"value": 1}]\'\n', 0, ['p'], 0, set('0.value', 2))).toBe(
-      'p: \'[{"value": 2}]\'\n',
-    );
-    expect(spliceEmbeddedYaml('p: "a: 1\\nb: 1"\n', 0, ['p'], 0, set('b', 2))).toBe('p: "a: 1\\nb: 2"\n');
+    expect(inString('p: \'[{"value": 1}]\'\n', ['p'], set('0.value', 2))).toBe('p: \'[{"value": 2}]\'\n');
+    expect(inString('p: "a: 1\\nb: 1"\n', ['p'], set('b', 2))).toBe('p: "a: 1\\nb: 2"\n');
   });
 
   test('needs a string', () => {
-    expect(spliceEmbeddedYaml('p: {a: 1}\n', 0, ['p'], 0, set('a', 2))).toBeUndefined();
+    expect(inString('p: {a: 1}\n', ['p'], set('a', 2))).toBeUndefined();
   });
 });
