@@ -1,8 +1,15 @@
 # Proviso's configuration, read from the default branch. docs/configuration.md in Proviso describes every key.
 
-# Targets are discovered, so an entry here only adds to those that its name matches. Where the repository feeds
-# several clusters, each `context` must be the name of that cluster's context in CI's kubeconfig.
+# All that a cluster's root renders inherits its environment and context. Where the repository feeds several
+# clusters, each `context` must be the name of that cluster's context in CI's kubeconfig.
+clusters: []
+
+# Targets are discovered, so an entry here only adds to those that its name matches.
 targets: []
+
+# A change to a file that nothing measures asks for approval, unless it is listed here. These hold no Kubernetes
+# manifest; take out any that something else deploys, if you want to be asked about it.
+ignore: []
 
 # The only Terraform that is ever planned.
 workspaces: []

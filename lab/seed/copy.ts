@@ -55,6 +55,8 @@ export async function copyRepository(
     dir: home,
   });
   await git(['remote', 'remove', 'origin']);
+  // Discovery tells this repository from the others that its controllers read by its name.
+  if (name) await git(['remote', 'add', 'origin', `https://github.example.com/${name}.git`]);
   await git(['symbolic-ref', 'HEAD', 'refs/heads/main']);
   await git(['reset', '--quiet', '--hard', await wholeCommit(git, sha)]);
 
@@ -66,7 +68,16 @@ export async function copyRepository(
     ...layout.config.targets.filter((entry) => entry.name !== '*'),
     { name: '*', context: 'lab' },
   ];
-  const config = configFile({ agent: 'sre-agent', isSolo: false, targets, workspaces: [], namespaces });
+  const { clusters, ignore } = layout.config;
+  const config = configFile({
+    agent: 'sre-agent',
+    isSolo: false,
+    clusters,
+    targets,
+    ignore,
+    workspaces: [],
+    namespaces,
+  });
   const runsOn = ['ubuntu-latest'];
   const files = [
     config,

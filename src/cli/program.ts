@@ -69,7 +69,7 @@ readingClone('targets', ['text', 'json'])
   .option('--offline', 'use no cluster')
   .action(async (options: TargetsOptions) => (await import('./targets.ts')).targets(options));
 
-readingClone('replay', ['text', 'json'])
+readingClone('replay', ['text', 'json', 'html'])
   .description("check each of a branch's last commits from Git alone, and sum them up")
   .option('--last <n>', 'how many first-parent commits', '25')
   .option('--head <ref>', 'the newest of them', 'HEAD')

@@ -1,8 +1,10 @@
 import { basename, resolve } from 'node:path';
-import { replayAsText, verdictWords } from '../card/replay.ts';
+import { replayAsPage } from '../card/replay/page.ts';
+import { replayAsText } from '../card/replay/text.ts';
+import { verdictWords } from '../card/replay/words.ts';
 import { lastSteps } from '../flows/replay/history.ts';
 import { replaySteps, secondsSince } from '../flows/replay/replay.ts';
-import { summaryOf } from '../flows/replay/summary.ts';
+import { CONFIG_PATH } from '../model/config.ts';
 import type { Replay, ReplayedCommit } from '../model/replay.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { count } from '../util/words.ts';
@@ -12,7 +14,7 @@ import { repositoryNameOf } from './repository-name.ts';
 export interface ReplayOptions extends Pick<LocalOptions, 'repo' | 'config' | 'agent'> {
   head: string;
   last: string;
-  format: 'text' | 'json';
+  format: 'text' | 'json' | 'html';
 }
 
 export async function replay(options: ReplayOptions): Promise<void> {
@@ -27,24 +29,28 @@ export async function replay(options: ReplayOptions): Promise<void> {
       'bad-usage',
       `${options.head} has no parent to be checked against; if the clone is shallow, run \`git fetch --deepen ${last}\``,
     );
-  const commits: ReplayedCommit[] = [];
-  for await (const one of replaySteps(steps, {
+  // A fault in the options would otherwise be reported once for each commit.
+  if (options.agent !== undefined) actorOf((await open(tip)).layout.config, options.agent);
+  const replayed = await replaySteps(steps, {
     open,
     actorUnder: (config) => actorOf(config, options.agent),
-  })) {
-    commits.unshift(one);
-    showProgress(one, commits.length, steps.length);
-  }
+    onChecked: (one, done) => showProgress(one, done, steps.length),
+  });
+  const isConfigChanged = replayed.commits.some(({ report }) => report?.facts.files.includes(CONFIG_PATH));
   const result: Replay = {
     version: 1,
     repository: await repositoryNameOf(options).catch(() => basename(resolve(options.repo))),
     seconds: secondsSince(started),
-    notes: steps.length < last ? [`This clone has only ${count(steps.length, 'commit')} with a parent.`] : [],
-    summary: summaryOf(commits),
-    commits,
+    notes: [
+      steps.length < last && `This clone has only ${count(steps.length, 'commit')} with a parent.`,
+      isConfigChanged &&
+        options.config === undefined &&
+        `Each commit was judged by the configuration of its time. To use today's, add \`--config ${CONFIG_PATH}\`.`,
+    ].filter((note) => note !== false),
+    ...replayed,
   };
-  const print = { text: () => replayAsText(result), json: () => JSON.stringify(result, null, 2) };
-  process.stdout.write(`${print[options.format]()}\n`);
+  const print = { text: replayAsText, html: replayAsPage, json: () => JSON.stringify(result, null, 2) };
+  process.stdout.write(`${print[options.format](result)}\n`);
 }
 
 /** On a terminal one line is rewritten, and erased at the end. A log gets a line for each commit. */

@@ -1,8 +1,11 @@
-import { inColumns } from '../card/replay.ts';
-import { inventoryOf, type RenderedTarget } from '../flows/setup/inventory.ts';
+import { inColumns, plain } from '../card/columns.ts';
+import { type Inventory, inventoryOf, type RenderedTarget } from '../flows/setup/inventory.ts';
+import type { KnownCluster } from '../model/known-cluster.ts';
 import { describeController, pathsOf } from '../model/target.ts';
 import { redact } from '../redact/redact.ts';
-import { count } from '../util/words.ts';
+import { mapStrings } from '../util/json-edit.ts';
+import type { JsonObject } from '../util/json.ts';
+import { count, listed } from '../util/words.ts';
 import { localBase, type LocalOptions } from './local.ts';
 import { printLines } from './print.ts';
 
@@ -10,26 +13,49 @@ export interface TargetsOptions extends Pick<LocalOptions, 'repo' | 'base' | 'co
   format: 'text' | 'json';
 }
 
+const FOUND_IN: Record<KnownCluster['foundIn'], string> = {
+  configuration: 'the configuration',
+  folder: 'its folder',
+  'values-file': 'its values file',
+  secret: "Argo CD's Secret for it",
+  live: 'the cluster',
+};
+
 export async function targets(options: TargetsOptions): Promise<void> {
-  const { layout } = await localBase(options);
-  const inventory = await inventoryOf(layout);
-  const notFollowed = inventory.notFollowed.map((reason) => redact(reason));
-  if (options.format === 'json') {
-    const listing = { targets: inventory.targets.map(entryOf), notFollowed };
-    return void process.stdout.write(`${JSON.stringify(listing, null, 2)}\n`);
-  }
-  printLines([
-    ...inColumns(inventory.targets.map(rowOf)),
-    ...inventory.targets.flatMap(({ failures }) => failures),
-    ...notFollowed,
-  ]);
+  const inventory = await inventoryOf((await localBase(options)).layout);
+  if (options.format === 'text') return printLines(describeTargets(inventory));
+  const listing = {
+    clusters: inventory.clusters.map(clusterEntry),
+    targets: inventory.targets.map(targetEntry),
+    notFollowed: inventory.notFollowed,
+  };
+  process.stdout.write(
+    `${JSON.stringify(
+      mapStrings(listing, (text) => redact(text)),
+      null,
+      2,
+    )}\n`,
+  );
 }
 
-function entryOf({ target, objects, failures }: RenderedTarget): object {
-  const { name, environment, context, destination, controller } = target;
+// Variables and annotations are left out, since they may hold what should not be printed.
+function clusterEntry({
+  name,
+  environment,
+  context,
+  server,
+  labels,
+  root,
+  foundIn,
+}: KnownCluster): JsonObject {
+  return { name, environment, context, server, labels, root: root?.path ?? null, foundIn };
+}
+
+function targetEntry({ target, objects, namespaces, failures }: RenderedTarget): JsonObject {
+  const { name, environment, context, cluster, controller } = target;
   return {
     name,
-    cluster: destination,
+    cluster: cluster?.name ?? null,
     environment,
     context,
     paths: pathsOf(target),
@@ -39,16 +65,56 @@ function entryOf({ target, objects, failures }: RenderedTarget): object {
       automatic: controller.automatic,
     },
     objects: objects.length,
-    failures: failures.map((failure) => redact(failure)),
+    namespaces,
+    failures,
   };
 }
 
-function rowOf({ target, objects }: RenderedTarget): string[] {
+/** The targets, under the cluster that each goes to. */
+export function describeTargets({ clusters, targets: all, notFollowed }: Inventory): string[] {
+  const byCluster = Map.groupBy(all, ({ target }) => target.cluster?.name);
+  const broken = all.filter(({ failures }) => failures.length > 0).length;
+  const others = byCluster.get(undefined) ?? [];
   return [
-    target.name,
-    target.environment ?? '',
-    count(objects.length, 'object'),
-    target.controller ? describeController(target.controller) : '',
-    pathsOf(target).join(', '),
+    ...clusters.flatMap((cluster) => [
+      describeCluster(cluster),
+      ...rowsOf(byCluster.get(cluster.name) ?? []),
+      '',
+    ]),
+    ...(others.length > 0
+      ? [clusters.length > 0 ? 'In no known cluster' : 'Targets', ...rowsOf(others), '']
+      : []),
+    `Found ${count(all.length, 'target')}${clusters.length > 0 ? ` in ${count(clusters.length, 'cluster')}` : ''}${broken > 0 ? `; ${broken} cannot be rendered in full` : ''}.`,
+    ...notFollowed.map((reason) => `  There may be more: ${plain(reason)}`),
   ];
+}
+
+function describeCluster({ name, environment, context, root, foundIn }: KnownCluster): string {
+  const details = [
+    environment && `environment ${environment}`,
+    context && `context ${context}`,
+    root && `root ${root.path || '.'}`,
+    `known from ${FOUND_IN[foundIn]}`,
+  ];
+  return `Cluster ${name} (${details.filter(Boolean).join(', ')})`;
+}
+
+function rowsOf(some: RenderedTarget[]): string[] {
+  const rows = some.map(({ target, objects, namespaces }) => [
+    target.name,
+    `${count(objects.length, 'object')}${namespaces.length > 0 ? ` in ${listed(namespaces, 2)}` : ''}`,
+    [
+      pathsOf(target).length > 0 && `from ${listed(pathsOf(target).map((path) => path || '.'))}`,
+      target.controller && `by ${describeController(target.controller)}`,
+      target.environment !== null &&
+        target.environment !== target.cluster?.environment &&
+        `for ${target.environment}`,
+    ]
+      .filter(Boolean)
+      .join(', '),
+  ]);
+  return inColumns(rows).flatMap((line, index) => [
+    line,
+    ...(some[index]?.failures ?? []).map((failure) => `    does not render: ${plain(failure)}`),
+  ]);
 }

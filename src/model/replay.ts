@@ -1,4 +1,5 @@
 import type { Report } from './report.ts';
+import type { UnknownCode } from './unknown.ts';
 import type { Reason, Verdict } from './verdict.ts';
 
 /**
@@ -26,8 +27,15 @@ export interface RuleTally {
   example: string;
 }
 
+/** One thing that a card does not tell. Beside the unknowns: what failed, and Terraform, which a replay does not plan. */
+export interface Cause {
+  code: UnknownCode | 'unavailable' | 'not-planned';
+  subject: string;
+  reason: string;
+}
+
 export interface CauseTally {
-  code: string;
+  code: Cause['code'];
   /** Whether a card counts as whole despite it. */
   excusable: boolean;
   commits: string[];

@@ -51,7 +51,7 @@ test('it writes what a repository with two clusters and Terraform needs, and onl
   });
   const { status, stdout } = await init(repo);
   expect(status).toBe(0);
-  expect(stdout).toMatch(/Found 2 targets.*production\/apps.*Found 4 Terraform workspaces/s);
+  expect(stdout).toMatch(/production\/apps.*Found 2 targets.*Found 4 Terraform workspaces/s);
 
   const [token] = /proviso_\w{64}/.exec(stdout)!;
   const text = read(repo, '.github/proviso.yml');

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { proposedClusters, proposedIgnores } from '../../flows/proposed-config.ts';
 import { configFile, targetEntries, unprotectedNamespaces } from '../../flows/setup/config.ts';
 import { groupsBeyondRoles, RBAC_FOLDER, rbacFiles } from '../../flows/setup/rbac.ts';
 import { rulesetFiles } from '../../flows/setup/rulesets.ts';
@@ -10,11 +11,11 @@ import { differs, writeMissing } from '../../flows/setup/write.ts';
 import { Repository } from '../../git/repository.ts';
 import { CONFIG_PATH, WORKFLOW_PATH } from '../../model/config.ts';
 import { ProvisoError } from '../../util/errors.ts';
-import { describeController } from '../../model/target.ts';
 import { count, listed } from '../../util/words.ts';
 import { type AnswerFlags, type Answers, gatherAnswers } from './init-answers.ts';
 import { localBase } from '../local.ts';
 import { printLines } from '../print.ts';
+import { describeTargets } from '../targets.ts';
 
 export interface InitOptions extends AnswerFlags {
   repo: string;
@@ -34,7 +35,19 @@ export async function init(options: InitOptions): Promise<void> {
   const hasTerraform = workspaces.some(({ doubt }) => !doubt);
   const answers = await gatherAnswers(options, hasTerraform);
   const targets = targetEntries(found.targets.map(({ target }) => target));
-  const config = configFile({ ...answers, targets, workspaces, namespaces: unprotectedNamespaces(found) });
+  const clusters = proposedClusters(await layout.discovery());
+  const ignore = await proposedIgnores(
+    layout,
+    workspaces.map(({ entry }) => entry.path),
+  );
+  const config = configFile({
+    ...answers,
+    clusters,
+    targets,
+    ignore,
+    workspaces,
+    namespaces: unprotectedNamespaces(found),
+  });
   const files = [
     workflowFile(answers),
     ...rbacFiles({ namespaces: options.allNamespaces ? 'all' : found.namespaces, ciUser: answers.ciUser }),
@@ -56,20 +69,8 @@ export async function init(options: InitOptions): Promise<void> {
       ? `The token of the agent "${answers.agent}" is shown only this once:\n\n  ${config.token}\n\n`
       : 'No agent token was made, since the configuration was kept.\n\n',
   );
-  const contexts = [...new Set(targets.flatMap(({ context }) => context ?? []))];
+  const contexts = [...new Set([...clusters, ...targets].flatMap(({ context }) => context ?? []))];
   printLines(nextSteps(answers, found, contexts, hasTerraform));
-}
-
-function describeTargets({ targets, notFollowed }: Inventory): string[] {
-  const width = Math.max(0, ...targets.map(({ target }) => target.name.length));
-  return [
-    `Found ${count(targets.length, 'target')} in the last commit`,
-    ...targets.flatMap(({ target: { name, controller }, objects, namespaces, failures }) => [
-      `  ${name.padEnd(width)}  ${count(objects.length, 'object')}${namespaces.length > 0 ? ` in ${listed(namespaces)}` : ''}${controller ? `, by ${describeController(controller)}` : ''}`,
-      ...failures.map((failure) => `    does not render: ${failure}`),
-    ]),
-    ...notFollowed.map((reason) => `  There may be more: ${reason}`),
-  ];
 }
 
 function describeWorkspaces(workspaces: FoundWorkspace[]): string[] {
@@ -107,6 +108,7 @@ function nextSteps(
     targets.length === 0 &&
       !hasTerraform &&
       `Nothing was found to measure. Commit your manifests, or list them under \`targets\` in ${CONFIG_PATH}. Then give the agent its \`namespaces\` there, delete ${RBAC_FOLDER}, and run this again.`,
+    `See what Proviso would have said about your last commits, and tune the policy: proviso replay --config ${CONFIG_PATH}`,
     `Under the repository's Settings, Environments, make ${hasTerraform ? 'proviso-check and proviso-plan, each' : 'proviso-check,'} with the default branch as its only selected branch.`,
     ...(targets.length > 0 ? forClusters : []),
     [...runsOn, ...terraformRunsOn].some((label) => label !== HOSTED_RUNNER) &&

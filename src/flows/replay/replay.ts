@@ -1,7 +1,7 @@
 import { OFFLINE } from '../../cluster/access.ts';
 import type { Commit } from '../../git/repository.ts';
 import { type Config, CONFIG_PATH } from '../../model/config.ts';
-import type { ReplayedCommit } from '../../model/replay.ts';
+import type { Replay, ReplayedCommit } from '../../model/replay.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import { redact } from '../../redact/redact.ts';
 import { Layout } from '../../render/layout.ts';
@@ -12,18 +12,22 @@ import { clipped } from '../../util/words.ts';
 import { type Base, layoutOf } from '../base.ts';
 import { measure } from '../measure/measure.ts';
 import type { Step } from './history.ts';
-import { coverageOf } from './summary.ts';
+import { coverageOf, summaryOf } from './summary.ts';
 
 export interface Replayer {
   open(commit: Commit): Promise<Base>;
   actorUnder(config: Config): Actor;
+  onChecked(commit: ReplayedCommit, done: number): void;
 }
 
 /**
  * Checks each commit against its parent, from Git alone and by the calendar of its own time. Each head is the next
  * base, so its targets and renderings are found once.
  */
-export async function* replaySteps(steps: Step[], replayer: Replayer): AsyncGenerator<ReplayedCommit> {
+export async function replaySteps(
+  steps: Step[],
+  replayer: Replayer,
+): Promise<Pick<Replay, 'summary' | 'commits'>> {
   let carried: Base | undefined;
   async function check({ parent, commit, committedAt: time }: Step): Promise<Report> {
     const base = carried?.commit.sha === parent.sha ? carried : await replayer.open(parent);
@@ -42,10 +46,11 @@ export async function* replaySteps(steps: Step[], replayer: Replayer): AsyncGene
     return reportOf({ base: parent.sha, head: commit.sha, branch: null, summary: null }, facts, verdict);
   }
 
+  const commits: ReplayedCommit[] = [];
   for (const step of steps) {
     const started = performance.now();
     const result = await attempt(check(step));
-    yield {
+    const checked: ReplayedCommit = {
       sha: step.commit.sha,
       subject: clipped(redact(step.commit.message).split('\n', 1)[0] ?? '', 200),
       committedAt: step.committedAt.toISOString(),
@@ -54,7 +59,10 @@ export async function* replaySteps(steps: Step[], replayer: Replayer): AsyncGene
         ? { coverage: 'failed', report: null, error: { code: result.code, message: redact(result.message) } }
         : { coverage: coverageOf(result), report: result, error: null }),
     };
+    commits.unshift(checked);
+    replayer.onChecked(checked, commits.length);
   }
+  return { summary: await summaryOf(commits, carried?.layout), commits };
 }
 
 export function secondsSince(started: number): number {

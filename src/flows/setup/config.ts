@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
 import { CONFIG_PATH, parseConfig, type TargetConfig } from '../../model/config.ts';
 import { matchesAny } from '../../util/globs.ts';
+import type { ClusterEntry } from '../../model/known-cluster.ts';
 import type { Target } from '../../model/target.ts';
 import { distinct } from '../../util/words.ts';
 import type { Inventory } from './inventory.ts';
@@ -11,7 +12,9 @@ import { environmentIn, type FoundWorkspace } from './workspaces.ts';
 export interface ConfigChoices {
   agent: string;
   isSolo: boolean;
+  clusters: ClusterEntry[];
   targets: TargetConfig[];
+  ignore: string[];
   workspaces: FoundWorkspace[];
   namespaces: string[];
 }
@@ -22,7 +25,9 @@ export function configFile(choices: ConfigChoices): SetupFile & { token: string 
   const document = templateDocument('config/proviso.yml');
   const set = (path: (string | number)[], value: unknown): void =>
     document.setIn(path, document.createNode(value));
+  set(['clusters'], choices.clusters);
   set(['targets'], choices.targets);
+  set(['ignore'], choices.ignore);
   set(
     ['workspaces'],
     choices.workspaces.flatMap(({ entry, doubt }) => (doubt ? [] : entry)),
@@ -47,14 +52,16 @@ export function unprotectedNamespaces({ targets }: Inventory): string[] {
   );
 }
 
-/** What discovery cannot know: each target's environment and, among several clusters, its context. */
+/** For targets that inherit nothing from a cluster: each one's environment and, among several destinations, its context. */
 export function targetEntries(targets: Target[]): TargetConfig[] {
   const hasSeveral = new Set(targets.flatMap(({ destination }) => destination ?? [])).size > 1;
-  const settingsOf = ({ name, destination }: Target): Omit<TargetConfig, 'name'> => {
-    const environment = environmentIn(name) ?? environmentIn(destination ?? '');
+  const settingsOf = ({ name, destination, cluster }: Target): Omit<TargetConfig, 'name'> => {
+    const environment = cluster?.environment
+      ? undefined
+      : (environmentIn(name) ?? environmentIn(destination ?? ''));
     return {
       ...(environment && { environment }),
-      ...(hasSeveral && destination && { context: URL.parse(destination)?.host || destination }),
+      ...(hasSeveral && !cluster && destination && { context: URL.parse(destination)?.host || destination }),
     };
   };
   // One glob for a folder whose targets are alike, so that the next one there needs no entry.

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
+import type { KnownCluster } from '../../model/known-cluster.ts';
 import type { Target } from '../../model/target.ts';
 import { distinct } from '../../util/words.ts';
 import { describeUnit, type Layout } from '../../render/layout.ts';
@@ -15,6 +16,7 @@ export interface RenderedTarget {
 }
 
 export interface Inventory {
+  clusters: KnownCluster[];
   targets: RenderedTarget[];
   notFollowed: string[];
   /** Those of the targets, and those in which their controllers report on them. */
@@ -31,6 +33,7 @@ export async function inventoryOf(layout: Layout): Promise<Inventory> {
     renderedTarget(layout, target),
   );
   return {
+    clusters: discovery.clusters,
     targets,
     notFollowed: discovery.notFollowed,
     namespaces: namespacesAmong(
