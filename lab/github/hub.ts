@@ -66,6 +66,7 @@ export interface Hub extends GitHubOptions, Platform {
   runs: Run[];
   pushListeners: PushListener[];
   runner?: Runner;
+  gitFault?: (() => Response | undefined) | undefined;
 }
 
 const APP_ID = 4001;

@@ -62,6 +62,8 @@ export interface GitHubStandIn {
     /** Resolves when no delivery awaits an answer. Held ones do not count. */
     settled: () => Promise<void>;
   };
+  /** Any response that `fault` gives takes the place of Git's own. Without an argument, Git works again. */
+  failGit: (fault?: Hub['gitFault']) => void;
   setPermission: (login: string, permission: Permission) => void;
   /** Clicks one of the buttons that the app put on a completed check run. */
   pressButton: (login: string, checkRunId: number, identifier: string) => void;
@@ -135,6 +137,9 @@ function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
       hold: () => deliveries.hold(),
       release: (reorder) => deliveries.release(reorder),
       settled: () => deliveries.settled(),
+    },
+    failGit(fault) {
+      hub.gitFault = fault;
     },
     setPermission(login, permission) {
       accounts.user(login).permission = permission;

@@ -12,7 +12,7 @@ const INPUTS = ['src', 'lab', 'package.json', 'package-lock.json', 'tsconfig.jso
 
 /** What `check` and `propose` always need. Every command reads the whole bundle, so all else stays out of it. */
 const BUNDLED =
-  /^(?:commander|fastest-levenshtein|ignore|js-yaml|lru-cache|p-limit|picomatch|yaml|yocto-queue|zod|@kubernetes\/client-node)(?:\/|$)/;
+  /^(?:commander|fastest-levenshtein|ignore|js-yaml|lru-cache|p-limit|picomatch|simple-git|@simple-git|@kwsites|debug|ms|yaml|yocto-queue|zod|@kubernetes\/client-node)(?:\/|$)/;
 const KUBECONFIG = '@kubernetes/client-node/dist/config.js';
 /** Imported by code that every check loads, and used by few. */
 const SELDOM_USED = ['@marcbachmann/cel-js', 'tar'];

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { type Access, clusterAccess, OFFLINE } from '../cluster/access.ts';
 import type { Mirror } from '../git/mirror.ts';
 import type { Mirrors } from '../git/mirrors.ts';
-import { RemoteRefusal } from '../git/remote-refs.ts';
+import { RemoteRefusal } from '../git/remote.ts';
 import type { Commit } from '../git/repository.ts';
 import type { Budget } from '../github/budget.ts';
 import type { GitHub, Repo } from '../github/github.ts';
@@ -50,12 +50,13 @@ export interface Clone {
 export async function freshClone(app: App, repo: Repo): Promise<Clone> {
   const { github, mirrors } = app;
   const mirror = await mirrors.open(repo.id, repo.remote);
-  const head = await mirror.head().catch((error: unknown) => {
+  const tip = await mirror.defaultTip(repo.defaultBranch).catch((error: unknown) => {
     if (error instanceof RemoteRefusal) github.forget(repo);
     throw error;
   });
-  if (!head) throw new ProvisoError('unavailable', `${repo.fullName} has no default branch`, 60);
-  if (head.branch !== undefined && head.branch !== repo.defaultBranch) {
+  if (!tip) {
+    if ((await mirror.branches('')).size === 0)
+      throw new ProvisoError('unavailable', `${repo.fullName} has no default branch`, 60);
     github.forget(repo);
     throw new ProvisoError('unavailable', `the default branch of ${repo.fullName} has just changed`, 1);
   }
@@ -65,7 +66,7 @@ export async function freshClone(app: App, repo: Repo): Promise<Clone> {
     defaultBranches: [repo.defaultBranch],
     withholdsCredentials: !mayUseAccess,
   };
-  return { repo, mirror, tip: head.tip, origin, mayUseAccess };
+  return { repo, mirror, tip, origin, mayUseAccess };
 }
 
 /** A repository's configuration can grant its own agents anything, so only the app's settings can keep it out. */

@@ -1,4 +1,4 @@
-import { remoteRefs } from '../git/remote-refs.ts';
+import { remoteBranches } from '../git/remote.ts';
 import type { Comment, Thread } from '../github/comments.ts';
 import { ignoring } from '../github/faults.ts';
 import type { Repo } from '../github/github.ts';
@@ -42,7 +42,8 @@ export async function track(
 /** The merge groups that GitHub has now. Each branch is named after its base branch, its pull request and the commit that it builds on. */
 export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
   const prefix = `refs/heads/${MERGE_QUEUE_BRANCHES}`;
-  for (const [ref, { sha: head }] of await remoteRefs(repo.remote, prefix)) {
+  for (const [branch, head] of await remoteBranches(repo.remote, MERGE_QUEUE_BRANCHES)) {
+    const ref = `refs/heads/${branch}`;
     const [, baseBranch, number, base] = /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(ref.slice(prefix.length)) ?? [];
     if (!baseBranch || !base) continue;
     const id = `group-${repo.id}-${head}`;

@@ -1,17 +1,20 @@
 import { existsSync, globSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProvisoError } from '../util/errors.ts';
-import { run } from '../process/run.ts';
-import { remoteBranches, type RemoteRef, remoteRefs } from './remote-refs.ts';
-import { type Remote, transfer } from './remote.ts';
+import { MissingRef, type Remote, remoteBranches, transfer } from './remote.ts';
 import { type Commit, Repository } from './repository.ts';
+import { runGit } from './run-git.ts';
 
-/** No `ProvisoError`, so that nothing takes it for a fact about the change: the next try has a new copy. */
+/** This is not a `ProvisoError`, so nothing reports it as a fact about the change. The next try gets a new copy. */
 export class DamagedCopy extends Error {}
 
-/** Tells GitHub what is here already. All else is fetched by id, and pruned in time. */
+/** Holds the remote's HEAD, which tells GitHub what is here already. All else is fetched by id, and pruned in time. */
 const KNOWN_TIP = 'refs/tip';
-/** Pushed to only so that GitHub has a commit's files. It is no branch, so no rule or workflow sees it. */
+/** Holds the branch that the app believes to be the default one. */
+const NAMED_TIP = 'refs/default';
+/** With `--keep`, a fetch appears whole or not at all, so a commit that is here has its files here too. */
+const FETCH = ['fetch', '--keep', '--no-tags', '--no-write-fetch-head', '--no-auto-maintenance'];
+/** A push to this ref gives GitHub a commit's files. It is not a branch, so no rule or workflow sees it. */
 const STAGING = 'refs/proviso/staging';
 /** What a process that was killed leaves behind. */
 const LEFTOVERS = ['*.lock', 'gc.pid', 'refs/**/*.lock', 'objects/pack/{tmp_*,.tmp-*,*.keep}'];
@@ -28,13 +31,12 @@ const PACKING = [
 export class Mirror {
   readonly repository: Repository;
   remote: Remote;
-  /** Until then, a failure of Git is taken at its word: a copy that has only just been replaced is not to blame. */
+  /** Until this time a failure of Git is reported as it is, because a copy that was just replaced is not its cause. */
   readonly #trustedUntil: number;
   readonly #ready: Promise<unknown>;
   #hasFailed = false;
-  #asked: Promise<unknown> = Promise.resolve();
-  #waiting: Promise<RemoteRef | undefined> | undefined;
-  #fetched: { sha: string; tip: Promise<Commit> } | undefined;
+  #lastFetch: Promise<unknown>;
+  #waiting: { name: string; tip: Promise<Commit | undefined> } | undefined;
 
   /** With `isReplacement`, whatever is in the folder is thrown away. */
   constructor(dir: string, remote: Remote, isReplacement: boolean) {
@@ -47,7 +49,7 @@ export class Mirror {
       this.#hasFailed = true;
       return Date.now() < this.#trustedUntil ? error : new DamagedCopy(error.message);
     });
-    this.#ready = this.#git(['init', '--bare', '--quiet', '--template=']);
+    this.#lastFetch = this.#ready = this.#git(['init', '--bare', '--quiet']);
   }
 
   async isDamaged(): Promise<boolean> {
@@ -57,14 +59,21 @@ export class Mirror {
     );
   }
 
-  /** The default branch as it is now. Callers that arrive while GitHub is being asked share the next answer. */
-  async head(): Promise<{ branch: string | undefined; tip: Commit } | undefined> {
-    const ask = async (): Promise<RemoteRef | undefined> => {
-      this.#waiting = undefined;
-      return (await remoteRefs(this.remote, 'HEAD')).get('HEAD');
+  /**
+   * The tip of the default branch as it is now, or undefined if `name` is no longer that branch.
+   * Callers that arrive while GitHub is being asked share the next answer.
+   */
+  defaultTip(name: string): Promise<Commit | undefined> {
+    if (this.#waiting?.name === name) return this.#waiting.tip;
+    const fetch = (): Promise<Commit | undefined> => {
+      if (this.#waiting?.tip === tip) this.#waiting = undefined;
+      return this.#fetchDefault(name);
     };
-    const head = await (this.#asked = this.#waiting ??= this.#asked.then(ask, ask));
-    return head && { branch: head.target?.replace('refs/heads/', ''), tip: await this.#tipAt(head.sha) };
+    // These fetches run one at a time, since they move the same refs.
+    const tip = this.#lastFetch.then(fetch, fetch);
+    this.#waiting = { name, tip };
+    this.#lastFetch = tip;
+    return tip;
   }
 
   /** A branch as it is on GitHub now. */
@@ -82,7 +91,7 @@ export class Mirror {
     return commitFrom(this.repository, this.remote, sha);
   }
 
-  /** Only if the branch is at `expected`, or for an empty one, absent: nothing on GitHub is ever overwritten. */
+  /** Pushes only if the branch is at `expected`, so that nothing is overwritten. An empty `expected` means a new branch. */
   push(branch: string, commit: Commit, expected: string): Promise<void> {
     const ref = `refs/heads/${branch}`;
     return transfer(
@@ -104,47 +113,40 @@ export class Mirror {
     this.repository.objects.renew();
   }
 
-  #tipAt(sha: string): Promise<Commit> {
-    if (this.#fetched?.sha === sha) return this.#fetched.tip;
-    const fetch = async (): Promise<Commit> => {
-      const known = await this.repository.findCommit(KNOWN_TIP);
-      return known?.sha === sha ? known : fetched(this.repository, this.remote, sha, `+${sha}:${KNOWN_TIP}`);
-    };
-    // One at a time, since they move the same ref.
-    const tip = (this.#fetched?.tip ?? this.#ready).then(fetch, fetch).catch((error: unknown) => {
-      if (this.#fetched?.tip === tip) this.#fetched = undefined;
+  /** `git ls-remote HEAD` would list every ref of every pull request. A fetch asks for these two alone. */
+  async #fetchDefault(name: string): Promise<Commit | undefined> {
+    const refspecs = [`+HEAD:${KNOWN_TIP}`, `+refs/heads/${name}:${NAMED_TIP}`];
+    try {
+      await transfer(this.repository, { ...this.remote, mustNotHaveMoved: true }, FETCH, refspecs);
+    } catch (error) {
+      if (error instanceof MissingRef) return undefined;
       throw error;
-    });
-    this.#fetched = { sha, tip };
-    return tip;
+    }
+    const [head, named] = await Promise.all([
+      fetchedCommit(this.repository, KNOWN_TIP),
+      fetchedCommit(this.repository, NAMED_TIP),
+    ]);
+    return head.sha === named.sha ? head : undefined;
   }
 
   async #git(args: string[]): Promise<void> {
-    const options = {
-      cwd: this.repository.dir,
-      env: { PATH: process.env.PATH, GIT_DIR: '.' },
-      timeoutSeconds: 600,
-    };
-    const result = await run('git', args, options).catch(() => undefined);
+    const env = { PATH: process.env.PATH, GIT_DIR: '.', GIT_TEMPLATE_DIR: '' };
+    const options = { cwd: this.repository.dir, env, silenceSeconds: 600 };
+    const result = await runGit(args, options).catch(() => undefined);
     if (result?.status !== 0) this.#hasFailed = true;
   }
 }
 
-/** A commit by its id, fetched if it is not here yet. */
+/** Finds a commit by its id, and fetches it if it is not here yet. */
 export async function commitFrom(repository: Repository, remote: Remote, sha: string): Promise<Commit> {
-  return (await repository.findCommit(sha)) ?? fetched(repository, remote, sha, sha);
+  const known = await repository.findCommit(sha);
+  if (known) return known;
+  await transfer(repository, remote, FETCH, [sha]);
+  return fetchedCommit(repository, sha);
 }
 
-async function fetched(
-  repository: Repository,
-  remote: Remote,
-  sha: string,
-  refspec: string,
-): Promise<Commit> {
-  // Kept as a pack, it appears whole or not at all: a commit that is here has its files here too.
-  const options = ['--keep', '--no-tags', '--no-write-fetch-head', '--no-auto-maintenance'];
-  await transfer(repository, remote, ['fetch', ...options], [refspec]);
-  const commit = await repository.findCommit(sha);
+async function fetchedCommit(repository: Repository, ref: string): Promise<Commit> {
+  const commit = await repository.findCommit(ref);
   if (commit) return commit;
-  throw repository.failure(new ProvisoError('git-failed', `commit ${sha} was fetched, and cannot be read`));
+  throw repository.failure(new ProvisoError('git-failed', `commit ${ref} was fetched, and cannot be read`));
 }

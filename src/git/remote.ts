@@ -1,78 +1,131 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { simpleGit } from 'simple-git';
-import { messageOf, ProvisoError } from '../util/errors.ts';
+import { attempt, ProvisoError } from '../util/errors.ts';
 import { redact } from '../redact/redact.ts';
 import { clipped } from '../util/words.ts';
 import { certificateEnvironment } from '../network/certificates.ts';
 import { proxyFor } from '../network/proxy.ts';
 import { retried } from '../network/retry.ts';
 import type { Repository } from './repository.ts';
+import { runGit } from './run-git.ts';
 
 export interface Remote {
   url: string;
   token: string | undefined;
+  /** Makes a redirect a refusal. GitHub redirects the old address of a renamed repository. */
+  mustNotHaveMoved?: boolean;
 }
 
+/** The token is no longer good for this address, or the repository has left it. */
+export class RemoteRefusal extends ProvisoError {}
+
+/** The remote has no ref of the name that a fetch asked for. */
+export class MissingRef extends ProvisoError {}
+
+/** A failure that another try may not meet. */
+class TransientFault extends ProvisoError {}
+
 const INHERITED = /^(?:PATH|HOME|GIT_SSL_CA(?:INFO|PATH)|SSL_CERT_(?:FILE|DIR))$/i;
+
+// With its progress shown, only a transfer that hangs is silent for this long, however large it is.
+const SILENCE_SECONDS = { transfer: 30, listing: 10 };
 
 /** What Git says when the fault is in the repository here, and not on the way or at the other end. */
 const LOCAL_FAULT =
   /^(?:fatal|error): .*(?:\.lock|corrupt|is empty|bad (?:object|tree|config)|not a git repository|unable to (?:read|unpack)|inflate|does not match index|unresolved delta|did not send all necessary)/im;
+const RATE_LIMIT = /(?:returned error:|HTTP) 429|^fatal: .*rate limit/im;
+const REFUSAL =
+  /^fatal: (?:Authentication failed|could not read Username|repository .* not found|.*returned error: [34]\d\d)/m;
 
 // A repository that hangs holds no more than its own share of the processes.
-const allSlots = pLimit(8);
+const allSlots = pLimit(16);
 const ownSlots = new WeakMap<Repository, LimitFunction>();
 
-export function authorizationOf({ token }: Remote): string {
-  return `Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`;
-}
-
-/** Runs `git fetch` or `git push`. The token travels in the environment: never on disk, in a URL or in arguments. */
+/** Runs `git fetch` or `git push`. */
 export async function transfer(
   repository: Repository,
   remote: Remote,
-  command: [string, ...string[]],
-  refspecs: string[],
+  command: readonly string[],
+  refspecs: readonly string[],
 ): Promise<void> {
-  const { url, token } = remote;
-  const authorization = authorizationOf(remote);
-  const proxy = /^https?:/.test(url) && proxyFor(url);
-  const env = {
+  const slots = ownSlots.get(repository) ?? pLimit(3);
+  ownSlots.set(repository, slots);
+  const args = [...command, '--verbose', '--progress', '--end-of-options', remote.url, ...refspecs];
+  await slots(() => callRemote(remote, args, repository.dir, SILENCE_SECONDS.transfer)).catch(
+    (error: unknown) => {
+      throw error instanceof ProvisoError && error.code === 'git-failed' ? repository.failure(error) : error;
+    },
+  );
+}
+
+/**
+ * Gives the commit of each branch whose name starts with `prefix`, as it is now. Nothing is fetched, the refs of
+ * pull requests are not listed, and the call counts against none of the API's limits.
+ */
+export async function remoteBranches(remote: Remote, prefix = ''): Promise<Map<string, string>> {
+  const args = ['ls-remote', '--heads', '--end-of-options', remote.url];
+  const listing = await callRemote({ ...remote, mustNotHaveMoved: true }, args, '/', SILENCE_SECONDS.listing);
+  const branches = listing
+    .matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)
+    .map(([, sha = '', name = '']) => [name, sha] as const);
+  return new Map(branches.filter(([name]) => name.startsWith(prefix)));
+}
+
+/** Repeats a command that failed on the way. A push that did arrive is up to date when it is repeated. */
+function callRemote(remote: Remote, args: string[], cwd: string, silenceSeconds: number): Promise<string> {
+  const env = environmentFor(remote, silenceSeconds);
+  const once = async (): Promise<string> => {
+    const result = await attempt(runGit(args, { cwd, env, silenceSeconds }));
+    if (result instanceof ProvisoError) throw new ProvisoError('unavailable', result.message, 2);
+    if (result.status === 0) return result.stdout;
+    throw failureOf(args, redact(result.stderr, remote.token ? [remote.token, credentialOf(remote)] : []));
+  };
+  return retried(
+    () => allSlots(once),
+    (error) => error instanceof TransientFault,
+  );
+}
+
+function failureOf([command]: string[], stderr: string): ProvisoError {
+  const lastLines = stderr.split(/[\r\n]+/).slice(-3);
+  const message = `git ${command} failed: ${clipped(lastLines.join(' '), 400)}`;
+  if (RATE_LIMIT.test(stderr))
+    return new ProvisoError('unavailable', 'GitHub limits the rate of Git requests', 10);
+  if (REFUSAL.test(stderr)) return new RemoteRefusal('unavailable', message, 1);
+  if (/^fatal: couldn't find remote ref/m.test(stderr)) return new MissingRef('unavailable', message, 2);
+  if (/stale info/.test(stderr)) return new ProvisoError('unavailable', message, 2);
+  return LOCAL_FAULT.test(stderr)
+    ? new TransientFault('git-failed', message)
+    : new TransientFault('unavailable', message, 2);
+}
+
+function credentialOf({ token }: Remote): string {
+  return Buffer.from(`x-access-token:${token}`).toString('base64');
+}
+
+/** The token travels in the environment: never on disk, in a URL or in arguments. */
+function environmentFor(remote: Remote, silenceSeconds: number): NodeJS.ProcessEnv {
+  const proxy = /^https?:/.test(remote.url) && proxyFor(remote.url);
+  const settings = Object.entries({
+    // Git's HTTP helper outlives a Git that was stopped, so it needs a time limit of its own.
+    'http.lowSpeedLimit': '1',
+    'http.lowSpeedTime': `${2 * silenceSeconds}`,
+    ...(remote.mustNotHaveMoved && { 'http.followRedirects': 'false' }),
+    ...(remote.token && {
+      'http.extraHeader': `Authorization: Basic ${credentialOf(remote)}`,
+      // A token that is refused must not be replaced by a login of the machine's user.
+      'credential.helper': '',
+    }),
+  });
+  return {
     ...certificateEnvironment(),
     ...(proxy && { all_proxy: proxy }),
     ...Object.fromEntries(Object.entries(process.env).filter(([key]) => INHERITED.test(key))),
-    GIT_TERMINAL_PROMPT: '0',
-    ...(token && {
-      GIT_CONFIG_COUNT: '1',
-      GIT_CONFIG_KEY_0: 'http.extraHeader',
-      GIT_CONFIG_VALUE_0: `Authorization: ${authorization}`,
-    }),
+    GIT_CONFIG_COUNT: `${settings.length}`,
+    ...Object.fromEntries(
+      settings.flatMap(([key, value], index) => [
+        [`GIT_CONFIG_KEY_${index}`, key],
+        [`GIT_CONFIG_VALUE_${index}`, value],
+      ]),
+    ),
   };
-  const git = simpleGit({
-    baseDir: repository.dir,
-    // With its progress shown, only a transfer that hangs is silent this long, however large it is.
-    timeout: { block: 30_000 },
-    allowEnvironment: Object.keys(env),
-    allowConfig: ['http.extraHeader'],
-  });
-  const once = (): Promise<string> =>
-    git.env(env).raw([...command, '--verbose', '--progress', '--end-of-options', url, ...refspecs]);
-  const slots = ownSlots.get(repository) ?? pLimit(2);
-  ownSlots.set(repository, slots);
-  // A push that has arrived is up to date when it is repeated.
-  const mayPass = (error: unknown): boolean => !/stale info|timeout/i.test(messageOf(error));
-  await slots(() => retried(() => allSlots(once), mayPass)).catch((error: unknown) => {
-    const said = redact(messageOf(error), authorization.split(' ').slice(1));
-    const message = `git ${command[0]} failed: ${clipped(
-      said
-        .trim()
-        .split(/[\r\n]+/)
-        .slice(-3)
-        .join(' '),
-      400,
-    )}`;
-    throw LOCAL_FAULT.test(said)
-      ? repository.failure(new ProvisoError('git-failed', message))
-      : new ProvisoError('unavailable', message, 2);
-  });
 }

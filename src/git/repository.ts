@@ -1,11 +1,11 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { ProvisoError } from '../util/errors.ts';
 import { clipped, quoted } from '../util/words.ts';
-import { run, type RunResult } from '../process/run.ts';
 import { ObjectReader } from './object-reader.ts';
+import { type GitResult, runGit } from './run-git.ts';
 
 export interface Commit {
   sha: string;
@@ -123,15 +123,13 @@ export class Repository {
   async beforeLastChange(from: Commit, paths: readonly string[]): Promise<Commit | undefined> {
     const input = [from.sha, '--', ...paths.map((path) => `:(top,literal)${path}`), ''].join('\n');
     const { stdout } = await this.#git(['rev-list', '-1', '--first-parent', '--stdin'], { input });
-    return this.findCommit(`${stdout.toString().trim() || 'none'}^`);
+    return this.findCommit(`${stdout.trim() || 'none'}^`);
   }
 
   /** What a branch held at a time, going by the dates of its commits. */
   async asOf(tip: Commit, time: Date): Promise<Commit | undefined> {
     const before = `--min-age=${Math.floor(time.getTime() / 1000)}`;
-    const sha = (await this.#git(['rev-list', '-1', '--first-parent', before, tip.sha])).stdout
-      .toString()
-      .trim();
+    const sha = (await this.#git(['rev-list', '-1', '--first-parent', before, tip.sha])).stdout.trim();
     return sha ? this.findCommit(sha) : undefined;
   }
 
@@ -147,7 +145,7 @@ export class Repository {
       '--format=%(symref:lstrip=3)',
       'refs/remotes/*/HEAD',
     ]);
-    return stdout.toString().split('\n').filter(Boolean);
+    return stdout.split('\n').filter(Boolean);
   }
 
   /** Writes a commit on no branch, with these files laid over a tree. */
@@ -178,7 +176,7 @@ export class Repository {
       '',
     ].join('\n');
     const { stdout } = await this.#git(['fast-import', '--quiet'], { input });
-    return this.commit(stdout.toString().trim());
+    return this.commit(stdout.trim());
   }
 
   /** Writes a tree's files into a new folder, through an index of its own beside it. */
@@ -217,7 +215,7 @@ export class Repository {
   }
 
   async #path(option: string): Promise<string> {
-    return (await this.#git(['rev-parse', option])).stdout.toString().trimEnd();
+    return (await this.#git(['rev-parse', option])).stdout.trimEnd();
   }
 
   /** Fails if the branch exists. */
@@ -228,12 +226,11 @@ export class Repository {
   async #git(
     args: string[],
     options: { input?: string; alsoFine?: number; env?: NodeJS.ProcessEnv } = {},
-  ): Promise<RunResult> {
-    const result = await run('git', args, {
-      cwd: this.dir,
-      env: { ...this.#env, ...options.env },
-      input: options.input,
-    });
+  ): Promise<GitResult> {
+    // simple-git throws an error of its own where the folder has been removed.
+    if (!existsSync(this.dir)) throw this.failure(new ProvisoError('git-failed', `${this.dir} is gone`));
+    const env = { ...this.#env, ...options.env };
+    const result = await runGit(args, { cwd: this.dir, env, input: options.input });
     // A search goes on past an object that it cannot read, and still succeeds.
     const isFine =
       result.status === 0
@@ -246,8 +243,8 @@ export class Repository {
   }
 }
 
-function fields({ stdout }: RunResult): string[] {
-  return stdout.toString().split('\0').filter(Boolean);
+function fields({ stdout }: GitResult): string[] {
+  return stdout.split('\0').filter(Boolean);
 }
 
 function quotePath(path: string): string {

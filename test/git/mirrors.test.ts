@@ -3,7 +3,7 @@ import { existsSync, globSync, mkdirSync, readFileSync, rmSync, statSync, writeF
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { Mirrors } from '../../src/git/mirrors.ts';
-import { remoteRefs } from '../../src/git/remote-refs.ts';
+import { remoteBranches, RemoteRefusal } from '../../src/git/remote.ts';
 import { addRepository, scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { tempDir, workTree } from '../support/repo.ts';
 
@@ -35,15 +35,38 @@ test('the very next request sees a push to the default branch', async () => {
   await lab.github.webhooks.release();
 });
 
-test("Git's own server understands the question for refs", async () => {
+test('branches are listed by the start of their names', async () => {
   const tip = workTree(lab.github.gitDir).git('rev-parse', 'main');
-  // The stand-in answers only the two usual questions itself.
-  expect(await remoteRefs(remote, 'HEA')).toEqual(
-    new Map([['HEAD', { sha: tip, target: 'refs/heads/main' }]]),
-  );
-  expect(await remoteRefs(remote, 'HEAD')).toEqual(await remoteRefs(remote, 'HEA'));
-  expect([...(await remoteRefs(remote, 'refs/heads/m')).keys()]).toEqual(['refs/heads/main']);
-  expect((await remoteRefs(remote, 'refs/heads/none')).size).toBe(0);
+  expect(await remoteBranches(remote, 'm')).toEqual(new Map([['main', tip]]));
+  expect((await remoteBranches(remote, 'none')).size).toBe(0);
+});
+
+test('a branch that is not the default one is never taken for it', async () => {
+  const { github, person } = await addRepository(lab, 'acme/switched');
+  const server = workTree(github.gitDir);
+  server.git('branch', 'old', 'main');
+  const tip = await person.push('main', { 'NOTES.md': 'More.\n' });
+  const own = { url: github.publicCloneUrl, token: github.userTokens.approver };
+  const mirror = await new Mirrors(tempDir(), Infinity, rethrow).open(1, own);
+  const tips = await Promise.all(['main', 'old', 'none'].map((name) => mirror.defaultTip(name)));
+  expect(tips.map((commit) => commit?.sha)).toEqual([tip, undefined, undefined]);
+});
+
+test.each([
+  [301, true, 1],
+  [401, true, 1],
+  [403, true, 1],
+  [404, true, 1],
+  [429, false, 10],
+  [502, false, 2],
+])('status %i from Git is told apart, and the error holds no token', async (status, isRefusal, seconds) => {
+  const echo = `${remote.token} ${btoa(`x-access-token:${remote.token}`)}`;
+  const headers = { 'content-type': 'text/plain', location: lab.github.publicCloneUrl };
+  lab.github.failGit(() => new Response(echo, { status, headers }));
+  const error = await remoteBranches(remote).catch((caught) => caught);
+  lab.github.failGit();
+  expect([error instanceof RemoteRefusal, error.retryAfterSeconds]).toEqual([isRefusal, seconds]);
+  for (const secret of echo.split(' ')) expect(error.message).not.toContain(secret);
 });
 
 test('no token is on disk after fetches and pushes', async () => {
@@ -84,7 +107,7 @@ test.each(Object.keys(DAMAGE).entries().toArray())('the app gets over damage %i:
 test('what a killed Git left behind is removed at the next start, and the rest is kept', async () => {
   const dir = tempDir();
   const before = await new Mirrors(dir, Infinity, rethrow).open(1, remote);
-  await before.head();
+  await before.defaultTip('main');
   const left = ['config.lock', 'refs/tip.lock', 'objects/pack/tmp_pack_a1b2c3'].map((name) =>
     join(dir, '1.git', name),
   );
@@ -111,13 +134,13 @@ test('over its size the cache drops the copies that were idle longest, and never
   vi.setSystemTime(Date.now() + 12 * 60_000);
   await mirrors.tidy();
   expect(copies()).toEqual(['1.git', '4.git']);
-  expect((await (await mirrors.open(2, remote)).head())?.tip.sha).toBe(lab.seed.head);
+  expect((await (await mirrors.open(2, remote)).defaultTip('main'))?.sha).toBe(lab.seed.head);
 });
 
 test('packs that have piled up are merged while the copy is in use', async () => {
   const mirrors = new Mirrors(tempDir(), Infinity, rethrow);
   const mirror = await mirrors.open(1, remote);
-  await mirror.head();
+  await mirror.defaultTip('main');
   const { dir } = mirror.repository;
   const input = Array.from({ length: 55 }, (_, index) => `blob\ndata 3\n${100 + index}\ncheckpoint\n`).join(
     '',

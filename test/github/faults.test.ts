@@ -55,14 +55,11 @@ test.each(Object.keys(FAULTS))('%s on every write causes no duplicate', async (f
 
 test('while GitHub is away the answer is 503, and nothing is accepted', async () => {
   const branches = person.branches();
-  nock(lab.github.web)
-    .persist()
-    .post(/git-upload-pack$/)
-    .reply(502);
+  lab.github.failGit(() => new Response('', { status: 502 }));
   const reply = await app.propose(scalePayments(4), 'away');
   expect([reply.status, reply.headers.has('retry-after')]).toEqual([503, true]);
   expect(person.branches()).toEqual(branches);
-  nock.cleanAll();
+  lab.github.failGit();
   expect((await app.propose(scalePayments(4), 'away')).status).toBe(201);
 });
 
@@ -70,11 +67,10 @@ test('a read that fails once is repeated at once, and an unchanged read is answe
   const { requests } = lab.github;
   const from = requests.length;
   failOnce(lab.github, 'GET', /\/pulls\?head=/, FAULTS['a 502']);
-  nock(lab.github.web, { allowUnmocked: true })
-    .post(/git-upload-pack$/)
-    .reply(502);
+  const gitFaults = [new Response('', { status: 502 })];
+  lab.github.failGit(() => gitFaults.pop());
   const { status, body } = await app.propose(scalePayments(5));
-  expect([status, nock.pendingMocks()]).toEqual([201, []]);
+  expect([status, nock.pendingMocks(), gitFaults]).toEqual([201, [], []]);
   const { number } = body.pullRequest;
   await person.call(`POST /issues/${number}/comments`, { body: '/proviso help' });
   await eventually(() => expect(requests.slice(from).filter((one) => one.status === 304)).not.toEqual([]));
@@ -98,10 +94,7 @@ test('while Git fails, a pass that is older than the store is withdrawn', async 
   const { number } = await passedProposal(lab, app, scalePayments(6), 'older');
   lab.github.webhooks.hold();
   await app.stop();
-  nock(lab.github.web, { allowUnmocked: true })
-    .persist()
-    .post(/git-upload-pack$/)
-    .reply(429, '', { 'retry-after': '1' });
+  lab.github.failGit(() => new Response('', { status: 429, headers: { 'retry-after': '1' } }));
   app = await lab.startReplica();
   expect((await person.checkBecomes(number, 'action_required')).output.title).toContain('not be confirmed');
 });

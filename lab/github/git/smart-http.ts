@@ -1,12 +1,14 @@
 import { dirname, basename } from 'node:path';
 import { type Context, Hono } from 'hono';
-import { FLUSH, linesOf, packet } from '../../../src/git/packets.ts';
 import { canRead, canWrite, tokenIn } from '../accounts.ts';
 import type { Hub } from '../hub.ts';
 import { announcePushes } from '../pushes.ts';
 import type { Account } from '../records.ts';
 import { branchRef, DEFAULT_BRANCH } from './repository.ts';
 import { runGit } from './run.ts';
+
+/** Every repository has the same configuration, so Git is asked for its capabilities only once. */
+let capabilities: string | undefined;
 
 /** Clone, fetch and push, as for a private repository. */
 export function gitRoutes(hub: Hub): Hono {
@@ -20,6 +22,8 @@ export function gitRoutes(hub: Hub): Hono {
 }
 
 async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> {
+  const fault = hub.gitFault?.();
+  if (fault) return fault;
   const account = hub.accounts.valueSourceOf(tokenIn(c.req.header('authorization')));
   if (!account) {
     return c.text('Invalid username or token.\n', 401, { 'WWW-Authenticate': 'Basic realm="GitHub"' });
@@ -30,26 +34,27 @@ async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> 
     return c.text('Write access to repository not granted.\n', 403);
   }
   const input = await c.req.bytes();
-  const lines = linesOf(Buffer.from(input)) ?? [];
-  if (!pushing) return (await oneRef(hub, lines)) ?? runBackend(hub, c, endpoint, account, input);
+  if (c.req.query('service') === 'git-upload-pack' && c.req.header('git-protocol') === 'version=2') {
+    capabilities ??= await (await runBackend(hub, c, endpoint, account, input)).text();
+    return c.body(capabilities, 200, { 'Content-Type': 'application/x-git-upload-pack-advertisement' });
+  }
+  if (!pushing) return runBackend(hub, c, endpoint, account, input);
   return hub.exclusively(async () => {
     const response = await runBackend(hub, c, endpoint, account, input);
-    for (const line of lines) hub.git.touched.add(/^\w+ \w+ ([^\0]+)/.exec(line)?.[1] ?? '');
+    for (const ref of pushedRefs(Buffer.from(input))) hub.git.touched.add(ref);
     await announcePushes(hub, account);
     return response;
   });
 }
 
-/** The app asks this on every request, so it is answered without a process. Git's own client also asks to `peel`. */
-async function oneRef(hub: Hub, lines: string[]): Promise<Response | undefined> {
-  const [, name] =
-    /^command=ls-refs\nsymrefs\nref-prefix (HEAD|refs\/heads\/proviso\/\w{20})$/.exec(lines.join('\n')) ?? [];
-  if (!name) return undefined;
-  const ref = name === 'HEAD' ? branchRef(DEFAULT_BRANCH) : name;
-  const sha = await hub.git.read(ref);
-  const line = name === ref ? `${sha} ${name}` : `${sha} ${name} symref-target:${ref}`;
-  const headers = { 'Content-Type': 'application/x-git-upload-pack-result' };
-  return new Response((sha ? packet(line) : '') + FLUSH, { headers });
+/** A push starts with one line for each ref. Each line begins with its length, and a length of zero ends them. */
+function* pushedRefs(request: Buffer): Generator<string> {
+  for (
+    let start = 0, length;
+    (length = Number.parseInt(request.toString('latin1', start, start + 4), 16));
+    start += length
+  )
+    yield /^\w+ \w+ ([^\0\n]+)/.exec(request.toString('utf8', start + 4, start + length))?.[1] ?? '';
 }
 
 async function runBackend(

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { DamagedCopy } from '../../git/mirror.ts';
-import { RemoteRefusal } from '../../git/remote-refs.ts';
+import { RemoteRefusal } from '../../git/remote.ts';
 import { Snapshot } from '../../git/snapshot.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';

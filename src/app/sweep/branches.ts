@@ -1,4 +1,4 @@
-import { remoteBranches, remoteRefs, RemoteRefusal } from '../../git/remote-refs.ts';
+import { remoteBranches, RemoteRefusal } from '../../git/remote.ts';
 import { type Push, pushesTo } from '../../github/pushes.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { branchOf, idOfBranch } from '../../model/proposal.ts';
@@ -34,21 +34,14 @@ export async function sweepBases(sweeping: SweepContext): Promise<void> {
   }
 }
 
-/** Empty where the repository has to be looked up anew. */
-async function defaultTipOf({ repo }: SweepContext): Promise<string> {
-  const refs = await attempt(remoteRefs(repo.remote, 'HEAD'));
-  if (refs instanceof RemoteRefusal) return '';
-  if (refs instanceof ProvisoError) throw refs;
-  const head = refs.get('HEAD');
-  return head?.target === `refs/heads/${repo.defaultBranch}` ? head.sha : '';
-}
-
 async function followBases(sweeping: SweepContext, records: Outline[]): Promise<void> {
   const { app, repo, marks } = sweeping;
-  const tips: Record<string, string> = { [repo.defaultBranch]: await defaultTipOf(sweeping) };
-  for (const { baseBranch } of records)
-    if (baseBranch !== null)
-      tips[baseBranch] ??= (await remoteBranches(repo.remote, baseBranch)).get(baseBranch) ?? '';
+  const branches = await attempt(remoteBranches(repo.remote));
+  // After a refusal every branch counts as moved, and `freshClone` has the repository looked up anew.
+  if (branches instanceof ProvisoError && !(branches instanceof RemoteRefusal)) throw branches;
+  const tips: Record<string, string> = {};
+  for (const name of [repo.defaultBranch, ...records.flatMap(({ baseBranch }) => baseBranch ?? [])])
+    tips[name] = (branches instanceof Map && branches.get(name)) || '';
   const hasMoved = (branch: string): boolean => tips[branch] !== marks.tips?.[branch];
   if (!Object.keys(tips).some(hasMoved)) return;
 
