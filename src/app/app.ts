@@ -7,7 +7,7 @@ import type { Commit } from '../git/repository.ts';
 import type { Budget } from '../github/budget.ts';
 import type { GitHub, Repo } from '../github/github.ts';
 import type { RunVerifier } from '../github/oidc.ts';
-import { configuredCredentials } from '../helm/credentials.ts';
+import { configuredCredentials } from '../remote/credentials.ts';
 import type { AuditEntry } from '../model/audit.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { matchesAny } from '../util/globs.ts';

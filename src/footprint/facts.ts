@@ -34,6 +34,7 @@ export interface Findings {
   basis: Basis;
   measuredAt: string;
   files?: string[];
+  refs?: Facts['refs'];
   /** Absent where nothing was measured, which is not the same as nothing changing. */
   observed?: TargetChanges[];
   /** Parts that change, but whose objects cannot be seen. */
@@ -81,6 +82,7 @@ export function factsOf(findings: Findings): Facts {
     basis,
     measuredAt,
     files,
+    refs: findings.refs ?? [],
     targets,
     objects,
     workloads,

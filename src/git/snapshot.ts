@@ -22,7 +22,7 @@ const MOST_LINKS = 16;
 /** The files of one Git tree, read on demand, with edits that exist only in memory laid over them. */
 export class Snapshot {
   readonly edits: Edits;
-  readonly #repository: Repository;
+  readonly repository: Repository;
   /** Without the edits. */
   readonly tree: string;
   /** A snapshot that differs only in `changed`, whose searches this one can reuse. */
@@ -37,7 +37,7 @@ export class Snapshot {
     origin?: { snapshot: Snapshot; changed: readonly string[] },
     edits: Edits = new Map(),
   ) {
-    this.#repository = repository;
+    this.repository = repository;
     this.tree = tree;
     this.#origin = origin;
     this.edits = edits;
@@ -45,12 +45,12 @@ export class Snapshot {
 
   withEdits(edits: Edits): Snapshot {
     const origin = { snapshot: this, changed: [...edits.keys()] };
-    return new Snapshot(this.#repository, this.tree, origin, new Map([...this.edits, ...edits]));
+    return new Snapshot(this.repository, this.tree, origin, new Map([...this.edits, ...edits]));
   }
 
   /** The same files, through a view that notes which are opened and what is searched for. */
   watched(): Snapshot {
-    const view = new Snapshot(this.#repository, this.tree, this.#origin, this.edits);
+    const view = new Snapshot(this.repository, this.tree, this.#origin, this.edits);
     view.#folders = this.#folders;
     view.#searches = this.#searches;
     view.#record = { opened: new Set(), searches: new Map() };
@@ -135,12 +135,12 @@ export class Snapshot {
     this.noteOpened(entry);
     const edited = this.edits.get(entry.path);
     if (typeof edited === 'string') return Buffer.from(edited);
-    const object = await this.#repository.objects.read(entry.oid).catch((error: unknown) => {
+    const object = await this.repository.objects.read(entry.oid).catch((error: unknown) => {
       if (!(error instanceof ProvisoError) || error.code !== 'too-large') throw error;
       throw new ProvisoError('too-large', `${quoted(entry.path)} is ${error.message}`);
     });
     if (object) return object.bytes;
-    throw this.#repository.failure(
+    throw this.repository.failure(
       new ProvisoError('git-failed', `the content of ${quoted(entry.path)} is missing from the repository`),
     );
   }
@@ -159,7 +159,7 @@ export class Snapshot {
   }
 
   async #search(needles: readonly string[]): Promise<string[]> {
-    if (!this.#origin) return this.#repository.filesHolding(this.tree, needles);
+    if (!this.#origin) return this.repository.filesHolding(this.tree, needles);
     const hits = new Set(await this.#origin.snapshot.filesHolding(needles));
     const recheck = async (path: string): Promise<void> => {
       const entry = await this.entry(path);

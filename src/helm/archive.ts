@@ -5,7 +5,7 @@ import { valueAt } from '../util/json.ts';
 import { describeBytes, LIMITS } from '../util/limits.ts';
 import { decodeText } from '../util/text.ts';
 import { parseYaml } from '../yaml/parse.ts';
-import { unavailable } from './reference.ts';
+import { unavailable } from '../remote/address.ts';
 
 export interface FetchedChart {
   version: string;

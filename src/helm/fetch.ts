@@ -1,66 +1,58 @@
-import { LRUCache } from 'lru-cache';
-import pLimit from 'p-limit';
-import { messageOf } from '../util/errors.ts';
-import { LIMITS } from '../util/limits.ts';
+import { cachePath, readCached, writeCached } from '../remote/disk-cache.ts';
+import {
+  assertMayDownload,
+  downloadSlots,
+  type Fetched,
+  FLOATING_MILLISECONDS,
+  mayDownload,
+  remembered,
+} from '../remote/remembered.ts';
+import type { Permit } from '../remote/rules.ts';
 import { type FetchedChart, unpackChart } from './archive.ts';
-import { cacheFileOf, readCached, writeCached } from './disk-cache.ts';
-import { pullArchive } from './pull.ts';
-import { type ChartReference, checkedReference, unavailable, versionKindOf } from './reference.ts';
+import { type ChartReference, checkedReference, isOci, versionKindOf } from './reference.ts';
 
-export type { FetchedChart };
+const charts = remembered<FetchedChart>(({ files }) =>
+  files.values().reduce((sum, bytes) => sum + bytes.length, 0),
+);
 
-const FLOATING_MS = 5 * 60_000;
-const FAILURE_MS = 30_000;
-
-type Outcome = { expiresAt: number } & ({ chart: FetchedChart } | { cause: string });
-
-const outcomes = new LRUCache<string, Outcome>({
-  max: 1000,
-  maxSize: 2 * LIMITS.renderedBytes,
-  sizeCalculation: (outcome) =>
-    'chart' in outcome ? outcome.chart.files.values().reduce((sum, bytes) => sum + bytes.length, 1) : 1,
-});
-const underWay = new Map<string, Promise<Outcome>>();
-const pullSlots = pLimit(4);
+export function cacheFileOf({ url, name, version }: ChartReference, permit: Permit): string {
+  return cachePath('charts', permit, url, name, version);
+}
 
 /** A chart from a Helm repository or an OCI registry. Its files are shared, so nobody may change them. */
-export async function fetchChart(chart: ChartReference): Promise<FetchedChart> {
+export async function fetchChart(
+  chart: ChartReference,
+  permit: Permit,
+  isFresh = false,
+): Promise<FetchedChart> {
   const reference = checkedReference(chart);
-  const mayConnect = process.env.PROVISO_FETCH_CHARTS !== 'false';
-  const key = `${mayConnect} ${cacheFileOf(reference)}`;
-  const known = outcomes.get(key);
-  const outcome = known && Date.now() < known.expiresAt ? known : await loadOnce(key, reference, mayConnect);
-  if ('cause' in outcome) throw unavailable(outcome.cause);
-  return outcome.chart;
+  return charts(
+    `${permit.key} ${cacheFileOf(reference, permit)}`,
+    () => load(reference, permit, isFresh),
+    isFresh,
+  );
 }
 
-function loadOnce(key: string, reference: ChartReference, mayConnect: boolean): Promise<Outcome> {
-  const loading =
-    underWay.get(key) ??
-    load(reference, mayConnect)
-      .catch((error: unknown) => ({ cause: messageOf(error), expiresAt: Date.now() + FAILURE_MS }))
-      .then((outcome) => {
-        outcomes.set(key, outcome);
-        underWay.delete(key);
-        return outcome;
-      });
-  underWay.set(key, loading);
-  return loading;
-}
-
-async function load(reference: ChartReference, mayConnect: boolean): Promise<Outcome> {
+async function load(
+  reference: ChartReference,
+  permit: Permit,
+  isFresh: boolean,
+): Promise<Fetched<FetchedChart>> {
   const kind = versionKindOf(reference);
-  const lifetime = kind === 'exact' || kind === 'digest' ? Infinity : FLOATING_MS;
-  const cached = await readCached(cacheFileOf(reference));
-  if (cached) {
-    const expiresAt = (mayConnect ? cached.fetchedAt : Date.now()) + lifetime;
-    if (Date.now() < expiresAt) return { chart: cached.chart, expiresAt };
-  }
-  if (!mayConnect) throw unavailable('the chart is not in the cache, and `PROVISO_FETCH_CHARTS` is false');
-  const archive = await pullSlots(() => pullArchive(reference));
+  const lifetime = kind === 'exact' || kind === 'digest' ? Infinity : FLOATING_MILLISECONDS;
+  const file = cacheFileOf(reference, permit);
+  const cached = isFresh && mayDownload() ? undefined : await readCached(file);
+  const expiresAt = (cached && mayDownload() ? cached.fetchedAt : Date.now()) + lifetime;
+  // A damaged file counts as absent, so that this fetch repairs it.
+  const known = cached && Date.now() < expiresAt && (await unpackChart(cached.bytes).catch(() => undefined));
+  if (known) return { value: known, expiresAt };
+  assertMayDownload();
+  const { pullArchive } = await (isOci(reference.url) ? import('./oci.ts') : import('./repository.ts'));
+  const archive = await downloadSlots(() => pullArchive(reference, permit));
   const chart = await unpackChart(archive);
-  await writeCached(cacheFileOf(reference), archive);
+  await writeCached(file, archive);
   // Not for a tag or a digest, which may hold other content than the version that it claims to be.
-  if (kind === 'range') await writeCached(cacheFileOf({ ...reference, version: chart.version }), archive);
-  return { chart, expiresAt: Date.now() + lifetime };
+  if (kind === 'range')
+    await writeCached(cacheFileOf({ ...reference, version: chart.version }, permit), archive);
+  return { value: chart, expiresAt: Date.now() + lifetime };
 }

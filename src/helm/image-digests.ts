@@ -3,7 +3,8 @@ import { attempt, ProvisoError } from '../util/errors.ts';
 import { matchesAny } from '../util/globs.ts';
 import { parseImage } from '../kube/image.ts';
 import type { ImageAnswers } from '../model/observation.ts';
-import { digestAt } from './oci-tag.ts';
+import { permitAmong } from '../remote/rules.ts';
+import { digestAt } from './oci.ts';
 
 const TIMEOUT_MILLISECONDS = 15_000;
 const slots = pLimit(8);
@@ -24,7 +25,9 @@ export async function askRegistries(
       version: digest ?? tag,
     };
     return slots(async () => {
-      const answer = await attempt(digestAt(reference, AbortSignal.timeout(TIMEOUT_MILLISECONDS)));
+      const answer = await attempt(
+        digestAt(reference, permitAmong(registries, host), AbortSignal.timeout(TIMEOUT_MILLISECONDS)),
+      );
       return [
         image,
         answer instanceof ProvisoError ? { failure: answer.message } : { digest: answer },

@@ -1,4 +1,4 @@
-import { ProvisoError } from '../util/errors.ts';
+import { hostOf, unavailable } from '../remote/address.ts';
 
 export interface ChartReference {
   url: string;
@@ -14,21 +14,8 @@ const EXACT = /^v?\d+\.\d+\.\d+(?:-[\dA-Za-z.-]+)?(?:\+[\dA-Za-z.-]+)?$/;
 const PARTIAL = /^v?[\dxX]+(?:\.[\dxX]+){1,2}$/;
 const TAG = /^\w[\w.-]{0,127}$/;
 
-export function unavailable(cause: string): ProvisoError {
-  return new ProvisoError('chart-unavailable', cause);
-}
-
-/** `host[:port]` in lower case, without the scheme's usual port; empty for text that is no URL. */
-export function hostOf(url: string): string {
-  return URL.parse(url.replace(/^oci:/, 'https:'))?.host ?? '';
-}
-
 export function isOci(url: string): boolean {
   return url.startsWith('oci://');
-}
-
-export function isLoopback(url: string): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?$/.test(hostOf(url));
 }
 
 export function versionKindOf({ url, version }: ChartReference): 'exact' | 'digest' | 'tag' | 'range' {
@@ -38,14 +25,15 @@ export function versionKindOf({ url, version }: ChartReference): 'exact' | 'dige
   return TAG.test(version) && !PARTIAL.test(version) ? 'tag' : 'range';
 }
 
-/** The reference in one spelling, with nothing that Helm could read as an option or another address. */
+/** The reference in one spelling, with nothing that could be read as another address. */
 export function checkedReference({ url, name, version }: ChartReference): ChartReference {
   if (!ADDRESS.test(url) || hostOf(url) === '') {
     throw unavailable('the address must be an https, http or oci URL, without credentials or a query');
   }
+  if (/\/\.\.?(?:\/|$)|%2[ef]/i.test(url)) throw unavailable('the address must be free of `..`');
   if (!NAME.test(name)) throw unavailable("the chart's name is not valid");
   const [scheme, , , ...path] = url.split('/');
-  // Rebuilt from the parsed host, so that Helm asks the very host that the caller allowed.
+  // Rebuilt from the parsed host, so that the request goes to the very host that the caller allowed.
   const address = [`${scheme}/`, hostOf(url), ...path.filter(Boolean)].join('/');
   const chart = { url: address, name, version: version.trim() };
   if (versionKindOf(chart) === 'digest' || RANGE.test(chart.version)) return chart;

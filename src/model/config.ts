@@ -33,6 +33,12 @@ const targetSchema = z.strictObject({
   helm: z.strictObject({ releaseName: name.optional(), valueFiles: names }).optional(),
 });
 
+/** How Argo CD renders, where the repository does not say. */
+const argoSettingsSchema = z.strictObject({
+  kustomizeBuildOptions: z.string().optional(),
+  plugins: z.array(z.strictObject({ name, command: z.string().min(1) })).default([]),
+});
+
 const price = z.number().min(0);
 
 /** In USD. The defaults are OpenCost's. */
@@ -82,6 +88,8 @@ export const configSchema = z.strictObject({
   branches: names,
   ignore: names,
   chartHosts: names,
+  repositories: names,
+  argocd: section(argoSettingsSchema, {}),
   registries: names,
   metrics: section(metricsSchema, {}),
   prices: section(pricesSchema, {}),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { resolvedRefSchema } from './remote.ts';
 import { workspaceFactSchema } from './terraform.ts';
 import { unknownCodeSchema } from './unknown.ts';
 
@@ -134,6 +135,8 @@ export const factsSchema = z.object({
   basis: z.enum(['git', 'live', 'dry-run']),
   measuredAt: z.iso.datetime(),
   files: z.array(z.string()),
+  /** What was read by a name that can move. These facts hold only while each stands for the same. */
+  refs: z.array(resolvedRefSchema).default([]),
   targets: z.array(targetFactSchema),
   objects: z.array(objectFactSchema),
   workloads: z.array(workloadFactSchema),

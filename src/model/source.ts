@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, type JsonPath, stringAt, valueAt } from '../util/json.ts';
 import type { KubeObject } from '../kube/object.ts';
+import type { GitFolder } from './remote.ts';
 import type { YamlDocument } from '../yaml/parse.ts';
 
 export interface TextFile {
@@ -46,6 +47,7 @@ export type ValueLayer =
 export type ChartRef =
   | { kind: 'local'; path: string }
   | { kind: 'remote'; url: string; name: string; version: string }
+  | ({ kind: 'git' } & GitFolder)
   | { kind: 'elsewhere'; reason: string };
 
 export interface Release {
@@ -71,6 +73,8 @@ export interface KustomizeFiles {
   manifests: SourceFile[];
   /** The files that generators read. */
   data: TextFile[];
+  /** Those of `helmCharts`. */
+  charts: HelmFiles[];
 }
 
 export interface HelmFiles {
@@ -95,4 +99,19 @@ export function itemsOf(value: Json): { value: Json; path: JsonPath }[] {
   const items = valueAt(value, 'items');
   if (!stringAt(value, 'kind')?.endsWith('List') || !Array.isArray(items)) return [{ value, path: [] }];
   return items.map((item, index) => ({ value: item, path: ['items', index] }));
+}
+
+/** For objects that are in no file here, so that only what a controller lays over them can be edited. */
+export function overridesAlone(overrides: KustomizeFiles['overrides']): KustomizeFiles {
+  return {
+    kind: 'kustomize',
+    folder: '',
+    overrides,
+    isGenerated: false,
+    kustomizations: [],
+    patches: [],
+    manifests: [],
+    data: [],
+    charts: [],
+  };
 }

@@ -1,6 +1,7 @@
 import type { JsonObject, JsonPath } from '../util/json.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { KnownCluster } from './known-cluster.ts';
+import type { GitFolder, GitRevision } from './remote.ts';
 import type { ValueSource } from './source.ts';
 
 /** The Argo CD Application, Flux Kustomization or HelmRelease that applies some objects. */
@@ -21,21 +22,31 @@ export interface Controller {
   readsFrom?: string | undefined;
 }
 
+interface Elsewhere {
+  /** Where the controller reads the folder, if that is another repository or a pinned revision of this one. */
+  from?: GitFolder | undefined;
+  /** Without this, the files of a pinned revision are taken from the commit at hand, as they will be once the pin moves. */
+  followsPins?: boolean;
+}
+
 /** An Argo CD source. A folder that no controller names is described in the same words. */
-export interface FolderRecipe {
+export interface FolderRecipe extends Elsewhere {
   kind: 'folder';
-  /** Null for a chart that is not in this repository. */
+  /** Null for a chart or a folder that is not in this repository. */
   path: string | null;
   source: JsonObject;
   /** Where that source is in the declaration. */
   at: JsonPath;
   /** The `$name` prefixes that stand for this repository in value files. */
   refs: string[];
+  /** Those that stand for another repository, or for a pinned revision of this one. */
+  refsFrom?: Record<string, GitRevision>;
 }
 
-export interface FluxRecipe {
+export interface FluxRecipe extends Elsewhere {
   kind: 'flux';
-  path: string;
+  /** Null for a folder that is not in this repository. */
+  path: string | null;
   spec: JsonObject;
   /** What the source leaves out, as in `.sourceignore`. */
   ignore: string;

@@ -16,6 +16,8 @@ export class Inputs {
   readonly files = new Map<string, Entry>();
   /** Files that are read for a setting, and not handed to the renderer. */
   readonly related = new Set<string>();
+  /** Files that say how the controller renders. A change to one reaches the target, which does not account for it. */
+  readonly consulted = new Set<string>();
   /** Files that the renderer gets, and that nothing is known to read. A change to one does not reach the target. */
   readonly idle = new Map<string, Entry>();
   /** Folders in which any file might matter, because their references could not be followed. */
@@ -64,7 +66,7 @@ export class Inputs {
   }
 
   includeAny(paths: ReadonlySet<string>): boolean {
-    if (!paths.isDisjointFrom(this.files) || !paths.isDisjointFrom(this.related)) return true;
+    if ([this.files, this.related, this.consulted].some((own) => !paths.isDisjointFrom(own))) return true;
     return (
       this.uncertain.size > 0 &&
       this.uncertain.values().some((folder) => paths.values().some((path) => isInside(path, folder)))

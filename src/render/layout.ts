@@ -7,9 +7,11 @@ import { isTooLarge } from '../util/limits.ts';
 import { pathName, refOf } from '../kube/object.ts';
 import type { RenderUnitRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
+import type { Omission } from '../model/remote.ts';
+import { FAILURE_MILLISECONDS } from '../remote/address.ts';
+import { Remotes } from '../remote/remotes.ts';
 import { quoted } from '../util/words.ts';
 import type { Origin } from './catalog.ts';
-import { assertNeedsNoCredentials, assertTrusted } from './helm/chart-hosts.ts';
 import type { Discovery } from './discovery/discover.ts';
 import type { Held } from './documents.ts';
 import { fluxController } from './flux/kustomization.ts';
@@ -32,7 +34,7 @@ export interface RenderUnit {
 export interface RenderContext {
   config: Config;
   origin: Origin;
-  /** The base, which decides where charts may be fetched from. */
+  /** The base, which decides what may be fetched. */
   trusted: Snapshot;
   capabilitiesFor?: (target: Target) => Promise<Capabilities | undefined>;
 }
@@ -41,11 +43,14 @@ const renderings = new LRUCache<string, Rendering, () => Promise<Rendering>>({
   max: 2000,
   maxSize: 16_000_000,
   sizeCalculation: (rendering) => rendering.size,
-  // A chart's floating version may move.
   ttl: 5 * 60_000,
   ttlAutopurge: true,
   ignoreFetchAbort: true,
-  fetchMethod: (_key, _stale, { context: render }) => render(),
+  async fetchMethod(_key, _stale, { context: render, options }) {
+    const rendering = await render();
+    if (rendering.lacksDownloads) options.ttl = FAILURE_MILLISECONDS;
+    return rendering;
+  },
 });
 
 // One measurement asks for a rendering several times, and each try of these may take a minute.
@@ -145,6 +150,7 @@ export class Layout {
             (source = await helmReleaseSource(hold(object), target, find, {
               snapshot: this.snapshot,
               catalog,
+              config: this.config,
             })),
         );
         const own = fluxController(object, 'HelmRelease');
@@ -171,21 +177,36 @@ export class Layout {
     throw new ProvisoError('not-found', `${quoted(release ?? id)} is no longer there`);
   }
 
-  /** Throws a ProvisoError that names the cause when the part cannot be rendered. */
-  async render(unit: RenderUnit): Promise<Rendering> {
+  /** Throws a ProvisoError that names the cause when the part cannot be rendered. `leftOut` names downloads to do without. */
+  async render(unit: RenderUnit, leftOut: readonly string[] = []): Promise<Rendering> {
     const { source, target } = unit;
     if (source.inputs.problem) throw source.inputs.problem;
     const context = this.contextFor(unit);
     const capabilities = source.releases.length > 0 ? await context.capabilities() : undefined;
     // What one repository may fetch, another may not.
     const { urls, withholdsCredentials } = this.renderContext.origin;
-    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(unit)} ${capabilities ? jsonDigest(capabilities) : ''}`;
+    const key = `${urls.join()} ${withholdsCredentials} ${contentOf(unit)} ${capabilities ? jsonDigest(capabilities) : ''} ${leftOut.join()}`;
     const refusal = overLimit.get(key);
     if (refusal) throw refusal;
-    try {
-      return await renderings.forceFetch(key, {
-        context: async () => new Rendering(await source.build(context), target.namespace).settled(),
+    const build = async (): Promise<Rendering> => {
+      const [remotes, omissions] = [this.remotes(leftOut), new Array<Omission>()];
+      const chunks = await source.build({
+        ...context,
+        remotes,
+        omit: (omission) => void omissions.push(omission),
       });
+      return new Rendering(chunks, target.namespace, {
+        omissions,
+        refs: remotes.refs,
+        fetched: remotes.fetched,
+      }).settled();
+    };
+    try {
+      const rendering = await renderings.forceFetch(key, { context: build });
+      const moved = await this.remotes().moved(rendering.refs, false);
+      return moved.length === 0
+        ? rendering
+        : await renderings.forceFetch(key, { context: build, forceRefresh: true });
     } catch (error) {
       if (isTooLarge(error)) overLimit.set(key, error);
       throw error;
@@ -193,14 +214,21 @@ export class Layout {
   }
 
   contextFor({ target }: RenderUnit): BuildContext {
-    const { capabilitiesFor, config, origin, trusted } = this.renderContext;
     return {
-      capabilities: async () => capabilitiesFor?.(target),
-      assertTrusted: async (url) => {
-        if (origin.withholdsCredentials) await assertNeedsNoCredentials(url);
-        await assertTrusted(url, config.chartHosts, trusted);
-      },
+      capabilities: async () => this.renderContext.capabilitiesFor?.(target),
+      remotes: this.remotes(),
+      omit: () => undefined,
     };
+  }
+
+  /** What lives outside the repository, under the rules of the base. */
+  remotes(leftOut: readonly string[] = []): Remotes {
+    const { config, origin, trusted } = this.renderContext;
+    return new Remotes(
+      { base: trusted, config, withholdsCredentials: origin.withholdsCredentials === true },
+      origin.urls,
+      leftOut,
+    );
   }
 }
 

@@ -1,6 +1,8 @@
 import { attempt, ProvisoError } from '../util/errors.ts';
+import { pathName, refOf } from '../kube/object.ts';
 import type { Target } from '../model/target.ts';
 import { contentOf, type Layout, type RenderUnit } from './layout.ts';
+import { atItsPins } from './pins.ts';
 import { type ObjectChange, Rendering } from './rendering.ts';
 
 /** Something on both sides of a change. It is missing on one side if the change adds or removes it. */
@@ -46,7 +48,8 @@ export async function reach(
 }
 
 /** How the parts of one target differ. A part whose content is the same on both sides is not rendered. */
-export async function compare(before: Layout, after: Layout, target: Pair<Target>): Promise<UnitChange[]> {
+export async function compare(before: Layout, after: Layout, written: Pair<Target>): Promise<UnitChange[]> {
+  const target = await asDeployed(before, after, written);
   const [old, current] = await Promise.all([
     target.before ? before.units(target.before) : [],
     target.after ? after.units(target.after) : [],
@@ -54,21 +57,47 @@ export async function compare(before: Layout, after: Layout, target: Pair<Target
   const differing = paired(old, current, ({ ref }) => ref.release ?? '').filter(
     (pair) => !pair.before || !pair.after || contentOf(pair.before) !== contentOf(pair.after),
   );
-  const differenceOf = async (pair: Pair<RenderUnit>): Promise<Difference> => {
+  const differenceOf = async (pair: Pair<RenderUnit>, leftOut?: string[]): Promise<Difference> => {
     const [from, to] = await Promise.all([
-      pair.before ? before.render(pair.before) : Rendering.EMPTY,
-      pair.after ? after.render(pair.after) : Rendering.EMPTY,
+      pair.before ? before.render(pair.before, leftOut) : Rendering.EMPTY,
+      pair.after ? after.render(pair.after, leftOut) : Rendering.EMPTY,
     ]);
+    // Where one version of a base is at hand and the other is not, its objects would only seem to come or go.
+    const unmatched = [
+      ...(to.lacksDownloads ? onlyIn(from, to) : []),
+      ...(from.lacksDownloads ? onlyIn(to, from) : []),
+    ];
+    if (!leftOut && unmatched.length > 0) return differenceOf(pair, unmatched.toSorted());
     return { before: from, after: to, objects: from.changesTo(to) };
   };
   const changes = await Promise.all(
     differing.map(async (pair) => ({ ...pair, difference: await attempt(differenceOf(pair)) })),
   );
+  const main = changes.find(({ either }) => either.ref.release === undefined);
   // Where the target's own objects cannot be rendered, its releases only seem to be gone.
-  const broken = changes.find(
-    ({ either, difference }) => either.ref.release === undefined && difference instanceof ProvisoError,
+  if (main?.difference instanceof ProvisoError) return [main];
+  if (!main || !(main.difference.before.lacksDownloads || main.difference.after.lacksDownloads))
+    return changes;
+  const changed = new Set(main.difference.objects.map(({ object }) => pathName(refOf(object))));
+  return changes.filter(
+    (one) => one === main || (one.before && one.after) || changed.has(one.either.ref.release ?? ''),
   );
-  return broken ? [broken] : changes;
+}
+
+function onlyIn(rendering: Rendering, other: Rendering): string[] {
+  return rendering.fetched.filter((name) => !other.fetched.includes(name));
+}
+
+/**
+ * A change to what a pinned controller is told, such as a promotion from one tag to the next, is measured at the pins.
+ * A change to its files alone deploys nothing yet, and is shown as it will be once the pin moves.
+ */
+async function asDeployed(before: Layout, after: Layout, target: Pair<Target>): Promise<Pair<Target>> {
+  const [old, current] = [target.before, target.after].map((one) => one && atItsPins(one));
+  if (old === target.before && current === target.after) return target;
+  const isSame =
+    old && current && contentOf(await before.mainUnit(old)) === contentOf(await after.mainUnit(current));
+  return isSame ? target : { before: old, after: current, either: current ?? old ?? target.either };
 }
 
 function paired<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) => string): Pair<T>[] {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ProvisoError } from '../util/errors.ts';
 import { checkCount, isTooLarge, LIMITS } from '../util/limits.ts';
 import { identityOf, type KubeObject, refOf, stableIdentityOf, withoutHash } from '../kube/object.ts';
+import type { Omission, ResolvedRef } from '../model/remote.ts';
 import { secretValuesOf } from '../redact/redact.ts';
 import { looksNamespaced, placed } from '../kube/namespacing.ts';
 import { inTurns } from '../util/event-loop.ts';
@@ -27,14 +28,35 @@ export interface ObjectChange {
 export class Rendering {
   static readonly EMPTY = new Rendering([], null);
 
+  /** What the controller has and these objects were built without. */
+  readonly omissions: readonly Omission[];
+  /** What it read from outside its commit, by a name that can move. */
+  readonly refs: readonly ResolvedRef[];
+  /** The names of all that it downloaded. */
+  readonly fetched: readonly string[];
   readonly #chunks: readonly Chunk[];
   readonly #namespace: string | null;
   readonly #parsed = new Map<Chunk, KubeObject[]>();
   readonly #budget = yamlBudget();
 
-  constructor(chunks: readonly Chunk[], namespace: string | null) {
+  constructor(
+    chunks: readonly Chunk[],
+    namespace: string | null,
+    {
+      omissions = [],
+      refs = [],
+      fetched = [],
+    }: Partial<Pick<Rendering, 'omissions' | 'refs' | 'fetched'>> = {},
+  ) {
+    this.omissions = omissions;
+    this.refs = refs;
+    this.fetched = fetched;
     this.#chunks = chunks;
     this.#namespace = namespace;
+  }
+
+  get lacksDownloads(): boolean {
+    return this.omissions.some(({ code }) => code === 'not-fetched');
   }
 
   get size(): number {

@@ -4,10 +4,10 @@ import { dirname, join } from 'node:path';
 import { LIMITS, renderSecondsIn } from '../util/limits.ts';
 import { lanes } from '../process/lanes.ts';
 import { run, type RunResult } from '../process/run.ts';
-import type { Inputs } from './inputs.ts';
+import { Inputs } from './inputs.ts';
 
-/** Files by path that the renderer gets beside, or in place of, the repository's. */
-export type MadeFiles = ReadonlyMap<string, string | Uint8Array>;
+/** Files by path that the renderer gets beside, or in place of, the repository's. Another repository's are a folder. */
+export type MadeFiles = ReadonlyMap<string, string | Uint8Array | Inputs>;
 
 /** No repository can hold a folder of this name, so made files put there clash with nothing. */
 export const SCRATCH = '.git/proviso';
@@ -37,6 +37,10 @@ export function runRenderer(
     try {
       await inputs?.writeTo(root);
       for (const [path, content] of made) {
+        if (content instanceof Inputs) {
+          await content.writeTo(join(root, path));
+          continue;
+        }
         mkdirSync(dirname(join(root, path)), { recursive: true });
         // Removed first, so that a link in its place is not written through.
         rmSync(join(root, path), { force: true });
@@ -63,10 +67,14 @@ export function runRenderer(
 /** Renderers quote their input in errors, so what may be said of one depends on this. */
 export async function mayHoldSecret(
   inputs: Inputs | undefined,
-  others: Iterable<string | Uint8Array>,
+  others: Iterable<string | Uint8Array | Inputs>,
 ): Promise<boolean> {
-  const files = await Promise.all(
-    [...(inputs?.files.values() ?? [])].map(async (entry) => inputs?.snapshot.bytes(entry)),
+  const contents = await Promise.all(
+    [inputs ?? '', ...others].flatMap((one): Promise<string | Uint8Array>[] =>
+      one instanceof Inputs
+        ? [...one.files.values()].map((entry) => one.snapshot.bytes(entry))
+        : [Promise.resolve(one)],
+    ),
   );
-  return [...files, ...others].some((content) => /\bSecret\b|secretGenerator/i.test(String(content)));
+  return contents.some((content) => /\bSecret\b|secretGenerator/i.test(String(content)));
 }

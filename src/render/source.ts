@@ -1,8 +1,13 @@
 import type { Snapshot } from '../git/snapshot.ts';
 import type { ValueSource, Release, SourceFiles } from '../model/source.ts';
 import type { Doubt } from '../model/unknown.ts';
+import type { Config } from '../model/config.ts';
+import type { GitRevision, Omission } from '../model/remote.ts';
+import { shownAddress } from '../remote/address.ts';
+import type { Remotes } from '../remote/remotes.ts';
+import { quoted } from '../util/words.ts';
 import type { Catalog } from './catalog.ts';
-import type { Inputs } from './inputs.ts';
+import { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
 
 /** What a chart may ask about the cluster that it is rendered for. */
@@ -14,14 +19,16 @@ export interface Capabilities {
 export interface BuildContext {
   /** Undefined where no cluster can be read. */
   capabilities(): Promise<Capabilities | undefined>;
-  /** Throws unless charts may be fetched from there. */
-  assertTrusted(url: string): Promise<void>;
+  remotes: Pick<Remotes, 'tree' | 'file' | 'chart'>;
+  /** Notes an input that the objects are built without. */
+  omit(omission: Omission): void;
 }
 
 /** What a source may look at while it follows its references. */
 export interface SourceContext {
   snapshot: Snapshot;
   catalog: Catalog;
+  config: Config;
 }
 
 /** Files at one commit, and the way to turn them into objects. */
@@ -41,6 +48,29 @@ export interface Source {
   files(context: BuildContext): Promise<SourceFiles[]>;
 }
 
+/** Whether it is read from somewhere other than the commit that is being measured. */
+export function isElsewhere<T extends GitRevision>(
+  source: T | undefined,
+  { followsPins }: { followsPins?: boolean },
+): source is T {
+  return source !== undefined && (source.url !== null || followsPins === true);
+}
+
+/** An empty set of inputs in another repository, or at another revision of this one. */
+export async function fetchedInputs(wanted: GitRevision, context: BuildContext): Promise<Inputs> {
+  const { snapshot, branch } = await context.remotes.tree(wanted);
+  const repository = wanted.url === null ? '' : ` of ${quoted(shownAddress(wanted.url))}`;
+  // Otherwise a change could move to a branch that is the same today, and be judged to change nothing.
+  if (branch !== undefined)
+    context.omit({
+      code: 'not-modelled',
+      reason: `it comes to follow the branch ${quoted(branch)}${repository}, so later pushes there deploy with no card`,
+      hidesObjects: false,
+      digest: branch,
+    });
+  return new Inputs(snapshot);
+}
+
 export function emptySource(inputs: Inputs): Source {
   return {
     inputs,
@@ -52,4 +82,9 @@ export function emptySource(inputs: Inputs): Source {
     build: async () => [],
     files: async () => [],
   };
+}
+
+/** Builds a source that was opened while another was being built. */
+export function builtFrom(source: Source, context: BuildContext): Promise<Chunk[]> {
+  return source.inputs.problem ? Promise.reject(source.inputs.problem) : source.build(context);
 }

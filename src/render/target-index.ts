@@ -1,5 +1,5 @@
 import type { Snapshot } from '../git/snapshot.ts';
-import type { Config, TargetConfig } from '../model/config.ts';
+import type { Config } from '../model/config.ts';
 import type { KubeObject } from '../kube/object.ts';
 import type { Target } from '../model/target.ts';
 import { Catalog, type Origin } from './catalog.ts';
@@ -25,7 +25,7 @@ export class TargetIndex {
   readonly #snapshot: Snapshot;
   /** Notes what discovery and the catalog read, as each source's own view does for that source. */
   readonly #watched: Snapshot;
-  readonly #entries: readonly TargetConfig[];
+  readonly #config: Config;
   readonly #controllersOf: ControllersOf;
   readonly #earlier: { targetIndex: TargetIndex; changed: ReadonlySet<string> } | undefined;
   readonly #byDefinition = new Map<string, Promise<Source>>();
@@ -46,7 +46,7 @@ export class TargetIndex {
     this.#snapshot = snapshot;
     this.#watched = snapshot.watched();
     this.catalog = new Catalog(this.#watched, origin, config.clusters);
-    this.#entries = config.targets;
+    this.#config = config;
     this.#controllersOf = controllersOf;
     // Always the first of a chain, since only that one has read everything itself.
     const targetIndex = previous && (previous.#earlier?.targetIndex ?? previous);
@@ -58,6 +58,7 @@ export class TargetIndex {
     const explorer = {
       snapshot: this.#watched,
       catalog: this.catalog,
+      config: this.#config,
       inputsOf: async (target: Target) => {
         this.#listed.add(target);
         return (await this.source(target)).inputs;
@@ -68,7 +69,7 @@ export class TargetIndex {
       },
     };
     return (this.#discovery ??= this.#inherited().then(
-      (reused) => reused?.discovery ?? discover(explorer, this.#entries),
+      (reused) => reused?.discovery ?? discover(explorer, this.#config.targets),
     ));
   }
 
@@ -102,7 +103,11 @@ export class TargetIndex {
     ]);
     source =
       this.#byDefinition.get(key) ??
-      targetSource(target, { snapshot: this.#snapshot.watched(), catalog: this.catalog });
+      targetSource(target, {
+        snapshot: this.#snapshot.watched(),
+        catalog: this.catalog,
+        config: this.#config,
+      });
     this.#byDefinition.set(key, source);
     this.#byTarget.set(target, source);
     return source;

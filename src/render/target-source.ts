@@ -4,7 +4,7 @@ import { looksNamespaced, placed } from '../kube/namespacing.ts';
 import { type ValueSource, within } from '../model/source.ts';
 import type { Recipe, Target } from '../model/target.ts';
 import { fluxSource } from './flux/source.ts';
-import { folderSource } from './argocd/folder-source.ts';
+import { argoSource } from './argocd/source.ts';
 import { noteReleaseInputs } from './flux/release-inputs.ts';
 import { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
@@ -47,9 +47,13 @@ export async function targetSource(target: Target, around: SourceContext): Promi
 
 function argoValueSources({ recipes, declaration }: Target): ValueSource[] {
   const sources = recipes.flatMap((recipe) =>
-    declaration && recipe.kind === 'folder' ? [within(declaration.valueSource, ...recipe.at)] : [],
+    declaration && recipe.kind === 'folder'
+      ? [{ recipe, source: within(declaration.valueSource, ...recipe.at) }]
+      : [],
   );
-  return sources.flatMap((source) => [
+  return sources.flatMap(({ recipe, source }) => [
+    // A promotion is judged by what it deploys.
+    ...(recipe.from ? [within(source, 'targetRevision')] : []),
     within(source, 'helm'),
     within(source, 'kustomize'),
     within(source, 'directory', 'jsonnet'),
@@ -60,7 +64,7 @@ function open(recipe: Recipe, target: Target, inputs: Inputs, around: SourceCont
   if (recipe.kind === 'unsupported') throw new ProvisoError('forbidden', recipe.reason);
   return recipe.kind === 'flux'
     ? fluxSource(recipe, target, inputs, around)
-    : folderSource(recipe, target, inputs);
+    : argoSource(recipe, target, inputs, around);
 }
 
 /** Where several sources of an Application give the same object, Argo CD applies the last. */

@@ -33,8 +33,10 @@ export const LIMITS = {
   renderSeconds: 60,
   renderMemoryBytes: 1024 * MIB,
   renderWaitSeconds: 600,
-  /** Helm holds a repository's whole index, and some are very large. */
-  pullMemoryBytes: 2048 * MIB,
+  chartIndexBytes: 256 * MIB,
+  /** Packed, and without its history. */
+  fetchedCommitBytes: 512 * MIB,
+  remotesPerTarget: 200,
   planBytes: 256 * MIB,
   /** Versions of a target that a rollback searches for the earlier template. */
   historyDepth: 200,

@@ -5,12 +5,14 @@ import { create, WriteEntry } from 'tar';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { packChart, startChartRegistry } from '../../lab/chart-registry.ts';
 import { unpackChart } from '../../src/helm/archive.ts';
-import { credentialsFor } from '../../src/helm/credentials.ts';
-import { cacheFileOf } from '../../src/helm/disk-cache.ts';
-import { fetchChart } from '../../src/helm/fetch.ts';
-import { hostOf } from '../../src/helm/reference.ts';
+import { credentialsFor } from '../../src/remote/credentials.ts';
+import { cacheFileOf, fetchChart } from '../../src/helm/fetch.ts';
+import { digestAt } from '../../src/helm/oci.ts';
+import { hostOf } from '../../src/remote/address.ts';
+import { permitAmong } from '../../src/remote/rules.ts';
 import { tempDir } from '../support/repo.ts';
 
+const PERMIT = permitAmong(['127.0.0.1:*', 'localhost:*'], '');
 const LOGIN = { username: 'reader', password: 'open-sesame' };
 const source = (version, name = 'web', more = {}) => ({
   'Chart.yaml': `apiVersion: v2\nname: ${name}\nversion: ${version}\n`,
@@ -24,7 +26,7 @@ const logIn = (url, login) =>
 
 async function afterRestart(chart) {
   vi.resetModules();
-  return (await import('../../src/helm/fetch.ts')).fetchChart(chart);
+  return (await import('../../src/helm/fetch.ts')).fetchChart(chart, PERMIT);
 }
 
 async function serve(kind, options?) {
@@ -36,7 +38,7 @@ async function serve(kind, options?) {
     ...registry,
     url: registry[kind],
     chart,
-    fetch: (version, name?) => fetchChart(chart(version, name)),
+    fetch: (version, name?) => fetchChart(chart(version, name), PERMIT),
   };
 }
 
@@ -111,10 +113,10 @@ describe.each(['repositoryUrl', 'ociUrl'])('%s', (kind) => {
 });
 
 test('an OCI tag floats, and a digest does not', async () => {
-  const { fetch, publish, requests, url } = await serve('ociUrl', { credentials: LOGIN });
+  const { fetch, publish, url } = await serve('ociUrl', { credentials: LOGIN });
   logIn(url, LOGIN);
   expect((await fetch('latest')).version).toBe('2.0.0+7');
-  const [digest] = /(?<=manifests\/)sha256:\w+/.exec(requests.join(' '))!;
+  const digest = await digestAt({ url, name: 'web', version: 'latest' }, PERMIT, AbortSignal.timeout(60_000));
   await publish(source('3.0.0'));
   skip(301);
   expect([(await fetch('latest')).version, (await fetch(digest)).version]).toEqual(['3.0.0', '2.0.0+7']);
@@ -141,7 +143,7 @@ test('packed subcharts are unpacked, at any depth and in two versions', async ()
 test('a damaged cache is repaired', async () => {
   const { fetch, chart } = await serve('repositoryUrl');
   const first = await fetch('1.0.0');
-  const folder = dirname(cacheFileOf(chart('1.0.0')));
+  const folder = dirname(cacheFileOf(chart('1.0.0'), PERMIT));
   for (const file of readdirSync(folder)) writeFileSync(join(folder, file), 'torn');
   expect(await afterRestart(chart('1.0.0'))).toEqual(first);
 });
@@ -156,7 +158,7 @@ test('a bad reference is refused before any request', async () => {
     { url: url.replace('//', '//a:b@') },
   ];
   for (const change of changes) {
-    await expect(fetchChart({ ...chart('1.0.0'), ...change })).rejects.toMatchObject(
+    await expect(fetchChart({ ...chart('1.0.0'), ...change }, PERMIT)).rejects.toMatchObject(
       failure(/not valid|must be/),
     );
   }

@@ -42,6 +42,7 @@ const unknownPods = (cause) => ({
     unknown: expect.arrayContaining([
       {
         subject: 'HelmRelease `shop/web` of target `app`',
+        code: 'not-fetched',
         reason: expect.stringMatching(new RegExp(`pods are unknown.*${cause}`)),
       },
     ]),

@@ -5,7 +5,7 @@ import type { Logger } from 'pino';
 import { loadFile } from '../../cluster/kubeconfig.ts';
 import { statusOf } from '../../github/faults.ts';
 import { probotFor } from '../../github/probot.ts';
-import { configuredCredentials } from '../../helm/credentials.ts';
+import { configuredCredentials } from '../../remote/credentials.ts';
 import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { redact } from '../../redact/redact.ts';
 import type { Settings } from '../../model/settings.ts';

@@ -1,10 +1,12 @@
 import { isImageField } from '../../kube/field-diff.ts';
+import { isReleaseObject } from '../../kube/release.ts';
 import type { KustomizeFiles } from '../../model/source.ts';
 import type { Goal } from '../../model/desired-object.ts';
 import { fieldInManifests } from '../manifest.ts';
 import type { Offers } from '../editable-value.ts';
 import { commonMetadata, existingEntries, newEntries } from './entries.ts';
 import { existingGenerators, mergingGenerator } from './generators.ts';
+import { chartOffers } from '../helm-charts.ts';
 import { type Layer, layersOf, mayExtend, namesOf, overlaysOf } from './layers.ts';
 import { existingPatches, extendedPatches, newPatches, patchesOf } from './patches.ts';
 import { replacementSources } from './replacements.ts';
@@ -12,6 +14,7 @@ import { addedResource, removedResource } from './resources.ts';
 
 /** Where the value is already decided, then the resource, then the smallest addition to the overlay. */
 export function* kustomizeOffers(files: KustomizeFiles, goal: Goal): Offers {
+  if (isReleaseObject(goal.object)) return yield* chartOffers(files, goal);
   const layers = layersOf(files);
   const overlays = overlaysOf(files, layers);
   const names = namesOf(files, goal.object);
@@ -41,5 +44,6 @@ function* whereWritten(files: KustomizeFiles, layers: Layer[], goal: Goal): Offe
   yield* existingPatches(patches, goal);
   for (const layer of layers) yield* existingGenerators(layer, files.data, goal);
   yield* fieldInManifests(files.manifests, goal.object, goal);
+  yield* chartOffers(files, goal);
   yield* extendedPatches(patches, goal);
 }

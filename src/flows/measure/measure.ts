@@ -20,6 +20,7 @@ import { describeUnit, type Layout } from '../../render/layout.ts';
 import { compare, type Pair, type UnitChange, reach } from '../../render/reach.ts';
 import { type Base, layoutDiffering, seenThrough } from '../base.ts';
 import { dryRunChanges } from './dry-run-changes.ts';
+import { omittedFrom } from './omissions.ts';
 import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
@@ -77,19 +78,22 @@ async function measureAt(
     layout.config.workspaces,
   );
   const { notFollowed } = await layout.discovery();
+  const omitted = omittedFrom(changes);
   return factsOf({
     ...stamp,
     files: changed,
+    refs: omitted.refs,
     observed,
     workspaces: await workspacesToPlan(base, layout, terraform.reached),
     images: await imageAnswers(observed, layout.config.registries, access),
     config: layout.config,
-    opaque: unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])),
+    opaque: [...unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])), ...omitted.opaque],
     failures: [
       ...unrendered.flatMap((one) => (one && 'remedy' in one ? [one] : [])),
       ...(await ownFileFailures(layout.snapshot, changed)),
     ],
     gaps: [
+      ...omitted.gaps,
       ...changes.flatMap(({ either }) =>
         either.source.doubts.map((doubt) => ({ subject: describeUnit(either), ...doubt })),
       ),
@@ -183,6 +187,13 @@ async function whyUnrendered(
 /** A target whose controller is told something new, which may move or delete more than its objects show. */
 function isRedefined({ before, after, either }: Pair<Target>): boolean {
   const definition = (target: Target | undefined): string =>
-    JSON.stringify(target && [target.controller, target.destination, target.namespace, pathsOf(target)]);
+    JSON.stringify(
+      target && [
+        { ...target.controller, pinnedTo: null },
+        target.destination,
+        target.namespace,
+        pathsOf(target),
+      ],
+    );
   return either.controller !== null && definition(before) !== definition(after);
 }

@@ -19,7 +19,7 @@ import {
 } from '../../model/target.ts';
 import type { Catalog } from '../catalog.ts';
 
-/** The target that an Argo CD Application declares, unless nothing of it is decided in this repository. */
+/** The target that an Argo CD Application declares, unless it names nothing to render. */
 export async function targetOfApplication(
   declaration: Declaration,
   catalog: Catalog,
@@ -33,20 +33,30 @@ export async function targetOfApplication(
       const isOurs =
         !isPackaged(source) &&
         (await catalog.isOurs(stringAt(source, 'repoURL') ?? '', cleanPath(path ?? '')));
+      const revision = stringAt(source, 'targetRevision') || 'HEAD';
+      const isHere = isPackaged(source) || (isOurs && catalog.pinOf(revision) === null);
       return {
         source,
         path,
+        from: isHere ? undefined : { url: isOurs ? null : (stringAt(source, 'repoURL') ?? ''), revision },
         isOurs,
         at: several.length > 0 ? ['spec', 'sources', index] : ['spec', 'source'],
       };
     }),
   );
   const refs = sources.flatMap(({ source, isOurs }) => (isOurs ? (stringAt(source, 'ref') ?? []) : []));
-  const recipes = sources.flatMap(({ source, path, isOurs, at }): FolderRecipe[] => {
-    if (isOurs && path !== undefined) return [{ kind: 'folder', path: cleanPath(path), source, at, refs }];
-    // A chart from anywhere else still takes its values from here.
-    const isChart = isPackaged(source) || (!isOurs && source.helm !== undefined);
-    return isChart ? [{ kind: 'folder', path: null, source, at, refs }] : [];
+  const refsFrom = Object.fromEntries(
+    sources.flatMap(({ source, from }) =>
+      from && typeof source.ref === 'string' ? [[source.ref, from]] : [],
+    ),
+  );
+  const recipes = sources.flatMap(({ source, path, isOurs, from, at }): FolderRecipe[] => {
+    const recipe = { kind: 'folder', source, at, refs, refsFrom } as const;
+    if (isPackaged(source)) return [{ ...recipe, path: null }];
+    if (path === undefined) return [];
+    return [
+      { ...recipe, path: isOurs ? cleanPath(path) : null, from: from && { ...from, path: cleanPath(path) } },
+    ];
   });
   if (recipes.length === 0) return undefined;
   const destination = destinationOf(valueAt(application, 'spec', 'destination'));

@@ -1,28 +1,41 @@
 import { posix } from 'node:path';
-import { ProvisoError } from '../../util/errors.ts';
+import type { FolderRecipe, Target } from '../../model/target.ts';
+import { CannotRender } from '../../model/unknown.ts';
 import { nodesOf } from '../../util/json-edit.ts';
 import { type JsonObject, objectAt } from '../../util/json.ts';
-import type { FolderRecipe, Target } from '../../model/target.ts';
-import { argoRelease } from './release.ts';
-import { settingsOf } from './settings.ts';
-import { helmSource } from '../helm/source.ts';
 import type { Inputs } from '../inputs.ts';
 import { kustomizationsIn } from '../kustomize/graph.ts';
-import { kustomizeSource } from '../kustomize/source.ts';
 import { withArgoSettings, withPresentComponents } from '../kustomize/overrides.ts';
-import { buildEnvironment } from './environment.ts';
-import { plainSource } from './plain.ts';
+import { kustomizeSource, type Overrides } from '../kustomize/source.ts';
 import type { Source } from '../source.ts';
+import { buildEnvironment } from './environment.ts';
+import type { Installation } from './installation.ts';
+import { plainSource } from './plain.ts';
+import { buildOptionsOf, type PluginSteps } from './plugin-command.ts';
+import { pluginSteps } from './plugin.ts';
+import { releaseSource } from './release.ts';
+import { settingsOf } from './settings.ts';
+import type { Places } from './value-files.ts';
 
 /** Tells a chart from a kustomization from a plain folder, as Argo CD does. */
-export async function folderSource(recipe: FolderRecipe, target: Target, inputs: Inputs): Promise<Source> {
+export async function folderSource(
+  recipe: FolderRecipe,
+  target: Target,
+  places: Places,
+  installation: Installation,
+): Promise<Source> {
+  const { inputs } = places;
   const folder = recipe.path === null ? undefined : await inputs.folder(recipe.path);
   const settings = await settingsOf(recipe, folder, target, inputs);
-  if (settings.value.plugin !== undefined)
-    throw new ProvisoError('forbidden', 'it is made by an Argo CD plugin, and Proviso runs none');
+  const { plugin } = settings.value;
+  if (plugin !== undefined && plugin !== null) {
+    if (!folder)
+      throw new CannotRender('plugin', 'an Argo CD plugin renders its chart, and Proviso runs none');
+    const steps = await pluginSteps(plugin, { recipe, target, folder: folder.path }, installation, inputs);
+    return pluginSource(steps, recipe, folder.path, target, places);
+  }
   const tool = folder && (await toolOf(settings.value, folder.path, target, inputs));
-  if (!folder || tool === 'helm')
-    return helmSource(await argoRelease(recipe, folder?.path, settings, target, inputs), inputs);
+  if (!folder || tool === 'helm') return releaseSource(recipe, folder?.path, settings, target, places);
   const expand = buildEnvironment(recipe, target);
   if (tool === 'directory')
     return plainSource(folder, settings.value.directory, { namespace: target.namespace, expand }, inputs);
@@ -37,7 +50,7 @@ export async function folderSource(recipe: FolderRecipe, target: Target, inputs:
     ...lists.map((key) => settings.valueSourceOf('kustomize', key)),
     ...lists.map((key) => settings.spareValueSourceOf('kustomize', key)),
   ].filter((valueSource) => valueSource !== null);
-  const places = new Map(
+  const owners = new Map(
     valueSources.map((valueSource) => [
       'file' in valueSource.owner ? valueSource.owner.file.path : null,
       valueSource,
@@ -45,11 +58,37 @@ export async function folderSource(recipe: FolderRecipe, target: Target, inputs:
   );
   return kustomizeSource(folder.path, inputs, {
     apply: (kustomization) => withArgoSettings(kustomization, kustomize, expand),
-    valueSources: [...places.values()].map((valueSource) => ({
+    valueSources: [...owners.values()].map((valueSource) => ({
       valueSource: { ...valueSource, path: valueSource.path.slice(0, -1) },
       imagesAsText: true,
     })),
-    mayLeaveRoot: false,
+    ...withBuildOptions(() => installation.buildOptions()),
+  });
+}
+
+function withBuildOptions(options: () => Promise<string[]>): Pick<Overrides, 'mayLeaveRoot' | 'helmFlags'> {
+  return {
+    mayLeaveRoot: async () => buildOptionsOf(await options()).mayLeaveRoot,
+    helmFlags: async () => buildOptionsOf(await options()).helmFlags,
+  };
+}
+
+/** The Application has no say in how a plugin runs Helm or Kustomize, so nothing in it can be edited. */
+async function pluginSource(
+  { helm, helmOutput = '', kustomizeOptions }: PluginSteps,
+  recipe: FolderRecipe,
+  folder: string,
+  target: Target,
+  places: Places,
+): Promise<Source> {
+  const settings = { value: { helm }, valueSourceOf: () => null, spareValueSourceOf: () => null };
+  const release = helm && (await releaseSource(recipe, folder, settings, target, places));
+  if (release && !kustomizeOptions) return release;
+  return kustomizeSource(folder, places.inputs, {
+    apply: (kustomization) => kustomization,
+    valueSources: [],
+    written: release && new Map([[posix.join(folder, helmOutput), release]]),
+    ...withBuildOptions(async () => kustomizeOptions ?? []),
   });
 }
 

@@ -1,27 +1,36 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch/posix.js';
-import type { Entry } from '../../git/snapshot.ts';
-import { ProvisoError } from '../../util/errors.ts';
-import { cleanPath, folderOf } from '../../util/file-paths.ts';
-import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../util/json.ts';
-import { type ChartRef, fileValueSource, type Release, type ValueLayer } from '../../model/source.ts';
+import type { Omission } from '../../model/remote.ts';
+import { type ChartRef, fileValueSource, type SourceFile, type ValueLayer } from '../../model/source.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
+import { shownAddress } from '../../remote/address.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { isObject, type JsonObject, listAt, objectAt, stringAt, stringsAt } from '../../util/json.ts';
 import { quoted } from '../../util/words.ts';
 import { readValues } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
+import { withPlaceholders } from '../helm/encrypted-values.ts';
+import { helmSource } from '../helm/source.ts';
 import { CHART_FOLDER } from '../helm/template.ts';
-import type { Inputs } from '../inputs.ts';
+import type { Source } from '../source.ts';
 import { buildEnvironment } from './environment.ts';
 import type { SourceSettings } from './settings.ts';
+import {
+  encryptedPathOf,
+  filesAt,
+  locateFile,
+  mayCreate,
+  type Places,
+  type ValueFile,
+} from './value-files.ts';
 
 /** The release that an Argo CD source, or a chart's folder with no controller, stands for. */
-export async function argoRelease(
+export async function releaseSource(
   recipe: FolderRecipe,
   folder: string | undefined,
   settings: SourceSettings,
   target: Target,
-  inputs: Inputs,
-): Promise<Release> {
+  places: Places,
+): Promise<Source> {
   const helm = objectAt(settings.value, 'helm') ?? {};
   const name =
     target.controller?.name ??
@@ -39,27 +48,28 @@ export async function argoRelease(
   // A leading `$name` is another source, unless it is one of Argo CD's own variables.
   const expandPath = (path: string): string =>
     path.replace(/^(\$(?!\{|ARGOCD_)[^/]+)?([^]*)/, (_, ref = '', rest: string) => `${ref}${expand(rest)}`);
-  for (const written of stringsAt(helm, 'valueFiles').map(expandPath)) {
-    const path = pathOf(written, folder, recipe.refs);
-    // A relative path beside a chart from a registry names a file inside that chart.
-    if (path === undefined) flags.push(`--values=${CHART_FOLDER}/${insideChart(written)}`);
-    const entries = path === undefined ? [] : await filesAt(path, inputs);
-    if (path !== undefined && entries.length === 0 && helm.ignoreMissingValueFiles !== true) {
+  const omissions: Omission[] = [];
+  for (const given of stringsAt(helm, 'valueFiles')) {
+    const encrypted = encryptedPathOf(given);
+    const written = expandPath(encrypted ?? given);
+    const found = await locateFile(written, folder, recipe, places);
+    if (found && 'inChart' in found) flags.push(`--values=${CHART_FOLDER}/${found.inChart}`);
+    if (!found || 'inChart' in found) continue;
+    const isOwn = 'inputs' in found && found.inputs === places.own;
+    const files = await filesOf(found, places);
+    if (files.length === 0 && helm.ignoreMissingValueFiles !== true)
       throw new ProvisoError('not-found', `its values file ${quoted(written)} is not in the repository`);
-    }
     // An optional file that is not there yet is the place that was meant for this Application's values.
-    if (path !== undefined && entries.length === 0 && (await mayCreate(path, inputs)))
-      layers.push({
-        kind: 'values',
-        values: {},
-        valueSource: fileValueSource({ path, text: '', documents: [] }),
-      });
-    for (const file of await Promise.all(entries.map((entry) => readValues(inputs.snapshot, entry)))) {
-      layers.push({
-        kind: 'values',
-        values: valuesIn(file.text, file.path),
-        valueSource: fileValueSource(file),
-      });
+    if (files.length === 0 && isOwn && !encrypted && (await mayCreate(found.path, found.inputs)))
+      files.push({ path: found.path, text: '', documents: [] });
+    for (const file of files) {
+      const values = valuesIn(file.text, file.path);
+      // With its wrapper in place of Helm, helm-secrets also decrypts a file that is listed plainly.
+      const hidden =
+        stringAt(values, 'sops', 'mac') === undefined ? undefined : withPlaceholders(values, file);
+      omissions.push(...(hidden?.omissions ?? []));
+      const valueSource = isOwn && !hidden ? fileValueSource(file) : null;
+      layers.push({ kind: 'values', values: hidden?.values ?? values, valueSource });
     }
   }
   const text = helm.valuesObject === undefined ? stringAt(helm, 'values') : undefined;
@@ -80,71 +90,60 @@ export async function argoRelease(
     text !== undefined && parameters.length === 0 && settings.spareValueSourceOf('helm', 'parameters');
   if (spareParameters) layers.push({ kind: 'parameters', parameters: [], valueSource: spareParameters });
   for (const parameter of listAt(helm, 'fileParameters')) {
-    const [entry] = await filesAt(
-      pathOf(expandPath(stringAt(parameter, 'path') ?? ''), folder, recipe.refs) ?? '',
-      inputs,
-    );
-    if (!entry)
+    const found = await locateFile(expandPath(stringAt(parameter, 'path') ?? ''), folder, recipe, places);
+    if (!found) continue;
+    const [entry] = 'inputs' in found ? await filesAt(found.path, found.inputs) : [];
+    if (!entry || !('inputs' in found))
       throw new ProvisoError(
         'not-found',
         `the file of its parameter ${quoted(stringAt(parameter, 'name') ?? '')} is not in the repository`,
       );
-    const value = await inputs.snapshot.text(entry);
+    const value = await found.inputs.snapshot.text(entry);
     layers.push({
       kind: 'parameters',
       parameters: [{ name: stringAt(parameter, 'name'), value, forceString: true, isLiteral: true }],
       valueSource: null,
     });
   }
-  const chart = chartOf(folder, settings.value);
+  const chart = chartOf(folder, recipe, settings.value);
   const versionSource = chart.kind === 'remote' ? settings.valueSourceOf('targetRevision') : null;
-  return { name: stringAt(helm, 'releaseName') || name, namespace, chart, layers, versionSource, flags };
+  const release = {
+    name: stringAt(helm, 'releaseName') || name,
+    namespace,
+    chart,
+    layers,
+    versionSource,
+    flags,
+  };
+  const source = await helmSource(release, places.inputs);
+  return {
+    ...source,
+    build(context) {
+      for (const omission of omissions) context.omit(omission);
+      return source.build(context);
+    },
+  };
 }
 
-function chartOf(folder: string | undefined, source: JsonObject): ChartRef {
+async function filesOf(
+  found: Exclude<ValueFile, { inChart: string }>,
+  { context }: Places,
+): Promise<SourceFile[]> {
+  if ('url' in found)
+    return [
+      { path: shownAddress(found.url), text: String(await context?.remotes.file(found.url)), documents: [] },
+    ];
+  return Promise.all(
+    (await filesAt(found.path, found.inputs)).map((entry) => readValues(found.inputs.snapshot, entry)),
+  );
+}
+
+function chartOf(folder: string | undefined, { from }: FolderRecipe, source: JsonObject): ChartRef {
   if (folder !== undefined) return { kind: 'local', path: folder };
+  if (from) return { kind: 'git', ...from };
   const [url = '', name] = [stringAt(source, 'repoURL'), stringAt(source, 'chart')];
   const version = stringAt(source, 'targetRevision') ?? '';
   if (name !== undefined)
     return { kind: 'remote', url: url.includes('://') ? url : `oci://${url}`, name, version };
-  if (url.startsWith('oci://'))
-    return { kind: 'remote', url: posix.dirname(url), name: posix.basename(url), version };
-  return { kind: 'elsewhere', reason: 'its chart is in another Git repository' };
-}
-
-function pathOf(written: string, folder: string | undefined, refs: readonly string[]): string | undefined {
-  const [, ref, rest = ''] = /^\$([^/]+)\/(.*)$/.exec(written) ?? [];
-  if (written.includes('://') || (ref !== undefined && !refs.includes(ref))) {
-    throw new ProvisoError(
-      'chart-unavailable',
-      `its values file ${quoted(written)} is not in this repository`,
-    );
-  }
-  if (ref !== undefined) return cleanPath(rest);
-  return folder === undefined
-    ? undefined
-    : cleanPath(written.startsWith('/') ? written : `${folder}/${written}`);
-}
-
-function insideChart(written: string): string {
-  const path = cleanPath(written);
-  if (/^\.\.(?:\/|$)|,/.test(path))
-    throw new ProvisoError('forbidden', `its values file ${quoted(written)} leads out of the chart`);
-  return path;
-}
-
-async function mayCreate(path: string, { snapshot }: Inputs): Promise<boolean> {
-  const folder = await snapshot.entry(folderOf(path));
-  return folder?.type === 'folder' && !picomatch.scan(path).isGlob && !(await snapshot.entry(path));
-}
-
-async function filesAt(path: string, inputs: Inputs): Promise<Entry[]> {
-  const { base, isGlob } = picomatch.scan(path);
-  const paths = isGlob
-    ? (await inputs.snapshot.walk(base))
-        .map((entry) => entry.path)
-        .filter((one) => picomatch.isMatch(one, path, { dot: true }))
-    : [path];
-  const entries = await Promise.all(paths.map((one) => inputs.follow(one)));
-  return entries.filter((entry): entry is Entry => entry?.type === 'file');
+  return { kind: 'remote', url: posix.dirname(url), name: posix.basename(url), version };
 }

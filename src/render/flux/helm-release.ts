@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import { cleanPath } from '../../util/file-paths.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
@@ -6,7 +7,7 @@ import { isEncrypted } from '../../redact/redact.ts';
 import { PLACEHOLDER } from '../../kube/release.ts';
 import { type ChartRef, fileValueSource, type Release, type ValueLayer, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
-import type { Doubt } from '../../model/unknown.ts';
+import { CannotRender, type Doubt } from '../../model/unknown.ts';
 import { quoted } from '../../util/words.ts';
 import { type Held, readValues } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
@@ -58,7 +59,7 @@ export async function helmReleaseSource(
     ],
   };
   // Listed values files take the place of the chart's own, unless it is among them.
-  const ownValues = cleanPath(`${chart.kind === 'local' ? chart.path : '.'}/values.yaml`);
+  const ownValues = cleanPath(`${'path' in chart ? chart.path : '.'}/values.yaml`);
   const usesDefaults = valuesFiles.length === 0 || valuesFiles.map(cleanPath).includes(ownValues);
   const source = withCommonMetadata(
     withPostRenderers(await helmSource(release, inputs, usesDefaults), held),
@@ -88,8 +89,19 @@ async function chartLayers(
   inputs: Inputs,
 ): Promise<{ layers: ValueLayer[]; flags: string[] }> {
   const inside = paths.map(cleanPath).filter((path) => !/^\.\.|,/.test(path));
-  if (chart.kind !== 'local')
-    return { layers: [], flags: inside.map((path) => `--values=${CHART_FOLDER}/${path}`) };
+  if (chart.kind !== 'local') {
+    // In a Git repository the paths start at its top, and not at the chart.
+    const inChart = inside.map((path) =>
+      chart.kind === 'git' ? posix.relative(`/${chart.path}`, `/${path}`) : path,
+    );
+    const outside = inChart.find((path) => path.startsWith('..'));
+    if (outside)
+      throw new CannotRender(
+        'not-fetched',
+        `its values file ${quoted(outside)} was not fetched: it lies outside the chart`,
+      );
+    return { layers: [], flags: inChart.map((path) => `--values=${CHART_FOLDER}/${path}`) };
+  }
   const entries = await Promise.all(inside.map((path) => inputs.follow(path)));
   const files = await Promise.all(
     entries.flatMap((entry) => (entry?.type === 'file' ? [readValues(inputs.snapshot, entry)] : [])),

@@ -2,19 +2,23 @@ import { cleanPath, isInside } from '../../util/file-paths.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
 import { type Controller, type Declaration, type Recipe, type Target, targetAt } from '../../model/target.ts';
+import type { GitFolder } from '../../model/remote.ts';
 import { quoted } from '../../util/words.ts';
 import type { Catalog } from '../catalog.ts';
 
-/** Where a path of a Flux source is in this repository. */
+/** Where a path of a Flux source is. */
 export interface Location {
   path: string;
   ignore: string;
   within: string[] | null;
   pinnedTo: string | null;
+  /** Set for another repository, and for a pinned revision of this one. */
+  from?: GitFolder | undefined;
+  followsBranch?: boolean;
   problem?: string;
 }
 
-/** The target that a Flux Kustomization declares, unless its source is another repository. */
+/** The target that a Flux Kustomization declares, unless its source is no Git repository. */
 export async function targetOfKustomization(
   declaration: Declaration,
   cluster: string | null,
@@ -31,10 +35,10 @@ export async function targetOfKustomization(
     catalog,
   );
   if (!location) return undefined;
-  const { path, ignore, within, pinnedTo, problem } = location;
+  const { path, ignore, within, pinnedTo, from, problem } = location;
   const recipe: Recipe = problem
     ? { kind: 'unsupported', path, reason: problem }
-    : { kind: 'flux', path, spec, ignore, within };
+    : { kind: 'flux', path: from?.url ? null : path, spec, ignore, within, from };
   return {
     ...targetAt(controller.name, path),
     id: `Kustomization ${JSON.stringify([cluster, controller.namespace, controller.name])}`,
@@ -82,16 +86,23 @@ export async function locate(
   const isOurs =
     name === 'flux-system' ||
     (kind === 'GitRepository' && (await catalog.isOurs(stringAt(source, 'spec', 'url') ?? '', path)));
-  if (!isOurs) return undefined;
-  const ref = ['commit', 'name', 'semver', 'tag', 'branch']
-    .map((key) => stringAt(source, 'spec', 'ref', key))
-    .find(Boolean);
+  const ignore = stringAt(source, 'spec', 'ignore') ?? '';
+  if (kind !== 'GitRepository') return isOurs ? { path, ignore, within: null, pinnedTo: null } : undefined;
+  const key =
+    ['commit', 'name', 'semver', 'tag'].find((one) => stringAt(source, 'spec', 'ref', one)) ?? 'branch';
+  // Without a `ref`, Flux follows `master`, whatever the default branch is.
+  const revision = stringAt(source, 'spec', 'ref', key) || 'master';
+  const pinnedTo = isOurs ? catalog.pinOf(revision) : null;
+  const url = isOurs ? null : (stringAt(source, 'spec', 'url') ?? '');
+  // A branch and a tag may have one name, and Flux says which it means.
+  const named = { tag: `refs/tags/${revision}`, branch: `refs/heads/${revision}` }[key] ?? revision;
   return {
     path,
-    ignore: stringAt(source, 'spec', 'ignore') ?? '',
+    ignore,
     within: null,
-    // Without a `ref`, Flux follows `master`, whatever the default branch is.
-    pinnedTo: kind === 'GitRepository' ? catalog.pinOf(ref ?? 'master') : null,
+    pinnedTo,
+    from: isOurs && pinnedTo === null ? undefined : { url, revision: named, path },
+    followsBranch: named.startsWith('refs/heads/'),
   };
 }
 

@@ -1,5 +1,5 @@
 import { listAt, objectAt } from '../../util/json.ts';
-import { type KustomizeFiles, within } from '../../model/source.ts';
+import { overridesAlone, within } from '../../model/source.ts';
 import { chunkOf, documentsOf, type Held } from '../documents.ts';
 import { kustomize } from '../kustomize/source.ts';
 import { withFluxSettings } from '../kustomize/overrides.ts';
@@ -9,21 +9,14 @@ import type { Source } from '../source.ts';
 export function withPostRenderers(source: Source, { object, valueSource }: Held): Source {
   const steps = listAt(object, 'spec', 'postRenderers').map((step) => objectAt(step, 'kustomize') ?? {});
   if (steps.length === 0) return source;
-  const files: KustomizeFiles = {
-    kind: 'kustomize',
-    folder: '',
-    overrides: steps
+  const files = overridesAlone(
+    steps
       .map((_, index) => ({
         valueSource: within(valueSource, 'spec', 'postRenderers', index, 'kustomize'),
         imagesAsText: false,
       }))
       .toReversed(),
-    isGenerated: false,
-    kustomizations: [],
-    patches: [],
-    manifests: [],
-    data: [],
-  };
+  );
   return {
     ...source,
     settings: [source.settings, steps],

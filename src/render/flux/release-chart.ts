@@ -6,7 +6,7 @@ import { type ChartRef, type ValueSource, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
 import type { Held } from '../documents.ts';
-import type { SourceContext } from '../source.ts';
+import { isElsewhere, type SourceContext } from '../source.ts';
 import { locate } from './kustomization.ts';
 
 /** Finds what a HelmRelease refers to: among its own target's objects, else anywhere in the repository. */
@@ -61,9 +61,14 @@ export async function chartOf(
   ];
   if (stringAt(sourceRef, 'kind') !== 'HelmRepository') {
     const location = await locate(sourceRef, cleanPath(name), home, target.destination, catalog);
-    return location
-      ? { chart: { kind: 'local', path: location.path }, versionSource: null, valuesFiles }
-      : elsewhere(sourceRef);
+    if (!location) return elsewhere(sourceRef);
+    const { path, from, followsBranch } = location;
+    // What is merged here reaches another branch of this repository in time, but never a tag or a commit.
+    const followsPins = !followsBranch || target.recipes.some((recipe) => 'followsPins' in recipe);
+    const chart: ChartRef = isElsewhere(from, { followsPins })
+      ? { kind: 'git', ...from }
+      : { kind: 'local', path };
+    return { chart, versionSource: null, valuesFiles };
   }
   // Without its repository the chart cannot be fetched, but its version can still be set.
   const url = stringAt((await follow(sourceRef))?.object, 'spec', 'url') ?? '';

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { ProvisoError } from '../../util/errors.ts';
 import { isInside } from '../../util/file-paths.ts';
-import { within } from '../../model/source.ts';
+import type { GitFolder } from '../../model/remote.ts';
+import { type KustomizeFiles, overridesAlone, within } from '../../model/source.ts';
 import { fluxOption } from '../../kube/sync-options.ts';
 import type { FluxRecipe, Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
@@ -11,7 +12,14 @@ import { kustomizationsIn } from '../kustomize/graph.ts';
 import { withFluxSettings, withPresentComponents } from '../kustomize/overrides.ts';
 import { kustomizeSource } from '../kustomize/source.ts';
 import type { Chunk } from '../rendering.ts';
-import type { Source, SourceContext } from '../source.ts';
+import {
+  builtFrom,
+  emptySource,
+  fetchedInputs,
+  isElsewhere,
+  type Source,
+  type SourceContext,
+} from '../source.ts';
 import { withCommonMetadata } from './common-metadata.ts';
 import { type IsIgnored, sourceIgnore } from './source-ignore.ts';
 import { variablesOf } from './variables.ts';
@@ -25,25 +33,12 @@ export async function fluxSource(
   inputs: Inputs,
   around: SourceContext,
 ): Promise<Source> {
-  const folder = (await inputs.folder(recipe.path)).path;
-  const isIgnored = sourceIgnore(recipe.ignore, inputs);
-  const hasOwn = (await kustomizationsIn(inputs.snapshot, folder)).length > 0;
-  const generated = hasOwn ? {} : { resources: await resourcesBelow(folder, isIgnored, inputs) };
-  const spec = await withPresentComponents(recipe.spec, folder, inputs);
+  const { spec } = recipe;
   const valueSource = target.declaration && within(target.declaration.valueSource, 'spec');
-  const built = await kustomizeSource(folder, inputs, {
-    apply: (kustomization) => withFluxSettings({ ...kustomization, ...generated }, spec),
-    valueSources: valueSource ? [{ valueSource, imagesAsText: false }] : [],
-    mayLeaveRoot: true,
-  });
-  for (const path of inputs.files.keys()) {
-    if (recipe.within?.every((copied) => !isInside(path, copied)) || (await isIgnored(path)))
-      inputs.problem ??= new ProvisoError(
-        'not-found',
-        `it uses ${quoted(path)}, which its source leaves out`,
-      );
-  }
-
+  const overrides = valueSource ? [{ valueSource, imagesAsText: false }] : [];
+  const built = isElsewhere(recipe.from, recipe)
+    ? fetchedFolder(recipe, recipe.from, overrides, inputs)
+    : await folderAt(recipe.path ?? '', recipe, overrides, inputs);
   const variables = await variablesOf(spec, valueSource, target, inputs, around);
   const finish = (chunk: Chunk): Chunk => {
     const isSubstituted =
@@ -61,14 +56,58 @@ export async function fluxSource(
     ],
     settings: [built.settings, variables.settings],
     spellsOutNames: built.spellsOutNames && spec.postBuild === undefined,
-    build: async (context) =>
-      generated.resources?.length === 0 ? [] : (await built.build(context)).map(finish),
+    build: async (context) => (await built.build(context)).map(finish),
     files: async (context) => [
       { kind: 'variables', valueSources: variables.valueSources },
       ...(await built.files(context)),
     ],
   };
   return withCommonMetadata(source, spec);
+}
+
+function fetchedFolder(
+  recipe: FluxRecipe,
+  from: GitFolder,
+  overrides: KustomizeFiles['overrides'],
+  inputs: Inputs,
+): Source {
+  return {
+    ...emptySource(inputs),
+    settings: [from, recipe.ignore, withFluxSettings({}, recipe.spec)],
+    build: async (context) =>
+      builtFrom(await folderAt(from.path, recipe, [], await fetchedInputs(from, context)), context),
+    files: async () => [overridesAlone(overrides)],
+  };
+}
+
+async function folderAt(
+  written: string,
+  recipe: FluxRecipe,
+  valueSources: KustomizeFiles['overrides'],
+  inputs: Inputs,
+): Promise<Source> {
+  const folder = (await inputs.folder(written)).path;
+  const isIgnored = sourceIgnore(recipe.ignore, inputs);
+  const hasOwn = (await kustomizationsIn(inputs.snapshot, folder)).length > 0;
+  const generated = hasOwn ? {} : { resources: await resourcesBelow(folder, isIgnored, inputs) };
+  const spec = await withPresentComponents(recipe.spec, folder, inputs);
+  const built = await kustomizeSource(folder, inputs, {
+    apply: (kustomization) => withFluxSettings({ ...kustomization, ...generated }, spec),
+    valueSources,
+    mayLeaveRoot: async () => true,
+    helmFlags: () =>
+      Promise.reject(
+        new ProvisoError('bad-yaml', 'Flux does not build a kustomization that inflates a chart'),
+      ),
+  });
+  for (const path of inputs.files.keys()) {
+    if (recipe.within?.every((copied) => !isInside(path, copied)) || (await isIgnored(path)))
+      inputs.problem ??= new ProvisoError(
+        'not-found',
+        `it uses ${quoted(path)}, which its source leaves out`,
+      );
+  }
+  return generated.resources?.length === 0 ? { ...built, build: async () => [] } : built;
 }
 
 /** Every YAML file below a folder, and each subfolder that has a kustomization as a whole. */

@@ -8,7 +8,7 @@ import type { ChartRef } from '../../model/source.ts';
 import { quoted } from '../../util/words.ts';
 import { readYaml } from '../documents.ts';
 import { boundedReader, type Inputs, type Reader } from '../inputs.ts';
-import type { BuildContext } from '../source.ts';
+import { type BuildContext, fetchedInputs } from '../source.ts';
 import type { ChartFiles } from './chart-content.ts';
 import { idleFiles } from './idle-files.ts';
 
@@ -21,12 +21,10 @@ const PACKED = /^(charts\/[^/]+?)(?:-v?\d+\.\d+[^/]*)?\.tgz$/;
 export async function chartLoader(chart: ChartRef, inputs: Inputs, depth = 0): Promise<Loader> {
   if (chart.kind === 'elsewhere')
     return () => Promise.reject(new ProvisoError('chart-unavailable', chart.reason));
-  if (chart.kind === 'remote') {
-    return async (context) => {
-      await context.assertTrusted(chart.url);
-      return (await (await import('../../helm/fetch.ts')).fetchChart(chart)).files;
-    };
-  }
+  if (chart.kind === 'remote') return async ({ remotes }) => (await remotes.chart(chart)).files;
+  if (chart.kind === 'git')
+    return async (context) =>
+      (await chartLoader({ kind: 'local', path: chart.path }, await fetchedInputs(chart, context)))(context);
   const { snapshot } = inputs;
   const root = await inputs.follow(chart.path);
   const own = root?.type === 'folder' ? await filesBelow(root.path, inputs) : new Map<string, never>();

@@ -1,36 +1,76 @@
 import { posix } from 'node:path';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
+import { type ValueSource, within } from '../../model/source.ts';
+import { CannotRender } from '../../model/unknown.ts';
+import { redact } from '../../redact/redact.ts';
+import { isRemoteReference } from '../../remote/kustomize-address.ts';
+import { shownAddress } from '../../remote/address.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { isInside } from '../../util/file-paths.ts';
-import { isObject, type Json, listAt, stringAt, stringsAt } from '../../util/json.ts';
-import { redact } from '../../redact/redact.ts';
+import { isObject, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../util/json.ts';
 import { clipped, quoted } from '../../util/words.ts';
 import { parseYaml } from '../../yaml/parse.ts';
 import { readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
+import type { Source } from '../source.ts';
+import { inflatedChart, isChartGenerator } from './helm-charts.ts';
+import { encryptedObjects, type EncryptedObjects, isKsops } from './ksops.ts';
+import {
+  isInline,
+  keyFor,
+  lowerKeys,
+  pluginReferencesOf,
+  type Reference,
+  referencesOf,
+  type Role,
+} from './references.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** One kustomization, with the parts of it that Kustomize cannot be left to run: they need a network, Helm or a key. */
+export interface Layer {
+  folder: string;
+  /** The path of its file, which need not exist where a controller makes it. */
+  path: string;
+  written: JsonObject;
+  remotes: Reference[];
+  charts: Source[];
+  encrypted: EncryptedObjects[];
+  /** The entries of `generators` and `resources` that those stand for, each with the inline entries left in its place. */
+  replaced: Map<string, string[]>;
+  /** Its own, or else that of the nearest kustomization that includes it. A chart is rendered for this one. */
+  namespace: string | undefined;
+}
 
 export interface KustomizeGraph {
   /** Each list runs from the target inward. */
   kustomizations: Entry[];
+  layers: Layer[];
   patches: Entry[];
   manifests: Entry[];
   data: Entry[];
-  /** Whether a file lies outside the folder of the kustomization that names it, which only Flux allows. */
+  /** Whether a file lies outside the folder of the kustomization that names it. */
   leavesRoot: boolean;
+  /** Whether a plugin's settings are built or downloaded, so that the files which they name were not followed. */
+  hasUnseenPlugins: boolean;
   /** A component is a part of other kustomizations, and cannot stand alone. */
   isComponent: boolean;
   /** Whether a name may be put together from parts. */
   mayRename: boolean;
 }
 
-const REFERRING_KEY =
-  /^(?:resources|bases|components|crds|configurations|openapi|patches.*|.*generators?|transformers|validators|replacements|.*paths?|files|envs?)$/;
+export interface WalkOptions {
+  /** What a controller adds to the kustomization, or all of it where the folder has none. */
+  added?: JsonObject | undefined;
+  /** That of the kustomization that includes this one. */
+  namespace?: string | undefined;
+  /** What Helm gets beside each chart's own settings. It is asked for only where there is a chart. */
+  helmFlags?: (() => Promise<string[]>) | undefined;
+  /** Files that a plugin has Helm write before it runs Kustomize, by path. */
+  written?: ReadonlyMap<string, Source> | undefined;
+}
 
 const RENAMING_KEY = /^(?:name(?:prefix|suffix)|replacements|vars|generators|transformers|helm.*)$/;
-
-type Role = 'resource' | 'patch' | 'plugin' | 'data';
 
 export async function kustomizationsIn(snapshot: Snapshot, folder: string): Promise<Entry[]> {
   const entries = await Promise.all(
@@ -39,157 +79,169 @@ export async function kustomizationsIn(snapshot: Snapshot, folder: string): Prom
   return entries.filter((entry) => entry !== undefined);
 }
 
-/**
- * Follows every reference of a kustomization, to know its files without running Kustomize. `added` holds
- * what a controller adds to it, or all of it where the folder has none.
- */
-export async function walkKustomization(root: string, inputs: Inputs, added?: Json): Promise<KustomizeGraph> {
+/** Follows every reference of a kustomization, to know its files without running Kustomize. It downloads nothing. */
+export async function walkKustomization(
+  root: string,
+  inputs: Inputs,
+  options: WalkOptions = {},
+): Promise<KustomizeGraph> {
+  const { added } = options;
   const graph: KustomizeGraph = {
     kustomizations: [],
+    layers: [],
     patches: [],
     manifests: [],
     data: [],
     leavesRoot: false,
+    hasUnseenPlugins: false,
     isComponent: false,
     mayRename: false,
   };
-  const visited = new Set<string>();
-  let hasBuiltPlugins = false;
+  const visited = new Map<string, { namespace: string | undefined; inheritsIt: boolean }>();
+  let inheritingCharts = 0;
 
-  async function visitFolder(folder: string): Promise<void> {
-    if (visited.has(folder)) return;
-    visited.add(folder);
+  async function visitFolder(folder: string, inherited: string | undefined): Promise<void> {
+    const earlier = visited.get(folder);
+    if (earlier?.inheritsIt && earlier.namespace !== inherited)
+      throw new CannotRender(
+        'not-rendered',
+        `the charts of ${quoted(folder)} are included for two namespaces`,
+      );
+    if (earlier) return;
+    const [visit, before] = [{ namespace: inherited, inheritsIt: false }, inheritingCharts];
+    visited.set(folder, visit);
     const found = await kustomizationsIn(inputs.snapshot, folder);
-    if (found.length === 0 && (folder !== root || added === undefined))
+    const fromController = folder === root ? added : undefined;
+    if (found.length === 0 && !fromController)
       throw new ProvisoError('not-found', `${quoted(folder)} has no kustomization.yaml`);
+    const layer: Layer = {
+      folder,
+      path: found[0]?.path ?? posix.join(folder, 'kustomization.yaml'),
+      written: {},
+      remotes: [],
+      charts: [],
+      encrypted: [],
+      replaced: new Map(),
+      namespace: stringAt(fromController, 'namespace') || inherited,
+    };
+    graph.layers.push(layer);
     // Kustomize refuses a folder with several, and must see them all to do so.
     for (const { path } of found) {
       const entry = await inputs.follow(path);
       if (entry?.type !== 'file') continue;
       graph.kustomizations.push(entry);
       await inputs.attempt(folder, async () => {
-        const { documents } = await readYaml(inputs.snapshot, entry);
-        if (folder === root)
-          graph.isComponent = documents.some(({ value }) => stringAt(value, 'kind') === 'Component');
-        for (const { value } of documents) await visitKustomization(value, folder, path);
+        const file = await readYaml(inputs.snapshot, entry);
+        layer.written = objectAt(file.documents.find(({ value }) => value !== null)?.value) ?? {};
+        if (folder === root) graph.isComponent = layer.written.kind === 'Component';
+        if (!fromController?.namespace) layer.namespace = stringAt(layer.written, 'namespace') || inherited;
+        for (const [document, { value }] of file.documents.entries()) {
+          await visitKustomization(value, layer, path);
+          const key = keyFor(value, 'helmCharts');
+          const globals = objectAt(value, keyFor(value, 'helmGlobals'));
+          for (const [index, chart] of listAt(value, key).entries()) {
+            const place = within({ owner: { file, document }, path: [] }, key, index);
+            await inputs.attempt(folder, () =>
+              visitChart({ ...globals, ...objectAt(chart) }, place, layer, true),
+            );
+          }
+        }
       });
     }
+    if (fromController) await visitKustomization(fromController, layer, 'its controller');
+    visit.inheritsIt = inheritingCharts > before && !layer.written.namespace;
   }
 
-  function visitKustomization(written: Json, folder: string, from: string): Promise<void> {
+  async function visitKustomization(written: Json, layer: Layer, from: string): Promise<void> {
     const kustomization = lowerKeys(written);
     graph.mayRename ||=
       isObject(kustomization) && Object.keys(kustomization).some((key) => RENAMING_KEY.test(key));
-    return visitAll(referencesOf(kustomization), folder, from);
-  }
-
-  async function visitAll(references: [Role, string][], folder: string, from: string): Promise<void> {
-    for (const [role, reference] of references) {
-      await inputs.attempt(undefined, () => visit(role, reference, folder, from));
+    for (const reference of referencesOf(kustomization)) {
+      const [role, text] = reference;
+      graph.hasUnseenPlugins ||= isPlugin(role) && isRemoteReference(text);
+      if (isRemoteReference(text) && !isInline(text)) layer.remotes.push(reference);
+      else await inputs.attempt(undefined, () => follow(reference, layer, from));
     }
   }
 
-  async function visit(role: Role, reference: string, folder: string, from: string): Promise<void> {
-    if (role !== 'resource' && /\n|^\s*[{[]/.test(reference)) {
-      const inline = role === 'plugin' ? parseYaml(reference, from) : [];
-      return visitAll(
-        inline.flatMap(({ value }) => pluginReferencesOf(lowerKeys(value))),
-        folder,
-        from,
+  async function follow([role, reference]: Reference, layer: Layer, from: string): Promise<void> {
+    if (role !== 'resource' && role !== 'component' && isInline(reference)) {
+      const configs = isPlugin(role) ? parseYaml(reference, from) : [];
+      return visitPlugins([role, reference], configs, () => null, layer, from);
+    }
+    if (isRemoteReference(reference))
+      throw new CannotRender(
+        'not-fetched',
+        `${quoted(shownAddress(reference))} was not fetched: a plugin's settings in ${quoted(from)} name it`,
       );
+    const chart = role === 'resource' && options.written?.get(posix.join(layer.folder, reference));
+    if (chart) {
+      layer.charts.push(chart);
+      layer.replaced.set(reference, []);
+      return;
     }
-    const isRemote = /:\/\/|^git@|^github\.com[:/]/.test(reference);
-    const entry =
-      isRemote || reference.startsWith('/') ? undefined : await inputs.follow(`${folder}/${reference}`);
-    if (!entry) {
-      const why = isRemote ? 'is remote, and Proviso does not fetch it' : 'is not in the repository';
+    const entry = reference.startsWith('/') ? undefined : await inputs.follow(`${layer.folder}/${reference}`);
+    if (!entry)
       throw new ProvisoError(
         'not-found',
-        `${quoted(from)} refers to ${quoted(clipped(redact(reference), 200))}, which ${why}`,
+        `${quoted(from)} refers to ${quoted(clipped(redact(reference), 200))}, which is not in the repository`,
       );
-    }
     if (entry.type === 'folder') {
-      hasBuiltPlugins ||= role === 'plugin';
-      return visitFolder(entry.path);
+      graph.hasUnseenPlugins ||= isPlugin(role);
+      return visitFolder(entry.path, layer.namespace);
     }
-    graph.leavesRoot ||= !isInside(entry.path, folder);
+    graph.leavesRoot ||= !isInside(entry.path, layer.folder);
     if (role === 'data') graph.data.push(entry);
     if (role === 'resource') graph.manifests.push(entry);
     if (role === 'patch') graph.patches.push(entry);
-    if (role !== 'plugin' || visited.has(entry.path)) return;
-    visited.add(entry.path);
-    const { documents } = await readYaml(inputs.snapshot, entry);
-    await visitAll(
-      documents.flatMap(({ value }) => pluginReferencesOf(lowerKeys(value))),
-      folder,
-      entry.path,
-    );
+    if (!isPlugin(role)) return;
+    const file = await readYaml(inputs.snapshot, entry);
+    const placeOf = (document: number): ValueSource => ({ owner: { file, document }, path: [] });
+    await visitPlugins([role, reference], file.documents, placeOf, layer, entry.path);
   }
 
-  await inputs.attempt(root, async () => {
-    await visitFolder(root);
-    if (added !== undefined) await visitKustomization(added, root, 'its controller');
-  });
-  // What a built plugin reads cannot be known beforehand, so it must stay under Kustomize's own restriction.
-  return { ...graph, leavesRoot: graph.leavesRoot && !hasBuiltPlugins };
+  async function visitPlugins(
+    [role, reference]: Reference,
+    configs: readonly { value: Json }[],
+    placeOf: (document: number) => ValueSource | null,
+    layer: Layer,
+    from: string,
+  ): Promise<void> {
+    const left: Json[] = [];
+    for (const [document, { value }] of configs.entries()) {
+      if (role === 'generator' && isKsops(value))
+        layer.encrypted.push(await encryptedObjects(value, layer.folder, from, inputs));
+      else if (role === 'generator' && isChartGenerator(value))
+        await visitChart(value, placeOf(document), layer, false);
+      else {
+        left.push(value);
+        for (const inner of pluginReferencesOf(lowerKeys(value)))
+          await inputs.attempt(undefined, () => follow(inner, layer, from));
+      }
+    }
+    if (left.length < configs.length)
+      layer.replaced.set(
+        reference,
+        left.flatMap((value) => (value === null ? [] : JSON.stringify(value))),
+      );
+  }
+
+  async function visitChart(
+    entry: JsonObject,
+    place: ValueSource | null,
+    layer: Layer,
+    inherits: boolean,
+  ): Promise<void> {
+    if (inherits && !entry.namespace) inheritingCharts++;
+    const flags = (await options.helmFlags?.()) ?? [];
+    const namespace = inherits ? layer.namespace : undefined;
+    layer.charts.push(await inflatedChart(entry, place, { folder: layer.folder, namespace, flags }, inputs));
+  }
+
+  await inputs.attempt(root, () => visitFolder(root, options.namespace));
+  return graph;
 }
 
-function referencesOf(kustomization: Json): [Role, string][] {
-  const strings = (...keys: string[]): string[] => keys.flatMap((key) => stringsAt(kustomization, key));
-  const items = (...keys: string[]): Json[] => keys.flatMap((key) => listAt(kustomization, key));
-  return [
-    ...withRole('patch', [
-      ...items('patches', 'patchesjson6902').flatMap(pathOf),
-      ...strings('patches', 'patchesstrategicmerge'),
-    ]),
-    // Components are applied after resources, so they win over them.
-    ...withRole('resource', strings('resources', 'bases', 'components').toReversed()),
-    ...withRole('plugin', strings('generators', 'transformers', 'validators')),
-    ...withRole('data', [
-      ...strings('crds', 'configurations'),
-      ...items('replacements').flatMap(pathOf),
-      ...(isObject(kustomization) ? pathOf(kustomization.openapi) : []),
-      ...items('configmapgenerator', 'secretgenerator').flatMap(generatorFilesOf),
-    ]),
-  ];
-}
-
-/** The files that the configuration of a built-in generator or transformer names. */
-function pluginReferencesOf(config: Json): [Role, string][] {
-  return [
-    ...withRole('patch', [...pathOf(config), ...stringsAt(config, 'paths')]),
-    ...withRole('data', [
-      ...generatorFilesOf(config),
-      ...listAt(config, 'replacements').flatMap(pathOf),
-      ...[stringAt(config, 'targetfilepath') ?? []].flat(),
-    ]),
-  ];
-}
-
-function generatorFilesOf(generator: Json): string[] {
-  const files = stringsAt(generator, 'files').map((file) => file.slice(file.indexOf('=') + 1));
-  return [...files, ...stringsAt(generator, 'envs'), ...[stringAt(generator, 'env') ?? []].flat()];
-}
-
-function pathOf(item: Json | undefined): string[] {
-  const path = stringAt(item, 'path');
-  return path ? [path] : [];
-}
-
-function withRole(role: Role, references: string[]): [Role, string][] {
-  return references.map((reference) => [role, reference]);
-}
-
-// Kustomize matches the names of its fields without regard to case.
-function lowerKeys(value: Json): Json {
-  if (Array.isArray(value)) return value.map(lowerKeys);
-  if (!isObject(value)) return value;
-  const entries = Object.entries(value).map(
-    ([key, child]) => [key.toUpperCase().toLowerCase(), lowerKeys(child ?? null)] as const,
-  );
-  const lowered = Object.fromEntries(entries);
-  const twice = entries.find(([key, child]) => lowered[key] !== child && REFERRING_KEY.test(key));
-  if (twice)
-    throw new ProvisoError('bad-yaml', `a kustomization has ${quoted(twice[0])} twice, in different case`);
-  return lowered;
+function isPlugin(role: Role): boolean {
+  return role === 'generator' || role === 'plugin';
 }

@@ -1,22 +1,25 @@
-import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
-import { attempt, ProvisoError } from '../../util/errors.ts';
-import { type JsonObject, objectAt } from '../../util/json.ts';
-import { redact, REDACTED } from '../../redact/redact.ts';
 import type { KustomizeFiles, SourceFile } from '../../model/source.ts';
+import { CannotRender } from '../../model/unknown.ts';
+import { redact, REDACTED } from '../../redact/redact.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { clipped } from '../../util/words.ts';
 import { chunkOf, documentsOf, MANIFEST, readYaml } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
-import { kustomizationsIn, walkKustomization } from './graph.ts';
 import { type MadeFiles, mayHoldSecret, runRenderer } from '../sandbox.ts';
-import { emptySource, type Source } from '../source.ts';
+import { type BuildContext, emptySource, type Source } from '../source.ts';
+import { kustomizationsIn, walkKustomization, type WalkOptions } from './graph.ts';
+import { withoutPatchesForMissing } from './partial.ts';
+import { stageKustomization } from './stage.ts';
 
-/** What a controller does to a kustomization before it builds it. */
-export interface Overrides {
+/** What a controller does to a kustomization before it builds it, and how it runs Kustomize. */
+export interface Overrides extends Pick<WalkOptions, 'helmFlags' | 'written'> {
   /** Gets an empty kustomization where the folder has none. */
   apply(kustomization: JsonObject): JsonObject;
   valueSources: KustomizeFiles['overrides'];
-  mayLeaveRoot: boolean;
+  /** Asked only where a file lies outside its kustomization's folder. */
+  mayLeaveRoot(): Promise<boolean>;
 }
 
 export async function kustomizeSource(
@@ -27,40 +30,59 @@ export async function kustomizeSource(
   const { snapshot } = inputs;
   const [own] = await kustomizationsIn(snapshot, folder);
   const added = overrides?.apply({});
-  const graph = await walkKustomization(folder, inputs, added);
+  const graph = await walkKustomization(folder, inputs, { ...overrides, added });
+  const mayLeaveRoot = graph.leavesRoot && (await overrides?.mayLeaveRoot()) === true;
+  const charts = graph.layers.flatMap((layer) => layer.charts);
   const read = (entries: Entry[]): Promise<SourceFile[]> =>
     Promise.all(entries.map((entry) => readYaml(snapshot, entry)));
 
-  async function made(): Promise<MadeFiles> {
-    if (!overrides || Object.keys(added ?? {}).length === 0) return new Map();
-    const [file] = own ? await read(graph.kustomizations.slice(0, 1)) : [];
-    const written = objectAt(file?.documents.find(({ value }) => value !== null)?.value);
-    return new Map([
-      [own?.path ?? posix.join(folder, 'kustomization.yaml'), JSON.stringify(overrides.apply(written ?? {}))],
-    ]);
+  async function build(context: BuildContext): Promise<string> {
+    const stage = await stageKustomization(graph, inputs, context, (written) =>
+      overrides && Object.keys(added ?? {}).length > 0 ? overrides.apply(written) : written,
+    );
+    const [missing] = stage.missing;
+    for (const { path, kustomization, layer } of missing
+      ? await withoutPatchesForMissing(stage)
+      : stage.layers)
+      if (kustomization !== layer.written) stage.files.set(path, JSON.stringify(kustomization));
+    // What a plugin that was not followed reads must stay under Kustomize's own restriction.
+    const isLifted = mayLeaveRoot && !stage.graphs.some((one) => one.graph.hasUnseenPlugins);
+    const restriction = isLifted ? ['--load-restrictor', 'LoadRestrictionsNone'] : [];
+    const output = await attempt(kustomize([`./${folder}`, ...restriction], inputs, stage.files));
+    if (!(output instanceof ProvisoError)) {
+      for (const { message } of stage.missing)
+        context.omit({ code: 'not-fetched', reason: message, hidesObjects: true });
+      return output;
+    }
+    // Our own reader names the file and line of a syntax error, which Kustomize often does not.
+    for (const entry of [...graph.manifests, ...graph.patches]) await readYaml(snapshot, entry);
+    if (output.code !== 'bad-yaml') throw output;
+    // With all of its parts it might well build.
+    if (missing) throw missing;
+    const hidden = graph.layers
+      .flatMap(({ encrypted }) => encrypted.flatMap(({ omissions }) => omissions))
+      .find(({ hidesObjects }) => hidesObjects);
+    throw hidden ? new CannotRender('encrypted', hidden.reason) : output;
   }
   return {
     ...emptySource(inputs),
-    settings: added,
+    settings: [added, mayLeaveRoot, charts.map(({ settings }) => settings)],
+    releases: charts.flatMap(({ releases }) => releases),
     spellsOutNames:
       !graph.mayRename &&
+      graph.layers.every((layer) => layer.remotes.length + layer.charts.length === 0) &&
       [...graph.kustomizations, ...graph.manifests, ...graph.patches].every(({ path }) =>
         MANIFEST.test(path),
       ),
-    async build() {
-      const restriction =
-        overrides?.mayLeaveRoot && graph.leavesRoot ? ['--load-restrictor', 'LoadRestrictionsNone'] : [];
-      const output = await attempt(kustomize([`./${folder}`, ...restriction], inputs, await made()));
-      if (!(output instanceof ProvisoError))
-        return documentsOf(output).map((text) => chunkOf(text, `the output of kustomize build ${folder}`));
-      // Our own reader names the file and line of a syntax error, which Kustomize often does not.
-      for (const entry of [...graph.manifests, ...graph.patches]) await readYaml(snapshot, entry);
-      throw output;
-    },
-    async files() {
+    build: async (context) =>
+      documentsOf(await build(context)).map((text) =>
+        chunkOf(text, `the output of kustomize build ${folder}`),
+      ),
+    async files(context) {
       const texts = await Promise.all(
         graph.data.map(async (entry) => ({ path: entry.path, text: await attempt(snapshot.text(entry)) })),
       );
+      const ofCharts = (await Promise.all(charts.map((chart) => chart.files(context)))).flat();
       return [
         {
           kind: 'kustomize',
@@ -71,6 +93,7 @@ export async function kustomizeSource(
           patches: await read(graph.patches),
           manifests: await read(graph.manifests),
           data: texts.flatMap(({ path, text }) => (typeof text === 'string' ? [{ path, text }] : [])),
+          charts: ofCharts.filter((files) => files.kind === 'helm'),
         },
       ];
     },
@@ -84,6 +107,8 @@ export async function kustomize(
 ): Promise<string> {
   const { status, stdout, stderr } = await runRenderer('kustomize', ['build', ...args], inputs, made);
   if (status === 0) return stdout.toString();
+  if (/external plugins disabled|unable to find plugin root/.test(stderr))
+    throw new CannotRender('plugin', 'its kustomization runs a plugin, and Proviso runs none');
   const holdsSecret = await mayHoldSecret(inputs, made.values());
   throw new ProvisoError('bad-yaml', `kustomize build failed: ${safeComplaint(stderr, holdsSecret)}`);
 }

@@ -12,6 +12,7 @@ import {
   targetNames,
   under,
 } from '../../support/layouts.ts';
+import { baseOf } from '../../support/engine.ts';
 import { check } from '../../support/engine.ts';
 import { application, deployment, object, workload, yaml } from '../../support/manifests.ts';
 import { makeRepo } from '../../support/repo.ts';
@@ -158,14 +159,15 @@ test("a source's own rules can bring back a folder below one that they leave out
   expect(await rendered(makeRepo(source('/*\n')), 'shop')).toEqual([]);
 });
 
-test("another repository's folder is no target, even where this one has the same path", async () => {
+test("another repository's folder is not taken for ours, even where this one has the same path", async () => {
   const sources = [{ repoURL: REPOSITORY_URL, path: 'shop' }];
   const repo = makeRepo({
     'ours.yaml': yaml(application('ours', {}, { source: undefined, sources })),
     'theirs.yaml': yaml(application('theirs', { repoURL: 'https://github.com/other/shop', path: 'shop' })),
     'shop/web.yaml': web(),
   });
-  expect(await targetNames(repo, [REPOSITORY_URL])).toEqual(['ours']);
+  const { layout } = await baseOf(repo, 'HEAD', [REPOSITORY_URL]);
+  expect((await layout.reachedBy(['shop/web.yaml'])).map(({ name }) => name)).toEqual(['ours']);
 });
 
 test('an OCI source is a chart, and not the root of this repository', async () => {

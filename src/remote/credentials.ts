@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { hostOf, isLoopback, unavailable } from './reference.ts';
+import { hostOf, isLoopback, unavailable } from './address.ts';
 
 const byHostSchema = z.record(z.string(), z.object({ username: z.string(), password: z.string() }));
 

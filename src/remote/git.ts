@@ -1,0 +1,121 @@
+import { existsSync, globSync, statSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { Repository } from '../git/repository.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { describeBytes, LIMITS } from '../util/limits.ts';
+import { quoted } from '../util/words.ts';
+import { repositoryOf, unavailable } from './address.ts';
+import { cachePath, readCached, writeCached } from './disk-cache.ts';
+import { downloadDeadline } from './download.ts';
+import { git, talkTo } from './git-transport.ts';
+import {
+  assertMayDownload,
+  downloadSlots,
+  type Fetched,
+  FLOATING_MILLISECONDS,
+  mayDownload,
+  remembered,
+} from './remembered.ts';
+import { isCommitId, refsIn, type Resolution, resolveAmong } from './revision.ts';
+import type { Permit } from './rules.ts';
+
+const SIZE_CHECK_MILLISECONDS = 100;
+
+const listings = remembered<string>((text) => text.length);
+// Each holds the folders that have been read from it, so only some are kept.
+const snapshots = remembered<Snapshot>(() => LIMITS.renderedBytes / 64);
+
+/** The commit that a revision of another repository stands for now. */
+export async function resolveRevision(
+  address: string,
+  revision: string,
+  permit: Permit,
+  isFresh = false,
+): Promise<Resolution> {
+  if (isCommitId(revision)) return { commit: revision };
+  const file = cachePath('refs', permit, repositoryOf(address));
+  async function list(): Promise<string> {
+    const cached = mayDownload() ? undefined : await readCached(file);
+    if (cached) return cached.bytes.toString();
+    assertMayDownload();
+    const listing = await downloadSlots(() =>
+      talkTo({ address, permit, signal: downloadDeadline() }, tmpdir(), (url) => [
+        'ls-remote',
+        '--end-of-options',
+        url,
+      ]),
+    );
+    await writeCached(file, listing);
+    return listing;
+  }
+  const ask = async (again: boolean): Promise<Resolution | undefined> => {
+    const load = async (): Promise<Fetched<string>> => ({
+      value: await list(),
+      expiresAt: Date.now() + FLOATING_MILLISECONDS,
+    });
+    return resolveAmong(refsIn(await listings(`${permit.key} ${file}`, load, again)), revision);
+  };
+  // A promotion often names a tag that was pushed a moment ago.
+  const resolution = (await ask(isFresh)) ?? (isFresh ? undefined : await ask(true));
+  if (resolution) return resolution;
+  throw unavailable(`it has no branch or tag ${quoted(revision)}`);
+}
+
+/** The files of one commit of another repository. A commit cannot change, so it is fetched once and kept on disk. */
+export function fetchCommit(address: string, commit: string, permit: Permit): Promise<Snapshot> {
+  const folder = cachePath('commits', permit, repositoryOf(address), commit);
+  async function open(): Promise<Snapshot | undefined> {
+    if (!existsSync(folder)) return undefined;
+    const repository = new Repository(folder);
+    const found = await repository.findCommit(commit).catch(() => undefined);
+    return found && new Snapshot(repository, found.tree);
+  }
+  async function download(): Promise<Snapshot> {
+    assertMayDownload();
+    await downloadSlots(() => fetchInto(folder, address, commit, permit));
+    return (await open()) ?? Promise.reject(unavailable(`${quoted(commit)} is not a commit`));
+  }
+  return snapshots(`${permit.key} ${folder}`, async () => ({
+    value: (await open()) ?? (await download()),
+    expiresAt: Date.now() + FLOATING_MILLISECONDS,
+  }));
+}
+
+/** The folder appears whole or not at all, so that processes can share the cache without a lock. */
+async function fetchInto(folder: string, address: string, commit: string, permit: Permit): Promise<void> {
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+  const partial = await mkdtemp(`${folder}.`);
+  const overSize = new AbortController();
+  const checkSize = (): void => {
+    const sizes = globSync('objects/pack/*', { cwd: partial }).map(
+      (file) => statSync(join(partial, file), { throwIfNoEntry: false })?.size ?? 0,
+    );
+    if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.fetchedCommitBytes)
+      overSize.abort(unavailable(`its commit is larger than ${describeBytes(LIMITS.fetchedCommitBytes)}`));
+  };
+  const watch = setInterval(checkSize, SIZE_CHECK_MILLISECONDS);
+  try {
+    const format = `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`;
+    await git(partial, { PATH: process.env.PATH ?? '' }).raw(['init', '--bare', '--quiet', format]);
+    const signal = AbortSignal.any([downloadDeadline(), overSize.signal]);
+    const options = [
+      '--depth=1',
+      '--keep',
+      '--quiet',
+      '--no-tags',
+      '--no-auto-maintenance',
+      '--end-of-options',
+    ];
+    await talkTo({ address, permit, signal }, partial, (url) => ['fetch', ...options, url, commit]);
+    checkSize();
+    overSize.signal.throwIfAborted();
+    // Another process may have been quicker, and then its copy serves.
+    await rename(partial, folder).catch(() => undefined);
+  } finally {
+    clearInterval(watch);
+    await rm(partial, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

@@ -1,0 +1,168 @@
+import { posix } from 'node:path';
+import {
+  type ChartRef,
+  fileValueSource,
+  type ValueLayer,
+  type ValueSource,
+  within,
+} from '../../model/source.ts';
+import { CannotRender } from '../../model/unknown.ts';
+import { shownAddress } from '../../remote/address.ts';
+import { isWebUrl } from '../../remote/kustomize-address.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { nodesOf, withValue } from '../../util/json-edit.ts';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  stringAt,
+  stringsAt,
+  valueAt,
+} from '../../util/json.ts';
+import { quoted } from '../../util/words.ts';
+import { chunkOf, readValues } from '../documents.ts';
+import { valuesIn } from '../helm/chart-content.ts';
+import { helmSource } from '../helm/source.ts';
+import type { Inputs } from '../inputs.ts';
+import type { Chunk } from '../rendering.ts';
+import type { Source } from '../source.ts';
+import { keyFor } from './references.ts';
+
+type Values = Extract<ValueLayer, { kind: 'values' }>;
+
+/** Kustomize marks what Helm made with this, leaves the namespace of such an object alone, and then removes the mark. */
+const MADE_BY_HELM = 'internal.config.kubernetes.io/helm-generated';
+
+export function isChartGenerator(config: Json): config is JsonObject {
+  return (
+    stringAt(config, 'apiVersion') === 'builtin' && stringAt(config, 'kind') === 'HelmChartInflationGenerator'
+  );
+}
+
+/**
+ * One entry of `helmCharts`. Helm is run for it as for any other release, and not by Kustomize, so that the chart is
+ * fetched under Proviso's rules, its random values are masked and its values can be edited.
+ */
+export async function inflatedChart(
+  entry: JsonObject,
+  place: ValueSource | null,
+  { folder, namespace, flags }: { folder: string; namespace: string | undefined; flags: string[] },
+  inputs: Inputs,
+): Promise<Source> {
+  const text = (name: string): string => {
+    const value = entry[keyFor(entry, name)];
+    return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+  };
+  const texts = (name: string): string[] => stringsAt(entry, keyFor(entry, name));
+  const flagIf = (name: string, flag: string): string[] =>
+    entry[keyFor(entry, name)] === true ? [flag] : [];
+  const [name, url, version] = [text('name'), text('repo'), text('version')];
+  if (name === '') throw new ProvisoError('bad-yaml', `a chart in ${quoted(folder)} needs a \`name\``);
+  // A chart that is already in its place is not pulled.
+  const path = posix.join(
+    folder,
+    text('chartHome') || 'charts',
+    url && version ? `${name}-${version}` : '',
+    name,
+  );
+  const isHere = url === '' || (await inputs.follow(path)) !== undefined;
+  const chart: ChartRef = isHere ? { kind: 'local', path } : { kind: 'remote', url, name, version };
+
+  const read = (written: string): Promise<Values> => valuesFile(written, folder, inputs);
+  const inlineKey = keyFor(entry, 'valuesInline');
+  const inline: Values = {
+    kind: 'values',
+    values: objectAt(entry, inlineKey) ?? {},
+    valueSource: place && within(place, inlineKey),
+  };
+  const file = text('valuesFile') ? await read(text('valuesFile')) : undefined;
+  if (!file && text('valuesMerge') === 'merge' && isHere)
+    inline.values = without(
+      inline.values,
+      (await read(posix.relative(`/${folder}`, `/${path}/values.yaml`))).values,
+    );
+  else if (!file && text('valuesMerge') === 'merge')
+    throw new CannotRender(
+      'not-rendered',
+      `the chart ${quoted(name)} has \`valuesMerge: merge\` and no \`valuesFile\``,
+    );
+
+  const source = await helmSource(
+    {
+      name: text('nameTemplate') || text('releaseName') || 'release-name',
+      namespace: text('namespace') || namespace || 'default',
+      chart,
+      layers: [
+        ...layered(file, inline, text('valuesMerge')),
+        ...(await Promise.all(texts('additionalValuesFiles').map(read))),
+      ],
+      versionSource: place && !isHere ? within(place, keyFor(entry, 'version')) : null,
+      flags: [
+        ...flagIf('includeCRDs', '--include-crds'),
+        ...flagIf('skipHooks', '--no-hooks'),
+        ...(text('kubeVersion') ? [`--kube-version=${text('kubeVersion')}`] : []),
+        ...texts('apiVersions').map((one) => `--api-versions=${one}`),
+        ...flags,
+      ],
+    },
+    inputs,
+  );
+  return { ...source, build: async (context) => (await source.build(context)).flatMap(marked) };
+}
+
+function marked(chunk: Chunk): Chunk[] {
+  return chunk
+    .parse()
+    .map((object) =>
+      chunkOf(
+        JSON.stringify(withValue(object, ['metadata', 'annotations', MADE_BY_HELM], 'true')),
+        'a chart',
+      ),
+    );
+}
+
+/** Kustomize merges the two itself where there are inline values, and there a null takes its key out of both. */
+function layered(file: Values | undefined, inline: Values, merge: string): Values[] {
+  const given = file ? [file] : [];
+  if (Object.keys(inline.values).length === 0) return merge === 'replace' ? given : [...given, inline];
+  if (merge === 'replace') return [inline];
+  const layers = merge === 'merge' ? [inline, ...given] : [...given, inline];
+  const nulls = layers.flatMap(({ values }, index) =>
+    [...nodesOf(values)].flatMap(([path, value]) =>
+      value === null && path.every((step) => typeof step === 'string') ? [{ path, index }] : [],
+    ),
+  );
+  return layers.map((layer, own) => ({
+    ...layer,
+    values: nulls
+      .filter(({ index }) => index >= own)
+      .reduce((values, { path }) => withValue(values, path, undefined), layer.values),
+  }));
+}
+
+/** The values that the other does not decide. */
+function without(values: JsonObject, other: JsonObject): JsonObject {
+  const entries = Object.entries(values).flatMap(([key, value]): [string, Json | undefined][] => {
+    const theirs = valueAt(other, key);
+    if (isObject(value) && isObject(theirs)) return [[key, without(value, theirs)]];
+    return theirs === undefined ? [[key, value]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+async function valuesFile(written: string, folder: string, inputs: Inputs): Promise<Values> {
+  if (isWebUrl(written))
+    throw new CannotRender(
+      'not-fetched',
+      `${quoted(shownAddress(written))} was not fetched: it is the values file of a kustomization's chart`,
+    );
+  const entry = await inputs.follow(`${folder}/${written}`);
+  if (entry?.type !== 'file')
+    throw new ProvisoError(
+      'not-found',
+      `the values file ${quoted(posix.join(folder, written))} is not in the repository`,
+    );
+  const file = await readValues(inputs.snapshot, entry);
+  return { kind: 'values', values: valuesIn(file.text, file.path), valueSource: fileValueSource(file) };
+}
