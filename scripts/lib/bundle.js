@@ -15,7 +15,7 @@ const BUNDLED =
   /^(?:commander|fastest-levenshtein|ignore|js-yaml|lru-cache|p-limit|picomatch|simple-git|@simple-git|@kwsites|debug|ms|yaml|yocto-queue|zod|@kubernetes\/client-node)(?:\/|$)/;
 const KUBECONFIG = '@kubernetes/client-node/dist/config.js';
 /** Imported by code that every check loads, and used by few. */
-const SELDOM_USED = ['@marcbachmann/cel-js', 'tar'];
+const SELDOM_USED = ['@marcbachmann/cel-js', '@secretlint/secretlint-rule-preset-recommend', 'tar'];
 
 export const CHECKOUT_LOCK = join(DIST, 'lock');
 

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { CloudAction, CloudSettings } from '../model/cloud.ts';
 import { messageOf, ProvisoError } from '../util/errors.ts';
 import { isObject, type Json, type JsonObject, numberAt } from '../util/json.ts';
-import { redact, redactValue } from '../redact/redact.ts';
+import { redactValue } from '../redact/fields.ts';
+import { redact } from '../redact/redact.ts';
 import { clipped } from '../util/words.ts';
 import { assumeRole, CALLS } from './calls.ts';
 
@@ -70,7 +71,7 @@ export async function queryCloud(
     const text = JSON.stringify(item);
     size += text.length;
     if (size > MOST_CHARACTERS && items.length > 0) break;
-    const clean = redactValue(JSON.parse(text), secrets, false);
+    const clean = redactValue(JSON.parse(text), secrets);
     items.push(isObject(clean) ? clean : {});
   }
   const given = skip + items.length;

@@ -1,21 +1,12 @@
 import type { Aspect, ObjectFact } from '../model/facts.ts';
 import { describeField, diffFields, type FieldChange } from '../kube/field-diff.ts';
-import { mapStrings } from '../util/json-edit.ts';
-import { type Json, stringsAt } from '../util/json.ts';
+import type { Json } from '../util/json.ts';
 import { type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
-import {
-  hidesValue,
-  isEncrypted,
-  isSecret,
-  isSecretName,
-  redact,
-  redactSettings,
-  redactValue,
-} from '../redact/redact.ts';
+import { credentialValuesIn, redactField } from '../redact/fields.ts';
+import { redact } from '../redact/redact.ts';
 import { isPruned } from '../kube/sync-options.ts';
 import { clipped, compareText } from '../util/words.ts';
-import { containersOf, podTemplateOf } from '../kube/workload.ts';
 import { aspectsOf } from './aspects.ts';
 import { isDatabase, type Loss, lossesOf } from './losses.ts';
 import { holdsContent } from './readers.ts';
@@ -44,11 +35,10 @@ export function measureObjects(part: TargetChanges): Measured[] {
 /** `twin` is the same generated object under its other hash. */
 function measureObject(
   seen: ObjectEvidence,
-  { target, secrets: known, related }: TargetChanges,
+  { target, secrets, related }: TargetChanges,
   twin: ObjectEvidence | undefined,
 ): Measured {
   const { object, before, after } = seen;
-  const secrets = [...known, ...credentialArguments(before), ...credentialArguments(after)];
   const action = actionOf(seen);
   const stays = action === 'delete' && !isPruned(target.controller, object);
   const superseded = !after && twin?.after !== undefined;
@@ -57,23 +47,18 @@ function measureObject(
     before ??
     (twin?.before && { ...twin.before, metadata: { ...twin.before.metadata, name: object.metadata.name } });
   const changes = after ? diffFields(earlier ?? identityPart(after), after) : [];
-  const isOpaque = isSecret(object) || isEncrypted(object);
-  const shown = (change: FieldChange): { from: string | null; to: string | null } => {
+  const shown = ({ path }: FieldChange): { from: string | null; to: string | null } => {
     const show = (value: Json | undefined): string | null =>
-      value === undefined
-        ? null
-        : clipped(
-            JSON.stringify(
-              mapStrings(
-                redactValue(value, secrets, isOpaque || isCredential(change, value)),
-                redactSettings,
-              ),
-            ),
-            LONGEST_VALUE,
-          );
-    return { from: show(change.from), to: show(change.to) };
+      value === undefined ? null : clipped(JSON.stringify(value), LONGEST_VALUE);
+    const { from, to } = differingLines({
+      path,
+      from: redactField(earlier ?? (after && identityPart(after)), path, secrets),
+      to: redactField(after, path, secrets),
+    });
+    return { from: show(from), to: show(to) };
   };
-  const clean = (text: string): string => clipped(redact(text, secrets), 600);
+  const clean = (text: string): string =>
+    clipped(redact(text, [...secrets, ...credentialValuesIn(before, after)]), 600);
 
   // Under a new hash, what it had before is no news.
   const renamed = !before && earlier !== undefined;
@@ -107,7 +92,7 @@ function measureObject(
     aspects: [...new Set(aspects)].toSorted(),
     fields: changes.slice(0, MOST_FIELDS).map((change) => ({
       path: clipped(redact(describeField(change.path), secrets), LONGEST_VALUE),
-      ...shown(differingLines(change, secrets)),
+      ...shown(change),
     })),
     omittedFields: Math.max(0, changes.length - MOST_FIELDS),
     takesAlong: [...contents]
@@ -118,18 +103,14 @@ function measureObject(
 }
 
 /** Of a file in a ConfigMap, only the lines that differ, which clipping would otherwise hide. */
-function differingLines(change: FieldChange, secrets: readonly string[]): FieldChange {
+function differingLines(change: FieldChange): FieldChange {
   if (
     typeof change.from !== 'string' ||
     typeof change.to !== 'string' ||
     !`${change.from}${change.to}`.includes('\n')
   )
     return change;
-  // Redacted whole first, since a credential may span lines.
-  const [old, next] = [
-    new Set(redact(change.from, secrets).split('\n')),
-    new Set(redact(change.to, secrets).split('\n')),
-  ];
+  const [old, next] = [new Set(change.from.split('\n')), new Set(change.to.split('\n'))];
   const [from, to] = [[...old.difference(next)].join('\n'), [...next.difference(old)].join('\n')];
   return from === '' && to === '' ? change : { ...change, from, to };
 }
@@ -141,26 +122,6 @@ function actionOf({ before, after, live, isReplaced }: ObjectEvidence): ObjectFa
   return (live === undefined ? before : live) ? 'update' : 'create';
 }
 
-function identityPart({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): Json {
+function identityPart({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): KubeObject {
   return { apiVersion, kind, metadata: { name, namespace } };
-}
-
-/** The argument that follows a flag such as `--token`. Alone in a changed field, nothing else marks it. */
-function credentialArguments(object: KubeObject | undefined): string[] {
-  const template = object && podTemplateOf(object);
-  return containersOf(template).flatMap(({ path }) => {
-    const words = [...stringsAt(template, ...path, 'command'), ...stringsAt(template, ...path, 'args')];
-    return words.filter((word, index) => {
-      const flag = words[index - 1] ?? '';
-      return /^--?[\w-]+$/.test(flag) && isSecretName(flag) && /^(?![-/]|\$\().{6}/.test(word);
-    });
-  });
-}
-
-function isCredential({ path }: FieldChange, value: Json): boolean {
-  const [valueSource, key] = [path.at(-2), path.at(-1)];
-  return (
-    typeof key === 'string' &&
-    hidesValue(key, typeof valueSource === 'object' ? valueSource.name : undefined, value)
-  );
 }

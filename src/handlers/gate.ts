@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { scrubTexts } from '../tools/observe/scrub.ts';
 import { hostOf, type Session } from '../app/callers/session.ts';
 import { accessOf, type App, audit } from '../app/app.ts';
 import { type Address, authenticate } from '../app/callers/authenticate.ts';
@@ -8,7 +7,8 @@ import { noSuchProposal } from '../app/proposals/own.ts';
 import { spendAllowance } from '../app/callers/allowance.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { isObject, type Json, type JsonObject, stringAt } from '../util/json.ts';
-import { redactValue } from '../redact/redact.ts';
+import { redactValue } from '../redact/fields.ts';
+import { clipped } from '../util/words.ts';
 import { repositoryName } from '../model/repository-name.ts';
 import { validate } from '../util/validate.ts';
 import { Refusal } from '../model/verdict.ts';
@@ -49,9 +49,7 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
   const record = async (refusal: string | null): Promise<void> => {
     log(refusal);
     if (tool.isUnaudited) return;
-    const [input] = await scrubTexts([
-      JSON.stringify(redactValue(isObject(args) ? auditedPart(tool, args) : null, [], false)),
-    ]);
+    const input = clipped(JSON.stringify(redactValue(isObject(args) ? auditedPart(tool, args) : null)), 1000);
     await audit(app, randomUUID(), {
       type: 'tool',
       repository: clone.repo.fullName,

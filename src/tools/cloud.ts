@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { queryCloud } from '../cloud/query.ts';
-import { scrubbed } from './observe/scrub.ts';
+import { redactReply } from './observe/redact-reply.ts';
 import { hostOf } from '../app/callers/session.ts';
 import { jsonMap } from '../intent/action.ts';
 import { cloudActionSchema, PARAMETERS, regionSchema } from '../model/cloud.ts';
@@ -49,6 +49,6 @@ export const cloudQuery = defineTool({
       );
     const log = (cause: string): void =>
       app.log.error({ agent, action: query.action, cause }, 'a cloud query failed');
-    return ok(await scrubbed(await queryCloud(cloud, { agent, repository }, query, log)));
+    return ok(redactReply(await queryCloud(cloud, { agent, repository }, query, log)));
   },
 });

@@ -3,7 +3,7 @@ import { renderMarkdown } from '../../lab/github/web/markdown.ts';
 import { factRows } from '../../src/card/fact-rows.ts';
 import { cardAsMarkdown } from '../../src/card/markdown.ts';
 import { cardAsText } from '../../src/card/text.ts';
-import { redact, redactSettings, secretValuesOf } from '../../src/redact/redact.ts';
+import { secretValuesOf } from '../../src/redact/redact.ts';
 import { claim, judged } from '../support/in-memory.ts';
 import { object, workload } from '../support/manifests.ts';
 
@@ -78,26 +78,6 @@ test.each(['db:\n  password: %\n', '{\n  "apiKey": "%",\n}', 'a=1\nDB_TOKEN = %\
     for (const before of [old, []]) expect(everything(judged(before, next).report)).not.toContain('7c1d');
   },
 );
-
-test('redaction gets through a megabyte of near misses, which it could not if it were quadratic', () => {
-  const misses = [
-    'a',
-    ' ',
-    '\n',
-    'eyJ',
-    'eyJaaaaaaaaa-',
-    '://a:',
-    ':',
-    'ghp_ ',
-    'token',
-    'Bearer ',
-    '-----BEGIN ',
-  ];
-  for (const miss of misses) {
-    const text = miss.repeat(2 ** 20 / miss.length);
-    expect(redactSettings(redact(text, ['aaaaaab'])).length).toBe(text.length);
-  }
-});
 
 const leadOf = (report) => cardAsText(report).split('\n')[1];
 

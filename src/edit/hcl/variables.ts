@@ -1,6 +1,5 @@
-import { nodesOf } from '../../util/json-edit.ts';
 import { isObject, type Json } from '../../util/json.ts';
-import { isSecretName, redact } from '../../redact/redact.ts';
+import { credentialsIn } from '../../redact/fields.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, nearest, quoted } from '../../util/words.ts';
 import { blocksOfType, type Module, settingOf } from './configuration.ts';
@@ -83,16 +82,6 @@ export function valuesOf(
 
 /** Nothing that looks like a credential goes into Git. */
 export function refuseSecrets(steps: readonly string[], value: Json): void {
-  for (const [path, part] of nodesOf(value, steps)) {
-    const names = path.filter((step) => typeof step === 'string');
-    // `password_length` may be a number.
-    const isNamedSo =
-      typeof part === 'string'
-        ? names.some(isSecretName)
-        : typeof part === 'number' &&
-          /(?:password|passwd|secret|token|key)$/i.test(names.at(-1) ?? '') &&
-          names.some(isSecretName);
-    if (isNamedSo || (typeof part === 'string' && redact(part) !== part))
-      throw new Refusal('cannot-edit', `${nameOf(path)} looks like a secret`, KEEP_OUT);
-  }
+  const [found] = credentialsIn(steps.reduceRight<Json>((inner, step) => ({ [step]: inner }), value));
+  if (found) throw new Refusal('cannot-edit', `${nameOf(found.path)} looks like a secret`, KEEP_OUT);
 }

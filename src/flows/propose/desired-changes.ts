@@ -10,13 +10,14 @@ import type {
   WorkspaceChange,
 } from '../../intent/action.ts';
 import { actionOf } from '../../intent/actions.ts';
+import { CredentialInIntent, credentialRefusal } from '../../intent/credentials.ts';
 import type { Intent } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { diffFields } from '../../kube/field-diff.ts';
 import { nodesOf } from '../../util/json-edit.ts';
 import { describeObject, type KubeObject, refOf, stableIdentityOf } from '../../kube/object.ts';
-import { isEncrypted, isSecret, redact } from '../../redact/redact.ts';
+import { isEncrypted, isSecret } from '../../redact/redact.ts';
 import { looksNamespaced, placed } from '../../kube/namespacing.ts';
 import { Refusal } from '../../model/verdict.ts';
 import type { DesiredObject } from '../../model/desired-object.ts';
@@ -53,10 +54,10 @@ export async function desiredChangesOf(
     (a, b) => Number(b.action === 'git.revert') - Number(a.action === 'git.revert'),
   );
   for (const change of changes) await actionOf(change).apply(change, plan);
-  const text = JSON.stringify(intent.changes);
   // A short value, such as a user's name, is no evidence that a secret was copied.
   const telling = plan.secrets.filter(({ length }) => length >= 12);
-  if (redact(text, telling) !== text) throw new SecretInIntent();
+  const refusal = credentialRefusal(intent.changes, telling);
+  if (refusal) throw refusal;
   return {
     start: plan.start,
     desiredObjects: [...plan.desiredObjects.values()],
@@ -212,7 +213,7 @@ class Planner implements ChangeBuilder {
     const setsData = diffFields(desired.before ?? {}, desired.wanted ?? {}).some(
       ({ path: [field], to }) => to !== undefined && (field === 'data' || field === 'stringData'),
     );
-    if (isSecret(object) && setsData) throw new SecretInIntent();
+    if (isSecret(object) && setsData) throw new CredentialInIntent("a Secret's data", 'k8s.patch');
     this.desiredObjects.set(key, desired);
     await this.#learnSecrets(unit);
   }
@@ -243,16 +244,6 @@ export async function assertMakesNoSecret(
     const made = new Set(after).difference(new Set(before));
     const given = fieldsOf(desired).flatMap(({ to }) => [...nodesOf(to)]);
     if (given.some(([, value]) => typeof value !== 'object' && made.has(String(value))))
-      throw new SecretInIntent();
-  }
-}
-
-export class SecretInIntent extends Refusal {
-  constructor() {
-    super(
-      'cannot-edit',
-      "The intent carries a Secret's value or a credential, which a commit would publish.",
-      'Refer to a Secret that a person or a secret manager fills.',
-    );
+      throw new CredentialInIntent('a value that the chart puts into a Secret', 'helm.set_values');
   }
 }

@@ -2,6 +2,7 @@ import type { Access } from '../../cluster/access.ts';
 import { factsOf } from '../../footprint/facts.ts';
 import { withPlans } from '../../footprint/workspaces.ts';
 import type { Commit } from '../../git/repository.ts';
+import { CredentialInIntent, credentialRefusal } from '../../intent/credentials.ts';
 import { type Intent, requestOf, summaryOf, titleOf, withoutSecrets } from '../../intent/intent.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { ProvisoError } from '../../util/errors.ts';
@@ -20,7 +21,7 @@ import { type Base, seenThrough } from '../base.ts';
 import { aliasNotes } from './alias-notes.ts';
 import { editUntil } from './edit-loop.ts';
 import { measure } from '../measure/measure.ts';
-import { assertMakesNoSecret, desiredChangesOf, SecretInIntent } from './desired-changes.ts';
+import { assertMakesNoSecret, desiredChangesOf } from './desired-changes.ts';
 
 export interface Draft {
   /** On no branch yet. Absent when the intent could not be written. */
@@ -47,7 +48,8 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       base: base.commit.sha,
       head: (commit ?? base.commit).sha,
       branch: null,
-      summary: summaryOf(intent),
+      // The summary repeats values of the intent.
+      summary: refusal instanceof CredentialInIntent ? 'An intent that carries a secret' : summaryOf(intent),
     };
     const verdict = judge(facts, base.layout.config.policy, {
       actor: { kind: 'agent', scope: proposer.scope },
@@ -65,7 +67,7 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
   const unmeasured = factsOf({ basis: proposer.access.basis, measuredAt: new Date().toISOString() });
 
   // Past a boundary nothing is looked up, so a refusal tells an agent nothing about what is there.
-  const atFirstSight = conclude(unmeasured);
+  const atFirstSight = conclude(unmeasured, undefined, credentialRefusal(intent.changes));
   if (atFirstSight.report.verdict.decision === 'refuse') return atFirstSight;
   try {
     const seen = seenThrough(base, proposer.access);
@@ -101,13 +103,7 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       report: { ...report, notes: [...notes, ...(await aliasNotes(start.layout.snapshot, snapshot))] },
     };
   } catch (error) {
-    if (error instanceof Refusal) {
-      const refused = conclude(unmeasured, undefined, error);
-      // The summary repeats values of the intent.
-      return error instanceof SecretInIntent
-        ? { ...refused, report: { ...refused.report, summary: 'An intent that carries a secret' } }
-        : refused;
-    }
+    if (error instanceof Refusal) return conclude(unmeasured, undefined, error);
     if (isTooLarge(error))
       return conclude(
         unmeasured,

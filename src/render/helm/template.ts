@@ -1,6 +1,7 @@
 import { ProvisoError } from '../../util/errors.ts';
 import { nodesOf } from '../../util/json-edit.ts';
 import { parameterPath } from '../../kube/release.ts';
+import { formsOf } from '../../redact/known-values.ts';
 import { isSecretName, redact } from '../../redact/redact.ts';
 import type { Release } from '../../model/source.ts';
 import { clipped } from '../../util/words.ts';
@@ -70,13 +71,7 @@ function valuesToHide({ layers }: Release, chart: ChartFiles): string[] {
       ? [String(value)]
       : [],
   );
-  const forms = texts.flatMap((text) => [
-    ...text.split('\n').flatMap((line) => [line.trim(), JSON.stringify(line.trim()).slice(1, -1)]),
-    text.length < SHORTEST_HIDDEN ? '' : Buffer.from(text).toString('base64'),
-  ]);
-  return [...new Set(forms)]
-    .filter((form) => form.length >= SHORTEST_HIDDEN)
-    .toSorted((a, b) => b.length - a.length);
+  return formsOf([...texts, ...texts.flatMap((text) => text.split('\n'))], SHORTEST_HIDDEN);
 }
 
 /** A schema that refers to a URL or a file would have Helm fetch or read it. */

@@ -2,12 +2,11 @@ import { failureOf, lacksRights } from '../../cluster/status.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { numberAt, stringAt } from '../../util/json.ts';
 import { annotationOf, type KubeObject, refOf } from '../../kube/object.ts';
-import { REDACTED } from '../../redact/redact.ts';
+import { redact, REDACTED } from '../../redact/redact.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { compareText, listed, quoted } from '../../util/words.ts';
+import { clipped, compareText, listed, quoted } from '../../util/words.ts';
 import { containersOf } from '../../kube/workload.ts';
 import { isReady, statusesOf } from './pods.ts';
-import { scrubTexts } from './scrub.ts';
 import type { View } from './view.ts';
 
 export interface LogLine {
@@ -79,7 +78,7 @@ export async function readLog(
         'Ask a person to bind the ClusterRole `proviso-logs` there.',
       );
     if (reply.status === 400 || reply.status === 404) {
-      const [cause] = await scrubTexts([stringAt(reply.body, 'message') ?? '']);
+      const cause = clipped(redact(stringAt(reply.body, 'message') ?? ''), 1000);
       throw new ProvisoError('not-found', `there is no such log: ${cause}`);
     }
     // A pod that has no node yet is answered with 204.

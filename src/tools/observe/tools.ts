@@ -6,7 +6,7 @@ import { seriesOf, seriesSchema, usageOf, usageSchema } from './metrics.ts';
 import { nextCursor, pageOf, pagingKeys } from './page.ts';
 import { describePod, podSchema } from './pods.ts';
 import { describeResource, keyOfSeen, resourceSchema, resourcesIn } from './resources.ts';
-import { knownValuesIn, scrubbed } from './scrub.ts';
+import { knownValuesIn, redactReply } from './redact-reply.ts';
 import { namespacesOf, notInView, openView, podsOf, sharesIn } from './view.ts';
 import { assertMayReach, mayReach } from '../../app/callers/session.ts';
 import { durationSeconds, name } from '../../model/config-parts.ts';
@@ -77,7 +77,7 @@ export const listTargets = defineTool({
     const { workspaces, metrics } = layout.config;
     const isFirst = input.cursor === undefined;
     return ok(
-      await scrubbed({
+      redactReply({
         targets: await Promise.all(targets),
         workspaces: workspaces
           .filter((one) => isFirst && mayReach(session, 'workspaces', one.name))
@@ -113,7 +113,7 @@ export const listResources = defineTool({
     const resources = await Promise.all(
       page.items.map((one) => describeResource(view, one, input.name !== undefined)),
     );
-    return ok(await scrubbed({ resources, unread, nextCursor: page.nextCursor }, await knownValuesIn(view)));
+    return ok(redactReply({ resources, unread, nextCursor: page.nextCursor }, await knownValuesIn(view)));
   },
 });
 
@@ -130,7 +130,7 @@ export const getPods = defineTool({
     const all = await podsOf(view, input);
     const page = pageOf(all, keyOfSeen, input);
     const body = { pods: page.items.map(describePod), total: all.length, nextCursor: page.nextCursor };
-    return ok(await scrubbed(body, await knownValuesIn(view)));
+    return ok(redactReply(body, await knownValuesIn(view)));
   },
 });
 
@@ -153,7 +153,7 @@ export const getEvents = defineTool({
     const page = pageOf(all, ({ key }) => key, input, 'descending');
     const events = page.items.map(({ event }) => event);
     return ok(
-      await scrubbed({ events, total: all.length, nextCursor: page.nextCursor }, await knownValuesIn(view)),
+      redactReply({ events, total: all.length, nextCursor: page.nextCursor }, await knownValuesIn(view)),
     );
   },
 });
@@ -201,7 +201,7 @@ export const getLogs = defineTool({
       truncated: isTruncated,
       nextCursor: page.nextCursor && `${page.nextCursor}~${refOf(pod).name}`,
     };
-    return ok(await scrubbed(body, await knownValuesIn(view)));
+    return ok(redactReply(body, await knownValuesIn(view)));
   },
 });
 
@@ -229,7 +229,7 @@ export const getMetrics = defineTool({
       const all = await seriesOf(session, view, { ...input, query });
       // Labels are not yet redacted, so the cursor holds only their hash.
       const page = pageOf(all, ({ labels }) => hash('sha256', JSON.stringify(labels)), input);
-      return ok(await scrubbed({ usage: [], series: page.items, nextCursor: page.nextCursor }));
+      return ok(redactReply({ usage: [], series: page.items, nextCursor: page.nextCursor }));
     }
     if (input.parameters !== undefined || input.since !== undefined)
       throw new ProvisoError('bad-request', '`parameters` and `since` go with `query`');
@@ -237,6 +237,6 @@ export const getMetrics = defineTool({
       ({ container }) => container === (input.container ?? container),
     );
     const page = pageOf(all, ({ pod, container }) => `${pod} ${container}`, input);
-    return ok(await scrubbed({ usage: page.items, series: [], nextCursor: page.nextCursor }));
+    return ok(redactReply({ usage: page.items, series: [], nextCursor: page.nextCursor }));
   },
 });
