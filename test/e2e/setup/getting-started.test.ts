@@ -25,7 +25,7 @@ import {
 } from './new-user.ts';
 
 const page = readFileSync(projectPath('docs/getting-started.md'), 'utf8');
-const [INIT, IDENTITY, SERVE, PUSH, PROPOSE, ENFORCE, ...UNTESTED] = [
+const [INIT, REPLAY, IDENTITY, SERVE, PUSH, PROPOSE, ENFORCE, ...UNTESTED] = [
   ...page.matchAll(/```sh\n([^]*?)```/g),
 ].map(([, text]) => text);
 const GUARD = 'validatingadmissionpolicybinding proviso-dry-run-only';
@@ -37,6 +37,8 @@ describe('the page, step by step', () => {
   test('init and the identity, while one namespace is still to come', async () => {
     expect(UNTESTED).toEqual([]);
     [env.PROVISO_TOKEN] = /proviso_\w{64}/.exec(await shell(INIT))!;
+    lab.repo.git('commit', '--allow-empty', '-m', 'A commit to replay');
+    expect(await shell(REPLAY)).toContain('Replayed 1 commit');
     await shell(IDENTITY);
     const asCi = (line) => kubectl(`${line} --kubeconfig ${ciKubeconfig()}`);
     expect(await asCi('-n shop set image deployment/web web=web:2 --dry-run=server')).toContain('dry run');
