@@ -16,19 +16,26 @@ export type Column = 'equals' | 'comment';
 const GRAPHEMES = new Intl.Segmenter('en', { granularity: 'grapheme' });
 
 export function spliced(text: string, splices: readonly Splice[]): string {
-  return splices
-    .toSorted((a, b) => a.start - b.start)
-    .reduceRight(
-      (result, splice) => result.slice(0, splice.start) + splice.text + result.slice(splice.end),
-      text,
-    );
+  const ordered = splices.toSorted((a, b) => a.start - b.start);
+  const pieces = ordered.map(
+    (splice, index) => text.slice(ordered[index - 1]?.end ?? 0, splice.start) + splice.text,
+  );
+  return pieces.join('') + text.slice(ordered.at(-1)?.end ?? 0);
 }
 
-/** Where the character at an offset is once the splices are made. */
-export function shifted(offset: number, splices: readonly Splice[]): number {
-  return splices
-    .filter(({ end }) => end <= offset)
-    .reduce((result, { start, end, text }) => result + text.length - (end - start), offset);
+/** Where the characters at these offsets are once the splices are made, in ascending order. */
+export function shifted(offsets: readonly number[], splices: readonly Splice[]): number[] {
+  const pending = splices.toSorted((a, b) => b.end - a.end);
+  let shift = 0;
+  return offsets
+    .toSorted((a, b) => a - b)
+    .map((offset) => {
+      for (let splice = pending.at(-1); splice && splice.end <= offset; splice = pending.at(-1)) {
+        shift += splice.text.length - (splice.end - splice.start);
+        pending.pop();
+      }
+      return offset + shift;
+    });
 }
 
 /** The offsets of tokens in runs that are not lined up. Their author wants them so, and no edit moves them. */

@@ -38,13 +38,13 @@ interface Goal {
 }
 
 /** The edits that give an attribute of a resource or a module call a literal value. */
-export function attributeEdits(
+export async function attributeEdits(
   reader: HclReader,
   configuration: Configuration,
   address: string,
   attribute: string,
   value: Json,
-): { document: Document; edits: JsonEdit[] } {
+): Promise<{ document: Document; edits: JsonEdit[] }> {
   const { module, blocks } = find(configuration, address);
   const steps = stepsOf(attribute);
   const [name = '', ...rest] = steps;
@@ -66,7 +66,7 @@ export function attributeEdits(
   refuseSecrets(steps, value);
 
   const child = isCall && !repeats ? module.children.get(block.labels[0] ?? '') : undefined;
-  const variable = child && variableOf(reader, child, name);
+  const variable = child && (await variableOf(reader, child, name));
   const given = attributeOf(block.body, name);
   if (variable && (!given || literalOf(given) !== undefined)) {
     const [old, wanted] = valuesOf(variable, given, [{ steps: rest, value, merges: false }]);

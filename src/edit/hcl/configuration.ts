@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { JsonPath } from '../../util/json.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { compareText } from '../../util/words.ts';
-import { attributeOf, type Document, entriesOf, type Expression } from './syntax.ts';
+import { attributeOf, type Document, type Entry, entriesOf, type Expression } from './syntax.ts';
 
 /** A top-level block. */
 export interface Block {
@@ -122,4 +122,18 @@ export function winningFile({ varFiles }: Configuration, variable: string): VarF
 /** A path from the repository's root, which is the empty path. One that leads out starts with `..`. */
 export function joined(folder: string, relative: string): string {
   return posix.join(folder, relative).replace(/\/$/, '').replace(/^\.$/, '');
+}
+
+const LOCALS = new WeakMap<Module, Map<string | undefined, Entry[]>>();
+
+/** The definitions of each local value, with an override's last. */
+export function localsOf(module: Module): Map<string | undefined, Entry[]> {
+  const locals =
+    LOCALS.get(module) ??
+    Map.groupBy(
+      (module.blocks.get('locals') ?? []).flatMap(({ body }) => entriesOf(body)),
+      ({ key }) => key,
+    );
+  LOCALS.set(module, locals);
+  return locals;
 }

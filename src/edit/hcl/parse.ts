@@ -1,91 +1,21 @@
-import type { Parser, TreeCursor } from 'web-tree-sitter';
-import { LIMITS } from '../../util/limits.ts';
+import type { Parser } from 'web-tree-sitter';
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { dedent, OPENING, unescapeTemplate, unquote } from './strings.ts';
-import {
-  type Entry,
-  type Expression,
-  faultAt,
-  HclError,
-  numberAt,
-  type Range,
-  type Token,
-} from './syntax.ts';
+import { type Entry, type Expression, faultAt, numberAt, type Range, type Token } from './syntax.ts';
+import { type Node, STRINGS, syntaxTreeOf } from './syntax-tree.ts';
 
-interface Node extends Range {
-  type: string;
-  children: Node[];
-}
-
-const DEEPEST = 400;
-const STRINGS = new Set(['string_lit', 'quoted_template', 'heredoc_template']);
 const WRAPPERS = new Set(['literal_value', 'collection_value', 'template_expr', 'operation', 'for_expr']);
 const POSTFIXES = new Set(['get_attr', 'index', 'splat']);
-const TOKENS: Record<string, Token['kind']> = {
-  '=': 'equals',
-  comment: 'comment',
-  ...Object.fromEntries(['{', '[', '('].map((bracket) => [bracket, 'open'])),
-  ...Object.fromEntries(['}', ']', ')'].map((bracket) => [bracket, 'close'])),
-};
 
-/** Reads HCL's native syntax into plain values, so that no memory of the parser's outlives the call. */
-export function parseNative(parser: Parser, text: string): { root: Expression; tokens: Token[] } {
-  if (text.includes('\0')) throw faultAt(text, text.indexOf('\0'), 'a NUL character');
-  const carriageReturn = text.search(/\r(?!\n)/);
-  if (carriageReturn >= 0) throw faultAt(text, carriageReturn, 'a carriage return without a line feed');
-  // Recovery from syntax errors takes quadratic time.
-  const deadline = performance.now() + LIMITS.hclSeconds * 1000;
-  const tree = parser.parse(masked(text), null, { progressCallback: () => performance.now() > deadline });
-  if (!tree) {
-    parser.reset();
-    throw new HclError(`text that takes more than ${LIMITS.hclSeconds} s to parse`);
-  }
-  const cursor = tree.walk();
-  try {
-    const tokens: Token[] = [];
-    const [top] = copy(cursor, text, tokens, 0, false).children;
-    if (tree.rootNode.hasError) throw new HclError('a syntax error');
-    if (top?.type === 'object') throw faultAt(text, top.start, 'JSON in a file not named `.json`');
-    return { root: new Reader(text).body({ start: 0, end: text.length }, top), tokens };
-  } finally {
-    cursor.delete();
-    tree.delete();
-  }
-}
-
-/**
- * The grammar misreads `$$${`, `1e3`, and a heredoc's end at the end of the file. It gets stand-ins
- * at the same offsets, and values are read from the real text.
- */
-function masked(text: string): string {
-  const plain = text.replace(/\$\$\{|%%\{/g, '___');
-  return `${plain.replace(/(?<![\w.])\d+[eE][-+]?\d+/g, (number) => '1'.repeat(number.length))}\n`;
-}
-
-function copy(cursor: TreeCursor, text: string, tokens: Token[], depth: number, inString: boolean): Node {
-  const node: Node = { type: cursor.nodeType, start: cursor.startIndex, end: cursor.endIndex, children: [] };
-  if (node.type === 'ERROR' || cursor.nodeIsMissing) {
-    const hasOddSpace = text.slice(node.start, node.end).includes('\u00a0');
-    throw faultAt(
-      text,
-      node.start,
-      hasOddSpace ? 'a syntax error, perhaps a no-break space,' : 'a syntax error',
-    );
-  }
-  if (depth > DEEPEST) throw faultAt(text, node.start, 'nesting too deep');
-  const isString = STRINGS.has(node.type);
-  const hasChildren = cursor.gotoFirstChild();
-  if (!inString && (isString || !hasChildren) && depth > 0)
-    tokens.push({ kind: TOKENS[node.type] ?? 'word', start: node.start, end: node.end });
-  if (!hasChildren) return node;
-  do {
-    const child = copy(cursor, text, tokens, depth + 1, inString || isString);
-    if (child.type !== 'comment') node.children.push(child);
-    // Terraform would read it as text, and run what it interpolates.
-    else if (isString || /^template_(?:literal|if|for)$/.test(node.type))
-      throw faultAt(text, child.start, 'a string that cannot be read');
-  } while (cursor.gotoNextSibling());
-  cursor.gotoParent();
-  return node;
+/** Reads HCL's native syntax into expressions. It uses the parser up. */
+export async function parseNative(
+  parser: Parser,
+  text: string,
+): Promise<{ root: Expression; tokens: Token[] }> {
+  const { top, tokens } = await syntaxTreeOf(parser, text);
+  if (top?.type === 'object') throw faultAt(text, top.start, 'JSON in a file not named `.json`');
+  await yieldToEventLoop();
+  return { root: new Reader(text).body({ start: 0, end: text.length }, top), tokens };
 }
 
 class Reader {

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
+import { LIMITS } from '../../util/limits.ts';
 import { isInside } from '../../util/file-paths.ts';
+import { isSliceOver, yieldToEventLoop } from '../../util/time-slice.ts';
 import {
-  blocksOfType,
   type Configuration,
   joined,
+  localsOf,
   type Module,
   settingOf,
   winningFile,
@@ -51,7 +53,7 @@ export function knownText(
       const known =
         typeof part === 'string' ? { text: part, isWhole: true } : knownText(module, part, budget);
       text += known.text;
-      if (!known.isWhole) return { text, isWhole: false };
+      if (!known.isWhole || text.length > LIMITS.hclBytes) return { text, isWhole: false };
     }
     return { text, isWhole: true };
   }
@@ -72,13 +74,7 @@ export function knownText(
 }
 
 function definitionOf(module: Module, root: string | null | undefined, name: string): [Module, Expression?] {
-  if (root === 'local')
-    return [
-      module,
-      blocksOfType(module, 'locals')
-        .flatMap(({ body }) => attributeOf(body, name) ?? [])
-        .at(-1),
-    ];
+  if (root === 'local') return [module, localsOf(module).get(name)?.at(-1)?.value];
   if (root !== 'var') return [module];
   const { caller, configuration } = module;
   const given = caller
@@ -112,45 +108,58 @@ function readAt(
   return { path: path !== '' && /(?:^|\/)\.{0,2}$/.test(text) ? `${path}/` : path, extent: 'prefix' };
 }
 
+/** Places without repeats, by extent and path. */
+export type Reads = Map<string, Read>;
+
+export function addRead(reads: Reads, read: Read | undefined): void {
+  if (read) reads.set(`${read.extent} ${read.path}`, read);
+}
+
 /**
  * Providers and programs take paths as plain strings, so every word of every string may be one.
  * With `filesOnly`, a string does not stand for a folder: a local value is often only the start of a path.
  */
-export function readsIn(module: Module, expression: Expression, filesOnly = false): Read[] {
-  const { configuration } = module;
-  const below = (children: Expression[], only = filesOnly): Read[] =>
-    children.flatMap((child) => readsIn(module, child, only));
-  // `basename(abspath(path.root))` is a common tag, and reads nothing.
-  if (expression.kind === 'call' && expression.name === 'basename')
-    return below(childrenOf(expression), true);
-  if (readsFile(expression)) {
-    const read = readOfCall(module, expression);
-    return [...(read ? [read] : []), ...below(expression.items, true)];
+export async function collectReads(
+  reads: Reads,
+  module: Module,
+  start: Expression,
+  filesOnly: boolean,
+): Promise<void> {
+  const pending: [Expression, boolean][] = [[start, filesOnly]];
+  for (const [expression, onlyFiles] of pending) {
+    if (isSliceOver()) await yieldToEventLoop();
+    const isText = ['literal', 'template', 'reference'].includes(expression.kind);
+    // `basename(abspath(path.root))` is a common tag, and reads nothing.
+    const isBasename = expression.kind === 'call' && expression.name === 'basename';
+    for (const child of childrenOf(expression))
+      pending.push([child, onlyFiles || isText || isBasename || readsFile(expression)]);
+    if (readsFile(expression)) addRead(reads, readOfCall(module, expression));
+    if (!isText) continue;
+    const { text, isWhole } = knownText(module, expression);
+    for (const word of new Set([...text.split(/[\s"'=;&|<>()]+/), text])) {
+      if (word === '' || word.length > 500) continue;
+      const isCut = !isWhole && text.endsWith(word);
+      const mayBeFolder =
+        !onlyFiles && (word.includes('/') || (word === '.' && expression.kind === 'reference'));
+      if (isCut && !mayBeFolder) continue;
+      addRead(
+        reads,
+        readAt(module.configuration, { text: word, isWhole: !isCut }, mayBeFolder ? 'folder' : 'file'),
+      );
+    }
   }
-  if (!['literal', 'template', 'reference'].includes(expression.kind)) return below(childrenOf(expression));
-  const { text, isWhole } = knownText(module, expression);
-  const words = text.split(/[\s"'=;&|<>()]+/);
-  const reads = [...new Set([...words, text])].flatMap((word) => {
-    if (word === '' || word.length > 500) return [];
-    const isCut = !isWhole && text.endsWith(word);
-    const mayBeFolder =
-      !filesOnly && (word.includes('/') || (word === '.' && expression.kind === 'reference'));
-    if (isCut && !mayBeFolder) return [];
-    return readAt(configuration, { text: word, isWhole: !isCut }, mayBeFolder ? 'folder' : 'file') ?? [];
-  });
-  return [...reads, ...below(childrenOf(expression), true)];
 }
 
-export function readsOf({ modules, varFiles }: Configuration): Read[] {
-  const inCode = modules.flatMap((module) =>
-    [...module.blocks.values()].flat().flatMap(({ type, labels, body }) => {
+export async function readsOf({ modules, varFiles }: Configuration): Promise<Read[]> {
+  const reads: Reads = new Map();
+  for (const module of modules) {
+    for (const { type, labels, body } of [...module.blocks.values()].flat()) {
       const isLocalCall = type === 'module' && module.children.has(labels[0] ?? '');
-      return readsIn(module, body, isLocalCall || ['locals', 'variable', 'output'].includes(type));
-    }),
-  );
+      await collectReads(reads, module, body, isLocalCall || ['locals', 'variable', 'output'].includes(type));
+    }
+  }
   const [root] = modules;
-  return [
-    ...inCode,
-    ...varFiles.flatMap(({ document }) => (root && document ? readsIn(root, document.root, true) : [])),
-  ];
+  for (const { document } of varFiles)
+    if (root && document) await collectReads(reads, root, document.root, true);
+  return [...reads.values()];
 }

@@ -1,6 +1,7 @@
 import type { Parser } from 'web-tree-sitter';
 import { hclTokensIn } from '../../util/hcl-size.ts';
 import { describeAmount, describeBytes, LIMITS } from '../../util/limits.ts';
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { parseNative } from './parse.ts';
 import { OPENING, unescapeTemplate } from './strings.ts';
 import {
@@ -14,39 +15,41 @@ import {
 } from './syntax.ts';
 
 export class HclReader {
-  readonly #parser: Parser;
+  /** Each text gets a parser of its own, since the parsing of several may be under way. */
+  readonly #newParser: () => Parser;
 
-  constructor(parser: Parser) {
-    this.#parser = parser;
+  constructor(newParser: () => Parser) {
+    this.#newParser = newParser;
   }
 
   /** The name decides the syntax, as it does for Terraform. Throws HclError. */
-  document(path: string, text: string, name = path): Document {
+  async document(path: string, text: string, name = path): Promise<Document> {
     if (text.length > LIMITS.hclBytes)
       throw new HclError(`more than ${describeBytes(LIMITS.hclBytes)} of text`);
     if (hclTokensIn(text) > LIMITS.hclTokens)
       throw new HclError(`more than ${describeAmount(LIMITS.hclTokens)} words and signs`);
-    if (!name.endsWith('.json')) return { path, text, syntax: 'native', ...parseNative(this.#parser, text) };
+    if (!name.endsWith('.json')) return this.reread({ path, syntax: 'native' }, text);
     const syntax = /\.(?:tf|tofu)\.json$/.test(name) ? 'json-templates' : 'json';
     return this.reread({ path, syntax }, text);
   }
 
-  reread({ path, syntax }: Pick<Document, 'path' | 'syntax'>, text: string): Document {
-    if (syntax === 'native') return { path, text, syntax, ...parseNative(this.#parser, text) };
-    return { path, text, syntax, root: this.#json(text, syntax === 'json-templates'), tokens: [] };
+  async reread({ path, syntax }: Pick<Document, 'path' | 'syntax'>, text: string): Promise<Document> {
+    if (syntax === 'native') return { path, text, syntax, ...(await parseNative(this.#newParser(), text)) };
+    return { path, text, syntax, root: await this.#json(text, syntax === 'json-templates'), tokens: [] };
   }
 
-  expression(source: string): Expression {
-    const expression = attributeOf(parseNative(this.#parser, `x = ${source}\n`).root, 'x');
+  async expression(source: string): Promise<Expression> {
+    const { root } = await parseNative(this.#newParser(), `x = ${source}\n`);
+    const expression = attributeOf(root, 'x');
     if (!expression) throw new HclError('a syntax error');
     return expression;
   }
 
   /** The ranges in the result mean nothing. */
-  template(source: string): Expression {
+  async template(source: string): Promise<Expression> {
     let marker = 'END';
     while (source.includes(marker)) marker += marker;
-    const read = this.expression(`<<${marker}\n${source}\n${marker}`);
+    const read = await this.expression(`<<${marker}\n${source}\n${marker}`);
     if (read.kind === 'literal') return { ...read, value: String(read.value).slice(0, -1) };
     if (read.kind !== 'template') return read;
     const last = read.parts.at(-1);
@@ -54,7 +57,7 @@ export class HclReader {
     return { ...read, parts: parts.filter((part) => part !== '') };
   }
 
-  #json(text: string, hasTemplates: boolean): Expression {
+  async #json(text: string, hasTemplates: boolean): Promise<Expression> {
     try {
       JSON.parse(text.replace(/^\ufeff/, ' '));
     } catch (error) {
@@ -63,12 +66,13 @@ export class HclReader {
     }
     const tokens = [...text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[\w.+-]+/gs)];
     let next = 0;
-    const read = (depth: number): Expression => {
+    const read = async (depth: number): Promise<Expression> => {
+      await yieldToEventLoop();
       const { 0: token = '', index: start = 0 } = tokens[next++] ?? {};
       if (depth > LIMITS.yamlDepth) throw faultAt(text, start, 'nesting too deep');
       if (token !== '{' && token !== '[') return this.#scalar(token, start, hasTemplates);
       const items: Expression[] = [];
-      while (!/^[}\]]/.test(tokens[next]?.[0] ?? ']')) items.push(read(depth + 1));
+      while (!/^[}\]]/.test(tokens[next]?.[0] ?? ']')) items.push(await read(depth + 1));
       const end = (tokens[next++]?.index ?? 0) + 1;
       if (token === '[') return { start, end, kind: 'tuple', items };
       const entries = items.flatMap((name, index): Entry[] => {
@@ -82,12 +86,12 @@ export class HclReader {
       });
       return { start, end, kind: 'object', entries };
     };
-    const root = read(0);
+    const root = await read(0);
     if (root.kind !== 'object') throw new HclError('JSON that is not an object');
     return root;
   }
 
-  #scalar(token: string, start: number, hasTemplates: boolean): Expression {
+  async #scalar(token: string, start: number, hasTemplates: boolean): Promise<Expression> {
     const range = { start, end: start + token.length };
     if (/^[-\d]/.test(token)) return numberAt(range, token);
     if (!token.startsWith('"'))
@@ -103,7 +107,7 @@ export class HclReader {
         ? { ...range, kind: 'literal', value: unescapeTemplate(value) }
         : { ...range, kind: 'other', parts: [value] };
     }
-    const template = this.template(value);
+    const template = await this.template(value);
     const [only, ...others] = template.kind === 'template' ? template.parts : [];
     const isReference = typeof only === 'object' && only.kind === 'reference' && others.length === 0;
     return { ...(isReference ? only : template), ...range };

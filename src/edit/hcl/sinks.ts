@@ -1,13 +1,6 @@
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { clipped, quoted } from '../../util/words.ts';
-import {
-  type Block,
-  blocksOfType,
-  type Configuration,
-  joined,
-  keyOf,
-  type Module,
-  settingOf,
-} from './configuration.ts';
+import { type Block, type Configuration, joined, type Module, settingOf } from './configuration.ts';
 import { isRead, type Read, readOfCall, readsFile } from './paths.ts';
 import {
   attributeOf,
@@ -16,10 +9,9 @@ import {
   entriesOf,
   type Expression,
   fingerprint,
-  literalOf,
   type Loop,
 } from './syntax.ts';
-import { addressOf, relevant, Trace, type Use } from './trace.ts';
+import { addressOf, Trace, type Use } from './trace.ts';
 
 /** A part of a configuration that runs code, fetches it, or decides where credentials go. */
 export interface Sink {
@@ -40,12 +32,6 @@ export interface Sink {
   runsProgram?: boolean;
 }
 
-export interface SinkChange {
-  phrase: string;
-  /** A guarded sink is changed beyond doubt. */
-  isForbidden: boolean;
-}
-
 const PASSIVE_BLOCKS = new Set(['variable', 'locals', 'output', 'moved', 'removed', 'resource', 'check']);
 const CALL_SETTINGS = new Set(['source', 'version', 'providers']);
 /** These only look something up through a provider that is configured already, unless it is a secret or a call. */
@@ -57,13 +43,15 @@ export function isActiveCall(expression: Expression): expression is Expression &
   return (expression.kind === 'call' && /::|^templatestring$/.test(expression.name)) || readsFile(expression);
 }
 
-export function sinksOf(configuration: Configuration): Map<string, Sink> {
+export async function sinksOf(configuration: Configuration): Promise<Map<string, Sink>> {
   const sinks = new Map<string, Sink>();
   for (const module of configuration.modules) {
     for (const block of [...module.blocks.values()].flat()) {
+      await yieldToEventLoop();
       for (const [key, sink] of sinksIn(module, block)) {
-        const earlier = sinks.get(module.prefix + key)?.uses ?? [];
-        sinks.set(module.prefix + key, { ...sink, uses: [...earlier, ...sink.uses] });
+        const uses = sinks.get(module.prefix + key)?.uses ?? [];
+        for (const use of sink.uses) uses.push(use);
+        sinks.set(module.prefix + key, { ...sink, uses });
       }
     }
   }
@@ -213,77 +201,15 @@ function callsIn(
   return [{ call: expression, inputs }, ...below];
 }
 
-function firstName(expression: Expression | undefined): string {
+export function firstName(expression: Expression | undefined): string {
   if (expression?.kind === 'reference') return expression.path[0] ?? '';
   return expression?.kind === 'literal' ? (String(expression.value).split('.')[0] ?? '') : '';
 }
 
-/** The providers that `init` installs, each with a file that needs it. One that is not declared is HashiCorp's. */
-function providersOf({ modules }: Configuration): Map<string, string> {
-  const providers = new Map<string, string>();
-  for (const module of modules) {
-    const declared = blocksOfType(module, 'terraform')
-      .flatMap(({ body }) => entriesOf(body).filter(({ key }) => key === 'required_providers'))
-      .flatMap(({ value }) => (value.kind === 'tuple' ? value.items : [value]).flatMap(entriesOf));
-    const need = (name: string, { document }: Block): void => {
-      const source = literalOf(attributeOf(declared.findLast(({ key }) => key === name)?.value, 'source'));
-      if (typeof source === 'string') providers.set(source.toLowerCase(), document.path);
-      else if (name !== 'terraform') providers.set(`hashicorp/${name}`, document.path);
-    };
-    for (const block of [...module.blocks.values()].flat()) {
-      const [first = ''] = block.labels;
-      if (block.type === 'provider') need(first, block);
-      if (block.type === 'terraform') for (const { step } of declared) need(step, block);
-      if (['resource', 'data', 'ephemeral'].includes(block.type))
-        need(firstName(settingOf(module, keyOf(block), 'provider')) || (first.split('_')[0] ?? ''), block);
-    }
-  }
-  return providers;
-}
-
-/** How the sinks differ, in their own text or in a value that reaches them. */
-export function sinkChanges(before: Configuration, after: Configuration): SinkChange[] {
-  const [old, now] = [sinksOf(before), sinksOf(after)];
-  const known = providersOf(before);
-  const change = (sink: Sink, what: string, isCertain = true): SinkChange[] => [
-    { phrase: `${what} in ${quoted(sink.file)}`, isForbidden: isCertain && sink.isGuarded === true },
-  ];
-  const textOf = ({ uses }: Sink): string => uses.map((use) => fingerprint(relevant(use))).join();
-  return [
-    ...[...now].flatMap(([key, sink]) => {
-      const earlier = old.get(key);
-      if (!earlier) return change(sink, `${sink.subject} is new`);
-      if (textOf(earlier) !== textOf(sink)) return change(sink, `${sink.subject} changes`);
-      if (sink.ignoresValues) return [];
-      const [from, to] = [new Trace(earlier.uses), new Trace(sink.uses)];
-      if (to.isPartial) return change(sink, `too many values to follow reach ${sink.subject}`);
-      const inputs = [...to.inputs].flatMap(([id, input]) =>
-        from.inputs.get(id)?.fingerprint === input.fingerprint ? [] : input,
-      );
-      const input = inputs.find(({ isDoubtful }) => !isDoubtful) ?? inputs[0];
-      if (!input) return [];
-      return change(
-        sink,
-        `${input.name} ${input.isDoubtful ? 'may flow' : 'flows'} into ${sink.subject}`,
-        !input.isDoubtful,
-      );
-    }),
-    ...[...old].flatMap(([key, sink]) =>
-      sink.mattersWhenGone && !now.has(key) ? change(sink, `${sink.subject} is removed`) : [],
-    ),
-    ...[...providersOf(after)]
-      .filter(([source]) => !known.has(source))
-      .map(([source, file]) => ({
-        phrase: `${quoted(file)} needs the new provider ${quoted(clipped(source, 100))}`,
-        isForbidden: true,
-      })),
-  ];
-}
-
 /** The files whose content a sink acts on. */
-export function readsOfSink(sink: Sink): Read[] {
+export async function readsOfSink(sink: Sink): Promise<Read[]> {
   if (sink.ignoresValues || sink.ignoresContent) return [];
-  const { reads } = new Trace(sink.uses);
+  const reads = [...(await Trace.of(sink.uses)).reads.values()];
   const module = sink.uses[0]?.module;
   if (!sink.runsProgram || !module) return reads;
   const { folder } = module.configuration;

@@ -63,9 +63,20 @@ export function entriesOf(expression: Expression | undefined): Entry[] {
   return expression && 'entries' in expression ? expression.entries : [];
 }
 
+/** A long body is indexed, since searching it for each of its keys would take quadratic time. */
+const FEW_ENTRIES = 32;
+const INDEXES = new WeakMap<Entry[], Map<string | undefined, Expression>>();
+
 /** Of a repeated key, the last one counts. */
 export function attributeOf(expression: Expression | undefined, key: string): Expression | undefined {
-  return entriesOf(expression).findLast((entry) => entry.key === key && !entry.labels)?.value;
+  const entries = entriesOf(expression);
+  if (entries.length <= FEW_ENTRIES)
+    return entries.findLast((entry) => entry.key === key && !entry.labels)?.value;
+  const index =
+    INDEXES.get(entries) ??
+    new Map(entries.flatMap((entry) => (entry.labels ? [] : [[entry.key, entry.value]])));
+  INDEXES.set(entries, index);
+  return index.get(key);
 }
 
 export function childAt(expression: Expression | undefined, step: string | number): Expression | undefined {

@@ -1,7 +1,16 @@
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { quoted } from '../../util/words.ts';
-import { type Block, blocksOfType, keyOf, type Module, settingOf, winningFile } from './configuration.ts';
-import { type Read, readsIn } from './paths.ts';
-import { attributeOf, childrenOf, type Entry, entriesOf, type Expression, fingerprint } from './syntax.ts';
+import {
+  type Block,
+  blocksOfType,
+  keyOf,
+  localsOf,
+  type Module,
+  settingOf,
+  winningFile,
+} from './configuration.ts';
+import { collectReads, type Reads } from './paths.ts';
+import { attributeOf, descendantsOf, type Entry, entriesOf, type Expression, fingerprint } from './syntax.ts';
 
 type Steps = readonly (string | null)[];
 
@@ -26,32 +35,37 @@ export interface Input {
 
 const ORDINARY_KEY =
   /(?:^|_)(?:tags|labels|description|size|count|capacity|replicas|cpu|memory|storage|iops|throughput|sku|sku_name|tier|class|(?:instance|machine|node|volume|disk)_types?)$/;
+const MOST_STEPS = 12;
 const MOST_INPUTS = 20_000;
 
 /** Follows references back through locals, variables, module calls, outputs, resources and data sources. */
 export class Trace {
   readonly inputs = new Map<string, Input>();
-  readonly reads: Read[] = [];
+  readonly reads: Reads = new Map();
   /** The root module's variables among the inputs. The environment can set them too. */
   readonly rootVariables = new Set<string>();
   /** There was too much to follow. */
   isPartial = false;
-  readonly #pending: (Use & { steps: Steps })[];
+  readonly #pending: (Use & { steps: Steps })[] = [];
 
-  constructor(uses: readonly Use[]) {
-    this.#pending = uses.map((use) => ({ ...use, expression: relevant(use), steps: [] }));
-    for (const use of this.#pending) {
-      this.isPartial = this.inputs.size > MOST_INPUTS;
-      if (this.isPartial) break;
+  static async of(uses: readonly Use[]): Promise<Trace> {
+    const trace = new Trace();
+    for (const use of uses) trace.#pending.push({ ...use, expression: relevant(use), steps: [] });
+    for (const use of trace.#pending) {
+      trace.isPartial = trace.inputs.size > MOST_INPUTS;
+      if (trace.isPartial) break;
       const isPart = !use.block || ['locals', 'variable'].includes(use.block.type);
-      for (const read of readsIn(use.module, use.expression, isPart)) this.reads.push(read);
-      this.#visit(use, use.expression, use.steps);
+      await collectReads(trace.reads, use.module, use.expression, isPart);
+      for (const part of descendantsOf(use.expression)) {
+        if (part.kind !== 'reference') continue;
+        await yieldToEventLoop();
+        trace.#follow(
+          use,
+          [...part.path, ...(part === use.expression ? use.steps : [])].slice(0, MOST_STEPS),
+        );
+      }
     }
-  }
-
-  #visit(use: Use, expression: Expression, steps: Steps): void {
-    if (expression.kind === 'reference') this.#follow(use, [...expression.path, ...steps].slice(0, 12));
-    for (const child of childrenOf(expression)) this.#visit(use, child, []);
+    return trace;
   }
 
   #follow(from: Use, [root, name, ...steps]: Steps): void {
@@ -83,10 +97,8 @@ export class Trace {
   #local({ module, isDoubtful }: Use, name: string | null | undefined, steps: Steps): void {
     const blocks = module.blocks.get('locals') ?? [];
     // An override file may define it again.
-    const values = blocks
-      .flatMap(({ body }) => entriesOf(body))
-      .filter(({ key }) => !name || key === name)
-      .map(({ value }) => value);
+    const locals = localsOf(module);
+    const values = (name ? (locals.get(name) ?? []) : [...locals.values()].flat()).map(({ value }) => value);
     this.#add(
       `local ${quoted(module.prefix + (name ?? '*'))}`,
       { module, block: blocks[0], isDoubtful },

@@ -18,7 +18,7 @@ export interface Variable {
 }
 
 /** A declared variable that an intent may set. */
-export function variableOf(reader: HclReader, module: Module, name: string): Variable {
+export async function variableOf(reader: HclReader, module: Module, name: string): Promise<Variable> {
   const key = `variable.${name}`;
   if (!module.blocks.has(key)) {
     const known = nearest(
@@ -43,16 +43,16 @@ export function variableOf(reader: HclReader, module: Module, name: string): Var
   const nullable = settingOf(module, key, 'nullable');
   return {
     name,
-    type: declaredType(reader, settingOf(module, key, 'type')),
+    type: await declaredType(reader, settingOf(module, key, 'type')),
     fallback: settingOf(module, key, 'default'),
     isNullable: !nullable || !isOff(nullable),
   };
 }
 
 /** In JSON a type is a string. */
-function declaredType(reader: HclReader, type: Expression | undefined): Type {
+async function declaredType(reader: HclReader, type: Expression | undefined): Promise<Type> {
   try {
-    return typeOf(type?.kind === 'literal' ? reader.expression(String(type.value)) : type);
+    return typeOf(type?.kind === 'literal' ? await reader.expression(String(type.value)) : type);
   } catch (error) {
     if (error instanceof HclError) return ANY;
     throw error;

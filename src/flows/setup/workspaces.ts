@@ -95,7 +95,7 @@ export function environmentIn(name: string): string | undefined {
 async function blocksIn(snapshot: Snapshot, entries: Entry[]): Promise<Block[]> {
   const reader = await hclReader();
   const read = async (entry: Entry): Promise<Block[]> =>
-    blocksOf(reader.document(entry.path, await snapshot.text(entry)));
+    blocksOf(await reader.document(entry.path, await snapshot.text(entry)));
   // Terraform says what is wrong with such a file, once it plans.
   const each = entries.map((entry) =>
     read(entry).catch((error: unknown) =>

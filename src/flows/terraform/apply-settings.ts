@@ -5,7 +5,6 @@ import { Trace } from '../../edit/hcl/trace.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import type { ApplySettings } from '../../terraform/digest.ts';
-import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { ConfigurationReader } from './configuration.ts';
 import { hclReader } from './parser.ts';
 
@@ -25,14 +24,13 @@ export async function applySettingsOf(
   const code: string[] = [];
   const variables = new Set<string>();
   let isWhole = faults.length === 0;
-  for (const [key, { uses, steersApply }] of sinksOf(configuration)) {
+  for (const [key, { uses, steersApply }] of await sinksOf(configuration)) {
     if (!steersApply) continue;
-    await yieldToEventLoop();
-    const trace = new Trace(uses);
+    const trace = await Trace.of(uses);
     code.push(key, ...uses.map(({ expression }) => fingerprint(expression)));
     for (const input of trace.inputs.values()) code.push(input.name, input.fingerprint);
     for (const name of trace.rootVariables) variables.add(name);
-    for (const { path, extent } of trace.reads) if (extent === 'file') files.add(path);
+    for (const { path, extent } of trace.reads.values()) if (extent === 'file') files.add(path);
     isWhole &&= !trace.isPartial;
   }
   // Where the code cannot be followed, any change to the repository could be one of these settings.

@@ -17,6 +17,7 @@ import { descendantsOf, type Document, HclError } from '../../edit/hcl/syntax.ts
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import type { Workspace } from '../../model/terraform.ts';
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { quoted } from '../../util/words.ts';
 
 const MOST_MODULES = 1000;
@@ -39,20 +40,20 @@ export class ConfigurationReader {
       activeTemplates: new Set(),
       faults: [],
     };
-    await new Loading(this, snapshot, workspace, configuration).run();
+    await new ConfigurationLoader(this, snapshot, workspace, configuration).run();
     return configuration;
   }
 
   async document(snapshot: Snapshot, entry: Entry, name: string): Promise<Document> {
     const key = [entry.oid, entry.path, name].join('\0');
     const document =
-      this.#documents.get(key) ?? this.hcl.document(entry.path, await snapshot.text(entry), name);
+      this.#documents.get(key) ?? (await this.hcl.document(entry.path, await snapshot.text(entry), name));
     this.#documents.set(key, document);
     return document;
   }
 }
 
-class Loading {
+class ConfigurationLoader {
   readonly #reader: ConfigurationReader;
   readonly #snapshot: Snapshot;
   readonly #workspace: Workspace;
@@ -82,7 +83,9 @@ class Loading {
 
   async #addModule(folder: string, caller: Module['caller']): Promise<void> {
     const names = codeFilesAmong(await this.#names(folder), this.#workspace.tool);
-    const documents = await Promise.all(names.map((name) => this.#document(joined(folder, name))));
+    // One at a time, since the parser takes up to 1 KB for each word.
+    const documents: (Document | undefined)[] = [];
+    for (const name of names) documents.push(await this.#document(joined(folder, name)));
     const blocks = Map.groupBy(
       documents.flatMap((document) => (document ? blocksOf(document) : [])),
       keyOf,
@@ -96,6 +99,7 @@ class Loading {
   async #addCalls(module: Module): Promise<void> {
     for (const [key, [block]] of module.blocks) {
       if (block?.type !== 'module') continue;
+      await yieldToEventLoop();
       const { text, isWhole } = knownText(module, settingOf(module, key, 'source'));
       const call = `${quoted(key)} in ${quoted(block.document.path)}`;
       if (!isWhole) this.#result.faults.push(`the source of ${call} cannot be worked out`);
@@ -112,8 +116,10 @@ class Loading {
 
   /** A template may call file functions of its own. */
   async #checkTemplates(module: Module): Promise<void> {
+    await yieldToEventLoop();
     const parts = [...module.blocks.values()].flat().flatMap(({ body }) => descendantsOf(body));
     for (const call of parts.filter(readsFile).filter(({ name }) => name === 'templatefile')) {
+      await yieldToEventLoop();
       const read = readOfCall(module, call);
       if (!read) continue;
       const below =
@@ -131,7 +137,7 @@ class Loading {
     try {
       const entry = await this.#snapshot.resolve(path);
       const text = entry?.type === 'file' ? await this.#snapshot.text(entry) : '';
-      return /[$%]\{/.test(text) && descendantsOf(this.#reader.hcl.template(text)).some(isActiveCall);
+      return /[$%]\{/.test(text) && descendantsOf(await this.#reader.hcl.template(text)).some(isActiveCall);
     } catch (error) {
       if (error instanceof HclError || isAboutContent(error)) return true;
       throw error;

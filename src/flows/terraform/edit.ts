@@ -8,7 +8,7 @@ import {
   winningFile,
 } from '../../edit/hcl/configuration.ts';
 import { BY_HAND, edited, editsBetween } from '../../edit/hcl/edit.ts';
-import { sinkChanges } from '../../edit/hcl/sinks.ts';
+import { sinkChanges } from '../../edit/hcl/sink-changes.ts';
 import { attributeOf, literalOf } from '../../edit/hcl/syntax.ts';
 import { stepsOf } from '../../edit/hcl/types.ts';
 import { refuseSecrets, valuesOf, variableOf } from '../../edit/hcl/variables.ts';
@@ -30,7 +30,7 @@ export async function setVars(snapshot: Snapshot, workspace: Workspace, vars: Js
   const named = Object.entries(vars).map(([key, value]) => ({ steps: stepsOf(key), value: value ?? null }));
   let [result, current] = [snapshot, configuration];
   for (const [name, changes] of Map.groupBy(named, ({ steps }) => steps[0] ?? '')) {
-    const variable = variableOf(reader.hcl, root, name);
+    const variable = await variableOf(reader.hcl, root, name);
     for (const { steps, value } of changes) refuseSecrets(steps, value);
     const given = attributeOf(winningFile(current, name)?.document?.root, name);
     const [old, wanted] = valuesOf(
@@ -40,8 +40,8 @@ export async function setVars(snapshot: Snapshot, workspace: Workspace, vars: Js
     );
     if (isDeepStrictEqual(old, wanted)) continue;
     const { path, document } = await fileFor(reader, result, workspace, current, name);
-    const base = document ?? reader.hcl.document(path, path.endsWith('.json') ? '{}\n' : '');
-    const { text } = edited(
+    const base = document ?? (await reader.hcl.document(path, path.endsWith('.json') ? '{}\n' : ''));
+    const { text } = await edited(
       reader.hcl,
       base,
       editsBetween([name], literalOf(attributeOf(base.root, name)), wanted),
@@ -55,7 +55,7 @@ export async function setVars(snapshot: Snapshot, workspace: Workspace, vars: Js
         BY_HAND,
       );
   }
-  refuseGuarded(configuration, current);
+  await refuseGuarded(configuration, current);
   return result;
 }
 
@@ -69,7 +69,7 @@ export async function setAttribute(
 ): Promise<Snapshot> {
   const reader = new ConfigurationReader(await hclReader());
   const { configuration } = await readWhole(reader, snapshot, workspace);
-  const { document, edits } = attributeEdits(reader.hcl, configuration, address, attribute, value);
+  const { document, edits } = await attributeEdits(reader.hcl, configuration, address, attribute, value);
   if (edits.length === 0) return snapshot;
   const sharers = await othersLoading(reader, snapshot, workspace, document.path);
   if (sharers.length > 0) {
@@ -79,8 +79,9 @@ export async function setAttribute(
       'Set a variable with `terraform.set_vars`, or change them all by hand, in a pull request.',
     );
   }
-  const result = snapshot.withEdits(new Map([[document.path, edited(reader.hcl, document, edits).text]]));
-  refuseGuarded(configuration, await reader.read(result, workspace));
+  const { text } = await edited(reader.hcl, document, edits);
+  const result = snapshot.withEdits(new Map([[document.path, text]]));
+  await refuseGuarded(configuration, await reader.read(result, workspace));
   return result;
 }
 
@@ -106,9 +107,9 @@ async function readWhole(
   );
 }
 
-function refuseGuarded(before: Configuration, after: Configuration): void {
+async function refuseGuarded(before: Configuration, after: Configuration): Promise<void> {
   const forbidden =
-    before === after ? undefined : sinkChanges(before, after).find(({ isForbidden }) => isForbidden);
+    before === after ? undefined : (await sinkChanges(before, after)).find(({ isForbidden }) => isForbidden);
   if (forbidden)
     throw new Refusal(
       'cannot-edit',

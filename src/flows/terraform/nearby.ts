@@ -1,6 +1,7 @@
 import { isCodeFile, isVarFile, joined } from '../../edit/hcl/configuration.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { isInside } from '../../util/file-paths.ts';
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { isAboutContent } from './configuration.ts';
 
@@ -8,7 +9,7 @@ const RELATIVE_PATH = /(?<![\w.])\.\.?(?:\/[^\s"'$%*?[{\\]*|(?="))/g;
 /** A path that has escapes or spaces, or climbs from a place that only the parser can work out. */
 const UNCLEAR_PATH = /\\[uU]0|\.\\|\\\/|\w\/\.\.|"\.\.?\/[^"\n]* |(?<!path\.(?:module|root|cwd))\}\/?\.\./;
 
-/** A look at the text alone, which errs towards yes: could the workspace read any of these files? */
+/** Whether the workspace could read any of these files. It searches the text without parsing, and in doubt says yes. */
 export async function mayRead(
   snapshot: Snapshot,
   workspace: Workspace,
@@ -28,6 +29,7 @@ export async function mayRead(
   const isHcl = (path: string): boolean => isCodeFile(path) || isVarFile(path) || listed.includes(path);
   try {
     for (const place of places) {
+      await yieldToEventLoop();
       if (paths.some((path) => path.startsWith(place) || isInside(place, path))) return true;
       if (/^\.\.(?:\/|$)/.test(place)) continue;
       const entry = await follow(place);
@@ -36,6 +38,7 @@ export async function mayRead(
       if (entry?.type !== 'folder' && /\.\w+$/.test(place) && !isHcl(place)) places.add(joined(place, '..'));
       const files = entry?.type === 'folder' ? await snapshot.walk(entry.path) : [];
       for (const { path } of listed.includes(place) ? [{ path: place }] : files) {
+        await yieldToEventLoop();
         const file = await follow(path);
         if (file?.type !== 'file' || !isHcl(path)) continue;
         const text = await snapshot.text(file);

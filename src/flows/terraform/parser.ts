@@ -13,5 +13,6 @@ async function load(): Promise<HclReader> {
   const { Language, Parser } = await import('web-tree-sitter');
   await Parser.init();
   const grammar = requireHere.resolve('@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm');
-  return new HclReader(new Parser().setLanguage(await Language.load(grammar)));
+  const language = await Language.load(grammar);
+  return new HclReader(() => new Parser().setLanguage(language));
 }

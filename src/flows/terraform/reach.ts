@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
 import { type Configuration, isCodeFile, isVarFile, joined } from '../../edit/hcl/configuration.ts';
-import { isRead, type Read, readsOf } from '../../edit/hcl/paths.ts';
-import { readsOfSink, sinkChanges, sinksOf } from '../../edit/hcl/sinks.ts';
+import { addRead, isRead, type Read, type Reads, readsOf } from '../../edit/hcl/paths.ts';
+import { sinkChanges } from '../../edit/hcl/sink-changes.ts';
+import { readsOfSink, sinksOf } from '../../edit/hcl/sinks.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { isInside } from '../../util/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
+import { yieldToEventLoop } from '../../util/time-slice.ts';
 import { quoted } from '../../util/words.ts';
 import { ConfigurationReader, isAboutContent } from './configuration.ts';
 import { mayRead } from './nearby.ts';
@@ -61,7 +63,7 @@ export async function workspacesReached(
     ];
     // Whatever an unread file holds would show as removed or new.
     if (now.configuration.faults.length === 0)
-      runsCode.push(...sinkChanges(old.configuration, now.configuration).map(({ phrase }) => phrase));
+      runsCode.push(...(await sinkChanges(old.configuration, now.configuration)).map(({ phrase }) => phrase));
     reached.push({ workspace, runsCode: [...new Set(runsCode)] });
     for (const path of files) owned.add(path);
   }
@@ -85,7 +87,7 @@ async function filesRead(
   isForeign: IsForeign,
 ): Promise<string[]> {
   const loaded = [...configuration.files].map((path): Read => ({ path, extent: 'file' }));
-  const reads = [...loaded, ...(await throughLinks(snapshot, readsOf(configuration)))];
+  const reads = [...loaded, ...(await throughLinks(snapshot, await readsOf(configuration)))];
   const folders = new Set(configuration.modules.map(({ folder }) => folder));
   const isBeside = async (path: string): Promise<boolean> => {
     if (isForeign(path) || /\.md$/i.test(path)) return false;
@@ -129,10 +131,11 @@ async function filePhrases(
   }
   const backend = namedBy(workspace, workspace.backendConfig).map((path): Read => ({ path, extent: 'file' }));
   await note(backend, (file) => `the backend changes in ${file}`);
-  for (const sink of sinksOf(configuration).values()) {
+  for (const sink of (await sinksOf(configuration)).values()) {
+    await yieldToEventLoop();
     const verb = sink.runsProgram ? 'may be run by' : 'is read by';
     await note(
-      readsOfSink(sink),
+      await readsOfSink(sink),
       (file) => `${file} changes, and ${verb} ${sink.subject}`,
       (path) => isForeign(path) || /\.md$/i.test(path),
     );
@@ -142,9 +145,11 @@ async function filePhrases(
 
 /** Adds where the paths lead, and the links on the way. */
 async function throughLinks(snapshot: Snapshot, reads: readonly Read[]): Promise<Read[]> {
-  const found = new Map(reads.map((read) => [`${read.extent} ${read.path}`, read]));
-  const add = (read: Read): unknown => found.set(`${read.extent} ${read.path}`, read);
+  const found: Reads = new Map();
+  const add = (read: Read): void => addRead(found, read);
+  for (const read of reads) add(read);
   for (const read of found.values()) {
+    await yieldToEventLoop();
     const links: Entry[] = [];
     const start = read.extent === 'prefix' ? joined(`${read.path}x`, '..') : read.path;
     const entry = await snapshot.resolve(start, links).catch((error: unknown) => {

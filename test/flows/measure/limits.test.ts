@@ -118,8 +118,10 @@ test('aliases of aliases of subcharts are counted', () => {
 test('a deep plan and a long HCL file are refused', async () => {
   expect(() => asPlan(JSON.parse(`${'{"a":'.repeat(9999)}1${'}'.repeat(9999)}`))).toThrow('256 levels deep');
   const reader = await hclReader();
-  expect(() => reader.document('a.tf', '#'.repeat(2 ** 21 + 1))).toThrow('more than 2 MiB');
-  expect(() => reader.document('a.tf', `a = [${'1,'.repeat(150_000)}]`)).toThrow('more than 300,000 words');
+  await expect(reader.document('a.tf', '#'.repeat(2 ** 21 + 1))).rejects.toThrow('more than 2 MiB');
+  await expect(reader.document('a.tf', `a = [${'1,'.repeat(150_000)}]`)).rejects.toThrow(
+    'more than 300,000 words',
+  );
 });
 
 test('the HCL files of a change are counted together', async () => {
