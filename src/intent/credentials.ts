@@ -46,7 +46,7 @@ export function credentialRefusal(
       return new Refusal(
         'cannot-edit',
         `The intent has ${quoted(REDACTED)} in ${placesOf(marked.map(([path]) => path))}, which would replace a hidden value.`,
-        'Leave that value out, or have a person make this change.',
+        `Leave that value out, or have a person make this change. A new credential belongs in a Secret, to which \`secretKeyRef\` can refer.`,
       );
   }
   return undefined;

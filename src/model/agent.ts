@@ -29,6 +29,7 @@ export const agentSchema = z.strictObject({
   workspaces: names,
   cloudActions: names,
   logs: z.boolean().default(false),
+  readValues: z.boolean().default(false),
   maxLevel: levelSchema.default('L2'),
   proposalsPerHour: z.int().min(0).default(10),
   plansPerHour: rate.default(20),

@@ -20,6 +20,8 @@ export function redact(text: string, secrets: readonly string[] = []): string {
 
 /** The one detector: whatever hides a credential or refuses one asks this. */
 export function credentialSpans(text: string, secrets: readonly string[] = []): Span[] {
+  // Most keys and values are one short word, which no format matches.
+  if (/^[\w.-]{0,19}$/.test(text)) return knownValueSpans(text, secrets);
   return [...knownValueSpans(text, secrets), ...plainSpans(text), ...encodedSpans(text)];
 }
 

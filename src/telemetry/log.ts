@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type DestinationStream, type Logger, pino, stdTimeFunctions } from 'pino';
 import { messageOf } from '../util/errors.ts';
-import { redact } from '../redact/redact.ts';
+import { redactValue } from '../redact/fields.ts';
 
 type Fields = Record<string, string>;
 
@@ -21,9 +21,10 @@ export function createLog(level: string, destination?: DestinationStream): Logge
       mixin: () => ({ ...current.getStore() }),
       serializers: {
         // Probot's errors hold the whole event, and Octokit's the whole request.
-        err: (error: unknown) => redact((error instanceof Error && error.stack) || messageOf(error)),
-        msg: (text: unknown) => redact(String(text)),
+        err: (error: unknown) => (error instanceof Error && error.stack) || messageOf(error),
       },
+      // The finished line is redacted, so that no field and no child logger gets round it.
+      hooks: { streamWrite: (line) => `${JSON.stringify(redactValue(JSON.parse(line)))}\n` },
     },
     destination,
   );

@@ -13,8 +13,9 @@ const SHORTEST_LINE = 16;
 
 /** A reply that is safe to give an agent. Known values are looked for under `message` alone, since names are not secret. */
 export function redactReply<T extends JsonObject>(body: T, known: readonly string[] = []): T {
+  const sent: Json = JSON.parse(JSON.stringify(body));
   // A colour code in the middle of a token would keep it from being recognised.
-  const safe = redactValue(withoutKnownValues(mapStrings(body, stripVTControlCharacters), known));
+  const safe = redactValue(withoutKnownValues(mapStrings(sent, stripVTControlCharacters), known));
   const shown = mapStrings(safe, (text) => clipped(text, LONGEST_SHOWN));
   return { ...body, ...objectAt(shown), ...('nextCursor' in body && { nextCursor: body.nextCursor }) };
 }

@@ -17,5 +17,6 @@ agents:
     namespaces: [demo]
     workspaces: [queues]
     logs: true
+    readValues: true
     maxLevel: L3
     proposalsPerHour: 1000
