@@ -41,7 +41,7 @@ function pick<T extends object>(from: T, ...keys: (keyof T)[]): object {
   return Object.fromEntries(keys.map((key) => [key, from[key]]));
 }
 
-/** As a map, in which a value under a name like a credential's is redacted. */
+/** Turns tags into a map, so that the redactor judges each value by its key. */
 function tagsOf(tags: Tag[] = []): object {
   return Object.fromEntries(tags.map(({ Key = '', Value }) => [Key, Value]));
 }
@@ -68,7 +68,7 @@ function checked<Input>(
   };
 }
 
-/** Each checks its parameters at once, and loads its client only when it is called. */
+/** Each action checks its parameters at once, and loads its AWS client only when it is called. */
 export const CALLS: Record<CloudAction, (parameters: JsonObject) => Call> = {
   'ec2:DescribeInstances': checked(PARAMETERS['ec2:DescribeInstances'], async (input, options, NextToken) => {
     const { EC2 } = await import('@aws-sdk/client-ec2');
@@ -128,7 +128,7 @@ export const CALLS: Record<CloudAction, (parameters: JsonObject) => Call> = {
     const { LocationConstraint: place } = await using(client, (s3, limit) =>
       s3.getBucketLocation(input, limit),
     );
-    // S3's two oldest regions go by no name and by `EU`.
+    // S3 reports us-east-1 as an empty name, and eu-west-1 as `EU`.
     return { items: [{ Name: input.Bucket, Region: place === 'EU' ? 'eu-west-1' : place || 'us-east-1' }] };
   }),
 

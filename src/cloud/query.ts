@@ -31,7 +31,7 @@ function placeOf(cursor: string | undefined): PageCursor {
   }
 }
 
-/** One page of one action, under a session of its own that can do nothing else. */
+/** Reads one page of one action, with an STS session that is limited to that action. */
 export async function queryCloud(
   { role, region, endpoint }: CloudSettings,
   { agent, repository }: { agent: string; repository: string },
@@ -92,7 +92,7 @@ function failureOf(error: unknown, secrets: string[], onFailure: (cause: string)
       status === 404 || /NotFound/.test(name) ? 'not-found' : 'bad-request',
       `AWS answered ${cause}`,
     );
-  // These name the role, the account or a host.
+  // The text of these errors is left out, because it names the role, the account or a host.
   onFailure(cause);
   return isBusy
     ? new ProvisoError('unavailable', `AWS did not answer (${name})`)

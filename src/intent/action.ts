@@ -71,7 +71,7 @@ export function describeWorkspace(name: string): string {
 
 /** Which objects an action works on. */
 export interface ObjectFilter {
-  /** For a message. */
+  /** What an error message calls such an object. */
   noun: string;
   accepts(object: KubeObject): boolean;
 }
@@ -86,7 +86,7 @@ export const ROLLING_WORKLOAD: ObjectFilter = {
   accepts: (object) => workloadKindOf(object)?.history !== undefined,
 };
 
-/** Where an action says what it wants. The flow supplies it, so that actions do no I/O and know no source kind. */
+/** An action describes its change through this interface, so that it does no I/O and need not know the source's format. */
 export interface ChangeBuilder {
   now: Date;
   /** `wanted` gives the object as it should be rendered afterwards, or undefined if it should be gone. */

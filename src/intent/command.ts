@@ -11,7 +11,7 @@ const LONGEST_COMMENT = 10_000;
 /** The lines of a comment that start with `/proviso`, as its writer's own words: not quoted, in code or hidden. */
 export function commandsIn(comment: string): Command[] {
   if (!/\/proviso/i.test(comment)) return [];
-  // Half a line could be another command.
+  // A long comment is cut at a line's end, because half a line could read as a different command.
   const cut = comment.length > LONGEST_COMMENT ? comment.lastIndexOf('\n', LONGEST_COMMENT) + 1 : undefined;
   const text = comment.slice(0, cut).replace(/\r\n?/g, '\n');
   const events = postprocess(

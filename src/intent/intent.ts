@@ -59,7 +59,7 @@ export function summaryOf({ changes }: Intent): string {
   return others.length === 0 ? first : `${first}, and ${count(others.length, 'more change')}`;
 }
 
-/** For a commit and a pull request. The agent's own title never goes there: GitHub acts on such text. */
+/** The title of the commit and the pull request. It is never the agent's own, because GitHub acts on words such as `fixes`. */
 export function titleOf(intent: Intent): string {
   return clipped(summaryOf(intent).replaceAll('`', ''), 200);
 }
@@ -95,7 +95,7 @@ export function requestOf({ changes }: Intent): Request {
   };
 }
 
-/** A rollback is what an incident needs most, so a limit alone does not keep it from a person. */
+/** Whether the pull request is opened even if limits refuse it. A rollback always is, because an incident may need it. */
 export function asksForPerson({ escalate, changes }: Intent): boolean {
   return escalate || changes.every(({ action }) => action === 'k8s.rollout_undo');
 }

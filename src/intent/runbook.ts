@@ -10,12 +10,12 @@ import { quoted } from '../util/words.ts';
 import { type Intent, intentSchema } from './intent.ts';
 
 const PLACEHOLDER = /\{\{\s*labels\.([\w.-]+)\s*\}\}/g;
-// What Helm's `tpl`, Flux and Kubernetes itself would expand later, or half of it.
+// This matches what Helm's `tpl`, Flux or Kubernetes would expand later, and either half of such an expression.
 const TEMPLATE_CODE = /[{}$]/;
-// Passes as a name, a tag, a quantity and a commit, but not as an action or a kind.
+// This stand-in for a label is valid as a name, a tag, a quantity and a commit, but not as an action or a kind.
 const SAMPLE = '1234567';
 
-/** One pass over the texts of a parsed value, so what is put in is never read again and cannot add a key. */
+/** Fills in the strings of a parsed value in one pass, so that a label's text is never expanded and cannot add a key. */
 function filled(value: unknown, labelValue: (label: string) => string): Json {
   if (typeof value === 'string') return value.replace(PLACEHOLDER, (_, label: string) => labelValue(label));
   if (Array.isArray(value)) return value.map((item) => filled(item, labelValue));

@@ -2,7 +2,7 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import * as z from 'zod';
 import { intentSchema } from './intent.ts';
 
-/** What the app needs to know a proposal again from its commit alone. */
+/** What the app needs to restore a proposal from its commit alone. */
 export const acceptedSchema = z.object({
   id: z.string(),
   /** Null for a revert that a person asked for. */
@@ -22,7 +22,7 @@ export type Accepted = z.infer<typeof acceptedSchema>;
 
 const TRAILER = /^Proviso-Intent: (v1\.([\w-]+))\.([\w-]{43})$/m;
 
-/** Encoded, so that nothing an agent wrote can close an issue or skip CI. Signed with the tree, so that it cannot be put on another. */
+/** The intent is encoded, so that an agent's text cannot close an issue or skip CI. The signature covers the tree too. */
 export function trailerFor(accepted: Accepted, tree: string, key: Buffer): string {
   const signed = `v1.${Buffer.from(JSON.stringify(accepted)).toString('base64url')}`;
   return `Proviso-Intent: ${signed}.${signatureOf(signed, tree, key)}`;

@@ -1,6 +1,11 @@
 import { estimateCost, getProposal, previewChange, proposeChange, withdrawProposal } from './changes.ts';
 import { cloudQuery } from './cloud.ts';
-import { getEvents, getLogs, getMetrics, getPods, listResources, listTargets } from './observe/tools.ts';
+import { getEvents } from './observe/get-events.ts';
+import { getLogs } from './observe/get-logs.ts';
+import { getMetrics } from './observe/get-metrics.ts';
+import { getPods } from './observe/get-pods.ts';
+import { listResources } from './observe/list-resources.ts';
+import { listTargets } from './observe/list-targets.ts';
 import { requestAction } from './request-action.ts';
 import { terraformPlan } from './terraform-plan.ts';
 import type { Tool } from './tool.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { numberAt, stringAt } from '../../util/json.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
-import { type Choice, isChosen, isVisible, lineageOf, listIn, type View } from './view.ts';
+import { type NameFilter, matchesFilter, isVisible, ownerChainOf, listIn, type View } from './view.ts';
 
 export const eventSchema = z.object({
   at: z.string().describe('When it was last seen.'),
@@ -14,7 +14,7 @@ export const eventSchema = z.object({
 });
 type Event = z.infer<typeof eventSchema>;
 
-interface Filter extends Choice {
+interface Filter extends NameFilter {
   type?: string | undefined;
   /** In seconds. */
   since?: number | undefined;
@@ -27,8 +27,8 @@ export async function eventsIn(view: View, filter: Filter): Promise<{ key: strin
     (await listIn(view, 'Event')).map(async (object) => {
       const event = eventOf(object);
       if (Date.parse(event.at) < earliest || event.type !== (filter.type ?? event.type)) return [];
-      const lineage = await lineageOf(view, { kind: event.kind, name: event.name });
-      if (!isVisible(view, lineage) || !lineage.some((one) => isChosen(filter, one))) return [];
+      const ownerChain = await ownerChainOf(view, { kind: event.kind, name: event.name });
+      if (!isVisible(view, ownerChain) || !ownerChain.some((one) => matchesFilter(filter, one))) return [];
       // Times are whole seconds. The end of an event's name is its time in nanoseconds.
       const { name } = refOf(object);
       return [{ key: `${event.at.slice(0, 19)} ${name.split('.').at(-1)} ${name}`, event }];

@@ -28,7 +28,7 @@ const TAILS = [2000, 200, 20];
 const MOST_BYTES = 1024 * 1024;
 
 /** The pod most likely to show the trouble: one that has run but is not ready, then by restarts, then the newest. */
-export function mostTelling(pods: readonly KubeObject[]): KubeObject | undefined {
+export function leastHealthyPod(pods: readonly KubeObject[]): KubeObject | undefined {
   const restarts = (pod: KubeObject): number =>
     statusesOf(pod).reduce<number>((sum, status) => sum + (numberAt(status, 'restartCount') ?? 0), 0);
   const rank = (pod: KubeObject): number =>
@@ -37,9 +37,9 @@ export function mostTelling(pods: readonly KubeObject[]): KubeObject | undefined
       : restarts(pod) > 0 || /Running|Failed/.test(stringAt(pod, 'status', 'phase') ?? '')
         ? 2
         : 0;
-  const born = (pod: KubeObject): string => stringAt(pod.metadata, 'creationTimestamp') ?? '';
+  const createdAt = (pod: KubeObject): string => stringAt(pod.metadata, 'creationTimestamp') ?? '';
   return pods.toSorted(
-    (a, b) => rank(b) - rank(a) || restarts(b) - restarts(a) || compareText(born(b), born(a)),
+    (a, b) => rank(b) - rank(a) || restarts(b) - restarts(a) || compareText(createdAt(b), createdAt(a)),
   )[0];
 }
 
@@ -89,13 +89,13 @@ export async function readLog(
       return { lines, isTruncated: lines.length >= tail };
     }
   }
-  // Half a token would not be recognised.
+  // The last line is dropped, because a token that is cut in half would not be redacted.
   return { lines: linesOf(text.slice(0, text.lastIndexOf('\n') + 1)), isTruncated: true };
 }
 
 function linesOf(text: string): LogLine[] {
   const seen = new Map<string, number>();
-  // The window may open in the middle of a key.
+  // The first line may be in the middle of a private key.
   let isInKey = /-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY/.exec(text)?.[1] === 'END';
   return text
     .split('\n')

@@ -8,7 +8,7 @@ import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../util/words.ts';
 import { containersOf } from '../../kube/workload.ts';
 import { hostOf, type Session } from '../../app/callers/session.ts';
-import { notInView, type Seen, targetOf, type View } from './view.ts';
+import { notInView, type LiveObject, targetOf, type View } from './view.ts';
 
 const POD_METRICS = { apiVersion: 'metrics.k8s.io/v1beta1', kind: 'PodMetrics' };
 const MOST_POINTS = 30;
@@ -34,7 +34,10 @@ export const seriesSchema = z.object({
   points: z.array(z.object({ at: z.string(), value: z.number().nullable() })),
 });
 
-export async function usageOf(view: View, pods: readonly Seen[]): Promise<z.infer<typeof usageSchema>[]> {
+export async function usageOf(
+  view: View,
+  pods: readonly LiveObject[],
+): Promise<z.infer<typeof usageSchema>[]> {
   const cluster = await view.cluster();
   if (!(await cluster.resourceOf(POD_METRICS)))
     throw new Refusal(
@@ -144,7 +147,7 @@ function valuesFor(
       `${quoted(chosen.name)} takes ${listed(['`namespace`', ...keys], 20)}, and nothing else`,
     );
   }
-  const kinds = view.shares.flatMap(({ objects }) => objects.map(({ kind }) => kind));
+  const kinds = view.targets.flatMap(({ objects }) => objects.map(({ kind }) => kind));
   if (
     view.isShared &&
     name !== undefined &&
@@ -183,12 +186,12 @@ async function askPrometheus(session: Session, route: string, query: Record<stri
     }
     body = JSON.parse(Buffer.concat(chunks).toString());
   } catch {
-    // The cause would name the address.
+    // The error is left out, because it would tell the agent the address of Prometheus.
   }
   if (size > MOST_BYTES)
     throw new ProvisoError('bad-request', 'the query gives too many series: use a narrower one');
   if (isObject(body) && body.status === 'success') return body.data ?? null;
-  // Its message may quote series of any namespace.
+  // The message from Prometheus is left out, because it may quote series of any namespace.
   if (status === 400 || status === 422)
     throw new ProvisoError(
       'bad-config',

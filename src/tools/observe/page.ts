@@ -26,7 +26,7 @@ export interface Page<T> {
 
 const MARK = 'after ';
 
-/** A cursor holds the last key, not a position, so what comes and goes between calls shifts nothing. */
+/** A cursor holds the last key and not a position, so items that come or go between calls do not shift the pages. */
 export function pageOf<T>(
   all: readonly T[],
   keyOf: (item: T) => string,

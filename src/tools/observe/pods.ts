@@ -3,7 +3,7 @@ import { type Json, listAt, numberAt, objectAt, stringAt, valueAt } from '../../
 import { type KubeObject, refOf } from '../../kube/object.ts';
 import { containersOf } from '../../kube/workload.ts';
 import { conditionSchema, problemsOf } from './resources.ts';
-import type { Seen } from './view.ts';
+import type { LiveObject } from './view.ts';
 
 const stateSchema = z.object({
   state: z.enum(['waiting', 'running', 'terminated', 'unknown']),
@@ -43,10 +43,10 @@ export function statusesOf(pod: KubeObject): Json[] {
   return [...listAt(pod, 'status', 'initContainerStatuses'), ...listAt(pod, 'status', 'containerStatuses')];
 }
 
-export function describePod({ object: pod, lineage }: Seen): z.infer<typeof podSchema> {
+export function describePod({ object: pod, ownerChain }: LiveObject): z.infer<typeof podSchema> {
   return {
     name: refOf(pod).name,
-    workload: lineage.slice(1).at(-1) ?? null,
+    workload: ownerChain.slice(1).at(-1) ?? null,
     phase: pod.metadata.deletionTimestamp ? 'Terminating' : (stringAt(pod, 'status', 'phase') ?? 'Unknown'),
     reason: stringAt(pod, 'status', 'reason'),
     ready: isReady(pod),

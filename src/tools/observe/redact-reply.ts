@@ -35,7 +35,7 @@ function withoutKnownValues(value: Json, known: readonly string[]): Json {
 
 /** What a message or a log line may quote: the Secrets that are in Git, and the literal values of env variables. */
 export async function knownValuesIn(view: View): Promise<string[]> {
-  const rendered = view.shares.flatMap(({ objects }) => objects);
+  const rendered = view.targets.flatMap(({ objects }) => objects);
   const live = await Promise.all(
     ['Pod', 'ReplicaSet', 'Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => listIn(view, kind)),
   );
@@ -54,7 +54,7 @@ export async function knownValuesIn(view: View): Promise<string[]> {
   const all = [
     ...literals.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]),
     ...credentialValuesIn(...under('env', 'args', 'command')).filter((value) => !names.has(value)),
-    ...view.shares.flatMap(({ secrets }) => secrets),
+    ...view.targets.flatMap(({ secrets }) => secrets),
   ];
   // A log shows a value of several lines one line at a time.
   return [

@@ -7,7 +7,15 @@ import { type KubeObject, refOf } from '../../kube/object.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { distinct, listed } from '../../util/words.ts';
 import { containersOf, podTemplateOf, type Revision, workloadKindOf } from '../../kube/workload.ts';
-import { type Choice, isChosen, namedOf, type Seen, targetOf, type View, visibleOf } from './view.ts';
+import {
+  type NameFilter,
+  matchesFilter,
+  kindAndNameOf,
+  type LiveObject,
+  targetOf,
+  type View,
+  visibleOf,
+} from './view.ts';
 
 const USUAL_KINDS = [
   'ConfigMap',
@@ -91,7 +99,10 @@ export const resourceSchema = z.object({
     .describe('Of a named workload, newest first.'),
 });
 
-export async function resourcesIn(view: View, choice: Choice): Promise<{ seen: Seen[]; unread: string[] }> {
+export async function resourcesIn(
+  view: View,
+  choice: NameFilter,
+): Promise<{ seen: LiveObject[]; unread: string[] }> {
   const kinds = kindsFor(choice.kind);
   const lists = await Promise.all(kinds.map((kind) => attempt(visibleOf(view, kind))));
   const failures = lists.filter((list) => list instanceof ProvisoError);
@@ -100,7 +111,7 @@ export async function resourcesIn(view: View, choice: Choice): Promise<{ seen: S
   return {
     seen: lists
       .flatMap((list) => (list instanceof ProvisoError ? [] : list))
-      .filter(({ object }) => isChosen(choice, namedOf(object))),
+      .filter(({ object }) => matchesFilter(choice, kindAndNameOf(object))),
     unread: kinds.filter((_, index) => lists[index] instanceof ProvisoError),
   };
 }
@@ -134,13 +145,13 @@ export function problemsOf(object: KubeObject): z.infer<typeof conditionSchema>[
 
 export async function describeResource(
   view: View,
-  { object, lineage }: Seen,
+  { object, ownerChain }: LiveObject,
   isNamed: boolean,
 ): Promise<z.infer<typeof resourceSchema> & JsonObject> {
   const template = podTemplateOf(object);
   const summary = {
-    ...namedOf(object),
-    target: targetOf(view, lineage) ?? null,
+    ...kindAndNameOf(object),
+    target: targetOf(view, ownerChain) ?? null,
     createdAt: stringAt(object.metadata, 'creationTimestamp'),
     replicas: replicasOf(object),
     images: template && imagesOf(template),
@@ -231,6 +242,6 @@ function fieldsOf(template: JsonObject): Map<string, Json | undefined> {
   ]);
 }
 
-export function keyOfSeen({ object }: Seen): string {
+export function sortKeyOf({ object }: LiveObject): string {
   return `${object.kind} ${refOf(object).name}`;
 }

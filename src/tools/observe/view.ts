@@ -15,13 +15,13 @@ export interface ViewScope {
   target?: string | undefined;
 }
 
-export interface Named {
+export interface KindAndName {
   kind: string;
   name: string;
 }
 
 /** What a target puts into one namespace, going by Git. */
-interface Share {
+interface TargetObjects {
   target: Target;
   objects: KubeObject[];
   secrets: string[];
@@ -33,23 +33,23 @@ export interface View {
   namespace: string;
   /** Whether a target that is not in view deploys there too. */
   isShared: boolean;
-  shares: readonly Share[];
+  targets: readonly TargetObjects[];
   cluster(): Promise<Cluster>;
 }
 
 const OWNER_KINDS = ['ReplicaSet', 'Job', 'StatefulSet', 'DaemonSet', 'Deployment'];
 const LONGEST_CHAIN = 6;
 
-/** Scope is settled from Git alone, before any cluster is asked. */
+/** Decides what the agent may see from Git alone, before any cluster is asked. */
 export async function openView(session: Session, { namespace, target }: ViewScope): Promise<View> {
   assertMayReach(session, 'namespaces', namespace);
   if (target !== undefined) assertMayReach(session, 'targets', target);
   const { base, access } = session;
-  const present = await sharesIn(base.layout, namespace);
-  const shares = present.filter(
+  const present = await targetObjectsIn(base.layout, namespace);
+  const targets = present.filter(
     ({ target: { name } }) => name === (target ?? name) && mayReach(session, 'targets', name),
   );
-  const first = shares[0]?.target;
+  const first = targets[0]?.target;
   if (!first)
     throw new Refusal(
       'out-of-scope',
@@ -57,8 +57,8 @@ export async function openView(session: Session, { namespace, target }: ViewScop
       'Call list_targets for the targets and their namespaces.',
     );
   const all = await base.layout.targets();
-  if (shares.some((share) => share.target.context !== first.context)) {
-    const names = shares.map((share) => quoted(share.target.name));
+  if (targets.some((rendered) => rendered.target.context !== first.context)) {
+    const names = targets.map((rendered) => quoted(rendered.target.name));
     throw new ProvisoError(
       'bad-request',
       `${quoted(namespace)} is in several clusters: set \`target\` to ${listed(names, 20, 'or')}`,
@@ -66,7 +66,7 @@ export async function openView(session: Session, { namespace, target }: ViewScop
   }
   // A target without a context may be in any cluster.
   const isShared = present.some(
-    (share) => !shares.includes(share) && (share.target.context ?? first.context) === first.context,
+    (rendered) => !targets.includes(rendered) && (rendered.target.context ?? first.context) === first.context,
   );
   const cluster = async (): Promise<Cluster> => {
     const ambiguity = clusterAmbiguity(first, all);
@@ -80,10 +80,10 @@ export async function openView(session: Session, { namespace, target }: ViewScop
       );
     return access.open(first.context);
   };
-  return { namespace, isShared, shares, cluster };
+  return { namespace, isShared, targets, cluster };
 }
 
-export async function sharesIn(layout: Layout, namespace: string): Promise<Share[]> {
+export async function targetObjectsIn(layout: Layout, namespace: string): Promise<TargetObjects[]> {
   const mentioning = new Set(await layout.reachedBy(await layout.snapshot.filesHolding([namespace])));
   const candidates = (await layout.targets()).filter(
     (target) =>
@@ -91,26 +91,26 @@ export async function sharesIn(layout: Layout, namespace: string): Promise<Share
       mentioning.has(target) ||
       JSON.stringify(target.recipes).includes(`"${namespace}"`),
   );
-  const shares = await Promise.all(candidates.map((target) => shareOf(layout, target, namespace)));
-  return shares.filter(({ isPresent }) => isPresent);
+  const targets = await Promise.all(candidates.map((target) => targetObjectsOf(layout, target, namespace)));
+  return targets.filter(({ isPresent }) => isPresent);
 }
 
-async function shareOf(layout: Layout, target: Target, namespace: string): Promise<Share> {
-  const share: Share = { target, objects: [], secrets: [], isPresent: false };
+async function targetObjectsOf(layout: Layout, target: Target, namespace: string): Promise<TargetObjects> {
+  const rendered: TargetObjects = { target, objects: [], secrets: [], isPresent: false };
   for (const unit of await layout.units(target)) {
     const isThere = unit.target.namespace === namespace;
     if (unit.ref.release !== undefined && !isThere) continue;
     const rendering = await attempt(layout.render(unit));
-    // What cannot be rendered may put anything there.
+    // A unit that cannot be rendered might deploy to this namespace, so it counts as present.
     if (rendering instanceof ProvisoError) {
-      share.isPresent ||= isThere || unit.target.namespace === null;
+      rendered.isPresent ||= isThere || unit.target.namespace === null;
       continue;
     }
-    share.objects.push(...rendering.all().filter((object) => refOf(object).namespace === namespace));
-    share.secrets.push(...rendering.secretValues());
-    share.isPresent ||= isThere || share.objects.length > 0;
+    rendered.objects.push(...rendering.all().filter((object) => refOf(object).namespace === namespace));
+    rendered.secrets.push(...rendering.secretValues());
+    rendered.isPresent ||= isThere || rendered.objects.length > 0;
   }
-  return share;
+  return rendered;
 }
 
 /** The namespaces that a target names, without rendering the charts of its HelmReleases. */
@@ -127,21 +127,25 @@ export async function listIn(view: View, kind: string): Promise<KubeObject[]> {
   return (await view.cluster()).list(typeOf(kind), view.namespace);
 }
 
-export function namedOf(object: KubeObject): Named {
+export function kindAndNameOf(object: KubeObject): KindAndName {
   return { kind: object.kind, name: refOf(object).name };
 }
 
-/** An object and then its owners, nearest first. `object` spares a look-up. */
-export async function lineageOf(view: View, start: Named, object?: KubeObject): Promise<Named[]> {
-  const lineage = [start];
+/** Lists an object and then its owners, nearest first. Passing `object` saves looking it up. */
+export async function ownerChainOf(
+  view: View,
+  start: KindAndName,
+  object?: KubeObject,
+): Promise<KindAndName[]> {
+  const ownerChain = [start];
   let owner = await ownerOf(view, start, object);
-  while (owner && lineage.push(owner) < LONGEST_CHAIN) owner = await ownerOf(view, owner);
-  return lineage;
+  while (owner && ownerChain.push(owner) < LONGEST_CHAIN) owner = await ownerOf(view, owner);
+  return ownerChain;
 }
 
 const indexes = new WeakMap<View, Map<string, Promise<Map<string, KubeObject>>>>();
 
-async function find(view: View, { kind, name }: Named): Promise<KubeObject | undefined> {
+async function find(view: View, { kind, name }: KindAndName): Promise<KubeObject | undefined> {
   if (kind !== 'Pod' && !OWNER_KINDS.includes(kind)) return undefined;
   const byKind = indexes.get(view) ?? new Map<string, Promise<Map<string, KubeObject>>>();
   const index =
@@ -151,7 +155,7 @@ async function find(view: View, { kind, name }: Named): Promise<KubeObject | und
   return (await index).get(name);
 }
 
-async function ownerOf(view: View, named: Named, known?: KubeObject): Promise<Named | undefined> {
+async function ownerOf(view: View, named: KindAndName, known?: KubeObject): Promise<KindAndName | undefined> {
   const object = known ?? (await find(view, named));
   if (object) {
     const [owner] = listAt(object.metadata, 'ownerReferences');
@@ -164,54 +168,58 @@ async function ownerOf(view: View, named: Named, known?: KubeObject): Promise<Na
   return undefined;
 }
 
-function stableName({ kind, name }: Named): string {
+function stableName({ kind, name }: KindAndName): string {
   return kind === 'ConfigMap' ? withoutHash(name) : name;
 }
 
-export function targetOf({ shares }: View, lineage: readonly Named[]): string | undefined {
+export function targetOf({ targets }: View, ownerChain: readonly KindAndName[]): string | undefined {
   const isOne = (object: KubeObject): boolean =>
-    lineage.some((one) => one.kind === object.kind && stableName(one) === stableName(namedOf(object)));
-  return shares.find(({ objects }) => objects.some(isOne))?.target.name;
+    ownerChain.some(
+      (one) => one.kind === object.kind && stableName(one) === stableName(kindAndNameOf(object)),
+    );
+  return targets.find(({ objects }) => objects.some(isOne))?.target.name;
 }
 
 /** In a namespace shared with another target, only what the agent's own targets render, and what that owns. */
-export function isVisible(view: View, lineage: readonly Named[]): boolean {
-  return !view.isShared || targetOf(view, lineage) !== undefined;
+export function isVisible(view: View, ownerChain: readonly KindAndName[]): boolean {
+  return !view.isShared || targetOf(view, ownerChain) !== undefined;
 }
 
-export interface Choice {
+export interface NameFilter {
   kind?: string | undefined;
   name?: string | undefined;
 }
 
-export function isChosen({ kind, name }: Choice, one: Named): boolean {
+export function matchesFilter({ kind, name }: NameFilter, one: KindAndName): boolean {
   return (
     one.kind.toLowerCase() === (kind ?? one.kind).toLowerCase() &&
     [one.name, stableName(one)].includes(name ?? one.name)
   );
 }
 
-export interface Seen {
+export interface LiveObject {
   object: KubeObject;
-  lineage: Named[];
+  ownerChain: KindAndName[];
 }
 
-export async function visibleOf(view: View, kind: string): Promise<Seen[]> {
+export async function visibleOf(view: View, kind: string): Promise<LiveObject[]> {
   const seen = await Promise.all(
     (await listIn(view, kind)).map(async (object) => ({
       object,
-      lineage: await lineageOf(view, namedOf(object), object),
+      ownerChain: await ownerChainOf(view, kindAndNameOf(object), object),
     })),
   );
-  return seen.filter(({ lineage }) => isVisible(view, lineage));
+  return seen.filter(({ ownerChain }) => isVisible(view, ownerChain));
 }
 
 /** The pods in view that have the name, or belong to something that has. */
-export async function podsOf(view: View, choice: Choice): Promise<Seen[]> {
-  return (await visibleOf(view, 'Pod')).filter(({ lineage }) => lineage.some((one) => isChosen(choice, one)));
+export async function podsOf(view: View, choice: NameFilter): Promise<LiveObject[]> {
+  return (await visibleOf(view, 'Pod')).filter(({ ownerChain }) =>
+    ownerChain.some((one) => matchesFilter(choice, one)),
+  );
 }
 
-/** The same words whether it does not exist or is another target's. */
+/** The message is the same for a missing object and for another target's, so that it reveals neither. */
 export function notInView({ namespace }: View, noun: string, name: string): ProvisoError {
   return new ProvisoError(
     'not-found',
