@@ -1,56 +1,76 @@
+import { globSync, readFileSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
-import { SHORT_LIVED } from './lab/short-lived.ts';
+import { IN_TESTS, SHORT_LIVED } from './lab/short-lived.ts';
 
 const UNIT = [
   'test/{card,docs,footprint,intent,kube,model,redact,risk,sync,util,yaml}/**/*.test.ts',
   'test/**/*.unit.test.ts',
 ];
-const PROGRAMS = ['test/{cli,edit,flows,helm,render}/**/*.test.ts'];
-// A new machine has no durations to go by, so the folders with the longest files are named.
-const LONGEST_FIRST = ['faults', 'terraform', 'e2e', 'install', 'tools', 'app', 'store', 'cluster', 'lab'];
+const PROGRAMS = ['test/{cli,edit,flows,helm,remote,render}/**/*.test.ts'];
+/** What `npm run test:system` runs: the fault run, `act`, the browser and the installs. */
+const SYSTEM = ['test/{faults,install}/**/*.test.ts', 'test/e2e/{browser,workflow}.test.ts'];
+/** These change their process for good: nock slows every later request, and the embedded store keeps its memory. */
+const ISOLATED = globSync('test/**/*.test.ts', { cwd: import.meta.dirname }).filter((file) =>
+  /from 'nock'|github-faults|vi\.mock\(|store\/embedded/.test(
+    readFileSync(`${import.meta.dirname}/${file}`, 'utf8'),
+  ),
+);
+
+// A worker serves one project, so projects run one after another. Within one, the longest files start first.
+const PROJECT_ORDER = ['system', 'servers', 'isolated', 'programs', 'unit'];
+const FOLDER_ORDER = ['faults', 'terraform', 'cluster', 'e2e', 'install', 'tools', 'app', 'store', 'lab'];
 const BYTES_PER_WORKER = 1.75 * 2 ** 30;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number =>
-      LONGEST_FIRST.toReversed().findIndex((folder) => moduleId.includes(`/test/${folder}/`));
+    const rank = ({ moduleId, project }: TestSpecification): number =>
+      100 * PROJECT_ORDER.indexOf(project.name) -
+      FOLDER_ORDER.toReversed().findIndex((folder) => moduleId.includes(`/test/${folder}/`));
     // oxlint-disable-next-line unicorn/no-array-sort -- the sequencer's own method
-    return (await super.sort(files)).toSorted((a, b) => rank(b) - rank(a));
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }
 
 const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+const always = { env: { [IN_TESTS]: '1' }, execArgv: SHORT_LIVED, testTimeout: 120_000 };
+// These workers live long enough for V8's quicker optimiser to pay off.
+const inSharedWorkers = {
+  isolate: false,
+  setupFiles: 'test/support/fresh-file.ts',
+  execArgv: ['--liftoff-only', '--max-opt=2'],
+};
+const withServers = { ...always, globalSetup: 'test/support/shared-postgres.ts', hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
     // A file waits on its servers for much of its time, so there are more workers than cores.
     maxWorkers: Math.max(2, Math.min(availableParallelism() + 2, Math.floor(memory / BYTES_PER_WORKER))),
     sequence: { sequencer: LongestFirst },
+    reporters: ['dot'],
     projects: [
       { test: { name: 'unit', include: UNIT, isolate: false, testTimeout: 120_000 } },
-      // Isolated, so that no file is answered from the caches that another has filled.
       {
         test: {
+          ...always,
+          ...inSharedWorkers,
           name: 'programs',
           include: PROGRAMS,
-          exclude: UNIT,
-          execArgv: ['--liftoff-only'],
-          testTimeout: 120_000,
+          exclude: [...UNIT, ...ISOLATED],
         },
       },
       {
         test: {
+          ...withServers,
+          ...inSharedWorkers,
           name: 'servers',
           include: ['test/**/*.test.ts'],
-          exclude: [...UNIT, ...PROGRAMS],
-          globalSetup: 'test/support/empty-store.ts',
-          execArgv: SHORT_LIVED,
-          testTimeout: 120_000,
-          hookTimeout: 180_000,
+          exclude: [...UNIT, ...PROGRAMS, ...SYSTEM, ...ISOLATED],
         },
       },
+      { test: { ...withServers, name: 'isolated', include: ISOLATED, exclude: [...UNIT, ...SYSTEM] } },
+      { test: { ...withServers, name: 'system', include: SYSTEM, exclude: UNIT } },
     ],
   },
 });

@@ -2,18 +2,35 @@ import { join } from 'node:path';
 import { projectPath } from '../src/paths.ts';
 import type { GitHubStandIn } from './github/server.ts';
 import { LOOPBACK, startOnFreePort, type Service } from './process/service.ts';
-import { nodeFlags, withEmptyStore } from './short-lived.ts';
+import { nodeFlags } from './short-lived.ts';
 
 export interface LabApp extends Service {
   url: string;
 }
 
-/** The stand-in has none. */
+/** The stand-in does not limit writes. */
 export const NO_WRITE_LIMITS = {
   PROVISO_GITHUB_WRITES_PER_HOUR: '0',
   PROVISO_GITHUB_WRITES_PER_MINUTE: '0',
   PROVISO_GITHUB_WRITE_SPACING_MS: '0',
 };
+
+const urlOf = (port: number): string => `http://${LOOPBACK}:${port}`;
+
+/** The settings that make an app on this port the stand-in's installed app. */
+export function appEnvironment(github: GitHubStandIn, port: number): NodeJS.ProcessEnv {
+  return {
+    APP_ID: `${github.app.id}`,
+    PRIVATE_KEY: github.app.privateKey,
+    WEBHOOK_SECRET: github.app.webhookSecret,
+    GITHUB_API_URL: github.api,
+    HOST: LOOPBACK,
+    PORT: `${port}`,
+    PROVISO_PUBLIC_URL: urlOf(port),
+    PROVISO_OIDC_ISSUER: github.oidcIssuer,
+    ...NO_WRITE_LIMITS,
+  };
+}
 
 /** Starts `proviso serve` as the stand-in's installed app. A key of `env` that is undefined is left unset. */
 export async function startApp(
@@ -22,25 +39,12 @@ export async function startApp(
   env: NodeJS.ProcessEnv,
   bin = projectPath('bin/proviso'),
 ): Promise<LabApp> {
-  const urlOf = (port: number): string => `http://${LOOPBACK}:${port}`;
   const { port, ...service } = await startOnFreePort((free) => ({
     name: 'proviso',
     command: process.execPath,
     args: [...nodeFlags(), bin, 'serve'],
     dir,
-    env: {
-      APP_ID: `${github.app.id}`,
-      PRIVATE_KEY: github.app.privateKey,
-      WEBHOOK_SECRET: github.app.webhookSecret,
-      GITHUB_API_URL: github.api,
-      HOST: LOOPBACK,
-      PORT: `${free}`,
-      PROVISO_PUBLIC_URL: urlOf(free),
-      PROVISO_OIDC_ISSUER: github.oidcIssuer,
-      PROVISO_DATA_DIR: env.DATABASE_URL ? join(dir, 'data') : withEmptyStore(join(dir, 'data')),
-      ...NO_WRITE_LIMITS,
-      ...env,
-    },
+    env: { ...appEnvironment(github, free), PROVISO_DATA_DIR: join(dir, 'data'), ...env },
     ready: async () => (await fetch(`${urlOf(free)}/readyz`)).ok,
     stopSignal: 'SIGTERM',
   }));

@@ -15,7 +15,7 @@ import {
 
 const NOBODY = 65_534;
 // With mmap, a killed server leaves nothing in /dev/shm.
-const SERVER_SETTINGS = flags({ fsync: 'off', dynamic_shared_memory_type: 'mmap' });
+const SERVER_SETTINGS = flags({ fsync: 'off', dynamic_shared_memory_type: 'mmap', max_connections: 300 });
 
 export interface LabPostgres {
   url: string;

@@ -42,6 +42,17 @@ export function createRunner(options: RunnerOptions): { runCi: Runner; stop: () 
   };
 }
 
+/** The variables that the workflow template gives a job of this kind. */
+export function environmentOf(run: Run, options: RunnerOptions): NodeJS.ProcessEnv {
+  const identity = /^(?:plan|apply)$/.test(run.inputs.kind ?? '')
+    ? { PROVISO_PLAN_KEY: PLAN_KEY, ...options.env }
+    : {
+        KUBECONFIG: options.kubeconfig,
+        ...(run.inputs.kind === 'act' && { PROVISO_ACT_KUBECONFIG: options.actKubeconfig }),
+      };
+  return { ...run.env, PROVISO_SERVER: options.server, PROVISO_JOB: run.inputs.id, ...identity };
+}
+
 async function runJob(run: Run, options: RunnerOptions, signal: AbortSignal): ReturnType<Runner> {
   signal.throwIfAborted();
   const dir = mkdtempSync(join(options.dir, 'run-'));
@@ -52,26 +63,12 @@ async function runJob(run: Run, options: RunnerOptions, signal: AbortSignal): Re
     await runCommand('git', ['-c', credential, 'clone', options.github.publicCloneUrl, cwd], { dir, signal });
     const outputs = join(dir, 'outputs');
     writeFileSync(outputs, '');
-    const identity = /^(?:plan|apply)$/.test(run.inputs.kind ?? '')
-      ? { PROVISO_PLAN_KEY: PLAN_KEY, ...options.env }
-      : {
-          KUBECONFIG: options.kubeconfig,
-          ...(run.inputs.kind === 'act' && { PROVISO_ACT_KUBECONFIG: options.actKubeconfig }),
-        };
     const proviso: Proviso = (args, more) =>
       tryCommand(process.execPath, [...nodeFlags(), projectPath('bin/proviso'), ...args], {
         dir,
         cwd,
         signal,
-        env: {
-          ...run.env,
-          GITHUB_OUTPUT: outputs,
-          RUNNER_TEMP: dir,
-          PROVISO_SERVER: options.server,
-          PROVISO_JOB: run.inputs.id,
-          ...identity,
-          ...more,
-        },
+        env: { ...environmentOf(run, options), GITHUB_OUTPUT: outputs, RUNNER_TEMP: dir, ...more },
       });
     const job = await proviso(['ci']);
     const planId = /^plan-id=(.+)/m.exec(readFileSync(outputs, 'utf8'))?.[1];

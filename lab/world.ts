@@ -20,12 +20,15 @@ export interface WorldOptions {
   appEnv?: NodeJS.ProcessEnv;
   /** Such a world has no Argo CD, which would deploy whatever the repository says. */
   copyOf?: CopyOptions | undefined;
+  /** With these two, a test runs the app and the CI jobs in its own process. */
+  startApp?: (...start: Parameters<typeof startApp>) => Promise<World['app']>;
+  createRunner?: typeof createRunner;
 }
 
 export interface World {
   /** Holds all state and logs; removed on `stop`. */
   dir: string;
-  app: LabApp;
+  app: Pick<LabApp, 'url' | 'stop'>;
   agentToken: string;
   /** A work tree of the repository as it was at the start. */
   seed: Seed;
@@ -51,9 +54,10 @@ export function startWorld(options: WorldOptions = {}): Promise<World> {
       startSeededGitHub(own, dir, copy, () => panel()),
     ]);
     const [app, argocd] = await together([
-      startApp(join(dir, 'app'), github, { KUBECONFIG: cluster.kubeconfigs.app, ...options.appEnv }).then(
-        own,
-      ),
+      (options.startApp ?? startApp)(join(dir, 'app'), github, {
+        KUBECONFIG: cluster.kubeconfigs.app,
+        ...options.appEnv,
+      }).then(own),
       copy || options.argocd === false
         ? (copy ? loadCluster(cluster, copy) : seedCluster(cluster, seed)).then(() => undefined)
         : seedThroughArgoCd(own, join(dir, 'argocd'), { cluster, github, seed }),
@@ -61,7 +65,12 @@ export function startWorld(options: WorldOptions = {}): Promise<World> {
     panel = (): Promise<StatusPanel> => clusterStatus(cluster, argocd);
 
     const { runCi } = own(
-      createRunner({ dir: join(dir, 'runs'), github, server: app.url, kubeconfig: cluster.kubeconfigs.ci }),
+      (options.createRunner ?? createRunner)({
+        dir: join(dir, 'runs'),
+        github,
+        server: app.url,
+        kubeconfig: cluster.kubeconfigs.ci,
+      }),
     );
     github.actions.setRunner(runCi);
     return { dir, app, agentToken: seed.agentToken, seed, copy, cluster, argocd, github, runCi };

@@ -1,4 +1,5 @@
 // npm test: the set-up, the static checks, then the tests. With arguments, which go to Vitest, the tests alone.
+// npm run test:system adds --system, which chooses the tests of the `system` project and leaves out the checks.
 import { delimiter, join } from 'node:path';
 import { root } from './lib/cache.cjs';
 import { orExit, runStep, say } from './lib/run.js';
@@ -10,17 +11,24 @@ const STATIC_CHECKS = [
   ['tsc'],
   ['actionlint', '.github/workflows/ci.yml', 'deploy/workflow/proviso.yml'],
 ];
-const choice = process.argv.slice(2);
+const args = process.argv.slice(2);
+const isSystem = args[0] === '--system';
+// A file that is named runs, whichever project it is in.
+const choice = isSystem
+  ? ['--project=system', ...args.slice(1)]
+  : args.length > 0
+    ? args
+    : ['--project=!system'];
 
 await orExit(async () => {
   const env = await setUp('test');
   env.PATH = [join(root, 'node_modules', '.bin'), env.PATH].join(delimiter);
-  const step = ([command, ...args]) => {
-    say([command, ...args].join(' '));
-    return runStep(command, args, { cwd: root, env });
+  const step = ([command, ...rest]) => {
+    say([command, ...rest].join(' '));
+    return runStep(command, rest, { cwd: root, env });
   };
   // Each runs to its end, so that one run shows every complaint.
-  const results = await Promise.allSettled((choice.length === 0 ? STATIC_CHECKS : []).map(step));
+  const results = await Promise.allSettled((args.length === 0 ? STATIC_CHECKS : []).map(step));
   const failed = results.find(({ status }) => status === 'rejected');
   if (failed) throw failed.reason;
   await step(['vitest', 'run', ...choice]);

@@ -11,10 +11,10 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # Installs its own Node, programs and packages.
-      - run: npm test
+      # This installs its own Node, programs and packages, then runs `npm test` and `npm run test:system`.
+      - run: .ci/run

@@ -19,7 +19,7 @@ export const AUDIT_POLICY = {
   omitStages: ['RequestReceived'],
   rules: [
     { level: 'Request', users: [USERNAMES.ci, USERNAMES.app] },
-    { level: 'None', users: ['system:apiserver'] },
+    { level: 'None', users: ['system:apiserver', 'system:kube-controller-manager'] },
     { level: 'Metadata' },
   ],
 };

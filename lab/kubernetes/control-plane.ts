@@ -92,6 +92,8 @@ export async function startApiServer(dir: string, etcdPort: number): Promise<Api
       'audit-policy-file': auditPolicy,
       'audit-log-path': auditLog,
       'allow-privileged': true,
+      // One lab has no clients to be fair between, and the queues cost time on every request.
+      'enable-priority-and-fairness': false,
     }),
     ready: async () => connect(port).succeeds('/readyz'),
   }));

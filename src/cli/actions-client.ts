@@ -6,13 +6,19 @@ import { postToApp } from './app-client.ts';
 const PATIENCE_MILLISECONDS = 120_000;
 
 /** Posts to the app as this run of GitHub Actions. The app may be restarting, and each route is safe to repeat. */
-export async function postAsRun(server: string, path: string, body: unknown): Promise<JsonObject> {
+export async function postAsRun(
+  server: string,
+  path: string,
+  body: unknown,
+  { env, signal }: { env: NodeJS.ProcessEnv; signal?: AbortSignal | undefined } = process,
+): Promise<JsonObject> {
   const request = async (): Promise<JsonObject> => {
-    const headers = { authorization: `Bearer ${await oidcToken(server.replace(/\/+$/, ''))}` };
+    const headers = { authorization: `Bearer ${await oidcToken(server.replace(/\/+$/, ''), env)}` };
     return (await postToApp(server, path, headers, body)).body;
   };
   const deadline = Date.now() + PATIENCE_MILLISECONDS;
   for (;;) {
+    signal?.throwIfAborted();
     const result = await attempt(request());
     if (!(result instanceof ProvisoError)) return result;
     const wait = (result.retryAfterSeconds ?? Infinity) * 1000;
@@ -21,8 +27,8 @@ export async function postAsRun(server: string, path: string, body: unknown): Pr
   }
 }
 
-async function oidcToken(audience: string): Promise<string> {
-  const { ACTIONS_ID_TOKEN_REQUEST_URL: address, ACTIONS_ID_TOKEN_REQUEST_TOKEN: credential } = process.env;
+async function oidcToken(audience: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const { ACTIONS_ID_TOKEN_REQUEST_URL: address, ACTIONS_ID_TOKEN_REQUEST_TOKEN: credential } = env;
   const url = URL.parse(address ?? '');
   if (!url || !credential)
     throw new ProvisoError(

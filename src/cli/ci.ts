@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { clusterAccess } from '../cluster/access.ts';
 import type { JobContext } from '../flows/ci/context.ts';
 import { runJob } from '../flows/ci/run-job.ts';
 import { Repository } from '../git/repository.ts';
@@ -8,7 +9,6 @@ import { redact } from '../redact/redact.ts';
 import { validate } from '../util/validate.ts';
 import { clipped, count } from '../util/words.ts';
 import { postAsRun } from './actions-client.ts';
-import { localAccess } from './local.ts';
 
 export interface CiOptions {
   server: string;
@@ -16,18 +16,28 @@ export interface CiOptions {
   repo: string;
 }
 
-export async function ci({ server, job, repo }: CiOptions): Promise<void> {
+/** What a job has of the process that runs it. */
+export interface CiProcess extends Pick<JobContext, 'env' | 'print'> {
+  /** Ends the job at its next call to the app. */
+  signal?: AbortSignal;
+}
+
+const THIS_PROCESS: CiProcess = { env: process.env, print: (line) => process.stdout.write(`${line}\n`) };
+
+export async function ci(
+  { server, job, repo }: CiOptions,
+  { env, print, signal } = THIS_PROCESS,
+): Promise<void> {
   const post: JobContext['post'] = (route, body) =>
-    postAsRun(server, `/v1/jobs/${encodeURIComponent(job)}/${route}`, body);
+    postAsRun(server, `/v1/jobs/${encodeURIComponent(job)}/${route}`, body, { env, signal });
   const { subject } = validate(claimSchema, await post('claim', {}), 'unavailable');
-  const { env } = process;
   const context: JobContext = {
     repository: new Repository(resolve(repo)),
     remote: { url: `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}.git`, token: env.GITHUB_TOKEN },
-    newAccess: () => localAccess({}),
+    newAccess: () => clusterAccess('dry-run', { files: env.KUBECONFIG }),
     env,
     post,
-    print: (line) => process.stdout.write(`${line}\n`),
+    print,
   };
   const result = await runJob(subject, context).catch((error: unknown): JobResult => ({
     outcome: 'failed',
@@ -37,7 +47,7 @@ export async function ci({ server, job, repo }: CiOptions): Promise<void> {
   await post('result', result);
   if (result.outcome === 'failed') throw new ProvisoError('unavailable', result.reason.replaceAll('\n', ' '));
   // Counts alone: a line of this log that came from a manifest could be read as a workflow command.
-  process.stdout.write(
-    `Reported ${result.outcome === 'measured' ? count(result.facts.objects.length, 'changed object') : 'to the app'}.\n`,
+  print(
+    `Reported ${result.outcome === 'measured' ? count(result.facts.objects.length, 'changed object') : 'to the app'}.`,
   );
 }

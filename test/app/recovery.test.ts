@@ -3,19 +3,19 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from 'pg';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { startPostgres } from '../../lab/postgres.ts';
 import { startAppWithoutCluster } from '../support/app.ts';
 import { jobOf, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';
 import { OVERLAY, release, replacing, reroute, reviewIn } from '../support/review.ts';
+import { newDatabase } from '../support/stores.ts';
 
 // None of GitHub's webhooks arrives in this file.
-let postgres, sql, lab, app, people, nudging;
+let databaseUrl, sql, lab, app, people, nudging;
 beforeAll(async () => {
-  postgres = await startPostgres();
-  sql = new Client(postgres.url);
+  databaseUrl = await newDatabase();
+  sql = new Client(databaseUrl);
   await sql.connect();
-  ({ app } = lab = await startAppWithoutCluster({ DATABASE_URL: postgres.url }));
+  ({ app } = lab = await startAppWithoutCluster({ DATABASE_URL: databaseUrl }));
   lab.github.webhooks.hold();
   people = reviewIn({ ...lab, agent: { propose: (intent) => app.propose(intent) }, dataDir: '' });
   nudging = setInterval(
@@ -32,7 +32,6 @@ afterAll(async () => {
   clearInterval(nudging);
   await lab?.stop();
   await sql?.end();
-  await postgres?.stop();
 });
 
 const rows = async (text, ...values) => (await sql.query(text, values)).rows;

@@ -1,22 +1,21 @@
 import { Client } from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startPostgres } from '../../lab/postgres.ts';
 import { LAST_APPLIED } from '../../src/redact/redact.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';
+import { newDatabase } from '../support/stores.ts';
 
-let postgres, client, lab;
+let databaseUrl, client, lab;
 beforeAll(async () => {
-  postgres = await startPostgres();
-  lab = await startAppWithoutCluster({ DATABASE_URL: postgres.url });
-  client = new Client(postgres.url);
+  databaseUrl = await newDatabase();
+  lab = await startAppWithoutCluster({ DATABASE_URL: databaseUrl });
+  client = new Client(databaseUrl);
   await client.connect();
 });
 afterAll(async () => {
   await client?.end();
   await lab?.stop();
-  await postgres?.stop();
 });
 
 const OVERLAY = 'apps/demo/kustomization.yaml';

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startWorld } from '../../lab/world.ts';
 import { agentOf } from '../support/app.ts';
 import { startBrowser } from '../support/browser.ts';
 import { eventually } from '../support/github.ts';
+import { startQuickWorld } from '../support/world.ts';
 
 let world, browser;
 beforeAll(async () => {
-  world = await startWorld();
+  world = await startQuickWorld();
   browser = await startBrowser();
 });
 afterAll(() => Promise.all([browser?.stop(), world?.stop()]));

@@ -169,6 +169,11 @@ test('the audit log shows no write by Proviso that was not a dry-run, and a real
   await expect(world.cluster.kubectl(['--kubeconfig', kubeconfigs.ci, ...patch])).rejects.toThrow(/denied/);
 });
 
+test('`proviso audit` reads the embedded store while the app has it open', async () => {
+  const env = { PROVISO_DATA_DIR: `${world.dir}/app/data` };
+  expect((await proviso(['audit', '--verify'], { env })).stdout).toMatch(/^The chain holds: \d+ records/);
+});
+
 const live = async () =>
   JSON.parse(
     await world.cluster.kubectl(['-n', 'demo', 'get', 'deployment', 'payment-service', '-o', 'json']),

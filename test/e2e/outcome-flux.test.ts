@@ -1,12 +1,12 @@
 // Flux's CRDs are the real ones. Its controllers are not packaged, so the test applies each merge and writes the status.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runCommand } from '../../lab/process/command.ts';
-import { startWorld } from '../../lab/world.ts';
 import { AS_FLUX, flux } from '../cluster/support/lab.ts';
 import { eventually } from '../support/github.ts';
 import { object, workload, yaml } from '../support/manifests.ts';
 import { aroundMerges } from '../support/outcome.ts';
 import { workTree } from '../support/repo.ts';
+import { startQuickWorld } from '../support/world.ts';
 
 const KUSTOMIZATION = '/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations/shop';
 const RELEASE = '/apis/helm.toolkit.fluxcd.io/v2/namespaces/shop/helmreleases/cart';
@@ -63,7 +63,7 @@ async function expectSilence(number) {
 }
 
 beforeAll(async () => {
-  team = aroundMerges((world = await startWorld({ argocd: false })));
+  team = aroundMerges((world = await startQuickWorld({ argocd: false })));
   const components = '--components=kustomize-controller,helm-controller';
   const installation = await runCommand('flux', ['install', '--export', components], { dir: world.dir });
   const definitions = installation.split(/^---\n/m).filter((one) => /^kind: CustomResourceDef/m.test(one));

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { APPLICATIONS } from '../../lab/argo/application.ts';
-import { startWorld } from '../../lab/world.ts';
 import { eventually } from '../support/github.ts';
 import { aroundMerges } from '../support/outcome.ts';
+import { startQuickWorld } from '../support/world.ts';
 
 const OVERLAY = 'apps/demo/kustomization.yaml';
 const PAYMENTS = '/apis/apps/v1/namespaces/demo/deployments/payment-service';
@@ -14,7 +14,7 @@ const scaledTo = (count) => (read) => ({ [OVERLAY]: read(OVERLAY).replace(/count
 // Each group has one world, and its tests follow one another through it.
 let world, team;
 function useWorld(options = {}) {
-  beforeAll(async () => void (team = aroundMerges((world = await startWorld(options)))));
+  beforeAll(async () => void (team = aroundMerges((world = await startQuickWorld(options)))));
   afterAll(() => world?.stop());
 }
 const liveImage = async () => (await world.cluster.api.get(PAYMENTS)).spec.template.spec.containers[0].image;

@@ -1,15 +1,15 @@
-import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { AS_WITHDRAWAL, Budget } from '../../src/github/budget.ts';
 import { Metrics } from '../../src/telemetry/metrics.ts';
 import { openStore } from '../../src/store/store.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { passedProposal } from '../support/ci.ts';
+import { newDatabase } from '../support/stores.ts';
 
 let lab, store;
 beforeAll(async () => {
   lab = await startAppWithoutCluster({ PROVISO_GITHUB_WRITES_PER_HOUR: '20' });
-  store = await openStore({ ...lab.app.settings, dataDir: join(lab.dir, 'own') }, () => undefined);
+  store = await openStore({ ...lab.app.settings, databaseUrl: await newDatabase() }, () => undefined);
 });
 afterEach(() => void vi.useRealTimers());
 afterAll(() => Promise.all([lab?.stop(), store?.close()]));

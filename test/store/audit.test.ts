@@ -1,25 +1,24 @@
 import { Client } from 'pg';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { startPostgres } from '../../lab/postgres.ts';
 import { AuditLog } from '../../src/store/audit.ts';
 import { openPostgres } from '../../src/store/database.ts';
 import { migrate } from '../../src/store/migrations.ts';
 import { proviso } from '../support/cli.ts';
+import { newDatabase } from '../support/stores.ts';
 
-let postgres, client;
+let databaseUrl, client;
 beforeAll(async () => {
-  postgres = await startPostgres();
-  client = new Client(postgres.url);
+  databaseUrl = await newDatabase('template1');
+  client = new Client(databaseUrl);
   await client.connect();
 });
 afterAll(async () => {
   await client?.end();
-  await postgres?.stop();
 });
 
 beforeEach(async () => {
   await client.query('drop schema if exists proviso cascade');
-  const database = await openPostgres(postgres.url, () => {});
+  const database = await openPostgres(databaseUrl, () => {});
   await migrate(database);
   for (const actor of ['ann', 'ben', 'cho', 'dev']) {
     await new AuditLog(database).append(actor, {
@@ -34,7 +33,7 @@ beforeEach(async () => {
   await database.close();
 });
 
-const audit = (...flags) => proviso(['audit', ...flags], { env: { DATABASE_URL: postgres.url } });
+const audit = (...flags) => proviso(['audit', ...flags], { env: { DATABASE_URL: databaseUrl } });
 const tamper = (sql) => client.query(`alter table proviso.audit disable trigger append_only; ${sql}`);
 const FORGE = `update proviso.audit set entry = replace(entry, 'ben', 'eve') where sequence = 2`;
 const REHASH = `update proviso.audit

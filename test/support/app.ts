@@ -1,24 +1,15 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { NO_WRITE_LIMITS } from '../../lab/app.ts';
+import { appEnvironment } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
+import { freePort } from '../../lab/process/service.ts';
 import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
-import { withEmptyStore } from '../../lab/short-lived.ts';
 import { readSettings } from '../../src/cli/serve/settings.ts';
 import { startServer } from '../../src/handlers/server.ts';
 import { createLog } from '../../src/telemetry/log.ts';
 import { asPerson } from './github.ts';
 import { workTree } from './repo.ts';
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as any;
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
+import { withDatabase } from './stores.ts';
 
 const PEOPLE_AND_RULES = {
   users: { approver: 'write', 'second-approver': 'write', reader: 'read' },
@@ -44,6 +35,16 @@ export async function addRepository(lab, repository) {
   };
 }
 
+/** Starts the stand-in's installed app in this process. Its log goes to `logged`. */
+export async function serveHere(github, env, logged: string[] = []) {
+  const settings = readSettings(await withDatabase({ ...appEnvironment(github, await freePort()), ...env }));
+  const server = await startServer(settings, createLog('debug', { write: (line) => void logged.push(line) }));
+  const url = `http://127.0.0.1:${settings.port}`;
+  github.setWebhookUrl(`${url}/api/github/webhooks`);
+  let stopping;
+  return { url, settings, stop: () => (stopping ??= server.stop()) };
+}
+
 /** The app in this process, where nock can reach it, with the stand-in and no cluster. Runs stay queued. */
 export function startAppWithoutCluster(env = {}) {
   return assemble(async (own) => {
@@ -54,31 +55,11 @@ export function startAppWithoutCluster(env = {}) {
     const seed = await seeded(github, join(dir, 'seed'));
     const logged: string[] = [];
 
+    let replicas = 0;
     async function startReplica(more = {}) {
-      const port = await freePort();
-      const url = `http://127.0.0.1:${port}`;
-      const settings = readSettings({
-        APP_ID: `${github.app.id}`,
-        PRIVATE_KEY: github.app.privateKey,
-        WEBHOOK_SECRET: github.app.webhookSecret,
-        GITHUB_API_URL: github.api,
-        PORT: `${port}`,
-        PROVISO_PUBLIC_URL: url,
-        PROVISO_OIDC_ISSUER: github.oidcIssuer,
-        PROVISO_DATA_DIR: withEmptyStore(join(dir, `data-${port}`)),
-        ...NO_WRITE_LIMITS,
-        ...env,
-        ...more,
-      });
-      const server = await startServer(
-        settings,
-        createLog('debug', { write: (line) => void logged.push(line) }),
-      );
-      let stopping;
-      const stop = () => (stopping ??= server.stop());
-      own({ stop });
-      github.setWebhookUrl(`${url}/api/github/webhooks`);
-      return { url, stop, settings, ...agentOf(url, seed.agentToken) };
+      const PROVISO_DATA_DIR = join(dir, `data-${++replicas}`);
+      const app = own(await serveHere(github, { PROVISO_DATA_DIR, ...env, ...more }, logged));
+      return { ...app, ...agentOf(app.url, seed.agentToken) };
     }
     return { dir, github, seed, logged, person: asPerson(github), startReplica, app: await startReplica() };
   });

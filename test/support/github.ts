@@ -12,7 +12,7 @@ export async function eventually(probe): Promise<any> {
     } catch (error) {
       const waited = performance.now() - start;
       if (waited > PATIENCE_MS) throw error;
-      await sleep(Math.min(40 + waited / 4, 400));
+      await sleep(Math.min(50 + waited / 3, 500));
     }
   }
 }

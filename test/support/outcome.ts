@@ -3,6 +3,7 @@ import { expect, vi } from 'vitest';
 import { agentOf } from './app.ts';
 import { proviso } from './cli.ts';
 import { asPerson, eventually } from './github.ts';
+import { storeSettings } from './stores.ts';
 
 export const CONFIG = '.github/proviso.yml';
 
@@ -58,7 +59,7 @@ export function aroundMerges(world) {
       await vi.waitFor(() => expect(looks()).toBeGreaterThan(before + 1), { timeout: 60_000, interval: 250 });
     },
     async audit(number) {
-      const env = { PROVISO_DATA_DIR: join(world.dir, 'app', 'data') };
+      const env = storeSettings(join(world.dir, 'app', 'data'));
       const { stdout } = await proviso(['audit', '--pull-request', `${number}`], { env });
       return stdout.split('\n').filter((line) => /^\d+ \S+ (?:merge|outcome) /.test(line));
     },

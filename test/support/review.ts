@@ -1,10 +1,11 @@
 import { expect } from 'vitest';
 import { isRolledOut } from '../../lab/kubernetes/deployments.ts';
-import { startWorld } from '../../lab/world.ts';
 import { agentOf } from './app.ts';
 import { proviso } from './cli.ts';
 import { asPerson, eventually } from './github.ts';
 import { tempDir, workTree } from './repo.ts';
+import { storeSettings } from './stores.ts';
+import { startQuickWorld } from './world.ts';
 
 export const OVERLAY = 'apps/demo/kustomization.yaml';
 export const CONFIG = '.github/proviso.yml';
@@ -31,7 +32,7 @@ export const reroute = (...more) => ({
 
 /** A world without Argo CD, and what people do in it. */
 export async function startReview() {
-  const world = await startWorld({ argocd: false });
+  const world = await startQuickWorld({ argocd: false });
   const { github, cluster, seed } = world;
   return {
     ...reviewIn({
@@ -55,7 +56,7 @@ export function reviewIn({ github, seed, agent, dataDir }) {
   const person = asPerson(github);
   const as = (login) => asPerson(github, login);
   const audit = async (...flags) =>
-    (await proviso(['audit', ...flags], { env: { PROVISO_DATA_DIR: dataDir } })).stdout;
+    (await proviso(['audit', ...flags], { env: storeSettings(dataDir) })).stdout;
   const ours = async (number, kind) =>
     (await person.comments(number)).filter(
       ({ user, body }) => user.type === 'Bot' && body.includes(`<!-- proviso:${kind}`),

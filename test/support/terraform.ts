@@ -6,6 +6,7 @@ import { createRunner } from '../../lab/runner.ts';
 import { startAppWithoutCluster } from './app.ts';
 import { eventually } from './github.ts';
 import { reviewIn } from './review.ts';
+import { runnerHere } from './runner.ts';
 
 export const runTool = (tool, cwd, ...args) =>
   promisify(execFile)(tool, args, {
@@ -22,7 +23,8 @@ export async function startTerraformLab(env = {}) {
   const lab = await startAppWithoutCluster({ PROVISO_JOB_TIMEOUT: '1h' });
   const { github, app, dir, seed } = lab;
   const steps: any = {};
-  const runner = createRunner({
+  // Terraform inherits the environment of its job's process, so variables for it need a process of their own.
+  const runner = (Object.keys(env).length > 0 ? createRunner : runnerHere)({
     dir: `${dir}/runs`,
     github,
     server: app.url,

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { writeKubeconfig } from '../../lab/kubernetes/kubeconfig.ts';
 import { runCommand } from '../../lab/process/command.ts';
-import { createRunner } from '../../lab/runner.ts';
 import { patchRequest, writeOnce } from '../../src/cluster/act.ts';
 import { endpointFor } from '../../src/cluster/kubeconfig.ts';
 import { projectPath } from '../../src/paths.ts';
 import { eventually } from '../support/github.ts';
 import { startReview } from '../support/review.ts';
+import { runnerHere } from '../support/runner.ts';
 
 const ACTOR = 'system:serviceaccount:proviso:proviso-act';
 const ROUTED = 'actions: {restart: approved_api, scale: approved_api}\npolicy: {maxAffectedPods: 50}\n';
@@ -22,7 +22,7 @@ beforeAll(async () => {
   await runCommand(projectPath('deploy/rbac/install-act'), ['demo'], { dir, env });
   const token = (await cluster.kubectl(['-n', 'proviso', 'create', 'token', 'proviso-act'])).trim();
   actKubeconfig = writeKubeconfig(dir, 'proviso-act', { ...cluster.api.credentials, token });
-  runner = createRunner({
+  runner = runnerHere({
     dir: `${dir}/acts`,
     github,
     server: app.url,

@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startWorld } from '../../lab/world.ts';
 import { agentOf, scalePayments } from '../support/app.ts';
 import { eventually } from '../support/github.ts';
 import { connect, overHttp, overStdio } from '../support/mcp.ts';
 import { aroundMerges, CONFIG } from '../support/outcome.ts';
+import { startQuickWorld } from '../support/world.ts';
 
 let world, team;
 beforeAll(async () => {
-  world = await startWorld();
+  world = await startQuickWorld();
   team = aroundMerges(world);
 });
 afterAll(() => world?.stop());

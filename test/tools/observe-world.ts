@@ -4,9 +4,9 @@ import { createServer } from 'node:http';
 import { stringify } from 'yaml';
 import { assemble } from '../../lab/process/parts.ts';
 import { REPOSITORY } from '../../lab/seed/repository.ts';
-import { startWorld } from '../../lab/world.ts';
 import { agentOf } from '../support/app.ts';
 import { workTree } from '../support/repo.ts';
+import { startQuickWorld } from '../support/world.ts';
 
 const filler = (length) => 'Zq7Xk2Wm9Rv4'.repeat(10).slice(0, length);
 
@@ -74,7 +74,7 @@ export function startObservedWorld() {
   return assemble(async (own) => {
     const prometheus = own(await startPrometheus());
     const appEnv = { PROVISO_PROMETHEUS_URL: prometheus.url, PROVISO_PROMETHEUS_TOKEN: 'reader' };
-    const world = own(await startWorld({ argocd: false, appEnv }));
+    const world = own(await startQuickWorld({ argocd: false, appEnv }));
     const agent = (name, more) => ({
       name,
       tokenSha256: createHash('sha256').update(name.repeat(12)).digest('hex'),
