@@ -3,7 +3,7 @@ import type { KubeObject } from '../kube/object.ts';
 import { isObject, type Json, type JsonObject, type JsonPath, stringAt, valueAt } from '../util/json.ts';
 import { formsOf } from './known-values.ts';
 import { AUTH_SCHEME, isCredential, looksGenerated } from './literals.ts';
-import { type Sensitivity, sensitivityOf } from './names.ts';
+import { describesCredential, type Sensitivity, sensitivityOf } from './names.ts';
 import { credentialSpans, isEncrypted, isSecret, LAST_APPLIED, redact } from './redact.ts';
 import { REDACTED, replaceSpans, type Span } from './spans.ts';
 
@@ -140,5 +140,5 @@ function memberContext(parent: JsonObject, key: string, above: Context): Context
   // The members of a map such as `passwords` may be named after their users. Its `name` or `url` is no password.
   const value = parent[key];
   const inherits = typeof value === 'string' ? looksGenerated(value) : key === 'data';
-  return inherits && sensitivityOf(`secret_${key}`) !== 'none' ? { sensitivity: 'possible' } : PLAIN;
+  return inherits && !describesCredential(key) ? { sensitivity: 'possible' } : PLAIN;
 }

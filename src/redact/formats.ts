@@ -72,6 +72,20 @@ const FORMATS: Format[] = [
     accepts: isLiteral,
   },
   { pattern: /\bidentified (?:with \w{1,40} )?by \\?["']([^\n"'\\]{1,200})/dgi, accepts: isLiteral },
+  { pattern: /\bldap[a-z]{3,8} (?:[^\n|;&]{0,200}? )?-w +["']?([^\s"'`]+)/dg, accepts: isLiteral },
+  {
+    pattern: /\bhtpasswd -[a-z]{0,4}b[a-z]{0,4}(?: [^\s|;&>]{1,100}){1,2} ["']?([^\s"'`|;&>]+)/dgi,
+    accepts: isLiteral,
+  },
+  {
+    pattern: /\b(?:vault login |AUTH |stats auth [\w-]{1,50}:|user [\w-]{1,50} on >)([^\s"'`]+)/dg,
+    accepts: isRandom,
+  },
+  // A query inside another URL.
+  {
+    pattern: /(?:token|password|secret|key)%3D((?:[\w.~-]|%(?!26))+)/dgi,
+    accepts: (value) => isRandom(value) && !/^%(?:7B|24)/i.test(value),
+  },
   // A line of `.pgpass`.
   { pattern: /^[\w.*-]{1,200}:(?:\d{4,5}|\*):[\w*-]{1,100}:[\w*-]{1,100}:(\S+)$/dgm, accepts: isRandom },
 ];

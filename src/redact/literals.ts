@@ -26,6 +26,7 @@ export function isCredential(sensitivity: Sensitivity, value: string): boolean {
   if (sensitivity === 'none') return false;
   const text = value.trim().replace(AUTH_SCHEME, '');
   if (holdsNoSecret(text)) return false;
+  if (sensitivity === 'likely' && /^[A-Za-z\d]{10,}$/.test(text)) return true;
   return sensitivity === 'certain' || looksGenerated(text);
 }
 
@@ -38,7 +39,7 @@ function holdsNoSecret(text: string): boolean {
   if (/^(?:\$|[.~]{0,2}\/)\w/.test(text) && isReadable(text.replace(/^[$~]/, ''))) return true;
   const fallback = SHELL_DEFAULT.exec(text)?.[1];
   if (fallback !== undefined && !holdsNoSecret(fallback)) return false;
-  const rest = text.replace(INTERPOLATIONS, ' ');
+  const rest = text.replace(INTERPOLATIONS, (one) => (/^[{<]\w+.$/.test(one) ? one.slice(1, -1) : ' '));
   return rest !== text && isReadable(rest.replace(/["'\n?&=$]/g, ' '));
 }
 
@@ -63,6 +64,7 @@ export function isReadable(text: string): boolean {
 
 function isWord(piece: string): boolean {
   if (/^\d{1,9}$|^v\d+(?:alpha|beta)\d$|^\P{ASCII}+$/u.test(piece)) return true;
+  if (/^[a-z]{0,3}(?:key|token|secret|password)$/i.test(piece)) return true;
   const letters = /^([A-Za-z]{1,40})\d{0,4}$/.exec(piece)?.[1];
   const parts = letters?.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g);
   if (!letters || !parts) return false;

@@ -1,34 +1,25 @@
-import { AUTH_SCHEME, isCredential } from './literals.ts';
-import { type Sensitivity, sensitivityOf } from './names.ts';
-import { ENDS, linesBelow, plainAt, quotedAt } from './scalars.ts';
+import { describesCredential, sensitivityOf } from './names.ts';
+import { ENDS, linesBelow, plainAt } from './scalars.ts';
 import { matchAt, type Span } from './spans.ts';
-
-/** A name in a text, which may have a credential after it. */
-interface Name {
-  text: string;
-  start: number;
-  end: number;
-  sensitivity: Sensitivity;
-}
+import { doubted, judged, type Name, scalarAt } from './value-spans.ts';
 
 // What stands between a name and its value.
 const VALUE_KEY =
-  /\\{0,7}["']?(?:<\/(?:name|key)>)?[\s,]{0,200}<?\\{0,7}["']?value\\{0,7}["']?(?:(?<=<value)>|[ \t]{0,9}[:=][ \t]*)/iy;
-const END_OF_TAG = /(?: [^<>]{0,200})?(?<!\/)>\s*(?:<!\[CDATA\[)?/y;
+  /\\{0,7}["']?(?:<\/(?:name|key)>)?[\s,]{0,200}(?:#.{0,200}\n[ \t]{0,200}){0,5}<?\\{0,7}["']?value\\{0,7}["']?(?:(?<=<value)>|[ \t]{0,9}[:=][ \t]*)/iy;
+const END_OF_TAG = /["']?(?: [^<>]{0,200})?(?<!\/)>\s*(?:<!\[CDATA\[)?/y;
 const ASSIGNMENT = /(\\{0,7}["']\]?)?[ \t]*(=>|:=|=(?!=)|:(?!:|\/\/))([ \t]*)/y;
 const NEXT_ARGUMENT = /\\{0,7}["']?(?:,\s*|\r?\n[ \t]*- +|[ \t]+(?:\\\r?\n[ \t]*)?)(?![\s-])/y;
 const SPACE = /[ \t]+(?:is )?/y;
 
 // What stands before a name.
 const LINE_START = /(?<=^([ \t#-]{0,200})(?:export |set |ENV |ARG )?["']?)/my;
+const IN_TAG = /(?<=<(?:\w{1,20}:|\w{1,30} (?:name|key)=["'])?)/y;
 const NAME_KEY = /(?<=^([ -]{0,200})name: ["']?)/my;
 const VALUE_BEFORE = /(?<=\bvalue["']?: ?["']?([^\s"',]{1,500})["']?,?\s{0,100}["']?name["']?: ?["']?)/dy;
 
-const BLOCK_SCALAR = /[|>][\d+-]{0,2}[ \t]*(?=\r?\n)/y;
-const YAML_PROPERTY = /(?:&[a-z][\w-]{0,50}|!!\w{1,10}) +/iy;
-const COLLECTION = /[[{](?:[\s"'\\[\]}]|[\w-]{1,100}:)|map\[|&?\w{0,50}\{(?:\w{1,50}:|\})/y;
-const MESSAGE =
-  /\b(?:must|should|not|cannot|invalid|required|expired|failed|missing|denied|refused|unable|error|unexpected|unauthorized|forbidden)\b|^(?:an?|the|to|is|or|and|for|with|in|flag|option|instead)$/i;
+const MAP_START = /["']?:[ \t]*(?:\{(?!\{)([^{}]{0,2000})|(?=\r?\n))/y;
+const MEMBER = /(?<=^|[,\s])["']?([\w.@-]{1,100})["']?(?:: +|(?<="):)["']?([^\s"',]+)/dg;
+const MOST_MEMBERS = 30;
 
 /**
  * Values that follow a credential's name, in JSON, YAML, INI, XML, shell, a query, a header or a list of arguments.
@@ -40,13 +31,36 @@ export function namedValueSpans(text: string): Span[] {
   for (let word; (word = words.exec(text));) {
     const sensitivity = sensitivityOf(word[0]);
     if (sensitivity === 'none') continue;
-    for (const span of valuesOf({ text, start: word.index, end: words.lastIndex, sensitivity })) {
+    const name = { text, start: word.index, end: words.lastIndex, sensitivity };
+    spans.push(...membersOf(name));
+    for (const span of valuesOf(name)) {
       spans.push(span);
       // What is hidden is not searched again, which keeps the search linear.
       words.lastIndex = Math.max(words.lastIndex, span[1]);
     }
   }
   return spans;
+}
+
+/** The random values in a map such as `passwords`, whose keys may be the names of users. */
+function membersOf(name: Name): Span[] {
+  const { text, start, end } = name;
+  const [opening, flow] = matchAt(MAP_START, text, end) ?? [];
+  const indent = matchAt(LINE_START, text, start)?.[1]?.length;
+  if (opening === undefined || (flow === undefined && indent === undefined)) return [];
+  const from = end + opening.length - (flow?.length ?? 0);
+  const parts: Span[] =
+    flow === undefined
+      ? [...linesBelow(text, from, indent ?? 0).take(MOST_MEMBERS)]
+      : [[from, from + flow.length]];
+  return parts.flatMap(([first, last]) =>
+    [...text.slice(first, Math.min(last, first + 2000)).matchAll(MEMBER)].flatMap(
+      ({ 1: key = '', indices }) => {
+        const [valueStart = 0, valueEnd = 0] = indices?.[2] ?? [];
+        return describesCredential(key) ? [] : judged(doubted(name), [first + valueStart, first + valueEnd]);
+      },
+    ),
+  );
 }
 
 function valuesOf(name: Name): Span[] {
@@ -69,11 +83,12 @@ function valuesOf(name: Name): Span[] {
   }
   if (earlier) return judged(name, earlier);
 
-  const content = text[start - 1] === '<' ? after(END_OF_TAG) : undefined;
-  if (content !== undefined)
-    return judged(name, plainAt(text, content, ENDS.element)).filter(([, stop]) =>
-      /^(?:<\/|\]\]>)/.test(text.slice(stop, stop + 3)),
-    );
+  const content = matchAt(IN_TAG, text, start) ? after(END_OF_TAG) : undefined;
+  if (content !== undefined) {
+    const span = plainAt(text, content, ENDS.element);
+    // Without a closing tag, `<password>` is a placeholder.
+    return matchAt(/<\/|\]\]>/y, text, span[1]) ? judged(name, span) : [];
+  }
 
   const assignment = matchAt(ASSIGNMENT, text, end);
   if (assignment) return assignedValues(name, assignment);
@@ -82,12 +97,18 @@ function valuesOf(name: Name): Span[] {
   const argument = text[start] === '-' || text[start - 2] === '(' ? after(NEXT_ARGUMENT) : undefined;
   if (argument !== undefined) return scalarAt(name, argument, ENDS.word);
 
-  const next = name.sensitivity === 'certain' ? after(SPACE) : undefined;
+  // `setPassword("VALUE")`.
+  if (matchAt(/\(["']/y, text, end)) return scalarAt(doubted(name), end + 1, ENDS.word);
+
+  const next = after(SPACE);
   if (next === undefined) return [];
-  // A directive such as `requirepass VALUE` fills its line. In a sentence, any word may follow.
-  const isDirective = matchAt(LINE_START, text, start) && matchAt(/\S{1,500}[ \t]*$/my, text, next);
+  // A directive such as `requirepass VALUE` fills its line, or ends in a semicolon. In a sentence, any word may follow.
+  const isDirective =
+    matchAt(/[^\s;]{1,500};/y, text, next) ??
+    (matchAt(LINE_START, text, start) && matchAt(/\S{1,500}[ \t]*$/my, text, next));
   const isSql = /password$/i.test(text.slice(start, end)) && text[next] === "'";
-  return scalarAt(isDirective || isSql ? name : doubted(name), next, ENDS.word);
+  if (isSql || (isDirective && matchAt(LINE_START, text, start))) return scalarAt(name, next, ENDS.word);
+  return isDirective || name.sensitivity === 'certain' ? scalarAt(doubted(name), next, ENDS.word) : [];
 }
 
 function assignedValues(name: Name, [separator, closingQuote, operator, space]: RegExpExecArray): Span[] {
@@ -125,74 +146,4 @@ function assignedValues(name: Name, [separator, closingQuote, operator, space]: 
   return space && operator === '=' && separator === `=${space}`
     ? []
     : scalarAt(isSentence ? doubted(name) : name, position, ENDS.word);
-}
-
-/** `indent` is the name's, where the value may go on below it. */
-function scalarAt(name: Name, from: number, ending: RegExp, indent?: number): Span[] {
-  const { text } = name;
-  const position = from + (matchAt(YAML_PROPERTY, text, from)?.[0].length ?? 0);
-  const quoted = quotedAt(text, position);
-  if (quoted) return text[quoted.span[0]] === ' ' ? [] : judged(name, quoted.span);
-  if (text[position] === '[' && !text.startsWith('[redacted]', position)) {
-    const items = itemsAt(name, position + 1);
-    if (items) return items;
-  }
-  if (matchAt(COLLECTION, text, position)) return [];
-
-  if (indent !== undefined) {
-    const header = matchAt(BLOCK_SCALAR, text, position)?.[0];
-    if (header !== undefined) return blockAt(name, position + header.length, indent);
-    if (/[\r\n]/.test(text[position] ?? '')) return nestedAt(name, position, indent);
-  }
-  const start = position + (AUTH_SCHEME.exec(text.slice(position, position + 20))?.[0].length ?? 0);
-  const [whole, word] = [plainAt(text, start, ending), plainAt(text, start, ENDS.word)];
-  const value = text.slice(...whole);
-  if (value.length < 500 && MESSAGE.test(value) && /^[a-z]+$| /i.test(value))
-    return judged(doubted(name), word);
-  // In `TOKEN=VALUE ./run`, the rest of the line is a command. A passphrase would go on with more words.
-  const first = ending === ENDS.assignment && text[word[1]] === ' ' ? judged(doubted(name), word) : [];
-  return first.length > 0 ? first : judged(name, whole);
-}
-
-/** The strings of a list in brackets, or undefined if it is no such list. */
-function itemsAt(name: Name, start: number): Span[] | undefined {
-  const { text } = name;
-  const items: Span[] = [];
-  for (
-    let at = start, item;
-    (item = quotedAt(text, at + (matchAt(/[\s,]*/y, text, at)?.[0].length ?? 0)));
-    at = item.next
-  )
-    items.push(item.span);
-  return items.length > 0 ? items.flatMap((item) => judged(name, item)) : undefined;
-}
-
-function blockAt(name: Name, position: number, indent: number): Span[] {
-  // Under a name such as `auth`, a block of several lines is a file, whose own settings are judged in turn.
-  const lines = [
-    ...linesBelow(name.text, position, indent).take(name.sensitivity === 'certain' ? Infinity : 2),
-  ];
-  const [first, last] = [lines[0], lines.at(-1)];
-  return first && last ? judged(name, [first[0], last[1]]) : [];
-}
-
-/** A value on the next line, the items of a list, or a map's `value`. */
-function nestedAt(name: Name, position: number, indent: number): Span[] {
-  const spans: Span[][] = [];
-  for (const [start, end] of linesBelow(name.text, position, indent)) {
-    const value = start + (matchAt(/- +|value: +/y, name.text, start)?.[0].length ?? 0);
-    if (/:(?: |$)|^#/.test(name.text.slice(value, end))) break;
-    spans.push(scalarAt(name, value, ENDS.line));
-  }
-  return spans.flat();
-}
-
-function doubted(name: Name): Name {
-  return { ...name, sensitivity: 'possible' };
-}
-
-function judged({ text, sensitivity }: Name, [start, end]: Span): Span[] {
-  const value = text.slice(start, end).trimEnd();
-  const scheme = AUTH_SCHEME.exec(value)?.[0].length ?? 0;
-  return isCredential(sensitivity, value) ? [[start + scheme, start + value.length]] : [];
 }

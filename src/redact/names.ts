@@ -1,18 +1,19 @@
 /**
  * What a name says about its value. Under a `certain` name, such as `DB_PASSWORD`, every literal is a credential.
- * A `possible` name, such as `key` or `tlsSecret`, as often names something else, so the value decides.
+ * A `possible` name, such as `key` or `tlsSecret`, as often names something else, so only a random value counts.
+ * Under a `likely` name, such as `STRIPE_KEY`, so does a long run of letters that might be a word.
  */
-export type Sensitivity = 'certain' | 'possible' | 'none';
+export type Sensitivity = 'certain' | 'likely' | 'possible' | 'none';
 
 const oneOf = (words: string): RegExp => new RegExp(`^(?:${words.trim().split(/\s+/).join('|')})$`);
 
 const HINT =
-  /pass|pw|secret|token|key|cred|auth|pat|salt|pepper|cookie|psk|jwt|bearer|sig|seed|mnemonic|licen|session|pin/i;
+  /pass|pw|secret|token|key|cred|auth|pat|salt|pepper|cookie|psk|jwt|bearer|sig|seed|mnemonic|licen|session|pin|psw|otp|hmac|sas|dsn|hook|code/i;
 
-const PASSWORD = /(?:passw(?:or)?d|passphrase|passcode|(?<!by|com|sur|over|multi)pass|pwd|pw)$/;
+const PASSWORD = /(?:passw(?:or)?[dt]|pswd?|passphrase|passcode|(?<!by|com|sur|over|multi)pass|pwd|pw)$/;
 const TOKEN = /token$|^(?:pat|psk|authorization|bearer|cookie|pepper|mnemonic|(?:master|basic)auth)$/;
 const VAGUE =
-  /(?:secret|key|password|token|credential|cred)s?$|^(?:auth|salt|jwt|sig|signature|seed|licen[cs]e|session(?:id)?|pin)$/;
+  /(?:secret|key|password|token|credential|cred)s?$|^(?:auth|salt|jwt|sig|signature|seed|licen[cs]e|session(?:id)?|pin|pat|t?otp|hmac|sas|dsn|webhook)$/;
 
 /** Before `key` or `secret`, these leave no doubt. */
 const QUALIFIED =
@@ -54,20 +55,25 @@ export function sensitivityOf(name: string): Sensitivity {
   if (PUBLIC.test(joined) || /checksum/i.test(name) || /^(?:proxy|fastcgi|scgi|uwsgi|grpc)_pass$/.test(own))
     return 'none';
   if (/pass(?:word)?hash$/.test(joined)) return 'certain';
-  if (/(?:secret|session)id$/.test(joined)) return 'possible';
+  if (/(?:secret|session)id$|(?:access|recovery)code$/.test(joined)) return 'possible';
   if (DESCRIPTION.test(words.at(-1) ?? '')) return 'none';
   if (REFERS_TO_SECRET.test(joined) || /[sS]ecretKey$/.test(own)) return 'possible';
   if (PASSWORD.test(last) || TOKEN.test(last) || QUALIFIED.test(joined)) return 'certain';
   if (isVariable && (last.endsWith('secret') || (words.includes('password') && last !== 'key')))
     return 'certain';
+  if (isVariable && VAGUE.test(last)) return 'likely';
   return words.some((word) => VAGUE.test(word) || PASSWORD.test(word)) ? 'possible' : 'none';
+}
+
+/** Whether a member of a credential's map, such as its `name` or `url`, only describes it. */
+export function describesCredential(key: string): boolean {
+  return sensitivityOf(`secret_${key}`) === 'none';
 }
 
 /** Whether to take a value for a credential by its name alone, where the value cannot be judged. */
 export function isSecretName(name: string): boolean {
   const sensitivity = sensitivityOf(name);
   return (
-    sensitivity === 'certain' ||
-    (sensitivity === 'possible' && /secret(?:key)?$|password|credential/i.test(name))
+    sensitivity === 'certain' || (sensitivity !== 'none' && /secret(?:key)?$|password|credential/i.test(name))
   );
 }

@@ -59,6 +59,8 @@ test.each([
   'PASSWORD_FILE=/run/secrets/db',
   'export TOKEN=$(cat /var/run/token)',
   'TOKEN_TTL=3600',
+  'REDIS_AUTH=kerberos',
+  'secret:\n  secretName: db-5t8k9bh2fc\n  defaultMode: 420',
   'automountServiceAccountToken: false',
   'existingSecret: db-credentials',
   'secretKey: password',
@@ -123,7 +125,7 @@ test('a source file keeps its lines', () => {
 const NEAR_MISSES = [
   'a', ' ', '\n', '\\', ':', 'eyJ', 'eyJaaaaaaaaa-', '://a:', 'ghp_ ', 'token', 'Bearer ', '-----BEGIN ', 'key=a,', 'key: a ', 'key={',
   'key="', "key='a ", 'key=http://a/', 'token:\n ', '<key>', '--key ', 'mysql ', 'hook/', 'key={{ ', 'stringData: {', 'stringData:\n ',
-  '"key: a ', 'key:["a",', 'key value>', 'a:b@', '-----BEGIN PRIVATE KEY-----!',
+  '"key: a ', 'key:["a",', 'key value>', 'key:\n ', 'key:{a: ', '\nkey = <<A\n', '<a key="key">', 'key a', 'a:b@', '-----BEGIN PRIVATE KEY-----!',
 ];
 
 test.each(NEAR_MISSES)('it gets through %j repeated, which it could not if it were quadratic', (miss) => {
