@@ -18,7 +18,7 @@ const FOUND_IN: Record<KnownCluster['foundIn'], string> = {
   folder: 'its folder',
   'values-file': 'its values file',
   secret: "Argo CD's Secret for it",
-  live: 'the cluster',
+  destination: "an Application's destination",
 };
 
 export async function targets(options: TargetsOptions): Promise<void> {

@@ -8,7 +8,7 @@ const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl
 export interface StrayFile {
   path: string;
   /** A target in whose folder it lies, and why the files of that target are not known. */
-  within?: { target: string; cause: string } | undefined;
+  within?: { target: string; cause: string; code: Gap['code'] } | undefined;
 }
 
 /**
@@ -26,7 +26,7 @@ export function strayFileGaps(files: readonly StrayFile[], discoveryIsComplete: 
       return [
         {
           subject,
-          code: 'not-rendered',
+          code: within.code,
           reason: `it may be part of target ${quoted(within.target)}, which cannot be rendered: ${within.cause}`,
         },
       ];

@@ -49,7 +49,7 @@ export interface KnownCluster {
   /** Flux's `postBuild` variables that are in no file. */
   variables: Record<string, string>;
   root: Root | null;
-  foundIn: 'configuration' | 'folder' | 'values-file' | 'secret' | 'live';
+  foundIn: 'configuration' | 'folder' | 'values-file' | 'secret' | 'destination';
 }
 
 export function knownCluster(

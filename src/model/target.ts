@@ -54,7 +54,15 @@ export interface FluxRecipe extends Elsewhere {
   within: string[] | null;
 }
 
-export type Recipe = FolderRecipe | FluxRecipe | { kind: 'unsupported'; path: string; reason: string };
+/** A HelmRelease that only the cluster holds, with its source. */
+export interface ReleaseRecipe {
+  kind: 'release';
+  path: string;
+  objects: KubeObject[];
+}
+
+export type Recipe =
+  FolderRecipe | FluxRecipe | ReleaseRecipe | { kind: 'unsupported'; path: string; reason: string };
 
 /** The controller's object that defines a target, and where it can be edited. */
 export interface Declaration {
@@ -64,6 +72,8 @@ export interface Declaration {
   variables: ValueSource[];
   /** The files that it was read from, unless another target renders it. */
   files: string[];
+  /** For one that was read from a cluster, the GitRepository that it names there. */
+  source?: KubeObject | undefined;
 }
 
 /** One thing that is rendered and applied as a whole. */
@@ -83,6 +93,15 @@ export interface Target {
   cluster: KnownCluster | null;
   controller: Controller | null;
   declaration: Declaration | null;
+  /** The id of the target that renders its declaration. Null for a root. */
+  parent: string | null;
+  /** The ConfigMaps that its `postBuild` names, as the targets above it render them. */
+  configMaps: Pick<Declaration, 'object' | 'valueSource'>[];
+  /**
+   * How it is known. A `live` one was read from a cluster. An `inferred` chart is installed from outside, perhaps with more values than Git has, and what
+   * it declares is `inherited`. An `unplaced` folder may belong to a declaration that cannot be followed.
+   */
+  evidence: 'declared' | 'live' | 'inferred' | 'inherited' | 'unplaced';
 }
 
 export function targetAt(name: string, path: string): Target {
@@ -97,6 +116,9 @@ export function targetAt(name: string, path: string): Target {
     cluster: null,
     controller: null,
     declaration: null,
+    parent: null,
+    configMaps: [],
+    evidence: 'declared',
   };
 }
 

@@ -5,6 +5,7 @@ import { refOf } from '../kube/object.ts';
 import { slugOf } from '../model/repository-name.ts';
 import { type ClusterConfig, configuredCluster, type KnownCluster } from '../model/known-cluster.ts';
 import { CLUSTER_SECRET_LABEL, clusterOfSecret } from './discovery/cluster-secrets.ts';
+import { chartAround } from './discovery/root-charts.ts';
 import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
 
 /** How this repository is known to the controllers that read it. */
@@ -22,16 +23,27 @@ export interface Written extends Held {
   file: string;
 }
 
-const CONTROLLER_MARKS = ['argoproj.io/v1alpha1', '.fluxcd.io/v'];
+const CONTROLLER_MARKS = ['argoproj.io/v1alpha1', '.fluxcd.io/v', 'fluxcd.controlplane.io/v'];
+
+/** Tells a controller's object from a file that only mentions its group, such as Flux's own large CRDs. */
+export const CONTROLLER_OBJECT =
+  /apiVersion["']?\s*:\s*(?:&\S+\s+)?["']?(?:argoproj\.io\/|[\w.]+\.fluxcd\.io\/|fluxcd\.controlplane\.io\/)/;
+
+type Lookup = (kind: string, name: string, namespace: string) => Held | undefined;
 
 /** Objects as they are written anywhere in the repository, found by a search and not by rendering. */
 export class Catalog {
   readonly origin: Origin;
   readonly #snapshot: Snapshot;
   readonly #configured: readonly ClusterConfig[];
-  #controllers: Promise<{ objects: Written[]; unreadable: string[] }> | undefined;
-  #byFile: Promise<Map<string, Written[]>> | undefined;
-  #isNamed: Promise<boolean> | undefined;
+  #known: {
+    controllers?: Promise<{ objects: Written[]; unreadable: string[] }>;
+    byFile?: Promise<Map<string, Written[]>>;
+    byName?: Promise<Map<string, Written[]>>;
+    isNamed?: Promise<boolean>;
+    clusters?: Promise<KnownCluster[]>;
+  } = {};
+  #preferred: Lookup | undefined;
 
   constructor(snapshot: Snapshot, origin: Origin, configured: readonly ClusterConfig[] = []) {
     this.#configured = configured;
@@ -41,19 +53,29 @@ export class Catalog {
 
   /** For a version in which nothing that the other has read is different. */
   takeOver(other: Catalog): void {
-    this.#controllers ??= other.#controllers;
-    this.#byFile ??= other.#byFile;
-    this.#isNamed ??= other.#isNamed;
+    this.#known = { ...other.#known, ...this.#known };
+  }
+
+  /** The same, but for `find`, which first asks for the object as its cluster gets it, with that cluster's patches. */
+  preferring(lookup: Lookup): Catalog {
+    const view = new Catalog(this.#snapshot, this.origin, this.#configured);
+    view.#known = this.#known;
+    view.#preferred = lookup;
+    return view;
   }
 
   /** Every object in a file that mentions Argo CD or Flux, and those files that are not plain YAML. */
   controllers(): Promise<{ objects: Written[]; unreadable: string[] }> {
-    return (this.#controllers ??= this.#read(CONTROLLER_MARKS));
+    return (this.#known.controllers ??= this.#read(CONTROLLER_MARKS, CONTROLLER_OBJECT));
   }
 
   /** Those that Argo CD's cluster Secrets in Git register, and those of the configuration. */
-  async clusters(): Promise<KnownCluster[]> {
-    const { objects } = await this.#read([CLUSTER_SECRET_LABEL]);
+  clusters(): Promise<KnownCluster[]> {
+    return (this.#known.clusters ??= this.#readClusters());
+  }
+
+  async #readClusters(): Promise<KnownCluster[]> {
+    const { objects } = await this.#read([CLUSTER_SECRET_LABEL], /secret-type["']?:\s*["']?cluster/);
     const found = objects.flatMap(({ object }) => clusterOfSecret(object) ?? []);
     const byName = new Map(found.map((cluster) => [cluster.name, cluster]));
     for (const entry of this.#configured)
@@ -62,30 +84,38 @@ export class Catalog {
   }
 
   async controllersIn(files: ReadonlyMap<string, unknown>): Promise<Written[]> {
-    const byFile = await (this.#byFile ??= this.controllers().then(({ objects }) =>
+    const byFile = await (this.#known.byFile ??= this.controllers().then(({ objects }) =>
       Map.groupBy(objects, ({ file }) => file),
     ));
     return byFile.size === 0 ? [] : [...files.keys()].flatMap((file) => byFile.get(file) ?? []);
   }
 
   async named(kind: string, name: string): Promise<Written[]> {
-    const { objects } = await (kind === 'ConfigMap' || kind === 'Secret'
-      ? this.#read([name])
-      : this.controllers());
-    return objects.filter(({ object }) => object.kind === kind && object.metadata.name === name);
+    if (kind === 'ConfigMap' || kind === 'Secret') {
+      const { objects } = await this.#read([name], new RegExp(`kind["']?\\s*:\\s*["']?${kind}\\b`));
+      return objects.filter(({ object }) => object.kind === kind && object.metadata.name === name);
+    }
+    const byName = await (this.#known.byName ??= this.controllers().then(({ objects }) =>
+      Map.groupBy(objects, ({ object }) => `${object.kind} ${refOf(object).name}`),
+    ));
+    return byName.get(`${kind} ${name}`) ?? [];
   }
 
   async find(
     wanted: { kind: string; namespace: string; name: string },
     cluster: string | null,
-  ): Promise<Written | undefined> {
-    return theOneMeant(await this.named(wanted.kind, wanted.name), wanted.namespace, cluster);
+  ): Promise<(Held & { file?: string }) | undefined> {
+    const { kind, name, namespace } = wanted;
+    return (
+      this.#preferred?.(kind, name, namespace) ??
+      theOneMeant(await this.named(kind, name), namespace, cluster)
+    );
   }
 
   /** By URL where some controller uses this repository's. A fork or a mirror has none, so there the path decides. */
   async isOurs(url: string, path: string): Promise<boolean> {
     if (this.#hasUrl(url)) return true;
-    this.#isNamed ??= this.controllers().then(({ objects }) =>
+    this.#known.isNamed ??= this.controllers().then(({ objects }) =>
       objects.some(({ object }) =>
         nodesOf(object.spec).some(
           ([keys, value]) =>
@@ -93,7 +123,7 @@ export class Catalog {
         ),
       ),
     );
-    return !(await this.#isNamed) && (await this.#snapshot.entry(path)) !== undefined;
+    return !(await this.#known.isNamed) && (await this.#snapshot.entry(path)) !== undefined;
   }
 
   /** A clone of a folder says nothing about where the repository is published. */
@@ -113,15 +143,17 @@ export class Catalog {
     return this.origin.urls.some((own) => slugOf(own) === slugOf(url));
   }
 
-  async #read(marks: string[]): Promise<{ objects: Written[]; unreadable: string[] }> {
+  async #read(marks: string[], holds: RegExp): Promise<{ objects: Written[]; unreadable: string[] }> {
     const paths = (await this.#snapshot.filesHolding(marks)).filter(
       (path) => MANIFEST.test(path) && !path.startsWith('.github/'),
     );
     const read = async (file: string): Promise<Written[]> => {
       const entry = await this.#snapshot.entry(file);
-      return entry?.type === 'file'
-        ? heldIn(await readYaml(this.#snapshot, entry)).map((held) => ({ ...held, file }))
-        : [];
+      const text = entry?.type === 'file' ? await this.#snapshot.text(entry) : '';
+      if (!entry || !holds.test(text)) return [];
+      if (text.includes('{{') && (await chartAround(this.#snapshot, file)) !== undefined)
+        throw new ProvisoError('bad-yaml', 'it is a template');
+      return heldIn(await readYaml(this.#snapshot, entry)).map((held) => ({ ...held, file }));
     };
     const results = await Promise.all(paths.map((path) => attempt(read(path))));
     return {
@@ -141,9 +173,14 @@ export function theOneMeant<T extends Pick<Written, 'object' | 'file'>>(
   cluster: string | null,
 ): T | undefined {
   const named = candidates.filter(({ object }) => (refOf(object).namespace ?? namespace) === namespace);
-  const near = named.filter(({ file }) => cluster !== null && file.split('/').includes(cluster));
-  const [only, ...others] =
-    near.length > 0 ? near : named.filter(({ file }) => clusterOf(file) === null || cluster === null);
+  // For `prod/01`, a file below both folders is nearer than one below `prod` alone.
+  const steps = cluster?.split('/') ?? [];
+  const near = steps
+    .map((_, depth) =>
+      named.filter(({ file }) => steps.slice(0, depth + 1).every((step) => file.split('/').includes(step))),
+    )
+    .findLast(({ length }) => length > 0);
+  const [only, ...others] = near ?? named.filter(({ file }) => clusterOf(file) === null || cluster === null);
   const spec = (held: T | undefined): string =>
     JSON.stringify([held?.object.spec, held?.object.data, held?.object.stringData]);
   return others.every((other) => spec(other) === spec(only)) ? only : undefined;

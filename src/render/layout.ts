@@ -11,7 +11,6 @@ import type { Omission } from '../model/remote.ts';
 import { FAILURE_MILLISECONDS } from '../remote/address.ts';
 import { Remotes } from '../remote/remotes.ts';
 import { quoted } from '../util/words.ts';
-import type { Origin } from './catalog.ts';
 import type { Discovery } from './discovery/discover.ts';
 import type { Held } from './documents.ts';
 import { fluxController } from './flux/kustomization.ts';
@@ -20,7 +19,7 @@ import type { Finder } from './flux/release-chart.ts';
 import { Inputs } from './inputs.ts';
 import { Rendering } from './rendering.ts';
 import { type BuildContext, type Capabilities, emptySource, type Source } from './source.ts';
-import { type ControllersOf, TargetIndex } from './target-index.ts';
+import { type Render, type Scope, TargetIndex } from './target-index.ts';
 
 /** What is rendered in one go: a target's own objects, or those of one HelmRelease among them. */
 export interface RenderUnit {
@@ -31,9 +30,7 @@ export interface RenderUnit {
 }
 
 /** What stays the same for every version of the repository that one change looks at. */
-export interface RenderContext {
-  config: Config;
-  origin: Origin;
+export interface RenderContext extends Scope {
   /** The base, which decides what may be fetched. */
   trusted: Snapshot;
   capabilitiesFor?: (target: Target) => Promise<Capabilities | undefined>;
@@ -62,7 +59,7 @@ export class Layout {
   readonly renderContext: RenderContext;
   readonly #targetIndex: TargetIndex;
 
-  /** `seen` is the same files under other ground, and `previous` the files that these were made from. */
+  /** `seen` is the same files in another context, and `previous` the files that these were made from. */
   constructor(
     snapshot: Snapshot,
     renderContext: RenderContext,
@@ -70,13 +67,13 @@ export class Layout {
   ) {
     this.snapshot = snapshot;
     this.renderContext = renderContext;
-    const controllersOf: ControllersOf = async (target) => {
+    const render: Render = async (target) => {
       const plain = this.forClusters(undefined);
-      return (await plain.render(await plain.mainUnit(target))).mentioning(/argoproj\.io|fluxcd\.io/);
+      return plain.render(await plain.mainUnit(target));
     };
     this.#targetIndex = seen
       ? seen.#targetIndex
-      : new TargetIndex(snapshot, renderContext, controllersOf, previous && previous.#targetIndex);
+      : new TargetIndex(snapshot, renderContext, render, previous && previous.#targetIndex);
   }
 
   get config(): Config {
@@ -91,6 +88,11 @@ export class Layout {
   /** The same files, with charts rendered for the clusters that they go to. */
   forClusters(capabilitiesFor: RenderContext['capabilitiesFor']): Layout {
     return new Layout(this.snapshot, { ...this.renderContext, capabilitiesFor }, { seen: this });
+  }
+
+  /** The same files, with declarations that only the clusters hold. */
+  withLive(live: NonNullable<Scope['live']>): Layout {
+    return live.length === 0 ? this : new Layout(this.snapshot, { ...this.renderContext, live });
   }
 
   discovery(): Promise<Discovery> {

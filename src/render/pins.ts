@@ -11,7 +11,7 @@ export function atItsPins(target: Target): Target {
 }
 
 function isPinned(recipe: Recipe): boolean {
-  if (recipe.kind === 'unsupported') return false;
+  if (recipe.kind === 'unsupported' || recipe.kind === 'release') return false;
   const refs = recipe.kind === 'folder' ? Object.values(recipe.refsFrom ?? {}) : [];
   return [recipe.from, ...refs].some((source) => source?.url === null);
 }

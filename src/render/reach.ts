@@ -1,6 +1,7 @@
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { pathName, refOf } from '../kube/object.ts';
 import type { Target } from '../model/target.ts';
+import type { Discovery } from './discovery/discover.ts';
 import { contentOf, type Layout, type RenderUnit } from './layout.ts';
 import { atItsPins } from './pins.ts';
 import { type ObjectChange, Rendering } from './rendering.ts';
@@ -29,19 +30,34 @@ export async function reach(
   after: Layout,
   paths: readonly string[],
 ): Promise<Pair<Target>[]> {
-  const [old, current, ...reached] = await Promise.all([
-    before.targets(),
-    after.targets(),
+  const [was, is, ...reached] = await Promise.all([
+    before.discovery(),
+    after.discovery(),
     before.reachedBy(paths),
     after.reachedBy(paths),
   ]);
   const touched = new Set(reached.flat().map(({ id }) => id));
-  if (old === current)
-    return old.filter(({ id }) => touched.has(id)).map((one) => ({ before: one, after: one, either: one }));
+  if (was === is)
+    return was.targets
+      .filter(({ id }) => touched.has(id))
+      .map((one) => ({ before: one, after: one, either: one }));
+  // A declaration that its parent stops listing is deleted, and does not become a root. One that a parent begins to
+  // list in a cluster was waiting for that.
+  const isIn = ({ listed }: Discovery, file: string | undefined): boolean =>
+    file !== undefined && listed.has(file);
+  const current = is.targets.filter(({ id }) => !isIn(was, is.rootFiles.get(id)));
+  const stays = new Set(current.map(({ id }) => id));
+  const old = was.targets.filter(({ id }) => stays.has(id) || !isIn(is, was.rootFiles.get(id)));
   const definition = (target: Target | undefined): string =>
-    JSON.stringify({ ...target, name: null, declaration: null });
+    JSON.stringify({
+      ...target,
+      name: null,
+      declaration: null,
+      parent: null,
+      cluster: target?.cluster?.variables ?? {},
+    });
   // A second cluster renames the first one's targets, and a new path changes an Application's id.
-  const kept = new Set(old.map(({ id }) => id)).intersection(new Set(current.map(({ id }) => id)));
+  const kept = new Set(old.map(({ id }) => id)).intersection(stays);
   return paired(old, current, ({ id, name }) => (kept.has(id) ? `id ${id}` : `name ${name}`)).filter(
     (pair) => touched.has(pair.either.id) || definition(pair.before) !== definition(pair.after),
   );

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../git/snapshot.ts';
+import type { Config } from '../model/config.ts';
 import type { ValueSource, Release, SourceFiles } from '../model/source.ts';
 import type { Doubt } from '../model/unknown.ts';
-import type { Config } from '../model/config.ts';
 import type { GitRevision, Omission } from '../model/remote.ts';
 import { shownAddress } from '../remote/address.ts';
 import type { Remotes } from '../remote/remotes.ts';

@@ -1,16 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
-import type { KubeObject } from '../kube/object.ts';
 import type { Target } from '../model/target.ts';
 import { Catalog, type Origin } from './catalog.ts';
 import { discover, type Discovery } from './discovery/discover.ts';
+import { isKustomizationFile, listingOf, Listings } from './discovery/listings.ts';
+import type { LiveDeclaration } from './discovery/roots.ts';
+import type { Rendering } from './rendering.ts';
 import type { Source } from './source.ts';
 import { targetSource } from './target-source.ts';
 
-/** Renders a target, for its objects that mention Argo CD or Flux. */
-export type ControllersOf = (target: Target) => Promise<KubeObject[]>;
+export type Render = (target: Target) => Promise<Rendering>;
 
-/** What still holds of an earlier survey. */
+/** All that decides the targets, beside the files. */
+export interface Scope {
+  origin: Origin;
+  config: Config;
+  live?: readonly LiveDeclaration[];
+}
+
+/** What still holds of an earlier index. */
 interface ReusedIndex {
   discovery: Discovery;
   sources: ReadonlyMap<Target, Source>;
@@ -25,31 +34,29 @@ export class TargetIndex {
   readonly #snapshot: Snapshot;
   /** Notes what discovery and the catalog read, as each source's own view does for that source. */
   readonly #watched: Snapshot;
-  readonly #config: Config;
-  readonly #controllersOf: ControllersOf;
+  readonly #scope: Scope;
+  readonly #render: Render;
   readonly #earlier: { targetIndex: TargetIndex; changed: ReadonlySet<string> } | undefined;
   readonly #byDefinition = new Map<string, Promise<Source>>();
   readonly #byTarget = new WeakMap<Target, Promise<Source>>();
   /** The targets whose lists of files discovery went by, and those whose objects it went by. */
   readonly #listed = new Set<Target>();
   readonly #rendered = new Set<Target>();
+  #ranDiscovery = false;
+  #readListings = false;
   #discovery: Promise<Discovery> | undefined;
   #reused: Promise<ReusedIndex | undefined> | undefined;
   #sources: Promise<Map<Target, Source>> | undefined;
 
-  constructor(
-    snapshot: Snapshot,
-    { origin, config }: { origin: Origin; config: Config },
-    controllersOf: ControllersOf,
-    previous?: TargetIndex,
-  ) {
+  constructor(snapshot: Snapshot, scope: Scope, render: Render, previous?: TargetIndex) {
     this.#snapshot = snapshot;
     this.#watched = snapshot.watched();
-    this.catalog = new Catalog(this.#watched, origin, config.clusters);
-    this.#config = config;
-    this.#controllersOf = controllersOf;
-    // Always the first of a chain, since only that one has read everything itself.
-    const targetIndex = previous && (previous.#earlier?.targetIndex ?? previous);
+    this.catalog = new Catalog(this.#watched, scope.origin, scope.config.clusters);
+    this.#scope = scope;
+    this.#render = render;
+    // Only an index that ran discovery itself knows all that was read for it.
+    const targetIndex =
+      previous && (previous.#ranDiscovery ? previous : (previous.#earlier?.targetIndex ?? previous));
     const changed = targetIndex && snapshot.changedSince(targetIndex.#snapshot);
     this.#earlier = targetIndex && changed && { targetIndex, changed };
   }
@@ -58,19 +65,25 @@ export class TargetIndex {
     const explorer = {
       snapshot: this.#watched,
       catalog: this.catalog,
-      config: this.#config,
-      inputsOf: async (target: Target) => {
-        this.#listed.add(target);
-        return (await this.source(target)).inputs;
+      config: this.#scope.config,
+      listings: () => {
+        // They are not read through the watched view, since a new image in a kustomization changes no listing.
+        this.#readListings = true;
+        return Listings.of(this.#snapshot);
       },
-      controllersOf: (target: Target) => {
+      sourceOf: (target: Target) => {
+        this.#listed.add(target);
+        return this.source(target);
+      },
+      render: (target: Target) => {
         this.#rendered.add(target);
-        return this.#controllersOf(target);
+        return this.#render(target);
       },
     };
-    return (this.#discovery ??= this.#inherited().then(
-      (reused) => reused?.discovery ?? discover(explorer, this.#config.targets),
-    ));
+    return (this.#discovery ??= this.#inherited().then((reused) => {
+      this.#ranDiscovery = !reused;
+      return reused?.discovery ?? discover(explorer, this.#scope.live ?? []);
+    }));
   }
 
   async source(target: Target): Promise<Source> {
@@ -99,6 +112,9 @@ export class TargetIndex {
       target.id,
       target.recipes,
       target.namespace,
+      target.destination,
+      target.cluster?.variables,
+      target.configMaps,
       owner && ('file' in owner ? owner.file.path : owner.unit),
     ]);
     source =
@@ -106,7 +122,7 @@ export class TargetIndex {
       targetSource(target, {
         snapshot: this.#snapshot.watched(),
         catalog: this.catalog,
-        config: this.#config,
+        config: this.#scope.config,
       });
     this.#byDefinition.set(key, source);
     this.#byTarget.set(target, source);
@@ -125,6 +141,13 @@ export class TargetIndex {
     // These come first: what the catalog has read is known only once every source has asked it.
     const all = await targetIndex.sources();
     if (await targetIndex.#watched.wouldReadOtherwise(this.#snapshot, changed)) return undefined;
+    for (const file of targetIndex.#readListings ? [...changed].filter(isKustomizationFile) : []) {
+      const [old, current] = await Promise.all([
+        listingOf(targetIndex.#snapshot, file),
+        listingOf(this.#snapshot, file),
+      ]);
+      if (!isDeepStrictEqual(old, current)) return undefined;
+    }
     this.catalog.takeOver(targetIndex.catalog);
 
     const isStale = ({ inputs }: Source): boolean => inputs.dependOnAny(changed);

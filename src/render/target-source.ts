@@ -5,6 +5,7 @@ import { type ValueSource, within } from '../model/source.ts';
 import type { Recipe, Target } from '../model/target.ts';
 import { fluxSource } from './flux/source.ts';
 import { argoSource } from './argocd/source.ts';
+import { releaseSource } from './flux/live-release.ts';
 import { noteReleaseInputs } from './flux/release-inputs.ts';
 import { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
@@ -62,6 +63,7 @@ function argoValueSources({ recipes, declaration }: Target): ValueSource[] {
 
 function open(recipe: Recipe, target: Target, inputs: Inputs, around: SourceContext): Promise<Source> {
   if (recipe.kind === 'unsupported') throw new ProvisoError('forbidden', recipe.reason);
+  if (recipe.kind === 'release') return releaseSource(recipe, inputs);
   return recipe.kind === 'flux'
     ? fluxSource(recipe, target, inputs, around)
     : argoSource(recipe, target, inputs, around);

@@ -1,10 +1,8 @@
-import { posix } from 'node:path';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { folderOf } from '../util/file-paths.ts';
 import { filterAsync } from '../util/filter-async.ts';
 import { type Target, targetAt } from '../model/target.ts';
-import { Inputs } from './inputs.ts';
-import { KUSTOMIZATION_NAMES, walkKustomization } from './kustomize/graph.ts';
+import { kustomizationFiles, listingOf } from './discovery/listings.ts';
 import type { Layout } from './layout.ts';
 
 const known = new WeakMap<Layout['snapshot'], Promise<Target[]>>();
@@ -48,16 +46,23 @@ export async function untargetedKustomizationsChanged(
 }
 
 async function untargetedKustomizationsOf(layout: Layout): Promise<Target[]> {
-  const [mentions, sources] = await Promise.all([
-    layout.snapshot.filesHolding(['resources', 'bases', 'Generator']),
+  const [files, { clusters, commentedOut, notFollowed }, sources] = await Promise.all([
+    kustomizationFiles(layout.snapshot),
+    layout.discovery(),
     layout.sources(),
   ]);
   const used = new Set(sources.values().flatMap(({ inputs }) => inputs.files.keys()));
-  const loose = mentions.filter(
-    (path) => KUSTOMIZATION_NAMES.includes(posix.basename(path)) && !used.has(path),
+  // All that a cluster with a root deploys is known, so an overlay in its name that it does not list is idle.
+  const rooted = new Set(
+    clusters.flatMap(({ name, root }) =>
+      root && notFollowed.length === 0 ? name.split('/').slice(0, 1) : [],
+    ),
+  );
+  const loose = files.filter(
+    (path) => !used.has(path) && !commentedOut.has(path) && !path.split('/').some((step) => rooted.has(step)),
   );
   const isComponent = async (path: string): Promise<boolean> =>
-    (await walkKustomization(folderOf(path), new Inputs(layout.snapshot))).isComponent;
+    (await listingOf(layout.snapshot, path)).isComponent;
   return (await filterAsync(loose, async (path) => !(await isComponent(path)))).map((path) =>
     targetAt(folderOf(path) || '.', folderOf(path)),
   );

@@ -12,3 +12,8 @@ export function isInside(path: string, folder: string): boolean {
 export function cleanPath(path: string): string {
   return posix.normalize(`./${path}/`).replace(/^\.\/$|\/$/, '');
 }
+
+/** The outermost first: `a/b/c` gives the top, `a` and `a/b`. */
+export function foldersAround(file: string): string[] {
+  return file.split('/').map((_, depth, steps) => steps.slice(0, depth).join('/'));
+}

@@ -51,15 +51,15 @@ test('it writes what a repository with two clusters and Terraform needs, and onl
   });
   const { status, stdout } = await init(repo);
   expect(status).toBe(0);
-  expect(stdout).toMatch(/production\/apps.*Found 2 targets.*Found 4 Terraform workspaces/s);
+  expect(stdout).toMatch(/production\/apps.*Found 4 targets.*Found 4 Terraform workspaces/s);
 
   const [token] = /proviso_\w{64}/.exec(stdout)!;
   const text = read(repo, '.github/proviso.yml');
   expect(text).not.toContain(token);
   expect(parseConfig(text)).toMatchObject({
-    targets: [
-      { name: 'production/apps', environment: 'production', context: 'production' },
-      { name: 'staging/apps', environment: 'staging', context: 'staging' },
+    clusters: [
+      { name: 'production', environment: 'production', context: 'production' },
+      { name: 'staging', environment: 'staging', context: 'staging' },
     ],
     workspaces: [
       { path: 'infra/dns', varFiles: [] },

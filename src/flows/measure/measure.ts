@@ -5,14 +5,13 @@ import { imageChanges } from '../../footprint/workload.ts';
 import type { Commit } from '../../git/repository.ts';
 import { Snapshot } from '../../git/snapshot.ts';
 import { isOwnFile } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../util/errors.ts';
-import type { Facts, Failure, Gap } from '../../model/facts.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import type { Facts, Gap } from '../../model/facts.ts';
 import { matchesAny } from '../../util/globs.ts';
 import { isTooLarge } from '../../util/limits.ts';
 import type { ImageAnswers, TargetChanges } from '../../model/observation.ts';
 import { hasStandIn } from '../../kube/release.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
-import { unknownCodeOf } from '../../model/unknown.ts';
 import { listed, quoted } from '../../util/words.ts';
 import { untargetedKustomizationsChanged } from '../../render/untargeted-kustomizations.ts';
 import { boundedChange } from '../../render/change-size.ts';
@@ -21,6 +20,9 @@ import { compare, type Pair, type UnitChange, reach } from '../../render/reach.t
 import { type Base, layoutDiffering, seenThrough } from '../base.ts';
 import { dryRunChanges } from './dry-run-changes.ts';
 import { omittedFrom } from './omissions.ts';
+import { liveDeclarations, liveValues } from './live-declarations.ts';
+import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
+import { type Unrendered, unrenderedIn } from './unrendered.ts';
 import { ownFileFailures } from './own-files.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
@@ -55,7 +57,8 @@ async function measureAt(
   access: Access,
   past: Past | undefined,
 ): Promise<Facts> {
-  const base = seenThrough(from, access);
+  const live = await liveDeclarations(from.layout, access);
+  const base = seenThrough({ ...from, layout: from.layout.withLive(live) }, access);
   const { tree, conflicts } = await base.repository.merged(base.commit, head);
   if (conflicts.length > 0) {
     const reason = `it conflicts with the base in ${listed(conflicts.map(quoted))}`;
@@ -77,21 +80,24 @@ async function measureAt(
     changed,
     layout.config.workspaces,
   );
-  const { notFollowed } = await layout.discovery();
+  const [was, { notFollowed, commentedOut }] = await Promise.all([
+    base.layout.discovery(),
+    layout.discovery(),
+  ]);
   const omitted = omittedFrom(changes);
+  const hidden = liveValues(live);
   return factsOf({
     ...stamp,
     files: changed,
     refs: omitted.refs,
-    observed,
+    observed: observed.map((part) =>
+      part.target.evidence === 'live' ? { ...part, secrets: [...part.secrets, ...hidden] } : part,
+    ),
     workspaces: await workspacesToPlan(base, layout, terraform.reached),
     images: await imageAnswers(observed, layout.config.registries, access),
     config: layout.config,
-    opaque: [...unrendered.flatMap((one) => (one && 'target' in one ? [one] : [])), ...omitted.opaque],
-    failures: [
-      ...unrendered.flatMap((one) => (one && 'remedy' in one ? [one] : [])),
-      ...(await ownFileFailures(layout.snapshot, changed)),
-    ],
+    opaque: [...unrendered.opaque, ...omitted.opaque],
+    failures: [...unrendered.failures, ...(await ownFileFailures(layout.snapshot, changed))],
     gaps: [
       ...omitted.gaps,
       ...changes.flatMap(({ either }) =>
@@ -102,6 +108,8 @@ async function measureAt(
         subject: `Target ${quoted(either.name)}`,
         reason: "its controller's definition changes",
       })),
+      ...(await idleChartGaps(changes, base.layout, layout, changed.filter(isHeeded))),
+      ...unplacedGaps(changes, notFollowed),
       ...untargeted
         .filter((folder) => isHeeded(`${folder}/kustomization.yaml`))
         .map((folder): Gap => ({
@@ -111,7 +119,11 @@ async function measureAt(
         })),
       ...strayFileGaps(
         (await strayFiles(base.layout, layout, changed)).filter(
-          ({ path }) => isHeeded(path) && (isOwnFile(path) || !terraform.owned.has(path)),
+          ({ path }) =>
+            isHeeded(path) &&
+            !commentedOut.has(path) &&
+            !was.commentedOut.has(path) &&
+            (isOwnFile(path) || !terraform.owned.has(path)),
         ),
         notFollowed.length === 0,
       ),
@@ -122,7 +134,7 @@ async function measureAt(
 interface Effect {
   reached: Pair<Target>[];
   changes: UnitChange[];
-  unrendered: Awaited<ReturnType<typeof whyUnrendered>>[];
+  unrendered: Unrendered;
   observed: TargetChanges[];
 }
 
@@ -134,7 +146,7 @@ async function effectOnTargets(
 ): Promise<Effect> {
   const reached = await reach(before, after, changed);
   const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
-  const unrendered = await Promise.all(changes.map((change) => whyUnrendered(change, after)));
+  const unrendered = await unrenderedIn(changes, before, after);
   return {
     reached,
     changes,
@@ -157,31 +169,6 @@ async function imageAnswers(
     images.filter((image) => !hasStandIn(image)),
     registries,
   );
-}
-
-/** A chart that cannot be had, and a base that this change repairs, leave the effect unknown. Anything else is broken. */
-async function whyUnrendered(
-  { either, after, difference }: UnitChange,
-  layout: Layout,
-): Promise<(Gap & { target: Target }) | Failure | undefined> {
-  if (!(difference instanceof ProvisoError)) return undefined;
-  const [subject, { target }] = [describeUnit(either), either];
-  const now = after && (await attempt(layout.render(after)));
-  const error = now instanceof ProvisoError ? now : difference;
-  const code = unknownCodeOf(error);
-  if (code) return { subject, target, code, reason: `its pods are unknown, because ${error.message}` };
-  if (!(now instanceof ProvisoError))
-    return {
-      subject,
-      target,
-      code: 'not-rendered',
-      reason: `its base cannot be rendered, so the effect is unknown: ${error.message}`,
-    };
-  return {
-    subject,
-    reason: `it cannot be rendered: ${error.message}`,
-    remedy: 'Put that right, then try again.',
-  };
 }
 
 /** A target whose controller is told something new, which may move or delete more than its objects show. */

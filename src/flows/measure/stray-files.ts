@@ -1,5 +1,6 @@
 import type { StrayFile } from '../../footprint/stray-files.ts';
 import { changesValuesOnly } from '../../kube/values-only.ts';
+import { unknownCodeOf } from '../../model/unknown.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { filterAsync } from '../../util/filter-async.ts';
 import type { Json } from '../../util/json.ts';
@@ -31,7 +32,14 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
   const unused = changed.filter((path) => !used.has(path));
   const unfollowed = sources.flatMap(({ inputs }, index) =>
     inputs.problem
-      ? [{ inputs, target: sides[index]?.target.name ?? '', cause: inputs.problem.message }]
+      ? [
+          {
+            inputs,
+            target: sides[index]?.target.name ?? '',
+            cause: inputs.problem.message,
+            code: unknownCodeOf(inputs.problem) ?? 'not-rendered',
+          },
+        ]
       : [],
   );
   const stray = await filterAsync(
@@ -44,7 +52,7 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
   }));
 }
 
-async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {
+export async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {
   const entry = await snapshot.entry(path);
   const file = entry && (await attempt(readYaml(snapshot, entry)));
   return !file || file instanceof ProvisoError ? [] : file.documents.map(({ value }) => value);

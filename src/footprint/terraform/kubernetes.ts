@@ -148,6 +148,9 @@ function factsOfCluster(all: readonly Planned[]): Facts {
         cluster: null,
         controller: null,
         declaration: null,
+        parent: null,
+        configMaps: [],
+        evidence: 'declared',
       },
       observations: [
         {

@@ -3,8 +3,9 @@ import { fileValueSource, type ValueSource, within } from '../../model/source.ts
 import type { Declaration, Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
 import { targetOfApplication } from '../argocd/application.ts';
-import { type Held, readYaml } from '../documents.ts';
+import { readYaml } from '../documents.ts';
 import { targetOfKustomization } from '../flux/kustomization.ts';
+import { targetOfRelease } from '../flux/live-release.ts';
 import type { SourceContext } from '../source.ts';
 
 const DECLARING_KINDS = new Set([
@@ -25,14 +26,14 @@ export interface Declared {
 
 /** The targets of one Application, ApplicationSet or Flux Kustomization. */
 export async function targetsDeclaredBy(
-  held: Held,
-  files: string[],
+  declaration: Declaration,
   cluster: string | null,
   around: SourceContext,
 ): Promise<Declared> {
-  const declaration: Declaration = { ...held, variables: [], files };
-  if (held.object.kind === 'ApplicationSet') return generatedBy(declaration, around);
-  const target = await (held.object.kind === 'Application'
+  if (declaration.object.kind === 'ApplicationSet') return generatedBy(declaration, cluster, around);
+  if (declaration.object.kind === 'HelmRelease')
+    return { targets: [targetOfRelease(declaration)], notFollowed: [] };
+  const target = await (declaration.object.kind === 'Application'
     ? targetOfApplication(declaration, around.catalog)
     : targetOfKustomization(declaration, cluster, around.catalog));
   return { targets: target ? [target] : [], notFollowed: [] };
@@ -40,6 +41,7 @@ export async function targetsDeclaredBy(
 
 async function generatedBy(
   { object: set, valueSource, files }: Declaration,
+  home: string | null,
   { snapshot, catalog }: SourceContext,
 ): Promise<Declared> {
   const { expandApplicationSet } = await import('../argocd/application-set/expand.ts');
@@ -51,7 +53,12 @@ async function generatedBy(
     set,
     snapshot,
     (url) => ours[urls.indexOf(url)] ?? false,
-    await catalog.clusters(),
+    // A cluster with a root of its own has its own Argo CD, which knows it as the local one.
+    (await catalog.clusters()).flatMap((cluster) => {
+      if (cluster.server !== null) return [cluster];
+      if (cluster.name === home) return [{ ...cluster, server: 'https://kubernetes.default.svc' }];
+      return cluster.root ? [] : [cluster];
+    }),
   );
   const valueSourceOf = async (path: string): Promise<ValueSource[]> => {
     const entry = await snapshot.entry(path);

@@ -1,20 +1,20 @@
-import { posix } from 'node:path';
-import pLimit from 'p-limit';
-import type { TargetConfig } from '../../model/config.ts';
-import { attempt, ProvisoError } from '../../util/errors.ts';
-import { folderOf } from '../../util/file-paths.ts';
-import { checkCount, LIMITS } from '../../util/limits.ts';
-import { identityOf, type KubeObject } from '../../kube/object.ts';
 import type { KnownCluster } from '../../model/known-cluster.ts';
-import type { Target } from '../../model/target.ts';
-import { compareText, quoted } from '../../util/words.ts';
-import { clusterOf, type Written } from '../catalog.ts';
-import { configuredTargets, withConfiguration } from './configured.ts';
-import { type Declared, declaresTargets, targetsDeclaredBy } from './declarations.ts';
+import { pathsOf, type Target } from '../../model/target.ts';
+import { compareText, distinct, quoted } from '../../util/words.ts';
+import { chooseRoots, type Explored } from './choose-roots.ts';
+import { placed } from './clusters.ts';
+import { withConfiguration } from './configured.ts';
+import { checkTargets, type Explorer } from './explore.ts';
 import { folderTargets } from './folder-targets.ts';
-import type { Inputs } from '../inputs.ts';
-import type { SourceContext } from '../source.ts';
-import { bootstrapFolders, declaringTemplates } from './starting-points.ts';
+import { isKustomizationFile, Listings } from './listings.ts';
+import {
+  candidatesInGit,
+  configuredCandidates,
+  declaringFiles,
+  isSample,
+  liveCandidates,
+  type LiveDeclaration,
+} from './roots.ts';
 import { withNames } from './target-names.ts';
 
 export interface Discovery {
@@ -22,124 +22,119 @@ export interface Discovery {
   targets: Target[];
   /** Why something may deploy from this repository that is not among the targets. */
   notFollowed: string[];
+  /** By a target's id, the file of its root, where that is a root only because nothing lists it. */
+  rootFiles: ReadonlyMap<string, string>;
+  /** The files that the roots' targets are made from, apart from those in `rootFiles`. */
+  listed: ReadonlySet<string>;
+  /** The files that only a declaration that is commented out would deploy. */
+  commentedOut: ReadonlySet<string>;
 }
 
-export interface Explorer extends SourceContext {
-  inputsOf(target: Target): Promise<Inputs>;
-  /** The target's objects that mention Argo CD or Flux. */
-  controllersOf(target: Target): Promise<KubeObject[]>;
-}
-
-/**
- * Finds the targets as the controllers do: from the declarations that nothing else renders, down through
- * those that they render. Only a target that is made from a declaration is rendered for this.
- */
-export async function discover(explorer: Explorer, entries: readonly TargetConfig[]): Promise<Discovery> {
-  const { snapshot, catalog } = explorer;
-  const { objects, unreadable } = await catalog.controllers();
-  const written = objects.filter(({ object }) => declaresTargets(object));
-  const templates = await declaringTemplates(snapshot, unreadable);
-  const declaring = new Set([...written.map(({ file }) => file), ...templates]);
-  const clusterFor = clusterFinder(written);
-  const asWritten = await declaredBy(written, async (one) => ({
-    file: one.file,
-    ...(await targetsDeclaredBy(one, [one.file], clusterFor(one.file), explorer)),
-  }));
-
-  const declarationsIn = async (target: Target): Promise<string[]> =>
-    declaring.size === 0
-      ? []
-      : [...(await explorer.inputsOf(target)).files.keys()].filter((path) => declaring.has(path));
-  const renderedBy = async (targets: Target[]): Promise<Set<string>> => {
-    const others = targets.map(async (target) =>
-      (await declarationsIn(target)).filter((path) => !target.declaration?.files.includes(path)),
-    );
-    return new Set((await Promise.all(others)).flat());
+/** Finds the roots, the cluster of each, and the targets that each declares. */
+export async function discover(explorer: Explorer, live: readonly LiveDeclaration[]): Promise<Discovery> {
+  const { snapshot, catalog, config } = explorer;
+  const [{ written, templates }, registered] = await Promise.all([
+    declaringFiles(explorer),
+    catalog.clusters(),
+  ]);
+  const listings = written.size > 0 ? await explorer.listings() : new Listings([]);
+  const declaring = {
+    written: new Map(written.entries().filter(([file]) => !listings.patches.has(file))),
+    templates,
   };
+  const candidates = [
+    ...configuredCandidates(config, declaring, listings),
+    ...(await candidatesInGit(explorer, declaring, listings)),
+    ...liveCandidates(live),
+  ];
+  const { roots, leftOut } = await chooseRoots(candidates, explorer, declaring, listings);
+  const listed = new Set(roots.values().flatMap(({ files }) => files));
+  const notFollowed = distinct([
+    // With no values from anyone, a chart that fails has nothing to follow.
+    ...roots.flatMap((root) => (root.candidate.kind === 'chart' && roots.length > 1 ? [] : root.notFollowed)),
+    ...[...templates.keys()]
+      .filter((file) => !listed.has(file) && !isSample(file) && !listings.patches.has(file))
+      .map((file) => `${quoted(file)} cannot be read`),
+  ]);
 
-  const configured = configuredTargets(entries);
-  const claimed = await renderedBy([...configured, ...asWritten.flatMap(({ targets }) => targets)]);
-  const loose = [...declaring].filter((path) => !claimed.has(path));
-  const bootstraps = await bootstrapFolders(loose, snapshot, (target) => explorer.inputsOf(target));
-  for (const path of await renderedBy(bootstraps)) claimed.add(path);
-
-  const found = new Map<string, Target>();
-  const notFollowed = new Set<string>();
-  const explained = new Set<string>();
-  async function add({ targets, notFollowed: reasons }: Declared): Promise<void> {
-    for (const reason of reasons) notFollowed.add(reason);
-    const fresh = targets.filter((target) => !found.has(target.id) && found.set(target.id, target));
-    checkTargets(found.size);
-    const children = await Promise.all(fresh.map(childrenOf));
-    for (const declared of children.flat()) await add(declared);
-  }
-  async function childrenOf(target: Target): Promise<Declared[]> {
-    const files = await declarationsIn(target);
-    const rendered = files.length === 0 ? [] : await attempt(explorer.controllersOf(target));
-    if (rendered instanceof ProvisoError) {
-      notFollowed.add(`target ${quoted(target.name)} cannot be rendered`);
-      return [];
-    }
-    for (const path of files) explained.add(path);
-    const cluster =
-      target.controller?.kind === 'Kustomization' ? target.destination : clusterOf(`${target.name}/`);
-    const held = rendered.filter(declaresTargets).map((object) => ({
-      object,
-      valueSource: { owner: { unit: { target: target.id }, object }, path: [] },
-    }));
-    return declaredBy(held, (one) => targetsDeclaredBy(one, [], cluster, explorer));
-  }
-
-  await add({ targets: [...configured, ...bootstraps], notFollowed: [] });
-  for (const declared of asWritten) if (!claimed.has(declared.file)) await add(declared);
-  // What only a broken target, or a circle of them, would have rendered is taken as it is written.
-  for (const declared of asWritten) if (!explained.has(declared.file)) await add(declared);
-  for (const path of templates) if (!explained.has(path)) notFollowed.add(`${quoted(path)} cannot be read`);
-
-  const discovered = [...found.values()].filter((target) => !configured.includes(target));
+  const declared = targetsOf(roots);
+  const hasOnlyPaths = config.targets.length > 0 && config.targets.every(({ path }) => path !== undefined);
   const wantsFolders =
-    !discovered.some(({ controller }) => controller) &&
-    notFollowed.size === 0 &&
-    (configured.length === 0 || configured.length < entries.length);
-  const targets = withConfiguration(
-    withNames(wantsFolders ? await folderTargets(snapshot) : discovered),
-    entries,
-  );
+    !declared.some(({ controller }) => controller) && notFollowed.length === 0 && !hasOnlyPaths;
+  const folders =
+    wantsFolders || notFollowed.length > 0 ? await folderTargets(snapshot, notFollowed.length === 0) : [];
+  const taken = new Set([
+    ...declared.flatMap(pathsOf),
+    ...[...listed, ...leftOut.flatMap(({ files }) => [...files])].flatMap(builtFolder),
+  ]);
+  const [sole] =
+    config.clusters.length === 1 && wantsFolders
+      ? registered.filter(({ root, foundIn }) => !root && foundIn === 'configuration')
+      : [];
+  const loose = folders
+    .filter(
+      (folder) => !pathsOf(folder).some((path) => taken.has(path) || (!wantsFolders && isSample(`${path}/`))),
+    )
+    .map((folder): Target =>
+      wantsFolders ? placed(folder, sole ?? null, []) : { ...folder, evidence: 'unplaced' },
+    );
+  const targets = withConfiguration(withNames([...declared, ...loose]), config.targets);
   checkTargets(targets.length);
+
+  const clusters = [
+    ...registered,
+    ...targets.flatMap(({ cluster }) => cluster ?? []),
+    ...roots.flatMap(({ cluster }) => cluster ?? []),
+  ];
+  const rootFiles = new Map(
+    roots.toReversed().flatMap(({ candidate: { kind, file }, targets: own, files }) =>
+      // A root that syncs itself needs no parent.
+      (kind === 'declared' && !files.has(file)) || (kind === 'folder' && !own[0]?.controller)
+        ? own.map(({ id }) => [id, file] as const)
+        : [],
+    ),
+  );
   return {
-    clusters: await catalog.clusters(),
-    targets: targets.toSorted((a, b) => compareText(a.name, b.name)),
-    notFollowed: [...notFollowed],
+    clusters: [...new Map(clusters.map((cluster) => [cluster.name, cluster])).values()].toSorted(byName),
+    targets: targets.toSorted(byName),
+    notFollowed,
+    rootFiles,
+    listed: listed.difference(new Set(rootFiles.values())),
+    commentedOut: new Set(
+      leftOut.flatMap(({ candidate: { file }, files }) =>
+        listings.isCommentedOut(file) ? [file, ...files] : [],
+      ),
+    ).difference(listed),
   };
 }
 
-function checkTargets(amount: number): void {
-  checkCount(amount, LIMITS.targets, 'the repository has', 'targets');
+/** A chart that was rendered with guessed values may declare a root that is known better from its own values files. */
+function targetsOf(roots: Explored[]): Target[] {
+  const installed = new Set(
+    roots.flatMap(({ candidate }) => (candidate.cluster && candidate.folder ? [candidate.home] : [])),
+  );
+  const byId = new Map<string, Target>();
+  for (const { candidate, targets } of roots) {
+    const dropped = new Set<string | null>();
+    for (const target of targets) {
+      const isKnownBetter = candidate.kind === 'chart' && pathsOf(target).some((path) => installed.has(path));
+      if (isKnownBetter || dropped.has(target.parent)) dropped.add(target.id);
+      else if (!byId.has(target.id))
+        byId.set(
+          target.id,
+          candidate.context && target.cluster === null ? { ...target, context: candidate.context } : target,
+        );
+    }
+  }
+  return [...byId.values()];
 }
 
-/** A few at a time, since each ApplicationSet can make thousands. */
-function declaredBy<From, To extends Declared>(
-  all: From[],
-  expand: (one: From) => Promise<To>,
-): Promise<To[]> {
-  let amount = 0;
-  return pLimit(8).map(all, async (one) => {
-    checkTargets(amount);
-    const declared = await expand(one);
-    amount += declared.targets.length;
-    return declared;
-  });
+function builtFolder(file: string): string[] {
+  return isKustomizationFile(file) || /(?:^|\/)Chart\.yaml$/.test(file)
+    ? [file.replace(/\/?[^/]+$/, '')]
+    : [];
 }
 
-/** Kustomizations of one name in two folders are for two clusters, whatever the folders are called. */
-function clusterFinder(written: readonly Written[]): (file: string) => string | null {
-  const home = (path: string): string => folderOf(path).replace(/\/?flux-system$/, '');
-  const placed = written.filter(
-    ({ object }) => object.kind === 'Kustomization' && object.metadata.namespace !== undefined,
-  );
-  const homes = [...Map.groupBy(placed, ({ object }) => identityOf(object)).values()].map(
-    (same) => new Set(same.map(({ file }) => home(file))),
-  );
-  const clashing = new Set(homes.flatMap((set) => (set.size > 1 ? [...set] : [])));
-  return (file) => clusterOf(file) ?? (clashing.has(home(file)) ? posix.basename(home(file)) : null);
+function byName(a: { name: string }, b: { name: string }): number {
+  return compareText(a.name, b.name);
 }

@@ -9,7 +9,7 @@ import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';
 
 /** Each chart, each kustomization that no other includes, and each folder of manifests, named by its path. */
-export async function folderTargets(snapshot: Snapshot): Promise<Target[]> {
+export async function folderTargets(snapshot: Snapshot, withManifests: boolean): Promise<Target[]> {
   const paths = (await snapshot.walk(''))
     .map(({ path }) => path)
     .filter((path) => !isInside(path, '.github'));
@@ -29,7 +29,7 @@ export async function folderTargets(snapshot: Snapshot): Promise<Target[]> {
       if (graph.isComponent) included.add(folder);
     }),
   );
-  const mentions = (await snapshot.filesHolding(['apiVersion'])).filter(
+  const mentions = (withManifests ? await snapshot.filesHolding(['apiVersion']) : []).filter(
     (path) =>
       MANIFEST.test(path) && !isInside(path, '.github') && !used.has(folderOf(path)) && outsideCharts(path),
   );

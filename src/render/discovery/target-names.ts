@@ -4,6 +4,8 @@ import { pathsOf, type Target } from '../../model/target.ts';
 
 /** Each is tried on the names that still clash. */
 const QUALIFIERS: ((target: Target) => string | null | undefined)[] = [
+  ({ cluster, controller }) =>
+    cluster?.foundIn === 'destination' || controller?.kind === 'Kustomization' ? null : cluster?.name,
   ({ controller }) => controller?.namespace,
   ({ declaration }) => declaration?.files[0] && posix.basename(folderOf(declaration.files[0])),
   (target) => pathsOf(target)[0],
@@ -11,12 +13,20 @@ const QUALIFIERS: ((target: Target) => string | null | undefined)[] = [
   ({ id }) => id,
 ];
 
-/** A target has its controller's name. Where Flux feeds several clusters, the cluster's comes first: `production/apps`. */
+/**
+ * A target has its controller's name. Where Flux or a root chart feeds several clusters, the cluster's comes first:
+ * `production/apps`.
+ */
 export function withNames(targets: readonly Target[]): Target[] {
-  const isFlux = ({ controller }: Target): boolean => controller?.kind === 'Kustomization';
+  const isFlux = ({ controller, name }: Target): boolean =>
+    controller ? controller.kind === 'Kustomization' : name === 'flux-system';
   const hasSeveral = new Set(targets.filter(isFlux).map(({ destination }) => destination)).size > 1;
+  const isOfChart = ({ cluster }: Target): boolean => Boolean(cluster?.root?.valueFiles.length);
+  const hasSeveralCharts = new Set(targets.filter(isOfChart).map(({ destination }) => destination)).size > 1;
   const prefixed = targets.map((target) =>
-    hasSeveral && isFlux(target) && target.destination ? prefix(target, target.destination) : target,
+    (hasSeveral && isFlux(target)) || (hasSeveralCharts && isOfChart(target))
+      ? prefix(target, target.destination)
+      : target,
   );
   return QUALIFIERS.reduce(
     (named, qualifierOf) =>

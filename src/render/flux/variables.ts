@@ -24,7 +24,10 @@ export async function variablesOf(
   inputs: Inputs,
   { catalog }: SourceContext,
 ): Promise<Variables> {
-  const values = new Map<string, string>();
+  // A root that was installed by hand has no `postBuild` in Git.
+  const ofCluster =
+    spec.postBuild !== undefined || !target.declaration ? (target.cluster?.variables ?? {}) : {};
+  const values = new Map(Object.entries(ofCluster));
   const valueSources: ValueSource[] = [];
   const take = (data: JsonObject | undefined, at: ValueSource | null): void => {
     for (const [name, value] of Object.entries(data ?? {}))
@@ -38,7 +41,14 @@ export async function variablesOf(
       name: stringAt(reference, 'name') ?? '',
       namespace: target.controller?.namespace ?? '',
     };
-    const found = await catalog.find(wanted, target.destination);
+    const given =
+      wanted.kind === 'ConfigMap'
+        ? target.configMaps.find(({ object }) => object.metadata.name === wanted.name)
+        : undefined;
+    const found = given ?? (await catalog.find(wanted, target.destination));
+    // Where it is not clear which is meant, a change to any of them reaches the target.
+    for (const { file } of found ? [] : await catalog.named(wanted.kind, wanted.name))
+      inputs.related.add(file);
     const generated =
       found || wanted.kind !== 'ConfigMap'
         ? undefined
@@ -53,7 +63,7 @@ export async function variablesOf(
     }
     hasUnseen ||= !found && !generated;
     if (!found) continue;
-    inputs.related.add(found.file);
+    if ('file' in found && typeof found.file === 'string') inputs.related.add(found.file);
     if (wanted.kind === 'ConfigMap' && !isEncrypted(found.object))
       take(objectAt(found.object, 'data'), within(found.valueSource, 'data'));
     else
@@ -61,7 +71,7 @@ export async function variablesOf(
         ...objectAt(found.object, 'data'),
         ...objectAt(found.object, 'stringData'),
       }))
-        values.set(name, placeholderFor(name));
+        values.set(name, ofCluster[name] ?? placeholderFor(name));
   }
   take(
     objectAt(spec, 'postBuild', 'substitute'),

@@ -98,9 +98,17 @@ const fleet = (cluster) => ({
 
 test("a second cluster puts each cluster's name first, and changes nothing in the first", async () => {
   const repo = makeRepo(fleet('production'));
-  expect(await targetNames(repo)).toEqual(['apps']);
-  expect(changesOf(await check(repo, fleet('staging')))).toEqual(['staging/apps: create Deployment in shop']);
-  expect(await targetNames(repo)).toEqual(['production/apps', 'staging/apps']);
+  expect(await targetNames(repo)).toEqual(['apps', 'flux-system']);
+  expect(changesOf(await check(repo, fleet('staging')))).toEqual([
+    'staging/apps: create Deployment in shop',
+    'staging/flux-system: create Kustomization in flux-system',
+  ]);
+  expect(await targetNames(repo)).toEqual([
+    'production/apps',
+    'production/flux-system',
+    'staging/apps',
+    'staging/flux-system',
+  ]);
 });
 
 test('a nested Kustomization is what its parent makes of it', async () => {

@@ -102,10 +102,10 @@ async function unselected(generator: Json, context: GeneratorContext): Promise<P
   throw cannotFollow(`a Git generator reads another repository, ${quoted(clipped(redact(repoUrl), 200))}`);
 }
 
-/** Clusters are often registered outside Git, so only the configuration or the cluster can say that there are none. */
+/** Clusters are often registered outside Git, so only the configuration can say that there are none. */
 function selectedClusters(spec: JsonObject, { clusters, style, doubt }: GeneratorContext): ParameterSet[] {
   const selected = clusterParameters(spec, clusters, style.isGoTemplate);
-  const areListed = clusters.some(({ foundIn }) => foundIn === 'configuration' || foundIn === 'live');
+  const areListed = clusters.some(({ foundIn }) => foundIn === 'configuration');
   if (!areListed && (selected.length === 0 || clusters.length === 0))
     doubt(
       'Git does not show the clusters of its `clusters` generator; list them, with their labels, under `clusters`',

@@ -1,0 +1,74 @@
+import type { Failure, Gap } from '../../model/facts.ts';
+import type { Target } from '../../model/target.ts';
+import { unknownCodeOf } from '../../model/unknown.ts';
+import { describeUnit, type Layout } from '../../render/layout.ts';
+import type { UnitChange } from '../../render/reach.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+
+export interface Unrendered {
+  /** Their effect is unknown, and the change is not at fault. */
+  opaque: (Gap & { target: Target })[];
+  /** The controller would fail on these too. */
+  failures: Failure[];
+}
+
+export async function unrenderedIn(
+  changes: readonly UnitChange[],
+  before: Layout,
+  after: Layout,
+): Promise<Unrendered> {
+  const causes = (await Promise.all(changes.map((change) => whyUnrendered(change, before, after)))).flat();
+  return {
+    opaque: causes.filter((cause) => 'target' in cause),
+    failures: causes.filter((cause) => 'remedy' in cause),
+  };
+}
+
+async function whyUnrendered(
+  change: UnitChange,
+  before: Layout,
+  after: Layout,
+): Promise<(Unrendered['opaque'][number] | Failure)[]> {
+  const { either, difference } = change;
+  if (!(difference instanceof ProvisoError)) return [];
+  const [subject, { target, source }] = [describeUnit(either), either];
+  const [old, now] = await Promise.all([
+    change.before && attempt(before.render(change.before)),
+    change.after && attempt(after.render(change.after)),
+  ]);
+  const error = now instanceof ProvisoError ? now : difference;
+  const code = unknownCodeOf(error);
+  if (code) return [{ subject, target, code, reason: `its pods are unknown, because ${error.message}` }];
+  if (!(now instanceof ProvisoError))
+    return [
+      {
+        subject,
+        target,
+        code: 'not-rendered',
+        reason: `its base cannot be rendered, so the effect is unknown: ${error.message}`,
+      },
+    ];
+
+  // It failed before the change too, or is new, and the controller has inputs that Proviso lacks.
+  const [doubt] = source.doubts;
+  const wasWhole = old !== undefined && !(old instanceof ProvisoError);
+  const lack = doubt?.reason ?? (old || target.evidence !== 'inherited' ? LACKS[target.evidence] : undefined);
+  if (lack && !wasWhole && error.code !== 'too-large')
+    return [
+      {
+        subject,
+        target,
+        code: doubt?.code ?? 'not-rendered',
+        reason: `${lack}, and it cannot be rendered: ${error.message}`,
+      },
+    ];
+  return [
+    { subject, reason: `it cannot be rendered: ${error.message}`, remedy: 'Put that right, then try again.' },
+  ];
+}
+
+const LACKS: Partial<Record<Target['evidence'], string>> = {
+  inferred: 'it is installed from outside the repository, perhaps with more values',
+  inherited: 'its root is installed from outside the repository, perhaps with more values',
+  unplaced: 'the settings that it is deployed with are not known',
+};

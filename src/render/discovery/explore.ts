@@ -1,0 +1,199 @@
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import { refOf } from '../../kube/object.ts';
+import type { KnownCluster } from '../../model/known-cluster.ts';
+import type { Declaration, Target } from '../../model/target.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { listAt, stringAt } from '../../util/json.ts';
+import { checkCount, LIMITS } from '../../util/limits.ts';
+import { quoted } from '../../util/words.ts';
+import { CONTROLLER_OBJECT } from '../catalog.ts';
+import type { Held } from '../documents.ts';
+import type { Rendering } from '../rendering.ts';
+import type { Source, SourceContext } from '../source.ts';
+import { placed } from './clusters.ts';
+import { declaresTargets, targetsDeclaredBy } from './declarations.ts';
+import type { Listings } from './listings.ts';
+import { type Candidate, declarationOf, type Declaring } from './roots.ts';
+
+export interface Explorer extends SourceContext {
+  listings(): Promise<Listings>;
+  sourceOf(target: Target): Promise<Source>;
+  render(target: Target): Promise<Rendering>;
+}
+
+/** A root and all that it declares, at any depth. */
+export interface Tree {
+  targets: Target[];
+  notFollowed: string[];
+}
+
+/** A target that renders declarations, with those above it. */
+type Ancestors = readonly { target: Target; rendering: Rendering }[];
+
+export function checkTargets(amount: number): void {
+  checkCount(amount, LIMITS.targets, 'the repository has', 'targets');
+}
+
+/** Follows declarations as the controllers do. Only a target that is made from a declaration is rendered for this. */
+export class TreeBuilder {
+  readonly #explorer: Explorer;
+  readonly #declaring: Declaring;
+  readonly #registered: readonly KnownCluster[];
+  readonly #ids = new Set<string>();
+  // A few at a time, since each ApplicationSet can make thousands.
+  readonly #slots = pLimit(8);
+
+  constructor(explorer: Explorer, declaring: Declaring, registered: readonly KnownCluster[]) {
+    this.#explorer = explorer;
+    this.#declaring = declaring;
+    this.#registered = registered;
+  }
+
+  /** A candidate's own targets. Nothing is rendered. */
+  async top({ kind, folder, declarations }: Candidate, cluster: KnownCluster | null): Promise<Tree> {
+    if (folder) return { targets: [placed(folder, cluster, this.#registered)], notFollowed: [] };
+    const { targets, notFollowed } = await this.#declared(declarations, cluster, []);
+    return {
+      targets: kind === 'live' ? targets.map((target) => ({ ...target, evidence: 'live' })) : targets,
+      notFollowed,
+    };
+  }
+
+  async tree(candidate: Candidate, top: Tree): Promise<Tree> {
+    const found = new Map<string, Target>();
+    const notFollowed = new Set(top.notFollowed);
+    const add = async (targets: Target[], ancestors: Ancestors): Promise<void> => {
+      const fresh = targets.filter((target) => !found.has(target.id) && found.set(target.id, target));
+      const below = await Promise.all(fresh.map((target) => this.#children(target, ancestors)));
+      for (const children of below) {
+        for (const reason of children.notFollowed) notFollowed.add(reason);
+        await add(children.targets, children.ancestors);
+      }
+    };
+    await add(await Promise.all(top.targets.map((target) => this.#asItSyncsItself(target, candidate))), []);
+    return { targets: [...found.values()], notFollowed: [...notFollowed] };
+  }
+
+  /** The files of a target that hold declarations. */
+  async declaringIn(target: Target): Promise<string[]> {
+    const { written, templates } = this.#declaring;
+    if (written.size + templates.size === 0) return [];
+    const { inputs } = await this.#explorer.sourceOf(target);
+    return [...inputs.files.keys()].filter((path) => written.has(path) || templates.has(path));
+  }
+
+  /** A Flux root is installed by hand once, and is from then on what it renders for itself, patches included. */
+  async #asItSyncsItself(root: Target, { file, folder }: Candidate): Promise<Target> {
+    const [recipe] = root.recipes;
+    if (recipe?.kind !== 'flux') return root;
+    const [own = file] = folder ? await this.declaringIn(root) : [];
+    const { targets } = await this.#children(root, []);
+    for (const child of targets) {
+      const [synced] = child.recipes;
+      if (synced?.kind !== 'flux' || !child.declaration) continue;
+      const isSelf = folder
+        ? synced.path === recipe.path || (await this.#explorer.sourceOf(child)).inputs.files.has(own)
+        : child.id === root.id && synced.path === recipe.path && !isDeepStrictEqual(synced.spec, recipe.spec);
+      if (!isSelf) continue;
+      const { object, valueSource } = child.declaration;
+      const owner = 'unit' in valueSource.owner ? { unit: { target: child.id }, object } : valueSource.owner;
+      const configMaps = child.configMaps.map((held) => heldBy(child, held.object));
+      return {
+        ...child,
+        parent: null,
+        configMaps,
+        declaration: { ...child.declaration, valueSource: { owner, path: valueSource.path } },
+      };
+    }
+    return root;
+  }
+
+  async #children(target: Target, above: Ancestors): Promise<Tree & { ancestors: Ancestors }> {
+    const files = await this.declaringIn(target);
+    if (files.length === 0) return { targets: [], notFollowed: [], ancestors: above };
+    const rendered = await attempt(
+      this.#explorer
+        .render(target)
+        .then((rendering) => ({ rendering, objects: rendering.mentioning(CONTROLLER_OBJECT) })),
+    );
+    const isBroken = rendered instanceof ProvisoError;
+    const ancestors = isBroken ? above : [{ target, rendering: rendered.rendering }, ...above];
+    // What only a broken target would have rendered is taken as it is written.
+    const declarations = isBroken
+      ? files.flatMap((file) => this.#declaring.written.get(file) ?? []).map(declarationOf)
+      : rendered.objects
+          .filter(declaresTargets)
+          .map((object) => ({ ...heldBy(target, object), variables: [], files: [] }));
+    const { targets, notFollowed } = await this.#declared(declarations, target.cluster, ancestors);
+    return {
+      targets: targets.map((child) => ({
+        ...child,
+        parent: target.id,
+        evidence: target.evidence === 'inferred' ? 'inherited' : target.evidence,
+      })),
+      notFollowed: isBroken
+        ? [`target ${quoted(target.name)} cannot be rendered`, ...notFollowed]
+        : notFollowed,
+      ancestors,
+    };
+  }
+
+  async #declared(
+    declarations: Declaration[],
+    cluster: KnownCluster | null,
+    ancestors: Ancestors,
+  ): Promise<Tree> {
+    const nearest = (kind: string, name: string, namespace: string): Held | undefined => {
+      for (const { target, rendering } of ancestors) {
+        // Parsing every document that holds a short name would parse them all.
+        const object = rendering
+          .mentioning(
+            new RegExp(
+              `^\\W?kind"?: *"?${kind.replaceAll(/\W/g, '')}\\b|"kind":"${kind.replaceAll(/\W/g, '')}"`,
+              'm',
+            ),
+          )
+          .find(
+            (one) =>
+              one.kind === kind &&
+              refOf(one).name === name &&
+              (refOf(one).namespace ?? namespace) === namespace,
+          );
+        if (object) return heldBy(target, object);
+      }
+      return undefined;
+    };
+    const declared = await this.#slots.map(declarations, async (declaration) => {
+      const { object, source, valueSource } = declaration;
+      const catalog = this.#explorer.catalog.preferring(
+        source ? () => ({ object: source, valueSource }) : nearest,
+      );
+      const { targets, notFollowed } = await targetsDeclaredBy(declaration, cluster?.name ?? null, {
+        ...this.#explorer,
+        catalog,
+      });
+      const configMaps = listAt(object, 'spec', 'postBuild', 'substituteFrom').flatMap((reference) =>
+        stringAt(reference, 'kind') === 'ConfigMap'
+          ? (nearest(
+              'ConfigMap',
+              stringAt(reference, 'name') ?? '',
+              refOf(object).namespace ?? 'flux-system',
+            ) ?? [])
+          : [],
+      );
+      const own = targets.map((target) => placed({ ...target, configMaps }, cluster, this.#registered));
+      for (const { id } of own) this.#ids.add(id);
+      checkTargets(this.#ids.size);
+      return { targets: own, notFollowed };
+    });
+    return {
+      targets: declared.flatMap(({ targets }) => targets),
+      notFollowed: declared.flatMap(({ notFollowed }) => notFollowed),
+    };
+  }
+}
+
+function heldBy({ id }: Target, object: Held['object']): Held {
+  return { object, valueSource: { owner: { unit: { target: id }, object }, path: [] } };
+}
