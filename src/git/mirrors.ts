@@ -32,7 +32,7 @@ export class Mirrors {
     entry.usedAt = Date.now();
     const { mirror } = entry;
     if ((await mirror.isDamaged()) && entry.mirror === mirror) entry.mirror = new Mirror(dir, remote, true);
-    entry.mirror.remote = remote;
+    entry.mirror.remote = entry.mirror.repository.upstream = remote;
     if (Date.now() > this.#tidiedAt + TIDY_EVERY_MILLISECONDS) this.tidy().catch(this.#onError);
     return entry.mirror;
   }

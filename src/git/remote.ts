@@ -70,6 +70,16 @@ export async function remoteBranches(remote: Remote, prefix = ''): Promise<Map<s
   return new Map(branches.filter(([name]) => name.startsWith(prefix)));
 }
 
+/** Lists the branches and tags as they are now, as `git ls-remote` prints them. */
+export function branchesAndTags(remote: Remote): Promise<string> {
+  return callRemote(
+    remote,
+    ['ls-remote', '--heads', '--tags', '--end-of-options', remote.url],
+    '/',
+    SILENCE_SECONDS.listing,
+  );
+}
+
 /** Repeats a command that failed on the way. A push that did arrive is up to date when it is repeated. */
 function callRemote(remote: Remote, args: string[], cwd: string, silenceSeconds: number): Promise<string> {
   const env = environmentFor(remote, silenceSeconds);

@@ -45,6 +45,8 @@ export class Repository {
   readonly failure: (error: ProvisoError) => Error;
   /** For what is remembered of its content. A copy that replaces another does not inherit its failures. */
   readonly cacheKey: string;
+  /** Set where this is only a partial copy, so that its branches and tags must be asked for there. */
+  upstream: { url: string; token: string | undefined } | undefined;
   readonly #env = { ...process.env, LC_ALL: 'C', GIT_NO_REPLACE_OBJECTS: '1', GIT_TERMINAL_PROMPT: '0' };
 
   constructor(dir: string, failure?: Repository['failure']) {

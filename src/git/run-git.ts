@@ -11,6 +11,8 @@ export interface GitOptions {
   input?: string | undefined;
   /** Git is stopped once it has printed nothing for this long. */
   silenceSeconds?: number;
+  /** Stops Git, and fails with the signal's reason. */
+  signal?: AbortSignal;
 }
 
 export interface GitResult {
@@ -27,6 +29,8 @@ export async function runGit(args: readonly string[], options: GitOptions): Prom
   const { cwd, input, silenceSeconds = 120 } = options;
   const env = { ...options.env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0' };
   const stopping = new AbortController();
+  options.signal?.throwIfAborted();
+  options.signal?.addEventListener('abort', () => stopping.abort(options.signal?.reason));
   const stop = (cause: string): void => stopping.abort(failure(cause));
   const silence = setTimeout(() => stop(`did not answer in ${silenceSeconds} s`), silenceSeconds * 1000);
   let ending = { status: -1, stderr: '' };

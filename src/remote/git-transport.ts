@@ -1,5 +1,4 @@
-import { tmpdir } from 'node:os';
-import { simpleGit } from 'simple-git';
+import { type GitOptions, runGit } from '../git/run-git.ts';
 import { certificateEnvironment } from '../network/certificates.ts';
 import { proxyFor } from '../network/proxy.ts';
 import { redact } from '../redact/redact.ts';
@@ -39,6 +38,7 @@ export async function talkTo(
   const written = checkedAddress(address);
   const url = await routeTo(address, permit);
   const { authorization } = basicAuthorization(url, permit);
+  const seconds = renderSecondsIn(process.env) + 1;
   const runAt = (to: string, isFirst: boolean): Promise<string> => {
     const isTrusted = isFirst && permit.mayAuthenticate;
     const proxy = /^https?:/.test(to) && proxyFor(to);
@@ -48,17 +48,19 @@ export async function talkTo(
       // The operator's configuration holds credential helpers, and the home folder holds `.netrc`.
       ...(isTrusted ? operatorsEnvironment() : { GIT_CONFIG_NOSYSTEM: '1' }),
       ...(proxy && { all_proxy: proxy }),
-      GIT_TERMINAL_PROMPT: '0',
       SSH_ASKPASS_REQUIRE: 'force',
       // This also ends Git's HTTP helper, which outlives a Git that is stopped.
       GIT_HTTP_LOW_SPEED_LIMIT: '1',
-      GIT_HTTP_LOW_SPEED_TIME: `${renderSecondsIn(process.env) + 1}`,
+      GIT_HTTP_LOW_SPEED_TIME: `${seconds}`,
     };
     const settings: Record<string, string> =
       isTrusted && authorization ? { 'http.extraHeader': `Authorization: ${authorization}` } : {};
-    return git(folder, withSettings(env, { ...settings, 'http.followRedirects': 'false' }), signal).raw(
-      argumentsFor(to),
-    );
+    return git(argumentsFor(to), {
+      cwd: folder,
+      env: withSettings(env, { ...settings, 'http.followRedirects': 'false' }),
+      signal,
+      silenceSeconds: seconds,
+    });
   };
   try {
     return await runAt(url, true).catch(async (error: unknown) => {
@@ -85,7 +87,7 @@ async function routeTo(address: string, { mayAuthenticate }: Permit): Promise<st
   const env = { ...inherited(TO_REACH_A_HOST), ...operatorsEnvironment() };
   for (const spelling of new Set([address, url])) {
     const routed = (
-      await git(tmpdir(), env).raw(['ls-remote', '--get-url', '--end-of-options', spelling])
+      await git(['ls-remote', '--get-url', '--end-of-options', spelling], { cwd: '/', env })
     ).trim();
     if (routed === spelling) continue;
     if (mayAuthenticate || /^(?:\/|file:\/\/)/.test(routed)) return routed;
@@ -94,14 +96,11 @@ async function routeTo(address: string, { mayAuthenticate }: Permit): Promise<st
   return url;
 }
 
-export function git(
-  baseDir: string,
-  env: Record<string, string>,
-  abort?: AbortSignal,
-): ReturnType<typeof simpleGit> {
-  const keys = Object.keys(env);
-  const allowConfig = keys.filter((key) => key.startsWith('GIT_CONFIG_KEY_')).map((key) => env[key] ?? '');
-  return simpleGit({ baseDir, abort, allowEnvironment: keys, allowConfig }).env(env);
+/** Gives the output of a command that succeeds, and otherwise fails with what Git said. */
+export async function git(args: string[], options: GitOptions): Promise<string> {
+  const { status, stdout, stderr } = await runGit(args, options);
+  if (status === 0) return stdout;
+  throw unavailable(stderr);
 }
 
 function inherited(names: RegExp): Record<string, string> {

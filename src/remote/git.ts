@@ -1,6 +1,5 @@
 import { existsSync, globSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Repository } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
@@ -13,17 +12,15 @@ import { git, talkTo } from './git-transport.ts';
 import {
   assertMayDownload,
   downloadSlots,
-  type Fetched,
   FLOATING_MILLISECONDS,
   mayDownload,
   remembered,
 } from './remembered.ts';
-import { isCommitId, refsIn, type Resolution, resolveAmong } from './revision.ts';
+import { isCommitId, type Resolution, resolveListed } from './revision.ts';
 import type { Permit } from './rules.ts';
 
 const SIZE_CHECK_MILLISECONDS = 100;
 
-const listings = remembered<string>((text) => text.length);
 // Each holds the folders that have been read from it, so only some are kept.
 const snapshots = remembered<Snapshot>(() => LIMITS.renderedBytes / 64);
 
@@ -41,7 +38,7 @@ export async function resolveRevision(
     if (cached) return cached.bytes.toString();
     assertMayDownload();
     const listing = await downloadSlots(() =>
-      talkTo({ address, permit, signal: downloadDeadline() }, tmpdir(), (url) => [
+      talkTo({ address, permit, signal: downloadDeadline() }, '/', (url) => [
         'ls-remote',
         '--end-of-options',
         url,
@@ -50,17 +47,7 @@ export async function resolveRevision(
     await writeCached(file, listing);
     return listing;
   }
-  const ask = async (again: boolean): Promise<Resolution | undefined> => {
-    const load = async (): Promise<Fetched<string>> => ({
-      value: await list(),
-      expiresAt: Date.now() + FLOATING_MILLISECONDS,
-    });
-    return resolveAmong(refsIn(await listings(`${permit.key} ${file}`, load, again)), revision);
-  };
-  // A promotion often names a tag that was pushed a moment ago.
-  const resolution = (await ask(isFresh)) ?? (isFresh ? undefined : await ask(true));
-  if (resolution) return resolution;
-  throw unavailable(`it has no branch or tag ${quoted(revision)}`);
+  return resolveListed(`${permit.key} ${file}`, list, revision, isFresh);
 }
 
 /** The files of one commit of another repository. A commit cannot change, so it is fetched once and kept on disk. */
@@ -99,7 +86,10 @@ async function fetchInto(folder: string, address: string, commit: string, permit
   const watch = setInterval(checkSize, SIZE_CHECK_MILLISECONDS);
   try {
     const format = `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`;
-    await git(partial, { PATH: process.env.PATH ?? '' }).raw(['init', '--bare', '--quiet', format]);
+    await git(['init', '--bare', '--quiet', format], {
+      cwd: partial,
+      env: { PATH: process.env.PATH, GIT_TEMPLATE_DIR: '' },
+    });
     const signal = AbortSignal.any([downloadDeadline(), overSize.signal]);
     const options = [
       '--depth=1',

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
-import { Snapshot } from '../git/snapshot.ts';
+import type { Snapshot } from '../git/snapshot.ts';
 import type { FetchedChart } from '../helm/archive.ts';
 import { type ChartReference, isOci, versionKindOf } from '../helm/reference.ts';
 import type { GitRevision, ResolvedRef } from '../model/remote.ts';
@@ -42,17 +42,15 @@ export class Remotes {
 
   tree(wanted: GitRevision): Promise<FetchedTree> {
     const { url, revision } = wanted;
+    const name = revision.replace(/^refs\/(?:heads|tags)\//, '');
     const place = url === null ? 'this repository' : quoted(shownAddress(url));
-    return this.#named(`${place} at ${quoted(revision)}`, async () => {
+    return this.#named(`${place} at ${quoted(name)}`, async () => {
       const { commit, ref } = await this.#resolve(wanted, false);
-      const { repository } = this.#rules.base;
-      const own = url === null ? await repository.findCommit(commit) : undefined;
-      const snapshot = own ? new Snapshot(repository, own.tree) : await this.#fetchCommit(url, commit);
+      const snapshot = await this.#fetchCommit(url, commit);
       if (ref !== undefined) this.refs.push({ kind: 'git', url, ref: revision, resolved: commit });
       return {
         snapshot,
-        branch:
-          ref === undefined || ref.startsWith('refs/tags/') ? undefined : revision.replace('refs/heads/', ''),
+        branch: ref === undefined || ref.startsWith('refs/tags/') ? undefined : name,
       };
     });
   }
@@ -105,7 +103,8 @@ export class Remotes {
   /** A revision of this repository is looked for in the copy at hand first, which needs no network. */
   async #resolve({ url, revision }: GitRevision, isFresh: boolean): Promise<Resolution> {
     const own =
-      url === null && (await (await import('./own-revision.ts')).resolveOwn(this.#rules.base, revision));
+      url === null &&
+      (await (await import('./own-revision.ts')).resolveOwn(this.#rules.base.repository, revision, isFresh));
     if (own) return own;
     const address = url ?? this.#ownUrl();
     const permit = await this.#gitPermit(address);
@@ -113,6 +112,10 @@ export class Remotes {
   }
 
   async #fetchCommit(url: string | null, commit: string): Promise<Snapshot> {
+    const own =
+      url === null &&
+      (await (await import('./own-revision.ts')).ownCommit(this.#rules.base.repository, commit));
+    if (own) return own;
     const address = url ?? this.#ownUrl();
     const permit = await this.#gitPermit(address);
     return (await import('./git.ts')).fetchCommit(address, commit, permit);

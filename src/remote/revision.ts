@@ -1,4 +1,7 @@
 import maxSatisfying from 'semver/ranges/max-satisfying.js';
+import { quoted } from '../util/words.ts';
+import { unavailable } from './address.ts';
+import { type Fetched, FLOATING_MILLISECONDS, remembered } from './remembered.ts';
 
 export interface Resolution {
   commit: string;
@@ -29,4 +32,25 @@ export function resolveAmong(refs: ReadonlyMap<string, string>, revision: string
     highestTag();
   const commit = refs.get(ref);
   return commit === undefined ? undefined : { commit, ref };
+}
+
+const listings = remembered<string>((text) => text.length);
+
+/** Looks a revision up among the refs that `list` gives. That answer is kept for some minutes under `key`. */
+export async function resolveListed(
+  key: string,
+  list: () => Promise<string>,
+  revision: string,
+  isFresh: boolean,
+): Promise<Resolution> {
+  let wasAsked = false;
+  const load = async (): Promise<Fetched<string>> => {
+    wasAsked = true;
+    return { value: await list(), expiresAt: Date.now() + FLOATING_MILLISECONDS };
+  };
+  const resolution = resolveAmong(refsIn(await listings(key, load, isFresh)), revision);
+  if (resolution) return resolution;
+  // A promotion often names a tag that was pushed a moment ago.
+  if (!wasAsked && !isFresh) return resolveListed(key, list, revision, true);
+  throw unavailable(`it has no branch or tag ${quoted(revision.replace(/^refs\/(?:heads|tags)\//, ''))}`);
 }

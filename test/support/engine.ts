@@ -30,7 +30,7 @@ export async function propose(repo, changes, options: any = {}) {
 
 /** Commits the files, and does what `proviso check` does for that commit. */
 export async function check(repo, files, options: any = {}) {
-  const base = await baseOf(repo, options.base);
+  const base = await baseOf(repo, options.base, options.urls);
   const head = await base.repository.commit(repo.commit(files));
   const facts = await measure(base, head, accessFor(options));
   const verdict = judge(facts, base.layout.config.policy, { actor: { kind: 'contributor' }, request: null });

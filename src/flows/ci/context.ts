@@ -34,6 +34,7 @@ export async function baseForJob(
   sha: string,
   { repository, remote }: JobCheckout,
 ): Promise<Base> {
+  repository.upstream = remote;
   return openBase(
     repository,
     await commitFrom(repository, remote, sha),

@@ -66,10 +66,12 @@ export async function folderSource(
   });
 }
 
-function withBuildOptions(options: () => Promise<string[]>): Pick<Overrides, 'mayLeaveRoot' | 'helmFlags'> {
+function withBuildOptions(
+  options: () => Promise<string[] | undefined>,
+): Pick<Overrides, 'mayLeaveRoot' | 'helmFlags'> {
   return {
-    mayLeaveRoot: async () => buildOptionsOf(await options()).mayLeaveRoot,
-    helmFlags: async () => buildOptionsOf(await options()).helmFlags,
+    mayLeaveRoot: () => options().then((given) => given && buildOptionsOf(given).mayLeaveRoot),
+    helmFlags: async () => buildOptionsOf((await options()) ?? []).helmFlags,
   };
 }
 

@@ -9,7 +9,8 @@ import { generatedMaps } from '../kustomize/generated-maps.ts';
 
 /** Argo CD's own settings, as the configuration gives them or as this repository installs it. */
 export interface Installation {
-  buildOptions(): Promise<string[]>;
+  /** Undefined where neither has any. */
+  buildOptions(): Promise<string[] | undefined>;
   /** The definitions of the plugin of this name, or with none, of each plugin that finds its sources itself. */
   plugins(name: string | undefined): Promise<JsonObject[]>;
 }
@@ -61,7 +62,7 @@ export function installationOf(
               [...text.matchAll(BUILD_OPTIONS)].map(([, options = '']) => options),
             )
           : [kustomizeBuildOptions];
-      return texts.flatMap((text) => text.match(/\S+/g) ?? []);
+      return texts.length === 0 ? undefined : texts.flatMap((text) => text.match(/\S+/g) ?? []);
     },
     async plugins(name) {
       const configured = plugins.find((plugin) => plugin.name === name);

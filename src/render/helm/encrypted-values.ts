@@ -39,7 +39,6 @@ export function withPlaceholders(
         ? [
             {
               ...omission,
-              hidesObjects: false,
               reason: `it is rendered without ${listed(unknown)}, which ${quoted(file.path)} holds encrypted`,
             },
           ]

@@ -18,8 +18,8 @@ export interface Overrides extends Pick<WalkOptions, 'helmFlags' | 'written'> {
   /** Gets an empty kustomization where the folder has none. */
   apply(kustomization: JsonObject): JsonObject;
   valueSources: KustomizeFiles['overrides'];
-  /** Asked only where a file lies outside its kustomization's folder. */
-  mayLeaveRoot(): Promise<boolean>;
+  /** Asked only where a file lies outside its kustomization's folder. Undefined where nothing says. */
+  mayLeaveRoot(): Promise<boolean | undefined>;
 }
 
 export async function kustomizeSource(
@@ -31,7 +31,7 @@ export async function kustomizeSource(
   const [own] = await kustomizationsIn(snapshot, folder);
   const added = overrides?.apply({});
   const graph = await walkKustomization(folder, inputs, { ...overrides, added });
-  const mayLeaveRoot = graph.leavesRoot && (await overrides?.mayLeaveRoot()) === true;
+  const mayLeaveRoot = graph.leavesRoot && (await overrides?.mayLeaveRoot());
   const charts = graph.layers.flatMap((layer) => layer.charts);
   const read = (entries: Entry[]): Promise<SourceFile[]> =>
     Promise.all(entries.map((entry) => readYaml(snapshot, entry)));
@@ -46,7 +46,7 @@ export async function kustomizeSource(
       : stage.layers)
       if (kustomization !== layer.written) stage.files.set(path, JSON.stringify(kustomization));
     // What a plugin that was not followed reads must stay under Kustomize's own restriction.
-    const isLifted = mayLeaveRoot && !stage.graphs.some((one) => one.graph.hasUnseenPlugins);
+    const isLifted = mayLeaveRoot === true && !stage.graphs.some((one) => one.graph.hasUnseenPlugins);
     const restriction = isLifted ? ['--load-restrictor', 'LoadRestrictionsNone'] : [];
     const output = await attempt(kustomize([`./${folder}`, ...restriction], inputs, stage.files));
     if (!(output instanceof ProvisoError)) {
@@ -57,6 +57,13 @@ export async function kustomizeSource(
     // Our own reader names the file and line of a syntax error, which Kustomize often does not.
     for (const entry of [...graph.manifests, ...graph.patches]) await readYaml(snapshot, entry);
     if (output.code !== 'bad-yaml') throw output;
+    if (mayLeaveRoot !== false && !isLifted && graph.leavesRoot)
+      throw new CannotRender(
+        'not-rendered',
+        mayLeaveRoot
+          ? 'it reads files outside its folder, and has a plugin whose files Proviso cannot follow'
+          : 'it reads a file outside its folder, which Kustomize refuses by default; if yours allows that, say so in `argocd.kustomizeBuildOptions`',
+      );
     // With all of its parts it might well build.
     if (missing) throw missing;
     const hidden = graph.layers
