@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { startChartRegistry } from '../../lab/chart-registry.ts';
+import { placed } from '../../src/kube/namespacing.ts';
 import { app, config, edit, setValues, setVersion } from '../support/edits.ts';
 import { check } from '../support/engine.ts';
 import { withDownloads } from '../support/git-host.ts';
@@ -70,7 +71,8 @@ describe('helmCharts', () => {
       cwd: repo.dir,
       encoding: 'utf8',
     });
-    expect(await rendered(repo, 'app')).toEqual(parseAllDocuments(output).map((document) => document.toJS()));
+    const objects = parseAllDocuments(output).map((document) => placed(document.toJS(), true, null));
+    expect(await rendered(repo, 'app')).toEqual(objects);
   });
 
   test('a chart from a repository is fetched, and intents edit its values and its version', async () => {
@@ -83,6 +85,7 @@ describe('helmCharts', () => {
       repo: registry.ociUrl,
       version: '1.0.0',
       releaseName: 'web',
+      namespace: 'shop',
       valuesInline: { tag: 'v5' },
     };
     const repo = makeRepo({ ...app({ path: 'app' }), ...kustomized({ helmCharts: [remote] }) });
@@ -146,6 +149,18 @@ describe("a file outside its kustomization's folder", () => {
       expect.stringContaining('argocd.kustomizeBuildOptions'),
     ]);
   });
+});
+
+test('file names under `patches` are read as Kustomize 4 did, and ask only where a change brings them in', async () => {
+  const patch = { 'app/patch.yaml': deployment('web', { replicas: 5 }) };
+  const repo = makeRepo({ ...kustomized({ resources: ['web.yaml'] }), 'app/web.yaml': web('v1') });
+  const first = await check(repo, {
+    ...patch,
+    ...kustomized({ resources: ['web.yaml'], patches: ['patch.yaml'] }),
+  });
+  expect(first.facts.unknown).toMatchObject([{ reason: expect.stringContaining('from version 5') }]);
+  const next = await check(repo, { 'app/patch.yaml': deployment('web', { replicas: 6 }) });
+  expect([next.facts.workloads[0].replicas, codes(next)]).toEqual([{ from: 5, to: 6 }, []]);
 });
 
 const encrypted = (data, type = 'str') => `ENC[AES256_GCM,data:${data},iv:aXY=,tag:dGFn,type:${type}]`;
@@ -327,6 +342,15 @@ describe('an Argo CD plugin', () => {
     );
     const report = await check(repo, { 'app/prod.yaml': 'tag: v2\n' });
     expect([moves(report), report.facts.affectedPods]).toEqual([['a-web-web reg.test/web:v2'], 4]);
+  });
+
+  test('that is unknown is still reached by a base that it shares', async () => {
+    const repo = repoWith({
+      ...kustomized({ resources: ['../base'] }),
+      ...kustomized({ resources: ['web.yaml'] }, 'base'),
+      'base/web.yaml': web('v1'),
+    });
+    expect(codes(await check(repo, { 'base/web.yaml': web('v2') }))).toEqual(['plugin']);
   });
 
   test.each([

@@ -21,7 +21,7 @@ export function omittedFrom(changes: readonly UnitChange[]): Omitted {
   const omissions = rendered.flatMap(({ unit, before, after }) =>
     [
       ...ownTo(after, before),
-      // To stop following a branch hides nothing.
+      // These are risks that a change can bring in, such as following a branch. To take one away hides nothing.
       ...ownTo(before, after).filter(({ code }) => code !== 'not-modelled'),
     ].map(({ code, reason, hidesObjects }) => ({
       gap: { subject: describeUnit(unit), code, reason },

@@ -1,10 +1,13 @@
 import { posix } from 'node:path';
+import { isInert } from '../../footprint/inert-files.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { CannotRender } from '../../model/unknown.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
 import { nodesOf } from '../../util/json-edit.ts';
 import { type JsonObject, objectAt } from '../../util/json.ts';
-import type { Inputs } from '../inputs.ts';
-import { kustomizationsIn } from '../kustomize/graph.ts';
+import { chartLoader } from '../helm/chart-files.ts';
+import { Inputs } from '../inputs.ts';
+import { kustomizationsIn, walkKustomization } from '../kustomize/graph.ts';
 import { withArgoSettings, withPresentComponents } from '../kustomize/overrides.ts';
 import { kustomizeSource, type Overrides } from '../kustomize/source.ts';
 import type { Source } from '../source.ts';
@@ -31,7 +34,13 @@ export async function folderSource(
   if (plugin !== undefined && plugin !== null) {
     if (!folder)
       throw new CannotRender('plugin', 'an Argo CD plugin renders its chart, and Proviso runs none');
-    const steps = await pluginSteps(plugin, { recipe, target, folder: folder.path }, installation, inputs);
+    const steps = await attempt(
+      pluginSteps(plugin, { recipe, target, folder: folder.path }, installation, inputs),
+    );
+    if (steps instanceof ProvisoError) {
+      await noteLikelyInputs(folder.path, inputs);
+      throw steps;
+    }
     return pluginSource(steps, recipe, folder.path, target, places);
   }
   const tool = folder && (await toolOf(settings.value, folder.path, target, inputs));
@@ -64,6 +73,17 @@ export async function folderSource(
     })),
     ...withBuildOptions(() => installation.buildOptions()),
   });
+}
+
+/** An unknown plugin may read any file in its folder, and most go on to run Kustomize or Helm, which read further. */
+async function noteLikelyInputs(folder: string, inputs: Inputs): Promise<void> {
+  const likely = new Inputs(inputs.snapshot);
+  await walkKustomization(folder, likely);
+  await attempt(chartLoader({ kind: 'local', path: folder }, likely));
+  const inFolder = (await inputs.snapshot.walk(folder)).filter(
+    ({ type, path }) => type !== 'submodule' && !isInert(path),
+  );
+  for (const entry of [...likely.files.values(), ...inFolder]) inputs.files.set(entry.path, entry);
 }
 
 function withBuildOptions(

@@ -122,22 +122,18 @@ function marked(chunk: Chunk): Chunk[] {
     );
 }
 
-/** Kustomize merges the two itself where there are inline values, and there a null takes its key out of both. */
+/** Kustomize merges the two itself where there are inline values, and there a null in the winner takes its key out of both. */
 function layered(file: Values | undefined, inline: Values, merge: string): Values[] {
   const given = file ? [file] : [];
   if (Object.keys(inline.values).length === 0) return merge === 'replace' ? given : [...given, inline];
   if (merge === 'replace') return [inline];
   const layers = merge === 'merge' ? [inline, ...given] : [...given, inline];
-  const nulls = layers.flatMap(({ values }, index) =>
-    [...nodesOf(values)].flatMap(([path, value]) =>
-      value === null && path.every((step) => typeof step === 'string') ? [{ path, index }] : [],
-    ),
+  const nulls = [...nodesOf(layers.at(-1)?.values)].flatMap(([path, value]) =>
+    value === null && path.every((step) => typeof step === 'string') ? [path] : [],
   );
-  return layers.map((layer, own) => ({
+  return layers.map((layer) => ({
     ...layer,
-    values: nulls
-      .filter(({ index }) => index >= own)
-      .reduce((values, { path }) => withValue(values, path, undefined), layer.values),
+    values: nulls.reduce((values, path) => withValue(values, path, undefined), layer.values),
   }));
 }
 

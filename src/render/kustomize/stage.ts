@@ -5,7 +5,7 @@ import { isWebUrl, remoteBaseOf } from '../../remote/kustomize-address.ts';
 import { jsonDigest } from '../../util/digest.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { mapStrings } from '../../util/json-edit.ts';
-import { type JsonObject, listAt, objectAt } from '../../util/json.ts';
+import { type JsonObject, listAt, objectAt, stringsAt } from '../../util/json.ts';
 import { checkCount, LIMITS } from '../../util/limits.ts';
 import { quoted } from '../../util/words.ts';
 import { Inputs } from '../inputs.ts';
@@ -52,7 +52,11 @@ export async function stageKustomization(
     await Promise.all(
       graph.layers.map(async (layer) => {
         const written = layer === rootGraph.layers[0] ? withOverrides(layer.written) : layer.written;
-        const kustomization = await stageLayer(layer, written, posix.join(mount, layer.folder));
+        const kustomization = withCurrentPatches(
+          await stageLayer(layer, written, posix.join(mount, layer.folder)),
+          layer.path,
+          context,
+        );
         stage.layers.push({ path: posix.join(mount, layer.path), kustomization, layer, inputs });
       }),
     );
@@ -137,6 +141,20 @@ export async function stageKustomization(
 
   await stageGraph(rootGraph, rootInputs, '');
   return stage;
+}
+
+/** Until version 5, Kustomize read file names under `patches` as `patchesStrategicMerge`, and some controllers still run that. */
+function withCurrentPatches(kustomization: JsonObject, path: string, context: BuildContext): JsonObject {
+  const files = stringsAt(kustomization, 'patches');
+  if (files.length === 0) return kustomization;
+  const reason = `${quoted(path)} lists file names under \`patches\`, which Kustomize refuses from version 5 on`;
+  // Where the base already does so, the controller evidently accepts it.
+  context.omit({ code: 'not-modelled', reason, hidesObjects: false, digest: path });
+  return {
+    ...kustomization,
+    patches: listAt(kustomization, 'patches').filter((entry) => typeof entry !== 'string'),
+    patchesStrategicMerge: [...listAt(kustomization, 'patchesStrategicMerge'), ...files],
+  };
 }
 
 const LISTS_OF_REFERENCES = ['resources', 'bases', 'generators'];

@@ -167,9 +167,9 @@ test('any file in the folder of a target that a plugin makes is unknown, and the
   const { facts, verdict } = await check(repo, { 'app/make.sh': 'b', 'app/README.md': 'b' });
   expect(facts.unknown).toEqual([
     {
-      subject: '`app/make.sh`',
-      code: expect.any(String),
-      reason: expect.stringMatching(/target `shop`.*plugin/),
+      subject: 'Target `shop`',
+      code: 'plugin',
+      reason: expect.stringContaining('an Argo CD plugin'),
     },
   ]);
   expect(verdict.decision).toBe('needs-approval');
