@@ -43,6 +43,8 @@ export interface Source {
   doubts: Doubt[];
   /** Whether the name of each of its objects stands, whole, in its settings or in a file that a search covers. */
   spellsOutNames: boolean;
+  /** Whether some of its manifests are in another repository, or at a URL. */
+  readsElsewhere?: boolean;
   build(context: BuildContext): Promise<Chunk[]>;
   /** Where a writer may look for a value, the winning place first. */
   files(context: BuildContext): Promise<SourceFiles[]>;

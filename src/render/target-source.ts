@@ -36,6 +36,7 @@ export async function targetSource(target: Target, around: SourceContext): Promi
     ],
     releases: sources.flatMap(({ releases }) => releases),
     doubts: sources.flatMap(({ doubts }) => doubts),
+    readsElsewhere: sources.some(({ readsElsewhere }) => readsElsewhere),
     spellsOutNames: !inputs.problem && sources.every(({ spellsOutNames }) => spellsOutNames),
     build: async (context) =>
       lastWins(await Promise.all(sources.map((source) => source.build(context))), target.namespace),

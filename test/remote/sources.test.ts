@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startChartRegistry } from '../../lab/chart-registry.ts';
 import { edit, setValues, tag } from '../support/edits.ts';
-import { baseOf, check } from '../support/engine.ts';
+import { baseOf, check, propose } from '../support/engine.ts';
 import { startGitHost, withDownloads } from '../support/git-host.ts';
 import {
   chart,
@@ -76,7 +76,7 @@ describe('a remote base', () => {
     const repo = makeRepo({
       'app/kustomization.yaml': yaml({ resources: [vendor.url], patches: [{ path: patch }] }),
     });
-    expect(await rendered(repo, 'app')).toEqual([configMap('extra', { a: '1', b: '2' })]);
+    expect(await rendered(repo, 'app')).toEqual([configMap('extra', { a: '1', b: '2' }, 'default')]);
   });
 
   test('that cannot be had is named, and the objects that are here are still measured', async () => {
@@ -137,6 +137,15 @@ describe('a remote base', () => {
     expect(
       await edit({ 'app/kustomization.yaml': `resources:\n  - ${vendor.url}//app?ref=v1\n` }, tag),
     ).toMatch(/\+images:[^]*newTag: v6/);
+  });
+
+  test('that cannot be had is given as the cause where an intent names one of its objects', async () => {
+    const { url } = await startGitHost();
+    const { verdict } = await propose(
+      makeRepo({ 'app/kustomization.yaml': yaml({ resources: [`${url}/vendor/gone?ref=v1`] }) }),
+      tag,
+    );
+    expect(verdict.reasons[0].message).toContain('vendor/gone` at `v1` was not fetched');
   });
 });
 

@@ -5,6 +5,7 @@ import { type KubeObject, pathName, refOf, withoutHash } from '../../kube/object
 import { isReachable } from '../../model/agent-scope.ts';
 import { isReleaseObject, releaseObject } from '../../kube/release.ts';
 import type { Target } from '../../model/target.ts';
+import { CannotRender } from '../../model/unknown.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, nearest, quoted } from '../../util/words.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
@@ -173,8 +174,13 @@ export class Finder {
     mention: string,
     accepts: (object: KubeObject) => boolean,
   ): Promise<Search> {
-    const look = async (unit: RenderUnit): Promise<KubeObject[]> =>
-      (await this.#layout.render(unit)).mentioning(mention).filter(accepts);
+    const look = async (unit: RenderUnit): Promise<KubeObject[]> => {
+      const rendering = await this.#layout.render(unit);
+      const objects = rendering.mentioning(mention).filter(accepts);
+      const hiding = objects.length === 0 && rendering.omissions.find(({ code }) => code === 'not-fetched');
+      if (hiding) throw new CannotRender(hiding.code, hiding.reason);
+      return objects;
+    };
     const results = await Promise.all(
       units.map(async (unit) => ({ unit, result: await attempt(look(unit)) })),
     );
@@ -212,6 +218,11 @@ export class Finder {
           mentioning.has(one) ||
           JSON.stringify(one.recipes).includes(`"${namespace}"`),
       );
+      // The namespace may be written only in a remote base or in another repository.
+      if (chosen.length === 0)
+        chosen = [...(await layout.sources())].flatMap(([one, { readsElsewhere }]) =>
+          readsElsewhere ? [one] : [],
+        );
     }
     return chosen;
   }

@@ -37,6 +37,7 @@ export async function argoSource(
   return {
     ...known,
     settings: [known.settings, recipe.source, from, refs],
+    readsElsewhere: true,
     spellsOutNames: false,
     async build(context) {
       const own = new Inputs(inputs.snapshot);

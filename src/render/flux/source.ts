@@ -73,6 +73,7 @@ function fetchedFolder(
 ): Source {
   return {
     ...emptySource(inputs),
+    readsElsewhere: true,
     settings: [from, recipe.ignore, withFluxSettings({}, recipe.spec)],
     build: async (context) =>
       builtFrom(await folderAt(from.path, recipe, [], await fetchedInputs(from, context)), context),

@@ -75,6 +75,7 @@ export async function kustomizeSource(
     ...emptySource(inputs),
     settings: [added, mayLeaveRoot, charts.map(({ settings }) => settings)],
     releases: charts.flatMap(({ releases }) => releases),
+    readsElsewhere: graph.layers.some(({ remotes }) => remotes.length > 0),
     spellsOutNames:
       !graph.mayRename &&
       graph.layers.every((layer) => layer.remotes.length + layer.charts.length === 0) &&
