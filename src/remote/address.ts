@@ -35,10 +35,16 @@ export function repositoryOf(address: string): string {
   return url ? `${url.host}${url.pathname.replace(/\/+$/, '').replace(/\.git$/, '')}`.toLowerCase() : '';
 }
 
-/** The repository that a file's URL lies in: up to GitLab's `/-/`, or else the first two steps of its path. */
+// Where GitHub, GitLab, Gitea and Bitbucket end a repository's name in the address of one of its files.
+const FILE_IN_REPOSITORY =
+  /^raw\.githubusercontent\.com\/[^/]+\/[^/]+|^.+?(?=\/-\/)|^[^/]+\/[^/]+\/[^/]+(?=\/(?:raw|releases)\/)/;
+
+/** The repository that a file's URL lies in. Where the host's layout is not known, its folder counts as that. */
 export function repositoryOfFile(url: string): string {
-  const [project = '', file] = repositoryOf(url).split('/-/');
-  return file === undefined ? project.split('/').slice(0, 3).join('/') : project;
+  const file = repositoryOf(url);
+  // A server may read an escaped slash as a real one, and so be led to another repository.
+  if (/%2f|%5c/.test(file)) return file;
+  return FILE_IN_REPOSITORY.exec(file)?.[0] ?? file.replace(/\/[^/]*$/, '');
 }
 
 /** An address as a card may show it: without a login, and without a query, which may hold a token. */
@@ -46,4 +52,9 @@ export function shownAddress(address: string): string {
   const ref = /[?&](?:ref|version)=([^&]*)/.exec(address)?.[1];
   const bare = address.replace(/(?<=:\/\/)[^/]*@/, '').replace(/\?.*/s, '');
   return (ref === undefined ? bare : `${bare}?ref=${ref}`).slice(0, 300);
+}
+
+/** The user name of an SSH address is no secret, and stays. */
+export function withoutLogin(address: string): string {
+  return address.replace(/(?<=^https?:\/\/)[^/]*@/i, '');
 }

@@ -5,7 +5,7 @@ import { redact } from '../redact/redact.ts';
 import { messageOf } from '../util/errors.ts';
 import { renderSecondsIn } from '../util/limits.ts';
 import { clipped } from '../util/words.ts';
-import { hostOf, unavailable, webAddressOf } from './address.ts';
+import { unavailable, webAddressOf, withoutLogin } from './address.ts';
 import { basicAuthorization, request, tooSlow, withheldNote } from './download.ts';
 import type { Permit } from './rules.ts';
 
@@ -90,8 +90,8 @@ async function routeTo(address: string, { mayAuthenticate }: Permit): Promise<st
       await git(['ls-remote', '--get-url', '--end-of-options', spelling], { cwd: '/', env })
     ).trim();
     if (routed === spelling) continue;
-    if (mayAuthenticate || /^(?:\/|file:\/\/)/.test(routed)) return routed;
-    return /^https?:/.test(routed) && hostOf(routed) ? routed.replace(/(?<=:\/\/)[^/]*@/, '') : url;
+    if (mayAuthenticate || /^(?:\/|(?:file|git):\/\/)/.test(routed)) return routed;
+    return /^https?:/.test(routed) ? withoutLogin(routed) : url;
   }
   return url;
 }

@@ -1,5 +1,5 @@
 import { existsSync, globSync, statSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rename, rm, stat, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Repository } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
@@ -20,6 +20,7 @@ import { isCommitId, type Resolution, resolveListed } from './revision.ts';
 import type { Permit } from './rules.ts';
 
 const SIZE_CHECK_MILLISECONDS = 100;
+const UNUSED_MILLISECONDS = 7 * 24 * 3_600_000;
 
 // Each holds the folders that have been read from it, so only some are kept.
 const snapshots = remembered<Snapshot>(() => LIMITS.renderedBytes / 64);
@@ -32,7 +33,7 @@ export async function resolveRevision(
   isFresh = false,
 ): Promise<Resolution> {
   if (isCommitId(revision)) return { commit: revision };
-  const file = cachePath('refs', permit, repositoryOf(address));
+  const file = cachePath('refs', permit, address);
   async function list(): Promise<string> {
     const cached = mayDownload() ? undefined : await readCached(file);
     if (cached) return cached.bytes.toString();
@@ -55,6 +56,8 @@ export function fetchCommit(address: string, commit: string, permit: Permit): Pr
   const folder = cachePath('commits', permit, repositoryOf(address), commit);
   async function open(): Promise<Snapshot | undefined> {
     if (!existsSync(folder)) return undefined;
+    // The folder's time says when it was last used.
+    await utimes(folder, new Date(), new Date()).catch(() => undefined);
     const repository = new Repository(folder);
     const found = await repository.findCommit(commit).catch(() => undefined);
     return found && new Snapshot(repository, found.tree);
@@ -74,6 +77,7 @@ export function fetchCommit(address: string, commit: string, permit: Permit): Pr
 async function fetchInto(folder: string, address: string, commit: string, permit: Permit): Promise<void> {
   await rm(folder, { recursive: true, force: true });
   await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+  await removeUnused(dirname(folder));
   const partial = await mkdtemp(`${folder}.`);
   const overSize = new AbortController();
   const checkSize = (): void => {
@@ -107,5 +111,14 @@ async function fetchInto(folder: string, address: string, commit: string, permit
   } finally {
     clearInterval(watch);
     await rm(partial, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** A branch that is followed brings a new commit with every push, so the cache would otherwise only grow. */
+async function removeUnused(cache: string): Promise<void> {
+  for (const name of await readdir(cache)) {
+    const usedAt = (await stat(join(cache, name)).catch(() => undefined))?.mtimeMs ?? Infinity;
+    if (Date.now() > usedAt + UNUSED_MILLISECONDS)
+      await rm(join(cache, name), { recursive: true, force: true });
   }
 }

@@ -4,6 +4,7 @@ import type { Snapshot } from '../git/snapshot.ts';
 import type { FetchedChart } from '../helm/archive.ts';
 import { type ChartReference, isOci, versionKindOf } from '../helm/reference.ts';
 import type { GitRevision, ResolvedRef } from '../model/remote.ts';
+import { isSecretName } from '../redact/redact.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { filterAsync } from '../util/filter-async.ts';
 import { quoted } from '../util/words.ts';
@@ -14,6 +15,7 @@ import {
   shownAddress,
   unavailable,
   webAddressOf,
+  withoutLogin,
 } from './address.ts';
 import type { Resolution } from './revision.ts';
 import { type DownloadRules, type Permit, permitFor } from './rules.ts';
@@ -40,12 +42,12 @@ export class Remotes {
     this.#ownUrls = ownUrls;
   }
 
-  tree(wanted: GitRevision): Promise<FetchedTree> {
-    const { url, revision } = wanted;
+  tree({ url: written, revision }: GitRevision): Promise<FetchedTree> {
+    const url = written && withoutLogin(written);
     const name = revision.replace(/^refs\/(?:heads|tags)\//, '');
     const place = url === null ? 'this repository' : quoted(shownAddress(url));
     return this.#named(`${place} at ${quoted(name)}`, async () => {
-      const { commit, ref } = await this.#resolve(wanted, false);
+      const { commit, ref } = await this.#resolve({ url, revision }, false);
       const snapshot = await this.#fetchCommit(url, commit);
       if (ref !== undefined) this.refs.push({ kind: 'git', url, ref: revision, resolved: commit });
       return {
@@ -57,6 +59,13 @@ export class Remotes {
 
   file(url: string): Promise<Buffer> {
     return this.#named(quoted(shownAddress(url)), async () => {
+      // The address is kept in the facts, which may hold no credential.
+      if (
+        URL.parse(url)
+          ?.searchParams.keys()
+          .some((name) => isSecretName(name) || /sig(?:nature)?$/i.test(name))
+      )
+        throw unavailable('its address holds a credential');
       const bytes = await this.#file(url, false);
       this.refs.push({ kind: 'file', url, ref: '', resolved: digestOf(bytes) });
       return bytes;
@@ -123,7 +132,7 @@ export class Remotes {
 
   #ownUrl(): string {
     const url = this.#ownUrls.find((one) => !/^(?:[./]|file:)/.test(one));
-    if (url) return url.replace(/(?<=^https?:\/\/)[^/]*@/, '');
+    if (url) return withoutLogin(url);
     throw unavailable('this copy of it has no such revision');
   }
 

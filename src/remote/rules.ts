@@ -43,7 +43,7 @@ const STORAGE_HOSTS: Record<string, string[]> = {
 
 const KEYED_ADDRESS = /^[^#\n]*?\b(?:url|repoURL|repository|repo)["']?:\s*["']?([^\s"',}]+)/gm;
 const LISTED_ADDRESS =
-  /(?:^\s*-\s+|[[,]\s*|\bpath:\s*)["']?((?:git::)?(?:\w+:\/\/|\w+@|github\.com[:/])[^\s"',\]}]+)/gm;
+  /(?:^\s*-\s+|[[,]\s*|\b(?:path|valuesFile):\s*)["']?((?:git::)?(?:\w+:\/\/|\w+@|github\.com[:/])[^\s"',\]}]+)/gm;
 
 /**
  * A change may not send Proviso to a host of its own choosing, nor have it read a private repository that the base

@@ -3,8 +3,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Entry, Snapshot } from '../git/snapshot.ts';
+import { CannotRender } from '../model/unknown.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
-import { folderOf, isInside } from '../util/file-paths.ts';
+import { cleanPath, folderOf, isInside } from '../util/file-paths.ts';
 import { checkCount, describeBytes, isTooLarge, LIMITS } from '../util/limits.ts';
 import { compareText, quoted } from '../util/words.ts';
 import { mayHoldAlias } from '../yaml/budget.ts';
@@ -37,11 +38,12 @@ export class Inputs {
     const links: Entry[] = [];
     try {
       const entry = await this.snapshot.resolve(path, links);
-      if (entry?.type === 'submodule') {
-        links.push(entry);
-        throw new ProvisoError(
-          'forbidden',
-          `${quoted(entry.path)} is a submodule, which Proviso does not read`,
+      const submodule = entry ?? (await this.#nearestAncestor(path));
+      if (submodule?.type === 'submodule') {
+        links.push(submodule);
+        throw new CannotRender(
+          'not-fetched',
+          `the submodule ${quoted(submodule.path)} was not fetched: Proviso reads none`,
         );
       }
       if (entry?.type === 'file') this.files.set(entry.path, entry);
@@ -49,6 +51,14 @@ export class Inputs {
     } finally {
       for (const link of links) this.files.set(link.path, link);
     }
+  }
+
+  async #nearestAncestor(path: string): Promise<Entry | undefined> {
+    for (let folder = folderOf(cleanPath(path)); folder !== ''; folder = folderOf(folder)) {
+      const entry = await this.snapshot.entry(folder);
+      if (entry) return entry;
+    }
+    return undefined;
   }
 
   async folder(path: string): Promise<Entry> {

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { packChart } from '../../lab/chart-registry.ts';
+import { repositoryOfFile } from '../../src/remote/address.ts';
 import { remoteBaseOf } from '../../src/remote/kustomize-address.ts';
 import { baseOf } from '../support/engine.ts';
 import { startGitHost, withDownloads } from '../support/git-host.ts';
@@ -124,6 +125,23 @@ test('a file past the limit is refused', async () => {
   const host = await startGitHost();
   const url = host.file('/big.yaml', new Uint8Array(17 * 1024 * 1024));
   await expect((await remotesNaming([host.url])).file(url)).rejects.toThrow('larger than 16 MiB');
+});
+
+test.each([
+  ['https://raw.githubusercontent.com/acme/web/v1/deploy/all.yaml', 'raw.githubusercontent.com/acme/web'],
+  ['https://github.com/acme/web/releases/download/v1/all.yaml', 'github.com/acme/web'],
+  ['https://git.test/acme/team/web/-/raw/v1/all.yaml', 'git.test/acme/team/web'],
+  ['https://git.test/api/v4/projects/7/all.yaml', 'git.test/api/v4/projects/7'],
+  ['https://git.test/acme/web/raw/..%2F..%2Fsecret', 'git.test/acme/web/raw/..%2f..%2fsecret'],
+])('the credentials for %s are those of %s', (url, repository) => {
+  expect(repositoryOfFile(url)).toBe(repository);
+});
+
+test('a file whose address holds a token is not fetched, and the token is not shown', async () => {
+  const host = await startGitHost();
+  await expect(
+    (await remotesNaming([host.url])).file(`${host.url}/a.yaml?private_token=open-sesame`),
+  ).rejects.toThrow(/^(?!.*open-sesame).*holds a credential/);
 });
 
 test('a path cannot lead from a repository that is named to another', async () => {

@@ -279,6 +279,59 @@ describe('a pinned revision of this repository', () => {
   });
 });
 
+test.each([
+  ['{{ .Values.db.host }}', ['web 2 reg.test/web:v2']],
+  ['{{ .Values.db.port }}', []],
+  ['{{ include "db.name" . }}', []],
+])('without its dependency, a chart whose own template reads %s moves %j', async (read, moved) => {
+  const { url: repository } = await startGitHost();
+  const values = (version) => ({ 'shop/values.yaml': yaml({ tag: version, db: { host: 'db' } }) });
+  const repo = makeRepo({
+    'shop/Chart.yaml': yaml({
+      apiVersion: 'v2',
+      name: 'shop',
+      version: '1.0.0',
+      dependencies: [{ name: 'postgres', alias: 'db', version: '1.0.0', repository }],
+    }),
+    'shop/templates/web.yaml': `# ${read}\n${deployment('web', { image: 'reg.test/web:{{ .Values.tag }}' })}`,
+    ...values('v1'),
+    ...declared('shop', { path: 'shop' }),
+  });
+  const report = await check(repo, values('v2'));
+  expect([moves(report), report.facts.affectedPods, notFetched(report)]).toEqual([
+    moved,
+    null,
+    [expect.stringContaining('postgres 1.0.0')],
+  ]);
+});
+
+test("the values of a kustomization's chart, and of an Application, may be at a URL", async () => {
+  const url = (await startGitHost()).file('/team/web/values.yaml', 'replicas: 7\n');
+  const repo = makeRepo({
+    ...under('app/charts/web', chart()),
+    'app/kustomization.yaml': yaml({ helmCharts: [{ name: 'web', valuesFile: url }] }),
+    ...declared('inflated', { path: 'app' }),
+    ...declared('direct', { path: 'app/charts/web', helm: { valueFiles: [url] } }),
+  });
+  for (const name of ['inflated', 'direct'])
+    expect((await rendered(repo, name)).find(({ kind }) => kind === 'Deployment').spec.replicas).toBe(7);
+});
+
+test('a base in a submodule is unknown, and no reason to refuse', async () => {
+  const repo = makeRepo({
+    ...web('v1'),
+    'app/kustomization.yaml': yaml({ resources: ['web.yaml', '../vendor/base'] }),
+    ...declared('web', { path: 'app' }),
+  });
+  repo.git('clone', '--quiet', makeRepo(operator('v1')).dir, 'vendor');
+  repo.commit({});
+  const report = await check(repo, web('v2'));
+  expect([report.verdict.decision, notFetched(report)]).toEqual([
+    'needs-approval',
+    [expect.stringContaining('submodule `vendor`')],
+  ]);
+});
+
 test("a chart's dependency is fetched at its locked version, and is unknown with downloads off", async () => {
   const registry = await startChartRegistry();
   onTestFinished(registry.stop);
@@ -295,7 +348,7 @@ test("a chart's dependency is fetched at its locked version, and is unknown with
   });
   expect(moves(await check(repo, lock('1.1.0')))).toEqual(['shop-web 2 reg.test/web:v1.1.0']);
   vi.stubEnv('PROVISO_FETCH_CHARTS', 'false');
-  expect(notFetched(await check(repo, lock('1.2.0')))).toEqual([
+  expect(notFetched(await check(repo, lock('1.2.0')))).toContainEqual(
     expect.stringMatching(/web 1\.2\.0.*PROVISO_FETCH_CHARTS/),
-  ]);
+  );
 });

@@ -57,7 +57,7 @@ export async function startGitHost({ login }: any = {}) {
     });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const host = `127.0.0.1:${(server.address() as any).port}`;
   const url = `http://${host}`;
   return {

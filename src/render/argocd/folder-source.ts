@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { isInert } from '../../footprint/inert-files.ts';
 import type { FolderRecipe, Target } from '../../model/target.ts';
 import { CannotRender } from '../../model/unknown.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
@@ -81,7 +80,7 @@ async function noteLikelyInputs(folder: string, inputs: Inputs): Promise<void> {
   await walkKustomization(folder, likely);
   await attempt(chartLoader({ kind: 'local', path: folder }, likely));
   const inFolder = (await inputs.snapshot.walk(folder)).filter(
-    ({ type, path }) => type !== 'submodule' && !isInert(path),
+    ({ type, path }) => type !== 'submodule' && !path.endsWith('.md'),
   );
   for (const entry of [...likely.files.values(), ...inFolder]) inputs.files.set(entry.path, entry);
 }

@@ -3,6 +3,7 @@ import { cleanPath } from '../../util/file-paths.ts';
 import { type Json, listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
 import { redact } from '../../redact/redact.ts';
 import type { SourceFile } from '../../model/source.ts';
+import { CannotRender } from '../../model/unknown.ts';
 import { clipped, quoted } from '../../util/words.ts';
 import { parseYaml } from '../../yaml/parse.ts';
 import type { Inputs } from '../inputs.ts';
@@ -52,7 +53,14 @@ export async function jsonnetPrograms(
 }
 
 async function evaluate(path: string, args: string[], inputs: Inputs): Promise<SourceFile> {
-  const { status, stdout, stderr } = await runRenderer('jsonnet', [...args, `./${path}`], inputs);
+  const { status, stdout, stderr } = await runRenderer('jsonnet', [...args, `./${path}`], inputs).catch(
+    (error: unknown) => {
+      // Argo CD has Jsonnet built in, so the change is not at fault where this machine lacks it.
+      throw error instanceof ProvisoError && error.code === 'unavailable'
+        ? new CannotRender('not-rendered', error.message)
+        : error;
+    },
+  );
   if (status !== 0) {
     // A program's own error can quote any of its values, so beside a Secret only the place is given.
     const place = /[^\s:]{1,200}\.(?:jsonnet|libsonnet):\(?\d+/.exec(stderr)?.[0] ?? path;

@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import type { Entry } from '../../git/snapshot.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { cleanPath, isInside } from '../../util/file-paths.ts';
-import { type Json, listAt, stringAt } from '../../util/json.ts';
+import { type Json, listAt, stringAt, valueAt } from '../../util/json.ts';
 import { checkCount, describeBytes, LIMITS } from '../../util/limits.ts';
 import type { ChartRef } from '../../model/source.ts';
+import { isUnavailable } from '../../remote/address.ts';
 import { quoted } from '../../util/words.ts';
 import { readYaml } from '../documents.ts';
 import { boundedReader, type Inputs, type Reader } from '../inputs.ts';
@@ -12,7 +13,12 @@ import { type BuildContext, fetchedInputs } from '../source.ts';
 import type { ChartFiles } from './chart-content.ts';
 import { idleFiles } from './idle-files.ts';
 
-type Loader = (context: BuildContext, read?: Reader) => Promise<ChartFiles>;
+export interface LoadContext extends BuildContext {
+  /** With this, a dependency that cannot be fetched becomes an empty chart. `key` is where its values are. */
+  doWithout?: (key: string, cause: ProvisoError) => void;
+}
+
+type Loader = (context: LoadContext, read?: Reader) => Promise<ChartFiles>;
 
 const DEEPEST_DEPENDENCY = 8;
 const PACKED = /^(charts\/[^/]+?)(?:-v?\d+\.\d+[^/]*)?\.tgz$/;
@@ -69,10 +75,12 @@ export async function chartLoader(chart: ChartRef, inputs: Inputs, depth = 0): P
     const needed: ChartRef = url.startsWith('file://')
       ? { kind: 'local', path: cleanPath(`${root.path}/${url.slice(7)}`) }
       : { kind: 'remote', url, name, version };
+    const load = await chartLoader(needed, inputs, depth + 1);
+    const canDoWithout = depth === 0 && needed.kind === 'remote' && !valueAt(dependency, 'import-values');
     // Aliases can ask for two versions of one chart.
     dependencies.set(
       dependencies.has(name) ? `${name}-${dependencies.size}` : name,
-      await chartLoader(needed, inputs, depth + 1),
+      canDoWithout ? orEmpty(load, name, stringAt(dependency, 'alias') ?? name) : load,
     );
   }
   return async (context, read = boundedReader(snapshot)) => {
@@ -87,6 +95,17 @@ export async function chartLoader(chart: ChartRef, inputs: Inputs, depth = 0): P
     checkChartSize(files.values().reduce((sum, bytes) => sum + bytes.length, 0));
     return files;
   };
+}
+
+function orEmpty(load: Loader, name: string, key: string): Loader {
+  return (context, read) =>
+    load(context, read).catch((error: unknown) => {
+      if (!context.doWithout || !isUnavailable(error)) throw error;
+      context.doWithout(key, error);
+      return new Map([
+        ['Chart.yaml', Buffer.from(JSON.stringify({ apiVersion: 'v2', name, version: '0.0.0' }))],
+      ]);
+    });
 }
 
 /** A fetched dependency is held once, but written out for each name that it goes by. */

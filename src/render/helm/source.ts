@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, ProvisoError } from '../../util/errors.ts';
+import { valuesOf } from '../../kube/release.ts';
+import { valueAt } from '../../util/json.ts';
 import { fileValueSource, type HelmFiles, type Release } from '../../model/source.ts';
 import { chunkOf, documentsOf, readValues } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
+import type { Chunk } from '../rendering.ts';
 import { type BuildContext, emptySource, type Source } from '../source.ts';
 import { type ChartFiles, defaultsOf, referencesOf, templatesOf, textOf } from './chart-content.ts';
-import { chartLoader } from './chart-files.ts';
+import { chartLoader, type LoadContext } from './chart-files.ts';
 import { withoutRandom } from './random-values.ts';
 import { helmTemplate } from './template.ts';
 
@@ -16,10 +19,33 @@ const CLOCK = /\bnow\b/;
 /** What Helm renders for a release. Flux can put other values files in place of the chart's own. */
 export async function helmSource(release: Release, inputs: Inputs, usesDefaults = true): Promise<Source> {
   const loadWhole = await chartLoader(release.chart, inputs);
-  const load = async (context: BuildContext): Promise<ChartFiles> =>
+  const load = async (context: LoadContext): Promise<ChartFiles> =>
     new Map([...(await loadWhole(context))].filter(([path]) => usesDefaults || path !== 'values.yaml'));
   const { layers, versionSource, ...settings } = release;
   const given = layers.map((layer) => ({ ...layer, valueSource: null }));
+
+  async function render(chart: ChartFiles, context: BuildContext): Promise<Chunk[]> {
+    // Values can hold templates too, which a chart expands with `tpl`.
+    const templates = templatesOf(chart) + textOf(chart, 'values.yaml') + JSON.stringify(given);
+    const asksCluster = /\.Capabilities\b|^kubeVersion:/m.test(
+      `${templates}\n${textOf(chart, 'Chart.yaml')}`,
+    );
+    const actions = templates.match(/\{\{[^}]*/g)?.join('\n') ?? '';
+    const flags = asksCluster ? await capabilityFlags(context) : [];
+    const rendering = helmTemplate(release, chart, flags);
+    // What differs between two renderings of the same input is not a change.
+    const again = async (): Promise<string> => {
+      if (CLOCK.test(actions)) await rendering.then(() => sleep(1000));
+      return helmTemplate(release, chart, flags);
+    };
+    const [first, second] = await Promise.all([rendering, RANDOM.test(actions) ? again() : undefined]);
+    const source = `the output of chart ${release.name}`;
+    const documents = documentsOf(first);
+    return (
+      second === undefined ? documents : await withoutRandom(documents, documentsOf(second), source)
+    ).map((text) => chunkOf(text, source));
+  }
+
   return {
     ...emptySource(inputs),
     settings: [settings, usesDefaults, given],
@@ -28,26 +54,18 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
       (valueSource) => valueSource !== null,
     ),
     async build(context) {
-      const chart = await load(context);
-      // Values can hold templates too, which a chart expands with `tpl`.
-      const templates = templatesOf(chart) + textOf(chart, 'values.yaml') + JSON.stringify(given);
-      const asksCluster = /\.Capabilities\b|^kubeVersion:/m.test(
-        `${templates}\n${textOf(chart, 'Chart.yaml')}`,
-      );
-      const actions = templates.match(/\{\{[^}]*/g)?.join('\n') ?? '';
-      const flags = asksCluster ? await capabilityFlags(context) : [];
-      const rendering = helmTemplate(release, chart, flags);
-      // What differs between two renderings of the same input is not a change.
-      const again = async (): Promise<string> => {
-        if (CLOCK.test(actions)) await rendering.then(() => sleep(1000));
-        return helmTemplate(release, chart, flags);
-      };
-      const [first, second] = await Promise.all([rendering, RANDOM.test(actions) ? again() : undefined]);
-      const source = `the output of chart ${release.name}`;
-      const documents = documentsOf(first);
-      return (
-        second === undefined ? documents : await withoutRandom(documents, documentsOf(second), source)
-      ).map((text) => chunkOf(text, source));
+      const missing = new Map<string, ProvisoError>();
+      const chart = await load({ ...context, doWithout: (key, cause) => void missing.set(key, cause) });
+      const [cause] = missing.values();
+      if (!cause) return render(chart, context);
+      // The chart's own objects are known without a dependency only if nothing of it goes into them.
+      const chunks = missing.keys().some((key) => drawsOn(key, chart, release))
+        ? cause
+        : await attempt(render(chart, context));
+      if (chunks instanceof ProvisoError) throw cause;
+      for (const { message } of missing.values())
+        context.omit({ code: 'not-fetched', reason: message, hidesObjects: true });
+      return chunks;
     },
     async files(context) {
       const chart = await attempt(load(context));
@@ -65,6 +83,17 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
       return [files];
     },
   };
+}
+
+/** Whether the chart's own templates may read a value that only this dependency's defaults would give. */
+function drawsOn(key: string, chart: ChartFiles, { layers }: Release): boolean {
+  const templates = templatesOf(chart, /^templates\//);
+  const values = valuesOf(layers, defaultsOf(chart));
+  // These reach values by a name that is computed or quoted, or all at once.
+  if (/\.Subcharts\b|\.Values(?![.\w])/.test(templates)) return true;
+  return referencesOf(chart).some(
+    (path) => path[0] === key && !['string', 'number', 'boolean'].includes(typeof valueAt(values, ...path)),
+  );
 }
 
 async function capabilityFlags(context: BuildContext): Promise<string[]> {

@@ -2,11 +2,11 @@ import { posix } from 'node:path';
 import {
   type ChartRef,
   fileValueSource,
+  type Release,
   type ValueLayer,
   type ValueSource,
   within,
 } from '../../model/source.ts';
-import { CannotRender } from '../../model/unknown.ts';
 import { shownAddress } from '../../remote/address.ts';
 import { isWebUrl } from '../../remote/kustomize-address.ts';
 import { ProvisoError } from '../../util/errors.ts';
@@ -22,14 +22,22 @@ import {
 } from '../../util/json.ts';
 import { quoted } from '../../util/words.ts';
 import { chunkOf, readValues } from '../documents.ts';
-import { valuesIn } from '../helm/chart-content.ts';
+import { textOf, valuesIn } from '../helm/chart-content.ts';
+import { chartLoader } from '../helm/chart-files.ts';
 import { helmSource } from '../helm/source.ts';
-import type { Inputs } from '../inputs.ts';
+import { Inputs } from '../inputs.ts';
 import type { Chunk } from '../rendering.ts';
-import type { Source } from '../source.ts';
+import type { BuildContext, Source } from '../source.ts';
 import { keyFor } from './references.ts';
 
 type Values = Extract<ValueLayer, { kind: 'values' }>;
+
+interface Where {
+  folder: string;
+  /** For a chart that names none. */
+  namespace: string | undefined;
+  flags: string[];
+}
 
 /** Kustomize marks what Helm made with this, leaves the namespace of such an object alone, and then removes the mark. */
 const MADE_BY_HELM = 'internal.config.kubernetes.io/helm-generated';
@@ -47,9 +55,29 @@ export function isChartGenerator(config: Json): config is JsonObject {
 export async function inflatedChart(
   entry: JsonObject,
   place: ValueSource | null,
-  { folder, namespace, flags }: { folder: string; namespace: string | undefined; flags: string[] },
+  where: Where,
   inputs: Inputs,
 ): Promise<Source> {
+  const source = await helmSource(await releaseOf(entry, place, where, inputs), inputs);
+  return {
+    ...source,
+    settings: [source.settings, entry],
+    async build(context) {
+      // Some of its values may have to be fetched, which is done only now.
+      const own = new Inputs(inputs.snapshot);
+      const whole = await helmSource(await releaseOf(entry, null, where, own, context), own);
+      return (await whole.build(context)).flatMap(marked);
+    },
+  };
+}
+
+async function releaseOf(
+  entry: JsonObject,
+  place: ValueSource | null,
+  { folder, namespace, flags }: Where,
+  inputs: Inputs,
+  context?: BuildContext,
+): Promise<Release> {
   const text = (name: string): string => {
     const value = entry[keyFor(entry, name)];
     return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
@@ -69,7 +97,7 @@ export async function inflatedChart(
   const isHere = url === '' || (await inputs.follow(path)) !== undefined;
   const chart: ChartRef = isHere ? { kind: 'local', path } : { kind: 'remote', url, name, version };
 
-  const read = (written: string): Promise<Values> => valuesFile(written, folder, inputs);
+  const read = (written: string): Promise<Values> => valuesFile(written, folder, inputs, context);
   const inlineKey = keyFor(entry, 'valuesInline');
   const inline: Values = {
     kind: 'values',
@@ -77,38 +105,28 @@ export async function inflatedChart(
     valueSource: place && within(place, inlineKey),
   };
   const file = text('valuesFile') ? await read(text('valuesFile')) : undefined;
-  if (!file && text('valuesMerge') === 'merge' && isHere)
-    inline.values = without(
-      inline.values,
-      (await read(posix.relative(`/${folder}`, `/${path}/values.yaml`))).values,
-    );
-  else if (!file && text('valuesMerge') === 'merge')
-    throw new CannotRender(
-      'not-rendered',
-      `the chart ${quoted(name)} has \`valuesMerge: merge\` and no \`valuesFile\``,
-    );
-
-  const source = await helmSource(
-    {
-      name: text('nameTemplate') || text('releaseName') || 'release-name',
-      namespace: text('namespace') || namespace || 'default',
-      chart,
-      layers: [
-        ...layered(file, inline, text('valuesMerge')),
-        ...(await Promise.all(texts('additionalValuesFiles').map(read))),
-      ],
-      versionSource: place && !isHere ? within(place, keyFor(entry, 'version')) : null,
-      flags: [
-        ...flagIf('includeCRDs', '--include-crds'),
-        ...flagIf('skipHooks', '--no-hooks'),
-        ...(text('kubeVersion') ? [`--kube-version=${text('kubeVersion')}`] : []),
-        ...texts('apiVersions').map((one) => `--api-versions=${one}`),
-        ...flags,
-      ],
-    },
-    inputs,
-  );
-  return { ...source, build: async (context) => (await source.build(context)).flatMap(marked) };
+  // With no file of its own, it is the chart's defaults that win a `merge`.
+  if (!file && text('valuesMerge') === 'merge' && context) {
+    const files = await (await chartLoader(chart, inputs))(context);
+    inline.values = without(inline.values, valuesIn(textOf(files, 'values.yaml'), 'values.yaml'));
+  }
+  return {
+    name: text('nameTemplate') || text('releaseName') || 'release-name',
+    namespace: text('namespace') || namespace || 'default',
+    chart,
+    layers: [
+      ...layered(file, inline, text('valuesMerge')),
+      ...(await Promise.all(texts('additionalValuesFiles').map(read))),
+    ],
+    versionSource: place && !isHere ? within(place, keyFor(entry, 'version')) : null,
+    flags: [
+      ...flagIf('includeCRDs', '--include-crds'),
+      ...flagIf('skipHooks', '--no-hooks'),
+      ...(text('kubeVersion') ? [`--kube-version=${text('kubeVersion')}`] : []),
+      ...texts('apiVersions').map((one) => `--api-versions=${one}`),
+      ...flags,
+    ],
+  };
 }
 
 function marked(chunk: Chunk): Chunk[] {
@@ -147,12 +165,16 @@ function without(values: JsonObject, other: JsonObject): JsonObject {
   return Object.fromEntries(entries);
 }
 
-async function valuesFile(written: string, folder: string, inputs: Inputs): Promise<Values> {
-  if (isWebUrl(written))
-    throw new CannotRender(
-      'not-fetched',
-      `${quoted(shownAddress(written))} was not fetched: it is the values file of a kustomization's chart`,
-    );
+async function valuesFile(
+  written: string,
+  folder: string,
+  inputs: Inputs,
+  context: BuildContext | undefined,
+): Promise<Values> {
+  if (isWebUrl(written)) {
+    const text = (await context?.remotes.file(written))?.toString() ?? '';
+    return { kind: 'values', values: valuesIn(text, shownAddress(written)), valueSource: null };
+  }
   const entry = await inputs.follow(`${folder}/${written}`);
   if (entry?.type !== 'file')
     throw new ProvisoError(

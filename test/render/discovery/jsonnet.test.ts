@@ -73,10 +73,15 @@ test('without the program, that target alone is refused, and is named with the c
   const reports = [
     await propose(repo, change('scale', 'api', { replicas: 3 })),
     await propose(repo, { action: 'k8s.create', target: 'app', manifest: object('ConfigMap', 'new') }),
-    await check(repo, { 'app/main.jsonnet': '[/* none */]' }),
   ];
   for (const { verdict } of reports)
     expect(verdict.reasons).toMatchObject([
       { rule: 'facts-unavailable', message: expect.stringMatching(/`app`.*`jsonnet` is not installed/) },
     ]);
+  expect(await check(repo, { 'app/main.jsonnet': '[/* none */]' })).toMatchObject({
+    facts: {
+      unknown: [{ code: 'not-rendered', reason: expect.stringContaining('`jsonnet` is not installed') }],
+    },
+    verdict: { decision: 'needs-approval' },
+  });
 });
