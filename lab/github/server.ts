@@ -21,6 +21,7 @@ import type { Account, LoggedRequest, Permission, Run, Runner } from './records.
 import { restApi } from './rest/api.ts';
 import { byRepository } from './routing.ts';
 import type { AdminSettings } from './rules.ts';
+import { restoreSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
 import { website } from './web/site.ts';
 
 export type { Delivery } from './deliveries.ts';
@@ -85,6 +86,8 @@ export interface GitHubStandIn {
   /** Under another owner this is a transfer. Gives the repository as it is then. */
   rename: (repository: string) => GitHubStandIn;
   setInstalled: (isInstalled: boolean) => void;
+  snapshot: () => Promise<Snapshot>;
+  restore: (snapshot: Snapshot) => Promise<void>;
   /** Stops all repositories. */
   stop: () => Promise<void>;
 }
@@ -172,6 +175,8 @@ function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
       if (isInstalled) hub.installationId = installationOf(hub, accounts.owner.login);
       else uninstall(hub);
     },
+    snapshot: () => takeSnapshot(hub),
+    restore: (snapshot) => restoreSnapshot(hub, snapshot),
     stop,
   };
 }

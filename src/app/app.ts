@@ -85,12 +85,12 @@ async function isTrusted({ settings, github, log }: App, repo: Repo): Promise<bo
   return false;
 }
 
-/** The repository that a record belongs to, whatever it is called by now. */
+/** The repository that a work item belongs to, whatever it is called by now. */
 export function repoOf(
   { github }: App,
-  record: { repository: string; repositoryId: number },
+  item: { repository: string; repositoryId: number },
 ): Promise<Repo | undefined> {
-  return github.repoWithId(record.repositoryId, record.repository);
+  return github.repoWithId(item.repositoryId, item.repository);
 }
 
 /** The app reads a cluster at most. Dry-runs need write verbs, and those belong to the CI job. */
@@ -107,5 +107,5 @@ export async function audit({ store, log, counts }: App, key: string, entry: Aud
 }
 
 export function recentIn({ store }: App, repositoryId: number): Promise<RecentChange[]> {
-  return store.workItems.mergedSince(repositoryId, new Date(Date.now() - RECENT_MILLISECONDS));
+  return store.workItems.changedSince(repositoryId, new Date(Date.now() - RECENT_MILLISECONDS));
 }

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../util/errors.ts';
+import { once } from 'node:events';
 import { withLogFields } from '../telemetry/log.ts';
+import { messageOf } from '../util/errors.ts';
 import type { App } from './app.ts';
 import { reconcile } from './reconcile.ts';
 import { sweep } from './sweep/sweep.ts';
@@ -13,60 +13,52 @@ export interface Background {
   stop(): Promise<void>;
 }
 
-const SECONDS = { tick: 1, discovery: 300, pruning: 600, afterFailure: 10 };
+const SECONDS = { discovery: 300, pruning: 600, afterFailure: 10 };
 
+/** Starts the queue's workers, and sweeps every repository for what happened while the app was down. */
 export async function startBackground(app: App): Promise<Background> {
   const { queue, repositories } = app.store;
-  const reconciles = declareMetrics(app);
-  await queue.work(
-    async (id) => reconciles(await withLogFields({ pullRequestId: id }, () => reconcile(app, id))),
-    (id) => sweep(app, id),
-  );
-  for (const id of await repositories.takeDue({ all: true })) await queue.sweep(id);
-
+  const countRun = declareMetrics(app);
   const stopping = new AbortController();
-  const failing = new Set<string>();
-  async function repeat(name: keyof typeof SECONDS, work: (app: App) => Promise<void>): Promise<void> {
-    while (!stopping.signal.aborted) {
-      try {
-        await work(app);
-        failing.delete(name);
-      } catch (error) {
-        if (!failing.has(name) && !stopping.signal.aborted)
-          app.log.warn({ cause: messageOf(error) }, `the ${name} failed`);
-        failing.add(name);
-      }
-      const seconds = Math.min(SECONDS[name], failing.has(name) ? SECONDS.afterFailure : Infinity);
-      await sleep(seconds * 1000, undefined, { signal: stopping.signal }).catch(() => undefined);
+  const stopped = once(stopping.signal, 'abort');
+  const chore = (name: keyof typeof SECONDS, work: () => Promise<unknown>) => async (): Promise<number> => {
+    try {
+      await work();
+      return SECONDS[name];
+    } catch (error) {
+      if (!stopping.signal.aborted) app.log.warn({ cause: messageOf(error) }, `the ${name} failed`);
+      return SECONDS.afterFailure;
     }
-  }
-  const loops = [repeat('tick', queueWhatIsDue), repeat('pruning', ({ store }) => store.prune())];
-  // It may be waiting for GitHub, and leaves nothing half done, so a stop does not wait for it.
-  void repeat('discovery', discover);
+  };
+  await queue.work({
+    reconcile: async (job) =>
+      countRun(await withLogFields({ pullRequestId: job.id }, () => reconcile(app, job))),
+    sweep: (id) => sweep(app, id),
+    chores: {
+      // It may be waiting for GitHub, and leaves nothing half done, so a stop does not wait for it.
+      discovery: chore('discovery', () => Promise.race([discoverRepositories(app), stopped])),
+      pruning: chore('pruning', () => app.store.prune()),
+    },
+  });
+  for (const id of await repositories.ids()) await queue.sweep(id);
   return {
-    trouble: () => (failing.has('tick') ? 'work cannot be queued' : undefined),
-    async stop() {
+    trouble: () => (queue.isFailing ? 'work cannot be queued' : undefined),
+    stop() {
       stopping.abort();
-      await Promise.all(loops);
-      await queue.stop();
+      return queue.stop();
     },
   };
 }
 
-async function queueWhatIsDue({ store: { queue, waiting, repositories } }: App): Promise<void> {
-  for (const id of await repositories.takeDue()) await queue.sweep(id);
-  for (const id of await waiting.call()) await queue.now(id);
-  await queue.wakeDue();
-}
-
-async function discover({ github, store, log }: App): Promise<void> {
+async function discoverRepositories({ github, store, log }: App): Promise<void> {
   const { repositories, failures } = await github.repositories();
-  for (const repository of repositories) await store.repositories.note(repository, { isBusy: false });
+  for (const repository of repositories)
+    if (await store.repositories.add(repository)) await store.queue.sweep(repository.id);
   for (const { installationId, cause } of failures)
     log.warn({ installationId, cause }, 'an installation cannot be listed');
 }
 
-/** Gives the way to count a run of the reconciler. */
+/** Returns the function that counts a run of the reconciler. */
 function declareMetrics({ metrics, store }: App): (result: string) => void {
   metrics.gauge('queue_depth', 'Pull requests that are due and not yet in hand.', [], async (gauge) =>
     gauge.set((await store.queue.backlog()).depth),
@@ -78,7 +70,7 @@ function declareMetrics({ metrics, store }: App): (result: string) => void {
     'waiting_for_github',
     "Pull requests that wait for GitHub's return, or its limits.",
     [],
-    async (gauge) => gauge.set(await store.waiting.count()),
+    async (gauge) => gauge.set((await store.queue.backlog()).waitingForGitHub),
   );
   metrics.gauge(
     'sweep_last_success_timestamp_seconds',

@@ -1,37 +1,40 @@
 import { once } from 'node:events';
-import type { WorkItem } from '../store/work-item.ts';
+import { isReviewed, type ReviewedItem } from '../store/work-item.ts';
 import type { App } from './app.ts';
 
 const LONGEST_WAIT_MILLISECONDS = 8000;
 // A notification can be lost with its connection.
 const LOOK_AGAIN_MILLISECONDS = 1000;
 
-/** The reconciler does everything on GitHub. This waits for one try of it, within reason, unless it is `isDone` already. */
+/** Only the reconciler writes to GitHub. This queues a run and waits a few seconds for it, unless the item `isDone` already. */
 export async function reconciled(
   { store: { workItems, queue } }: App,
   id: string,
-  isDone: (pull: WorkItem) => boolean,
-): Promise<WorkItem> {
-  const read = async (): Promise<WorkItem> =>
-    (await workItems.get(id)) ?? Promise.reject(new Error(`proposal ${id} is not in the store`));
-  const news = (): Promise<unknown> =>
+  isDone: (item: ReviewedItem) => boolean,
+): Promise<ReviewedItem> {
+  const read = async (): Promise<ReviewedItem> => {
+    const item = await workItems.get(id);
+    if (!isReviewed(item)) throw new Error(`proposal ${id} is not in the store`);
+    return item;
+  };
+  const nextRun = (): Promise<unknown> =>
     once(queue.reconciled, id, { signal: AbortSignal.timeout(LOOK_AGAIN_MILLISECONDS) }).catch(
       () => undefined,
     );
   const before = await read();
   if (isDone(before)) return before;
-  let next = news();
+  let next = nextRun();
   await queue.now(id);
   const deadline = Date.now() + LONGEST_WAIT_MILLISECONDS;
   for (;;) {
     await next;
-    next = news();
-    const pull = await read();
-    if (pull.attempts > before.turn || isDone(pull) || Date.now() > deadline) return pull;
+    next = nextRun();
+    const item = await read();
+    if (item.observedGeneration > before.generation || isDone(item) || Date.now() > deadline) return item;
   }
 }
 
-/** The record once GitHub shows its pull request or issue, or the wait for that is over. */
-export function onceOpened(app: App, id: string): Promise<WorkItem> {
-  return reconciled(app, id, ({ attempts, number }) => attempts > 0 && number !== null);
+/** Returns the work item once GitHub shows its pull request or issue, or once the wait for that is over. */
+export function onceOpened(app: App, id: string): Promise<ReviewedItem> {
+  return reconciled(app, id, ({ observedGeneration, number }) => observedGeneration > 0 && number !== null);
 }

@@ -1,108 +1,109 @@
-import { findCheckRun, writeCheckRun } from '../github/check-run.ts';
 import { isRateLimited } from '../github/faults.ts';
-import { getPull } from '../github/pulls.ts';
-import { messageOf, ProvisoError } from '../util/errors.ts';
 import { redact } from '../redact/redact.ts';
+import type { ReconcileJob } from '../store/queue.ts';
+import type { Urgency } from '../store/urgency.ts';
+import { isChecked, type WorkItem } from '../store/work-item.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { inSeconds } from '../util/time.ts';
-import type { WorkItem } from '../store/work-item.ts';
-import { laneOf, urgencyOf } from '../store/urgency.ts';
-import type { QueuePosition } from '../store/waiting.ts';
-import { type App, repoOf } from './app.ts';
+import type { App } from './app.ts';
+import { withdrawUnconfirmedPass } from './pull-request/withdraw-pass.ts';
 
-/** A record is tried by itself this often. After that it waits in a line, where one try stands for all. */
-const OWN_TRIES = 4;
+/** After this many retries in a row, GitHub is taken to be away. */
+const QUICK_RETRIES = 4;
 const LONGEST_PAUSE_SECONDS = { pass: 5, away: 30, broken: 600 };
-const PROBE_SECONDS = 5;
 
-/** GitHub's limits are those of an installation, and an owner has one. */
-function placeForBudget(pull: WorkItem): QueuePosition {
-  const line = `budget ${pull.repository.split('/')[0]} ${urgencyOf(pull)}`;
-  return { line, lane: laneOf(pull.repositoryId, pull.proposal?.agent) };
+/** Work that waits for the same thing forms a line: its jobs are this many seconds apart, so one try tells for all. */
+const SPACING_SECONDS = { 'rate-limit': 1, outage: 5 };
+type Cause = keyof typeof SPACING_SECONDS;
+
+interface Failure {
+  urgency: Urgency;
+  /** How many runs in a row have failed, apart from those that a rate limit held back. */
+  failures: number;
+  isRateLimit: boolean;
+  /** Set for an error that will pass by itself. */
+  retryAfterSeconds: number | undefined;
 }
 
-/** A new proposal does not overtake those that wait for GitHub to allow more writes. */
-export async function waitsItsTurn({ store: { waiting } }: App, pull: WorkItem): Promise<boolean> {
-  const place = placeForBudget(pull);
-  if (urgencyOf(pull) !== 'proposal' || !(await waiting.isBehindOthers(pull.id, place.line))) return false;
-  await waiting.join(pull.id, place, pull.createdAt);
-  return true;
+/** Says how long to wait at least, and whether in a line. Nothing is ever given up. */
+export function backoffOf({ urgency, failures, isRateLimit, retryAfterSeconds }: Failure): {
+  seconds: number;
+  cause?: Cause;
+} {
+  // A withdrawal may use a reserve of the budget, so it waits behind nothing.
+  if (isRateLimit)
+    return { seconds: retryAfterSeconds ?? 1, ...(urgency !== 'pass' && { cause: 'rate-limit' }) };
+  if (failures > QUICK_RETRIES && retryAfterSeconds !== undefined)
+    return { seconds: Math.max(retryAfterSeconds, SPACING_SECONDS.outage), cause: 'outage' };
+  const longest =
+    LONGEST_PAUSE_SECONDS[urgency === 'pass' ? 'pass' : retryAfterSeconds === undefined ? 'broken' : 'away'];
+  const seconds = Math.min(2 ** failures / 4, longest);
+  return { seconds: failures > 2 * QUICK_RETRIES ? Math.max(seconds, LONGEST_PAUSE_SECONDS.away) : seconds };
 }
 
-/** One success calls the next two of its line, so a line empties quickly once it moves. */
-export async function callNext({ store: { waiting, queue } }: App, id: string): Promise<void> {
-  const line = await waiting.leave(id);
-  if (line === undefined) return;
-  if (line.startsWith('away')) await waiting.holdUntil(line, new Date());
-  for (const next of [...(await waiting.call(line)), ...(await waiting.call(line))]) await queue.now(next);
+/** GitHub's limits are those of an installation, and an owner has one. An outage may hit one repository alone. */
+function lineOf(cause: Cause, { repository, repositoryId }: WorkItem, urgency: Urgency): string {
+  return `${cause} ${cause === 'outage' ? repositoryId : repository.split('/')[0]} ${urgency}`;
 }
 
-/** Nothing is ever given up. */
-export async function tryAgainLater(app: App, { id, turn }: WorkItem, error: unknown): Promise<void> {
-  const { workItems, queue, waiting } = app.store;
+/** Records a failed run, withdraws a pass that can no longer be confirmed, and queues the next try. */
+export async function retryLater(app: App, { id, generation }: WorkItem, error: unknown): Promise<void> {
+  const { workItems, queue } = app.store;
   const failed = await workItems.get(id);
-  if (failed?.turn !== turn) return;
-  const isHeld = isRateLimited(error);
-  const failures = failed.failures + (isHeld ? 0 : 1);
-  const asked = error instanceof ProvisoError ? error.retryAfterSeconds : undefined;
-  app.log[isHeld ? 'info' : 'warn']({ id, cause: redact(messageOf(error)), failures }, 'reconciling failed');
-  const pull = await withoutDoubtfulPass(app, failed, failures > OWN_TRIES && !isHeld).catch(() => failed);
-  const until = new Date(pull.memory.pass?.until ?? 0);
-  if (until > new Date()) await queue.at(id, until);
-
-  const longest = LONGEST_PAUSE_SECONDS[pull.mayPass ? 'pass' : asked === undefined ? 'broken' : 'away'];
-  const pause = Math.min(2 ** failures / 4, longest);
-  if (isHeld) {
-    const place = placeForBudget(pull);
-    // A withdrawal may use a reserve, so one that passes is not held back by what was refused to another.
-    if (!pull.mayPass) await waiting.holdUntil(place.line, inSeconds(asked ?? 1));
-    await waiting.join(id, place, pull.mayPass ? inSeconds(asked ?? 1) : pull.createdAt);
-  } else if (failures > OWN_TRIES && asked !== undefined) {
-    const line = `away ${pull.repositoryId} ${urgencyOf(pull)}`;
-    await waiting.holdUntil(line, inSeconds(PROBE_SECONDS));
-    await waiting.join(id, { line, lane: '' }, inSeconds(Math.max(pause, asked)));
-  } else {
-    await waiting.leave(id);
-    await queue.at(
-      id,
-      inSeconds(failures > OWN_TRIES + 4 ? Math.max(pause, LONGEST_PAUSE_SECONDS.away) : pause),
+  if (failed?.generation !== generation) return;
+  const isRateLimit = isRateLimited(error);
+  const failures = failed.failures + (isRateLimit ? 0 : 1);
+  app.log[isRateLimit ? 'info' : 'warn'](
+    { id, cause: redact(messageOf(error)), failures },
+    'reconciling failed',
+  );
+  // If the withdrawal fails too, the next try repeats it.
+  if (failed.kind === 'pull-request')
+    await withdrawUnconfirmedPass(app, failed, failures > QUICK_RETRIES && !isRateLimit).catch(
+      () => undefined,
     );
-  }
-  await workItems.update(id, { attempts: turn, failures });
+
+  const { urgency = 'verdict' } = (await queue.rankOf(id)) ?? {};
+  const retryAfterSeconds = error instanceof ProvisoError ? error.retryAfterSeconds : undefined;
+  const { seconds, cause } = backoffOf({ urgency, failures, isRateLimit, retryAfterSeconds });
+  const line = cause && lineOf(cause, failed, urgency);
+  const retryAt = inSeconds(
+    seconds + (cause && line ? SPACING_SECONDS[cause] * (await queue.line(line)).length : 0),
+  );
+  const passEnds = new Date((isChecked(failed) && failed.checkStatus.pass?.until) || 0);
+  await queue.later(id, passEnds > new Date() && passEnds < retryAt ? passEnds : retryAt, line);
+  await workItems.update(failed, { observedGeneration: generation, failures });
 }
 
-/** Where nothing can be worked out, as when Git fails, a pass must neither outlive its facts nor stand unexamined. */
-async function withoutDoubtfulPass(app: App, pull: WorkItem, keepsFailing: boolean): Promise<WorkItem> {
-  const { id, number, turn, memory } = pull;
-  const { pass } = memory;
-  const isExpired = Date.parse(pass?.until ?? '') <= Date.now();
-  const isInDoubt = pull.mayPass && !pull.mergeGroup && number !== null && (isExpired || keepsFailing);
-  const repo = isInDoubt && (await repoOf(app, pull));
-  if (!repo) return pull;
-  // The store knows nothing of a pass whose write was in doubt, or that is older than the store.
-  const { state, head, url } = await getPull(repo, number);
-  if (state !== 'open') return pull;
-  const run = await findCheckRun(repo, head);
-  const title = isExpired
-    ? 'The facts expired, and could not be measured again'
-    : 'The pass could not be confirmed';
-  const summary = `${title}. Proviso keeps trying.`;
-  await app.store.workItems.update(id, { memory: { ...memory, check: undefined } }, turn);
-  if (run?.passes)
-    await writeCheckRun(repo, { id, head }, run, {
-      conclusion: 'action_required',
-      title,
-      summary,
-      detailsUrl: url,
-    });
-  const changes = {
-    mayPass: false,
-    memory: {
-      ...memory,
-      check: undefined,
-      pass: undefined,
-      expired: isExpired ? pass?.head : memory.expired,
-    },
-  };
-  await app.store.workItems.update(id, changes, turn);
-  return { ...pull, ...changes };
+/** Puts a new proposal behind those that wait for GitHub to allow more writes. Returns whether it has to wait. */
+export async function waitsItsTurn(
+  { store: { queue } }: App,
+  item: WorkItem,
+  job: ReconcileJob,
+): Promise<boolean> {
+  const line = lineOf('rate-limit', item, 'proposal');
+  if ((job.waitsIn ?? job.calledFrom) === line || (await queue.rankOf(item.id))?.urgency !== 'proposal')
+    return false;
+  const last = (await queue.line(line)).at(-1);
+  if (last)
+    await queue.later(
+      item.id,
+      new Date(last.startAfter.getTime() + SPACING_SECONDS['rate-limit'] * 1000),
+      line,
+    );
+  return last !== undefined;
+}
+
+/** One success calls the next two of its line, so a line empties quickly once it moves. Other agents go first. */
+export async function callNextInLine(
+  { store: { queue } }: App,
+  { id, waitsIn, calledFrom }: ReconcileJob,
+): Promise<void> {
+  const line = waitsIn ?? calledFrom;
+  if (line === undefined) return;
+  const served = (await queue.rankOf(id))?.lane;
+  const waiting = (await queue.line(line)).toSorted(
+    (a, b) => Number(a.lane === served) - Number(b.lane === served),
+  );
+  for (const next of waiting.slice(0, 2)) await queue.now(next.id, line);
 }

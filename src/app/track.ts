@@ -17,7 +17,7 @@ export interface Named {
 export const MERGE_QUEUE_BRANCHES = 'gh-readonly-queue/';
 const MERGE_QUEUE_LOGIN = 'github-merge-queue[bot]';
 
-/** The id of a pull request's record, which is made if this is the first that is heard of it. */
+/** Returns the id of a pull request's work item, and makes one if there is none. A fork has no `ownBranch`. */
 export async function track(
   { store: { workItems } }: App,
   repository: Named,
@@ -26,20 +26,22 @@ export async function track(
 ): Promise<string> {
   const known = await workItems.idOf(repository.id, number, ownBranch);
   if (known !== undefined) return known;
-  const record = {
+  const item = {
+    kind: 'pull-request',
     repositoryId: repository.id,
     repository: repository.fullName,
-    branch: ownBranch ?? '',
+    branch: ownBranch,
     number,
-    mayPass: true,
-  };
+    // A store that was lost may have written a pass.
+    checkMayBeGreen: true,
+  } as const;
   // A proposal that the store has lost keeps its id.
-  for (const id of [idOfBranch(record.branch) ?? [], `pull-${repository.id}-${number}`].flat())
-    await workItems.add({ ...record, id });
+  for (const id of [idOfBranch(ownBranch ?? '') ?? [], `pull-${repository.id}-${number}`].flat())
+    await workItems.add({ ...item, id });
   return (await workItems.idOf(repository.id, number, ownBranch)) ?? '';
 }
 
-/** The merge groups that GitHub has now. Each branch is named after its base branch, its pull request and the commit that it builds on. */
+/** Makes a work item for each merge group. Each branch is named after its base branch, its pull request and the commit that it builds on. */
 export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
   const prefix = `refs/heads/${MERGE_QUEUE_BRANCHES}`;
   for (const [branch, head] of await remoteBranches(repo.remote, MERGE_QUEUE_BRANCHES)) {
@@ -52,10 +54,10 @@ export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
     const pushes = await pushesTo(repo, ref.replace('refs/heads/', ''));
     if (!pushes.some(({ after, by }) => after === head && by === MERGE_QUEUE_LOGIN)) continue;
     const isNew = await store.workItems.add({
+      kind: 'merge-group',
       id,
       repositoryId: repo.id,
       repository: repo.fullName,
-      branch: ref,
       mergeGroup: { number: Number(number), head, base, baseBranch },
     });
     if (isNew) await store.queue.now(id);
@@ -90,7 +92,7 @@ export async function commandsOn(thread: Thread, since = 0): Promise<CommandEven
     );
 }
 
-/** A record's events, once the new commands in its thread have been added. */
+/** A work item's events, once the new commands in its thread have been added. */
 export async function eventsWith(
   { store: { events } }: App,
   id: string,

@@ -1,11 +1,11 @@
 import type { Applied, ApplySubject } from '../model/job.ts';
 import type { Report } from '../model/report.ts';
-import type { Review } from '../model/review.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
 import { whyDigestDiffers } from './terraform-resources.ts';
 import { clipped, count, listed, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 import { cardAsMarkdown } from './markdown.ts';
+import { reviewLines } from './review.ts';
 
 const MOST_STEPS = 40;
 
@@ -45,36 +45,50 @@ export function appliedAsMarkdown({ workspace, commit }: ApplySubject, applied: 
   ].join('\n\n');
 }
 
-/** The card of a plan that was made after the merge, and is not the one that was reviewed. */
-export function differenceAsMarkdown(
-  report: Report,
-  reviewed: WorkspaceFact | null,
-  { needed, approvedBy, from }: Pick<Review, 'needed' | 'approvedBy' | 'from'>,
-  runUrl: string | null,
-): string {
-  const stepsOf = (plan: WorkspaceFact | undefined): Set<string> =>
-    new Set(plan?.resources.map(({ action, address }) => `${action} ${address}`));
-  const said = (step: string): string =>
-    step.replace(/ (.*)/s, (_, address: string) => ` ${quoted(clipped(address, 120).replaceAll('`', "'"))}`);
-  const [before, now] = [stepsOf(reviewed ?? undefined), stepsOf(report.facts.terraform[0])];
-  const parts = Object.entries({
-    New: [...now.difference(before)],
-    'No longer planned': [...before.difference(now)],
-  }).flatMap(([label, steps]) => (steps.length > 0 ? `${label}: ${listed(steps.map(said), 8)}.` : []));
-  const cause = reviewed?.digest
-    ? whyDigestDiffers(reviewed.digest, parts)
-    : 'No reviewed plan stands behind this merge: that takes a passing check, and a person who merges.';
-  const standing = [
-    ...(approvedBy.length > 0 ? [`Approved by ${listed(approvedBy.map(quoted))}.`] : []),
-    ...(needed > 0
-      ? [
-          `To apply this plan, it needs ${count(needed, 'approval')} from ${from}: \`/proviso approve ${report.code}\``,
-        ]
-      : []),
+interface HeldPlan {
+  /** The plan that people agreed to, if they did. */
+  reviewed: WorkspaceFact | null;
+  /** Whether a new job is about to apply it. */
+  isStarting: boolean;
+  runUrl: string | null;
+}
+
+/** The card of a plan that was made after the merge and not applied: it is not the reviewed one, or policy stops it. */
+export function heldPlanAsMarkdown(report: Report, { reviewed, isStarting, runUrl }: HeldPlan): string {
+  const { verdict, review, facts } = report;
+  const next: string[] = [];
+  if (verdict.decision === 'allow' && !isStarting)
+    next.push('Nothing stops it now. To apply it, comment `/proviso recheck`');
+  if (verdict.decision === 'refuse' && !review?.overridableBy)
+    next.push('No approval can allow it. Once the refusal no longer holds, comment `/proviso recheck`');
+  const lines = [
+    whyHeld(facts.terraform[0], reviewed),
+    ...reviewLines(report, { takesReviews: false }),
+    ...next,
   ];
-  const heading = `**NOT APPLIED**<br>${prose([cause, ...standing].join(' '))}`;
   return cardAsMarkdown(
-    { ...report, verdict: { ...report.verdict, decision: needed > 0 ? 'needs-approval' : 'allow' } },
-    { preface: heading, footer: runUrl ? `[CI run](${runUrl})` : undefined },
+    { ...report, review: null },
+    {
+      preface: ['**NOT APPLIED**', ...lines.map((line) => prose(clipped(line, 2500)))].join('<br>'),
+      footer: runUrl ? `[CI run](${runUrl})` : undefined,
+    },
   );
+}
+
+function whyHeld(plan: WorkspaceFact | undefined, reviewed: WorkspaceFact | null): string {
+  if (!reviewed?.digest)
+    return 'No reviewed plan stands behind this merge: that takes a passing check, and a person who merges.';
+  if (plan?.digest === reviewed.digest)
+    return 'The plan is the reviewed one, but policy did not allow it when it was to be applied.';
+  const onlyIn = (one: WorkspaceFact | undefined, other: WorkspaceFact | undefined): string[] => {
+    const known = new Set(other?.resources.map(({ action, address }) => `${action} ${address}`));
+    return (one?.resources ?? [])
+      .filter(({ action, address }) => !known.has(`${action} ${address}`))
+      .map(({ action, address }) => `${action} ${quoted(clipped(address, 120).replaceAll('`', "'"))}`);
+  };
+  const parts = Object.entries({
+    New: onlyIn(plan, reviewed),
+    'No longer planned': onlyIn(reviewed, plan),
+  }).flatMap(([label, steps]) => (steps.length > 0 ? `${label}: ${listed(steps, 8)}.` : []));
+  return whyDigestDiffers(reviewed.digest, parts);
 }

@@ -1,7 +1,7 @@
 import { commandList } from '../model/command.ts';
 import { LIMITS } from '../util/limits.ts';
 import type { Claims, Report } from '../model/report.ts';
-import type { ActionErrand } from '../model/ticket.ts';
+import type { TicketDetails } from '../model/ticket.ts';
 import { atMost, clipped } from '../util/words.ts';
 import { type Card, cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
@@ -11,7 +11,7 @@ import { asTicketCard } from './ticket.ts';
 export interface CardExtras {
   claims?: Claims | undefined;
   withCommands?: boolean;
-  ticket?: ActionErrand;
+  ticket?: TicketDetails;
   /** Sentences about other pull requests, and a last line, in Proviso's own Markdown. */
   related?: string[];
   footer?: string | undefined;
@@ -41,7 +41,7 @@ const ROOMS: Room[] = [
 const LONGEST_LEAD_SENTENCE = 1000;
 
 export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string {
-  const card = extras.ticket ? asTicketCard(cardOf(report), extras.ticket) : cardOf(report);
+  const card = extras.ticket ? asTicketCard(cardOf(report), report, extras.ticket) : cardOf(report);
   let markdown = '';
   for (const room of ROOMS) {
     markdown = layOut(card, extras, room);

@@ -15,14 +15,15 @@ export function reviewAlerts({ review, facts }: Report): string[] {
   ];
 }
 
-/** Who has agreed, who is still needed, and the command to paste. */
-export function reviewLines({ review, code, verdict, facts }: Report): string[] {
+/** Who is still needed, the command to paste, and who has decided. An issue or a merged pull request takes no reviews. */
+export function reviewLines(report: Report, { takesReviews = true } = {}): string[] {
+  const { review, code, verdict, facts } = report;
   if (!review) return [];
-  const { needed, from, approvedBy, overrides, overridableBy, waitsForPlan, isExpired } = review;
+  const { needed, from, approvedBy, overridableBy, waitsForPlan, isExpired } = review;
   const isAsking = needed > 0 && verdict.decision !== 'refuse';
   const how = verdict.provisional
     ? 'once the dry-run is in'
-    : `approve by a review, or comment \`/proviso approve ${code}\``;
+    : `${takesReviews ? 'approve by a review, or ' : ''}comment \`/proviso approve ${code}\``;
   return [
     ...(waitsForPlan
       ? [
@@ -38,6 +39,15 @@ export function reviewLines({ review, code, verdict, facts }: Report): string[] 
         ]
       : []),
     ...(isExpired ? ['To measure again, comment `/proviso recheck`'] : []),
+    ...decisionLines(report),
+  ];
+}
+
+/** The approvals and overrides that were given, and those that no longer count. */
+export function decisionLines({ review }: Report): string[] {
+  if (!review) return [];
+  const { approvedBy, overrides } = review;
+  return [
     ...(approvedBy.length > 0 ? [`Approved by ${listed(approvedBy.map(quoted))}.`] : []),
     ...overrides.map(
       ({ login, rules, reason }) => `${quoted(login)} overrode ${listed(rules.map(quoted))}: ${reason}`,

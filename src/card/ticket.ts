@@ -1,6 +1,8 @@
-import type { ActionErrand, Ticket } from '../model/ticket.ts';
+import type { Report } from '../model/report.ts';
+import type { Ticket, TicketDetails } from '../model/ticket.ts';
 import { describeTime } from '../util/words.ts';
 import type { Card } from './card.ts';
+import { decisionLines, reviewLines } from './review.ts';
 
 const STATES: Record<Ticket['state'], string | undefined> = {
   pending_approval: undefined,
@@ -13,12 +15,12 @@ const STATES: Record<Ticket['state'], string | undefined> = {
   withdrawn: 'WITHDRAWN',
 };
 
-export function ticketHeadline({ state }: ActionErrand): string {
+export function ticketHeadline({ state }: TicketDetails): string {
   return STATES[state] ?? 'NEEDS APPROVAL';
 }
 
 /** The card of an action: nothing is merged, there is no commit to revert, and an issue has no reviews. */
-export function asTicketCard(card: Card, ticket: ActionErrand): Card {
+export function asTicketCard(card: Card, report: Report, ticket: TicketDetails): Card {
   const { state, detail, action, undoneWhen, expiresAt } = ticket;
   const isPending = state === 'pending_approval';
   const mayHappen = isPending || state === 'running' || state === 'done' || state === 'unknown';
@@ -36,15 +38,11 @@ export function asTicketCard(card: Card, ticket: ActionErrand): Card {
         lines: ['a CI job measures again, then changes the cluster once; Git stays as it is'],
       };
     }),
-    reasons: card.reasons.map((reason) => ({
-      ...reason,
-      remedy: reason.remedy.replace('comment `/proviso recheck`', 'ask again'),
-    })),
     review: isPending
       ? [
-          ...card.review.map((line) => line.replace('approve by a review, or comment', 'comment')),
+          ...reviewLines(report, { takesReviews: false }),
           `The ticket expires at ${describeTime(expiresAt)}. To turn it down: \`/proviso reject REASON\``,
         ]
-      : card.review.filter((line) => !line.includes('`/proviso ')),
+      : decisionLines(report),
   };
 }

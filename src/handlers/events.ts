@@ -1,5 +1,6 @@
 import type { Probot } from 'probot';
 import { type App, repoOf } from '../app/app.ts';
+import { sweepSoon } from '../app/sweep/sweep.ts';
 import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../app/track.ts';
 import { Thread } from '../github/comments.ts';
 import { getPull } from '../github/pulls.ts';
@@ -26,7 +27,7 @@ const PULL_EVENTS = [
 /** An event only stores what happened and asks for a reconcile. Both are in the store before it is answered. */
 export function handleEvents(probot: Probot, app: App): void {
   const { store, settings, github } = app;
-  const { workItems, events, jobs, queue, repositories } = store;
+  const { workItems, events, jobs, queue } = store;
   const reconcileAll = async (ids: string[]): Promise<void> => {
     for (const id of ids) await queue.now(id);
   };
@@ -49,7 +50,8 @@ export function handleEvents(probot: Probot, app: App): void {
     const branch = pull.head.repo?.id === repository.id ? pull.head.ref : null;
     // The run that opens a proposal's pull request goes on to its card.
     const isOurs = payload.action === 'opened' && sender?.type === 'Bot' && idOfBranch(branch ?? '');
-    if (isOurs && (await workItems.get(isOurs))?.proposal) return;
+    const known = isOurs ? await workItems.get(isOurs) : undefined;
+    if (known?.kind === 'pull-request' && known.proposal) return;
     const id = await track(app, named(repository), pull.number, branch);
     if (payload.action === 'synchronize' && sender?.type === 'User')
       await events.add(id, `push ${payload.after}`, { type: 'push', login: sender.login });
@@ -66,8 +68,8 @@ export function handleEvents(probot: Probot, app: App): void {
     if (id === undefined) return;
     // Whoever has the webhook's secret can forge a payload, so commands come only from GitHub's own listing.
     // The reconciler reads that itself, except while it follows a merge.
-    const pull = await workItems.get(id);
-    const repo = pull?.outcome && (await repoOf(app, pull));
+    const item = await workItems.get(id);
+    const repo = item?.kind === 'pull-request' && item.outcome && (await repoOf(app, item));
     if (repo) await eventsWith(app, id, new Thread(repo, issue.number));
     await queue.now(id);
   });
@@ -94,8 +96,7 @@ export function handleEvents(probot: Probot, app: App): void {
     if (branch !== repository.default_branch)
       return reconcileAll(await workItems.aimedAt(repository.id, branch));
     // The sweep finds out which pull requests it reaches, and puts a direct push in the audit log.
-    await repositories.note(named(repository));
-    await queue.sweep(repository.id);
+    await sweepSoon(app, named(repository), 0);
   });
 
   probot.on('merge_group.checks_requested', async ({ payload: { repository } }) => {
@@ -106,7 +107,7 @@ export function handleEvents(probot: Probot, app: App): void {
 
   probot.on('workflow_run.completed', async ({ payload }) => {
     const job = await jobs.ofRun(payload.repository.id, payload.workflow_run.id);
-    if (job && !job.result) await queue.now(job.pullRequestId);
+    if (job && !job.result) await queue.now(job.workItemId);
   });
 
   probot.on(['check_run.rerequested', 'check_run.requested_action'], async ({ payload }) => {
@@ -120,6 +121,6 @@ export function handleEvents(probot: Probot, app: App): void {
 
   probot.on('check_suite.rerequested', async ({ payload: { check_suite: suite, repository } }) => {
     if (suite.app.id === settings.appId)
-      await recheck(await workItems.onBranch(repository.id, suite.head_branch ?? ''));
+      await recheck(await workItems.checkedAt(repository.id, suite.head_sha));
   });
 }

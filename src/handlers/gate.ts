@@ -82,9 +82,9 @@ export async function runTool(tool: Tool, args: Json, session: Session): Promise
 async function sessionFor(app: App, token: string, tool: Tool, args: Json): Promise<Session> {
   if (!tool.isAboutProposal) return admit(app, validate(addressSchema, args, 'bad-intent').repository, token);
   const id = stringAt(args, 'id') ?? '';
-  const pull = /^[\da-f]+$/.test(id) ? await app.store.workItems.get(id) : undefined;
-  if (!pull) throw noSuchProposal();
-  return admit(app, pull, token).catch((error: unknown) => {
+  const item = /^[\da-f]+$/.test(id) ? await app.store.workItems.get(id) : undefined;
+  if (!item) throw noSuchProposal();
+  return admit(app, item, token).catch((error: unknown) => {
     throw error instanceof ProvisoError && error.code === 'unauthorized' ? noSuchProposal() : error;
   });
 }

@@ -40,8 +40,10 @@ export const jobSubjectSchema = z.discriminatedUnion('kind', [
     ...slow,
     base: sha,
     head: sha,
+    /** The check job beside it. Released workflows require a string, so a plan request has an empty one. */
     checkJob: z.string(),
     workspaces: z.array(z.string()),
+    /** Of a plan request: its variables and targets. Released workflows know it by this name. */
     trial: speculativePlanSchema.optional(),
   }),
   z.object({
@@ -60,7 +62,7 @@ export type CheckSubject = Extract<JobSubject, { kind: 'check' }>;
 
 export type ApplySubject = Extract<JobSubject, { kind: 'apply' }>;
 
-/** Of a pull request's jobs in one slot, only the latest counts. */
+/** Of a work item's jobs in one slot, only the latest counts. */
 export function slotOf(subject: { kind: JobSubject['kind']; workspace?: string }): string {
   if (subject.kind === 'apply') return `apply ${subject.workspace}`;
   return subject.kind === 'plan' || subject.kind === 'act' ? subject.kind : 'cluster';
@@ -98,6 +100,7 @@ export const jobResultSchema = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('measured'), base: sha, head: sha, facts: factsSchema }),
   z.strictObject({ outcome: z.literal('observed'), progress: progressSchema }),
   z.strictObject({ outcome: z.literal('planned'), workspaces: z.array(workspaceFactSchema) }),
+  /** The app ends an apply job so when its plan is not the reviewed one, or when policy holds that plan back. */
   z.strictObject({ outcome: z.literal('differs'), plan: workspaceFactSchema }),
   appliedSchema,
   /** `stopped` is why nothing was changed. */

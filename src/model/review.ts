@@ -1,23 +1,44 @@
 import * as z from 'zod';
 import { levelSchema } from './verdict.ts';
 
-/** The size of what a card showed: what an approval of that card is an approval of. */
+const objectRef = z.object({ kind: z.string(), namespace: z.string().nullable(), name: z.string() });
+
+/** One thing that an approval covers. A change that gains an item needs a new approval. */
+const scopeItemSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('base-branch'), branch: z.string() }),
+  z.object({ type: z.literal('object'), action: z.string(), target: z.string(), object: objectRef }),
+  /** Objects of one kind that are deleted along with their owner. */
+  z.object({ type: z.literal('cascade'), kind: z.string(), count: z.int(), owner: objectRef }),
+  z.object({ type: z.literal('resource'), action: z.string(), workspace: z.string(), address: z.string() }),
+  /** The values of a plan that Proviso applies, by the start of their digest. */
+  z.object({ type: z.literal('plan'), workspace: z.string(), digest: z.string() }),
+  /** A rule that fails for one workload, and has no figure that could grow. */
+  z.object({ type: z.literal('finding'), rule: z.string(), subject: z.string() }),
+  z.object({ type: z.literal('loss'), subject: z.string() }),
+  z.object({ type: z.literal('unknown'), subject: z.string() }),
+  z.object({ type: z.literal('obstacle'), object: objectRef }),
+]);
+export type ScopeItem = z.infer<typeof scopeItemSchema>;
+
+/** The size of what a card showed. An approval of that card covers this much and no more. */
 const approvedScopeSchema = z.object({
   code: z.string(),
-  /** Whether a dry-run stood behind it. */
+  /** Whether its facts came from a dry-run. */
   isFinal: z.boolean(),
   level: levelSchema,
-  /** Each object with its action, and each unknown. */
-  items: z.array(z.string()),
+  items: z.array(scopeItemSchema),
+  /** The rules that failed. */
   rules: z.array(z.string()),
   pods: z.array(z.object({ workload: z.string(), count: z.int(), autoscalerMax: z.int().nullable() })),
+  /** The instances, nodes or tasks that a Terraform plan moves in each group. */
+  units: z.array(z.object({ workspace: z.string(), address: z.string(), count: z.int() })).default([]),
   cost: z.number(),
 });
 export type ApprovedScope = z.infer<typeof approvedScopeSchema>;
 
-/** A footprint that was on the card. GitHub's ids only grow, so they tell what was said after it, with no clock. */
+/** One version of a card. GitHub's ids only grow, so they tell which comments and reviews came after it. */
 export const cardRevisionSchema = z.object({
-  footprint: approvedScopeSchema,
+  scope: approvedScopeSchema,
   afterComment: z.number(),
   afterReview: z.number(),
 });
@@ -28,14 +49,25 @@ export const reviewDecisionSchema = z.object({
   kind: z.enum(['approve', 'override', 'reject', 'plan']),
   login: z.string(),
   head: z.string(),
-  footprint: approvedScopeSchema.nullable(),
+  scope: approvedScopeSchema.nullable(),
   reason: z.string().nullable(),
-  /** Where it was said by a command. */
+  /** The comment that held the command. An approving review has none. */
   commentId: z.number().optional(),
   /** The base commit of the card at the time. */
   base: z.string().optional(),
 });
 export type ReviewDecision = z.infer<typeof reviewDecisionSchema>;
+
+/** What a person decided after the merge about a Terraform plan that was held back. The code names the exact plan. */
+export const planDecisionSchema = z.object({
+  kind: z.enum(['approve', 'override']),
+  login: z.string(),
+  code: z.string(),
+  /** Of an override: the rules that failed when it was given, and its reason. */
+  rules: z.array(z.string()),
+  reason: z.string().nullable(),
+});
+export type PlanDecision = z.infer<typeof planDecisionSchema>;
 
 /** How the review of a pull request stands. */
 export const reviewSchema = z.object({

@@ -55,16 +55,13 @@ export const ticketSchema = z.object({
 });
 export type Ticket = z.infer<typeof ticketSchema>;
 
-/** What an agent asked for that is no pull request. */
-export const errandSchema = z.discriminatedUnion('kind', [
-  ticketSchema
-    .pick({ state: true, detail: true, expiresAt: true })
-    .extend({ kind: z.literal('action'), action: liveActionSchema, undoneWhen: z.string() }),
-  z.object({ kind: z.literal('plan'), agent: z.string(), workspace: z.string() }),
-]);
-export type ActionErrand = Extract<z.infer<typeof errandSchema>, { kind: 'action' }>;
+/** What a ticket asks for, and how far it has come. */
+export const ticketDetailsSchema = ticketSchema
+  .pick({ state: true, detail: true, expiresAt: true })
+  .extend({ action: liveActionSchema, undoneWhen: z.string() });
+export type TicketDetails = z.infer<typeof ticketDetailsSchema>;
 
-/** A plan that only answers a question. */
+/** A plan that an agent asks for, and that is never applied. */
 export const speculativePlanSchema = z.object({
   vars: z.record(z.string(), z.json()),
   targets: z.array(z.string()),

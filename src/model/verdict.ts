@@ -8,6 +8,8 @@ const reasonSchema = z.object({
   effect: z.enum(['refuse', 'ask', 'warn']),
   message: z.string(),
   remedy: z.string(),
+  /** For a rule that is overridden one workload at a time: its `namespace/name`, or its Terraform address. */
+  subject: z.string().optional(),
 });
 export type Reason = z.infer<typeof reasonSchema>;
 

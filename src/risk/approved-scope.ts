@@ -1,48 +1,69 @@
-import { destroyed, type Facts, podsAffected } from '../model/facts.ts';
 import { describeObject } from '../kube/object.ts';
+import { destroyed, type Facts, type ObjectFact, podsAffected } from '../model/facts.ts';
 import { objectKeyOf } from '../model/recent.ts';
-import type { ApprovedScope } from '../model/review.ts';
+import type { ApprovedScope, ScopeItem } from '../model/review.ts';
+import { unitsAffected } from '../model/terraform.ts';
 import type { Verdict } from '../model/verdict.ts';
+import { isObject } from '../util/json.ts';
 import { count, distinct, dollars, listed, quoted } from '../util/words.ts';
 
+type ObjectName = Pick<ObjectFact, 'kind' | 'namespace' | 'name'>;
+
+const nameOf = ({ kind, namespace, name }: ObjectName): ObjectName => ({ kind, namespace, name });
+
+/** What an approval of these facts would cover. Against another base branch, the same commit is another change. */
 export function approvedScopeOf(
   code: string,
   facts: Facts,
   { level, provisional, reasons }: Verdict,
+  baseBranch: string | undefined,
 ): ApprovedScope {
-  const items = [
-    ...facts.objects.map(
-      (object) => `${object.action} ${describeObject(object)} in ${quoted(object.target)}`,
+  const items: ScopeItem[] = [
+    ...(baseBranch === undefined ? [] : [{ type: 'base-branch' as const, branch: baseBranch }]),
+    ...facts.objects.map((object): ScopeItem => ({
+      type: 'object',
+      action: object.action,
+      target: object.target,
+      object: nameOf(object),
+    })),
+    ...destroyed(facts).flatMap((owner) =>
+      owner.takesAlong.map((taken): ScopeItem => ({
+        type: 'cascade',
+        kind: taken.kind,
+        count: taken.count,
+        owner: nameOf(owner),
+      })),
     ),
-    ...destroyed(facts).flatMap((object) =>
-      object.takesAlong.map(
-        ({ kind, count: amount }) => `${amount} of ${kind} along with ${describeObject(object)}`,
-      ),
-    ),
-    ...facts.terraform.flatMap(({ workspace, resources, digest }) => [
-      ...resources.map(({ action, address }) => `${action} ${quoted(address)} in ${quoted(workspace)}`),
-      // What Proviso applies is compared value by value.
-      ...(digest === null ? [] : [`other values in ${quoted(workspace)} (${digest.slice(0, 12)})`]),
+    ...facts.terraform.flatMap(({ workspace, resources, digest }): ScopeItem[] => [
+      ...resources.map(({ action, address }): ScopeItem => ({
+        type: 'resource',
+        action,
+        workspace,
+        address,
+      })),
+      ...(digest === null ? [] : [{ type: 'plan' as const, workspace, digest: digest.slice(0, 12) }]),
     ]),
-    // These have no figure that could grow, but may come to hold for another workload.
-    ...reasons
-      .filter(({ rule }) => rule === 'singleton' || rule === 'scale-to-zero')
-      .map(({ rule, message }) => `${quoted(rule)} for ${/`[^`]*`/.exec(message)?.[0]}`),
-    ...facts.undo.losses.map((loss) => `the loss of ${loss}`),
-    ...facts.unknown.map(({ subject }) => `an unknown about ${subject}`),
-    ...facts.obstacles.map((obstacle) => `an obstacle to ${describeObject(obstacle)}`),
+    ...reasons.flatMap(({ rule, subject }): ScopeItem[] =>
+      subject === undefined ? [] : [{ type: 'finding', rule, subject }],
+    ),
+    ...facts.undo.losses.map((subject): ScopeItem => ({ type: 'loss', subject })),
+    ...facts.unknown.map(({ subject }): ScopeItem => ({ type: 'unknown', subject })),
+    ...facts.obstacles.map((obstacle): ScopeItem => ({ type: 'obstacle', object: nameOf(obstacle) })),
   ];
   return {
     code,
     isFinal: !provisional,
     level,
-    items: distinct(items),
+    items: [...new Map(items.map((item) => [keyOf(item), item])).values()],
     rules: distinct(reasons.map(({ rule }) => rule)),
     pods: facts.workloads.map((workload) => ({
       workload: objectKeyOf(workload),
       count: podsAffected(workload),
       autoscalerMax: workload.autoscaler && !workload.setsReplicas ? workload.autoscaler.max : null,
     })),
+    units: facts.terraform.flatMap(({ workspace, capacity }) =>
+      capacity.map((group) => ({ workspace, address: group.address, count: unitsAffected(group) })),
+    ),
     cost: facts.cost.monthlyDelta ?? 0,
   };
 }
@@ -51,16 +72,15 @@ export function podsIn({ pods }: ApprovedScope): number {
   return pods.reduce((total, { count: amount }) => total + amount, 0);
 }
 
-/** How a footprint has outgrown the one that a person agreed to, if it has. `overridden` are rules whose figures were accepted. */
+/** Says how a change has outgrown what a person approved, if it has. Under an `overridden` rule, its figure may not grow. */
 export function growthOf(
   agreed: ApprovedScope,
   now: ApprovedScope,
   overridden: readonly string[],
 ): string | undefined {
-  const added = (before: string[], after: string[]): string[] => [
-    ...new Set(after).difference(new Set(before)),
-  ];
-  const [items, rules] = [added(agreed.items, now.items), added(agreed.rules, now.rules)];
+  const covered = new Set(agreed.items.map(keyOf));
+  const items = now.items.filter((item) => !covered.has(keyOf(item)));
+  const rules = now.rules.filter((rule) => !agreed.rules.includes(rule));
   const watchesPods = overridden.includes('max-affected-pods') || overridden.includes('pace');
   const before = new Map(agreed.pods.map((one) => [one.workload, one]));
   const hasMorePods = now.pods.some(({ workload, count: amount }) => {
@@ -70,9 +90,46 @@ export function growthOf(
   });
   if (hasMorePods) return `it was ${count(podsIn(agreed), 'pod')}, and is now ${podsIn(now)}`;
   if (now.level > agreed.level) return `it was ${agreed.level}, and is now ${now.level}`;
-  if (items.length > 0) return `it now includes ${listed(items, 2)}`;
+  if (items.length > 0) return `it now includes ${listed(items.map(describeItem), 2)}`;
+  for (const { workspace, address, count: amount } of now.units) {
+    const earlier =
+      agreed.units.find((one) => one.workspace === workspace && one.address === address)?.count ?? 0;
+    if (amount > earlier) return `it moved ${earlier} of ${quoted(address)}, and now moves ${amount}`;
+  }
   if (rules.length > 0) return `${listed(rules.map(quoted))} now fails`;
   return overridden.includes('budget') && now.cost > agreed.cost
     ? `it was ${dollars(agreed.cost)} a month, and is now ${dollars(now.cost)}`
     : undefined;
+}
+
+/** Equal items have equal keys, in whatever order their fields were written. */
+function keyOf(item: ScopeItem): string {
+  return JSON.stringify(item, (_, value: unknown) =>
+    isObject(value)
+      ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
+      : value,
+  );
+}
+
+function describeItem(item: ScopeItem): string {
+  switch (item.type) {
+    case 'base-branch':
+      return `a merge into ${quoted(item.branch)}`;
+    case 'object':
+      return `${item.action} ${describeObject(item.object)} in ${quoted(item.target)}`;
+    case 'cascade':
+      return `${item.count} of ${item.kind} along with ${describeObject(item.owner)}`;
+    case 'resource':
+      return `${item.action} ${quoted(item.address)} in ${quoted(item.workspace)}`;
+    case 'plan':
+      return `other values in ${quoted(item.workspace)} (${item.digest})`;
+    case 'finding':
+      return `${quoted(item.rule)} for ${quoted(item.subject)}`;
+    case 'loss':
+      return `the loss of ${item.subject}`;
+    case 'unknown':
+      return `an unknown about ${item.subject}`;
+    case 'obstacle':
+      return `an obstacle to ${describeObject(item.object)}`;
+  }
 }

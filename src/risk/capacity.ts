@@ -33,6 +33,7 @@ export function capacityToZero({ actor, facts }: Case): Finding[] {
   return capacityIn(facts)
     .filter(({ scalable, from, to }) => scalable && to === 0 && from !== 0)
     .map(({ address, unit, from }) => ({
+      subject: address,
       message: `${quoted(address)} would go from ${from === null ? 'running' : count(from, unit)} to none, which is an outage.`,
       remedy: `Leave it running, or ${escalation(actor)}.`,
     }));
@@ -45,6 +46,7 @@ export function capacityAlone({ actor, facts, policy }: Case): Finding[] {
         policy.denySingleton && scalable && to === 1 && removed + replaced > 0,
     )
     .map(({ address, unit, removed }) => ({
+      subject: address,
       message: `${quoted(address)} ${removed > 0 ? `would be left with 1 ${unit}` : `has 1 ${unit}, and this replaces it`}; \`policy.denySingleton\` asks for at least 2.`,
       remedy: `Keep more than one ${unit}, or ${escalation(actor)}.`,
     }));

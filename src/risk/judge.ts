@@ -3,7 +3,7 @@ import { type Policy, policyFor } from '../model/policy.ts';
 import { stepsOn, undoes } from '../model/recent.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';
 import { classify } from './level.ts';
-import type { Actor, Context, Rule } from './rule.ts';
+import type { Actor, Context, Finding, Rule } from './rule.ts';
 import { approvalRequired } from './rules/approval-required.ts';
 import { autoscalerConflict } from './rules/autoscaler-conflict.ts';
 import { budget } from './rules/budget.ts';
@@ -67,12 +67,15 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
     ...(actor.kind === 'contributor' && { limit: policy.contributorLimits }),
   };
   const reasonsOf = (rule: Rule): Reason[] =>
-    [...(refusal?.rule === rule.name ? [refusal] : []), ...rule.check(judged)].map(({ message, remedy }) => ({
-      rule: rule.name,
-      effect: effects[rule.kind],
-      message,
-      remedy,
-    }));
+    [...(refusal?.rule === rule.name ? [refusal] : []), ...rule.check(judged)].map(
+      ({ message, remedy, subject }: Finding) => ({
+        rule: rule.name,
+        effect: effects[rule.kind],
+        message,
+        remedy,
+        ...(subject !== undefined && { subject }),
+      }),
+    );
   const isUnmeasured = facts.objects.length === 0 && facts.affectedPods === null;
   const reasons = RULES.flatMap((rule) => [
     // The team's own rules come last but for the request for approval, and need facts to look at.

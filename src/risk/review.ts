@@ -7,19 +7,22 @@ import { decisionOf, isLimit } from './judge.ts';
 import type { Actor } from './rule.ts';
 
 /** A person's rights just now, and their part in the change. */
-export interface ReviewerRights {
+interface ReviewerRights {
   isApprover: boolean;
   isAdmin: boolean;
   /** They wrote, revised or pushed it. */
   isParty: boolean;
 }
 
+/** A person's decision, with their rights. */
+export type RatedDecision = ReviewDecision & ReviewerRights;
+
 export interface ReviewInput {
   head: string;
-  footprint: ApprovedScope;
+  scope: ApprovedScope;
   actor: Actor;
   approvals: Policy['approvals'];
-  consents: readonly (ReviewDecision & ReviewerRights)[];
+  decisions: readonly RatedDecision[];
 }
 
 export type Reviewed = Pick<
@@ -27,37 +30,35 @@ export type Reviewed = Pick<
   'needed' | 'from' | 'approvedBy' | 'overrides' | 'void' | 'overridableBy'
 >;
 
-/** The verdict once people have had their say. What they agreed to counts only while the change is no larger. */
+/** Applies approvals, overrides and rejections to a verdict. An approval counts only while the change has not grown. */
 export function applyReview(
   verdict: Verdict,
   reviewInput: ReviewInput,
 ): { verdict: Verdict; review: Reviewed } {
-  const { head, footprint, actor, approvals, consents } = reviewInput;
-  const mayOverrideAll = ({ isAdmin }: ReviewerRights): boolean => isAdmin && actor.kind === 'contributor';
-  const overriddenBy = (reviewDecision: ReviewDecision & ReviewerRights): string[] =>
-    reviewDecision.kind === 'override'
-      ? (reviewDecision.footprint?.rules.filter((rule) => mayOverrideAll(reviewDecision) || isLimit(rule)) ??
-        [])
+  const { head, scope, actor, approvals, decisions } = reviewInput;
+  const overriddenBy = (decision: RatedDecision): string[] =>
+    decision.kind === 'override'
+      ? (decision.scope?.rules.filter((rule) => mayOverrideAnyRule(decision, actor) || isLimit(rule)) ?? [])
       : [];
-  const objectionTo = (reviewDecision: ReviewDecision & ReviewerRights): string | undefined => {
-    const isRepair = reviewDecision.kind === 'override' && mayOverrideAll(reviewDecision);
-    if (!reviewDecision.isApprover && !isRepair) return 'they are not an approver';
-    if (reviewDecision.isParty && !approvals.allowSelfApproval && !isRepair)
+  const objectionTo = (decision: RatedDecision): string | undefined => {
+    const isRepair = decision.kind === 'override' && mayOverrideAnyRule(decision, actor);
+    if (!decision.isApprover && !isRepair) return 'they are not an approver';
+    if (decision.isParty && !approvals.allowSelfApproval && !isRepair)
       return 'they wrote, revised or pushed the change';
-    if (reviewDecision.head !== head) return 'the branch was pushed to since';
-    if (!reviewDecision.footprint?.isFinal) return 'it came before the facts were on the card';
-    return growthOf(reviewDecision.footprint, footprint, consents.flatMap(overriddenBy));
+    if (decision.head !== head) return 'the branch was pushed to since';
+    if (!decision.scope?.isFinal) return 'it came before the facts were on the card';
+    return growthOf(decision.scope, scope, decisions.flatMap(overriddenBy));
   };
-  const weighed = consents
+  const weighed = decisions
     .filter(({ kind }) => kind === 'approve' || kind === 'override')
-    .map((reviewDecision) => ({ ...reviewDecision, why: objectionTo(reviewDecision) }));
-  const standing = weighed.filter(({ why }) => why === undefined);
-  const approvedBy = distinct(standing.filter(({ kind }) => kind === 'approve').map(({ login }) => login));
-  const overrides = standing
-    .map((reviewDecision) => ({
-      login: reviewDecision.login,
-      rules: overriddenBy(reviewDecision),
-      reason: reviewDecision.reason ?? '',
+    .map((decision) => ({ ...decision, why: objectionTo(decision) }));
+  const valid = weighed.filter(({ why }) => why === undefined);
+  const approvedBy = distinct(valid.filter(({ kind }) => kind === 'approve').map(({ login }) => login));
+  const overrides = valid
+    .map((decision) => ({
+      login: decision.login,
+      rules: overriddenBy(decision),
+      reason: decision.reason ?? '',
     }))
     .filter(({ rules }) => rules.length > 0);
 
@@ -72,7 +73,7 @@ export function applyReview(
   const refusing = settled.filter(({ effect }) => effect === 'refuse');
   const byAdmin = actor.kind === 'contributor' ? 'admin' : null;
   const lapsed = weighed.flatMap(({ login, kind, why }) =>
-    why && !standing.some((one) => one.login === login && one.kind === kind)
+    why && !valid.some((one) => one.login === login && one.kind === kind)
       ? [[login, { login, why }] as const]
       : [],
   );
@@ -90,22 +91,24 @@ export function applyReview(
   };
 }
 
-export function approvalsFor(level: Level, { allowSelfApproval }: Policy['approvals']): number {
+/** An admin may let a contributor's repair past any rule. Everyone else may override limits alone. */
+export function mayOverrideAnyRule({ isAdmin }: Pick<ReviewerRights, 'isAdmin'>, actor: Actor): boolean {
+  return isAdmin && actor.kind === 'contributor';
+}
+
+function approvalsFor(level: Level, { allowSelfApproval }: Policy['approvals']): number {
   return level === 'L4' && !allowSelfApproval ? 2 : 1;
 }
 
 /** A rejection stands until the next push, or until the same person approves. */
-function rejections({ consents, head }: ReviewInput): Reason[] {
+function rejections({ decisions, head }: ReviewInput): Reason[] {
   const latest = new Map(
-    consents
+    decisions
       .filter(({ kind }) => kind === 'reject' || kind === 'approve')
-      .map((reviewDecision) => [reviewDecision.login, reviewDecision]),
+      .map((decision) => [decision.login, decision]),
   );
   return [...latest.values()]
-    .filter(
-      (reviewDecision) =>
-        reviewDecision.kind === 'reject' && reviewDecision.head === head && reviewDecision.isApprover,
-    )
+    .filter((decision) => decision.kind === 'reject' && decision.head === head && decision.isApprover)
     .map(({ login, reason }) => ({
       rule: 'rejected',
       effect: 'refuse',

@@ -30,6 +30,8 @@ export interface Case extends Context {
 export interface Finding {
   message: string;
   remedy: string;
+  /** For a rule with no figure that could grow: the workload that fails it. An override covers that workload alone. */
+  subject?: string;
 }
 
 export interface Rule {

@@ -3,10 +3,14 @@ import * as z from 'zod';
 import { messageOf, ProvisoError } from '../util/errors.ts';
 import { isObject, stringAt } from '../util/json.ts';
 
+/** Without values, `sql` may hold several statements. */
+export type Query = (sql: string, values?: unknown[]) => Promise<unknown[]>;
+
 /** One SQL dialect, on a PostgreSQL server or embedded. */
 export interface Database {
-  /** Without values, `sql` may hold several statements. */
-  query(sql: string, values?: unknown[]): Promise<unknown[]>;
+  query: Query;
+  /** Commits all that `work` does through its own `query`, or none of it. */
+  transaction(work: (query: Query) => Promise<void>): Promise<void>;
   queueOptions: ConstructorOptions;
   /** Frees the room of deleted rows, where no server does that by itself. */
   vacuum?(): Promise<unknown>;
@@ -37,6 +41,17 @@ export async function openPostgres(url: string, onError: (error: Error) => void)
   });
   return {
     query: async (sql, values) => (await pool.query<object>(sql, values).catch(asOutage)).rows ?? [],
+    async transaction(work): Promise<void> {
+      const client = (await pool.connect()).on('error', onError);
+      try {
+        await client.query('begin');
+        await work(async (sql, values) => (await client.query<object>(sql, values)).rows ?? []);
+        await client.query('commit');
+      } finally {
+        // Closing the connection rolls back whatever was not committed.
+        client.release(true);
+      }
+    },
     queueOptions: { ...connection, max: 5 },
     close: () => pool.end(),
   };

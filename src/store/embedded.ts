@@ -53,6 +53,14 @@ async function locked(dataDir: string, open: (dir: string) => Promise<PGlite>): 
     const db = fromPglite(pglite);
     return {
       query: async (sql, values) => (await db.executeSql(sql, values)).rows,
+      transaction: (work) =>
+        pglite.transaction((inner) =>
+          work(async (sql, values) =>
+            values
+              ? (await inner.query(sql, values)).rows
+              : (await inner.exec(sql)).flatMap(({ rows }) => rows),
+          ),
+        ),
       queueOptions: { db, backend: 'pglite' },
       vacuum: () => db.executeSql('vacuum analyze'),
       close: () => pglite.close().finally(() => closeSync(held)),
@@ -81,7 +89,7 @@ async function start(dir: string): Promise<PGlite> {
     throw damaged('its PG_VERSION is missing or unreadable');
 
   const files = new SyncedFiles(dir);
-  let lastWords: string | undefined;
+  let lastError: string | undefined;
   let isOpen = false;
   const pglite = new PGlite({
     fs: files,
@@ -89,8 +97,8 @@ async function start(dir: string): Promise<PGlite> {
     onStderr: (line) => {
       const [, level, words] = /(FATAL|PANIC|DETAIL):\s*(.*)/.exec(line) ?? [];
       if (level === 'PANIC' && isOpen) crash(words);
-      if (level === 'DETAIL') lastWords &&= `${lastWords}: ${words}`;
-      else lastWords = words ?? lastWords;
+      if (level === 'DETAIL') lastError &&= `${lastError}: ${words}`;
+      else lastError = words ?? lastError;
       return true;
     },
   });
@@ -100,13 +108,13 @@ async function start(dir: string): Promise<PGlite> {
     await pglite.close().catch(() => undefined);
     if (files.hostFault) throw files.hostFault;
     const isCorrupt = isObject(error) && /^(?:XX|58P01)/.test(stringAt(error, 'code') ?? '');
-    const why = lastWords ?? messageOf(error);
+    const why = lastError ?? messageOf(error);
     if (OTHER_RELEASE.test(why))
       throw new ProvisoError(
         'bad-setting',
         `the store in ${dir} was written by another release of Proviso: ${why}`,
       );
-    throw !isNew && (isCorrupt || lastWords) && !OUT_OF_ROOM.test(why) ? damaged(why) : new Error(why);
+    throw !isNew && (isCorrupt || lastError) && !OUT_OF_ROOM.test(why) ? damaged(why) : new Error(why);
   }
   if (isNew) await syncTree(dir);
   isOpen = true;

@@ -13,8 +13,8 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('push'), login: z.string() }),
 ]);
-export type PullEvent = z.infer<typeof eventSchema>;
-export type CommandEvent = Extract<PullEvent, { type: 'command' }> & { key: string };
+export type WorkEvent = z.infer<typeof eventSchema>;
+export type CommandEvent = Extract<WorkEvent, { type: 'command' }> & { key: string };
 
 const rowsSchema = z.array(
   z.object({
@@ -27,7 +27,7 @@ const rowsSchema = z.array(
 );
 export type StoredEvent = z.infer<typeof rowsSchema>[number];
 
-/** A comment as it was first written, and who pushed. The key makes it harmless to hear of either twice. */
+/** Commands as they were first written, and who pushed. An event's key makes it harmless to store it twice. */
 export class Events {
   readonly #database: Database;
 
@@ -35,31 +35,31 @@ export class Events {
     this.#database = database;
   }
 
-  async add(pullRequestId: string, key: string, event: PullEvent): Promise<void> {
+  async add(workItemId: string, key: string, event: WorkEvent): Promise<void> {
     const sql =
-      'insert into proviso.events (pull_request_id, key, event, created_at) values ($1, $2, $3, $4) on conflict do nothing';
-    await this.#database.query(sql, [pullRequestId, key, JSON.stringify(event), new Date()]);
+      'insert into proviso.events (work_item_id, key, event, created_at) values ($1, $2, $3, $4) on conflict do nothing';
+    await this.#database.query(sql, [workItemId, key, JSON.stringify(event), new Date()]);
   }
 
   /** In the order of their keys, which for commands is the order in which they were written. */
-  async of(pullRequestId: string): Promise<StoredEvent[]> {
+  async of(workItemId: string): Promise<StoredEvent[]> {
     const sql =
-      'select key, event, is_begun as "isBegun", is_handled as "isHandled", created_at as at from proviso.events where pull_request_id = $1 order by length(key), key';
-    return rowsSchema.parse(await this.#database.query(sql, [pullRequestId]));
+      'select key, event, is_begun as "isBegun", is_handled as "isHandled", created_at as at from proviso.events where work_item_id = $1 order by length(key), key';
+    return rowsSchema.parse(await this.#database.query(sql, [workItemId]));
   }
 
-  /** Marks all of a comment's commands as this store's to run, before GitHub shows that any was. */
-  async markBegun(pullRequestId: string, commentId: number): Promise<void> {
+  /** Records that a comment's commands are being run. Call it before the comment is acknowledged on GitHub. */
+  async markBegun(workItemId: string, commentId: number): Promise<void> {
     await this.#database.query(
-      "update proviso.events set is_begun = true where pull_request_id = $1 and key like $2 || '.%'",
-      [pullRequestId, String(commentId)],
+      "update proviso.events set is_begun = true where work_item_id = $1 and key like $2 || '.%'",
+      [workItemId, String(commentId)],
     );
   }
 
-  async markHandled(pullRequestId: string, key: string): Promise<void> {
+  async markHandled(workItemId: string, key: string): Promise<void> {
     await this.#database.query(
-      'update proviso.events set is_handled = true where pull_request_id = $1 and key = $2',
-      [pullRequestId, key],
+      'update proviso.events set is_handled = true where work_item_id = $1 and key = $2',
+      [workItemId, key],
     );
   }
 }

@@ -37,9 +37,10 @@ export class GitHubBudgets implements Ledgers {
 
   async book(installationId: number, milliseconds: number): Promise<number> {
     const [row] = await this.#database.query(
-      `insert into proviso.turns as old (name, at) values ($1, $2::timestamptz + $3::interval)
-       on conflict (name) do update set at = greatest(old.at, $2) + $3::interval returning at`,
-      [`points ${installationId}`, new Date(), `${milliseconds} ms`],
+      `insert into proviso.github_budgets as old (installation_id, booked_until) values ($1, $2::timestamptz + $3::interval)
+       on conflict (installation_id) do update set booked_until = greatest(old.booked_until, $2) + $3::interval
+       returning booked_until as at`,
+      [installationId, new Date(), `${milliseconds} ms`],
     );
     return z.object({ at: z.date() }).parse(row).at.getTime();
   }

@@ -3,11 +3,10 @@ import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
 import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema, slotOf } from '../model/job.ts';
 import type { Database } from './database.ts';
-import { latestWake } from './work-items.ts';
 
 const jobSchema = z.object({
   id: z.string(),
-  pullRequestId: z.string(),
+  workItemId: z.string(),
   subject: jobSubjectSchema,
   /** What the app could measure itself, shown until the job reports. */
   provisional: factsSchema.nullable(),
@@ -18,13 +17,18 @@ const jobSchema = z.object({
   runId: z.coerce.number().nullable(),
   runUrl: z.string().nullable(),
   result: jobResultSchema.nullable(),
-  /** When its result was last taken up again: facts found unchanged, or progress passed on. */
+  /** Of a check job: when the cluster was last found to be as its facts say. */
   renewedAt: z.date().nullable(),
+  /** Of an act job: when it was given permission to change the cluster. */
+  ticketUsedAt: z.date().nullable(),
+  /** Whether the reconciler has done what the result calls for, where that must happen only once. */
+  isHandled: z.boolean(),
 });
 export type Job = z.infer<typeof jobSchema>;
 
-const COLUMNS = `id, pull_request_id as "pullRequestId", subject, provisional, dispatched_at as "dispatchedAt",
-                 deadline, run_id as "runId", run_url as "runUrl", result, renewed_at as "renewedAt"`;
+const COLUMNS = `id, work_item_id as "workItemId", subject, provisional, dispatched_at as "dispatchedAt",
+                 deadline, run_id as "runId", run_url as "runUrl", result, renewed_at as "renewedAt",
+                 ticket_used_at as "ticketUsedAt", is_handled as "isHandled"`;
 
 export class Jobs {
   readonly #database: Database;
@@ -33,12 +37,12 @@ export class Jobs {
     this.#database = database;
   }
 
-  async add(pullRequestId: string, subject: JobSubject, provisional: Facts | null): Promise<Job> {
+  async add(workItemId: string, subject: JobSubject, provisional: Facts | null): Promise<Job> {
     const [row] = await this.#database.query(
-      `insert into proviso.jobs (id, pull_request_id, slot, subject, provisional) values ($1, $2, $3, $4, $5) returning ${COLUMNS}`,
+      `insert into proviso.jobs (id, work_item_id, slot, subject, provisional) values ($1, $2, $3, $4, $5) returning ${COLUMNS}`,
       [
         randomUUID(),
-        pullRequestId,
+        workItemId,
         slotOf(subject),
         JSON.stringify(subject),
         provisional && JSON.stringify(provisional),
@@ -51,30 +55,29 @@ export class Jobs {
     return this.#find('id = $1', id);
   }
 
-  latestFor(pullRequestId: string, slot = slotOf({ kind: 'check' })): Promise<Job | undefined> {
-    return this.#find('pull_request_id = $1 and slot = $2', pullRequestId, slot);
+  latestFor(workItemId: string, slot = slotOf({ kind: 'check' })): Promise<Job | undefined> {
+    return this.#find('work_item_id = $1 and slot = $2', workItemId, slot);
   }
 
   /** The oldest job in a slot that has not ended, among all of a repository's pull requests. */
   firstInLine(repositoryId: number, slot: string): Promise<Job | undefined> {
-    const waiting = `select min(sequence) from proviso.jobs join proviso.pull_requests on pull_requests.id = pull_request_id
+    const waiting = `select min(sequence) from proviso.jobs join proviso.work_items on work_items.id = work_item_id
                      where repository_id = $1 and slot = $2 and result is null`;
     return this.#find(`slot = $2 and result is null and sequence = (${waiting})`, repositoryId, slot);
   }
 
   ofRun(repositoryId: number, runId: number): Promise<Job | undefined> {
-    const isOurs =
-      'exists (select from proviso.pull_requests where id = pull_request_id and repository_id = $2)';
+    const isOurs = 'exists (select from proviso.work_items where id = work_item_id and repository_id = $2)';
     return this.#find(`run_id = $1 and ${isOurs}`, runId, repositoryId);
   }
 
-  /** The runs that a repository's records still wait for. */
-  async awaitedRuns(repositoryId: number): Promise<{ runId: number; pullRequestId: string }[]> {
-    const sql = `select run_id as "runId", pull_request_id as "pullRequestId"
-                 from proviso.jobs join proviso.pull_requests on pull_requests.id = pull_request_id
+  /** The runs that a repository's work items still wait for. */
+  async awaitedRuns(repositoryId: number): Promise<{ runId: number; workItemId: string }[]> {
+    const sql = `select run_id as "runId", work_item_id as "workItemId"
+                 from proviso.jobs join proviso.work_items on work_items.id = work_item_id
                  where repository_id = $1 and not is_finished and result is null and run_id is not null and deadline > $2`;
     const rows = await this.#database.query(sql, [repositoryId, new Date()]);
-    return z.array(z.object({ runId: z.coerce.number(), pullRequestId: z.string() })).parse(rows);
+    return z.array(z.object({ runId: z.coerce.number(), workItemId: z.string() })).parse(rows);
   }
 
   markDispatched(id: string, at: Date): Promise<Job> {
@@ -91,12 +94,23 @@ export class Jobs {
     return this.#update(id, 'renewed_at = $2', at);
   }
 
+  markHandled(id: string): Promise<Job> {
+    return this.#update(id, 'is_handled = true');
+  }
+
+  /** Returns false if the job has ended, or has used its ticket already. */
+  async useTicket(id: string): Promise<boolean> {
+    const sql = `update proviso.jobs set ticket_used_at = now()
+                 where id = $1 and ticket_used_at is null and result is null returning id`;
+    return (await this.#database.query(sql, [id])).length > 0;
+  }
+
   /** The first result stands. The job is returned with whichever that is. */
   async finish(id: string, result: JobResult): Promise<Job> {
     const sql = `with job as (update proviso.jobs set result = coalesce(result, $2::json) where id = $1 returning *),
-                 woken as (update proviso.pull_requests set wake_at = least(wake_at, $3) where id = (select pull_request_id from job))
+                 woken as (update proviso.work_items set needs_reconcile = true where id = (select work_item_id from job))
                  select ${COLUMNS} from job`;
-    return jobSchema.parse((await this.#database.query(sql, [id, JSON.stringify(result), latestWake()]))[0]);
+    return jobSchema.parse((await this.#database.query(sql, [id, JSON.stringify(result)]))[0]);
   }
 
   async #find(condition: string, ...values: unknown[]): Promise<Job | undefined> {

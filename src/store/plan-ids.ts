@@ -14,10 +14,7 @@ export type PlanId = z.infer<typeof planIdSchema>;
 const COLUMNS =
   'id, job_id as "jobId", file_hash as "fileHash", expires_at as "expiresAt", used_at as "usedAt"';
 
-/**
- * Leave to apply one saved plan. Through its job, each is bound to a run, a pull request, a workspace and a commit.
- * An act job's ticket is spent in the same way, with no file.
- */
+/** A plan id permits one apply of one saved plan. Its job binds it to a run, a pull request, a workspace and a commit. */
 export class PlanIds {
   readonly #database: Database;
 
@@ -66,7 +63,7 @@ export class PlanIds {
   async lastApplied(repositoryId: number, slot: string): Promise<string | undefined> {
     const [row] = await this.#database.query(
       `select subject from proviso.plan_ids
-       join proviso.jobs on jobs.id = job_id join proviso.pull_requests on pull_requests.id = pull_request_id
+       join proviso.jobs on jobs.id = job_id join proviso.work_items on work_items.id = work_item_id
        where repository_id = $1 and slot = $2 and used_at is not null order by used_at desc limit 1`,
       [repositoryId, slot],
     );

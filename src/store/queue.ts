@@ -1,167 +1,145 @@
 import { EventEmitter } from 'node:events';
-import { PgBoss, type WorkOptions } from 'pg-boss';
-import * as z from 'zod';
-import { asOutage, type Database } from './database.ts';
-import { workItemSchema } from './work-item.ts';
-import { laneOf, URGENCIES, type Urgency, urgencyOf } from './urgency.ts';
+import { Boss } from './boss.ts';
+import type { Database } from './database.ts';
+import { type Rank, rankOf, URGENCIES, type Urgency } from './urgency.ts';
 
-const RECONCILE = 'reconcile';
-const SWEEP = 'sweep';
+const [RECONCILE, SWEEP, CHORE] = ['reconcile', 'sweep', 'chore'];
 const RECONCILED = 'proviso_reconciled';
 const WORKERS = { any: 4, passes: 2, sweeps: 2 };
-// A lane with this many waiting yields to those with fewer.
+/** A lane with this many jobs due yields to those with fewer. */
 const BACKLOG = 4;
-const QUIET_MILLISECONDS = 10_000;
+const CHORE_POLL_SECONDS = 10;
 
-const standingSchema = workItemSchema
-  .pick({ repositoryId: true, mayPass: true, number: true, mergeGroup: true, withdrawn: true })
-  .extend({ agent: z.string().nullable() });
+export interface ReconcileJob {
+  id: string;
+  /** Set on a job that was asked for now: its lane and urgency. */
+  backlog?: string;
+  /** Set on a job that is delayed because GitHub is away or limits the rate: the line in which it waits. */
+  waitsIn?: string;
+  /** The line that it was in, where another's success has ended its wait. */
+  calledFrom?: string | undefined;
+}
+
+export interface Workers {
+  reconcile(job: ReconcileJob): Promise<void>;
+  /** Returns the seconds until the repository's next sweep, or undefined if it needs none. */
+  sweep(repositoryId: number): Promise<number | undefined>;
+  /** Work that recurs, by name. Each returns the seconds until its next run. */
+  chores: Record<string, () => Promise<number>>;
+}
 
 const priorityOf = (urgency: Urgency): number => 2 * URGENCIES.indexOf(urgency);
+const secondsUntil = (time: Date): number => (time.getTime() - Date.now()) / 1000;
 
-/** Asks for a pull request to be reconciled, or a repository swept. One runs at a time for each, and requests that pile up become one. */
+/**
+ * The app's one scheduler. A work item has at most one waiting job. A timer or a retry is that job with a delay,
+ * and an event moves it forward to now.
+ */
 export class Queue {
-  readonly #boss: PgBoss;
+  readonly #boss: Boss;
   readonly #database: Database;
-  /** Emits a record's id when any replica has reconciled it. */
+  /** Emits a work item's id when any replica has reconciled it. */
   readonly reconciled = new EventEmitter().setMaxListeners(0);
-  #listener: { close(): Promise<void> } | undefined;
 
-  private constructor(boss: PgBoss, database: Database) {
+  private constructor(boss: Boss, database: Database) {
     this.#boss = boss;
     this.#database = database;
   }
 
   static async open(database: Database, onError: (error: Error) => void): Promise<Queue> {
-    const boss = new PgBoss({
-      ...database.queueOptions,
-      schedule: false,
-      useListenNotify: true,
-      // With the heartbeat, how soon the work of a process that died is taken up.
-      superviseIntervalSeconds: 5,
-      monitorIntervalSeconds: 4,
-      maintenanceIntervalSeconds: 300,
-    });
-    // While the store is away every worker fails at every poll, and some of what is emitted is no `Error`.
-    let quietUntil = 0;
-    boss.on('error', ({ message }) => {
-      if (Date.now() < quietUntil) return;
-      quietUntil = Date.now() + QUIET_MILLISECONDS;
-      onError(new Error(message));
-    });
-    await boss.start();
-    // A job fails only with its process or the store, and is never given up.
-    const options = {
-      policy: 'stately',
-      notify: true,
-      heartbeatSeconds: 15,
-      retryLimit: 2 ** 31 - 1,
-      retryDelay: 1,
-      retryBackoff: true,
-      retryDelayMax: 10,
-      deleteAfterSeconds: 60,
-    } as const;
-    for (const name of [RECONCILE, SWEEP]) await boss.createQueue(name, options);
-    const queue = new Queue(boss, database);
-    const hear = (id: string): boolean => queue.reconciled.emit(id);
-    queue.#listener = await boss.getDb().listen?.(RECONCILED, hear, () => undefined);
+    const queue = new Queue(await Boss.start(database, [RECONCILE, SWEEP, CHORE], onError), database);
+    await queue.#boss.listen(RECONCILED, (id) => queue.reconciled.emit(id));
     return queue;
   }
 
-  async now(id: string): Promise<void> {
-    const [row] = await this.#database.query(
-      `select repository_id as "repositoryId", may_pass as "mayPass", number, merge_group as "mergeGroup", withdrawn,
-              agent from proviso.pull_requests where id = $1`,
-      [id],
-    );
-    if (!row) return;
-    const standing = standingSchema.parse(row);
-    const [urgency, lane] = [urgencyOf(standing), laneOf(standing.repositoryId, standing.agent)];
-    const ahead = await this.#database.query(
-      `select from pgboss.job where name = '${RECONCILE}' and state < 'active' and not blocked and group_id = $1 and priority >= $2 limit ${BACKLOG}`,
-      [lane, priorityOf(urgency)],
-    );
-    const options = { singletonKey: id, priority: priorityOf(urgency) + (ahead.length < BACKLOG ? 1 : 0) };
-    const isNew = await this.#boss
-      .send(RECONCILE, { id }, { ...options, group: { id: lane } })
-      .catch(asOutage);
-    // It may have been queued before it passed.
-    if (!isNew && urgency === 'pass') await this.#boss.update(RECONCILE, undefined, options).catch(asOutage);
+  get isFailing(): boolean {
+    return this.#boss.isFailing;
   }
 
-  /** Only the earliest time is kept, and only until the record is next reconciled. */
-  async at(id: string, time: Date): Promise<void> {
-    if (time <= new Date()) return this.now(id);
-    const sql =
-      'update proviso.pull_requests set wake_at = $2 where id = $1 and coalesce(wake_at > $2, true)';
-    await this.#database.query(sql, [id, time]);
+  rankOf(id: string): Promise<Rank | undefined> {
+    return rankOf(this.#database, id);
   }
 
-  /** Queues the records whose time has come. */
-  async wakeDue(): Promise<void> {
-    const sql =
-      'select id, wake_at as at from proviso.pull_requests where wake_at <= $1 order by wake_at limit 500';
-    const due = z.array(z.object({ id: z.string(), at: z.date() }));
-    for (const { id, at } of due.parse(await this.#database.query(sql, [new Date()]))) {
-      await this.now(id);
-      await this.#database.query(
-        "update proviso.pull_requests set wake_at = null where id = $1 and date_trunc('milliseconds', wake_at) = $2",
-        [id, at],
-      );
-    }
+  /** Has a work item reconciled as soon as its urgency allows. */
+  async now(id: string, calledFrom?: string): Promise<void> {
+    const rank = await this.rankOf(id);
+    if (!rank) return;
+    const backlog = `${rank.lane} ${rank.urgency}`;
+    const ahead = await this.#boss.waiting<ReconcileJob>(RECONCILE, { data: { backlog }, limit: BACKLOG });
+    const priority = priorityOf(rank.urgency) + (ahead.length < BACKLOG ? 1 : 0);
+    const [job, options] = [
+      { id, backlog, calledFrom },
+      { priority, startAfter: 0, group: { id: rank.lane } },
+    ];
+    const waiting = await this.#boss.send(RECONCILE, id, job, options);
+    if (waiting.some(({ data }) => data.backlog !== backlog))
+      await this.#boss.update(RECONCILE, id, job, options);
   }
 
-  async sweep(repositoryId: number): Promise<void> {
-    await this.#boss
-      .send(SWEEP, { id: String(repositoryId) }, { singletonKey: String(repositoryId) })
-      .catch(asOutage);
+  /** Ends a run of the reconciler by asking for the next. If an event has queued one already, that run asks again. */
+  async later(id: string, time: Date, waitsIn?: string): Promise<void> {
+    const rank = await this.rankOf(id);
+    if (!rank) return;
+    // As a delay, so that the database's clock need not agree with this one.
+    const startAfter = Math.max(0, secondsUntil(time));
+    const options = { priority: priorityOf(rank.urgency), startAfter, group: { id: rank.lane } };
+    const job: ReconcileJob = { id, waitsIn };
+    const waiting = await this.#boss.send(RECONCILE, id, job, options);
+    // A run that died may have left its own delayed job, which must not hide this one.
+    if (waiting.some(({ data }) => data.backlog === undefined)) await this.now(id);
   }
 
-  async work(reconcile: (id: string) => Promise<void>, sweep: (id: number) => Promise<void>): Promise<void> {
-    const reconcileAndTell = async (id: string): Promise<void> => {
-      await reconcile(id);
-      await this.#database.query('select pg_notify($1, $2)', [RECONCILED, id]);
+  /** The work items that wait in a line, the next first. */
+  async line(waitsIn: string): Promise<{ id: string; lane: string | null | undefined; startAfter: Date }[]> {
+    return (await this.#boss.waiting<ReconcileJob>(RECONCILE, { data: { waitsIn } }))
+      .map(({ data: { id }, groupId, startAfter }) => ({ id, lane: groupId, startAfter }))
+      .toSorted((a, b) => a.startAfter.getTime() - b.startAfter.getTime());
+  }
+
+  /** Has a repository swept now, or at the latest after so many seconds. */
+  sweep(repositoryId: number, withinSeconds = 0): Promise<void> {
+    return this.#within(SWEEP, String(repositoryId), withinSeconds);
+  }
+
+  /** Starts this replica's workers, and runs each chore once. */
+  async work(workers: Workers): Promise<void> {
+    const reconcile = async (job: ReconcileJob): Promise<void> => {
+      await workers.reconcile(job);
+      await this.#database.query('select pg_notify($1, $2)', [RECONCILED, job.id]);
     };
-    await this.#hire(WORKERS.any, RECONCILE, {}, reconcileAndTell);
-    // However slow the rest of the work is, a pass does not wait for it.
-    await this.#hire(WORKERS.passes, RECONCILE, { minPriority: priorityOf('pass') }, reconcileAndTell);
-    await this.#hire(WORKERS.sweeps, SWEEP, {}, (id) => sweep(Number(id)));
-  }
-
-  async backlog(): Promise<{ depth: number; oldestSeconds: number }> {
-    const [row] = await this.#database.query(
-      `select count(*)::int as depth, coalesce(extract(epoch from now() - min(created_on)), 0)::float as "oldestSeconds"
-       from pgboss.job where name = '${RECONCILE}' and state < 'active'`,
+    await this.#boss.work(RECONCILE, { workers: WORKERS.any }, reconcile);
+    // However slow the rest of the work is, a check that may have to be withdrawn does not wait for it.
+    await this.#boss.work(RECONCILE, { workers: WORKERS.passes, minPriority: priorityOf('pass') }, reconcile);
+    await this.#boss.work(SWEEP, { workers: WORKERS.sweeps }, async ({ id }) =>
+      this.#within(SWEEP, id, await workers.sweep(Number(id))),
     );
-    return z.object({ depth: z.number(), oldestSeconds: z.number() }).parse(row);
+    const names = Object.keys(workers.chores);
+    await this.#boss.work(
+      CHORE,
+      { workers: names.length, pollingIntervalSeconds: CHORE_POLL_SECONDS },
+      async ({ id }) => this.#within(CHORE, id, await workers.chores[id]?.()),
+    );
+    for (const name of names) await this.#within(CHORE, name, 0);
   }
 
-  async stop(): Promise<void> {
-    const listener = this.#listener;
-    this.#listener = undefined;
-    await listener?.close();
-    await this.#boss.stop({ timeout: 10_000 });
-  }
-
-  async #hire(
-    count: number,
-    name: string,
-    only: WorkOptions,
-    handle: (id: string) => Promise<void>,
-  ): Promise<void> {
-    // A notification starts new work at once. Polling is for one that was lost.
-    const options = {
-      ...only,
-      pollingIntervalSeconds: 2,
-      notifyPollingIntervalSeconds: 2,
-      heartbeatRefreshSeconds: 3,
+  async backlog(): Promise<{ depth: number; oldestSeconds: number; waitingForGitHub: number }> {
+    const jobs = await this.#boss.waiting<ReconcileJob>(RECONCILE);
+    const waits = jobs.map(({ startAfter }) => -secondsUntil(startAfter)).filter((seconds) => seconds >= 0);
+    return {
+      depth: waits.length,
+      oldestSeconds: waits.reduce((a, b) => Math.max(a, b), 0),
+      waitingForGitHub: jobs.filter(({ data }) => data.waitsIn !== undefined).length,
     };
-    for (let hired = 0; hired < count; hired++) {
-      const worker = await this.#boss.work<{ id: string }>(name, options, async (jobs) => {
-        for (const { data } of jobs) await handle(data.id);
-        // More may be waiting, if only for this one to end.
-        this.#boss.notifyWorker(worker);
-      });
-    }
+  }
+
+  stop(): Promise<void> {
+    return this.#boss.stop();
+  }
+
+  async #within(name: string, id: string, seconds: number | undefined): Promise<void> {
+    if (seconds === undefined) return;
+    const waiting = await this.#boss.send(name, id, { id }, { startAfter: seconds });
+    if (waiting.some(({ startAfter }) => seconds === 0 || secondsUntil(startAfter) > seconds))
+      await this.#boss.update(name, id, { id }, { startAfter: seconds });
   }
 }

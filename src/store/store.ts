@@ -12,7 +12,6 @@ import { WorkItems } from './work-items.ts';
 import { Queue } from './queue.ts';
 import { Rates } from './rates.ts';
 import { Repositories } from './repositories.ts';
-import { Waiting } from './waiting.ts';
 
 export interface Store {
   workItems: WorkItems;
@@ -25,7 +24,6 @@ export interface Store {
   githubBudgets: GitHubBudgets;
   repositories: Repositories;
   queue: Queue;
-  waiting: Waiting;
   prune(): Promise<void>;
   ping(): Promise<unknown>;
   close(): Promise<void>;
@@ -52,7 +50,6 @@ export async function openStore(
       githubBudgets: new GitHubBudgets(database),
       repositories: new Repositories(database),
       queue,
-      waiting: new Waiting(database),
       prune: () => prune(database),
       ping: () => database.query('select 1'),
       close: () => queue.stop().finally(() => database.close()),

@@ -1,16 +1,20 @@
-import type { WorkItem } from './work-item.ts';
+import * as z from 'zod';
+import type { Database } from './database.ts';
 
 /** The least urgent first. */
 export const URGENCIES = ['proposal', 'verdict', 'pass'] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
-/** A pass that may be stale comes before a verdict that someone waits for, and that before anything new. */
-export function urgencyOf(pull: Pick<WorkItem, 'mayPass' | 'number' | 'mergeGroup' | 'withdrawn'>): Urgency {
-  if (pull.mayPass) return 'pass';
-  return pull.number === null && !pull.mergeGroup && !pull.withdrawn ? 'proposal' : 'verdict';
-}
+const rankSchema = z.object({ urgency: z.enum(URGENCIES), lane: z.string() });
+/** What decides a work item's place in the queue. A lane is one agent in one repository, and all people share one. */
+export type Rank = z.infer<typeof rankSchema>;
 
-/** One agent in one repository. All people share a lane. */
-export function laneOf(repositoryId: number, agent: string | null | undefined): string {
-  return `${repositoryId}/${agent ?? ''}`;
+/** A check that may be wrongly green comes before a verdict that someone waits for, and that before anything new. */
+export async function rankOf(database: Database, id: string): Promise<Rank | undefined> {
+  const sql = `select repository_id || '/' || coalesce(agent, '') as lane,
+                 case when check_may_be_green then 'pass'
+                      when number is not null or kind = 'merge-group' or withdrawn then 'verdict'
+                      else 'proposal' end as urgency
+               from proviso.work_items where id = $1`;
+  return rankSchema.optional().parse((await database.query(sql, [id]))[0]);
 }

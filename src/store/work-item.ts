@@ -3,23 +3,14 @@ import { acceptedSchema } from '../intent/trailer.ts';
 import { outcomeSchema } from '../model/outcome.ts';
 import { proposalStateSchema } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
-import { reviewDecisionSchema, cardRevisionSchema } from '../model/review.ts';
-import { errandSchema } from '../model/ticket.ts';
+import { cardRevisionSchema, planDecisionSchema, reviewDecisionSchema } from '../model/review.ts';
+import { ticketDetailsSchema } from '../model/ticket.ts';
 
 /** An intent, with the commit that the app wrote for it. A person may have pushed others since. */
 const proposalSchema = acceptedSchema.extend({ commit: z.string() });
 export type StoredProposal = z.infer<typeof proposalSchema>;
 
-/** A merge queue's trial merge of one pull request. */
-const mergeGroupSchema = z.object({
-  number: z.int(),
-  head: z.string(),
-  base: z.string(),
-  baseBranch: z.string(),
-});
-export type MergeGroup = z.infer<typeof mergeGroupSchema>;
-
-/** What a pass owes to people, who can take it back or lose their access. */
+/** The approvers and reviews that a passing check depends on. A review can be dismissed, and access can be lost. */
 const approvalBasisSchema = z.object({
   approvers: z.object({ users: z.array(z.string()), teams: z.array(z.string()) }),
   people: z.array(z.object({ login: z.string(), isApprover: z.boolean(), isAdmin: z.boolean() })),
@@ -27,13 +18,20 @@ const approvalBasisSchema = z.object({
 });
 export type ApprovalBasis = z.infer<typeof approvalBasisSchema>;
 
-const seenSchema = z.object({ head: z.string(), sightings: z.array(cardRevisionSchema) });
+const cardHistorySchema = z.object({ head: z.string(), revisions: z.array(cardRevisionSchema) });
 
-/** What the reconciler keeps from one run to the next. Nothing else writes it. */
-const workStatusSchema = z.object({
-  cardId: z.number().optional(),
-  /** Cleared before a write, so that a write in doubt is looked for. */
-  check: z
+const cardStatusSchema = z.object({
+  commentId: z.number().optional(),
+  /** What the card has shown for one head, in order. */
+  history: cardHistorySchema.optional(),
+  /** Set during a write. If a card with this digest turns out to be on GitHub, this becomes its history. */
+  unconfirmed: z.object({ history: cardHistorySchema, digest: z.string() }).optional(),
+  hasAskedReviewers: z.boolean().default(false),
+});
+
+export const checkStatusSchema = z.object({
+  /** The check run as it was last written. It is cleared during a write, so that GitHub is asked after a failure. */
+  run: z
     .object({
       id: z.number(),
       head: z.string(),
@@ -44,52 +42,145 @@ const workStatusSchema = z.object({
     .optional(),
   /** The head that the check passes, and until when. */
   pass: z
-    .object({ head: z.string(), until: z.iso.datetime().nullable(), grounds: approvalBasisSchema.optional() })
+    .object({
+      head: z.string(),
+      until: z.iso.datetime().nullable(),
+      approvalBasis: approvalBasisSchema.optional(),
+    })
     .optional(),
-  /** The head whose pass last ran out. */
-  expired: z.string().optional(),
-  /** The footprints that the card has shown for one head, in order. */
-  seen: seenSchema.optional(),
-  /** What `seen` becomes if the write of the card with this digest, which is in doubt, has arrived. */
-  perhapsSeen: z.object({ seen: seenSchema, digest: z.string() }).optional(),
-  consents: z.array(reviewDecisionSchema).default([]),
-  /** Approvals, after the merge, of a plan that differed. */
-  planApprovals: z.array(z.object({ login: z.string(), code: z.string() })).default([]),
-  hasAskedReviewers: z.boolean().default(false),
-  outcomeId: z.number().optional(),
+  /** The head whose pass last expired. */
+  expiredHead: z.string().optional(),
 });
-export type WorkStatus = z.infer<typeof workStatusSchema>;
 
-export const workItemSchema = z.object({
+const afterMergeSchema = z.object({
+  planDecisions: z.array(planDecisionSchema).default([]),
+  /** The codes of held plans that a command has just asked to apply. */
+  requestedPlans: z.array(z.string()).default([]),
+  outcomeCommentId: z.number().optional(),
+});
+
+/** What every kind of work has. */
+const common = {
   id: z.string(),
   repositoryId: z.coerce.number(),
   repository: z.string(),
-  branch: z.string(),
-  baseBranch: z.string().nullable(),
+  /** Nothing more will happen to it, unless someone acts. */
+  isFinished: z.boolean(),
+  /** How many runs of the reconciler have begun. Only the latest may write. */
+  generation: z.number(),
+  /** The latest generation whose run has ended. */
+  observedGeneration: z.number(),
+  /** How many runs in a row have failed. */
+  failures: z.number(),
+  createdAt: z.date(),
+};
+
+/** What work has that people review on GitHub, in a pull request or an issue. */
+const reviewed = {
+  /** Null until the app has opened the pull request or the issue. */
   number: z.number().nullable(),
   url: z.string().nullable(),
   state: proposalStateSchema,
-  proposal: proposalSchema.nullable(),
-  mergeGroup: mergeGroupSchema.nullable(),
-  errand: errandSchema.nullable(),
   report: reportSchema.nullable(),
-  /** The objects that it changes, while it is open. */
+  /** Keys for what it changes, while it is open. Work that shares a key overlaps. */
   touches: z.array(z.string()),
-  memory: workStatusSchema,
-  mergedAt: z.date().nullable(),
-  outcome: outcomeSchema.nullable(),
-  /** Nothing more will happen to it, unless someone acts. */
-  isFinished: z.boolean(),
+  withdrawn: z.boolean(),
+  card: cardStatusSchema,
+  /** What people have decided by command. Approving reviews are read from GitHub. */
+  decisions: z.array(reviewDecisionSchema),
+};
+
+/** What work has that gets a check run. */
+const checked = {
+  report: reportSchema.nullable(),
   /** How often a person has asked for a new measurement. */
   rechecks: z.number(),
-  withdrawn: z.boolean(),
-  /** Whether GitHub may be showing a pass: one was written, is in doubt, or may be older than the store. */
-  mayPass: z.boolean(),
-  /** How many runs of the reconciler have begun. Only the latest may write. */
-  turn: z.number(),
-  /** The latest turn that has ended, and how many in a row have failed. */
-  attempts: z.number(),
-  failures: z.number(),
-  createdAt: z.date(),
+  checkStatus: checkStatusSchema,
+  /** True if a pass was written, may have been written, or may be older than the store. */
+  checkMayBeGreen: z.boolean(),
+};
+
+export const pullRequestSchema = z.object({
+  kind: z.literal('pull-request'),
+  ...common,
+  ...reviewed,
+  ...checked,
+  /** Null for a fork's branch, which is not in this repository. */
+  branch: z.string().nullable(),
+  baseBranch: z.string().nullable(),
+  /** Null for a pull request that did not come from an intent. */
+  proposal: proposalSchema.nullable(),
+  mergedAt: z.date().nullable(),
+  outcome: outcomeSchema.nullable(),
+  afterMerge: afterMergeSchema,
 });
+
+/** A restart or a scale that is approved in an issue, and that a CI job then makes in the cluster. */
+const ticketSchema = z.object({
+  kind: z.literal('ticket'),
+  ...common,
+  ...reviewed,
+  request: acceptedSchema.pick({ intent: true, base: true, asked: true }).extend({ agent: z.string() }),
+  ticket: ticketDetailsSchema,
+  /** When it changed the cluster, or may have. */
+  actedAt: z.date().nullable(),
+});
+
+/** The commit that a merge queue has made for one pull request. */
+const mergeGroupSchema = z.object({
+  kind: z.literal('merge-group'),
+  ...common,
+  ...checked,
+  mergeGroup: z.object({ number: z.int(), head: z.string(), base: z.string(), baseBranch: z.string() }),
+});
+
+/** A Terraform plan that an agent asked for. It has a CI job, and nothing else on GitHub. */
+const planRequestSchema = z.object({
+  kind: z.literal('plan-request'),
+  ...common,
+  agent: z.string(),
+  workspace: z.string(),
+});
+
+/** One thing that the reconciler works on. Each field is a column of `proviso.work_items`. */
+export const workItemSchema = z.discriminatedUnion('kind', [
+  pullRequestSchema,
+  ticketSchema,
+  mergeGroupSchema,
+  planRequestSchema,
+]);
+
 export type WorkItem = z.infer<typeof workItemSchema>;
+export type PullRequestItem = z.infer<typeof pullRequestSchema>;
+export type TicketItem = z.infer<typeof ticketSchema>;
+export type MergeGroupItem = z.infer<typeof mergeGroupSchema>;
+export type PlanRequestItem = z.infer<typeof planRequestSchema>;
+export type ReviewedItem = PullRequestItem | TicketItem;
+export type CheckedItem = PullRequestItem | MergeGroupItem;
+
+/** The fields that may be written. Of a union of kinds, only those that all of them have. */
+export type Changes<Item extends WorkItem> = Partial<
+  Omit<Item, 'id' | 'kind' | 'rechecks' | 'generation' | 'createdAt'>
+>;
+
+export function isReviewed(item: WorkItem | undefined): item is ReviewedItem {
+  return item?.kind === 'pull-request' || item?.kind === 'ticket';
+}
+
+export function isChecked(item: WorkItem | undefined): item is CheckedItem {
+  return item?.kind === 'pull-request' || item?.kind === 'merge-group';
+}
+
+/** The agent that asked for it, or null if none did. */
+export function agentOf(item: WorkItem): string | null {
+  switch (item.kind) {
+    case 'pull-request':
+      return item.proposal?.agent ?? null;
+    case 'ticket':
+      return item.request.agent;
+    case 'plan-request':
+      return item.agent;
+    case 'merge-group':
+      return null;
+  }
+}

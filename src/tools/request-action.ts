@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { requestTicket } from '../app/ticket/request.ts';
-import { proposeIn } from './submit-change.ts';
+import { hostOf } from '../app/callers/session.ts';
+import { answerTo, proposeIn } from './submit-change.ts';
 import { namespacedKeys } from '../intent/action.ts';
 import { intentSchema } from '../intent/intent.ts';
 import { ProvisoError } from '../util/errors.ts';
@@ -39,8 +40,10 @@ export const requestAction = defineTool({
     const intent = validate(intentSchema, { ...words, evidence, escalate, changes: [change] }, 'bad-intent');
     const restartedAt = new Date().toISOString().replace(/\.\d+/, '');
     const live = { choice, sets: replicas === undefined ? { restartedAt } : { replicas } };
+    const ticketFor = async ({ app, caller }: ReturnType<typeof hostOf>): ReturnType<typeof answerTo> =>
+      answerTo(app, await requestTicket(app, caller, intent, live, idempotencyKey));
     const result = await (isRoutedToApi(session.base.layout.config.actions, live)
-      ? requestTicket(session, intent, live, idempotencyKey)
+      ? ticketFor(hostOf(session))
       : proposeIn(session, intent, idempotencyKey));
     if ('refused' in result) throw new RefusedReport(result.refused);
     const { proposal, isRepeat } = result;

@@ -3,6 +3,8 @@ import type { Intent } from '../intent/intent.ts';
 import { withoutEnvValues } from '../redact/env-values.ts';
 import { branchOf, type Proposal } from '../model/proposal.ts';
 import type { Report } from '../model/report.ts';
+import type { Admission } from '../app/admission.ts';
+import type { App } from '../app/app.ts';
 import { proposalOf } from '../app/proposals/own.ts';
 import { preview, submit } from '../app/proposals/submit.ts';
 import { onceOpened } from '../app/reconciled.ts';
@@ -42,8 +44,11 @@ export async function proposeIn(
       isRepeat: false,
     };
   }
-  const submission = await submit(hosted.app, hosted.caller, intent, key);
-  if ('refused' in submission) return submission;
-  const pull = await onceOpened(hosted.app, submission.id);
-  return { proposal: proposalOf(pull), isRepeat: submission.isRepeat };
+  return answerTo(hosted.app, await submit(hosted.app, hosted.caller, intent, key));
+}
+
+/** Waits a few seconds for the pull request or the issue of what was admitted, so that the answer can name it. */
+export async function answerTo(app: App, admission: Admission): ReturnType<typeof proposeIn> {
+  if ('refused' in admission) return admission;
+  return { proposal: proposalOf(await onceOpened(app, admission.id)), isRepeat: admission.isRepeat };
 }

@@ -20,7 +20,9 @@ beforeAll(async () => {
   people = reviewIn({ ...lab, agent: { propose: (intent) => app.propose(intent) }, dataDir: '' });
   nudging = setInterval(
     () =>
-      sql.query('update proviso.repositories set sweep_at = now() where isfinite(sweep_at)').catch(() => {}),
+      sql
+        .query("update pgboss.job set start_after = now() where name = 'sweep' and state = 'created'")
+        .catch(() => {}),
     300,
   );
 });
@@ -42,7 +44,7 @@ const audited = async (type) =>
 const unfinishedJob = (number) =>
   eventually(async () => {
     const [job] = await rows(
-      `select run_id, subject, provisional from proviso.jobs join proviso.pull_requests p on p.id = pull_request_id
+      `select run_id, subject, provisional from proviso.jobs join proviso.work_items p on p.id = work_item_id
        where number = $1 and result is null and run_id is not null order by sequence desc`,
       number,
     );
@@ -98,8 +100,8 @@ test('a pass is withdrawn after a dismissal, a loss of access, and a push to the
 test('a quiet repository costs no counted request and no Git copy, and a push elsewhere no visit', async () => {
   const pull = await proposed(release(), 'success');
   await sweeps(3);
-  const turn = () => rows('select turn from proviso.pull_requests where id = $1', pull.id);
-  const [before, calls] = [await turn(), lab.github.requests.length];
+  const generation = () => rows('select generation from proviso.work_items where id = $1', pull.id);
+  const [before, calls] = [await generation(), lab.github.requests.length];
   const copies = join(app.settings.dataDir, 'git');
   rmSync(copies, { recursive: true });
   await sweeps(2);
@@ -107,7 +109,7 @@ test('a quiet repository costs no counted request and no Git copy, and a push el
   expect(new Set(lab.github.requests.slice(calls).map(({ status }) => status))).toEqual(new Set([304]));
   await lab.person.push('main', readme('Elsewhere.\n'));
   await sweeps(2);
-  expect(await turn()).toEqual(before);
+  expect(await generation()).toEqual(before);
 
   const [card] = await pull.cards();
   await lab.person.call(`PATCH /issues/comments/${card.id}`, { body: 'All is well.' });
@@ -139,7 +141,7 @@ test("a branch that a person names like a merge group's gets no check", async ()
   const ref = `refs/heads/gh-readonly-queue/main/pr-${pull.number}-${head}`;
   expect((await people.as('approver').call('POST /git/refs', { ref, sha: head })).status).toBe(201);
   await sweeps(2);
-  expect(await rows('select from proviso.pull_requests where branch = $1', ref)).toEqual([]);
+  expect(await rows('select from proviso.work_items where branch = $1', ref)).toEqual([]);
 });
 
 test('a pull request that is reopened does not keep the pass that another won for its commit', async () => {
@@ -148,7 +150,7 @@ test('a pull request that is reopened does not keep the pass that another won fo
   await lab.person.checkBecomes(rejected.number, 'failure');
   const closed = async (pull) => {
     await pull.close();
-    const finished = 'select from proviso.pull_requests where number = $1 and is_finished';
+    const finished = 'select from proviso.work_items where number = $1 and is_finished';
     await eventually(async () => expect(await rows(finished, pull.number)).toHaveLength(1));
   };
   await closed(rejected);
@@ -161,9 +163,7 @@ test('a pull request that is reopened does not keep the pass that another won fo
 });
 
 test('a repository that is never swept shows in the metric, however well the others do', async () => {
-  await rows(
-    "insert into proviso.repositories (id, name, created_at, sweep_at) values (1, 'acme/gone', 'epoch', 'infinity')",
-  );
+  await rows("insert into proviso.repositories (id, name, created_at) values (1, 'acme/gone', 'epoch')");
   expect(await (await fetch(`${app.url}/metrics`)).text()).toMatch(/^proviso_sweep_last_success\w+ 0$/m);
   await rows('delete from proviso.repositories where id = 1');
 });
@@ -193,8 +193,8 @@ test("a webhook that is forged with the app's secret approves nothing and makes 
     });
     expect(status).toBe(200);
   }
-  expect(await rows('select from proviso.events where pull_request_id = $1', pull.id)).toEqual([]);
-  expect(await rows('select from proviso.pull_requests where branch = $1', ref)).toEqual([]);
+  expect(await rows('select from proviso.events where work_item_id = $1', pull.id)).toEqual([]);
+  expect(await rows('select from proviso.work_items where branch = $1', ref)).toEqual([]);
 });
 
 test('a run that dies fails its check', async () => {
@@ -235,10 +235,9 @@ test('with the store lost, all that is open comes back, approvals do not, and no
   expect(ticket.state).toBe('pending_approval');
 
   // A proposal whose pull request was still to come.
-  await rows("insert into proviso.turns values ('budget acme proposal', now() + interval '1 hour')");
   await rows(
-    "insert into proviso.waiting values ($1, 'budget acme proposal', '', now())",
-    (await audited('merge'))[0].id,
+    "insert into pgboss.job (name, data, start_after) values ('reconcile', $1, now() + interval '1 hour')",
+    { id: 'ahead', waitsIn: 'rate-limit acme proposal' },
   );
   const accepted = await app.propose(release());
   expect(accepted.status).toBe(202);

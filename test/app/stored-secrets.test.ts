@@ -86,9 +86,9 @@ test("a Secret's values are in no table, log, card or check", async () => {
     places[`check ${number}`] = JSON.stringify(await person.checks(number, 'all'));
   }
   // What surrounds the values did arrive, so their absence means something.
-  for (const place of ['proviso.audit', 'proviso.pull_requests', 'proviso.jobs', 'log', 'card 1', 'check 1'])
+  for (const place of ['proviso.audit', 'proviso.work_items', 'proviso.jobs', 'log', 'card 1', 'check 1'])
     expect(places[place]).toMatch(/(?:stringData|data)\.first/);
-  for (const place of ['proviso.audit', 'proviso.pull_requests', 'log', 'card 2', 'check 2'])
+  for (const place of ['proviso.audit', 'proviso.work_items', 'log', 'card 2', 'check 2'])
     expect(places[place]).toContain('The gateway refuses');
   const leaks = Object.entries(places).flatMap(([place, text]) =>
     inBothEncodings([...before, ...after])

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { differenceAsMarkdown } from '../../src/card/apply.ts';
+import { heldPlanAsMarkdown } from '../../src/card/apply.ts';
 import { cardAsMarkdown } from '../../src/card/markdown.ts';
 import { factsOf } from '../../src/footprint/facts.ts';
 import { withPlans } from '../../src/footprint/workspaces.ts';
@@ -42,12 +42,8 @@ test('a plan that differs fits with its heading, and keeps the command that appr
       Array.from({ length }, (_, index) => deleted(`aws_subnet.a["${'x'.repeat(400)}${index}"]`)),
     );
     const reviewed = factOf(planOf([]), { digest: 'a' });
-    const comment = differenceAsMarkdown(
-      report,
-      reviewed,
-      { needed: 1, approvedBy: [], from: 'anyone' },
-      null,
-    );
+    const review: any = { needed: 1, approvedBy: [], overrides: [], void: [], from: 'anyone' };
+    const comment = heldPlanAsMarkdown({ ...report, review }, { reviewed, isStarting: false, runUrl: null });
     expect(Buffer.byteLength(comment)).toBeLessThan(60_000);
     expect(comment.split('\n')[0]).toContain(`/proviso approve ${report.code}`);
   }

@@ -126,11 +126,21 @@ describe('a revised intent', () => {
 const pods = (count, autoscalerMax: number | null = null) => ({
   pods: [{ workload: 'web', count, autoscalerMax }],
 });
-const footprint = (more = {}): ApprovedScope => ({
+const changing = (...pairs): Pick<ApprovedScope, 'items'> => ({
+  items: pairs.map(([action, name]) => ({
+    type: 'object',
+    action,
+    target: 'shop',
+    object: { kind: 'Service', namespace: null, name },
+  })),
+});
+const units = (count) => ({ units: [{ workspace: 'prod', address: 'aws_autoscaling_group.web', count }] });
+const scope = (more = {}): ApprovedScope => ({
   code: '7f3a9c1e',
   isFinal: true,
   level: 'L3',
-  items: ['update web'],
+  ...changing(['update', 'web']),
+  units: [],
   rules: ['approval-required'],
   cost: 10,
   ...pods(2),
@@ -143,7 +153,20 @@ describe('growth', () => {
     ['more pods', {}, pods(3), [], 'it was 2 pods, and is now 3'],
     ['another workload', {}, { pods: [{ workload: 'db', count: 1, autoscalerMax: 9 }] }, [], 'is now 1'],
     ['a higher level', {}, { level: 'L4' }, [], 'it was L3, and is now L4'],
-    ['a new object', {}, { items: ['update web', 'delete db'] }, [], 'it now includes delete db'],
+    [
+      'a new object',
+      {},
+      changing(['update', 'web'], ['delete', 'db']),
+      [],
+      'it now includes delete Service `db` in `shop`',
+    ],
+    [
+      'more instances in a group',
+      units(2),
+      units(200),
+      [],
+      'it moved 2 of `aws_autoscaling_group.web`, and now moves 200',
+    ],
     ['a new failing rule', {}, failing('quota'), [], '`quota` now fails'],
     ['an autoscaler past the range that was shown', pods(2, 4), pods(5, 9), [], 'is now 5'],
     [
@@ -156,16 +179,14 @@ describe('growth', () => {
     ['an autoscaler under an overridden pace', pods(2, 9), pods(3, 9), ['pace'], 'is now 3'],
     ['an overridden cost', {}, { cost: 11 }, ['budget'], 'a month'],
   ])('%s is growth', (_name, agreed, now, overridden, why) =>
-    expect(growthOf(footprint(agreed), footprint(now), overridden)).toContain(why),
+    expect(growthOf(scope(agreed), scope(now), overridden)).toContain(why),
   );
 
   test.each([
     ['another code', {}, { code: '00000000' }],
     ['less of everything', failing('quota'), { ...pods(1), level: 'L2', items: [], rules: [], cost: 0 }],
     ['an autoscaler at the top of its range, and its cost', pods(2, 4), { ...pods(4, 4), cost: 20 }],
-  ])('%s is not', (_name, agreed, now) =>
-    expect(growthOf(footprint(agreed), footprint(now), [])).toBeUndefined(),
-  );
+  ])('%s is not', (_name, agreed, now) => expect(growthOf(scope(agreed), scope(now), [])).toBeUndefined());
 });
 
 describe('a verdict under review', () => {
@@ -173,15 +194,15 @@ describe('a verdict under review', () => {
     kind,
     login: 'ann',
     head: 'a',
-    footprint: footprint(),
+    scope: scope(),
     reason: kind === 'approve' ? null : 'I have my reasons',
     isApprover: true,
     isAdmin: false,
     isParty: false,
     ...more,
   });
-  function reviewed(consents, now = {}, { actor = 'agent', allowSelfApproval = false }: any = {}) {
-    const { level, rules } = footprint(now);
+  function reviewed(decisions, now = {}, { actor = 'agent', allowSelfApproval = false }: any = {}) {
+    const { level, rules } = scope(now);
     const reasons = rules.map((rule) => ({
       rule,
       effect: rule === 'approval-required' ? ('ask' as const) : ('refuse' as const),
@@ -192,10 +213,10 @@ describe('a verdict under review', () => {
       { decision: 'refuse', level, provisional: false, reasons },
       {
         head: 'a',
-        footprint: footprint(now),
+        scope: scope(now),
         actor: actor === 'agent' ? { kind: 'agent', scope: null } : { kind: 'contributor' },
         approvals: { users: [], teams: [], allowSelfApproval },
-        consents,
+        decisions,
       },
     );
   }
@@ -204,9 +225,9 @@ describe('a verdict under review', () => {
     [{ isApprover: false }, 'not an approver'],
     [{ isParty: true, isAdmin: true }, 'wrote, revised or pushed'],
     [{ head: 'b' }, 'pushed to since'],
-    [{ footprint: null }, 'before the facts'],
-    [{ footprint: footprint({ isFinal: false }) }, 'before the facts'],
-    [{ footprint: footprint(pods(1)) }, 'it was 1 pod, and is now 2'],
+    [{ scope: null }, 'before the facts'],
+    [{ scope: scope({ isFinal: false }) }, 'before the facts'],
+    [{ scope: scope(pods(1)) }, 'it was 1 pod, and is now 2'],
   ])('approval %# is void, and says why', (more, why) =>
     expect(reviewed([said('approve', more)], {}, { actor: 'contributor' })).toMatchObject({
       verdict: { decision: 'needs-approval' },
@@ -216,7 +237,7 @@ describe('a verdict under review', () => {
 
   const [l4, limit, broken] = [{ level: 'L4' }, failing('singleton'), failing('quota')];
   const [approve, override] = ['approve', 'override'].map(
-    (kind) => (of, more?) => said(kind, { footprint: footprint(of), ...more }),
+    (kind) => (of, more?) => said(kind, { scope: scope(of), ...more }),
   ) as any;
   const admin = { isAdmin: true, isApprover: false, isParty: true };
 
@@ -257,8 +278,8 @@ describe('a verdict under review', () => {
       'refuse',
     ],
     ['a rejection of an earlier head', [said('reject', { head: 'b' })], {}, {}, 'needs-approval'],
-  ])('%s', (_name, consents, now, setting, decision) =>
-    expect(reviewed(consents, now, setting).verdict.decision).toBe(decision),
+  ])('%s', (_name, decisions, now, setting, decision) =>
+    expect(reviewed(decisions, now, setting).verdict.decision).toBe(decision),
   );
 
   test('an autoscaler within its range voids nothing, unless a rule newly fails or an overridden figure grows', async () => {
@@ -269,9 +290,9 @@ describe('a verdict under review', () => {
         ...(amount > mostPods && failing('max-affected-pods')),
       });
       const wasOverridden = before > mostPods;
-      const consents = [approve(at(before)), ...(wasOverridden ? [override(at(before))] : [])];
+      const decisions = [approve(at(before)), ...(wasOverridden ? [override(at(before))] : [])];
       const stands = after <= (wasOverridden ? before : mostPods);
-      const { verdict, review } = reviewed(consents, at(after));
+      const { verdict, review } = reviewed(decisions, at(after));
       expect([verdict.decision, review.approvedBy]).toEqual(stands ? ['allow', ['ann']] : ['refuse', []]);
     });
     await fc.assert(property, QUICK);

@@ -1,8 +1,11 @@
 import { Client } from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { startPostgres } from '../../lab/postgres.ts';
+import { callNextInLine, retryLater, waitsItsTurn } from '../../src/app/retry.ts';
+import { rateLimited } from '../../src/github/faults.ts';
 import { MIGRATIONS } from '../../src/store/migrations.ts';
 import { openStore } from '../../src/store/store.ts';
+import { inSeconds } from '../../src/util/time.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';
@@ -63,7 +66,14 @@ test('two replicas make one pull request of one key, and either finishes it', as
   }
 });
 
-const record = (id, more = {}) => ({ id, repositoryId: 1, repository: 'a/b', branch: id, ...more });
+const record = (id, more = {}): any => ({
+  kind: 'pull-request',
+  id,
+  repositoryId: 1,
+  repository: 'a/b',
+  branch: id,
+  ...more,
+});
 const by = (agent) => ({ proposal: { agent } });
 
 /** A store with nothing in it, which is closed after the test. */
@@ -86,7 +96,7 @@ test('passes go first, then verdicts, and a quiet agent goes before the backlog 
     await workItems.add(one);
     await queue.now(one.id);
   }
-  await workItems.update('pass', { mayPass: true });
+  await workItems.update(record('pass'), { checkMayBeGreen: true });
   await queue.now('pass');
   const order = await sql('select singleton_key as id from pgboss.job order by priority desc, created_on');
   const ids = flood.map(({ id }) => id);
@@ -99,32 +109,49 @@ test('passes go first, then verdicts, and a quiet agent goes before the backlog 
   ]);
 });
 
-test('a line calls nobody while it is held, and then its lanes in turn', async () => {
-  const { workItems, waiting } = await emptyStore();
-  for (const [index, id] of ['a1', 'a2', 'a3', 'b1', 'b2'].entries()) {
-    await workItems.add(record(id));
-    await waiting.join(id, { line: 'line', lane: id[0] }, new Date(index));
-  }
-  await waiting.holdUntil('line', new Date(Date.now() + 60_000));
-  expect([await waiting.call(), await waiting.isBehindOthers('new', 'line')]).toEqual([[], true]);
-  await waiting.holdUntil('line', new Date(0));
-  const called: string[] = [];
-  for (let [id] = await waiting.call(); id; [id] = await waiting.call()) {
-    called.push(id);
-    await waiting.leave(id);
-  }
-  expect(called).toEqual(['a1', 'b1', 'a2', 'b2', 'a3']);
+test('a work item has one waiting job, which an event moves forward and a timer never delays', async () => {
+  const { workItems, queue } = await emptyStore();
+  for (const id of ['timer', 'event', 'both']) await workItems.add(record(id));
+  await queue.later('timer', inSeconds(60));
+  await queue.now('event');
+  await queue.later('event', inSeconds(60));
+  await queue.later('both', inSeconds(60), 'outage');
+  expect(await queue.backlog()).toMatchObject({ depth: 1, waitingForGitHub: 1 });
+  await queue.now('both');
+  expect(
+    await sql('select singleton_key as id, start_after <= now() as due from pgboss.job order by 1'),
+  ).toEqual([
+    { id: 'both', due: true },
+    { id: 'event', due: true },
+    { id: 'timer', due: false },
+  ]);
+  expect(await queue.line('outage')).toEqual([]);
+});
+
+test('proposals that a rate limit holds back form a line, which new ones join and agents leave in turn', async () => {
+  const store = await emptyStore();
+  const app: any = { store, log: { info() {} } };
+  const begin = async (id) => {
+    await store.workItems.add(record(id, { agent: id[0], kind: 'plan-request', workspace: 'w' }));
+    return (await store.workItems.begin(id))!;
+  };
+  expect(await waitsItsTurn(app, await begin('a1'), { id: 'a1' })).toBe(false);
+  await retryLater(app, await begin('a1'), rateLimited(600));
+  for (const id of ['a2', 'a3', 'b1']) expect(await waitsItsTurn(app, await begin(id), { id })).toBe(true);
+  const line = 'rate-limit a proposal';
+  const waiting = async () => (await store.queue.line(line)).map(({ id }) => id);
+  expect([await waiting(), (await store.queue.backlog()).depth]).toEqual([['a1', 'a2', 'a3', 'b1'], 0]);
+
+  await sql("delete from pgboss.job where singleton_key = 'a1'");
+  await callNextInLine(app, { id: 'a1', waitsIn: line });
+  expect(await waiting()).toEqual(['a3']);
+  expect(await waitsItsTurn(app, await begin('b1'), { id: 'b1', calledFrom: line })).toBe(false);
 });
 
 test('text that PostgreSQL cannot look into stops no query', async () => {
   const { workItems, queue } = await emptyStore();
   const text = 'a NUL \0 and half a pair \ud800';
-  const parts: any = {
-    proposal: { agent: 'a', text },
-    report: { head: 'h', text },
-    memory: { text },
-    errand: { text },
-  };
+  const parts = { proposal: { agent: 'a', text }, report: { head: 'h', text }, decisions: [{ text }] };
   await workItems.add(record('one', { ...parts, state: 'open', touches: ['x'] }));
   await queue.now('one');
   const other = { id: 'other', repositoryId: 1 };
@@ -137,9 +164,11 @@ test('a run that was taken for dead can write no more', async () => {
   const { workItems } = await emptyStore();
   await workItems.add(record('one'));
   const [old, next] = [await workItems.begin('one'), await workItems.begin('one')];
-  await expect(workItems.update('one', { mayPass: true }, old!.turn)).rejects.toThrow('taken over');
-  await workItems.update('one', { number: 1 }, next!.turn);
-  expect(await workItems.get('one')).toMatchObject({ number: 1, mayPass: false });
+  await expect(workItems.update(record('one'), { checkMayBeGreen: true }, old!.generation)).rejects.toThrow(
+    'taken over',
+  );
+  await workItems.update(record('one'), { number: 1 }, next!.generation);
+  expect(await workItems.get('one')).toMatchObject({ number: 1, checkMayBeGreen: false });
 });
 
 test('pruning keeps what is open, what is recent, every record and every applied plan', async () => {
@@ -149,23 +178,23 @@ test('pruning keeps what is open, what is recent, every record and every applied
     await events.add(id, 'push', { type: 'push', login: 'ann' });
     for (const job of [`${id} applied`, `${id} unused`]) {
       await sql(
-        `insert into proviso.jobs (id, pull_request_id, slot, subject) values ('${job}', '${id}', '', '{}')`,
+        `insert into proviso.jobs (id, work_item_id, slot, subject) values ('${job}', '${id}', '', '{}')`,
       );
       const planId = await planIds.issue(job, '', new Date());
       if (job.endsWith('applied')) await planIds.use(planId.id);
     }
     const at = new Date(id === 'recent' ? Date.now() : 0);
-    await sql(`update proviso.pull_requests set visited_at = '${at.toISOString()}' where id = '${id}'`);
+    await sql(`update proviso.work_items set reconciled_at = '${at.toISOString()}' where id = '${id}'`);
     await rates.take(1, id, at, 1);
-    await linkedAlerts.answer({ repositoryId: 1, key: id, alert: '' }, id, []);
+    await linkedAlerts.link({ repositoryId: 1, key: id, alert: '' }, id, []);
     await linkedAlerts.resolve({ repositoryId: 1, key: id, alert: '' }, at);
   }
   await store.prune();
   const left = async (column, table) =>
     (await sql(`select ${column} as name from proviso.${table} order by 1`)).map(({ name }) => name).join();
-  expect(await left('id', 'pull_requests')).toBe('old,open,recent');
+  expect(await left('id', 'work_items')).toBe('old,open,recent');
   expect(await left('id', 'jobs')).toBe('old applied,open applied,open unused,recent applied,recent unused');
-  expect([await left('pull_request_id', 'events'), await left('key', 'firings')]).toEqual([
+  expect([await left('work_item_id', 'events'), await left('key', 'linked_alerts')]).toEqual([
     'open,recent',
     'open,recent',
   ]);
@@ -175,10 +204,7 @@ test('pruning keeps what is open, what is recent, every record and every applied
 test('workers and their notifications outlive a restart of the database', async () => {
   const { workItems, queue } = await emptyStore();
   await workItems.add(record('one'));
-  await queue.work(
-    async () => {},
-    async () => {},
-  );
+  await queue.work({ reconcile: async () => {}, sweep: async () => undefined, chores: {} });
   await postgres.restart(() =>
     expect(queue.now('one')).rejects.toMatchObject({ code: 'unavailable', retryAfterSeconds: 2 }),
   );

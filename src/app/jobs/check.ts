@@ -1,22 +1,24 @@
 import { OFFLINE } from '../../cluster/access.ts';
 import { commitFrom } from '../../git/mirror.ts';
-import { CONFIG_PATH } from '../../model/config.ts';
 import type { Facts } from '../../model/facts.ts';
 import type { CheckSubject } from '../../model/job.ts';
-import { reach } from '../../render/reach.ts';
 import { saySame } from '../../risk/freshness.ts';
 import type { Job } from '../../store/jobs.ts';
-import { type Base, layoutOf } from '../../flows/base.ts';
+import type { CheckedItem } from '../../store/work-item.ts';
+import { type Base } from '../../flows/base.ts';
 import { measure } from '../../flows/measure/measure.ts';
-import { workspacesReached } from '../../flows/terraform/reach.ts';
-import { accessOf, type App } from '../app.ts';
+import { accessOf, type App, type Clone } from '../app.ts';
+import { baseMovedUnder } from './base-moved.ts';
 import { followJob } from './run.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
+
+type Context = ReconcileContext<CheckedItem>;
 
 export type CheckJob = Job & { subject: CheckSubject; provisional: Facts };
 
 /** What is to be measured, and whether the cluster may be consulted for it. */
 export interface Wanted {
+  clone: Clone;
   base: Base;
   head: string;
   lastReview: number;
@@ -27,34 +29,35 @@ export interface Wanted {
 const LONGEST_RENEWAL_MILLISECONDS = 24 * 3600 * 1000;
 
 /** The latest job, unless what it measured is no longer what would be merged, or someone has asked again. */
-export async function currentJob(context: ReconcileContext, wanted: Wanted): Promise<CheckJob> {
-  const { app, pull, repo } = context;
-  const { base, head, lastReview } = wanted;
-  const latest = asCheck(await app.store.jobs.latestFor(pull.id));
+export async function currentCheckJob(context: Context, wanted: Wanted): Promise<CheckJob> {
+  const { app, item } = context;
+  const { clone, base, head, lastReview } = wanted;
+  const latest = asCheckJob(await app.store.jobs.latestFor(item.id));
   const isCurrent =
     latest?.subject.head === head &&
-    latest.subject.rechecks === pull.rechecks &&
+    latest.subject.rechecks === item.rechecks &&
     latest.subject.lastReview >= lastReview;
-  if (latest && isCurrent && !(await baseMovedUnder(latest, base, context.clone.tip.sha)))
-    return { ...latest, result: (await followJob(app, repo, latest)).result };
-  const { report } = pull;
+  if (latest && isCurrent && !(await baseMovedUnder(latest, base, clone.tip.sha)))
+    return { ...latest, result: (await followJob(context, latest)).result };
+  const { report } = item;
   const isJustMeasured =
     !latest &&
     report?.head === head &&
     report.base === base.commit.sha &&
     report.verdict.provisional &&
     report.facts.terraform.length === 0;
-  return newJob(context, wanted, isJustMeasured ? report.facts : await read(context, wanted));
+  return newJob(context, wanted, isJustMeasured ? report.facts : await measureInApp(context, wanted));
 }
 
 /**
  * Reads the cluster again. If it says what it said when the job began, the job's facts are as good as new,
  * and GitHub need not hear of it. If not, a new job takes over.
  */
-export async function renewed(context: ReconcileContext, wanted: Wanted, job: CheckJob): Promise<CheckJob> {
-  const age = Date.now() - Date.parse(factsFrom(job).measuredAt);
+export async function renewed(context: Context, wanted: Wanted, job: CheckJob): Promise<CheckJob> {
+  const { measuredAt } = job.result?.outcome === 'measured' ? job.result.facts : job.provisional;
+  const age = Date.now() - Date.parse(measuredAt);
   if (job.provisional.basis !== 'live' || age > LONGEST_RENEWAL_MILLISECONDS) return job;
-  const facts = await read(context, wanted);
+  const facts = await measureInApp(context, wanted);
   if (!saySame(job.provisional, facts)) return newJob(context, wanted, facts);
   return {
     ...job,
@@ -62,9 +65,9 @@ export async function renewed(context: ReconcileContext, wanted: Wanted, job: Ch
   };
 }
 
-async function read(
-  { app, repo, clone }: ReconcileContext,
-  { base, head, isTrusted }: Wanted,
+async function measureInApp(
+  { app, repo }: Context,
+  { clone, base, head, isTrusted }: Wanted,
 ): Promise<Facts> {
   return measure(
     base,
@@ -74,8 +77,8 @@ async function read(
 }
 
 async function newJob(
-  { app, pull, clone }: ReconcileContext,
-  { base, head, lastReview }: Wanted,
+  { app, item }: Context,
+  { clone, base, head, lastReview }: Wanted,
   provisional: Facts,
 ): Promise<CheckJob> {
   const { jobs } = app.store;
@@ -87,10 +90,10 @@ async function newJob(
     origin,
     base: base.commit.sha,
     head,
-    rechecks: pull.rechecks,
+    rechecks: item.rechecks,
     lastReview,
   };
-  let job = await jobs.add(pull.id, subject, provisional);
+  let job = await jobs.add(item.id, subject, provisional);
   // Where Git shows that no object changes, a dry-run has nothing to add.
   if (provisional.objects.length === 0 && provisional.affectedPods === 0) {
     job = await jobs.finish(job.id, {
@@ -103,76 +106,26 @@ async function newJob(
   return { ...job, subject, provisional };
 }
 
-function asCheck(job: Job | undefined): CheckJob | undefined {
+export function asCheckJob(job: Job | undefined): CheckJob | undefined {
   return job?.subject.kind === 'check' && job.provisional
     ? { ...job, subject: job.subject, provisional: job.provisional }
     : undefined;
 }
 
-/** Whether a pull request's measurement outlives a push to the default branch. It takes no call to GitHub. */
-export async function stillStands({ store }: App, id: string, home: Base): Promise<boolean> {
-  const job = asCheck(await store.jobs.latestFor(id));
-  return job !== undefined && !(await baseMovedUnder(job, home, home.commit.sha));
+/** Whether a pull request's measurement is still valid after a push to the default branch. It takes no call to GitHub. */
+export async function isMeasurementValid({ store }: App, id: string, defaultBranch: Base): Promise<boolean> {
+  const job = asCheckJob(await store.jobs.latestFor(id));
+  return job !== undefined && !(await baseMovedUnder(job, defaultBranch, defaultBranch.commit.sha));
 }
 
-/** Commits to other targets leave a measurement standing, or a busy repository would never finish one. */
-async function baseMovedUnder(
-  { subject, provisional }: CheckJob,
-  base: Base,
-  configuredBy: string,
-): Promise<boolean> {
-  const configAt = async (sha: string): Promise<string | undefined> =>
-    (await base.repository.objects.read(`${sha}:${CONFIG_PATH}`))?.oid;
-  if (
-    subject.configuredBy !== configuredBy &&
-    (await configAt(subject.configuredBy)) !== (await configAt(configuredBy))
-  )
-    return true;
-  if (subject.base === base.commit.sha) return false;
-  const measuredBase = await base.repository.findCommit(subject.base);
-  const isOtherBranch =
-    subject.origin.defaultBranches.join() !== base.layout.renderContext.origin.defaultBranches.join();
-  if (
-    !measuredBase ||
-    isOtherBranch ||
-    (provisional.affectedPods === null && provisional.objects.length === 0)
-  )
-    return true;
-  const { layout, changed } = await layoutOf(base, measuredBase.tree);
-  const files = new Set(provisional.files);
-  if (changed.some((path) => files.has(path))) return true;
-  if (provisional.terraform.length > 0) {
-    const { reached } = await workspacesReached(
-      layout.snapshot,
-      base.layout.snapshot,
-      changed,
-      layout.config.workspaces,
-    );
-    const { reached: own } = await workspacesReached(
-      layout.snapshot,
-      base.layout.snapshot,
-      provisional.files,
-      layout.config.workspaces,
-    );
-    const names = new Set([
-      ...provisional.terraform.map(({ workspace }) => workspace),
-      ...own.map(({ workspace }) => workspace.name),
-    ]);
-    if (reached.some(({ workspace }) => names.has(workspace.name))) return true;
-  }
-  const ours = new Set(
-    [...provisional.targets, ...(await base.layout.reachedBy(files))].map(({ name }) => name),
-  );
-  return (await reach(layout, base.layout, changed)).some(({ either }) => ours.has(either.name));
-}
-
-export function factsFrom({ result, provisional }: CheckJob): Facts {
+/** A job's facts, or the provisional ones until it reports. If it has failed, they say so, with this remedy. */
+export function factsFrom({ result, provisional }: CheckJob, remedy: string): Facts {
   if (result?.outcome === 'measured') return result.facts;
   if (result?.outcome !== 'failed') return provisional;
   const failure = {
     subject: 'The CI job',
     reason: result.reason,
-    remedy: 'See its run for the cause, then comment `/proviso recheck`.',
+    remedy,
   };
   return {
     ...provisional,

@@ -1,27 +1,31 @@
+import type { Config } from '../../model/config.ts';
 import type { Facts } from '../../model/facts.ts';
 import { noPlan, type WorkspaceFact } from '../../model/terraform.ts';
 import type { Job } from '../../store/jobs.ts';
+import type { CheckedItem } from '../../store/work-item.ts';
 import type { CheckJob } from './check.ts';
 import { followJob } from './run.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
 
-/** Each check job has one beside it, so whatever measures the cluster again plans again too. */
+/** Each check job that reaches a workspace has a plan job beside it, so whatever measures again also plans again. */
 export async function currentPlanJob(
-  { app, pull, repo, config }: ReconcileContext,
+  context: ReconcileContext<CheckedItem>,
+  config: Config,
   check: CheckJob,
 ): Promise<Job | undefined> {
+  const { app, item } = context;
   const workspaces = check.provisional.terraform.map(({ workspace }) => workspace);
   if (workspaces.length === 0) return undefined;
-  const latest = await app.store.jobs.latestFor(pull.id, 'plan');
+  const latest = await app.store.jobs.latestFor(item.id, 'plan');
   if (latest?.subject.kind === 'plan' && latest.subject.checkJob === check.id)
-    return followJob(app, repo, latest);
+    return followJob(context, latest);
   const { configuredBy, origin, base, head } = check.subject;
   const extraSeconds = Math.max(
     0,
     ...config.workspaces.filter(({ name }) => workspaces.includes(name)).map(({ timeout }) => timeout),
   );
   return app.store.jobs.add(
-    pull.id,
+    item.id,
     { kind: 'plan', configuredBy, origin, base, head, checkJob: check.id, workspaces, extraSeconds },
     null,
   );

@@ -12,15 +12,15 @@ const OUTCOMES = { check: 'measured', observe: 'observed', plan: 'planned', appl
 
 const CLOCK_SKEW_MILLISECONDS = 60_000;
 
-/** The job that a token may speak for: only the run that the app started, for the pull request's latest job. */
+/** Returns the job if the token is that of the run that the app started for it, and no newer job has replaced it. */
 export async function jobFor(app: App, id: string, token: string): Promise<RunningJob> {
   const claims = await app.verifier.claimsOf(token);
   const job = await app.store.jobs.get(id);
-  const pull = job && (await app.store.workItems.get(job.pullRequestId));
-  const repo = pull && (await repoOf(app, pull));
+  const item = job && (await app.store.workItems.get(job.workItemId));
+  const repo = item && (await repoOf(app, item));
   if (!job || !repo) throw new ProvisoError('not-found', 'there is no such job');
   assertOwnWorkflow(claims, repo);
-  if ((await app.store.jobs.latestFor(pull.id, slotOf(job.subject)))?.id !== job.id) {
+  if ((await app.store.jobs.latestFor(item.id, slotOf(job.subject)))?.id !== job.id) {
     throw new ProvisoError(
       'conflict',
       'a newer job has replaced this one: the pull request or its base changed, or it was checked again',
@@ -29,7 +29,7 @@ export async function jobFor(app: App, id: string, token: string): Promise<Runni
   const { runId, deadline } = job;
   if (runId === null || deadline === null) {
     if (job.result) throw ended();
-    await app.store.queue.now(pull.id);
+    await app.store.queue.now(item.id);
     throw new ProvisoError('unavailable', 'the app has not yet learnt which run it started', 1);
   }
   // A re-run in Actions is a second attempt, which the app did not start.
@@ -53,7 +53,7 @@ export async function takeResult({ store, counts }: App, job: RunningJob, sent: 
     );
   if (sent.outcome === 'applied' && !(await store.planIds.wasUsedBy(job.id)))
     throw new ProvisoError('conflict', 'this job has used no plan id');
-  if (sent.outcome === 'acted' && sent.stopped === null && !(await store.planIds.wasUsedBy(job.id)))
+  if (sent.outcome === 'acted' && sent.stopped === null && !job.ticketUsedAt)
     throw new ProvisoError('conflict', 'this job has consumed no ticket');
   if (sent.outcome === 'planned' && subject.kind === 'plan') {
     const planned = new Set(
@@ -75,7 +75,13 @@ export async function takeResult({ store, counts }: App, job: RunningJob, sent: 
   const { result } = await store.jobs.finish(job.id, sent);
   if (!isDeepStrictEqual(result, sent)) throw ended();
   if (!job.result) counts.jobEnded(subject, sent.outcome === 'failed' ? 'failed' : 'reported');
-  await store.queue.now(job.pullRequestId);
+  await store.queue.now(job.workItemId);
+}
+
+/** Ends a job on the app's own account, before it has reported. */
+export async function endJob({ store }: App, job: RunningJob, result: JobResult): Promise<void> {
+  await store.jobs.finish(job.id, result);
+  await store.queue.now(job.workItemId);
 }
 
 function ended(): ProvisoError {

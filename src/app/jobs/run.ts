@@ -1,20 +1,21 @@
-import type { Repo } from '../../github/github.ts';
 import { conclusionOf, dispatch, findRun, type WorkflowRun } from '../../github/workflow.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { inSeconds } from '../../util/time.ts';
 import { describeTime } from '../../util/words.ts';
 import type { Job } from '../../store/jobs.ts';
-import type { App } from '../app.ts';
+import type { Run } from '../reconcile-context.ts';
 
 // A new run takes a moment to show in GitHub's list.
 const RUN_APPEARS_MILLISECONDS = 5000;
 
-/** Ends a job whose run is over, or overdue, without having reported. Silence never passes. */
-export async function followJob({ store, counts }: App, repo: Repo, job: Job): Promise<Job> {
+/** Ends a job whose run is over, or overdue, without having reported. Such a job counts as failed. */
+export async function followJob({ app: { store, counts }, repo, wakeAt }: Run, job: Job): Promise<Job> {
   if (job.result || !job.deadline) return job;
   const conclusion = job.runId === null ? undefined : await conclusionOf(repo, job.runId);
-  if (!conclusion && job.deadline > new Date())
-    return store.queue.at(job.pullRequestId, job.deadline).then(() => job);
+  if (!conclusion && job.deadline > new Date()) {
+    wakeAt(job.deadline);
+    return job;
+  }
   const reason = conclusion
     ? `its run ended (${conclusion}) without reporting`
     : `it had not reported by ${describeTime(job.deadline.toISOString())}`;
@@ -26,21 +27,24 @@ export async function followJob({ store, counts }: App, repo: Repo, job: Job): P
 }
 
 /** Sees that a job has a run. A dispatch whose answer was lost is looked for before it is sent again. */
-export async function startJob({ store, settings, counts }: App, repo: Repo, job: Job): Promise<void> {
+export async function startJob(
+  { app: { store, settings, counts }, repo, wakeAt }: Run,
+  job: Job,
+): Promise<void> {
   if (job.result || job.runId !== null) return;
   const seconds = settings.jobTimeoutSeconds + ('extraSeconds' in job.subject ? job.subject.extraSeconds : 0);
   const started = async (run: WorkflowRun | undefined): Promise<void> => {
     const { deadline } = await store.jobs.markStarted(job.id, inSeconds(seconds), run);
-    if (deadline) await store.queue.at(job.pullRequestId, deadline);
+    if (deadline) wakeAt(deadline);
   };
   if (job.dispatchedAt) {
     const found = await findRun(repo, job.id);
     if (found) {
       await started(found);
-      return store.queue.now(job.pullRequestId);
+      return store.queue.now(job.workItemId);
     }
     const lookAgain = new Date(job.dispatchedAt.getTime() + RUN_APPEARS_MILLISECONDS);
-    if (lookAgain > new Date()) return store.queue.at(job.pullRequestId, lookAgain);
+    if (lookAgain > new Date()) return wakeAt(lookAgain);
   }
   await store.jobs.markDispatched(job.id, new Date());
   const run = await attempt(dispatch(repo, { id: job.id, kind: job.subject.kind }));
@@ -52,5 +56,5 @@ export async function startJob({ store, settings, counts }: App, repo: Repo, job
     await started(run);
     if (run) return;
   }
-  await store.queue.now(job.pullRequestId);
+  await store.queue.now(job.workItemId);
 }

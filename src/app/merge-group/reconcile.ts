@@ -1,36 +1,33 @@
-import type { Repo } from '../../github/github.ts';
 import { getPull } from '../../github/pulls.ts';
-import type { MergeGroup, WorkItem } from '../../store/work-item.ts';
-import { type App, freshClone } from '../app.ts';
-import { assess } from '../pull-request/assess.ts';
+import type { MergeGroupItem } from '../../store/work-item.ts';
+import { freshClone } from '../app.ts';
 import { startJob } from '../jobs/run.ts';
-import { publishCheck } from '../pull-request/publish.ts';
-import { ReconcileContext } from '../reconcile-context.ts';
+import { assess } from '../pull-request/assess.ts';
+import { publishCheck } from '../pull-request/check-run.ts';
+import { PullRequestContext } from '../pull-request/context.ts';
+import { ReconcileContext, type Run } from '../reconcile-context.ts';
+import { track } from '../track.ts';
 
-/** A merge queue's trial commit is measured like any head, and judged with what people agreed to on its pull request. */
-export async function reconcileGroup(
-  app: App,
-  repo: Repo,
-  record: WorkItem,
-  group: MergeGroup,
-): Promise<void> {
-  if (record.isFinished) return;
-  const { workItems } = app.store;
-  const remote = await getPull(repo, group.number);
-  const own = await workItems.get((await workItems.idOf(repo.id, group.number, null)) ?? '');
-  const memory = { ...record.memory, seen: own?.memory.seen, consents: own?.memory.consents ?? [] };
-  const context = await ReconcileContext.begin(
-    app,
-    await freshClone(app, repo),
-    { ...record, memory, proposal: own?.proposal ?? null },
-    remote,
-    own?.id,
-  );
-  const assessment = await assess(context);
-  await publishCheck(context, assessment);
-  for (const job of assessment.jobsToStart) await startJob(app, repo, job);
-  await context.save({
+/** A merge queue's commit is measured like any head, and judged with what people decided on its pull request. */
+export async function reconcileMergeGroup(run: Run, item: MergeGroupItem): Promise<void> {
+  if (item.isFinished) return;
+  const group = new ReconcileContext(run, item);
+  const pull = await readPullRequest(run, item.mergeGroup.number);
+  const assessment = await assess(pull, { owner: group, ...item.mergeGroup });
+  await publishCheck(pull, assessment, group);
+  for (const job of assessment.jobsToStart) await startJob(group, job);
+  await group.save({
     report: assessment.report,
     isFinished: assessment.jobsToStart.every(({ result }) => result !== null),
   });
+}
+
+async function readPullRequest(run: Run, number: number): Promise<PullRequestContext> {
+  const { app, repo } = run;
+  const remote = await getPull(repo, number);
+  const item = await app.store.workItems.get(
+    await track(app, repo, number, remote.isFork ? null : remote.branch),
+  );
+  if (item?.kind !== 'pull-request') throw new Error(`pull request ${number} is not in the store`);
+  return PullRequestContext.read(run, item, await freshClone(app, repo), remote);
 }

@@ -14,7 +14,7 @@ const POLL_MILLISECONDS = 250;
 
 export interface PlanRequest extends SpeculativePlan {
   workspace: string;
-  /** Of an earlier call. */
+  /** The id that an earlier call returned. */
   id?: string | undefined;
   waitSeconds: number;
 }
@@ -22,20 +22,23 @@ export interface PlanRequest extends SpeculativePlan {
 /** The plan is absent while its job runs. */
 export async function requestPlan(
   session: Session,
-  { workspace: name, id: known, waitSeconds, ...trial }: PlanRequest,
+  { workspace: name, id: known, waitSeconds, ...options }: PlanRequest,
 ): Promise<{ id: string | null; commit: string; plan: WorkspaceFact | undefined }> {
   const { base, hosted, access } = session;
   const workspace = workspaceIn(session, name);
   if (!hosted && known === undefined) {
     if (access.basis === 'git') throw new ProvisoError('bad-usage', 'nothing is planned with --offline');
-    const [plan] = await runSpeculativePlan(base, name, trial, await base.repository.workTree());
+    const [plan] = await runSpeculativePlan(base, name, options, await base.repository.workTree());
     return { id: null, commit: base.commit.sha, plan };
   }
   const { app, caller } = hostOf(session);
-  const id = known ?? (await start(session, workspace, trial));
-  const record = await app.store.workItems.get(id);
-  const errand = record?.repositoryId === caller.clone.repo.id ? record.errand : null;
-  const isOwn = errand?.kind === 'plan' && errand.agent === caller.agent.name && errand.workspace === name;
+  const id = known ?? (await start(session, workspace, options));
+  const item = await app.store.workItems.get(id);
+  const isOwn =
+    item?.kind === 'plan-request' &&
+    item.repositoryId === caller.clone.repo.id &&
+    item.agent === caller.agent.name &&
+    item.workspace === name;
   for (const end = Date.now() + waitSeconds * 1000; ; await sleep(POLL_MILLISECONDS)) {
     const job = isOwn ? await app.store.jobs.latestFor(id, 'plan') : undefined;
     if (!job) throw new ProvisoError('not-found', 'this agent has no plan of that workspace with this id');
@@ -76,28 +79,28 @@ function workspaceIn(session: Session, name: string): Workspace {
 async function start(
   session: Session,
   { name, timeout }: Workspace,
-  trial: SpeculativePlan,
+  options: SpeculativePlan,
 ): Promise<string> {
   const { app, caller } = hostOf(session);
   const { agent, clone } = caller;
   const { workItems, jobs, queue } = app.store;
   // The job refuses the same values, but they would have been stored by then.
-  await speculativeCommit(session.base, name, trial);
+  await speculativeCommit(session.base, name, options);
   await spendHourly(app, clone.repo.id, agent, 'plans', agent.plansPerHour);
   const id = randomBytes(12).toString('hex');
   const { sha } = session.base.commit;
   await workItems.add({
+    kind: 'plan-request',
     id,
     repositoryId: clone.repo.id,
     repository: clone.repo.fullName,
-    // No branch can have this name.
-    branch: `plan ${id}`,
-    errand: { kind: 'plan', agent: agent.name, workspace: name },
+    agent: agent.name,
+    workspace: name,
   });
   const where = { configuredBy: sha, origin: clone.origin, base: sha, head: sha };
   await jobs.add(
     id,
-    { kind: 'plan', ...where, checkJob: '', workspaces: [name], extraSeconds: timeout, trial },
+    { kind: 'plan', ...where, checkJob: '', workspaces: [name], extraSeconds: timeout, trial: options },
     null,
   );
   await queue.now(id);

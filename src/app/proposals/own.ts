@@ -1,25 +1,20 @@
 import { withoutEnvValues } from '../../redact/env-values.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
-import type { WorkItem } from '../../store/work-item.ts';
+import { agentOf, isReviewed, type ReviewedItem } from '../../store/work-item.ts';
 import type { App } from '../app.ts';
 import type { Caller } from '../callers/authenticate.ts';
 import { reconciled } from '../reconciled.ts';
 
-export function proposalOf({ id, state, number, url, report: whole, outcome, errand }: WorkItem): Proposal {
-  const report = whole && withoutEnvValues(whole);
-  if (errand?.kind === 'action') {
-    const issue = number === null || url === null ? null : { number, url };
-    const ticket = { id, state: errand.state, detail: errand.detail, expiresAt: errand.expiresAt, issue };
-    return { id, state, pullRequest: null, report, outcome, ticket };
-  }
-  return {
-    id,
-    state,
-    pullRequest: number === null || url === null ? null : { number, url },
-    report,
-    outcome,
-  };
+/** A pull request or a ticket, as its agent sees it. */
+export function proposalOf(item: ReviewedItem): Proposal {
+  const { id, state, number, url } = item;
+  const report = item.report && withoutEnvValues(item.report);
+  const link = number === null || url === null ? null : { number, url };
+  if (item.kind === 'pull-request') return { id, state, pullRequest: link, report, outcome: item.outcome };
+  const { state: ticketState, detail, expiresAt } = item.ticket;
+  const ticket = { id, state: ticketState, detail, expiresAt, issue: link };
+  return { id, state, pullRequest: null, report, outcome: null, ticket };
 }
 
 export function noSuchProposal(): ProvisoError {
@@ -30,19 +25,19 @@ export function noSuchProposal(): ProvisoError {
 export async function ownProposal(
   { app, caller }: { app: App; caller: Caller },
   id: string,
-): Promise<WorkItem> {
-  const pull = await app.store.workItems.get(id);
-  if (pull?.proposal?.agent !== caller.agent.name || pull.repositoryId !== caller.clone.repo.id)
+): Promise<ReviewedItem> {
+  const item = await app.store.workItems.get(id);
+  if (!isReviewed(item) || agentOf(item) !== caller.agent.name || item.repositoryId !== caller.clone.repo.id)
     throw noSuchProposal();
-  return pull;
+  return item;
 }
 
-export async function withdraw(app: App, pull: WorkItem): Promise<WorkItem> {
-  if (pull.state === 'merged')
+export async function withdraw(app: App, item: ReviewedItem): Promise<ReviewedItem> {
+  if (item.state === 'merged')
     throw new ProvisoError(
       'conflict',
       'the proposal has been merged: propose the opposite change to undo it',
     );
-  await app.store.workItems.update(pull.id, { withdrawn: true });
-  return reconciled(app, pull.id, () => false);
+  await app.store.workItems.update(item, { withdrawn: true });
+  return reconciled(app, item.id, () => false);
 }

@@ -1,27 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { asksForPerson, type Intent } from '../../intent/intent.ts';
-import type { AgentConfig } from '../../model/config.ts';
+import type { Accepted } from '../../intent/trailer.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { branchOf } from '../../model/proposal.ts';
 import { objectKeyOf, touchesOf } from '../../model/recent.ts';
 import { type Report, reportOf } from '../../model/report.ts';
-import { onlyLimitsRefuse } from '../../risk/judge.ts';
 import type { StoredProposal } from '../../store/work-item.ts';
-import type { Base } from '../../flows/base.ts';
 import { type Draft, draft } from '../../flows/propose/draft.ts';
 import { accessOf, type App, audit, type Clone, recentIn } from '../app.ts';
 import { askedIn, digestOf, proposalOn, pushProposal } from './commit.ts';
-import { spendAllowance } from '../callers/allowance.ts';
-
-export interface Sender {
-  clone: Clone;
-  base: Base;
-  /** Null where a person asks, by a command. */
-  agent: AgentConfig | null;
-  person?: string;
-}
-
-export type Submission = { refused: Report } | { id: string; isRepeat: boolean };
+import { type Admission, admit, type Sender } from '../admission.ts';
 
 export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
   return draft(base, intent, {
@@ -35,69 +22,67 @@ export async function preview(app: App, { clone, base, agent }: Sender, intent: 
  * A proposal is accepted once its commit is on GitHub, on a branch named from the idempotency key.
  * Whatever is lost after that, a repeat finds the branch and carries on from it.
  */
-export async function submit(app: App, sender: Sender, intent: Intent, key?: string): Promise<Submission> {
-  const { clone, agent, person } = sender;
-  const id = digestOf(clone.repo.id, agent?.name, key ?? randomUUID());
-  const earlier = key !== undefined && (await earlierAs(app, clone, id));
-  if (earlier) return { id, isRepeat: await repeated(app, sender, earlier, intent) };
-
-  const { commit, report, intent: clean } = await preview(app, sender, intent);
-  if (
-    !commit ||
-    (report.verdict.decision === 'refuse' && !(asksForPerson(intent) && onlyLimitsRefuse(report.verdict)))
-  ) {
-    const details = { summary: report.summary, reasons: report.verdict.reasons };
-    await audit(app, randomUUID(), {
-      type: 'refusal',
-      repository: clone.repo.fullName,
-      id: null,
-      pullRequest: null,
-      actor: agent?.name ?? person ?? null,
-      details,
-    });
-    return { refused: report };
-  }
-  const twin = await openTwin(app, sender, id, intent, report);
-  if (twin) return { id: twin, isRepeat: true };
-
-  const accepted = {
-    id,
-    agent: agent?.name ?? null,
-    intent: clean,
-    base: report.base,
-    asked: askedIn(intent),
-    parties: person ? [person] : [],
-    notes: report.notes,
-    command: null,
-  };
-  const giveBack = await spendAllowance(app, sender, report.verdict.level);
-  let head: string;
-  try {
-    head = await pushProposal(app, clone, accepted, commit.tree, [sender.base.commit]);
-  } catch (error) {
-    await giveBack();
-    // A twin of this request may have won.
-    const found = await onGitHub(app, clone, id).catch(() => undefined);
-    if (!found) throw error;
-    return { id, isRepeat: await repeated(app, sender, found, intent) };
-  }
-  const final = {
-    ...reportOf({ ...report, head, branch: branchOf(id) }, report.facts, report.verdict),
-    notes: report.notes,
-  };
-  return { id, isRepeat: !(await record(app, sender, { ...accepted, commit: head }, final)) };
+export function submit(app: App, sender: Sender, intent: Intent, key?: string): Promise<Admission> {
+  return admit(app, sender, intent, key, {
+    asksForPerson: asksForPerson(intent),
+    findEarlier: async (id) => (await recoverEarlier(app, sender, id))?.asked,
+    async prepare(id) {
+      const { commit, report, intent: clean } = await preview(app, sender, intent);
+      if (!commit) return { report };
+      const accepted = {
+        id,
+        agent: sender.agent?.name ?? null,
+        intent: clean,
+        base: report.base,
+        asked: askedIn(intent),
+        parties: sender.person ? [sender.person] : [],
+        notes: report.notes,
+        command: null,
+      };
+      return {
+        report,
+        work: {
+          findTwin: () => openTwin(app, sender, id, intent, report),
+          accept: () => pushAndRecord(app, sender, accepted, commit.tree, report),
+        },
+      };
+    },
+  });
 }
 
-async function earlierAs(app: App, clone: Clone, id: string): Promise<StoredProposal | undefined> {
+/** Returns false if a request with the same key was quicker. */
+async function pushAndRecord(
+  app: App,
+  sender: Sender,
+  accepted: Accepted,
+  tree: string,
+  report: Report,
+): Promise<boolean> {
+  const { id } = accepted;
+  const head = await pushProposal(app, sender.clone, accepted, tree, [sender.base.commit]).catch(
+    async (error: unknown) => {
+      if (!(await onGitHub(app, sender.clone, id).catch(() => undefined))) throw error;
+      return undefined;
+    },
+  );
+  if (head === undefined) return false;
+  const pushed = reportOf({ ...report, head, branch: branchOf(id) }, report.facts, report.verdict);
+  return record(app, sender, { ...accepted, commit: head }, { ...pushed, notes: report.notes });
+}
+
+/** Finds the proposal with this id in the store or on GitHub, and sees that the store has it. */
+async function recoverEarlier(app: App, sender: Sender, id: string): Promise<StoredProposal | undefined> {
   const known = await app.store.workItems.get(id);
-  // A record takes its id from a branch's name, which anyone can choose, in any repository.
-  const isHere = known?.repositoryId === clone.repo.id;
-  const earlier = (isHere && known.proposal) || (await onGitHub(app, clone, id));
-  if (known && (!isHere || (!earlier && known.number !== null)))
+  // A work item takes its id from a branch's name, which anyone can choose, in any repository.
+  const own =
+    known?.kind === 'pull-request' && known.repositoryId === sender.clone.repo.id ? known : undefined;
+  const earlier = own?.proposal ?? (await onGitHub(app, sender.clone, id));
+  if (known && (!own || (!earlier && own.number !== null)))
     throw new ProvisoError(
       'conflict',
-      'a branch that is not this proposal has taken its id: use another Idempotency-Key',
+      'a branch or a ticket that is not this proposal has taken its id: use another Idempotency-Key',
     );
+  if (earlier) await record(app, sender, earlier, null);
   return earlier;
 }
 
@@ -112,17 +97,7 @@ async function onGitHub(app: App, { mirror }: Clone, id: string): Promise<Stored
   return proposal;
 }
 
-async function repeated(app: App, sender: Sender, proposal: StoredProposal, intent: Intent): Promise<true> {
-  if (proposal.asked !== askedIn(intent))
-    throw new ProvisoError(
-      'conflict',
-      'this Idempotency-Key was used for a different intent: use a new key for a new intent',
-    );
-  await record(app, sender, proposal, null);
-  return true;
-}
-
-/** False if the store had it already. */
+/** Returns false if the store had it already. */
 async function record(
   app: App,
   { clone: { repo } }: Sender,
@@ -132,6 +107,7 @@ async function record(
   const { id } = proposal;
   await auditProposal(app, repo.fullName, proposal, report?.summary);
   return app.store.workItems.add({
+    kind: 'pull-request',
     id,
     repositoryId: repo.id,
     repository: repo.fullName,
@@ -177,7 +153,8 @@ async function openTwin(
   })) {
     const pull = await workItems.get(other.id);
     if (
-      !pull?.proposal ||
+      pull?.kind !== 'pull-request' ||
+      !pull.proposal ||
       pull.withdrawn ||
       pull.proposal.agent !== (agent?.name ?? null) ||
       pull.report?.head !== pull.proposal.commit

@@ -1,100 +1,106 @@
+import { type Base, openBase } from '../../flows/base.ts';
 import { factsOf } from '../../footprint/facts.ts';
-import { calendarAt } from '../../footprint/timing.ts';
 import { withPlans } from '../../footprint/workspaces.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import { branchRules } from '../../github/rules.ts';
-import { requestOf, summaryOf } from '../../intent/intent.ts';
+import { summaryOf } from '../../intent/intent.ts';
 import { checkGap, mergeGap } from '../../model/branch-rules.ts';
-import { messageOf, ProvisoError } from '../../util/errors.ts';
-import { environmentsOf, type Facts, type Failure } from '../../model/facts.ts';
-import { matchesAny } from '../../util/globs.ts';
+import type { Facts, Failure } from '../../model/facts.ts';
 import { type RecentChange, undoes } from '../../model/recent.ts';
-import { type Report, reportOf } from '../../model/report.ts';
-import type { ReviewDecision, ApprovedScope } from '../../model/review.ts';
-import { quoted } from '../../util/words.ts';
-import { approvedScopeOf, podsIn } from '../../risk/approved-scope.ts';
-import { expiryOf } from '../../risk/freshness.ts';
-import { judge } from '../../risk/judge.ts';
-import { applyReview, type ReviewerRights } from '../../risk/review.ts';
+import { podsIn } from '../../risk/approved-scope.ts';
+import type { Decision } from '../../risk/decision.ts';
+import type { RatedDecision } from '../../risk/review.ts';
 import type { Job } from '../../store/jobs.ts';
-import { type Base, openBase } from '../../flows/base.ts';
+import type { CheckedItem } from '../../store/work-item.ts';
+import { messageOf, ProvisoError } from '../../util/errors.ts';
+import { matchesAny } from '../../util/globs.ts';
+import { quoted } from '../../util/words.ts';
 import { recentIn } from '../app.ts';
-import { type CheckJob, currentJob, factsFrom, renewed } from '../jobs/check.ts';
-import { reviewDecisionsOf, cardRevisionsOf } from '../review/decisions.ts';
-import { linkedAlertNotes } from './linked-alerts.ts';
+import { type CheckJob, currentCheckJob, factsFrom, renewed } from '../jobs/check.ts';
 import { currentPlanJob, plansFrom } from '../jobs/plan.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
+import { cardRevisionsOf, decideNow, reviewDecisionsOf } from '../review/decisions.ts';
+import type { PullRequestContext } from './context.ts';
+import { linkedAlertNotes } from './linked-alerts.ts';
 
-export interface Assessment {
-  report: Report;
-  footprint: ApprovedScope;
+export interface Assessment extends Decision {
   /** The CI job that the facts come from, or will. */
   job: CheckJob | undefined;
-  /** The one for its Terraform. */
+  /** The CI job that plans its Terraform. */
   planJob: Job | undefined;
   /** Those of the two that may run. */
   jobsToStart: Job[];
   /** The merged pull request that this one undoes. */
   undone: number | undefined;
-  /** When the verdict may change by itself. */
-  wakeAt: Date[];
 }
 
+/** The commit that is measured: a pull request's own head, or a merge queue's commit for it. */
+export interface Candidate {
+  /** The work item that has its jobs, its report and its check. */
+  owner: ReconcileContext<CheckedItem>;
+  head: string;
+  baseBranch: string;
+  /** The commit that a merge group builds on. Without one, the tip of the base branch is taken. */
+  base?: string;
+}
+
+/** What the verdict depends on besides the facts. */
 interface Circumstances {
   head: string;
-  consents: (ReviewDecision & ReviewerRights)[];
+  decisions: RatedDecision[];
   recent: RecentChange[];
   alertNotes: string[];
   branchGaps: string[];
-  isPlanned: boolean;
+  /** Whether an approver has commented `/proviso plan`. */
+  isPlanApproved: boolean;
   /** Nothing of a fork reaches a cluster or CI until an approver says so. */
   isTrusted: boolean;
 }
 
-/** The verdict for a pull request as it is now: the latest job's facts, the default branch's policy, and what people have said. */
-export async function assess(context: ReconcileContext): Promise<Assessment> {
-  const { app, pull, remote, repo } = context;
-  const [{ consents, lastReview }, recent, base, branchGaps] = await Promise.all([
+const IF_JOB_FAILS = 'See its run for the cause, then comment `/proviso recheck`.';
+
+/** The verdict as it is now, from the latest job's facts, the default branch's policy and what people have decided. */
+export async function assess(
+  context: PullRequestContext,
+  candidate: Candidate = { owner: context, head: context.head, baseBranch: context.remote.baseBranch },
+): Promise<Assessment> {
+  const { app, item, remote, repo, clone, config } = context;
+  const { owner, head } = candidate;
+  const [{ decisions, lastReview }, recent, base, branchGaps] = await Promise.all([
     reviewDecisionsOf(context),
     recentIn(app, repo.id),
-    baseOf(context),
+    baseOf(context, candidate),
     branchGapsOf(context),
   ]);
   // Another branch than the default may gain code that nobody has reviewed.
   const isSameBase = (sha: string | undefined): boolean =>
     remote.baseBranch === repo.defaultBranch || ('commit' in base && base.commit.sha === sha);
-  const isPlanned = consents.some(
+  const isPlanApproved = decisions.some(
     (one) => one.kind === 'plan' && one.head === remote.head && one.isApprover && isSameBase(one.base),
   );
-  const circumstances = {
-    head: pull.mergeGroup?.head ?? remote.head,
-    consents,
-    recent,
-    alertNotes: linkedAlertNotes(await app.store.linkedAlerts.of(pull.id)),
-    branchGaps,
-    isPlanned,
-    isTrusted: !remote.isFork || isPlanned || pull.mergeGroup !== null,
-  };
+  const isTrusted = !remote.isFork || isPlanApproved || owner.item.kind === 'merge-group';
+  const alertNotes = linkedAlertNotes(await app.store.linkedAlerts.of(item.id));
+  const circumstances = { head, decisions, recent, alertNotes, branchGaps, isPlanApproved, isTrusted };
   if ('remedy' in base) {
-    const measuredAt = pull.report?.facts.measuredAt ?? pull.createdAt.toISOString();
-    return conclude(
+    const measuredAt = owner.item.report?.facts.measuredAt ?? owner.item.createdAt.toISOString();
+    return conclude(context, circumstances, factsOf({ basis: 'dry-run', measuredAt, failures: [base] }));
+  }
+  const wanted = { clone, base, head, lastReview, isTrusted };
+  const concludeFrom = async (job: CheckJob): Promise<Assessment> =>
+    conclude(
       context,
       circumstances,
-      factsOf({ basis: 'dry-run', measuredAt, failures: [base] }),
-      undefined,
-      undefined,
+      factsFrom(job, IF_JOB_FAILS),
+      job,
+      await currentPlanJob(owner, config, job),
     );
-  }
-  const wanted = { base, head: circumstances.head, lastReview, isTrusted: circumstances.isTrusted };
-  const concludeFrom = async (job: CheckJob): Promise<Assessment> =>
-    conclude(context, circumstances, factsFrom(job), job, await currentPlanJob(context, job));
-  const job = await currentJob(context, wanted);
+  const job = await currentCheckJob(owner, wanted);
   const assessment = await concludeFrom(job);
-  return assessment.report.review?.isExpired ? concludeFrom(await renewed(context, wanted, job)) : assessment;
+  return assessment.report.review.isExpired ? concludeFrom(await renewed(owner, wanted, job)) : assessment;
 }
 
 /** Rules that cannot be read must not hold up a verdict, least of all the withdrawal of a pass. */
-async function branchGapsOf({ app, repo, remote: { baseBranch } }: ReconcileContext): Promise<string[]> {
+async function branchGapsOf({ app, repo, remote: { baseBranch } }: PullRequestContext): Promise<string[]> {
   try {
     const rules = await branchRules(repo, baseBranch);
     return [checkGap(rules, baseBranch, repo.appId), mergeGap(rules, baseBranch)].flatMap(
@@ -106,30 +112,26 @@ async function branchGapsOf({ app, repo, remote: { baseBranch } }: ReconcileCont
   }
 }
 
-async function baseOf({
-  defaultBranch,
-  clone,
-  config,
-  pull,
-  remote,
-  repo,
-}: ReconcileContext): Promise<Base | Failure> {
+/** Returns what the candidate is measured against, or why it cannot be measured. */
+async function baseOf(
+  { defaultBranch, clone, config, repo }: PullRequestContext,
+  { baseBranch: branch, base }: Candidate,
+): Promise<Base | Failure> {
   if (defaultBranch instanceof ProvisoError)
     return {
       subject: 'The configuration',
       reason: defaultBranch.message,
       remedy: 'Correct it on the default branch.',
     };
-  const branch = pull.mergeGroup?.baseBranch ?? remote.baseBranch;
   const isDefault = branch === repo.defaultBranch;
   if (!isDefault && !matchesAny(config.branches, branch)) {
     const reason = `it is aimed at ${quoted(branch)}, which is neither the default branch nor listed in \`branches\``;
     return { subject: 'The pull request', reason, remedy: `Aim it at ${quoted(repo.defaultBranch)}.` };
   }
-  if (isDefault && !pull.mergeGroup) return defaultBranch;
-  const tip = await (pull.mergeGroup
-    ? commitFrom(defaultBranch.repository, repo.remote, pull.mergeGroup.base)
-    : clone.mirror.branch(branch));
+  if (isDefault && base === undefined) return defaultBranch;
+  const tip = await (base === undefined
+    ? clone.mirror.branch(branch)
+    : commitFrom(defaultBranch.repository, repo.remote, base));
   if (!tip) throw new ProvisoError('unavailable', `${quoted(branch)} is gone`, 10);
   return openBase(
     defaultBranch.repository,
@@ -139,89 +141,46 @@ async function baseOf({
   );
 }
 
+/** Makes the decision, and adds to its report what only a pull request's card shows. */
 function conclude(
-  context: ReconcileContext,
-  { head, consents, recent, alertNotes, branchGaps, isPlanned, isTrusted }: Circumstances,
+  context: PullRequestContext,
+  { head, decisions, recent, alertNotes, branchGaps, isPlanApproved, isTrusted }: Circumstances,
   measured: Facts,
-  job: CheckJob | undefined,
-  planJob: Job | undefined,
+  job?: CheckJob,
+  planJob?: Job,
 ): Assessment {
-  const { pull, remote, config, actor } = context;
-  const { policy, calendar } = config;
-  const now = new Date();
-  const mayPlan =
-    isTrusted && (isPlanned || !job?.provisional.terraform.some(({ runsCode }) => runsCode.length > 0));
-  const facts = {
-    ...withPlans(measured, plansFrom(planJob, measured)),
-    timing: {
-      ...measured.timing,
-      ...calendarAt(calendar, environmentsOf(measured), now),
-    },
-  };
+  const { item, remote, clone } = context;
   // Once someone else has pushed, the intent no longer says what the change is.
-  const proposal = pull.proposal?.commit === remote.head ? pull.proposal : undefined;
-  const judged = judge(facts, policy, {
-    actor,
-    request: pull.proposal && requestOf(pull.proposal.intent),
+  const proposal = item.proposal?.commit === remote.head ? item.proposal : undefined;
+  const summary = proposal ? summaryOf(proposal.intent) : null;
+  const { report, scope, changesAt } = decideNow(context, {
+    gate: { kind: 'merge', baseBranch: remote.baseBranch, renewedAt: job?.renewedAt ?? null },
+    change: { base: job?.subject.base ?? clone.tip.sha, head, branch: item.branch, summary },
+    facts: withPlans(measured, plansFrom(planJob, measured)),
+    decisions,
     recent,
-    now,
   });
-  const change = {
-    base: job?.subject.base ?? context.clone.tip.sha,
-    head,
-    branch: pull.branch,
-    summary: proposal ? summaryOf(proposal.intent) : null,
-  };
-  const size = approvedScopeOf(reportOf(change, facts, judged).code, facts, judged);
-  // Against another branch, the same head is another change.
-  const footprint = { ...size, items: [`a merge into ${quoted(remote.baseBranch)}`, ...size.items] };
-  const { verdict, review } = applyReview(judged, {
-    head: remote.head,
-    footprint,
-    actor,
-    approvals: policy.approvals,
-    consents,
-  });
-
-  const passes = verdict.decision === 'allow' && !verdict.provisional;
-  const validUntil = passes
-    ? expiryOf(facts, policy, actor, verdict.level, job?.renewedAt ?? null)
-    : undefined;
-  const isExpired = validUntil !== undefined && validUntil <= now;
+  const { facts, verdict } = report;
+  const mayPlan =
+    isTrusted && (isPlanApproved || !job?.provisional.terraform.some(({ runsCode }) => runsCode.length > 0));
   const earlier = cardRevisionsOf(context).findLast(
-    (one) =>
-      one.footprint.isFinal && podsIn(one.footprint) !== podsIn(footprint) && one.footprint.pods.length > 0,
+    (one) => one.scope.isFinal && podsIn(one.scope) !== podsIn(scope) && one.scope.pods.length > 0,
   );
-  const report: Report = {
-    ...reportOf(change, facts, { ...verdict, provisional: verdict.provisional || isExpired }),
-    notes: [
-      ...(proposal?.notes ??
-        (pull.proposal ? ['Someone has pushed to this branch since it was proposed.'] : [])),
-      ...alertNotes,
-    ],
-    review: {
-      ...review,
-      podsBefore:
-        earlier && facts.workloads.length > 0 && facts.basis !== 'git' ? podsIn(earlier.footprint) : null,
-      waitsForPlan: !mayPlan && verdict.provisional,
-      validUntil: validUntil?.toISOString() ?? null,
-      isExpired,
-      ...(branchGaps.length > 0 && { branchGaps }),
-    },
+  const review = {
+    ...report.review,
+    podsBefore: earlier && facts.workloads.length > 0 && facts.basis !== 'git' ? podsIn(earlier.scope) : null,
+    waitsForPlan: !mayPlan && verdict.provisional && !report.review.isExpired,
+    ...(branchGaps.length > 0 && { branchGaps }),
   };
-  const paceEnds = judged.reasons.some(({ rule }) => rule === 'pace')
-    ? recent.map(({ mergedAt }) => new Date(mergedAt.getTime() + policy.paceWindow * 1000))
-    : [];
-  const wakeAt = [validUntil ?? [], facts.timing.until === null ? [] : new Date(facts.timing.until), paceEnds]
-    .flat()
-    .filter((time) => time > now);
+  const notes =
+    proposal?.notes ?? (item.proposal ? ['Someone has pushed to this branch since it was proposed.'] : []);
   return {
-    report,
-    footprint,
+    report: { ...report, notes: [...notes, ...alertNotes], review },
+    scope,
+    changesAt,
     job,
     planJob,
     jobsToStart: [...(job && isTrusted ? [job] : []), ...(planJob && mayPlan ? [planJob] : [])],
-    wakeAt,
     undone: recent.findLast((one) => undoes(facts, one.facts))?.number,
   };
 }

@@ -1,16 +1,15 @@
 import { prose } from '../../card/inert.ts';
 import { Thread } from '../../github/comments.ts';
-import type { Repo } from '../../github/github.ts';
 import { describeTime } from '../../util/words.ts';
 import type { LinkedAlert } from '../../store/linked-alerts.ts';
-import type { WorkItem } from '../../store/work-item.ts';
-import type { App } from '../app.ts';
+import type { PullRequestItem } from '../../store/work-item.ts';
+import type { ReconcileContext } from '../reconcile-context.ts';
 
 const MOST_ALERTS_SHOWN = 3;
 
 /** The alerts behind a proposal, what their preconditions found, and whether they have resolved. */
 export function linkedAlertNotes(linkedAlerts: readonly LinkedAlert[]): string[] {
-  const notes = new Set(linkedAlerts.slice(0, MOST_ALERTS_SHOWN).flatMap((firing) => firing.notes));
+  const notes = new Set(linkedAlerts.slice(0, MOST_ALERTS_SHOWN).flatMap((alert) => alert.notes));
   return [...resolutionOf(linkedAlerts), ...notes];
 }
 
@@ -29,14 +28,12 @@ function resolutionOf(linkedAlerts: readonly LinkedAlert[]): string[] {
 }
 
 /** A card is not written anew after a merge, which is when most alerts resolve. It gains a last line instead. */
-export async function noteLateResolution(app: App, repo: Repo, pull: WorkItem): Promise<WorkItem> {
-  const { id, state, number, memory } = pull;
-  if (state === 'open' || !pull.report || number === null || memory.cardId === undefined) return pull;
-  const linkedAlerts = await app.store.linkedAlerts.of(id);
+export async function noteLateResolution(context: ReconcileContext<PullRequestItem>): Promise<void> {
+  const { id, state, number, report, card } = context.item;
+  if (state === 'open' || !report || number === null || card.commentId === undefined) return;
+  const linkedAlerts = await context.app.store.linkedAlerts.of(id);
   const [note] = linkedAlerts.every(({ resolvedAt }) => resolvedAt) ? resolutionOf(linkedAlerts) : [];
-  if (note === undefined || pull.report.notes.includes(note)) return pull;
-  await new Thread(repo, number).append(memory.cardId, prose(note));
-  const report = { ...pull.report, notes: [note, ...pull.report.notes] };
-  await app.store.workItems.update(id, { report });
-  return { ...pull, report };
+  if (note === undefined || report.notes.includes(note)) return;
+  await new Thread(context.repo, number).append(card.commentId, prose(note));
+  await context.save({ report: { ...report, notes: [note, ...report.notes] } });
 }

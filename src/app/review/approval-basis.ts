@@ -1,19 +1,16 @@
 import type { Repo } from '../../github/github.ts';
 import { reviewsOf, type Rights, rightsOf } from '../../github/people.ts';
-import type { Report } from '../../model/report.ts';
+import type { Review } from '../../model/review.ts';
 import { distinct } from '../../util/words.ts';
 import type { ApprovalBasis } from '../../store/work-item.ts';
-import type { ReconcileContext } from '../reconcile-context.ts';
+import type { ReviewContext } from './context.ts';
 
 /** The people and reviews that a pass rests on, if any. */
 export async function approvalBasisOf(
-  context: ReconcileContext,
-  { review }: Report,
+  context: ReviewContext,
+  { approvedBy, overrides }: Review,
 ): Promise<ApprovalBasis | undefined> {
-  const logins = distinct([
-    ...(review?.approvedBy ?? []),
-    ...(review?.overrides ?? []).map(({ login }) => login),
-  ]);
+  const logins = distinct([...approvedBy, ...overrides.map(({ login }) => login)]);
   if (logins.length === 0) return undefined;
   const { users, teams } = context.config.policy.approvals;
   return {
@@ -25,7 +22,7 @@ export async function approvalBasisOf(
   };
 }
 
-/** No listing shows a dismissal or a loss of access, so they are asked for. `asked` keeps each person to one question. */
+/** No listing shows a dismissal or a loss of access, so they are asked for. `asked` caches each person's rights. */
 export async function approvalBasisHolds(
   repo: Repo,
   number: number,

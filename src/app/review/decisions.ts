@@ -1,54 +1,70 @@
-import type { ReviewDecision, CardRevision } from '../../model/review.ts';
-import type { ReviewerRights } from '../../risk/review.ts';
-import type { ReconcileContext } from '../reconcile-context.ts';
+import { calendarAt } from '../../footprint/timing.ts';
+import { requestOf } from '../../intent/intent.ts';
+import { environmentsOf } from '../../model/facts.ts';
+import type { CardRevision, ReviewDecision } from '../../model/review.ts';
+import { decide, type Decision, type DecisionInput } from '../../risk/decision.ts';
+import type { RatedDecision } from '../../risk/review.ts';
+import type { ReviewContext } from './context.ts';
 
-/** What the card has shown for the present head, in order. */
-export function cardRevisionsOf({ pull, remote }: ReconcileContext): CardRevision[] {
-  return pull.memory.seen?.head === remote.head ? pull.memory.seen.sightings : [];
+/** Calls the one decision with the default branch's policy, and its calendar as it stands now. */
+export function decideNow(
+  { config, actor, intent, head }: ReviewContext,
+  {
+    facts,
+    decisions,
+    ...rest
+  }: Pick<DecisionInput, 'gate' | 'change' | 'facts' | 'recent'> & { decisions: RatedDecision[] },
+): Decision {
+  const now = new Date();
+  const timing = { ...facts.timing, ...calendarAt(config.calendar, environmentsOf(facts), now) };
+  return decide({
+    ...rest,
+    facts: { ...facts, timing },
+    policy: config.policy,
+    actor,
+    request: intent ? requestOf(intent) : null,
+    reviews: { head, decisions },
+    now,
+  });
 }
 
-/** All that people have said, by command or by review, with how each of them stands now. */
+/** What the card has shown for the present head, in order. */
+export function cardRevisionsOf({ item, head }: ReviewContext): CardRevision[] {
+  return item.card.history?.head === head ? item.card.history.revisions : [];
+}
+
+/** Adds the rights that a person has now, since access can be lost after they have decided. */
+export async function withRights(context: ReviewContext, decision: ReviewDecision): Promise<RatedDecision> {
+  const { login } = decision;
+  return { ...decision, ...(await context.rightsOf(login)), isParty: await context.isParty(login) };
+}
+
+/** All that people have decided, by review or by command, and the id of the last review that counts. */
 export async function reviewDecisionsOf(
-  context: ReconcileContext,
-): Promise<{ consents: (ReviewDecision & ReviewerRights)[]; lastReview: number }> {
-  const { head } = context.remote;
-  const standingOf = async (login: string): Promise<ReviewerRights> => ({
-    ...(await context.rightsOf(login)),
-    isParty: await context.isParty(login),
-  });
+  context: ReviewContext,
+): Promise<{ decisions: RatedDecision[]; lastReview: number }> {
+  const { head } = context;
   const byReview = await Promise.all(
     (await context.reviews()).approving.map(async ({ id, login, commit }) => {
       // GitHub can move a review to a new head, so it is bound to the card that was there when it was given.
-      const footprint =
-        cardRevisionsOf(context).findLast(({ afterReview }) => afterReview < id)?.footprint ?? null;
+      const scope = cardRevisionsOf(context).findLast(({ afterReview }) => afterReview < id)?.scope ?? null;
       return {
-        kind: 'approve',
         id,
-        login,
-        head: commit ?? '',
-        footprint,
-        reason: null,
-        ...(await standingOf(login)),
-      } as const;
+        ...(await withRights(context, { kind: 'approve', login, head: commit ?? '', scope, reason: null })),
+      };
     }),
   );
+  // Anyone may leave a review, and a stranger's is not worth a line on the card.
   const counted = byReview.filter(({ isApprover }) => isApprover);
-  for (const { id, login, footprint } of counted.filter((one) => one.head === head)) {
-    await context.audit(`review ${id}`, 'approval', login, {
-      summary: `by review, of code ${footprint?.code ?? 'none'}`,
-      head,
-      footprint,
-    });
+  for (const { id, login, scope } of counted.filter((one) => one.head === head)) {
+    const summary = `by review, of code ${scope?.code ?? 'none'}`;
+    await context.audit(`review ${id}`, 'approval', login, { summary, head, scope });
   }
   const byCommand = await Promise.all(
-    context.pull.memory.consents.map(async (decision) => ({
-      ...decision,
-      ...(await standingOf(decision.login)),
-    })),
+    context.item.decisions.map((decision) => withRights(context, decision)),
   );
-  // Anyone may leave a review, and a stranger's is not worth a line on the card.
   return {
-    consents: [...counted, ...byCommand],
+    decisions: [...counted, ...byCommand],
     lastReview: counted.reduce((last, { id }) => Math.max(last, id), 0),
   };
 }

@@ -8,10 +8,11 @@ import type { App } from '../app.ts';
 export interface SweepContext {
   app: App;
   repo: Repo;
-  marks: Cursors & { began: number };
-  records: Outline[];
-  /** Saves progress. */
-  mark(marks: Cursors): Promise<void>;
+  cursors: Cursors & { began: number };
+  /** The repository's unfinished work. */
+  items: Outline[];
+  /** Saves the cursors that have moved. */
+  save(cursors: Cursors): Promise<void>;
 }
 
 // An entry may show in a listing later than those after it.
@@ -36,6 +37,6 @@ export async function newsIn<Item extends Dated>(
   };
 }
 
-export async function wake({ app }: SweepContext, records: { id: string }[]): Promise<void> {
-  for (const { id } of records) await app.store.queue.now(id);
+export async function wake({ app }: SweepContext, items: { id: string }[]): Promise<void> {
+  for (const { id } of items) await app.store.queue.now(id);
 }

@@ -1,192 +1,164 @@
 import { prose } from '../../card/inert.ts';
+import { cardAsMarkdown } from '../../card/markdown.ts';
 import { ticketHeadline } from '../../card/ticket.ts';
 import { rateLimitSeconds, statusOf } from '../../github/faults.ts';
-import type { Repo } from '../../github/github.ts';
 import { closeIssue, getIssue, type Issue, openIssue } from '../../github/issues.ts';
-import { titleOf } from '../../intent/intent.ts';
-import type { ActionErrand } from '../../model/ticket.ts';
+import { claimsOf, titleOf } from '../../intent/intent.ts';
+import type { Report } from '../../model/report.ts';
+import { allows, type Decision } from '../../risk/decision.ts';
 import type { Job } from '../../store/jobs.ts';
-import type { WorkItem, StoredProposal } from '../../store/work-item.ts';
-import { type App, audit, freshClone } from '../app.ts';
-import { type CheckJob, factsFrom } from '../jobs/check.ts';
-import { runCommands } from '../review/commands/run.ts';
+import type { TicketItem } from '../../store/work-item.ts';
+import { audit } from '../app.ts';
+import { asCheckJob, type CheckJob, factsFrom } from '../jobs/check.ts';
 import { followJob, startJob } from '../jobs/run.ts';
-import { publishCard, settleCardInDoubt } from '../pull-request/publish.ts';
-import { sealedTicket } from './seal.ts';
-import { judgeTicket, lapseOf, issueContext } from './verdict.ts';
-import type { ReconcileContext } from '../reconcile-context.ts';
+import { ReconcileContext, type Run } from '../reconcile-context.ts';
+import { confirmLastCardWrite, ensureCard, footerOf } from '../review/card.ts';
+import { runCommands } from '../review/commands/run.ts';
+import { ticketHandler } from './commands.ts';
+import { TicketContext } from './context.ts';
+import { decideTicket, lapseOf } from './decision.ts';
+import { isOver, nothingChanged, progressOfJob, progressOfReview, type TicketProgress } from './progress.ts';
+import { sealOf } from './seal.ts';
 
-type TicketProgress = Pick<ActionErrand, 'state' | 'detail'>;
-
-const sentence = (text: string): string => text.replace(/\.?$/, '.');
-const notDone = (state: TicketProgress['state'], why: string): TicketProgress => ({
-  state,
-  detail: `Nothing was changed: ${sentence(why)}`,
-});
-const isOver = ({ state }: TicketProgress): boolean => state !== 'pending_approval' && state !== 'running';
-
-/** Takes a ticket one step on. It gets one act job in its life, whatever is said or repeated later. */
-export async function reconcileTicket(
-  app: App,
-  repo: Repo,
-  pull: WorkItem,
-  before: ActionErrand,
-): Promise<void> {
-  const { proposal } = pull;
-  if (!proposal) return;
-  const issue = await issueFor(app, repo, pull, proposal, before);
-  if (typeof issue === 'string') return endWithoutIssue(app, repo, pull, before, issue);
-  const context = await issueContext(app, await freshClone(app, repo), pull, issue);
+/** Opens a ticket's issue, has its action dry-run, waits for the approval, and starts the one job that acts. */
+export async function reconcileTicket(run: Run, item: TicketItem): Promise<void> {
+  const issue = await findOrOpenIssue(run, item);
+  if ('whyNot' in issue) return endWithoutIssue(new ReconcileContext(run, item), issue.whyNot);
+  const context = await TicketContext.read(run, item, issue);
   await context.save({ number: issue.number, url: issue.url, state: issue.state });
-  const check = await checkJobOf(context, before);
-  await settleCardInDoubt(context);
-  await runCommands(context);
+  const dryRun = await dryRunJobOf(context);
+  await confirmLastCardWrite(context);
+  await runCommands(context, ticketHandler);
 
-  const measured = factsFrom(check);
-  const { report, footprint } = await judgeTicket(context, measured);
-  let job = await app.store.jobs.latestFor(pull.id, 'act');
-  const lapse = lapseOf(context, before);
-  const { decision, provisional, reasons } = report.verdict;
-  if (!job && !lapse && !isOver(before) && decision === 'allow' && !provisional) {
-    const { sha } = context.clone.tip;
-    const subject = { configuredBy: sha, origin: context.clone.origin, action: before.action };
-    job = await app.store.jobs.add(pull.id, { kind: 'act', ...subject }, null);
-  }
-  const standing = async (): Promise<TicketProgress> => {
-    if (isOver(before)) return before;
-    if (job) return standingOf(app, await followJob(app, repo, job));
-    if (lapse) return notDone(lapse.state, lapse.why);
-    if (decision === 'refuse' && !provisional && !report.review?.overridableBy)
-      return notDone('refused', reasons.find(({ effect }) => effect === 'refuse')?.message ?? '');
-    return { state: 'pending_approval', detail: null };
+  const decision = await decideTicket(
+    context,
+    factsFrom(dryRun, 'See its run for the cause, then ask again.'),
+  );
+  const actJob = await actJobOf(context, decision.report);
+  await saveProgress(context, decision.report, actJob);
+  await publishCard(context, decision, dryRun);
+  if (isOver(context.item.ticket)) return finish(context, actJob);
+  if (!actJob)
+    for (const time of [new Date(item.ticket.expiresAt), ...decision.changesAt]) context.wakeAt(time);
+  await startJob(context, actJob ?? dryRun);
+}
+
+/** Returns the ticket's issue, or the reason that it has none and will get none. */
+async function findOrOpenIssue({ app, repo }: Run, item: TicketItem): Promise<Issue | { whyNot: string }> {
+  const { id, number, request } = item;
+  if (number !== null) return (await getIssue(repo, number)) ?? { whyNot: 'its issue was deleted' };
+  const body = `Asked for by agent \`${request.agent}\`. Proviso's comment below says what approving it will do.\n\n${sealOf(app, repo, item)}`;
+  return openIssue(repo, id, { title: titleOf(request.intent), body }).catch((error: unknown) => {
+    if (![403, 404, 410].includes(statusOf(error) ?? 0) || rateLimitSeconds(error)) throw error;
+    return {
+      whyNot: 'no issue could be opened: the repository needs issues, and the app the right to write them',
+    };
+  });
+}
+
+async function dryRunJobOf(context: TicketContext): Promise<CheckJob> {
+  const { app, item, head, clone } = context;
+  const { jobs } = app.store;
+  const where = { configuredBy: clone.tip.sha, origin: clone.origin, base: head, head };
+  const subject = {
+    kind: 'check',
+    ...where,
+    rechecks: 0,
+    lastReview: 0,
+    action: item.ticket.action,
+  } as const;
+  const stored =
+    (await jobs.latestFor(item.id)) ?? (await jobs.add(item.id, subject, item.report?.facts ?? null));
+  const job = asCheckJob(await followJob(context, stored));
+  if (!job) throw new Error(`ticket ${item.id} has no dry-run`);
+  return job;
+}
+
+/** A ticket gets one act job in its life, whatever is said or repeated later. */
+async function actJobOf(context: TicketContext, { verdict }: Report): Promise<Job | undefined> {
+  const { app, item, clone } = context;
+  const job = await app.store.jobs.latestFor(item.id, 'act');
+  if (job) return followJob(context, job);
+  if (isOver(item.ticket) || lapseOf(context) || !allows(verdict)) return undefined;
+  const where = { configuredBy: clone.tip.sha, origin: clone.origin };
+  return app.store.jobs.add(item.id, { kind: 'act', ...where, action: item.ticket.action }, null);
+}
+
+async function saveProgress(context: TicketContext, report: Report, actJob: Job | undefined): Promise<void> {
+  const { item } = context;
+  const lapse = lapseOf(context);
+  const progressNow = (): TicketProgress => {
+    if (actJob) return progressOfJob(actJob);
+    return lapse ? nothingChanged(lapse.state, lapse.why) : progressOfReview(report);
   };
-  const errand = { ...before, ...(await standing()) };
-  // What was decided stays on the card, whatever policy or the calendar say later.
-  const shown = (isOver(before) || before.state === 'running') && pull.report ? pull.report : report;
-  // An action counts towards `pace` as a merge does.
-  const hasActed = errand.state === 'done' || errand.state === 'unknown';
-  await context.save({ errand, report: shown, mergedAt: pull.mergedAt ?? (hasActed ? new Date() : null) });
-  if (check.result)
-    await context.audit(check.id, 'facts', null, {
+  const ticket = isOver(item.ticket) ? item.ticket : { ...item.ticket, ...progressNow() };
+  const hasActed = ticket.state === 'done' || ticket.state === 'unknown';
+  await context.save({
+    ticket,
+    // What was decided stays on the card, whatever policy or the calendar say later.
+    report: item.ticket.state === 'pending_approval' ? report : (item.report ?? report),
+    // An action counts towards `pace` as a merge does.
+    actedAt: item.actedAt ?? (hasActed ? new Date() : null),
+  });
+}
+
+async function publishCard(
+  context: TicketContext,
+  { report, scope }: Decision,
+  dryRun: CheckJob,
+): Promise<void> {
+  if (dryRun.result)
+    await context.audit(dryRun.id, 'facts', null, {
       summary: `code ${report.code}`,
-      run: check.runUrl,
+      run: dryRun.runUrl,
       report,
     });
-  await publishCard(context, {
-    report: shown,
-    footprint,
-    job: check,
-    planJob: undefined,
-    jobsToStart: [],
-    undone: undefined,
-    wakeAt: [],
-  });
-  if (isOver(errand)) return finish(context, errand, job);
-  if (!job) await context.wakeAt(new Date(errand.expiresAt));
-  await startJob(app, repo, job ?? check);
+  const { ticket, request } = context.item;
+  const shown = context.item.report ?? report;
+  const claims = claimsOf(request.intent, request.agent);
+  await ensureCard(
+    context,
+    cardAsMarkdown(shown, { claims, footer: footerOf(shown, { job: dryRun }), ticket }),
+    scope,
+  );
 }
 
-/** Or why there is none, and never will be. */
-async function issueFor(
-  app: App,
-  repo: Repo,
-  pull: WorkItem,
-  proposal: StoredProposal,
-  errand: ActionErrand,
-): Promise<Issue | string> {
-  const { agent, intent } = proposal;
-  if (pull.number !== null) return (await getIssue(repo, pull.number)) ?? 'its issue was deleted';
-  const body = `Asked for by agent \`${agent}\`. Proviso's comment below says what approving it will do.\n\n${sealedTicket(app, repo, proposal, errand)}`;
-  return openIssue(repo, pull.id, { title: titleOf(intent), body }).catch((error: unknown) => {
-    if (![403, 404, 410].includes(statusOf(error) ?? 0) || rateLimitSeconds(error)) throw error;
-    return 'no issue could be opened: the repository needs issues, and the app the right to write them';
-  });
+async function finish(context: TicketContext, actJob: Job | undefined): Promise<void> {
+  const { repo, issue, item, thread } = context;
+  const { ticket } = item;
+  await auditEnd(context, ticket, actJob);
+  // An edit of the card notifies nobody, so the end of an action gets a comment of its own.
+  const link = actJob?.runUrl ? `\n\n<sub>[CI run](${actJob.runUrl})</sub>` : '';
+  if (actJob)
+    await thread.publish('action', `**${ticketHeadline(ticket)}** · ${prose(ticket.detail ?? '')}${link}`);
+  // An unknown outcome stays open, for a person to look into.
+  const closes = context.isOpen && ticket.state !== 'unknown';
+  if (closes) await closeIssue(repo, issue.number);
+  await context.save({ state: closes ? 'closed' : issue.state, isFinished: true });
 }
 
-async function endWithoutIssue(
-  app: App,
-  repo: Repo,
-  pull: WorkItem,
-  before: ActionErrand,
-  why: string,
-): Promise<void> {
-  const job = await app.store.jobs.latestFor(pull.id, 'act');
-  const standing = isOver(before)
-    ? before
-    : job?.runId
-      ? await standingOf(app, await followJob(app, repo, job))
-      : notDone('refused', why);
-  if (!isOver(standing)) return;
-  const errand = { ...before, ...standing };
-  await auditEnd(app, pull, errand, job);
-  await app.store.workItems.update(pull.id, { errand, state: 'closed', isFinished: true });
-}
-
-async function checkJobOf(
-  { app, repo, pull, remote, clone }: ReconcileContext,
-  { action }: ActionErrand,
-): Promise<CheckJob> {
-  const { jobs } = app.store;
-  const { head } = remote;
-  const job =
-    (await jobs.latestFor(pull.id)) ??
-    (await jobs.add(
-      pull.id,
-      {
-        kind: 'check',
-        configuredBy: clone.tip.sha,
-        origin: clone.origin,
-        base: head,
-        head,
-        rechecks: 0,
-        lastReview: 0,
-        action,
-      },
-      pull.report?.facts ?? null,
-    ));
-  const { subject, provisional } = job;
-  if (subject.kind !== 'check' || !provisional) throw new Error(`ticket ${pull.id} has no dry-run`);
-  return { ...(await followJob(app, repo, job)), subject, provisional };
-}
-
-async function standingOf({ store }: App, { id, result }: Job): Promise<TicketProgress> {
-  if (!result) return { state: 'running', detail: null };
-  if (result.outcome === 'acted')
-    return result.stopped === null
-      ? { state: 'done', detail: 'The API server accepted the change.' }
-      : notDone('stopped', result.stopped);
-  const how = (await store.planIds.wasUsedBy(id))
-    ? 'It had consumed the ticket, so it may have acted: look at the workload before asking again.'
-    : 'It had not consumed the ticket, so it had no leave to act.';
-  const why = result.outcome === 'failed' ? result.reason : 'it gave no account';
-  return { state: 'unknown', detail: `The CI job failed, and is not retried: ${sentence(why)} ${how}` };
+/** A job that has begun is followed to its end even so. */
+async function endWithoutIssue(context: ReconcileContext<TicketItem>, why: string): Promise<void> {
+  const { app, item } = context;
+  const job = await app.store.jobs.latestFor(item.id, 'act');
+  const progress = job?.runId ? progressOfJob(await followJob(context, job)) : nothingChanged('refused', why);
+  const ticket = isOver(item.ticket) ? item.ticket : { ...item.ticket, ...progress };
+  if (!isOver(ticket)) return;
+  await auditEnd(context, ticket, job);
+  await context.save({ ticket, state: 'closed', isFinished: true });
 }
 
 function auditEnd(
-  app: App,
-  pull: WorkItem,
+  { app, item }: ReconcileContext<TicketItem>,
   { state, detail }: TicketProgress,
   job: Job | undefined,
 ): Promise<void> {
-  return audit(app, `${pull.id} ended`, {
+  return audit(app, `${item.id} ended`, {
     type: 'action',
-    repository: pull.repository,
-    id: pull.id,
-    pullRequest: pull.number,
+    repository: item.repository,
+    id: item.id,
+    pullRequest: item.number,
     actor: null,
     details: { summary: `${state}: ${detail}`, state, run: job?.runUrl ?? null },
   });
-}
-
-async function finish(context: ReconcileContext, errand: ActionErrand, job: Job | undefined): Promise<void> {
-  const { app, repo, remote, pull, thread } = context;
-  await auditEnd(app, pull, errand, job);
-  // An edit of the card notifies nobody.
-  const run = job?.runUrl ? `\n\n<sub>[CI run](${job.runUrl})</sub>` : '';
-  if (job)
-    await thread.publish('action', `**${ticketHeadline(errand)}** · ${prose(errand.detail ?? '')}${run}`);
-  // An unknown outcome stays open, for a person to look into.
-  const closes = remote.state === 'open' && errand.state !== 'unknown';
-  if (closes) await closeIssue(repo, remote.number);
-  await context.save({ state: closes ? 'closed' : remote.state, isFinished: true });
 }

@@ -1,117 +1,110 @@
-import { randomUUID } from 'node:crypto';
+import { type MeasuredAction, measureAction } from '../../flows/measure/live-action.ts';
 import { factsOf } from '../../footprint/facts.ts';
 import { type Intent, requestOf, summaryOf, withoutSecrets } from '../../intent/intent.ts';
-import { ProvisoError } from '../../util/errors.ts';
 import type { Facts } from '../../model/facts.ts';
-import type { Proposal } from '../../model/proposal.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import type { LiveAction } from '../../model/ticket.ts';
-import { inSeconds } from '../../util/time.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { judge, onlyLimitsRefuse } from '../../risk/judge.ts';
-import { measureAction } from '../../flows/measure/live-action.ts';
-import { audit, recentIn } from '../app.ts';
-import { proposalOf } from '../proposals/own.ts';
-import { askedIn, digestOf } from '../proposals/commit.ts';
-import { onceOpened } from '../reconciled.ts';
+import { decide } from '../../risk/decision.ts';
+import { judge } from '../../risk/judge.ts';
+import { inSeconds } from '../../util/time.ts';
+import { type Admission, admit, type Prepared } from '../admission.ts';
+import { accessOf, type App, audit, recentIn } from '../app.ts';
+import type { Caller } from '../callers/authenticate.ts';
+import { askedIn } from '../proposals/commit.ts';
 import { touchesOfTicket } from './seal.ts';
-import { withApproval } from './verdict.ts';
-import { spendAllowance } from '../callers/allowance.ts';
-import { hostOf, type Session } from '../callers/session.ts';
 
-/** Opens a ticket for an action that is routed to `approved_api`. `intent` says the same as `asked`. */
-export async function requestTicket(
-  session: Session,
+/** Opens a ticket for an action that is routed to `approved_api`. `intent` says the same as `action`. */
+export function requestTicket(
+  app: App,
+  caller: Caller,
   intent: Intent,
-  asked: LiveAction,
-  key: string = randomUUID(),
-): Promise<{ refused: Report } | { proposal: Proposal; isRepeat: boolean }> {
-  const { app, caller } = hostOf(session);
-  const { base, access } = session;
-  const { agent, clone } = caller;
-  const { repo } = clone;
-  const { workItems } = app.store;
-  const { config } = base.layout;
-  const id = digestOf(repo.id, agent.name, key);
-  const answer = async (
-    known: string,
-    isRepeat: boolean,
-  ): Promise<{ proposal: Proposal; isRepeat: boolean }> => {
-    const pull = await onceOpened(app, known);
-    return { proposal: proposalOf(pull), isRepeat };
-  };
-  const earlier = await workItems.get(id);
-  if (earlier && earlier.proposal?.asked !== askedIn(intent))
-    throw new ProvisoError(
-      'conflict',
-      'this idempotency key was used for a different request: use a new one',
-    );
-  if (earlier) return answer(id, true);
+  action: LiveAction,
+  key?: string,
+): Promise<Admission> {
+  return admit(app, caller, intent, key, {
+    asksForPerson: intent.escalate,
+    async findEarlier(id) {
+      const item = await app.store.workItems.get(id);
+      if (item?.kind === 'ticket') return item.request.asked;
+      // Other work has the id, so the key was used for something else.
+      return item?.kind;
+    },
+    prepare: (id) => prepareTicket(app, caller, id, intent, action),
+  });
+}
 
-  const { sha } = base.commit;
-  const summary = summaryOf(intent);
-  const recent = await recentIn(app, repo.id);
-  const reportFor = (facts: Facts, refusal?: Refusal): Report => {
-    const context = {
-      actor: { kind: 'agent', scope: agent },
-      request: requestOf(intent),
-      recent,
-      refusal,
-    } as const;
-    return reportOf(
-      { base: sha, head: sha, branch: null, summary },
-      facts,
-      judge(facts, config.policy, context),
-    );
-  };
-  const entry = { repository: repo.fullName, pullRequest: null, actor: agent.name };
-  const refuse = async (report: Report): Promise<{ refused: Report }> => {
-    const details = { summary, reasons: report.verdict.reasons };
-    await audit(app, randomUUID(), { ...entry, type: 'refusal', id: null, details });
-    return { refused: report };
-  };
-  // Past a boundary nothing is looked up.
+async function prepareTicket(
+  app: App,
+  caller: Caller,
+  id: string,
+  intent: Intent,
+  action: LiveAction,
+): Promise<Prepared> {
+  const { agent, clone, base } = caller;
+  const { policy } = base.layout.config;
+  const access = accessOf(app, clone);
+  const change = { base: base.commit.sha, head: base.commit.sha, branch: null, summary: summaryOf(intent) };
+  const recent = await recentIn(app, clone.repo.id);
+  const context = { actor: { kind: 'agent', scope: agent }, request: requestOf(intent), recent } as const;
+  const judged = (facts: Facts, refusal?: Refusal): Report =>
+    reportOf(change, facts, judge(facts, policy, { ...context, refusal }));
+
+  // Nothing is looked up for a request that is out of bounds, so its refusal tells the agent nothing about what is there.
   const unmeasured = factsOf({ basis: access.basis, measuredAt: new Date().toISOString() });
-  if (reportFor(unmeasured).verdict.decision === 'refuse') return refuse(reportFor(unmeasured));
-  const measured = await measureAction(base, asked, agent, access).catch((error: unknown) => {
+  if (judged(unmeasured).verdict.decision === 'refuse') return { report: judged(unmeasured) };
+  const measured = await measureAction(base, action, agent, access).catch((error: unknown) => {
     if (error instanceof Refusal) return error;
     throw error;
   });
-  if (measured instanceof Refusal) return refuse(reportFor(unmeasured, measured));
-  const { facts, action, undoneWhen, secrets } = measured;
-  const report = reportFor(facts);
-  if (report.verdict.decision === 'refuse' && !(intent.escalate && onlyLimitsRefuse(report.verdict)))
-    return refuse(report);
+  if (measured instanceof Refusal) return { report: judged(unmeasured, measured) };
 
-  const touches = touchesOfTicket(agent.name, action);
-  const [twin] = await workItems.overlapping({ id, repositoryId: repo.id }, touches);
-  if (twin) return answer(twin.id, true);
-  const giveBack = await spendAllowance(app, caller, report.verdict.level);
+  const { facts } = measured;
+  const reviews = { head: change.head, decisions: [] };
+  const { report } = decide({
+    ...context,
+    gate: { kind: 'action' },
+    change,
+    facts,
+    policy,
+    reviews,
+    now: new Date(),
+  });
+  const touches = touchesOfTicket(agent.name, measured.action);
+  return {
+    report,
+    work: {
+      findTwin: async () =>
+        (await app.store.workItems.overlapping({ id, repositoryId: clone.repo.id }, touches))[0]?.id,
+      accept: () => storeTicket(app, caller, { id, intent, report, touches }, measured),
+    },
+  };
+}
+
+async function storeTicket(
+  app: App,
+  { agent, clone: { repo }, base }: Caller,
+  { id, intent, report, touches }: { id: string; intent: Intent; report: Report; touches: string[] },
+  { action, undoneWhen, secrets }: MeasuredAction,
+): Promise<boolean> {
   const clean = withoutSecrets(intent, secrets);
-  const expiresAt = inSeconds(config.actions.ticketTtl).toISOString();
-  const details = { summary: `requested: ${summary}`, intent: clean, expiresAt };
-  await audit(app, `${id} requested`, { ...entry, type: 'action', id, details });
-  const isNew = await workItems.add({
+  const expiresAt = inSeconds(base.layout.config.actions.ticketTtl).toISOString();
+  await audit(app, `${id} requested`, {
+    type: 'action',
+    repository: repo.fullName,
+    id,
+    pullRequest: null,
+    actor: agent.name,
+    details: { summary: `requested: ${report.summary}`, intent: clean, expiresAt },
+  });
+  return app.store.workItems.add({
+    kind: 'ticket',
     id,
     repositoryId: repo.id,
     repository: repo.fullName,
-    // No branch can have this name.
-    branch: `ticket ${id}`,
-    proposal: {
-      id,
-      agent: agent.name,
-      intent: clean,
-      base: sha,
-      commit: sha,
-      asked: askedIn(intent),
-      parties: [],
-      notes: [],
-      command: null,
-    },
-    errand: { kind: 'action', action, undoneWhen, expiresAt, state: 'pending_approval', detail: null },
-    report: { ...report, verdict: withApproval(report.verdict) },
+    request: { agent: agent.name, intent: clean, base: base.commit.sha, asked: askedIn(intent) },
+    ticket: { action, undoneWhen, expiresAt, state: 'pending_approval', detail: null },
+    report,
     touches,
   });
-  if (!isNew) await giveBack();
-  return answer(id, !isNew);
 }

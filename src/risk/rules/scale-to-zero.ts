@@ -17,6 +17,7 @@ export const scaleToZero: Rule = {
       const name = quoted(pathName(workload));
       const range = allowedReplicas(workload, facts, policy);
       return {
+        subject: pathName(workload),
         message: `${name} would go from ${from === null ? 'running' : count(from, 'pod')} to none, which is an outage.`,
         remedy:
           range && from !== null

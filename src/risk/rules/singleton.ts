@@ -23,13 +23,14 @@ export const singleton: Rule = {
       const problem =
         from > 1 ? 'would be left with 1 pod' : `has 1 ${pods.replaced ? 'pod' : 'replica'}, and ${effect}`;
       const message = `${name} ${problem}; \`policy.denySingleton\` asks for at least 2.`;
+      const subject = pathName(workload);
       const range = allowedReplicas(workload, facts, policy);
-      if (!range) return { message, remedy: `Keep more than one pod, or ${escalation(actor)}.` };
+      if (!range) return { subject, message, remedy: `Keep more than one pod, or ${escalation(actor)}.` };
       const remedy =
         from > 1
           ? `For ${name}, ${describeChoices(range, from)}.`
           : `Scale ${name} to ${range.least} replicas, first or in the same intent.`;
-      return { message, remedy: sizeRemedy(judged, remedy) };
+      return { subject, message, remedy: sizeRemedy(judged, remedy) };
     });
     return [...ofWorkloads, ...capacityAlone(judged)];
   },

@@ -8,10 +8,12 @@ import type { Runbook } from '../../model/runbook.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { describeTime, distinct, quoted } from '../../util/words.ts';
 import type { LinkedAlertKey } from '../../store/linked-alerts.ts';
+import { agentOf } from '../../store/work-item.ts';
 import { linkedAlertNotes } from '../../app/pull-request/linked-alerts.ts';
 import { proposalOf } from '../../app/proposals/own.ts';
 import { digestOf } from '../../app/proposals/commit.ts';
-import { type Submission, submit } from '../../app/proposals/submit.ts';
+import type { Admission } from '../../app/admission.ts';
+import { submit } from '../../app/proposals/submit.ts';
 import { onceOpened } from '../../app/reconciled.ts';
 import { previewIn, proposeIn } from '../submit-change.ts';
 import { findingsOf } from './preconditions.ts';
@@ -68,6 +70,12 @@ function linkedAlertOf(session: Session, { alert, intent }: Match): LinkedAlertK
   };
 }
 
+async function isOwn(session: Session, id: string): Promise<boolean> {
+  const { app, caller } = hostOf(session);
+  const item = await app.store.workItems.get(id);
+  return item !== undefined && agentOf(item) === caller.agent.name;
+}
+
 function alreadyResolved(alert: Alert): Refusal {
   return new Refusal('alert-resolved', `Alert ${nameOf(alert)} has resolved.`, 'Nothing needs doing.');
 }
@@ -102,33 +110,32 @@ export async function previewAlert(session: Session, match: Match): Promise<Repo
 }
 
 /** A firing that has its proposal keeps it, whatever has become of that proposal or of the preconditions. */
-export async function submitAlert(session: Session, match: Match, key?: string): Promise<Submission> {
+export async function submitAlert(session: Session, match: Match, key?: string): Promise<Admission> {
   const { app, caller } = hostOf(session);
-  const firing = linkedAlertOf(session, match);
+  const linked = linkedAlertOf(session, match);
   const hasStart = match.alert.startsAt !== undefined;
-  const known = hasStart ? await app.store.linkedAlerts.get(firing) : undefined;
-  if (known?.pullRequestId) {
-    if ((await app.store.workItems.get(known.pullRequestId))?.proposal?.agent === caller.agent.name)
-      return { id: known.pullRequestId, isRepeat: true };
-    throw new ProvisoError('conflict', `another agent has answered this firing of ${firing.alert}`);
+  const known = hasStart ? await app.store.linkedAlerts.get(linked) : undefined;
+  if (known?.workItemId) {
+    if (await isOwn(session, known.workItemId)) return { id: known.workItemId, isRepeat: true };
+    throw new ProvisoError('conflict', `another agent has answered this firing of ${linked.alert}`);
   }
   if (known?.resolvedAt) throw alreadyResolved(match.alert);
   const notes = await cleared(session, match);
-  const submission = await submit(app, caller, match.intent, hasStart ? `alert ${firing.key}` : key);
-  if ('refused' in submission) return { refused: withNotes(submission.refused, notes) };
+  const admission = await submit(app, caller, match.intent, hasStart ? `alert ${linked.key}` : key);
+  if ('refused' in admission) return { refused: withNotes(admission.refused, notes) };
   // Without a start, one firing cannot be told from the next, so the row only carries the notes.
-  const row = hasStart ? firing : { ...firing, key: `${firing.key} ${submission.id}` };
-  await app.store.linkedAlerts.answer(row, submission.id, notes);
-  await app.store.queue.now(submission.id);
-  return submission;
+  const row = hasStart ? linked : { ...linked, key: `${linked.key} ${admission.id}` };
+  await app.store.linkedAlerts.link(row, admission.id, notes);
+  await app.store.queue.now(admission.id);
+  return admission;
 }
 
 /** The proposal, once it has its pull request or the wait for that is over. */
 export async function proposalFor(session: Session, id: string): Promise<Proposal> {
   const { app } = hostOf(session);
-  const pull = await onceOpened(app, id);
-  const report = pull.report && withNotes(pull.report, linkedAlertNotes(await app.store.linkedAlerts.of(id)));
-  return proposalOf({ ...pull, report });
+  const item = await onceOpened(app, id);
+  const report = item.report && withNotes(item.report, linkedAlertNotes(await app.store.linkedAlerts.of(id)));
+  return proposalOf({ ...item, report });
 }
 
 export async function proposeAlert(
@@ -137,9 +144,9 @@ export async function proposeAlert(
   key: string | undefined,
 ): ReturnType<typeof proposeIn> {
   if (session.hosted) {
-    const submission = await submitAlert(session, match, key);
-    if ('refused' in submission) return submission;
-    return { proposal: await proposalFor(session, submission.id), isRepeat: submission.isRepeat };
+    const admission = await submitAlert(session, match, key);
+    if ('refused' in admission) return admission;
+    return { proposal: await proposalFor(session, admission.id), isRepeat: admission.isRepeat };
   }
   const notes = await cleared(session, match);
   const result = await proposeIn(session, match.intent, key);
@@ -150,12 +157,12 @@ export async function proposeAlert(
 
 /** Records the end of a firing. Gives its proposal's id, if it has one and that is this agent's. */
 export async function resolveAlert(session: Session, match: Match): Promise<string | undefined> {
-  const { app, caller } = hostOf(session);
+  const { app } = hostOf(session);
   // Go writes a time that is not set as the year 1.
   const end = Date.parse(match.alert.endsAt ?? '');
   const at = end > 0 && end < Date.now() ? new Date(end) : new Date();
-  const { pullRequestId: id } = await app.store.linkedAlerts.resolve(linkedAlertOf(session, match), at);
+  const { workItemId: id } = await app.store.linkedAlerts.resolve(linkedAlertOf(session, match), at);
   if (id === null) return undefined;
   await app.store.queue.now(id);
-  return (await app.store.workItems.get(id))?.proposal?.agent === caller.agent.name ? id : undefined;
+  return (await isOwn(session, id)) ? id : undefined;
 }

@@ -1,179 +1,125 @@
-import { forgetBranchRules } from '../../../github/rules.ts';
 import { usageOf } from '../../../model/command.ts';
-import { ProvisoError } from '../../../util/errors.ts';
-import type { ReviewDecision, ApprovedScope } from '../../../model/review.ts';
-import { clipped, quoted } from '../../../util/words.ts';
+import type { ApprovedScope, ReviewDecision } from '../../../model/review.ts';
 import { isLimit } from '../../../risk/judge.ts';
-import { describeApprovers } from '../../../risk/review.ts';
+import { mayOverrideAnyRule } from '../../../risk/review.ts';
 import type { CommandEvent } from '../../../store/events.ts';
-import { codesToApprove } from '../../jobs/apply.ts';
+import { ProvisoError } from '../../../util/errors.ts';
+import { clipped, quoted } from '../../../util/words.ts';
+import type { ReviewContext } from '../context.ts';
 import { cardRevisionsOf } from '../decisions.ts';
-import type { ReconcileContext } from '../../reconcile-context.ts';
+import { requireApprover, requireIndependentApprover } from './rights.ts';
 
-export async function recheck(context: ReconcileContext, { login }: CommandEvent): Promise<void> {
-  await requireWriter(context, login);
-  forgetBranchRules(context.repo, context.remote.baseBranch);
-  await measureAgain(context);
-}
-
-export async function plan(context: ReconcileContext, command: CommandEvent): Promise<void> {
-  await requireApprover(context, command.login);
-  if (
-    !context.remote.isFork &&
-    !context.pull.report?.facts.terraform.some(({ runsCode }) => runsCode.length > 0)
-  )
-    throw new ProvisoError(
-      'conflict',
-      'this change does not wait for that: only one from a fork, or with new Terraform code, does',
-    );
-  await record(context, command, {
-    kind: 'plan',
-    footprint: cardNamedIn(context, command, 'plan'),
-    reason: null,
-  });
-  await measureAgain(context);
-}
-
-export async function approve(context: ReconcileContext, command: CommandEvent): Promise<void> {
-  await requireApprover(context, command.login);
-  await requireOutsider(context, command.login);
-  if (context.remote.state === 'merged') return approvePlan(context, command);
-  const footprint = finalCardNamedIn(context, command, 'approve');
-  await record(context, command, { kind: 'approve', footprint, reason: null });
+export async function approve(context: ReviewContext, command: CommandEvent): Promise<void> {
+  await requireIndependentApprover(context, command.login);
+  const scope = finalScopeNamedIn(context, command, 'approve');
+  await recordDecision(context, command, { kind: 'approve', scope, reason: null });
   await context.audit(command.key, 'approval', command.login, {
-    summary: `by command, of code ${footprint.code}`,
-    head: context.remote.head,
-    footprint,
+    summary: `by command, of code ${scope.code}`,
+    head: context.head,
+    scope,
   });
-  await measureAgain(context);
+  await context.measureAgain();
 }
 
-async function approvePlan(context: ReconcileContext, { key, login, rest }: CommandEvent): Promise<void> {
-  const code = codeIn(rest);
-  if (!(await codesToApprove(context)).includes(code))
-    throw new ProvisoError(
-      'conflict',
-      `the pull request is merged, and no plan with the code ${quoted(clipped(code, 20))} waits for approval`,
-    );
-  const others = context.pull.memory.planApprovals.filter((one) => one.login !== login || one.code !== code);
-  await context.remember({ planApprovals: [...others, { login, code }] });
-  await context.audit(key, 'approval', login, { summary: `after the merge, of the plan with code ${code}` });
+export async function override(context: ReviewContext, command: CommandEvent): Promise<void> {
+  const { scope, rules, reason } = await readOverride(context, command, async () =>
+    finalScopeNamedIn(context, command, 'override'),
+  );
+  await recordDecision(context, command, { kind: 'override', scope, reason });
+  await context.audit(command.key, 'override', command.login, {
+    summary: `${rules.join(', ')}: ${reason}`,
+    head: context.head,
+    rules,
+    reason,
+    scope,
+  });
+  // What could not be measured a moment ago would only keep a repair waiting.
+  if (!rules.includes('facts-unavailable')) await context.measureAgain();
 }
 
-function codeIn(rest: string): string {
-  return rest.toLowerCase().replaceAll('`', '').split(/\s/)[0] ?? '';
-}
-
-export async function override(context: ReconcileContext, command: CommandEvent): Promise<void> {
-  const { login, rest } = command;
-  const isRepair = (await context.rightsOf(login)).isAdmin && context.actor.kind === 'contributor';
-  if (!isRepair) await requireApprover(context, login);
-  if (!isRepair) await requireOutsider(context, login);
-  const footprint = finalCardNamedIn(context, command, 'override');
+/** Checks who may override what, before the merge and after it. Returns the rules that the command overrides. */
+export async function readOverride(
+  context: ReviewContext,
+  { login, rest }: CommandEvent,
+  findScope: () => Promise<ApprovedScope>,
+): Promise<{ scope: ApprovedScope; rules: string[]; reason: string }> {
+  const mayOverrideAll = mayOverrideAnyRule(await context.rightsOf(login), context.actor);
+  if (!mayOverrideAll) await requireIndependentApprover(context, login);
+  const scope = await findScope();
   const reason = clipped(rest.replace(/^\S+\s*/, ''), 500);
   if (reason === '')
     throw new ProvisoError(
       'bad-usage',
-      `an override needs its reason: ${quoted(`/proviso override ${footprint.code} REASON`)}`,
+      `an override needs its reason: ${quoted(`/proviso override ${scope.code} REASON`)}`,
     );
-  const rules = footprint.rules.filter((rule) => isRepair || isLimit(rule));
-  if (rules.length === 0) {
-    throw new ProvisoError(
-      'conflict',
-      footprint.rules.length === 0
-        ? 'no rule fails'
-        : "no limit fails. Only an admin can override anything else, and only on a contributor's change",
-    );
-  }
-  await record(context, command, { kind: 'override', footprint, reason });
-  await context.audit(command.key, 'override', login, {
-    summary: `${rules.join(', ')}: ${reason}`,
-    head: context.remote.head,
-    rules,
-    reason,
-    footprint,
-  });
-  // What could not be measured a moment ago would only keep a repair waiting.
-  if (!rules.includes('facts-unavailable')) await measureAgain(context);
-}
-
-export async function reject(context: ReconcileContext, command: CommandEvent): Promise<void> {
-  await requireApprover(context, command.login);
-  if (command.rest === '')
-    throw new ProvisoError('bad-usage', `a rejection needs its reason: ${quoted(usageOf('reject'))}`);
-  await record(context, command, { kind: 'reject', footprint: null, reason: clipped(command.rest, 500) });
-  if (context.pull.proposal) await context.save({ withdrawn: true });
-}
-
-export async function requireWriter(context: ReconcileContext, login: string): Promise<void> {
-  const { canWrite, isApprover } = await context.rightsOf(login);
-  if (!canWrite && !isApprover)
-    throw new ProvisoError('forbidden', 'that takes write access to the repository');
-}
-
-async function requireApprover(context: ReconcileContext, login: string): Promise<void> {
-  if (!(await context.rightsOf(login)).isApprover)
-    throw new ProvisoError('forbidden', `that is for ${describeApprovers(context.config.policy.approvals)}`);
-}
-
-async function requireOutsider(context: ReconcileContext, login: string): Promise<void> {
-  if (context.config.policy.approvals.allowSelfApproval || !(await context.isParty(login))) return;
+  const rules = scope.rules.filter((rule) => mayOverrideAll || isLimit(rule));
+  if (rules.length > 0) return { scope, rules, reason };
   throw new ProvisoError(
-    'forbidden',
-    'they wrote, revised or pushed this change, so someone else must judge it',
+    'conflict',
+    scope.rules.length === 0
+      ? 'no rule fails'
+      : "no limit fails. Only an admin can override anything else, and only on a contributor's change",
   );
 }
 
-/** The footprint that was on the card when the comment was written, if the comment names its code. */
-function cardNamedIn(
-  context: ReconcileContext,
-  { rest, commentId }: CommandEvent,
+export async function reject(context: ReviewContext, command: CommandEvent): Promise<void> {
+  await requireApprover(context, command.login);
+  if (command.rest === '')
+    throw new ProvisoError('bad-usage', `a rejection needs its reason: ${quoted(usageOf('reject'))}`);
+  await recordDecision(context, command, { kind: 'reject', scope: null, reason: clipped(command.rest, 500) });
+  // What came as an intent is closed. A person's own pull request stays open, with a failing check.
+  if (context.intent) await context.save({ withdrawn: true });
+}
+
+export function codeIn({ rest }: CommandEvent): string {
+  return rest.toLowerCase().replaceAll('`', '').split(/\s/)[0] ?? '';
+}
+
+/** Returns the scope that was on the card when the comment was written, if the comment names its code. */
+export function scopeNamedIn(
+  context: ReviewContext,
+  command: CommandEvent,
   name: 'plan' | 'approve' | 'override',
 ): ApprovedScope {
-  const code = codeIn(rest);
-  const footprint = cardRevisionsOf(context).findLast(
-    ({ afterComment }) => afterComment < commentId,
-  )?.footprint;
+  const code = codeIn(command);
+  const scope = cardRevisionsOf(context).findLast(
+    ({ afterComment }) => afterComment < command.commentId,
+  )?.scope;
   if (code === '')
     throw new ProvisoError('bad-usage', `give the code that is on the card: ${quoted(usageOf(name))}`);
-  if (footprint?.code === code) return footprint;
+  if (scope?.code === code) return scope;
   throw new ProvisoError(
     'conflict',
     `${quoted(clipped(code, 20))} is not the code of the present card. Read the card again, and use the code on it`,
   );
 }
 
-function finalCardNamedIn(
-  context: ReconcileContext,
+function finalScopeNamedIn(
+  context: ReviewContext,
   command: CommandEvent,
   name: 'approve' | 'override',
 ): ApprovedScope {
-  const footprint = cardNamedIn(context, command, name);
-  if (footprint.isFinal) return footprint;
+  const scope = scopeNamedIn(context, command, name);
+  if (scope.isFinal) return scope;
   throw new ProvisoError(
     'conflict',
     "the dry-run's facts were not on the card yet. Read them when they are, and say it again",
   );
 }
 
-/** A person's latest word of each kind is the one that counts, so saying it twice changes nothing. */
-async function record(
-  context: ReconcileContext,
+/** A person's latest decision of each kind is the one that counts, so repeating it changes nothing. */
+export async function recordDecision(
+  context: ReviewContext,
   { login, commentId }: CommandEvent,
-  said: Pick<ReviewDecision, 'kind' | 'footprint' | 'reason'>,
+  decision: Pick<ReviewDecision, 'kind' | 'scope' | 'reason'>,
 ): Promise<void> {
+  const { item, head } = context;
   // Webhooks may come in any order, and the ids of comments tell the true one.
-  const all = [
-    ...context.pull.memory.consents,
-    { ...said, login, commentId, head: context.remote.head, base: context.pull.report?.base },
-  ].toSorted((a, b) => (a.commentId ?? 0) - (b.commentId ?? 0));
-  const consents = all.filter(
+  const all = [...item.decisions, { ...decision, login, commentId, head, base: item.report?.base }].toSorted(
+    (a, b) => (a.commentId ?? 0) - (b.commentId ?? 0),
+  );
+  const decisions = all.filter(
     (one) => one === all.findLast((other) => other.login === one.login && other.kind === one.kind),
   );
-  await context.remember({ consents });
-}
-
-async function measureAgain(context: ReconcileContext): Promise<void> {
-  await context.app.store.workItems.askForRecheck(context.pull.id);
-  context.pull = { ...context.pull, rechecks: context.pull.rechecks + 1 };
+  await context.save({ decisions });
 }

@@ -1,27 +1,28 @@
-import { OFFLINE } from '../../../cluster/access.ts';
-import { commitFrom } from '../../../git/mirror.ts';
-import { updatePull } from '../../../github/pulls.ts';
-import { type Intent, intentSchema, summaryOf, titleOf } from '../../../intent/intent.ts';
-import { revised } from '../../../intent/revise.ts';
-import { agentNamed } from '../../../model/config.ts';
-import { ProvisoError } from '../../../util/errors.ts';
-import type { Facts } from '../../../model/facts.ts';
-import { describeObject } from '../../../kube/object.ts';
-import { objectKeyOf } from '../../../model/recent.ts';
-import type { Report } from '../../../model/report.ts';
-import { distinct, listed, quoted } from '../../../util/words.ts';
-import { onlyLimitsRefuse } from '../../../risk/judge.ts';
-import type { CommandEvent } from '../../../store/events.ts';
-import type { StoredProposal } from '../../../store/work-item.ts';
-import { type Base, openBase } from '../../../flows/base.ts';
-import { measure } from '../../../flows/measure/measure.ts';
-import { reconciled } from '../../reconciled.ts';
-import { requireWriter } from './review.ts';
-import { pushProposal } from '../../proposals/commit.ts';
-import { preview, submit } from '../../proposals/submit.ts';
-import type { ReconcileContext } from '../../reconcile-context.ts';
+import { OFFLINE } from '../../cluster/access.ts';
+import { commitFrom } from '../../git/mirror.ts';
+import { updatePull } from '../../github/pulls.ts';
+import { type Intent, intentSchema, summaryOf, titleOf } from '../../intent/intent.ts';
+import { revised } from '../../intent/revise.ts';
+import { agentNamed } from '../../model/config.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import type { Facts } from '../../model/facts.ts';
+import { describeObject } from '../../kube/object.ts';
+import { objectKeyOf } from '../../model/recent.ts';
+import type { Report } from '../../model/report.ts';
+import { distinct, listed, quoted } from '../../util/words.ts';
+import { onlyLimitsRefuse } from '../../risk/judge.ts';
+import type { CommandEvent } from '../../store/events.ts';
+import type { StoredProposal } from '../../store/work-item.ts';
+import { type Base, openBase } from '../../flows/base.ts';
+import { measure } from '../../flows/measure/measure.ts';
+import { reconciled } from '../reconciled.ts';
+import { requireWriter } from '../review/commands/rights.ts';
+import type { Reply } from '../review/commands/run.ts';
+import { pushProposal } from '../proposals/commit.ts';
+import { preview, submit } from '../proposals/submit.ts';
+import type { PullRequestContext } from './context.ts';
 
-export async function revise(context: ReconcileContext, command: CommandEvent): Promise<void> {
+export async function revise(context: PullRequestContext, command: CommandEvent): Promise<void> {
   const proposal = await ownProposal(context, command);
   if (Number.parseInt(proposal.command ?? '0', 10) > command.commentId)
     throw new ProvisoError(
@@ -36,11 +37,11 @@ export async function revise(context: ReconcileContext, command: CommandEvent): 
       revised(proposal.intent, command.rest),
     );
   await updatePull(context.repo, context.remote.number, {
-    title: titleOf((context.pull.proposal ?? proposal).intent),
+    title: titleOf((context.item.proposal ?? proposal).intent),
   });
 }
 
-export async function rebase(context: ReconcileContext, command: CommandEvent): Promise<string[] | void> {
+export async function rebase(context: PullRequestContext, command: CommandEvent): Promise<Reply> {
   const proposal = await ownProposal(context, command);
   if (proposal.command === command.key) return undefined;
   const base = defaultBranchOf(context);
@@ -57,10 +58,10 @@ export async function rebase(context: ReconcileContext, command: CommandEvent): 
   return rewrite(context, command, proposal, proposal.intent, (facts) => assertSameStart(original, facts));
 }
 
-export async function revert(context: ReconcileContext, { login }: CommandEvent): Promise<string[]> {
+export async function revert(context: PullRequestContext, { login }: CommandEvent): Promise<Reply> {
   await requireWriter(context, login);
-  const { app, clone, pull, remote } = context;
-  const merge = pull.outcome?.prediction.commit;
+  const { app, clone, item, remote } = context;
+  const merge = item.outcome?.prediction.commit;
   if (merge === undefined)
     throw new ProvisoError('conflict', 'there is nothing to revert until the pull request is merged');
   const base = defaultBranchOf(context);
@@ -90,13 +91,13 @@ export async function revert(context: ReconcileContext, { login }: CommandEvent)
   if ('refused' in submission) throw refusalOf(submission.refused);
   const { number } = await reconciled(app, submission.id, (opened) => opened.number !== null);
   if (number === null) throw new ProvisoError('unavailable', 'its pull request is still to come', 1);
-  return [`Opened pull request ${number} with the opposite change. It has a card of its own.`];
+  return { markdown: `Opened #${number} with the opposite change. It has a card of its own.` };
 }
 
-async function ownProposal(context: ReconcileContext, { login }: CommandEvent): Promise<StoredProposal> {
+async function ownProposal(context: PullRequestContext, { login }: CommandEvent): Promise<StoredProposal> {
   await requireWriter(context, login);
   const {
-    pull: { proposal },
+    item: { proposal },
     remote,
     repo,
   } = context;
@@ -118,14 +119,14 @@ async function ownProposal(context: ReconcileContext, { login }: CommandEvent): 
   return proposal;
 }
 
-function defaultBranchOf({ defaultBranch }: ReconcileContext): Base {
+function defaultBranchOf({ defaultBranch }: PullRequestContext): Base {
   if (defaultBranch instanceof ProvisoError) throw defaultBranch;
   return defaultBranch;
 }
 
 /** Writes an intent on the present base, as one more commit of the branch. */
 async function rewrite(
-  context: ReconcileContext,
+  context: PullRequestContext,
   command: CommandEvent,
   proposal: StoredProposal,
   intent: Intent,

@@ -1,14 +1,19 @@
 import { commitFrom } from '../../git/mirror.ts';
+import { getPull } from '../../github/pulls.ts';
+import { allows } from '../../risk/decision.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { type JobResult, type PlanOffer, slotOf } from '../../model/job.ts';
 import { inSeconds } from '../../util/time.ts';
-import { describeTime } from '../../util/words.ts';
+import { clipped, describeTime } from '../../util/words.ts';
 import { type App, freshClone } from '../app.ts';
-import { claimOf, jobFor, type RunningJob } from './protocol.ts';
+import { claimOf, endJob, jobFor, type RunningJob } from '../jobs/protocol.ts';
+import { PullRequestContext } from '../pull-request/context.ts';
+import { withoutTimers } from '../reconcile-context.ts';
+import { decideApply } from './decision.ts';
 
 const LIFETIME_SECONDS = 900;
 
-/** Gives an apply job leave to apply its plan if that is the reviewed one. Otherwise the job ends here. */
+/** Gives an apply job a plan id if its plan is the reviewed one, and policy allows it just now. Otherwise it ends the job. */
 export async function issuePlanId(
   app: App,
   job: RunningJob,
@@ -26,7 +31,7 @@ export async function issuePlanId(
       "only an apply job gets a plan id, for a whole plan of the job's workspace",
     );
   const stop = async (result: JobResult, reason: string): Promise<{ planId: null; reason: string }> => {
-    await end(app, job, result);
+    await endJob(app, job, result);
     return { planId: null, reason };
   };
   const last = await app.store.planIds.lastApplied(job.repo.id, slotOf(subject));
@@ -41,11 +46,21 @@ export async function issuePlanId(
       { outcome: 'differs', plan },
       'the plan is not the reviewed one, and waits on the pull request for a new approval',
     );
+  const context = await pullRequestOf(app, job);
+  if (context.defaultBranch instanceof ProvisoError) {
+    const reason = `the configuration on the default branch is not valid: ${context.defaultBranch.message}`;
+    return stop({ outcome: 'failed', reason: clipped(reason, 2000) }, reason);
+  }
+  if (!allows((await decideApply(context, subject, plan)).report.verdict))
+    return stop(
+      { outcome: 'differs', plan },
+      'policy does not allow the plan now, and the pull request says why',
+    );
   const { id } = await app.store.planIds.issue(job.id, fileHash, inSeconds(LIFETIME_SECONDS));
   return { planId: id, reason: null };
 }
 
-/** Spends the id before anything is applied, so that no failure can lead to a second apply. Gives its job's id. */
+/** Spends the id before anything is applied, so that no failure can lead to a second apply. Returns its job's id. */
 export async function usePlanId(
   app: App,
   id: string,
@@ -54,7 +69,7 @@ export async function usePlanId(
 ): Promise<string> {
   await app.verifier.claimsOf(token);
   const issued = await app.store.planIds.get(id);
-  if (!issued?.fileHash) throw new ProvisoError('not-found', 'there is no such plan id');
+  if (!issued) throw new ProvisoError('not-found', 'there is no such plan id');
   const job = await attempt(jobFor(app, issued.jobId, token));
   if (job instanceof ProvisoError)
     throw job.code === 'forbidden'
@@ -69,7 +84,7 @@ export async function usePlanId(
         ? undefined
         : 'its plan file is missing, or has changed since it was checked';
   if (reason !== undefined) {
-    await end(app, job, { outcome: 'failed', reason });
+    await endJob(app, job, { outcome: 'failed', reason });
     throw new ProvisoError('conflict', reason);
   }
   claimOf(job);
@@ -77,9 +92,12 @@ export async function usePlanId(
   return job.id;
 }
 
-async function end({ store }: App, job: RunningJob, result: JobResult): Promise<void> {
-  await store.jobs.finish(job.id, result);
-  await store.queue.now(job.pullRequestId);
+async function pullRequestOf(app: App, { repo, workItemId }: RunningJob): Promise<PullRequestContext> {
+  const item = await app.store.workItems.get(workItemId);
+  if (item?.kind !== 'pull-request' || item.number === null)
+    throw new Error(`${workItemId} is no pull request`);
+  const [clone, remote] = await Promise.all([freshClone(app, repo), getPull(repo, item.number)]);
+  return PullRequestContext.read(withoutTimers(app, repo), item, clone, remote);
 }
 
 async function isAncestor(app: App, { repo }: RunningJob, earlier: string, later: string): Promise<boolean> {

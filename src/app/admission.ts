@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import type { Base } from '../flows/base.ts';
+import type { Intent } from '../intent/intent.ts';
+import type { AgentConfig } from '../model/config.ts';
+import type { Report } from '../model/report.ts';
+import { onlyLimitsRefuse } from '../risk/judge.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { type App, audit, type Clone } from './app.ts';
+import { spendAllowance } from './callers/allowance.ts';
+import { askedIn, digestOf } from './proposals/commit.ts';
+
+export interface Sender {
+  clone: Clone;
+  base: Base;
+  /** Null where a person asks, by a command. */
+  agent: AgentConfig | null;
+  person?: string;
+}
+
+export type Admission = { refused: Report } | { id: string; isRepeat: boolean };
+
+/** An intent that has been measured and judged, and the way to take it on. */
+export interface Prepared {
+  report: Report;
+  /** Absent where it could not be written or measured. */
+  work?: {
+    /** Finds open work of the same sender that makes this very change. */
+    findTwin(): Promise<string | undefined>;
+    /** Makes it durable. Returns false if a request with the same key was quicker. */
+    accept(): Promise<boolean>;
+  };
+}
+
+/** What differs between a proposal and a ticket. */
+export interface Route {
+  /** Whether a change that only limits refuse is still put before a person. */
+  asksForPerson: boolean;
+  /** Finds what was accepted under this id, and returns the digest of what it asked for. */
+  findEarlier(id: string): Promise<string | undefined>;
+  prepare(id: string): Promise<Prepared>;
+}
+
+/** The one way in for proposals and tickets: a repeat, a refusal, a twin, the agent's allowance, and then acceptance. */
+export async function admit(
+  app: App,
+  sender: Sender,
+  intent: Intent,
+  key: string | undefined,
+  route: Route,
+): Promise<Admission> {
+  const id = digestOf(sender.clone.repo.id, sender.agent?.name, key ?? randomUUID());
+  const repeatOf = (asked: string | undefined): Admission => {
+    if (asked === askedIn(intent)) return { id, isRepeat: true };
+    throw new ProvisoError(
+      'conflict',
+      'this Idempotency-Key was used for a different intent: use a new key for a new intent',
+    );
+  };
+  const earlier = key === undefined ? undefined : await route.findEarlier(id);
+  if (earlier !== undefined) return repeatOf(earlier);
+
+  const { report, work } = await route.prepare(id);
+  const isRefused =
+    report.verdict.decision === 'refuse' && !(route.asksForPerson && onlyLimitsRefuse(report.verdict));
+  if (!work || isRefused) return refuse(app, sender, report);
+  const twin = await work.findTwin();
+  if (twin !== undefined) return { id: twin, isRepeat: true };
+
+  const giveBack = await spendAllowance(app, sender, report.verdict.level);
+  let isNew = false;
+  try {
+    isNew = await work.accept();
+  } finally {
+    if (!isNew) await giveBack();
+  }
+  return isNew ? { id, isRepeat: false } : repeatOf(await route.findEarlier(id));
+}
+
+async function refuse(app: App, { clone, agent, person }: Sender, report: Report): Promise<Admission> {
+  await audit(app, randomUUID(), {
+    type: 'refusal',
+    repository: clone.repo.fullName,
+    id: null,
+    pullRequest: null,
+    actor: agent?.name ?? person ?? null,
+    details: { summary: report.summary, reasons: report.verdict.reasons },
+  });
+  return { refused: report };
+}

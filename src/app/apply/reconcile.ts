@@ -1,0 +1,138 @@
+import { appliedAsMarkdown, appliedSummary, heldPlanAsMarkdown } from '../../card/apply.ts';
+import { type Applied, type ApplySubject, slotOf } from '../../model/job.ts';
+import { workspaceKeyOf } from '../../model/recent.ts';
+import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
+import { allows } from '../../risk/decision.ts';
+import type { Job } from '../../store/jobs.ts';
+import { followJob, startJob } from '../jobs/run.ts';
+import type { PullRequestContext } from '../pull-request/context.ts';
+import { decideApply, plansToApply, reviewedPlanOf } from './decision.ts';
+
+type ApplyJob = Job & { subject: ApplySubject };
+
+/** Takes each workspace of a merged pull request one step towards being applied. An apply is never tried again unasked. */
+export async function applyMergedPlans(context: PullRequestContext): Promise<void> {
+  const { item, remote, repo, config } = context;
+  if (!item.outcome || remote.baseBranch !== repo.defaultBranch) return;
+  const merged = new Set(plansToApply(item).map(({ workspace }) => workspace));
+  for (const workspace of config.workspaces) {
+    if (workspace.appliedBy !== 'proviso' || !merged.has(workspace.name)) continue;
+    const next = await nextAttempt(context, workspace.name);
+    if (next) await addJob(context, workspace, item.outcome.prediction.commit, next.reviewed);
+    await startFirstInLine(context, workspace.name);
+  }
+  if (item.afterMerge.requestedPlans.length > 0)
+    await context.save({ afterMerge: { ...context.item.afterMerge, requestedPlans: [] } });
+}
+
+export async function latestApplyJob(
+  context: PullRequestContext,
+  workspace: string,
+): Promise<ApplyJob | undefined> {
+  const stored = await context.app.store.jobs.latestFor(
+    context.item.id,
+    slotOf({ kind: 'apply', workspace }),
+  );
+  const job = stored && (await followJob(context, stored));
+  return job?.subject.kind === 'apply' ? { ...job, subject: job.subject } : undefined;
+}
+
+/** Reports how the last job ended. If another is due, returns the plan that it may apply. */
+async function nextAttempt(
+  context: PullRequestContext,
+  workspace: string,
+): Promise<Pick<ApplySubject, 'reviewed'> | undefined> {
+  const job = await latestApplyJob(context, workspace);
+  if (!job) return { reviewed: reviewedPlanOf(context.item, workspace) };
+  const { result, subject } = job;
+  const isRechecked = subject.rechecks < context.item.rechecks;
+  if (result?.outcome === 'differs') {
+    if (await announceHeldPlan(context, job, result.plan, isRechecked)) return { reviewed: result.plan };
+  } else if (result?.outcome === 'applied' || result?.outcome === 'failed') {
+    await announceEnd(context, job, result);
+    if (result.outcome === 'applied' && result.error === null) return undefined;
+  }
+  return result && isRechecked ? { reviewed: subject.reviewed } : undefined;
+}
+
+/** Shows the verdict on a plan that was not applied. Returns true if it is allowed now, and a person has just asked for it. */
+async function announceHeldPlan(
+  context: PullRequestContext,
+  job: ApplyJob,
+  plan: WorkspaceFact,
+  isRechecked: boolean,
+): Promise<boolean> {
+  const { report } = await decideApply(context, job.subject, plan);
+  // The end of a freeze starts no apply by itself, at an hour when nobody is watching.
+  const isAsked = isRechecked || context.item.afterMerge.requestedPlans.includes(report.code);
+  const isStarting = allows(report.verdict) && isAsked;
+  const { reviewed } = job.subject;
+  const cause = plan.digest === reviewed?.digest ? 'policy holds the plan back' : 'the plan differs';
+  const markdown = heldPlanAsMarkdown(report, { reviewed, isStarting, runUrl: job.runUrl });
+  await announce(context, job, `${cause}, code ${report.code}`, markdown);
+  return isStarting;
+}
+
+async function announceEnd(
+  context: PullRequestContext,
+  job: ApplyJob,
+  result: Applied | { outcome: 'failed'; reason: string },
+): Promise<void> {
+  const hasBegun = await context.app.store.planIds.wasUsedBy(job.id);
+  const ending: Applied =
+    result.outcome === 'applied'
+      ? result
+      : { outcome: 'applied', done: hasBegun ? null : [], failed: [], error: result.reason };
+  const footer = job.runUrl ? `\n\n<sub>[CI run](${job.runUrl})</sub>` : '';
+  await announce(context, job, appliedSummary(ending), appliedAsMarkdown(job.subject, ending) + footer);
+  if (hasBegun && !job.isHandled) await planOthersAgain(context, job);
+}
+
+async function announce(
+  context: PullRequestContext,
+  job: ApplyJob,
+  summary: string,
+  markdown: string,
+): Promise<void> {
+  const { id, subject, runUrl, result } = job;
+  const details = {
+    summary: `${subject.workspace}: ${summary}`,
+    commit: subject.commit,
+    run: runUrl,
+    result,
+  };
+  await context.audit(id, 'apply', null, details);
+  await context.thread.publish(`apply ${id}`, markdown);
+}
+
+/** The apply has changed the state, so the plans of the open pull requests for this workspace are out of date. */
+async function planOthersAgain({ app, item }: PullRequestContext, job: ApplyJob): Promise<void> {
+  const { workItems, queue, jobs } = app.store;
+  for (const { id } of await workItems.overlapping(item, [workspaceKeyOf(job.subject.workspace)])) {
+    await workItems.askForRecheck(id);
+    await queue.now(id);
+  }
+  await jobs.markHandled(job.id);
+}
+
+async function addJob(
+  { app, clone, item }: PullRequestContext,
+  { name: workspace, timeout }: Workspace,
+  commit: string,
+  reviewed: WorkspaceFact | null,
+): Promise<void> {
+  const where = { configuredBy: clone.tip.sha, origin: clone.origin, workspace, commit };
+  await app.store.jobs.add(
+    item.id,
+    { kind: 'apply', ...where, reviewed, rechecks: item.rechecks, extraSeconds: 2 * timeout },
+    null,
+  );
+}
+
+/** A workspace has one apply at a time, in the order of asking, whichever pull requests they belong to. */
+async function startFirstInLine(context: PullRequestContext, workspace: string): Promise<void> {
+  const { app, repo, item } = context;
+  const first = await app.store.jobs.firstInLine(repo.id, slotOf({ kind: 'apply', workspace }));
+  if (first?.workItemId === item.id) await startJob(context, first);
+  else if (first && !first.dispatchedAt) await app.store.queue.now(first.workItemId);
+}

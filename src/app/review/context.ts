@@ -1,0 +1,89 @@
+import { type Base, openBase } from '../../flows/base.ts';
+import { Thread } from '../../github/comments.ts';
+import { type reviewsOf, type Rights, rightsOf } from '../../github/people.ts';
+import type { Intent } from '../../intent/intent.ts';
+import { agentNamed, type Config, parseConfig } from '../../model/config.ts';
+import type { Actor } from '../../risk/rule.ts';
+import type { StoredEvent } from '../../store/events.ts';
+import type { ReviewedItem } from '../../store/work-item.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import type { Clone } from '../app.ts';
+import { ReconcileContext, type Run } from '../reconcile-context.ts';
+import { eventsWith } from '../track.ts';
+
+/** What is read before a pull request or a ticket is reviewed. */
+export interface ReviewInputs {
+  clone: Clone;
+  /** Its configuration holds, whatever the pull request's base is. An error means that it is not valid. */
+  defaultBranch: Base | ProvisoError;
+  thread: Thread;
+  events: readonly StoredEvent[];
+}
+
+export async function readReviewInputs(
+  { app, repo }: Run,
+  clone: Clone,
+  id: string,
+  number: number,
+): Promise<ReviewInputs> {
+  const thread = new Thread(repo, number);
+  const events = await eventsWith(app, id, thread);
+  const defaultBranch = await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin));
+  return { clone, defaultBranch, thread, events };
+}
+
+/** What cards, commands and the decision need, of a pull request and of a ticket alike. Nothing is read twice in a run. */
+export abstract class ReviewContext<Item extends ReviewedItem = ReviewedItem> extends ReconcileContext<Item> {
+  readonly clone: Clone;
+  readonly defaultBranch: Base | ProvisoError;
+  /** The defaults, where the default branch's is not valid. */
+  readonly config: Config;
+  readonly thread: Thread;
+  readonly events: readonly StoredEvent[];
+  readonly #rights = new Map<string, Promise<Rights>>();
+
+  constructor(run: Run, item: Item, { clone, defaultBranch, thread, events }: ReviewInputs) {
+    super(run, item);
+    this.clone = clone;
+    this.defaultBranch = defaultBranch;
+    this.config = defaultBranch instanceof ProvisoError ? parseConfig('') : defaultBranch.layout.config;
+    this.thread = thread;
+    this.events = events;
+  }
+
+  /** The commit that people's decisions are about. */
+  abstract get head(): string;
+  abstract get isOpen(): boolean;
+  abstract get actor(): Actor;
+  /** Undefined for a change that did not come as an intent. */
+  abstract get intent(): Intent | undefined;
+  /** Whether this person wrote, revised or pushed the change. */
+  abstract isParty(login: string): Promise<boolean>;
+  /** GitHub's own reviews. With `anew`, they are read again. */
+  abstract reviews(anew?: 'anew'): ReturnType<typeof reviewsOf>;
+  /** The time of the last push, in milliseconds, if there is a branch. */
+  abstract lastPushAt(): Promise<number | undefined>;
+  /** Has the change measured again before a decision on it counts. */
+  abstract measureAgain(): Promise<void>;
+
+  rightsOf(login: string): Promise<Rights> {
+    // An agent's account is a bot, whatever GitHub calls it.
+    if (this.agentWithLogin(login) !== undefined)
+      return Promise.resolve({ canWrite: false, isApprover: false, isAdmin: false });
+    const rights = this.#rights.get(login) ?? rightsOf(this.repo, login, this.config.policy.approvals);
+    this.#rights.set(login, rights);
+    return rights;
+  }
+
+  protected agentWithLogin(login: string): string | undefined {
+    return this.config.agents.find(({ githubLogins }) =>
+      githubLogins.some((one) => one.toLowerCase() === login.toLowerCase()),
+    )?.name;
+  }
+
+  /** A revert that a person asked for has no agent's name, and is limited by policy alone. */
+  protected agentActor(name: string | null): Actor {
+    const hasScope = name !== null && !(this.defaultBranch instanceof ProvisoError);
+    return { kind: 'agent', scope: hasScope ? agentNamed(this.config, name) : null };
+  }
+}

@@ -1,0 +1,104 @@
+import type { Facts } from '../model/facts.ts';
+import type { Policy } from '../model/policy.ts';
+import { type Report, reportOf } from '../model/report.ts';
+import type { ApprovedScope, Review } from '../model/review.ts';
+import type { Verdict } from '../model/verdict.ts';
+import { approvedScopeOf } from './approved-scope.ts';
+import { expiryOf } from './freshness.ts';
+import { decisionOf, judge } from './judge.ts';
+import { applyReview, type ReviewInput } from './review.ts';
+import type { Context } from './rule.ts';
+
+/** What happens if the decision is to allow. */
+export type Gate =
+  /** A person may merge, at any time until the facts expire. `renewedAt` is when they were last found unchanged. */
+  | { kind: 'merge'; baseBranch: string; renewedAt: Date | null }
+  /** A CI job changes the cluster. */
+  | { kind: 'action' }
+  /** A CI job applies a merged Terraform plan. `isReviewed` says that a person merged this very plan with a passing check. */
+  | { kind: 'apply'; baseBranch: string; isReviewed: boolean };
+
+export interface DecisionInput extends Pick<Context, 'actor' | 'request' | 'recent'> {
+  gate: Gate;
+  change: Pick<Report, 'base' | 'head' | 'branch' | 'summary'>;
+  facts: Facts;
+  policy: Policy;
+  /** What people have decided, and the head that it must be about. In a merge queue, that is not the head that was measured. */
+  reviews: Pick<ReviewInput, 'head' | 'decisions'>;
+  now: Date;
+}
+
+export interface Decision {
+  report: Report & { review: Review };
+  /** What an approval of this report covers. */
+  scope: ApprovedScope;
+  /** The times at which the same facts and reviews may get another verdict. */
+  changesAt: Date[];
+}
+
+/** The verdict on a pull request, a merge group, a ticket or an apply: policy first, then what people have decided. */
+export function decide(input: DecisionInput): Decision {
+  const { gate, change, facts, policy, actor, request, recent = [], reviews, now } = input;
+  const judged = withGateApproval(judge(facts, policy, { actor, request, recent, now }), gate);
+  const report = reportOf(change, facts, judged);
+  const scope = approvedScopeOf(
+    report.code,
+    facts,
+    judged,
+    gate.kind === 'action' ? undefined : gate.baseBranch,
+  );
+  const { verdict, review } = applyReview(judged, { ...reviews, scope, actor, approvals: policy.approvals });
+
+  // An action or an apply is measured again just before it is made, so only a merge can outlast its facts.
+  const validUntil =
+    gate.kind === 'merge' && allows(verdict)
+      ? expiryOf(facts, policy, actor, verdict.level, gate.renewedAt)
+      : undefined;
+  const isExpired = validUntil !== undefined && validUntil <= now;
+  const paceEnds = scope.rules.includes('pace')
+    ? recent.map(({ mergedAt }) => new Date(mergedAt.getTime() + policy.paceWindow * 1000))
+    : [];
+  const calendarChanges = facts.timing.until === null ? [] : [new Date(facts.timing.until)];
+  return {
+    report: {
+      ...report,
+      verdict: { ...verdict, provisional: verdict.provisional || isExpired },
+      review: {
+        ...review,
+        podsBefore: null,
+        waitsForPlan: false,
+        validUntil: validUntil?.toISOString() ?? null,
+        isExpired,
+      },
+    },
+    scope,
+    changesAt: [...(validUntil ? [validUntil] : []), ...calendarChanges, ...paceEnds].filter(
+      (time) => time > now,
+    ),
+  };
+}
+
+/** Whether a verdict lets the change go ahead. One that no dry-run or plan stands behind never does. */
+export function allows({ decision, provisional }: Verdict): boolean {
+  return decision === 'allow' && !provisional;
+}
+
+/** Where no person merges the change as it is, it takes an approval at any level. */
+function withGateApproval(verdict: Verdict, gate: Gate): Verdict {
+  const isMergedByPerson = gate.kind === 'merge' || (gate.kind === 'apply' && gate.isReviewed);
+  if (isMergedByPerson || verdict.reasons.some(({ rule }) => rule === 'approval-required')) return verdict;
+  const reasons = verdict.reasons.concat({
+    rule: 'approval-required',
+    effect: 'ask',
+    ...(gate.kind === 'action'
+      ? {
+          message: 'It changes the cluster directly, without a merge.',
+          remedy: 'Have an approver comment `/proviso approve CODE` on its issue.',
+        }
+      : {
+          message: 'Nobody reviewed this plan before the merge.',
+          remedy: 'A person must review and approve it.',
+        }),
+  });
+  return { ...verdict, reasons, decision: decisionOf(reasons) };
+}

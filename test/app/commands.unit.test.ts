@@ -1,0 +1,99 @@
+import { describe, expect, test } from 'vitest';
+import { ensureCard } from '../../src/app/review/card.ts';
+import { fakePullRequest, fakeTicket } from './fake-context.ts';
+
+const scope = (more = {}): any => ({ code: 'c0de', isFinal: true, rules: ['singleton', 'quota'], ...more });
+async function showing(work, shown = scope()) {
+  await ensureCard(work.context, 'The card.', shown);
+  return work;
+}
+const decided = ({ context }) => context.item.decisions.map(({ login, kind }) => `${login} ${kind}`);
+
+describe('on a pull request', () => {
+  test.each([
+    ['reader', 'approve c0de', 'that is for someone with write access'],
+    ['reader', 'recheck', 'takes write access'],
+    ['author', 'approve c0de', 'someone else must judge it'],
+    ['ann', 'approve', 'give the code'],
+    ['ann', 'approve beef', 'is not the code of the present card'],
+    ['ann', 'override c0de', 'needs its reason'],
+    ['ann', 'reject', 'needs its reason'],
+    ['ann', 'plan c0de', 'does not wait for that'],
+    ['ann', 'revise replicas=4', 'did not come from an intent'],
+    ['ann', 'revert', 'nothing to revert'],
+    ['ann', 'aprove c0de', 'Did you mean `/proviso approve CODE`'],
+  ])('%s is refused `%s`', async (login, text, reply) => {
+    const pull = await showing(fakePullRequest({ isContributors: true }));
+    expect(await pull.say(login, text)).toContain(reply);
+    expect(decided(pull)).toEqual([]);
+  });
+
+  test('an approval is of the card that was there, counts once, and has the change measured again', async () => {
+    const pull = await showing(fakePullRequest(), scope({ isFinal: false }));
+    expect(await pull.say('ann', 'approve c0de')).toContain('were not on the card yet');
+    await showing(pull);
+    expect([await pull.say('ann', 'approve `C0DE`'), await pull.say('ann', 'approve c0de')]).toEqual([
+      undefined,
+      undefined,
+    ]);
+    expect(pull.context.item).toMatchObject({ rechecks: 2, decisions: [{ login: 'ann', scope: scope() }] });
+  });
+
+  test.each([
+    ['an approver', 'ann', true, ['singleton']],
+    ["an admin, on an agent's change", 'root', false, ['singleton']],
+    ["an admin, on a contributor's change", 'root', true, ['singleton', 'quota']],
+  ])('the override of %s', async (_name, login, isContributors, rules) => {
+    const pull = await showing(fakePullRequest({ isContributors }));
+    await pull.say(login, 'override c0de It is idle.');
+    expect(pull.audited.find(({ type }) => type === 'override').details).toMatchObject({
+      rules,
+      reason: 'It is idle.',
+    });
+  });
+
+  test.each([true, false])(
+    "a rejection closes only an agent's pull request (a contributor's: %s)",
+    async (isContributors) => {
+      const pull = fakePullRequest({ isContributors });
+      await pull.say('ann', 'reject Not now.');
+      expect([decided(pull), pull.context.item.withdrawn]).toEqual([['ann reject'], !isContributors]);
+    },
+  );
+
+  test('a rejection is recorded although GitHub takes no reaction', async () => {
+    const pull = fakePullRequest();
+    pull.context.thread.acknowledge = () => Promise.reject(new Error('GitHub is away'));
+    await expect(pull.say('ann', 'reject Not now.')).rejects.toThrow('away');
+    expect(decided(pull)).toEqual(['ann reject']);
+  });
+
+  test('a closed one still explains, and takes no approval', async () => {
+    const pull = await showing(fakePullRequest({ state: 'closed' }));
+    expect(await pull.say('ann', 'approve c0de')).toContain('the pull request is closed');
+    expect(await pull.say('reader', 'explain singleton')).toContain('It does not fail here.');
+  });
+
+  test('a reader gets five answers', async () => {
+    const pull = fakePullRequest();
+    for (let asked = 0; asked < 7; asked++) await pull.say('reader', 'help');
+    expect(pull.comments.size).toBe(5);
+  });
+});
+
+describe('on a ticket', () => {
+  test.each([
+    [{}, 'recheck', 'a ticket takes'],
+    [{ ticket: { state: 'running' } }, 'approve c0de', "the ticket's state is `running`"],
+    [{ ticket: { expiresAt: '2000-01-01T00:00:00Z' } }, 'approve c0de', 'has expired'],
+    [{ state: 'closed' }, 'approve c0de', 'issue is closed'],
+  ])('%j refuses `%s`', async (options, text, reply) =>
+    expect(await (await showing(fakeTicket(options))).say('ann', text)).toContain(reply),
+  );
+
+  test('a running one can still be rejected', async () => {
+    const ticket = fakeTicket({ ticket: { state: 'running' } });
+    await ticket.say('ann', 'reject Stop.');
+    expect(decided(ticket)).toEqual(['ann reject']);
+  });
+});
