@@ -15,19 +15,19 @@ export async function applyPlan(planId: string): Promise<void> {
       "nothing was applied: this runs in Proviso's apply job, with the app's URL in PROVISO_SERVER",
     );
   const saved = await savedPlan(planId);
-  const leave = await attempt(
+  const permission = await attempt(
     postAsRun(server, '/v1/jobs/plan-ids/use', { planId, fileHash: saved?.fileHash ?? null }),
   );
-  if (leave instanceof ProvisoError || !saved)
+  if (permission instanceof ProvisoError || !saved)
     throw new ProvisoError(
       'forbidden',
-      `nothing was applied: ${leave instanceof ProvisoError ? leave.message : 'the plan file is missing'}`,
+      `nothing was applied: ${permission instanceof ProvisoError ? permission.message : 'the plan file is missing'}`,
     );
   const result = await apply(saved.checkout, new Set(saved.addresses)).finally(() =>
     discardPlan(planId, saved.checkout),
   );
   // Printed first, in case the app cannot be told.
   process.stdout.write(`${oneLine(appliedSummary(result))}\n`);
-  await postAsRun(server, `/v1/jobs/${stringAt(leave, 'job')}/result`, result);
+  await postAsRun(server, `/v1/jobs/${stringAt(permission, 'job')}/result`, result);
   if (result.error !== null) process.exitCode = 1;
 }

@@ -7,7 +7,7 @@ export interface Splice extends Range {
 /** A token that `terraform fmt` lines up with its like on the next lines, and the space before it. */
 interface Cell {
   gap: Range;
-  /** Of what is left of the gap. */
+  /** The width of the text to the left of the gap. */
   width: number;
 }
 
@@ -38,7 +38,7 @@ export function shifted(offsets: readonly number[], splices: readonly Splice[]):
     });
 }
 
-/** The offsets of tokens in runs that are not lined up. Their author wants them so, and no edit moves them. */
+/** The offsets of tokens in runs that are not lined up. An edit leaves them as their author wrote them. */
 export function raggedOffsets(document: Document): number[] {
   return [...runsOf(document, 'equals'), ...runsOf(document, 'comment')]
     .filter((run) => corrections(document, run).length > 0)

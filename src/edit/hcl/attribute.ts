@@ -31,7 +31,7 @@ const STRING_MAP: Type = { kind: 'map', element: { kind: 'string' } };
 const TAGS = /(?:^|_)(?:tags|labels|annotations)$/;
 
 interface Goal {
-  /** As messages name it. */
+  /** The attribute and its resource, in the words that messages use. */
   subject: string;
   value: Json;
   module: Module;

@@ -10,7 +10,7 @@ export interface Block {
   labels: string[];
   body: Expression;
   document: Document;
-  /** Of the body, in the document. */
+  /** The path of the body in the document. */
   path: JsonPath;
 }
 
@@ -27,7 +27,7 @@ export interface Module {
 }
 
 export interface VarFile {
-  /** Where the text is, after links. */
+  /** The file's path once symbolic links are followed. */
   path: string;
   /** Undefined for a file that does not exist yet. */
   document: Document | undefined;
@@ -39,7 +39,7 @@ export interface Configuration {
   folder: string;
   /** The root module comes first. */
   modules: Module[];
-  /** The last one wins. */
+  /** Where several set a variable, the last one wins. */
   varFiles: VarFile[];
   /** Every file read, and every link on the way to one. */
   files: Set<string>;
@@ -74,7 +74,7 @@ export function codeFilesAmong(names: readonly string[], tool: Workspace['tool']
     .toSorted((a, b) => isOverride(a) - isOverride(b) || compareText(a, b));
 }
 
-/** The variable files that Terraform loads unasked, in its order. */
+/** The variable files that Terraform loads without `-var-file`, in its order. */
 export function autoVarFilesAmong(names: readonly string[]): string[] {
   return [
     ...['terraform.tfvars', 'terraform.tfvars.json'].filter((name) => names.includes(name)),

@@ -45,7 +45,7 @@ export class HclReader {
     return expression;
   }
 
-  /** The ranges in the result mean nothing. */
+  /** Parses a template. The ranges in the result do not refer to `source`. */
   async template(source: string): Promise<Expression> {
     let marker = 'END';
     while (source.includes(marker)) marker += marker;

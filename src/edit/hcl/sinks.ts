@@ -24,7 +24,7 @@ export interface Sink {
   steersApply?: boolean;
   /** Removing it matters too, since a default then applies. */
   mattersWhenGone?: boolean;
-  /** Only its own text matters. */
+  /** Only a change to its own text matters, not one to the values that reach it. */
   ignoresValues?: boolean;
   /** It reads files, and does not act on what they hold. */
   ignoresContent?: boolean;
@@ -34,7 +34,7 @@ export interface Sink {
 
 const PASSIVE_BLOCKS = new Set(['variable', 'locals', 'output', 'moved', 'removed', 'resource', 'check']);
 const CALL_SETTINGS = new Set(['source', 'version', 'providers']);
-/** These only look something up through a provider that is configured already, unless it is a secret or a call. */
+/** Data sources of these providers only look something up, except those that read a secret or invoke something. */
 const LOOKUP = /^(?:aws|google|azurerm)_/;
 const NOT_A_LOOKUP =
   /invo[ck]|exec|query|secret|parameter|kms|key|object|blob|token|credential|password|auth|jwt|sign|sas/;

@@ -26,7 +26,7 @@ export function splicesFor(document: Document, edit: JsonEdit): Splice[] | undef
   return container.insert(container.placeFor(step), write, { [step]: edit.value });
 }
 
-/** A body, an object or a list in its text. */
+/** A body, an object or a list, with the text in which its entries are edited. */
 class Container {
   readonly #document: Document;
   readonly #text: string;
@@ -80,7 +80,7 @@ class Container {
     return needsCommas && !rest?.hasComma ? [at(previous.end, ','), added] : [added];
   }
 
-  /** In a file it goes last. In a block it follows the attributes that come before any nested block. */
+  /** In a file, a new attribute goes last. In a block it follows the attributes that come before any nested block. */
   addAttribute(key: string, value: Json): Splice[] {
     const { start, end } = this.#parent;
     const lineEnd = this.#lineEnd;
@@ -135,7 +135,7 @@ class Container {
     return [isJoined ? cut(previous.end, item.end) : cut(item.start, item.end + comma.length)];
   }
 
-  /** The first item of an empty object or list. */
+  /** Writes the first item into an empty object or list. */
   #fill(write: (layout: Layout) => string, alone: Json): Splice {
     const { start, end } = this.#parent;
     const outer = this.#indentAt(start);

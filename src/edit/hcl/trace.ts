@@ -14,14 +14,14 @@ import { attributeOf, descendantsOf, type Entry, entriesOf, type Expression, fin
 
 type Steps = readonly (string | null)[];
 
-/** An expression in its place. */
+/** An expression, with the module and the block that hold it. */
 export interface Use {
   module: Module;
   block: Block | undefined;
   expression: Expression;
   /**
-   * The way here led through code that is not in the repository: a provider's or a remote module's.
-   * It may or may not pass a value on, and is trusted not to run sizes and tags.
+   * The value passes through a provider or a remote module, whose code is not in the repository.
+   * That code may or may not pass the value on. Proviso assumes that it never executes a size or a tag.
    */
   isDoubtful: boolean;
 }
@@ -44,7 +44,7 @@ export class Trace {
   readonly reads: Reads = new Map();
   /** The root module's variables among the inputs. The environment can set them too. */
   readonly rootVariables = new Set<string>();
-  /** There was too much to follow. */
+  /** True if the trace stopped at its limit, so that inputs are missing. */
   isPartial = false;
   readonly #pending: (Use & { steps: Steps })[] = [];
 
@@ -205,7 +205,7 @@ export function addressOf(module: Module, block: Block): string {
   return quoted(module.prefix + keyOf(block).replace(/^resource\./, ''));
 }
 
-/** Without the index that picks an instance. */
+/** Drops the index that picks one instance of a resource or module. */
 function inInstance(module: Module, key: string, steps: Steps): Steps {
   return (settingOf(module, key, 'count') ?? settingOf(module, key, 'for_each')) ? steps.slice(1) : steps;
 }
@@ -229,7 +229,7 @@ function narrowed(expression: Expression, steps: Steps): { expression: Expressio
   return [{ expression, rest: steps }];
 }
 
-/** Without what cannot reach a value: `depends_on`, and where the way is doubtful, sizes and tags. */
+/** Drops what cannot affect a value: `depends_on`, and in a doubtful use also sizes and tags. */
 export function relevant({ expression, isDoubtful }: Pick<Use, 'expression' | 'isDoubtful'>): Expression {
   const inner = (child: Expression): Expression => relevant({ expression: child, isDoubtful });
   if (expression.kind === 'literal')

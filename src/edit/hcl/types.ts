@@ -18,7 +18,7 @@ interface Field {
 
 export const ANY: Type = { kind: 'any' };
 
-/** What is not a type that Terraform knows is `any` here, and the plan rejects it. */
+/** An invalid type counts as `any` here, since `terraform plan` will reject it. */
 export function typeOf(expression: Expression | undefined): Type {
   if (expression?.kind !== 'call' && expression?.kind !== 'reference') return ANY;
   const kind = expression.kind === 'call' ? expression.name : expression.path[0];
@@ -45,7 +45,7 @@ export function nameOf(path: JsonPath): string {
   return quoted(path.join('.'));
 }
 
-/** `a.b`, `a[0].b` and `a["b.c"]` as steps. */
+/** Splits a name such as `a.b`, `a[0].b` or `a["b.c"]` into its steps. */
 export function stepsOf(name: string): string[] {
   const step = /(?:^|(?!^)\.)([^.[\]]+)|\[(\d+)\]|\["([^"]*)"\]/gy;
   const found = [...name.matchAll(step)];
@@ -167,7 +167,7 @@ function withKeys(
   return Object.fromEntries(result);
 }
 
-/** Checked last, since several changes may build one object. */
+/** This check comes last, since several changes may build one object between them. */
 export function refuseIncomplete(value: Json | undefined, type: Type, path: JsonPath): void {
   if (typeof value !== 'object' || value === null) return;
   const fields = type.kind === 'object' ? [...type.fields] : [];
@@ -180,7 +180,7 @@ export function refuseIncomplete(value: Json | undefined, type: Type, path: Json
     refuseIncomplete(child, typeAt(type, key), [...path, key]);
 }
 
-/** As Terraform converts, except that 1.10 does not become the string "1.1". */
+/** Converts a value as Terraform does, except that 1.10 does not become the string "1.1". */
 function converted(value: Json, { kind }: Type): string | number | boolean | undefined {
   if (typeof value === 'object') return undefined;
   if (kind === 'any' || kind === typeof value) return Object.is(value, -0) ? 0 : value;

@@ -118,7 +118,7 @@ async function refuseGuarded(before: Configuration, after: Configuration): Promi
     );
 }
 
-/** The file whose value wins. Where another workspace would take the value too, a later file that is this one's alone. */
+/** Picks the file whose value wins. If another workspace would take that value too, it picks a later file that only this one loads. */
 async function fileFor(
   reader: ConfigurationReader,
   snapshot: Snapshot,

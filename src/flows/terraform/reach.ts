@@ -41,7 +41,7 @@ export async function workspacesReached(
   const listed = new Set(workspaces.flatMap((one) => namedBy(one, [...one.varFiles, ...one.backendConfig])));
   let reader: ConfigurationReader | undefined;
   for (const workspace of changed.length > 0 ? workspaces : []) {
-    // What only the new tree reads, it reads through a file that changed.
+    // The old tree is enough, since a workspace can only start to read a file through one that changed.
     if (!(await mayRead(before, workspace, changed))) continue;
     reader ??= new ConfigurationReader(await hclReader());
     const old = { snapshot: before, configuration: await reader.read(before, workspace) };
@@ -61,7 +61,7 @@ export async function workspacesReached(
       ...(await linkPhrases([before, after], files)),
       ...acted.values(),
     ];
-    // Whatever an unread file holds would show as removed or new.
+    // If a file does not parse, comparing sinks would report all of its content as removed.
     if (now.configuration.faults.length === 0)
       runsCode.push(...(await sinkChanges(old.configuration, now.configuration)).map(({ phrase }) => phrase));
     reached.push({ workspace, runsCode: [...new Set(runsCode)] });
@@ -104,7 +104,7 @@ async function filesRead(
   return found.flat();
 }
 
-/** The changed files that are run or obeyed, each with a phrase. */
+/** The changed files that Terraform runs or takes settings from, each with a phrase for the card. */
 async function filePhrases(
   { snapshot, configuration }: Tree,
   workspace: Workspace,

@@ -58,7 +58,7 @@ export async function savedPlan(planId: string): Promise<(SavedPlan & { fileHash
     const saved: SavedPlan = JSON.parse(await readFile(recordPathOf(planId), 'utf8'));
     return { ...saved, fileHash: await hashOfFile(planFileOf(saved.checkout)) };
   } catch {
-    // The app says why: the id may be unknown, used or another run's.
+    // The caller asks the app, which says whether the id is unknown, used or another run's.
     return undefined;
   }
 }

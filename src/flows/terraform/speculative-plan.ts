@@ -9,7 +9,7 @@ import { listed } from '../../util/words.ts';
 import type { Base } from '../base.ts';
 import { draft } from '../propose/draft.ts';
 
-/** The base with these variables set as an intent would set them, on no branch. */
+/** Makes a commit, on no branch, that sets these variables as an intent would. */
 export async function speculativeCommit(
   base: Base,
   workspace: string,
@@ -36,7 +36,7 @@ export async function speculativeCommit(
   return commit ?? base.commit;
 }
 
-/** It is made without a key, so it has no digest, and no apply can be matched to it. */
+/** A speculative plan is made without a key, so it has no digest and can never be applied. */
 export async function runSpeculativePlan(
   base: Base,
   workspace: string,

@@ -5,8 +5,8 @@ import type { Base } from '../base.ts';
 import { workspacesReached } from './reach.ts';
 
 /**
- * Another branch than the default may hold code that nobody has reviewed, so what is new is told from the default
- * branch too. A merge into such a branch is never applied.
+ * A base other than the default branch may hold code that nobody has reviewed, so the change is compared with the
+ * default branch too. A merge into such a branch is never applied.
  */
 export async function workspacesToPlan(
   base: Base,

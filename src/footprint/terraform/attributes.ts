@@ -39,7 +39,7 @@ export function differencesOf(change: Sides): Difference[] {
   const visit = (sides: Sides, path: JsonPath): void => {
     const { before, after, unknown, beforeSensitive, afterSensitive } = sides;
     const isCovered = beforeSensitive === true || afterSensitive === true;
-    // The names of a resource's own attributes come from its provider, so no mark hides them.
+    // The names of a resource's own attributes come from its provider, so they are never sensitive.
     const isLeaf = path.length > 0 && (isCovered || unknown === true || path.length >= DEEPEST);
     const steps = isLeaf ? undefined : stepsInto([before, after, unknown === false ? null : unknown]);
     if (!steps) {
@@ -82,7 +82,7 @@ function stepsInto(sides: readonly (Json | undefined)[]): Iterable<string | numb
   return present.reduce((longest, list) => (list.length > longest.length ? list : longest)).keys();
 }
 
-/** Providers turn each of these into the others without changing anything. */
+/** Providers write null, an empty string and an empty list or map interchangeably. */
 function isEmpty(value: Json | undefined): boolean {
   if (value === undefined || value === null || value === '') return true;
   return typeof value === 'object' && Object.keys(value).length === 0;
@@ -98,7 +98,7 @@ export function describePath(path: JsonPath, secrets: Secrets): string {
   return clipped(steps.join(''), LONGEST_PATH);
 }
 
-/** A path from `replace_paths`, up to where a mark covers it. A member of a set is named by its value, so it ends there too. */
+/** Cuts a path from `replace_paths` where a value becomes sensitive, or at a member of a set, which is named by its value. */
 export function forcingPath(steps: Json, { beforeSensitive, afterSensitive }: Change): JsonPath {
   const path: (string | number)[] = [];
   const isCovered = (mask: Json | undefined): boolean => mask === true || valueAt(mask, ...path) === true;
@@ -114,7 +114,7 @@ export function overlaps(a: JsonPath, b: JsonPath): boolean {
   return a.every((step, index) => index >= b.length || step === b[index]);
 }
 
-/** Both values or neither, since one alone would read as an addition or a removal. */
+/** Returns both values or neither, since one alone would read as an addition or a removal. */
 export function valuesOf(difference: Difference, secrets: Secrets): Pick<AttributeFact, 'from' | 'to'> {
   const { path, from, to, isUnknown, isSensitive } = difference;
   const name = path.at(-1);

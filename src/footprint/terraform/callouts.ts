@@ -13,7 +13,7 @@ export const PROVISIONED = 'has a provisioner, and a plan does not show its effe
 
 const FINDERS = [...OPEN_PORTS, ...GRANTS];
 
-/** An attribute, the value at which it no longer guards, and what goes with it. */
+/** Each safeguard has its attribute, the value that turns it off, and its name on the card. */
 const GUARDS: [RegExp, Json, string][] = [
   [
     /^(?:(?:enable_)?deletion_protection|disable_api_termination|(?:deletion|purge)_protection_enabled)$/,
@@ -30,7 +30,7 @@ const GUARDS: [RegExp, Json, string][] = [
   ],
 ];
 
-/** Where a value that is known only after apply could hide what the finders look for. */
+/** If one of these attributes is known only after apply, it could hide an open port or a wide grant. */
 const DECISIVE: [RegExp, string[], string][] = [
   [/^aws_.*_policy$/, ['policy'], 'a policy'],
   [/^aws_iam_role$/, ['assume_role_policy'], 'a trust policy'],
@@ -44,7 +44,7 @@ const DECISIVE: [RegExp, string[], string][] = [
   [/^azurerm_network_security_rule$/, ['source_address_prefix', 'source_address_prefixes'], 'a source range'],
 ];
 
-/** What the change brings about. What an updated resource already had is not called out again. */
+/** The call-outs for one change. An update is called out only for what it adds. */
 export function calloutsOf(
   change: Change,
   { name }: TypeInfo,

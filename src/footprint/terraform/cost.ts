@@ -25,7 +25,7 @@ type Price = number | string;
 type Side = 'before' | 'after';
 type Source = (change: Change, side: Side) => Price | undefined;
 
-/** An estimate. What has no price is named, never counted as 0. */
+/** Estimates the change in monthly cost. What has no price is named, never counted as 0. */
 export function costOf(
   items: readonly { change: Change; address: string; aspects: readonly Aspect[] }[],
   prices: readonly ResourcePrice[],
@@ -38,6 +38,7 @@ export function costOf(
   const partlyPriced = new Set<string>();
   const sources = [fromInfracost(usable, partlyPriced), fromPrices(prices, secrets)];
   const unpricedDeletions: string[] = [];
+  const takenAsFree: string[] = [];
   const unpriced: { address: string; why: string }[] = [];
   let total = 0;
   let isWhole = true;
@@ -49,10 +50,10 @@ export function costOf(
     else if (change.action !== 'update' || !aspects.every((aspect) => COSTLESS.has(aspect))) {
       isWhole = false;
       const why = deltas.find((delta) => typeof delta === 'string') ?? fault ?? 'no price is known';
-      // A deletion cannot add to the bill, so it must not make a budget ask.
+      // A deletion cannot add to the bill, so its missing price must not require an approval.
       if (change.action === 'delete') unpricedDeletions.push(address);
       else unpriced.push({ address, why });
-    }
+    } else if (aspects.includes('network') || aspects.includes('access')) takenAsFree.push(address);
   }
   const stated = totalOnly(usable);
   if (stated !== undefined) return { monthlyDelta: cents(stated), unpriced: [], caveats: [] };
@@ -76,6 +77,7 @@ export function costOf(
     unpriced: rest > 0 ? [...lines.slice(0, MOST_UNPRICED), `${rest} more`] : lines,
     caveats: [
       ...(fault ? [`The cost has no prices from Infracost: ${fault}`] : []),
+      ...leftOut('any effect of the new network or access settings of', takenAsFree),
       ...leftOut('the charges by usage of', partlyPriced),
       ...(cents(total) === 0 ? [] : leftOut('the savings from destroying', unpricedDeletions)),
     ],
@@ -86,7 +88,7 @@ function cents(amount: number): number {
   return Math.round(amount * 100) / 100 + 0;
 }
 
-/** What is forgotten goes on costing what it did. */
+/** The sides of a change that need a price. A forgotten resource costs what it did before. */
 function sidesOf({ action, creates }: Change): Side[] {
   if (action === 'update' || action === 'replace' || action === 'unknown') return ['before', 'after'];
   if (action === 'delete') return ['before'];
@@ -119,7 +121,7 @@ function faultOf(report: Json | undefined): string | undefined {
   return (stringAt(report, 'currency') ?? 'USD') === 'USD' ? undefined : "Infracost's prices are not in USD";
 }
 
-/** The figure of a report that names no resource. */
+/** Returns Infracost's total, if its report names no resource. */
 function totalOnly(report: Json | undefined): number | undefined {
   const isItemised = ['breakdown', 'pastBreakdown'].some(
     (key) => allAt(report, 'projects', key, 'resources').length > 0,

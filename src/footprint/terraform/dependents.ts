@@ -16,7 +16,7 @@ const MOST_ENTRIES = 200;
 const MOST_ADDRESSES = 10;
 
 interface Graph {
-  /** From what is referred to, to what refers to it. */
+  /** Maps each address to the addresses that refer to it. */
   users: Map<string, Set<string>>;
   /** Variables and outputs of modules, which only hand a value on. */
   relays: Set<string>;

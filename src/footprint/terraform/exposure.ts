@@ -1,11 +1,11 @@
 import type { Json } from '../../util/json.ts';
 import type { Callout } from '../../model/terraform.ts';
 
-/** Something in a resource's values that a reviewer should hear of, if it is new. */
+/** Something in a resource's values that the card calls out if it is new. */
 export interface Exposure {
   kind: Callout['kind'];
   text: string;
-  /** Said in place of `text`, unless one of the values that it is made from is sensitive. */
+  /** The card shows this in place of `text`, unless one of the values that it is made from is sensitive. */
   detailed?: { text: string; sources: Json[] };
 }
 

@@ -44,10 +44,8 @@ export function measureKubernetes(changes: readonly Change[], secrets: Secrets):
   const objects = new Map(measured.flatMap((facts) => facts.objects).map((one) => [one.target, one]));
   const acting = all.filter(({ change }) => acts(change));
   const hide = (text: string, otherwise: string): string => (secrets.hidesKey(text) ? otherwise : text);
-  const hasHiddenCount = ({
-    change: { action, unknown, beforeSensitive, afterSensitive },
-  }: Planned): boolean =>
-    [action === 'update' && unknown, beforeSensitive, afterSensitive].some(
+  const hasHiddenCount = ({ change: { unknown, beforeSensitive, afterSensitive } }: Planned): boolean =>
+    [unknown, beforeSensitive, afterSensitive].some(
       (mask) => isMarked(mask, 'spec', 'replicas') || isMarked(mask, 'manifest', 'spec', 'replicas'),
     );
   const hidden = new Set(acting.filter(hasHiddenCount).map(({ address }) => address));

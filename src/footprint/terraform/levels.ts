@@ -6,7 +6,7 @@ import { type Change, isDestroy } from './document.ts';
 import type { TypeInfo } from './types.ts';
 import { membersOf } from './values.ts';
 
-/** Each with its level, and the words between "it" and the resources that have it. */
+/** Each aspect has a level, and the words that describe it in "it … `aws_instance.web`". */
 export const ASPECTS = {
   move: ['L1', 'moves'],
   metadata: ['L1', 'changes tags or descriptions of'],
@@ -32,7 +32,7 @@ export const ASPECTS = {
 } as const satisfies Record<string, [Level, string]>;
 export type Aspect = keyof typeof ASPECTS;
 
-/** `update` is for an attribute that nothing below classifies. */
+/** The aspect of each action on each class. `update` applies to an attribute that no pattern below matches. */
 const BY_CLASS: Record<ResourceClass | 'unknown', Record<'create' | 'update' | 'destroy', Aspect>> = {
   billing: { create: 'billing', update: 'billing', destroy: 'billing' },
   database: { create: 'creation', update: 'other', destroy: 'data' },
@@ -45,14 +45,14 @@ const BY_CLASS: Record<ResourceClass | 'unknown', Record<'create' | 'update' | '
   unknown: { create: 'other', update: 'other', destroy: 'deletion' },
 };
 
-/** Whole words of an attribute's name, between underscores. */
+/** Matches any of these as a whole word of an attribute's name. */
 function words(list: string): RegExp {
   return new RegExp(`(?:^|_)(?:${list.trim().split(/\s+/).join('|')})(?:_|$)`);
 }
 
 const METADATA =
   /^(?:tags|tags_all|tag|(?:effective_|terraform_|user_|resource_)?labels|(?:effective_)?annotations|description|display_name|comment)$/;
-/** What providers compute anew on any update. */
+/** Providers compute these attributes anew on any update. */
 const BOOKKEEPING =
   /^(?:etag|(?:label_|tags_)?fingerprint|last_modified(?:_\w+)?|update_time|updated_at|last_updated(?:_\w+)?|generation|resource_version|latest_version)$/;
 const ACCESS = words(`iam roles? acl identity service_account scopes rbac auth authentication authorization

@@ -85,7 +85,7 @@ const byRanges =
   (value: Json): Exposure[] =>
     when(hasWorld(value, ...paths), 'open', OPEN);
 
-/** Only what comes in: nearly every security group lets everything out. */
+/** Only ingress is checked, since nearly every security group allows all egress. */
 export const OPEN_PORTS: [RegExp, (value: Json) => Exposure[]][] = [
   [/^aws_(?:default_)?(?:security_group|network_acl)$/, (value) => allAt(value, 'ingress').flatMap(awsRule)],
   [/^aws_security_group_rule$/, (value) => (says(value, 'type', /^egress$/) ? [] : awsRule(value))],

@@ -78,7 +78,7 @@ export function resourceFacts(all: readonly Assessed[], secrets: Secrets): Resou
   });
 }
 
-/** Of a new resource, those with a value to show come first. */
+/** For a new resource, the attributes with a value to show come first. */
 function attributesOf(differences: readonly Difference[], change: Change, secrets: Secrets): AttributeFact[] {
   const valued = differences.map((one) => ({ path: one.path, values: valuesOf(one, secrets) }));
   const hasValue = ({ values }: (typeof valued)[number]): number => Number(values.to !== undefined);
@@ -87,7 +87,7 @@ function attributesOf(differences: readonly Difference[], change: Change, secret
     .map(({ path, values }) => ({ path: describePath(path, secrets), ...values }));
 }
 
-/** What the plan overwrites comes first. */
+/** Lists what changed outside Terraform. Drift that the plan overwrites comes first. */
 export function driftOf(
   drifted: readonly Change[],
   planned: readonly Assessed[],

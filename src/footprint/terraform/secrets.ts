@@ -13,7 +13,7 @@ export interface Secrets {
 }
 
 const PREFIX = 4;
-/** What is only guessed to be secret must be this long, or it would blank out unrelated text. */
+/** A value that only its name marks as secret must be this long, or it would hide unrelated text. */
 const SHORTEST_GUESS = 6;
 const LONGEST_ENCODED = 256;
 const PLAIN_WORD = /^[a-z_]{1,20}$/;
@@ -21,7 +21,7 @@ const PLAIN_WORD = /^[a-z_]{1,20}$/;
 export function secretsOf(plan: JsonObject): Secrets {
   const { texts, scalars } = collect(plan);
   const short = [...texts].filter(({ length }) => length < PREFIX);
-  // The lengths of the secrets with each start: a search costs the same for ten secrets as for thousands.
+  // Secrets are indexed by their first characters, so that a search costs the same for ten secrets as for thousands.
   const lengths = new Map<string, Set<number>>();
   for (const text of texts) {
     const start = text.slice(0, PREFIX);
@@ -85,7 +85,7 @@ function collect(plan: JsonObject): Record<'texts' | 'scalars', Set<string>> {
     }
   };
 
-  /** What the mask marks, and what is named like a credential. */
+  /** Adds the values that the mask marks, and those that are named like a credential. */
   const addMarked = (value: Json | undefined, mask: Json | undefined): void => {
     if (mask === true) add(value);
     else if (Array.isArray(value)) value.forEach((item, index) => addMarked(item, valueAt(mask, index)));

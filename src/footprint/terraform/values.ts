@@ -22,12 +22,12 @@ export function membersOf(parent: Json | undefined, key: string): [string, Json 
   return Object.entries(objectAt(parent, key) ?? {});
 }
 
-/** Of a module in a state or in planned values, and of those below it. */
+/** The resources of a module in a state or in planned values, with those of its child modules. */
 export function resourcesIn(module: Json | undefined): Json[] {
   return [...listAt(module, 'resources'), ...listAt(module, 'child_modules').flatMap(resourcesIn)];
 }
 
-/** All that is at a path of keys, through the lists in which Terraform puts nested blocks. */
+/** Every value at a path of keys. It looks into the lists in which Terraform puts nested blocks. */
 export function allAt(value: Json | undefined, ...keys: string[]): Json[] {
   if (Array.isArray(value)) return value.flatMap((item) => allAt(item, ...keys));
   if (value === undefined || value === null) return [];
