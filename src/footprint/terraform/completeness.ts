@@ -14,7 +14,8 @@ export interface Omissions {
 
 /** OpenTofu, and Terraform before 1.8, do not say whether a plan is complete, so it is told from what is missing. */
 export function omissionsOf(plan: JsonObject, changes: readonly Change[]): Omissions {
-  if (plan.complete !== undefined || plan.errored)
+  // In format 0.x, the state's addresses lack their modules and instance keys.
+  if (plan.complete !== undefined || plan.errored || stringAt(plan, 'format_version')?.startsWith('0.'))
     return { skipped: [], skippedOrDisabled: [], skippedOrEmpty: [] };
   const instances = new Set(changes.flatMap(({ address, movedFrom }) => [address, movedFrom ?? address]));
   const resources = new Set([...instances].map(withoutKeys));

@@ -53,7 +53,7 @@ export function costOf(
       // A deletion cannot add to the bill, so its missing price must not require an approval.
       if (change.action === 'delete') unpricedDeletions.push(address);
       else unpriced.push({ address, why });
-    } else if (aspects.includes('network') || aspects.includes('access')) takenAsFree.push(address);
+    } else if (aspects.includes('network')) takenAsFree.push(address);
   }
   const stated = totalOnly(usable);
   if (stated !== undefined) return { monthlyDelta: cents(stated), unpriced: [], caveats: [] };
@@ -77,7 +77,7 @@ export function costOf(
     unpriced: rest > 0 ? [...lines.slice(0, MOST_UNPRICED), `${rest} more`] : lines,
     caveats: [
       ...(fault ? [`The cost has no prices from Infracost: ${fault}`] : []),
-      ...leftOut('any effect of the new network or access settings of', takenAsFree),
+      ...leftOut('any effect of the new network settings of', takenAsFree),
       ...leftOut('the charges by usage of', partlyPriced),
       ...(cents(total) === 0 ? [] : leftOut('the savings from destroying', unpricedDeletions)),
     ],
