@@ -4,7 +4,7 @@ import { ignoring } from '../github/faults.ts';
 import type { Repo } from '../github/github.ts';
 import { pushesTo } from '../github/pushes.ts';
 import { commandsIn } from '../intent/command.ts';
-import { idOfBranch } from '../model/proposal.ts';
+import { idOfBranch } from '../intent/branch.ts';
 import { redact } from '../redact/redact.ts';
 import type { CommandEvent, StoredEvent } from '../store/events.ts';
 import type { App } from './app.ts';
@@ -43,15 +43,14 @@ export async function track(
 
 /** Makes a work item for each merge group. Each branch is named after its base branch, its pull request and the commit that it builds on. */
 export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
-  const prefix = `refs/heads/${MERGE_QUEUE_BRANCHES}`;
   for (const [branch, head] of await remoteBranches(repo.remote, MERGE_QUEUE_BRANCHES)) {
-    const ref = `refs/heads/${branch}`;
-    const [, baseBranch, number, base] = /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(ref.slice(prefix.length)) ?? [];
+    const [, baseBranch, number, base] =
+      /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(branch.slice(MERGE_QUEUE_BRANCHES.length)) ?? [];
     if (!baseBranch || !base) continue;
     const id = `group-${repo.id}-${head}`;
     if (await store.workItems.get(id)) continue;
     // Anyone with write access can push such a branch, and name a base against which their commit changes nothing.
-    const pushes = await pushesTo(repo, ref.replace('refs/heads/', ''));
+    const pushes = await pushesTo(repo, branch);
     if (!pushes.some(({ after, by }) => after === head && by === MERGE_QUEUE_LOGIN)) continue;
     const isNew = await store.workItems.add({
       kind: 'merge-group',

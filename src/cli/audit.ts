@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import { oneLine } from '../card/inert.ts';
-import { AUDIT_TYPES, type AuditRow, auditRowsSchema, followsFrom } from '../model/audit.ts';
+import { AUDIT_TYPES, type AuditRow, auditRowsSchema } from '../model/audit.ts';
+import { followsFrom, AuditLog } from '../store/audit.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { dataDirIn } from '../model/settings.ts';
 import { clipped, count, listed } from '../util/words.ts';
 import { offeredAuditAccess } from '../store/audit-access.ts';
-import { AuditLog } from '../store/audit.ts';
 import { openPostgres } from '../store/database.ts';
 import { openEmbedded } from '../store/embedded.ts';
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { draft } from '../flows/propose/draft.ts';
 import { claimsOf, type Intent, intentTooLarge, parseIntent } from '../intent/intent.ts';
 import { LIMITS } from '../util/limits.ts';
-import { branchOf } from '../model/proposal.ts';
+import { branchOf } from '../intent/branch.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, printReport, scopeOf } from './local.ts';
 import type { RemoteOptions } from './propose-remote.ts';
 import { readInput, sourceName } from './read-input.ts';

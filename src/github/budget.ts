@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject, objectAt, stringAt } from '../util/json.ts';
+import { lastHourOf, nextAdmissionAt, nextWriteAt } from './write-limits.ts';
 import {
-  lastHourOf,
   type Ledger,
   type Ledgers,
-  nextAdmissionAt,
-  nextWriteAt,
   URGENCIES,
   type Urgency,
   type Waits,

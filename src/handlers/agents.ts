@@ -5,7 +5,10 @@ import { isObject, type Json, stringAt } from '../util/json.ts';
 import { LIMITS } from '../util/limits.ts';
 import { callTool } from './gate.ts';
 import { bearerToken, documentIn, limitedTo } from './request.ts';
-import { getProposal, previewChange, proposeChange, withdrawProposal } from '../tools/changes.ts';
+import { getProposal } from '../tools/get-proposal.ts';
+import { withdrawProposal } from '../tools/withdraw-proposal.ts';
+import { proposeChange } from '../tools/propose-change.ts';
+import { previewChange } from '../tools/preview-change.ts';
 import type { Tool } from '../tools/tool.ts';
 import { TOOLS } from '../tools/tools.ts';
 

@@ -5,7 +5,7 @@ import { isObject } from '../util/json.ts';
 import { LIMITS } from '../util/limits.ts';
 import { callTool } from './gate.ts';
 import { bearerToken, jsonIn, limitedTo } from './request.ts';
-import { receiveAlerts } from '../tools/alerts.ts';
+import { receiveAlerts } from '../tools/receive-alerts.ts';
 
 export const ALERTS_PATH = '/v1/alerts';
 

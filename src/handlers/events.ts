@@ -5,7 +5,7 @@ import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../
 import { Thread } from '../github/comments.ts';
 import { getPull } from '../github/pulls.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
-import { idOfBranch } from '../model/proposal.ts';
+import { idOfBranch } from '../intent/branch.ts';
 
 interface RepositoryData {
   id: number;

@@ -17,8 +17,8 @@ import type { Reply, Tool } from '../tools/tool.ts';
 
 const addressSchema = z.object({ repository: repositoryName });
 
-/** Who an agent is. Everything that one can call comes through here, whether by HTTP, MCP or an alert. */
-export async function admit(app: App, repository: Address, token: string): Promise<Session> {
+/** Authenticates an agent. Every call of one comes through here, whether by HTTP, MCP or an alert. */
+export async function openSession(app: App, repository: Address, token: string): Promise<Session> {
   const caller = await authenticate(app, repository, token);
   assertNotPaused(caller);
   return {
@@ -34,7 +34,7 @@ export function assertNotPaused({ base }: Pick<Session, 'base'>): void {
     throw new ProvisoError('forbidden', 'all agents are paused: `paused` is set in the configuration');
 }
 
-/** Identity, rate and audit around one tool. Scope and level are judged where the facts are. */
+/** Authenticates, counts and audits one call of a tool. The tool itself checks the agent's scope and level. */
 export async function callTool(app: App, token: string, tool: Tool, args: Json): Promise<Reply> {
   const session = await sessionFor(app, token, tool, args);
   const hosted = hostOf(session);
@@ -80,11 +80,12 @@ export async function runTool(tool: Tool, args: Json, session: Session): Promise
 
 /** A proposal's id names its repository. One that is not the agent's looks as if it did not exist. */
 async function sessionFor(app: App, token: string, tool: Tool, args: Json): Promise<Session> {
-  if (!tool.isAboutProposal) return admit(app, validate(addressSchema, args, 'bad-intent').repository, token);
+  if (!tool.isAboutProposal)
+    return openSession(app, validate(addressSchema, args, 'bad-intent').repository, token);
   const id = stringAt(args, 'id') ?? '';
   const item = /^[\da-f]+$/.test(id) ? await app.store.workItems.get(id) : undefined;
   if (!item) throw noSuchProposal();
-  return admit(app, item, token).catch((error: unknown) => {
+  return openSession(app, item, token).catch((error: unknown) => {
     throw error instanceof ProvisoError && error.code === 'unauthorized' ? noSuchProposal() : error;
   });
 }

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import type { App } from '../app/app.ts';
 import { repositoryName } from '../model/repository-name.ts';
 import { validate } from '../util/validate.ts';
-import { admit, callTool } from './gate.ts';
+import { openSession, callTool } from './gate.ts';
 import { mcpServer } from './mcp.ts';
 import { failureReply } from '../tools/problem.ts';
 import { bearerToken, jsonIn } from './request.ts';
@@ -12,7 +12,8 @@ import { bearerToken, jsonIn } from './request.ts';
 export async function serveMcp(app: App, context: Context): Promise<Response> {
   const token = bearerToken(context);
   const repository = context.req.query('repository');
-  if (repository !== undefined) await admit(app, validate(repositoryName, repository, 'bad-request'), token);
+  if (repository !== undefined)
+    await openSession(app, validate(repositoryName, repository, 'bad-request'), token);
   const handler = createMcpHandler(() =>
     mcpServer(
       (tool, args) =>

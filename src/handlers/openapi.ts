@@ -2,7 +2,7 @@ import { repositoryName } from '../model/repository-name.ts';
 import { ROUTES } from './agents.ts';
 import { ALERTS_PATH } from './alerts.ts';
 import { problemSchema } from '../tools/problem.ts';
-import { receiveAlerts } from '../tools/alerts.ts';
+import { receiveAlerts } from '../tools/receive-alerts.ts';
 import { inputSchemaOf, jsonSchemaOf } from '../tools/schemas.ts';
 import type { Tool } from '../tools/tool.ts';
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type Alert, labelOf, shown } from '../model/alert.ts';
+import type { Alert } from '../model/alert.ts';
+import { labelOf, shown } from './alert.ts';
 import { CONFIG_PATH } from '../model/config.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { isObject, type Json } from '../util/json.ts';

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
 
 export const AUDIT_TYPES = [
@@ -19,7 +18,7 @@ export const AUDIT_TYPES = [
 export interface AuditEntry {
   type: (typeof AUDIT_TYPES)[number];
   repository: string;
-  /** The id of the proposal or the pull request's record. */
+  /** The id of the work item, which for a proposal is the proposal's. */
   id: string | null;
   pullRequest: number | null;
   /** An agent's name or a person's login. */
@@ -32,10 +31,3 @@ export const auditRowsSchema = z.array(
   z.object({ sequence: z.coerce.number(), entry: z.string(), hash: z.string() }),
 );
 export type AuditRow = z.infer<typeof auditRowsSchema>[number];
-
-export function followsFrom(previous: AuditRow | undefined, { sequence, entry, hash }: AuditRow): boolean {
-  const expected = createHash('sha256')
-    .update((previous?.hash ?? '') + entry)
-    .digest('hex');
-  return sequence === (previous?.sequence ?? 0) + 1 && hash === expected;
-}

@@ -62,12 +62,6 @@ export type CheckSubject = Extract<JobSubject, { kind: 'check' }>;
 
 export type ApplySubject = Extract<JobSubject, { kind: 'apply' }>;
 
-/** Of a work item's jobs in one slot, only the latest counts. */
-export function slotOf(subject: { kind: JobSubject['kind']; workspace?: string }): string {
-  if (subject.kind === 'apply') return `apply ${subject.workspace}`;
-  return subject.kind === 'plan' || subject.kind === 'act' ? subject.kind : 'cluster';
-}
-
 /** What an apply job shows to get a plan id. */
 export const planOfferSchema = z.strictObject({
   plan: workspaceFactSchema,

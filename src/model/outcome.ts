@@ -43,22 +43,6 @@ export const progressSchema = z.object({
 });
 export type Progress = z.infer<typeof progressSchema>;
 
-/** The cluster moves on while a merge waits for its sync, so each look hands the next what to count from. */
-export function startingFrom(prediction: Prediction, { workloads }: Progress): Prediction {
-  const placeOf = ({
-    target,
-    kind,
-    namespace,
-    name,
-  }: PredictedWorkload | Progress['workloads'][number]): string =>
-    JSON.stringify([target, kind, namespace, name]);
-  const starts = new Map(workloads.map((one) => [placeOf(one), one.start]));
-  return {
-    ...prediction,
-    workloads: prediction.workloads.map((one) => ({ ...one, start: starts.get(placeOf(one)) ?? one.start })),
-  };
-}
-
 export const outcomeSchema = z.object({
   prediction: predictionSchema,
   mergedBy: z.string().nullable(),

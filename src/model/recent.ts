@@ -1,54 +1,8 @@
-import { type Facts, type ObjectFact, podsAffected, type WorkloadFact } from './facts.ts';
+import type { Facts } from './facts.ts';
 
-/** A pull request that was merged lately. */
+/** A pull request that was merged lately, or a ticket whose action was made. */
 export interface RecentChange {
   number: number;
   mergedAt: Date;
   facts: Facts;
-}
-
-export function objectKeyOf({ target, kind, namespace, name }: ObjectFact | WorkloadFact): string {
-  return `${target} ${kind} ${namespace ?? ''}/${name}`;
-}
-
-/** Whether some field goes back to what it was before the earlier change, or an object that it made goes again. */
-export function undoes(later: Facts, earlier: Facts): boolean {
-  const steps = (facts: Facts, isBackwards: boolean): string[] =>
-    facts.objects.flatMap((object) => {
-      if (object.action === 'create' || object.action === 'delete')
-        return JSON.stringify([objectKeyOf(object), (object.action === 'create') === isBackwards]);
-      const known = object.fields.filter(({ from, to }) => from !== to);
-      return known.map(({ path, from, to }) =>
-        JSON.stringify([objectKeyOf(object), path, ...(isBackwards ? [to, from] : [from, to])]),
-      );
-    });
-  const reversed = new Set(steps(earlier, true));
-  const own = steps(later, false);
-  return own.length > 0 && own.every((step) => reversed.has(step));
-}
-
-/** The steps on one workload that count toward its pace. An undo does not, and nor does what it undid. */
-export function stepsOn(
-  workload: WorkloadFact,
-  recent: readonly RecentChange[],
-): { number: number; pods: number }[] {
-  const isUndone = (one: RecentChange): boolean =>
-    recent.some(
-      (other) => other !== one && (undoes(other.facts, one.facts) || undoes(one.facts, other.facts)),
-    );
-  return recent.flatMap((change) => {
-    const step = change.facts.workloads.find((one) => objectKeyOf(one) === objectKeyOf(workload));
-    return step && !step.rollback && podsAffected(step) > 0 && !isUndone(change)
-      ? [{ number: change.number, pods: podsAffected(step) }]
-      : [];
-  });
-}
-
-export function workspaceKeyOf(name: string): string {
-  return `workspace ${name}`;
-}
-
-/** What two open pull requests may have in common. */
-export function touchesOf({ objects, terraform }: Facts): string[] {
-  return [...objects.map(objectKeyOf), ...terraform.map(({ workspace }) => workspaceKeyOf(workspace))];
 }

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { durationSeconds, name, section } from './config-parts.ts';
-import { matchesAny } from '../util/globs.ts';
 
 const LONGEST_SECONDS = 900;
 
@@ -14,6 +13,8 @@ export const actionSettingsSchema = z.strictObject({
   ticketTtl: durationSeconds.prefault('15m').refine((ttl) => ttl <= LONGEST_SECONDS, 'must be 15m or less'),
 });
 
+export type ActionSettings = z.output<typeof actionSettingsSchema>;
+
 /** A restart, stamped with the time of asking, or a scale. */
 export const liveActionSchema = z.object({
   choice: z.object({
@@ -25,16 +26,6 @@ export const liveActionSchema = z.object({
   sets: z.union([z.strictObject({ replicas: z.int() }), z.strictObject({ restartedAt: z.string() })]),
 });
 export type LiveAction = z.infer<typeof liveActionSchema>;
-
-export function isRoutedToApi(
-  settings: z.output<typeof actionSettingsSchema>,
-  { choice, sets }: LiveAction,
-): boolean {
-  return (
-    settings['replicas' in sets ? 'scale' : 'restart'] === 'approved_api' &&
-    matchesAny(settings.namespaces, choice.namespace)
-  );
-}
 
 export const ticketSchema = z.object({
   id: z.string(),

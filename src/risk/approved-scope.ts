@@ -1,6 +1,6 @@
 import { describeObject } from '../kube/object.ts';
 import { destroyed, type Facts, type ObjectFact, podsAffected } from '../model/facts.ts';
-import { objectKeyOf } from '../model/recent.ts';
+import { objectKeyOf } from '../kube/fact-keys.ts';
 import type { ApprovedScope, ScopeItem } from '../model/review.ts';
 import { unitsAffected } from '../model/terraform.ts';
 import type { Verdict } from '../model/verdict.ts';

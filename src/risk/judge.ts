@@ -1,6 +1,6 @@
 import { environmentsOf, type Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
-import { stepsOn, undoes } from '../model/recent.ts';
+import { stepsOn, undoes } from './recent.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';
 import { classify } from './level.ts';
 import type { Actor, Context, Finding, Rule } from './rule.ts';

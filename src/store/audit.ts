@@ -1,5 +1,6 @@
 import { type AuditEntry, type AuditRow, auditRowsSchema } from '../model/audit.ts';
 import type { Database } from './database.ts';
+import { createHash } from 'node:crypto';
 
 const PAGE = 200;
 
@@ -23,4 +24,11 @@ export class AuditLog {
     const sql = `select sequence, entry, hash from proviso.audit where sequence > $1 order by sequence limit ${PAGE}`;
     return auditRowsSchema.parse(await this.#database.query(sql, [sequence]));
   }
+}
+
+export function followsFrom(previous: AuditRow | undefined, { sequence, entry, hash }: AuditRow): boolean {
+  const expected = createHash('sha256')
+    .update((previous?.hash ?? '') + entry)
+    .digest('hex');
+  return sequence === (previous?.sequence ?? 0) + 1 && hash === expected;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
-import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema, slotOf } from '../model/job.ts';
+import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema } from '../model/job.ts';
 import type { Database } from './database.ts';
 
 const jobSchema = z.object({
@@ -122,4 +122,10 @@ export class Jobs {
     const sql = `update proviso.jobs set ${assignments} where id = $1 returning ${COLUMNS}`;
     return jobSchema.parse((await this.#database.query(sql, [id, ...values]))[0]);
   }
+}
+
+/** Of a work item's jobs in one slot, only the latest counts. */
+export function slotOf(subject: { kind: JobSubject['kind']; workspace?: string }): string {
+  if (subject.kind === 'apply') return `apply ${subject.workspace}`;
+  return subject.kind === 'plan' || subject.kind === 'act' ? subject.kind : 'cluster';
 }

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Intent } from '../intent/intent.ts';
 import { withoutEnvValues } from '../redact/env-values.ts';
-import { branchOf, type Proposal } from '../model/proposal.ts';
+import { branchOf } from '../intent/branch.ts';
+import type { Proposal } from '../model/proposal.ts';
 import type { Report } from '../model/report.ts';
 import type { Admission } from '../app/admission.ts';
 import type { App } from '../app/app.ts';

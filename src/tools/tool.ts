@@ -16,11 +16,11 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   risk?: 'low' | 'medium' | 'high';
   /** Its input has a proposal's `id`, which names the repository. */
   isAboutProposal?: true;
-  /** For what leaves no trace but the JSON log, or has audit entries of its own. */
+  /** The call gets no audit entry, because it changes nothing or because what it does has entries of its own. */
   isUnaudited?: true;
   /** Keys of the input that may hold a secret, and are kept out of the audit log. */
   auditOmits?: string[];
-  /** Without `repository`, which the gate takes. */
+  /** It has no `repository` key: `handlers/gate.ts` reads that one. */
   input: Input;
   output: Output;
   /** A Refusal or a ProvisoError becomes an answer that a model can act on. */

@@ -1,5 +1,9 @@
-import { estimateCost, getProposal, previewChange, proposeChange, withdrawProposal } from './changes.ts';
-import { cloudQuery } from './cloud.ts';
+import { estimateCost } from './estimate-cost.ts';
+import { getProposal } from './get-proposal.ts';
+import { withdrawProposal } from './withdraw-proposal.ts';
+import { proposeChange } from './propose-change.ts';
+import { previewChange } from './preview-change.ts';
+import { cloudQuery } from './cloud-query.ts';
 import { getEvents } from './observe/get-events.ts';
 import { getLogs } from './observe/get-logs.ts';
 import { getMetrics } from './observe/get-metrics.ts';

@@ -5,7 +5,7 @@ import { ticketHandler } from '../../src/app/ticket/commands.ts';
 import { TicketContext } from '../../src/app/ticket/context.ts';
 import { intentSchema } from '../../src/intent/intent.ts';
 import { parseConfig } from '../../src/model/config.ts';
-import { slotOf } from '../../src/model/job.ts';
+import { slotOf } from '../../src/store/jobs.ts';
 
 export const [HEAD, MERGE] = ['a'.repeat(40), 'b'.repeat(40)];
 

@@ -1,13 +1,5 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { withRegisteredApp } from '../../src/cli/serve/registration.ts';
-import { readSettings } from '../../src/cli/serve/settings.ts';
-import { grantGaps } from '../../src/flows/doctor/app.ts';
-import { completedRuleset, rulesetFiles } from '../../src/flows/setup/rulesets.ts';
-import { appManifest } from '../../src/github/app-manifest.ts';
-import { coversAll } from '../../src/github/code-owners.ts';
-import { registrationPage } from '../../src/github/registration.ts';
-import { branchRules } from '../../src/github/rules.ts';
-import { checkGap, mergeGap, writersGap } from '../../src/model/branch-rules.ts';
+import { expect, test } from 'vitest';
+import { checkGap, mergeGap, writersGap } from '../../src/github/branch-gaps.ts';
 
 const APP = 7;
 const rules = (...sources) =>

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { rulesetOf, shippedSettings } from '../../lab/github/rules.ts';
 import { plainClient } from '../../src/github/inspection.ts';
 import { readBranchRules } from '../../src/github/rules.ts';
-import { mergeGap } from '../../src/model/branch-rules.ts';
+import { mergeGap } from '../../src/github/branch-gaps.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { eventually } from '../support/github.ts';
 

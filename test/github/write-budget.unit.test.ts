@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lastHourOf, nextAdmissionAt, nextWriteAt, URGENCIES } from '../../src/model/write-budget.ts';
+import { lastHourOf, nextAdmissionAt, nextWriteAt } from '../../src/github/write-limits.ts';
+import { URGENCIES } from '../../src/model/write-budget.ts';
 
 const LIMITS = { perHour: 500, perMinute: 80, spacingMilliseconds: 1000 };
 const [START, MINUTE, HOUR] = [1_800_000_000_000, 60_000, 3_600_000];

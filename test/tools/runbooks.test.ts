@@ -9,7 +9,7 @@ import { matchAlert } from '../../src/tools/runbooks/runbooks.ts';
 import { openBase } from '../../src/flows/base.ts';
 import { Repository } from '../../src/git/repository.ts';
 import { assertRunbooksAreIntents } from '../../src/intent/runbook.ts';
-import { fingerprintOf } from '../../src/model/alert.ts';
+import { fingerprintOf } from '../../src/intent/alert.ts';
 import { ProvisoError } from '../../src/util/errors.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { eventually } from '../support/github.ts';

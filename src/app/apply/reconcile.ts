@@ -1,9 +1,9 @@
 import { appliedAsMarkdown, appliedSummary, heldPlanAsMarkdown } from '../../card/apply.ts';
-import { type Applied, type ApplySubject, slotOf } from '../../model/job.ts';
-import { workspaceKeyOf } from '../../model/recent.ts';
+import type { Applied, ApplySubject } from '../../model/job.ts';
+import { slotOf, type Job } from '../../store/jobs.ts';
+import { workspaceKeyOf } from '../../kube/fact-keys.ts';
 import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
 import { allows } from '../../risk/decision.ts';
-import type { Job } from '../../store/jobs.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
 import { decideApply, plansToApply, reviewedPlanOf } from './decision.ts';

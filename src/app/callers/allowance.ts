@@ -5,7 +5,7 @@ import type { App, Clone } from '../app.ts';
 
 type GiveBack = () => Promise<void>;
 
-/** Counts one call (L0), or one proposal of a level, against an agent's hour and GitHub's. Gives the way to take that back. */
+/** Counts one call (L0), or one proposal of a level, against the agent's hourly limits and GitHub's. Returns the undo. */
 export async function spendAllowance(
   app: App,
   { clone: { repo }, agent }: { clone: Clone; agent: AgentConfig | null },
@@ -37,7 +37,7 @@ export async function spendAllowance(
   return giveBack;
 }
 
-/** One of the `most` that an agent may make in an hour. `what` names them, in the plural. */
+/** Counts one use against an hourly limit of `most`, or throws. `what` is a plural noun, such as `plans`. */
 export async function spendHourly(
   { store: { rates } }: App,
   repositoryId: number,

@@ -15,7 +15,7 @@ export interface Caller {
   agent: AgentConfig;
 }
 
-/** A repository's name, or a record that belongs to it. */
+/** A repository's name, or a work item that belongs to it. */
 export type Address = string | Parameters<typeof repoOf>[1];
 
 /** The same for every cause, so that it does not tell a stranger which repositories exist. */

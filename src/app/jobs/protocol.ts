@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Repo } from '../../github/github.ts';
 import { assertClaims, assertOwnWorkflow } from '../../github/oidc.ts';
 import { ProvisoError } from '../../util/errors.ts';
-import { type Claim, type JobResult, slotOf } from '../../model/job.ts';
-import type { Job } from '../../store/jobs.ts';
+import type { Claim, JobResult } from '../../model/job.ts';
+import { slotOf, type Job } from '../../store/jobs.ts';
 import { type App, repoOf } from '../app.ts';
 
 export type RunningJob = Job & { runId: number; deadline: Date; repo: Repo };

@@ -4,7 +4,7 @@ import { requiresSignedCommits } from '../../github/rules.ts';
 import { type Intent, titleOf } from '../../intent/intent.ts';
 import { type Accepted, readTrailer, trailerFor } from '../../intent/trailer.ts';
 import { jsonDigest } from '../../util/digest.ts';
-import { branchOf } from '../../model/proposal.ts';
+import { branchOf } from '../../intent/branch.ts';
 import type { StoredProposal } from '../../store/work-item.ts';
 import type { App, Clone } from '../app.ts';
 
@@ -38,7 +38,7 @@ export async function pushProposal(
   return sha;
 }
 
-/** The latest commit of a branch that the app wrote for this proposal. GitHub, and not the store, is its record. */
+/** The latest commit of a branch that the app wrote for this proposal. The commit is the durable record, and the store only a copy. */
 export async function proposalOn(
   { settings }: App,
   repository: Repository,
@@ -58,7 +58,7 @@ export function digestOf(...parts: unknown[]): string {
   return jsonDigest(parts).slice(0, 20);
 }
 
-/** What was asked for, whatever was said about it. */
+/** A digest of what an intent asks for, without its title, rationale and evidence. */
 export function askedIn({ changes, escalate }: Intent): string {
   return digestOf(changes, escalate);
 }

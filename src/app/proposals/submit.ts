@@ -1,8 +1,8 @@
 import { asksForPerson, type Intent } from '../../intent/intent.ts';
 import type { Accepted } from '../../intent/trailer.ts';
 import { ProvisoError } from '../../util/errors.ts';
-import { branchOf } from '../../model/proposal.ts';
-import { objectKeyOf, touchesOf } from '../../model/recent.ts';
+import { branchOf } from '../../intent/branch.ts';
+import { objectKeyOf, touchesOf } from '../../kube/fact-keys.ts';
 import { type Report, reportOf } from '../../model/report.ts';
 import type { StoredProposal } from '../../store/work-item.ts';
 import { type Draft, draft } from '../../flows/propose/draft.ts';

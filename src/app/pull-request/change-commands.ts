@@ -7,7 +7,7 @@ import { agentNamed } from '../../model/config.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import type { Facts } from '../../model/facts.ts';
 import { describeObject } from '../../kube/object.ts';
-import { objectKeyOf } from '../../model/recent.ts';
+import { objectKeyOf } from '../../kube/fact-keys.ts';
 import type { Report } from '../../model/report.ts';
 import { distinct, listed, quoted } from '../../util/words.ts';
 import { onlyLimitsRefuse } from '../../risk/judge.ts';

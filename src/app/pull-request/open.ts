@@ -1,7 +1,7 @@
 import { commitFrom } from '../../git/mirror.ts';
 import { deleteBranch, findPull, getPull, openPull, type RemotePull } from '../../github/pulls.ts';
 import { titleOf } from '../../intent/intent.ts';
-import { idOfBranch } from '../../model/proposal.ts';
+import { idOfBranch } from '../../intent/branch.ts';
 import type { PullRequestItem, StoredProposal } from '../../store/work-item.ts';
 import { type Clone, freshClone } from '../app.ts';
 import { proposalOn } from '../proposals/commit.ts';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isUnassessed } from '../../card/card.ts';
 import { conclusionOf } from '../../card/check.ts';
 import { requestReviews } from '../../github/people.ts';
-import { touchesOf } from '../../model/recent.ts';
+import { touchesOf } from '../../kube/fact-keys.ts';
 import { listed } from '../../util/words.ts';
 import { ensureCard, saveCardStatus } from '../review/card.ts';
 import type { Assessment } from './assess.ts';

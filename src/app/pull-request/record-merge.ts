@@ -6,7 +6,7 @@ import { findCheckRun } from '../../github/check-run.ts';
 import { mergeOf } from '../../github/pulls.ts';
 import { type Facts, podsAffected } from '../../model/facts.ts';
 import type { Prediction } from '../../model/outcome.ts';
-import { objectKeyOf } from '../../model/recent.ts';
+import { objectKeyOf } from '../../kube/fact-keys.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import type { PullRequestContext } from './context.ts';
 

@@ -1,7 +1,7 @@
 import { remoteBranches, RemoteRefusal } from '../../git/remote.ts';
 import { type Push, pushesTo } from '../../github/pushes.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
-import { branchOf, idOfBranch } from '../../model/proposal.ts';
+import { branchOf, idOfBranch } from '../../intent/branch.ts';
 import type { Outline } from '../../store/work-items.ts';
 import { openBase } from '../../flows/base.ts';
 import { audit, freshClone } from '../app.ts';

@@ -19,8 +19,8 @@ export interface SweepContext {
 const OVERLAP_MILLISECONDS = 60_000;
 
 /**
- * Reads a listing from a little before where it was left. Gives the entries that are new or updated, and what to
- * remember instead of `seen`. Only GitHub's own times are compared.
+ * Reads a listing from a little before where it was left. Returns the entries that are new or updated, and the
+ * next cursor. Only GitHub's own times are compared.
  */
 export async function newsIn<Item extends Dated>(
   seen: Record<string, number> | undefined,

@@ -1,6 +1,7 @@
 import { summaryOf } from '../../intent/intent.ts';
 import type { Facts } from '../../model/facts.ts';
-import { isRoutedToApi, type TicketDetails } from '../../model/ticket.ts';
+import { isRoutedToApi } from './route.ts';
+import type { TicketDetails } from '../../model/ticket.ts';
 import type { Decision } from '../../risk/decision.ts';
 import { describeTime } from '../../util/words.ts';
 import { recentIn } from '../app.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobResult } from '../../model/job.ts';
-import { startingFrom } from '../../model/outcome.ts';
+import { startingFrom } from '../measure/prediction.ts';
 import { progressOf } from '../measure/rollout-progress.ts';
 import { baseForJob, type ClusterJobContext, type SubjectOf } from './context.ts';
 

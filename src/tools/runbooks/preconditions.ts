@@ -25,10 +25,10 @@ export interface PreconditionResult {
 }
 
 /** `holds` is undefined where it cannot be told. */
-type Look = { holds: boolean | undefined; found: string; mayPassLater?: boolean };
-type Check = (session: Session, workload: Workload, since: Date) => Promise<Look>;
+type Observation = { holds: boolean | undefined; found: string; mayPassLater?: boolean };
+type Check = (session: Session, workload: Workload, since: Date) => Promise<Observation>;
 
-const unknown = (found: string): Look => ({ holds: undefined, found });
+const unknown = (found: string): Observation => ({ holds: undefined, found });
 
 const CHECKS: Record<Precondition['check'], Check> = {
   async deployed({ base, agent, access }, workload, since) {
@@ -76,21 +76,22 @@ export async function findingsOf(
       named.name === undefined ? Object.assign({}, first, own) : own,
     ).data;
     if (workload) assertMayReach(session, 'namespaces', workload.namespace);
-    const look = workload
-      ? await CHECKS[check](session, workload, new Date(Date.now() - within * 1000)).catch(failedLook)
+    const observed = workload
+      ? await CHECKS[check](session, workload, new Date(Date.now() - within * 1000)).catch(failedObservation)
       : unknown('it has no valid `namespace` and `name`');
-    const verdict = look.holds === undefined ? 'cannot be checked' : look.holds ? 'holds' : 'does not hold';
+    const verdict =
+      observed.holds === undefined ? 'cannot be checked' : observed.holds ? 'holds' : 'does not hold';
     const claim = `${workload ? quoted(pathName(workload)) : 'the workload'} was ${check} in the last ${describeDuration(within)}`;
     findings.push({
-      holds: look.holds === true,
-      text: `The precondition that ${claim} ${verdict}: ${look.found.replace(/\.$/, '')}.`,
-      mayPassLater: look.mayPassLater ?? false,
+      holds: observed.holds === true,
+      text: `The precondition that ${claim} ${verdict}: ${observed.found.replace(/\.$/, '')}.`,
+      mayPassLater: observed.mayPassLater ?? false,
     });
   }
   return findings;
 }
 
-function failedLook(error: unknown): Look {
+function failedObservation(error: unknown): Observation {
   if (error instanceof Refusal && error.rule !== 'out-of-scope') return unknown(error.message);
   if (!(error instanceof ProvisoError)) throw error;
   return { ...unknown(error.message), mayPassLater: /unavailable|git-failed/.test(error.code) };

@@ -1,6 +1,7 @@
 import { type Intent, requestOf } from '../../intent/intent.ts';
 import { intentOf } from '../../intent/runbook.ts';
-import { type Alert, fingerprintOf, labelOf, runbookFor, shown } from '../../model/alert.ts';
+import type { Alert } from '../../model/alert.ts';
+import { fingerprintOf, labelOf, runbookFor, shown } from '../../intent/alert.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import type { Report } from '../../model/report.ts';
@@ -61,7 +62,7 @@ function reachOf(intent: Intent): ['namespaces' | 'workspaces' | 'targets', read
 
 const nameOf = (alert: Alert): string => shown(labelOf(alert, 'alertname') ?? '');
 
-/** What the intent reaches is part of the key, so that an agent cannot end a firing outside its scope. */
+/** What the intent reaches is part of the key, so that an agent cannot resolve an alert outside its scope. */
 function linkedAlertOf(session: Session, { alert, intent }: Match): LinkedAlertKey {
   return {
     repositoryId: hostOf(session).caller.clone.repo.id,
@@ -80,8 +81,11 @@ function alreadyResolved(alert: Alert): Refusal {
   return new Refusal('alert-resolved', `Alert ${nameOf(alert)} has resolved.`, 'Nothing needs doing.');
 }
 
-/** Checks the preconditions, and gives the notes for the card. */
-async function cleared(session: Session, { alert, runbook, intent, warnings }: Match): Promise<string[]> {
+/** Throws unless the alert still fires and every precondition holds. Returns the notes for the card. */
+async function checkPreconditions(
+  session: Session,
+  { alert, runbook, intent, warnings }: Match,
+): Promise<string[]> {
   if (alert.status === 'resolved') throw alreadyResolved(alert);
   const findings = await findingsOf(session, runbook, alert, intent);
   const texts = findings.map(({ text }) => text);
@@ -105,11 +109,11 @@ function withNotes(report: Report, notes: string[]): Report {
 }
 
 export async function previewAlert(session: Session, match: Match): Promise<Report> {
-  const notes = await cleared(session, match);
+  const notes = await checkPreconditions(session, match);
   return withNotes((await previewIn(session, match.intent)).report, notes);
 }
 
-/** A firing that has its proposal keeps it, whatever has become of that proposal or of the preconditions. */
+/** An alert gets one proposal each time that it fires, whatever becomes of that proposal or of the preconditions. */
 export async function submitAlert(session: Session, match: Match, key?: string): Promise<Admission> {
   const { app, caller } = hostOf(session);
   const linked = linkedAlertOf(session, match);
@@ -120,7 +124,7 @@ export async function submitAlert(session: Session, match: Match, key?: string):
     throw new ProvisoError('conflict', `another agent has answered this firing of ${linked.alert}`);
   }
   if (known?.resolvedAt) throw alreadyResolved(match.alert);
-  const notes = await cleared(session, match);
+  const notes = await checkPreconditions(session, match);
   const admission = await submit(app, caller, match.intent, hasStart ? `alert ${linked.key}` : key);
   if ('refused' in admission) return { refused: withNotes(admission.refused, notes) };
   // Without a start, one firing cannot be told from the next, so the row only carries the notes.
@@ -148,14 +152,14 @@ export async function proposeAlert(
     if ('refused' in admission) return admission;
     return { proposal: await proposalFor(session, admission.id), isRepeat: admission.isRepeat };
   }
-  const notes = await cleared(session, match);
+  const notes = await checkPreconditions(session, match);
   const result = await proposeIn(session, match.intent, key);
   if ('refused' in result) return { refused: withNotes(result.refused, notes) };
   const { report } = result.proposal;
   return { ...result, proposal: { ...result.proposal, report: report && withNotes(report, notes) } };
 }
 
-/** Records the end of a firing. Gives its proposal's id, if it has one and that is this agent's. */
+/** Records that an alert has resolved. Returns its proposal's id, if it has one and that is this agent's. */
 export async function resolveAlert(session: Session, match: Match): Promise<string | undefined> {
   const { app } = hostOf(session);
   // Go writes a time that is not set as the year 1.

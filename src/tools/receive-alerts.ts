@@ -9,7 +9,8 @@ import {
 } from './runbooks/runbooks.ts';
 import { hostOf, type Session } from '../app/callers/session.ts';
 import { audit } from '../app/app.ts';
-import { type Alert, alertSchema, fingerprintOf, labelOf } from '../model/alert.ts';
+import { type Alert, alertSchema } from '../model/alert.ts';
+import { fingerprintOf, labelOf } from '../intent/alert.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { proposalSchema } from '../model/proposal.ts';
 import { redact } from '../redact/redact.ts';
