@@ -58,7 +58,7 @@ export function cardOf(report: Report): Card {
     reasons: verdict.reasons,
     policy: withinPolicy.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
     review: reviewLines(report),
-    diff: [...terraformDiff(facts.terraform), ...diffOf(report)],
+    diff: [...terraformDiff(facts.terraform), ...diffOf(report), ...sourceDiffOf(report)],
   };
 }
 
@@ -112,5 +112,13 @@ function diffOf({ facts }: Report): string[] {
       ...(to === null ? [] : [`+ ${path}: ${to}`]),
     ]),
     ...(object.omittedFields > 0 ? [`  and ${count(object.omittedFields, 'more field')}`] : []),
+  ]);
+}
+
+function sourceDiffOf({ facts }: Report): string[] {
+  return facts.sourceDiffs.flatMap(({ path, lines, omittedLines }) => [
+    `@@ source of ${JSON.stringify(path).slice(1, -1)}, which is not rendered @@`,
+    ...lines,
+    ...(omittedLines > 0 ? [`  and ${count(omittedLines, 'more line')}`] : []),
   ]);
 }

@@ -35,6 +35,7 @@ export interface Findings {
   measuredAt: string;
   files?: string[];
   refs?: Facts['refs'];
+  sourceDiffs?: Facts['sourceDiffs'];
   /** Absent where nothing was measured, which is not the same as nothing changing. */
   observed?: TargetChanges[];
   /** Parts that change, but whose objects cannot be seen. */
@@ -83,6 +84,7 @@ export function factsOf(findings: Findings): Facts {
     measuredAt,
     files,
     refs: findings.refs ?? [],
+    sourceDiffs: findings.sourceDiffs ?? [],
     targets,
     objects,
     workloads,

@@ -137,6 +137,10 @@ export const factsSchema = z.object({
   files: z.array(z.string()),
   /** What was read by a name that can move. These facts hold only while each stands for the same. */
   refs: z.array(resolvedRefSchema).default([]),
+  /** What changes in the files of targets that cannot be rendered: redacted lines, each marked `+`, `-` or with a space. */
+  sourceDiffs: z
+    .array(z.object({ path: z.string(), lines: z.array(z.string()), omittedLines: amount }))
+    .default([]),
   targets: z.array(targetFactSchema),
   objects: z.array(objectFactSchema),
   workloads: z.array(workloadFactSchema),
@@ -183,6 +187,7 @@ export type TargetFact = z.infer<typeof targetFactSchema>;
 export type Dependent = z.infer<typeof dependentSchema>;
 export type Drift = z.infer<typeof driftSchema>;
 export type Obstacle = Facts['obstacles'][number];
+export type SourceDiff = Facts['sourceDiffs'][number];
 export type Gap = z.infer<typeof gapSchema>;
 export type Failure = Facts['unavailable'][number];
 

@@ -88,6 +88,11 @@ export function replaceReportValues(report: Report, replacement: Replacement): R
         warnings: object.warnings.map(inServerMessage),
       })),
       terraform,
+      sourceDiffs: facts.sourceDiffs.map(({ path, lines, omittedLines }) => ({
+        path,
+        lines: [],
+        omittedLines: omittedLines + lines.length,
+      })),
       dependents: facts.dependents.map((one) => ({ ...one, hosts: one.hosts.map(() => REDACTED) })),
       obstacles: facts.obstacles.map(withReason),
       unknown: facts.unknown.map(withReason),

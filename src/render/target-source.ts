@@ -1,4 +1,4 @@
-import { ProvisoError } from '../util/errors.ts';
+import { CannotRender } from '../model/unknown.ts';
 import { identityOf, type KubeObject } from '../kube/object.ts';
 import { looksNamespaced, placed } from '../kube/namespacing.ts';
 import { type ValueSource, within } from '../model/source.ts';
@@ -63,7 +63,7 @@ function argoValueSources({ recipes, declaration }: Target): ValueSource[] {
 }
 
 function open(recipe: Recipe, target: Target, inputs: Inputs, around: SourceContext): Promise<Source> {
-  if (recipe.kind === 'unsupported') throw new ProvisoError('forbidden', recipe.reason);
+  if (recipe.kind === 'unsupported') throw new CannotRender('not-rendered', recipe.reason);
   if (recipe.kind === 'release') return releaseSource(recipe, inputs);
   return recipe.kind === 'flux'
     ? fluxSource(recipe, target, inputs, around)

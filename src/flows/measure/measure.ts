@@ -24,6 +24,7 @@ import { liveDeclarations, liveValues } from './live-declarations.ts';
 import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
 import { type Unrendered, unrenderedIn } from './unrendered.ts';
 import { ownFileFailures } from './own-files.ts';
+import { sourceDiffs } from './source-diff.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
 import { workspacesToPlan } from '../terraform/to-plan.ts';
@@ -90,6 +91,13 @@ async function measureAt(
     ...stamp,
     files: changed,
     refs: omitted.refs,
+    sourceDiffs: await sourceDiffs(
+      changes.filter(({ difference }) => difference instanceof ProvisoError),
+      base.layout.snapshot,
+      layout.snapshot,
+      changed,
+      observed[0]?.secrets ?? [],
+    ),
     observed: observed.map((part) =>
       part.target.evidence === 'live' ? { ...part, secrets: [...part.secrets, ...hidden] } : part,
     ),

@@ -21,7 +21,7 @@ function environmentIn(name: string): string | null {
 
 /**
  * The cluster of each root. `clusters/production` names one. Beyond that, two roots that declare the same thing
- * cannot share a cluster, so each is named by the part of its folder that differs.
+ * cannot share a cluster, so each is named by the part of its folder that differs. `declaredBy` has each declaration's identity and destination.
  */
 export function clustersOfRoots(
   declaredBy: ReadonlyMap<Candidate, readonly string[]>,
@@ -57,15 +57,27 @@ export function clustersOfRoots(
   return new Map(
     groups.entries().flatMap(([name, own]) => {
       const cluster =
-        name === null ? soleEntry(entries, groups.size) : withEntry(foundCluster(name, own), entries);
+        name === null
+          ? groups.size === 1
+            ? soleEntry(entries, [...declaredBy.values()].flat())
+            : null
+          : withEntry(foundCluster(name, own), entries);
       return own.map((root) => [root, cluster] as const);
     }),
   );
 }
 
-/** One entry, beside roots that name no cluster, is about the cluster that they are in. */
-function soleEntry([entry, ...others]: readonly ClusterConfig[], groups: number): KnownCluster | null {
-  return entry && others.length === 0 && groups === 1 && !entry.server ? configuredCluster(entry) : null;
+/** One entry, beside roots that name no cluster, is about the one that they are in, unless it describes a destination. */
+function soleEntry(
+  [entry, ...others]: readonly ClusterConfig[],
+  declared: readonly string[],
+): KnownCluster | null {
+  if (!entry || others.length > 0) return null;
+  const isDestination =
+    entry.server !== undefined ||
+    Object.keys(entry.labels).length > 0 ||
+    declared.some((one) => one.endsWith(` ${entry.name}`));
+  return isDestination ? null : configuredCluster(entry);
 }
 
 function foundCluster(name: string, roots: readonly Candidate[]): KnownCluster {

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { ProvisoError } from '../../util/errors.ts';
 import { merged } from '../../util/json-edit.ts';
 import { isObject, type JsonObject, type JsonPath, listAt, stringAt } from '../../util/json.ts';
@@ -8,12 +9,25 @@ import { parseYaml } from '../../yaml/parse.ts';
 /** A chart with its dependencies, by path from its root. */
 export type ChartFiles = ReadonlyMap<string, Uint8Array>;
 
+// Hundreds of Applications may carry the same values from one version of the repository to the next.
+const parsed = new LRUCache<string, JsonObject>({
+  maxSize: 8_000_000,
+  sizeCalculation: (_values, text) => text.length + 1,
+  ttl: 5 * 60_000,
+  ttlAutopurge: true,
+});
+
+/** The values are shared, so nobody may change them. */
 export function valuesIn(text: string, source: string, budget?: YamlBudget): JsonObject {
+  const known = budget ? undefined : parsed.get(text);
+  if (known) return known;
   const values = parseYaml(text, source, { lastKeyWins: true, budget }).flatMap(({ value }) =>
     value === null ? [] : [value],
   );
   if (!values.every(isObject)) throw new ProvisoError('bad-yaml', `${source}: values must be a map`);
-  return values.reduce(merged, {});
+  const all = values.reduce(merged, {});
+  parsed.set(text, all);
+  return all;
 }
 
 export function textOf(chart: ChartFiles, path: string): string {

@@ -1,0 +1,284 @@
+import { expect, test } from 'vitest';
+import { proposedClusters, proposedIgnores } from '../../../src/flows/proposed-config.ts';
+import { baseOf, check, propose } from '../../support/engine.ts';
+import {
+  chart,
+  configMap,
+  kustomization,
+  REPOSITORY_URL,
+  targetNames,
+  under,
+} from '../../support/layouts.ts';
+import { application, change, deployment, object, yaml } from '../../support/manifests.ts';
+import { makeRepo } from '../../support/repo.ts';
+
+const CONFIG = '.github/proviso.yml';
+const moved = ({ facts }) => facts.workloads.map(({ target }) => target);
+const placesOf = async (repo) =>
+  Object.fromEntries(
+    (await (await baseOf(repo)).layout.targets()).map(({ name, environment, context }) => [
+      name,
+      [environment, context],
+    ]),
+  );
+
+const ROOT_CHART = {
+  ...under('web', chart()),
+  'root/Chart.yaml': yaml({ apiVersion: 'v2', name: 'root', version: '1.0.0' }),
+  'root/values.yaml': 'apps: []\n',
+  'root/values-example.yaml': 'apps: [example]\n',
+  'root/values-staging.yaml': 'env: staging\napps: [web]\n',
+  'root/values-prod.yaml': 'env: prod\napps: [web]\n',
+  'root/tags/staging': 'v1',
+  'root/tags/prod': 'v1',
+  'root/tags/unused': 'v1',
+  'root/templates/apps.yaml': `{{- range .Values.apps }}\n---\n${yaml(
+    application('NAME', { path: 'web', helm: { valuesObject: { tag: 'TAG' } } }),
+  )
+    .replace('NAME', '{{ . }}')
+    .replace('TAG', '{{ $.Files.Get (printf "tags/%s" $.Values.env) }}')}{{- end }}\n`,
+};
+
+test('a root chart is a cluster for each values file, and an app of one name is a target in each', async () => {
+  const repo = makeRepo(ROOT_CHART);
+  expect(await targetNames(repo)).toEqual(['prod/root', 'prod/web', 'staging/root', 'staging/web']);
+  const release = await check(repo, { 'root/tags/prod': 'v2' });
+  expect(moved(release)).toEqual(['prod/web']);
+  expect(release.facts).toMatchObject({ scope: { environments: ['prod'], production: true }, unknown: [] });
+  expect(moved(await check(repo, { 'web/values.yaml': 'replicas: 3\n' }))).toEqual([
+    'prod/web',
+    'staging/web',
+  ]);
+  const { layout } = await baseOf(repo);
+  expect(proposedClusters(await layout.discovery())).toContainEqual({
+    name: 'prod',
+    environment: 'prod',
+    context: 'prod',
+    root: { path: 'root', valueFiles: ['values-prod.yaml'] },
+  });
+});
+
+test('a file that alters nothing in a chart whose values nobody gave is unknown, but a comment is not', async () => {
+  const repo = makeRepo(ROOT_CHART);
+  expect((await check(repo, { 'root/tags/unused': 'v2' })).facts.unknown).toMatchObject([
+    { subject: '`root/tags/unused`', code: 'no-target' },
+  ]);
+  expect((await check(repo, { 'root/values.yaml': '# None.\napps: []\n' })).facts.unknown).toEqual([]);
+});
+
+test('`clusters` renames a root that was found, and leaves the other environments in place', async () => {
+  const clusters = [
+    {
+      name: 'eu',
+      environment: 'production',
+      context: 'eu-1',
+      root: { path: 'root', valueFiles: ['values-prod.yaml'] },
+    },
+  ];
+  expect(await placesOf(makeRepo({ ...ROOT_CHART, [CONFIG]: yaml({ clusters }) }))).toEqual({
+    'eu/root': ['production', 'eu-1'],
+    'eu/web': ['production', 'eu-1'],
+    'staging/root': ['staging', null],
+    'staging/web': ['staging', null],
+  });
+});
+
+test('a chart that needs values from outside asks, and a change that breaks one that rendered is refused', async () => {
+  const needy = (name) =>
+    `kind: ConfigMap\napiVersion: v1\nmetadata: {name: ${name}-{{ required "no account" .Values.account }} }\n`;
+  const repo = makeRepo(ROOT_CHART);
+  expect((await check(repo, { 'root/templates/account.yaml': needy('a') })).verdict.decision).toBe('refuse');
+  const { facts, verdict } = await check(repo, { 'root/templates/account.yaml': needy('b') });
+  expect([verdict.decision, facts.affectedPods, facts.unknown[0].code]).toEqual([
+    'needs-approval',
+    null,
+    'not-rendered',
+  ]);
+  expect(facts.sourceDiffs).toMatchObject([
+    {
+      path: 'root/templates/account.yaml',
+      lines: expect.arrayContaining([expect.stringMatching(/^\+ metadata: \{name: b-/)]),
+    },
+  ]);
+});
+
+test("children inherit their root's environment, and its context only in its own cluster", async () => {
+  const away = (name) => ({ destination: { name, namespace: 'shop' } });
+  const repo = makeRepo({
+    'root/apps.yaml': yaml(
+      application('web', { path: 'web' }),
+      application('far', { path: 'web' }, away('far')),
+      application('edge', { path: 'web' }, away('edge')),
+    ),
+    'web/web.yaml': deployment('web'),
+    [CONFIG]: yaml({
+      clusters: [{ name: 'edge', environment: 'field', context: 'edge-1' }],
+      targets: [{ name: 'root', path: 'root', environment: 'prod', context: 'hub' }],
+    }),
+  });
+  expect(await placesOf(repo)).toEqual({
+    root: ['prod', 'hub'],
+    web: ['prod', 'hub'],
+    far: ['prod', null],
+    edge: ['field', 'edge-1'],
+  });
+});
+
+const partial = (name, spec) => yaml({ ...kustomization(name, ''), spec });
+const member = (cluster, replicas) => ({
+  [`clusters/${cluster}/kustomization.yaml`]: yaml({
+    resources: ['../../../fleet/root.yaml', '../../../fleet/shop.yaml', '../../../fleet/settings.yaml'],
+    patches: [
+      { path: '../../../fleet/defaults.yaml', target: { kind: 'Kustomization' } },
+      {
+        patch: partial('flux-system', {
+          path: `./clusters/${cluster}`,
+          postBuild: { substitute: { APP: 'shop' } },
+        }),
+      },
+      { patch: yaml(configMap('settings', { REPLICAS: replicas }, 'flux-system')) },
+    ],
+  }),
+});
+const FLEET = {
+  ...member('prod/00', '3'),
+  ...member('prod/01', '4'),
+  'fleet/defaults.yaml': yaml({
+    ...kustomization('defaults', ''),
+    spec: { ...kustomization('', '').spec, path: undefined },
+  }),
+  'fleet/root.yaml': partial('flux-system', { path: './clusters/${CLUSTER}' }),
+  'fleet/shop.yaml': partial('shop', {
+    path: './apps/${APP}',
+    postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'settings' }] },
+  }),
+  'fleet/settings.yaml': yaml(configMap('settings', { TAG: 'v1' }, 'flux-system')),
+  'apps/shop/web.yaml': deployment('web', { replicas: '${REPLICAS}', image: 'web:${TAG}' }),
+};
+
+test("Flux's cluster folders are built as Flux builds them, with each cluster's patches and variables", async () => {
+  const repo = makeRepo(FLEET);
+  expect(await targetNames(repo)).toEqual([
+    'prod/00/flux-system',
+    'prod/00/shop',
+    'prod/01/flux-system',
+    'prod/01/shop',
+  ]);
+  const { facts } = await check(repo, {
+    'fleet/settings.yaml': FLEET['fleet/settings.yaml'].replace('TAG: v1', 'TAG: v2'),
+  });
+  expect(facts).toMatchObject({ affectedPods: 7, scope: { environments: ['prod'] }, unknown: [] });
+  expect(moved(await check(repo, member('prod/01', '5')))).toEqual(['prod/01/shop']);
+});
+
+test("a cluster's variables stand in for a ConfigMap that is in no file", async () => {
+  const postBuild = { substituteFrom: [{ kind: 'ConfigMap', name: 'by-hand' }] };
+  const repo = makeRepo({
+    'clusters/prod/shop.yaml': yaml(kustomization('shop', 'shop', { postBuild })),
+    'shop/web.yaml': deployment('web', { replicas: '${REPLICAS}' }),
+    [CONFIG]: yaml({ clusters: [{ name: 'prod', variables: { REPLICAS: 4 } }] }),
+  });
+  expect((await propose(repo, change('set_image', 'web', { tag: 'v2' }))).facts.affectedPods).toBe(4);
+});
+
+test('a FluxInstance names the root, and two that declare the same are two clusters', async () => {
+  const cluster = (name) => ({
+    [`k8s/${name}/instance.yaml`]: yaml(
+      object(
+        'FluxInstance',
+        'flux',
+        { spec: { sync: { url: REPOSITORY_URL, path: `k8s/${name}` } } },
+        'flux-system',
+        'fluxcd.controlplane.io/v1',
+      ),
+    ),
+    [`k8s/${name}/apps.yaml`]: yaml(kustomization('apps', 'apps')),
+  });
+  const repo = makeRepo({ ...cluster('main'), ...cluster('edge'), 'apps/web.yaml': deployment('web') });
+  expect(await targetNames(repo)).toEqual(['edge/apps', 'edge/flux-system', 'main/apps', 'main/flux-system']);
+});
+
+test.each([
+  ['commented out', 'apps/wiki/ks.yaml', '# - wiki/ks.yaml', 'wiki/ks.yaml'],
+  ['no longer listed', 'apps/wiki/ks.yaml', '', 'wiki/ks.yaml'],
+  ['no longer listed from another folder', 'wiki-ks.yaml', '', '../wiki-ks.yaml'],
+])('a declaration that is %s is deleted with its objects', async (_how, file, instead, listed) => {
+  const parent = (line) => ({ 'apps/kustomization.yaml': `resources:\n  - map.yaml\n  ${line}\n` });
+  const repo = makeRepo({
+    'root.yaml': yaml(kustomization('apps', 'apps')),
+    ...parent(`- ${listed}`),
+    'apps/map.yaml': yaml(configMap('map', {}, 'shop')),
+    [file]: yaml(kustomization('wiki', 'wiki')),
+    'wiki/web.yaml': deployment('wiki'),
+  });
+  expect((await check(repo, parent(instead))).facts.objects).toContainEqual(
+    expect.objectContaining({ kind: 'Deployment', name: 'wiki', action: 'delete', stays: false }),
+  );
+});
+
+test('a change to an app that is commented out deploys nothing', async () => {
+  const repo = makeRepo({
+    'root.yaml': yaml(kustomization('apps', 'apps')),
+    'apps/kustomization.yaml': 'resources:\n  - blog.yaml\n  # - wiki.yaml\n',
+    'apps/blog.yaml': deployment('blog'),
+    'apps/wiki.yaml': yaml(kustomization('wiki', 'wiki')),
+    'wiki/web.yaml': deployment('wiki'),
+  });
+  const { facts } = await check(repo, { 'wiki/web.yaml': deployment('wiki', { replicas: 3 }) });
+  expect(facts).toMatchObject({ objects: [], unknown: [] });
+});
+
+test('an Application beside the kustomization that it deploys is a root', async () => {
+  const repo = makeRepo({
+    'web/application.yaml': yaml(application('web', { path: 'web' })),
+    'web/kustomization.yaml': 'resources: [web.yaml]\n',
+    'web/web.yaml': deployment('web'),
+  });
+  expect(await targetNames(repo)).toEqual(['web']);
+});
+
+test('a kustomization that may belong to a generator that cannot be followed is measured by itself', async () => {
+  const template = {
+    metadata: { name: '{{repository}}' },
+    spec: application('', { path: '{{repository}}' }).spec,
+  };
+  const repo = makeRepo({
+    'set.yaml': yaml(
+      object(
+        'ApplicationSet',
+        'all',
+        { spec: { generators: [{ scmProvider: {} }], template } },
+        'argocd',
+        'argoproj.io/v1alpha1',
+      ),
+    ),
+    'web/kustomization.yaml': 'resources: [web.yaml]\n',
+    'web/web.yaml': deployment('web'),
+  });
+  const { facts, verdict } = await check(repo, { 'web/web.yaml': deployment('web', { image: 'v2' }) });
+  expect([facts.affectedPods, verdict.decision]).toEqual([2, 'needs-approval']);
+  expect(facts.unknown).toMatchObject([
+    { code: 'no-target', reason: expect.stringContaining('scmProvider') },
+  ]);
+});
+
+test("tools' settings are not deployed, other files ask, and `init` would ignore them", async () => {
+  const repo = makeRepo({
+    'app.yaml': yaml(application('web', { path: 'web' })),
+    'web/web.yaml': deployment('web'),
+  });
+  const settings = [
+    '.vscode/settings.json',
+    'renovate.json',
+    '.renovaterc.json5',
+    '.yamllint.yaml',
+    '.pre-commit-config.yaml',
+  ];
+  const others = ['docker/compose.yaml', 'ops/renovate.yaml'];
+  const { facts } = await check(
+    repo,
+    Object.fromEntries([...settings, ...others].map((path) => [path, '{}'])),
+  );
+  expect(facts.unknown.map(({ subject }) => subject)).toEqual(others.map((path) => `\`${path}\``));
+  expect(await proposedIgnores((await baseOf(repo)).layout)).toEqual(['docker/**', 'ops/**']);
+});
