@@ -1,8 +1,11 @@
+import { posix } from 'node:path';
 import type { ClusterEntry, KnownCluster } from '../model/known-cluster.ts';
 import { mayBeDeployed } from '../footprint/stray-files.ts';
 import { MANIFEST } from '../render/documents.ts';
 import type { Layout } from '../render/layout.ts';
 import type { Discovery } from '../render/discovery/discover.ts';
+import { folderOf, foldersAround } from '../util/file-paths.ts';
+import { distinct } from '../util/words.ts';
 
 /** The `clusters` entries that `init` writes. A context is a guess, so it is left out where there is one cluster. */
 export function proposedClusters({ clusters }: Discovery): ClusterEntry[] {
@@ -17,42 +20,52 @@ export function proposedClusters({ clusters }: Discovery): ClusterEntry[] {
   return clusters.map(entryOf);
 }
 
+const BUILT = /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$|\.(?:tf|tofu|jsonnet)$/;
+/** Something outside the repository may install a chart with these. */
+const VALUES = /values[^/]*\.ya?ml$|(?:^|\/)values\//;
+/** A file of one name in this many folders follows a convention of the team's. */
+const FEWEST_ALIKE = 3;
+
 /**
- * The `ignore` entries that `init` writes: the outermost folders and files that would ask for approval, but hold
- * no Kubernetes manifest, no chart and nothing that a target is made from. `kept` are Terraform's folders.
+ * The `ignore` entries that `init` writes, for files that would ask for approval and that no target reads: folders
+ * that hold no manifest, chart or values, and files that lie under one name in many charts. `kept` are Terraform's folders.
  */
 export async function proposedIgnores(layout: Layout, kept: readonly string[] = []): Promise<string[]> {
   const { snapshot } = layout;
   const [entries, sources, mentions, { notFollowed }] = await Promise.all([
     snapshot.walk(''),
     layout.sources(),
-    snapshot.filesHolding(['apiVersion']),
+    snapshot.filesHolding(['apiVersion', 'ENC[']),
     layout.discovery(),
   ]);
+  const isComplete = notFollowed.length === 0;
   const paths = entries.map(({ path }) => path);
-  const deployed = [
-    ...sources
-      .values()
-      .flatMap(({ inputs }) => [...inputs.files.keys(), ...inputs.related, ...inputs.idle.keys()]),
+  const all = Array.from(sources.values(), ({ inputs }) => inputs);
+  const deployed = new Set([
+    ...all.flatMap(({ files, related }) => [...files.keys(), ...related]),
     ...mentions.filter((path) => MANIFEST.test(path)),
-    ...paths.filter((path) =>
-      /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$|\.(?:tf|tofu|jsonnet)$/.test(path),
-    ),
+    ...paths.filter((path) => BUILT.test(path) || VALUES.test(path)),
     ...kept.map((folder) => `${folder}/main.tf`),
-  ];
-  const busy = new Set(deployed.flatMap(prefixesOf));
-  const outermost = (path: string): string[] => {
-    const [top = path] = prefixesOf(path);
-    // A file or a folder among manifests may be read by something that Proviso does not follow.
-    if (busy.has(top)) return [];
-    return [top === path ? path : `${top}/**`];
-  };
-  return [
-    ...new Set(paths.filter((path) => mayBeDeployed(path, notFollowed.length === 0)).flatMap(outermost)),
-  ];
-}
-
-/** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
-function prefixesOf(path: string): string[] {
-  return path.split('/').map((_, depth, steps) => steps.slice(0, depth + 1).join('/'));
+  ]);
+  const busy = new Set([...deployed].flatMap(foldersAround));
+  const asking = paths.filter((path) => !deployed.has(path) && mayBeDeployed(path, isComplete));
+  const inCharts = new Set(all.flatMap(({ idle }) => [...idle.keys()]));
+  const folders = asking.flatMap((path) => {
+    if (!path.includes('/')) return [path];
+    // Below the top, a generator that cannot be followed may read any folder.
+    const free = foldersAround(path)
+      .slice(1, isComplete ? undefined : 2)
+      .find((folder) => !busy.has(folder));
+    return free === undefined || inCharts.has(path) ? [] : [`${free}/**`];
+  });
+  const globOf = (path: string): string => posix.join(folderOf(folderOf(path)), '*', posix.basename(path));
+  const read = new Set([...deployed].map(globOf));
+  const alike = Map.groupBy(
+    asking.filter((path) => isComplete && inCharts.has(path)),
+    globOf,
+  );
+  return distinct([
+    ...folders,
+    ...[...alike].flatMap(([glob, { length }]) => (length >= FEWEST_ALIKE && !read.has(glob) ? [glob] : [])),
+  ]);
 }

@@ -129,17 +129,18 @@ export class Layout {
     const main = await this.mainUnit(target);
     const rendering = await attempt(this.render(main));
     if (rendering instanceof ProvisoError) return [main];
-    const { catalog } = this.#targetIndex;
     const hold = (object: Held['object']): Held => ({
       object,
       valueSource: { owner: { unit: main.ref, object }, path: [] },
     });
-    const find: Finder = async (kind, name, namespace) => {
+    const catalog = this.#targetIndex.catalog.preferring((kind, name, namespace) => {
       const own = rendering
         .named(name)
         .find((object) => object.kind === kind && refOf(object).namespace === namespace);
-      return own ? hold(own) : catalog.find({ kind, name, namespace }, target.destination);
-    };
+      return own && hold(own);
+    });
+    const find: Finder = (kind, name, namespace) =>
+      catalog.find({ kind, name, namespace }, target.destination);
     const releases = rendering
       .mentioning('helm.toolkit.fluxcd.io')
       .filter(isHelmRelease)

@@ -108,7 +108,8 @@ export async function chooseRoots(
   }
 
   const deployed = new Set(followed.values().flatMap(({ files }) => files));
-  const isLeftOut = ({ candidate: { kind, file }, files }: Explored): boolean =>
+  const isLeftOut = ({ candidate: { kind, file, cluster }, files }: Explored): boolean =>
+    cluster === undefined &&
     (kind === 'declared' || kind === 'folder') &&
     // An Application often lies beside the kustomization that it deploys.
     ((listings.isCommentedOut(file) && !listings.isListed(file)) ||

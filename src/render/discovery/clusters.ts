@@ -94,7 +94,7 @@ function foundCluster(name: string, roots: readonly Candidate[]): KnownCluster {
 }
 
 /** Null for a declaration that is applied by itself, which the configuration cannot name as a root. */
-function rootOf({ folder, home, file, declarations }: Candidate): Root | null {
+export function rootOf({ folder, home, file, declarations }: Candidate): Root | null {
   const [recipe] = folder?.recipes ?? [];
   if (recipe)
     return {

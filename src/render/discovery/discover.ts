@@ -2,12 +2,13 @@ import type { KnownCluster } from '../../model/known-cluster.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
 import { compareText, distinct, quoted } from '../../util/words.ts';
 import { chooseRoots, type Explored } from './choose-roots.ts';
-import { placed } from './clusters.ts';
+import { placed, rootOf } from './clusters.ts';
 import { withConfiguration } from './configured.ts';
 import { checkTargets, type Explorer } from './explore.ts';
 import { folderTargets } from './folder-targets.ts';
 import { isKustomizationFile, Listings } from './listings.ts';
 import {
+  type Candidate,
   candidatesInGit,
   configuredCandidates,
   declaringFiles,
@@ -43,8 +44,10 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
     templates,
   };
   const candidates = [
-    ...configuredCandidates(config, declaring, listings),
-    ...(await candidatesInGit(explorer, declaring, listings)),
+    ...withFound(
+      configuredCandidates(config, declaring, listings),
+      await candidatesInGit(explorer, declaring, listings),
+    ),
     ...liveCandidates(live),
   ];
   const { roots, leftOut } = await chooseRoots(candidates, explorer, declaring, listings);
@@ -106,6 +109,23 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
       ),
     ).difference(listed),
   };
+}
+
+/** A cluster's `root` names the root that was found in that folder, which may know its controller. */
+function withFound(configured: Candidate[], found: Candidate[]): Candidate[] {
+  const named = new Map<Candidate, Candidate>();
+  const own = configured.filter((candidate) => {
+    const root = candidate.entry ? null : rootOf(candidate);
+    const isSame = (one: Candidate): boolean =>
+      one.kind !== 'environment' &&
+      one.kind !== 'chart' &&
+      !named.has(one) &&
+      rootOf(one)?.path === root?.path;
+    const same = root ? found.find(isSame) : undefined;
+    if (same) named.set(same, { ...same, cluster: candidate.cluster ?? null });
+    return !same;
+  });
+  return [...own, ...found.map((candidate) => named.get(candidate) ?? candidate)];
 }
 
 /** A chart that was rendered with guessed values may declare a root that is known better from its own values files. */

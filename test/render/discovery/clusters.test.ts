@@ -171,6 +171,19 @@ test("Flux's cluster folders are built as Flux builds them, with each cluster's 
   expect(moved(await check(repo, member('prod/01', '5')))).toEqual(['prod/01/shop']);
 });
 
+test('the clusters that `init` proposes leave the targets as they are', async () => {
+  const repo = makeRepo({
+    ...FLEET,
+    ...ROOT_CHART,
+    'clusters/dev/shop.yaml': yaml(kustomization('shop', 'apps/shop')),
+  });
+  const names = await targetNames(repo);
+  repo.commit({
+    [CONFIG]: yaml({ clusters: proposedClusters(await (await baseOf(repo)).layout.discovery()) }),
+  });
+  expect(await targetNames(repo)).toEqual(names);
+});
+
 test("a cluster's variables stand in for a ConfigMap that is in no file", async () => {
   const postBuild = { substituteFrom: [{ kind: 'ConfigMap', name: 'by-hand' }] };
   const repo = makeRepo({
