@@ -3,6 +3,8 @@ import type { Base } from '../flows/base.ts';
 import type { Intent } from '../intent/intent.ts';
 import type { AgentConfig } from '../model/config.ts';
 import type { Report } from '../model/report.ts';
+import { freeValuesOf } from '../redact/audit-details.ts';
+import { redactValue } from '../redact/fields.ts';
 import { onlyLimitsRefuse } from '../risk/judge.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { type App, audit, type Clone } from './app.ts';
@@ -62,7 +64,7 @@ export async function admit(
   const { report, work } = await route.prepare(id);
   const isRefused =
     report.verdict.decision === 'refuse' && !(route.asksForPerson && onlyLimitsRefuse(report.verdict));
-  if (!work || isRefused) return refuse(app, sender, report);
+  if (!work || isRefused) return refuse(app, sender, intent, report);
   const twin = await work.findTwin();
   if (twin !== undefined) return { id: twin, isRepeat: true };
 
@@ -76,14 +78,22 @@ export async function admit(
   return isNew ? { id, isRepeat: false } : repeatOf(await route.findEarlier(id));
 }
 
-async function refuse(app: App, { clone, agent, person }: Sender, report: Report): Promise<Admission> {
+async function refuse(
+  app: App,
+  { clone, agent, person }: Sender,
+  intent: Intent,
+  report: Report,
+): Promise<Admission> {
   await audit(app, randomUUID(), {
     type: 'refusal',
     repository: clone.repo.fullName,
     id: null,
     pullRequest: null,
     actor: agent?.name ?? person ?? null,
-    details: { summary: report.summary, reasons: report.verdict.reasons },
+    details: {
+      summary: report.summary,
+      reasons: redactValue(report.verdict.reasons, freeValuesOf(intent.changes)),
+    },
   });
   return { refused: report };
 }

@@ -9,6 +9,7 @@ import type { GitHub, Repo } from '../github/github.ts';
 import type { RunVerifier } from '../github/oidc.ts';
 import { configuredCredentials } from '../remote/credentials.ts';
 import type { AuditEntry } from '../model/audit.ts';
+import { auditDetails } from '../redact/audit-details.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { matchesAny } from '../util/globs.ts';
 import type { JobSubject } from '../model/job.ts';
@@ -99,7 +100,12 @@ export function accessOf({ settings }: App, { mayUseAccess }: Clone): Access {
 }
 
 /** Each entry also goes to the JSON log, where its hash would show a later change to the store. */
-export async function audit({ store, log, counts }: App, key: string, entry: AuditEntry): Promise<void> {
+export async function audit(
+  { settings, store, log, counts }: App,
+  key: string,
+  whole: AuditEntry,
+): Promise<void> {
+  const entry = { ...whole, details: auditDetails(whole.details, settings.signingKey) };
   const row = await store.audit.append(key, entry);
   if (!row) return;
   counts.audited(entry);

@@ -8,6 +8,7 @@ import { spendAllowance } from '../app/callers/allowance.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { isObject, type Json, type JsonObject, stringAt } from '../util/json.ts';
 import { redactValue } from '../redact/fields.ts';
+import { withoutGitValues } from '../redact/report-values.ts';
 import { clipped } from '../util/words.ts';
 import { repositoryName } from '../model/repository-name.ts';
 import { validate } from '../util/validate.ts';
@@ -75,7 +76,13 @@ function causeOf(error: unknown): string {
 
 export async function runTool(tool: Tool, args: Json, session: Session): Promise<Reply> {
   const code = 'changes' in tool.input.shape ? 'bad-intent' : 'bad-request';
-  return tool.run(validate(tool.input, isObject(args) ? withoutAddress(args) : args, code), session);
+  const input = validate(tool.input, isObject(args) ? withoutAddress(args) : args, code);
+  if (session.agent?.readValues) return tool.run(input, session);
+  return tool.run(input, session).then(withoutGitValues, (error: unknown) => {
+    throw error instanceof RefusedReport
+      ? new RefusedReport(withoutGitValues({ report: error.report }).report)
+      : error;
+  });
 }
 
 /** A proposal's id names its repository. One that is not the agent's looks as if it did not exist. */

@@ -75,6 +75,6 @@ function isWord(piece: string): boolean {
     vowels / letters.length >= 0.16 &&
     !/[^aeiouy]{7}/i.test(letters) &&
     // Random letters often put these where words almost never have them.
-    !parts.some((part) => /q[^ul]|[^aeioubdn]j[^aeiousw]|[bcfghjkmpqvwxz][xz]|[vxz][bfgjkqw]/i.test(part))
+    !parts.some((part) => /q[^ul]|[^aeioubdn]j[^aeiousw]|[bcfghjkpqvwxz][xz]|[vxz][bfgjkqw]/i.test(part))
   );
 }

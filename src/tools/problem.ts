@@ -1,7 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import * as z from 'zod';
 import { DamagedCopy } from '../git/mirror.ts';
-import { withoutEnvValues } from '../redact/env-values.ts';
 import { type ErrorCode, messageOf, ProvisoError } from '../util/errors.ts';
 import { redact } from '../redact/redact.ts';
 import type { Report } from '../model/report.ts';
@@ -43,7 +42,7 @@ export class RefusedReport extends Error {
 
   constructor(report: Report) {
     super('refused');
-    this.report = withoutEnvValues(report);
+    this.report = report;
   }
 }
 

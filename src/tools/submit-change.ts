@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import type { Intent } from '../intent/intent.ts';
-import { withoutEnvValues } from '../redact/env-values.ts';
 import { branchOf } from '../intent/branch.ts';
 import type { Proposal } from '../model/proposal.ts';
 import type { Report } from '../model/report.ts';
@@ -16,10 +15,9 @@ export async function previewIn(
   { hosted, base, agent, access, plan }: Session,
   intent: Intent,
 ): Promise<Draft> {
-  const drafted = await (hosted
+  return hosted
     ? preview(hosted.app, hosted.caller, intent)
-    : draft(base, intent, { scope: agent, access, plan }));
-  return { ...drafted, report: withoutEnvValues(drafted.report) };
+    : draft(base, intent, { scope: agent, access, plan });
 }
 
 /** In the app a proposal is a pull request, and on a local clone a branch. */

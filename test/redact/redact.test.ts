@@ -132,3 +132,8 @@ test.each(NEAR_MISSES)('it gets through %j repeated, which it could not if it we
   const text = `${miss.repeat(2 ** 18 / miss.length)}\n.\nend`;
   expect(redact(`start ${text}`, ['aaaaaab'])).toMatch(/^start /);
 });
+
+test('a source file loses random values under any name, and keeps versions and digests', () => {
+  const kept = `tag: v1.2.3-rc1@sha256:${'0f'.repeat(32)}\nterminationGracePeriodSeconds: 30\n`;
+  expect(redactSource('values.yaml', `db: ${canary('source')}\n${kept}`)).toBe(`db: [redacted]\n${kept}`);
+});

@@ -32,10 +32,14 @@ test('a revert that conflicts names no file to an agent', async () => {
   ]);
 });
 
-test('no report gives an agent an env value', async () => {
+test('a report gives an agent values from Git only with `readValues`', async () => {
   await edit('apps/base/payment-service.yaml', 'value: 8s', 'value: canary-in-env');
   const payments = { namespace: 'demo', name: 'payment-service' };
   const setEnv = (value) => ({ action: 'k8s.set_env', ...payments, env: { GATEWAY_TIMEOUT: value } });
+  const granted = await call('preview_change', { changes: [setEnv('9s')] });
+  expect(JSON.stringify(granted.body)).toContain('canary-in-env');
+
+  await edit(CONFIG, '    readValues: true\n', '');
   const proposed = await call('propose_change', { changes: [setEnv('9s')] });
   const replies = [
     proposed,

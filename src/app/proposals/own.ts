@@ -1,4 +1,3 @@
-import { withoutEnvValues } from '../../redact/env-values.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import { agentOf, isReviewed, type ReviewedItem } from '../../store/work-item.ts';
@@ -8,8 +7,7 @@ import { reconciled } from '../reconciled.ts';
 
 /** A pull request or a ticket, as its agent sees it. */
 export function proposalOf(item: ReviewedItem): Proposal {
-  const { id, state, number, url } = item;
-  const report = item.report && withoutEnvValues(item.report);
+  const { id, state, number, url, report } = item;
   const link = number === null || url === null ? null : { number, url };
   if (item.kind === 'pull-request') return { id, state, pullRequest: link, report, outcome: item.outcome };
   const { state: ticketState, detail, expiresAt } = item.ticket;
