@@ -16,6 +16,8 @@ export type Candidate = ({ files: ReadonlyMap<string, string | null> } | { desir
   mayBeShared?: boolean;
   /** Candidates with the same idea render this object alike. */
   idea?: string;
+  /** The keys of a chart's values that it guesses at. */
+  keys?: string[];
   /** Where the edited value has an anchor: the edit that lets its aliases follow. */
   withAliases?: Candidate | undefined;
   /** Where the edited value is an alias: the edit made to its anchor instead. */

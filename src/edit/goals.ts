@@ -3,6 +3,8 @@ import { diffFields, type FieldChange, locate, type Step } from '../kube/field-d
 import { isObject, type Json, listAt, stringAt, valueAt } from '../util/json.ts';
 import { type KubeObject, withoutHash } from '../kube/object.ts';
 import { isReleaseObject } from '../kube/release.ts';
+import { ProvisoError } from '../util/errors.ts';
+import { parseYaml } from '../yaml/parse.ts';
 import type { DesiredObject } from '../model/desired-object.ts';
 
 const EMPTY_IS_ABSENT = /^(?:labels|annotations|data|resources|requests|limits|metadata|values)$/;
@@ -76,6 +78,8 @@ export function isGranted(rendered: KubeObject | undefined, { path, to }: FieldC
 /** The same to Kubernetes and to a person: apart from nulls, empty lists and the hashes in generated names. */
 export function isSame(a: Json | undefined, b: Json | undefined, path: readonly Step[]): boolean {
   const last = path.at(-1);
+  // A chart that writes an Application's values may order and quote them in its own way.
+  if (last === 'values' && path.at(-2) === 'helm') return isDeepStrictEqual(inlineValues(a), inlineValues(b));
   const key = typeof last === 'string' ? last : '';
   return isDeepStrictEqual(plain(a, key), plain(b, key));
 }
@@ -90,6 +94,18 @@ function plain(value: Json | undefined, key: string): Json | undefined {
     .map(([name, child]) => [name, plain(child, name)] as const)
     .filter(([, child]) => child !== undefined);
   return entries.length === 0 && EMPTY_IS_ABSENT.test(key) ? undefined : Object.fromEntries(entries);
+}
+
+/** An Application's `values` are a text, which stands for the map that it holds. */
+export function inlineValues(value: Json | undefined): Json | undefined {
+  if (typeof value !== 'string') return value;
+  try {
+    const [only, ...others] = parseYaml(value, 'values', { lastKeyWins: true });
+    return others.length === 0 && isObject(only?.value) ? only.value : value;
+  } catch (error) {
+    if (error instanceof ProvisoError) return value;
+    throw error;
+  }
 }
 
 /** Labels and checksums that a chart works out from its values. They follow a change, and are not a second one. */

@@ -29,9 +29,12 @@ export function withNewDefault(written: string, change: FieldChange): string | u
 export function echoesOf(root: Json | undefined, { from, to }: FieldChange): [JsonPath, Json][] {
   if (from === undefined || to === undefined || typeof from === 'object' || typeof to === 'object') return [];
   const [old, wanted] = [String(from), String(to)];
+  // In a long text a value may show many times, and the one that counts starts before the first difference.
+  let same = 0;
+  while (same < old.length && old[same] === wanted[same]) same++;
   const echoes = [...nodesOf(root)].flatMap(([path, value]): [JsonPath, Json, number][] => {
     const text = typeof value === 'object' ? '' : String(value);
-    const start = text === '' ? -1 : old.lastIndexOf(text);
+    const start = text === '' ? -1 : old.lastIndexOf(text, same);
     const [head, tail] = [old.slice(0, start), old.slice(start + text.length)];
     if (
       start < 0 ||

@@ -85,6 +85,8 @@ export interface HelmFiles {
   defaultsSource: ValueSource | null;
   /** The paths that templates read, which `values.yaml` need not list. */
   references: JsonPath[];
+  /** The files that the templates of a chart in this repository may read. */
+  data: TextFile[];
 }
 
 /** What a target is made of, as a writer needs to know it. */

@@ -52,7 +52,7 @@ describe('anchors', () => {
   });
 });
 
-test('of a key that values repeat, the last is edited, and both are removed', async () => {
+test('of a key that values repeat, the last is edited', async () => {
   const values = 'image: {tag: v0}\nreplicaCount: 4\nimage: {tag: v1}\nreplicaCount: 5\n';
   expect(await edit(withValues(values), tag)).toBe('chart/prod.yaml:\n-image: {tag: v1}\n+image: {tag: v6}');
   const inline = { ...chart(), ...app({ path: 'chart', helm: { values } }) };
@@ -147,5 +147,49 @@ describe('text is escaped for the layer that it lands in', () => {
     expect(await edit(files, setValues({ config: { mode: 'x {{ .name }}' } }))).toContain(
       'x {{`{{`}} .name }}',
     );
+  });
+});
+
+describe("a root chart that writes its Applications' values", () => {
+  const child = application('{{ .name }}', { path: 'chart', helm: { values: 'VALUES' } }, {});
+  const template = yaml({ ...child, metadata: { ...child.metadata, annotations: { tag: 'TAG' } } })
+    .replace('TAG', '{{ $tag }}')
+    .replace('namespace: argocd', 'namespace: gitops')
+    .replace('namespace: shop', 'namespace: {{ .namespace }}')
+    .replace(
+      'VALUES',
+      '|\n        image:\n          repository: reg.test/app\n          tag: {{ $tag }}\n{{ toYaml .helmValues | indent 8 }}',
+    );
+  const fleet = (...apps) => ({
+    ...chart(),
+    'argocd/root.yaml': yaml(application('root', { path: 'root' })),
+    'root/Chart.yaml': 'apiVersion: v2\nname: root\nversion: 1.0.0\n',
+    'root/values.yaml': yaml({ stage: 'prod', apps }),
+    'root/tags/dev/web': 'tag: v1\n',
+    'root/tags/prod/web': 'tag: v1\nautomatic: true\n',
+    'root/templates/apps.yaml': `{{ range .Values.apps }}
+{{ $tag := (printf "tags/%s/web" $.Values.stage | $.Files.Get | fromYaml).tag }}
+---
+${template}{{ end }}`,
+  });
+  const [web, draft] = [
+    { name: 'web', namespace: 'shop', helmValues: { resources: {} } },
+    { name: 'draft', namespace: 'draft', helmValues: { replicaCount: 2 } },
+  ];
+
+  test('a tag is changed in the file that the chart reads', async () => {
+    expect(await edit(fleet(web), tag)).toBe('root/tags/prod/web:\n-tag: v1\n+tag: v6');
+  });
+
+  test("a new key goes into the Application's own entry", async () => {
+    const scale = change('scale', 'web', { replicas: 3 });
+    expect(await edit(fleet(web, draft), scale)).toBe('root/values.yaml:\n+      replicaCount: 3');
+  });
+
+  test('where two share the file, the remedy names the key and both, and works', async () => {
+    const { remedy } = await reason(fleet(web, draft), tag);
+    expect(remedy).toContain('`image.tag`, in one intent for each of the targets `draft` and `web`');
+    const both = ['draft', 'web'].map((target) => setValues({ image: { tag: 'v6' } }, { target }));
+    expect(await edit(fleet(web, draft), ...both)).toBe('root/tags/prod/web:\n-tag: v1\n+tag: v6');
   });
 });

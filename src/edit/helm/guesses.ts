@@ -15,6 +15,7 @@ import type { HelmFiles } from '../../model/source.ts';
 import type { Goal } from '../../model/desired-object.ts';
 import { nest } from '../field-edit.ts';
 import { echoesOf } from '../variables.ts';
+import { childValueGuesses } from './child-values.ts';
 import { imageGuesses } from './image-guesses.ts';
 import type { Assignment } from './layers.ts';
 
@@ -54,13 +55,17 @@ export function guessesFor({ release, defaults, references }: HelmFiles, goal: G
         : fieldGuesses(chart, goal);
   const byValue = echoesOf(values, goal).map(([path, value]) => [{ path, value }]);
   const unique = new Map(
-    [...ranked(byName, goal), ...ranked(byValue, goal)].map((guess) => [JSON.stringify(guess), guess]),
+    [
+      ...childValueGuesses(values, goal),
+      ...ranked(byName, goal, values),
+      ...ranked(byValue, goal, values),
+    ].map((guess) => [JSON.stringify(guess), guess]),
   );
   return [...unique.values()].slice(0, MOST_GUESSES);
 }
 
 /** A key whose path names the object or its container is likelier than one that names something else. */
-function ranked(guesses: Assignment[][], { object, path }: Goal): Assignment[][] {
+function ranked(guesses: Assignment[][], { object, path }: Goal, values: JsonObject): Assignment[][] {
   const plain = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, '');
   const names = plain(
     [
@@ -72,7 +77,13 @@ function ranked(guesses: Assignment[][], { object, path }: Goal): Assignment[][]
   const score = ([first]: Assignment[]): number => {
     const words = (first?.path ?? [])
       .slice(0, -1)
-      .map((step) => plain(String(step)))
+      // An item of a list goes by its name.
+      .map((step, depth, steps) =>
+        plain(
+          (typeof step === 'number' && stringAt(values, ...steps.slice(0, depth + 1), 'name')) ||
+            String(step),
+        ),
+      )
       .filter(
         (word) => !/^(?:\d+|images?|containers|controllers?|resources|requests|limits|.*env.*)$/.test(word),
       );

@@ -4,6 +4,7 @@ import { isReleaseObject } from '../../kube/release.ts';
 import type { HelmFiles, ValueSource } from '../../model/source.ts';
 import type { Goal } from '../../model/desired-object.ts';
 import { type Candidate, type Offers, EditableValue } from '../editable-value.ts';
+import { dataFileOffers } from './data-files.ts';
 import { guessesFor } from './guesses.ts';
 import { writtenInLayers } from './layers.ts';
 
@@ -11,10 +12,12 @@ import { writtenInLayers } from './layers.ts';
 export function* helmOffers(files: HelmFiles, goal: Goal): Offers {
   if (isReleaseObject(goal.object)) return yield* releaseOffers(files, goal);
   for (const hint of goal.hints) yield* releaseOffers(files, hint);
+  yield* dataFileOffers(files, goal);
   for (const guess of guessesFor(files, goal)) {
     // The same key in another layer renders the same, so one failure settles them all.
     const idea = JSON.stringify(guess);
-    for (const offer of writtenInLayers(files, guess)) yield offer && { ...offer, idea };
+    const keys = guess.map(({ path }) => path.join('.'));
+    for (const offer of writtenInLayers(files, guess)) yield offer && { ...offer, idea, keys };
   }
 }
 

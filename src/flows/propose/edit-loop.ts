@@ -13,7 +13,7 @@ import { quoted } from '../../util/words.ts';
 import { untargetedKustomizationsUsing } from '../../render/untargeted-kustomizations.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
 import { objectionTo, sideEffects } from './edit-proof.ts';
-import { cannotEdit, unintended } from './edit-refusals.ts';
+import { cannotEdit, UnintendedEffect } from './edit-refusals.ts';
 
 const MOST_RENDERS = 60;
 
@@ -101,7 +101,10 @@ async function writeField(layout: Layout, step: Step): Promise<Layout> {
   const subject = describeObject(refOf(desired.object));
   const whole = `the ${field.to === undefined ? 'removal' : 'addition'} of ${subject}`;
   const what = field.path.length === 0 ? whole : `${quoted(describeField(field.path))} of ${subject}`;
-  const isGuessed = unit.source.releases.length > 0 && !isReleaseObject(desired.object);
+  const isRelease = isReleaseObject(desired.object);
+  const isGuessed = unit.source.releases.length > 0 && !isRelease;
+  const failedIdeas = new Set<string | undefined>();
+  let renders = 0;
   let ofValuesOnly: Refusal | undefined;
 
   /** The edited layout, why it may not be taken, or undefined if it does not give the field. */
@@ -110,6 +113,14 @@ async function writeField(layout: Layout, step: Step): Promise<Layout> {
     aliasesMayFollow: boolean,
   ): Promise<Layout | Refusal | undefined> {
     const next = await realised(layout, candidate, step);
+    const keys = isRelease ? [describeField(field.path.slice(1))] : (candidate.keys ?? []);
+    const values =
+      isGuessed || (isRelease && field.path[0] === 'values')
+        ? { target: unit.target.name, keys, isGuessed }
+        : undefined;
+    // A guess that could not be written was not tested, so only the likeliest may be named as the cause.
+    if (next instanceof UnintendedEffect && (candidate.idea === undefined || renders === 1))
+      ofValuesOnly ??= values ? new UnintendedEffect(what, next.others, values) : next;
     if (next instanceof Refusal && candidate.idea === undefined) ofValuesOnly ??= next;
     if (next instanceof Error) return undefined;
     const rendered = await attempt(renderedFor(next, desired));
@@ -128,12 +139,10 @@ async function writeField(layout: Layout, step: Step): Promise<Layout> {
     if (objection) return objection;
     const served = aliasesMayFollow ? { ...desired, wanted: rendered } : desired;
     const others = await sideEffects(layout, next, served, [served, ...allowed], scope);
-    return others.length === 0 ? next : unintended(what, others, isGuessed);
+    return others.length === 0 ? next : new UnintendedEffect(what, others, values);
   }
 
-  const failedIdeas = new Set<string | undefined>();
   let refusal: Refusal | undefined;
-  let renders = 0;
   for await (const candidate of ownFilesFirst(layout, unit, goal)) {
     if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
     if (++renders > MOST_RENDERS) break;

@@ -1,9 +1,10 @@
+import { editFor } from '../../edit/field-edit.ts';
 import { fieldsOf, isDerived, isGranted, isSame, valueOfField } from '../../edit/goals.ts';
 import { changesValuesOnly, isDeclaredIn } from '../../kube/values-only.ts';
 import { type AgentConfig, isGuardedPath } from '../../model/config.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { diffFields, type FieldChange } from '../../kube/field-diff.ts';
-import { mapStrings } from '../../util/json-edit.ts';
+import { mapStrings, withEdits } from '../../util/json-edit.ts';
 import type { Json } from '../../util/json.ts';
 import { describeObject, isKubeObject, type KubeObject, refOf, stableIdentityOf } from '../../kube/object.ts';
 import { isReachable, type ScopePart } from '../../model/agent-scope.ts';
@@ -98,10 +99,15 @@ export async function sideEffects(
       return [mayName(unit) ? { description: `${where}, which cannot be rendered to check` } : UNSEEN];
     return withNewNames(acrossHashes(difference.objects)).flatMap((change) => {
       const desired = own.find(({ object }) => stableIdentityOf(object) === stableIdentityOf(change.object));
-      if (changesValuesOnly(change, valueSources) || isDesired(change, desired, own, unit)) return [];
+      if (
+        changesValuesOnly(withoutDerived(change, desiredObjects, unit), valueSources) ||
+        isDesired(change, desired, own, unit)
+      )
+        return [];
       if (!mayName(unit, refOf(change.object).namespace)) return [UNSEEN];
+      const chartTarget = unit.source.releases.length > 0 ? unit.target.name : undefined;
       const description = `${desired ? 'other fields of ' : ''}${describeObject(refOf(change.object))} in ${where}`;
-      return [{ description, request: requestFor(change, unit) }];
+      return [{ description, request: requestFor(change, unit), chartTarget }];
     });
   });
   return [...undesired, ...untargeted];
@@ -132,6 +138,25 @@ function gainsDesired(before: RenderUnit | undefined, after: RenderUnit, { wante
   );
   const fields = diffFields(from, to);
   return fields.length > 0 && fields.every((field) => isOnTheWay(valueOfField(wanted, field.path), field));
+}
+
+/** The change as it would be had the chart's labels and annotations not followed it. */
+function withoutDerived(
+  change: ObjectChange,
+  desiredObjects: readonly DesiredObject[],
+  unit: RenderUnit,
+): ObjectChange {
+  const { before, after } = change;
+  if (!before || !after || unit.source.releases.length === 0) return change;
+  const causes = desiredObjects.flatMap(fieldsOf);
+  const derived = diffFields(before, after).filter((field) => isDerived(field, causes));
+  return {
+    ...change,
+    before: withEdits(
+      before,
+      derived.flatMap(({ path, to }) => editFor(before, path, to)),
+    ),
+  };
 }
 
 function isDesired(

@@ -12,6 +12,8 @@ export interface SideEffect {
   description: string;
   /** The change that an intent would need in order to ask for it, where there is one. */
   request?: string | undefined;
+  /** Its target, where a chart renders it. */
+  chartTarget?: string | undefined;
 }
 
 const USE_SET_VALUES =
@@ -31,23 +33,41 @@ export function requestFor({ before, after }: ObjectChange, { target }: RenderUn
   return `${listed(distinct(actions))} for ${object} in target ${quoted(target.name)}`;
 }
 
-export function unintended(what: string, others: SideEffect[], isGuessed: boolean): Refusal {
-  const descriptions = new Set(others.map(({ description }) => description));
-  const message = `The edit for ${what} would also change ${listed([...descriptions])}.`;
-  if (isGuessed)
-    return new Refusal(
-      'cannot-edit',
-      `${message} No key of the chart's values gives that alone.`,
-      USE_SET_VALUES,
+/** Where the edit sets a chart's values. `keys` are guessed, unless the intent names them. */
+export interface ThroughValues {
+  target: string;
+  keys: string[];
+  isGuessed: boolean;
+}
+
+export class UnintendedEffect extends Refusal {
+  readonly others: SideEffect[];
+
+  constructor(what: string, others: SideEffect[], values: ThroughValues | undefined) {
+    const descriptions = new Set(others.map(({ description }) => description));
+    const message = `The edit for ${what} would also change ${listed([...descriptions])}.`;
+    super(
+      values?.isGuessed ? 'cannot-edit' : 'unintended-effect',
+      values?.isGuessed ? `${message} No key of the chart's values gives that alone.` : message,
+      remedyFor(others, values),
     );
-  const requests = others.flatMap(({ request }) => request ?? []);
-  return new Refusal(
-    'unintended-effect',
-    message,
-    requests.length === others.length
-      ? `If that is meant, ask for the same value there too: add ${listed(distinct(requests), 10)} to the intent. If not, have a person give this object a value of its own.`
-      : 'Have a person make this change, or give this object a value of its own.',
-  );
+    this.others = others;
+  }
+}
+
+function remedyFor(others: SideEffect[], values: ThroughValues | undefined): string {
+  const orElse = 'If not, have a person give this object a value of its own.';
+  if (values && values.keys.length > 0 && others.every(({ chartTarget }) => chartTarget)) {
+    const targets = distinct([values.target, ...others.flatMap(({ chartTarget }) => chartTarget ?? [])]);
+    return `If that is meant, use \`helm.set_values\` with ${listed(values.keys.map(quoted))}, in one intent for ${targets.length > 1 ? 'each of the targets' : 'target'} ${listed(targets.map(quoted), 10)}. ${orElse}`;
+  }
+  if (others.every(({ request }) => request)) {
+    const requests = distinct(others.flatMap(({ request }) => request ?? []));
+    return `If that is meant, ask for the same value there too: add ${listed(requests, 10)} to the intent. ${orElse}`;
+  }
+  return values?.isGuessed
+    ? USE_SET_VALUES
+    : 'Have a person make this change, or give this object a value of its own.';
 }
 
 export function cannotEdit(what: string, { target }: RenderUnit, isGuessed: boolean): Refusal {

@@ -1,8 +1,9 @@
+import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { valuesOf } from '../../kube/release.ts';
 import { valueAt } from '../../util/json.ts';
-import { fileValueSource, type HelmFiles, type Release } from '../../model/source.ts';
+import { fileValueSource, type HelmFiles, type Release, type TextFile } from '../../model/source.ts';
 import { chunkOf, documentsOf, readValues } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
 import type { Chunk } from '../rendering.ts';
@@ -79,6 +80,10 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
         defaults: chart instanceof ProvisoError ? {} : defaultsOf(chart),
         defaultsSource: ownValues ? fileValueSource(await readValues(inputs.snapshot, ownValues)) : null,
         references: chart instanceof ProvisoError ? [] : referencesOf(chart),
+        data:
+          chart instanceof ProvisoError || release.chart.kind !== 'local'
+            ? []
+            : await dataFilesOf(chart, release.chart.path, inputs),
       };
       return [files];
     },
@@ -94,6 +99,19 @@ function drawsOn(key: string, chart: ChartFiles, { layers }: Release): boolean {
   return referencesOf(chart).some(
     (path) => path[0] === key && !['string', 'number', 'boolean'].includes(typeof valueAt(values, ...path)),
   );
+}
+
+async function dataFilesOf(chart: ChartFiles, folder: string, { snapshot }: Inputs): Promise<TextFile[]> {
+  if (!templatesOf(chart).includes('.Files')) return [];
+  const names = [...chart.keys()].filter(
+    (name) => !/^(?:templates\/|charts\/|ci\/|Chart\.|values[^/]*$)/.test(name),
+  );
+  const files = names.map(async (name) => {
+    const entry = await snapshot.resolve(posix.join(folder, name));
+    const text = entry?.type === 'file' && (await attempt(snapshot.text(entry)));
+    return entry && typeof text === 'string' ? [{ path: entry.path, text }] : [];
+  });
+  return (await Promise.all(files)).flat();
 }
 
 async function capabilityFlags(context: BuildContext): Promise<string[]> {
