@@ -19,6 +19,7 @@ export const clusterSchema = z.strictObject({
   environment: name.optional(),
   context: name.optional(),
   server: name.optional(),
+  managedBy: names,
   labels: textByName,
   annotations: textByName,
   variables: textByName,
@@ -43,6 +44,8 @@ export interface KnownCluster {
   context: string | null;
   /** Its API server, as Argo CD's destinations name it. */
   server: string | null;
+  /** The clusters whose Argo CD deploys to it. Empty stands for all. */
+  managedBy: string[];
   /** Those of its Argo CD cluster Secret, which an ApplicationSet's generator selects by. */
   labels: Record<string, string>;
   annotations: Record<string, string>;
@@ -59,6 +62,7 @@ export function knownCluster(
     environment: null,
     context: null,
     server: null,
+    managedBy: [],
     labels: {},
     annotations: {},
     variables: {},
@@ -74,6 +78,7 @@ export function configuredCluster(entry: ClusterConfig, found?: KnownCluster): K
     environment: entry.environment ?? found?.environment ?? null,
     context: entry.context ?? found?.context ?? null,
     server: entry.server ?? found?.server ?? null,
+    managedBy: entry.managedBy,
     labels: { ...found?.labels, ...entry.labels },
     annotations: { ...found?.annotations, ...entry.annotations },
     variables: { ...found?.variables, ...entry.variables },

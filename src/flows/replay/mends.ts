@@ -17,16 +17,22 @@ const MENDS: Record<Cause['code'], Mend> = {
   'no-target': {
     remedy:
       'If these are deployed, give their cluster and its `root` under `clusters`; `proviso targets` shows what was found. If not, list them under `ignore`.',
-    configuration: async (causes, layout) => ({ ignore: await ignoresFor(causes, layout) }),
+    configuration: async (causes, layout) => ({
+      clusters: await clustersSelected(layout),
+      ignore: await ignoresFor(causes, layout),
+    }),
   },
   'not-fetched': {
     remedy:
       'Replay where these sources can be reached. One that the default branch does not already name must be listed under `chartHosts` or `repositories`.',
+    configuration: async (causes) => ({
+      chartHosts: found(causes, /`([^`]+)`, which the base does not use/),
+    }),
   },
   plugin: {
     remedy: 'If the plugin only runs Kustomize or Helm, give its command under `argocd.plugins`.',
     configuration: async (causes) => {
-      const names = distinct(causes.flatMap(({ reason }) => /plugin `([^`]+)`/.exec(reason)?.[1] ?? []));
+      const names = found(causes, /plugin `([^`]+)`, which neither/);
       const plugins = names.map((name) => ({ name, command: 'kustomize build --enable-helm' }));
       return { argocd: plugins.length > 0 ? { plugins } : [] };
     },
@@ -57,6 +63,24 @@ export async function mendFor(
     ([, value]) => Object.keys(value).length > 0,
   );
   return { remedy, configuration: keys.length > 0 ? stringify(Object.fromEntries(keys)) : null };
+}
+
+function found(causes: Cause[], pattern: RegExp): string[] {
+  return distinct(causes.flatMap(({ reason }) => pattern.exec(reason)?.[1] ?? []));
+}
+
+/** An entry to fill in for each set of labels that a `clusters` generator selects by, and that no known cluster has. */
+async function clustersSelected(layout: Layout): Promise<object[]> {
+  const { notFollowed } = await layout.discovery();
+  const selectors = distinct(
+    notFollowed.flatMap((reason) => /its clusters with the label (.*);/.exec(reason)?.[1] ?? []),
+  );
+  return selectors.map((selector, index) => ({
+    name: `YOUR-CLUSTER-${index + 1}`,
+    labels: Object.fromEntries(
+      selector.matchAll(/`([^`=]+)=([^`]*)`/g).map(([, key, value]) => [key, value]),
+    ),
+  }));
 }
 
 /** Only what `init` would propose too: to ignore a manifest would hide its changes, and mend nothing. */

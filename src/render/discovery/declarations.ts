@@ -2,6 +2,7 @@ import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
 import { fileValueSource, type ValueSource, within } from '../../model/source.ts';
 import type { Declaration, Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
+import { clustersManagedBy } from '../argocd/application-set/clusters.ts';
 import { targetOfApplication } from '../argocd/application.ts';
 import { readYaml } from '../documents.ts';
 import { targetOfKustomization } from '../flux/kustomization.ts';
@@ -53,12 +54,7 @@ async function generatedBy(
     set,
     snapshot,
     (url) => ours[urls.indexOf(url)] ?? false,
-    // A cluster with a root of its own has its own Argo CD, which knows it as the local one.
-    (await catalog.clusters()).flatMap((cluster) => {
-      if (cluster.server !== null) return [cluster];
-      if (cluster.name === home) return [{ ...cluster, server: 'https://kubernetes.default.svc' }];
-      return cluster.root ? [] : [cluster];
-    }),
+    clustersManagedBy(home, await catalog.clusters()),
   );
   const valueSourceOf = async (path: string): Promise<ValueSource[]> => {
     const entry = await snapshot.entry(path);

@@ -2,6 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { Repository } from '../../../src/git/repository.ts';
 import { Snapshot } from '../../../src/git/snapshot.ts';
 import { knownCluster } from '../../../src/model/known-cluster.ts';
+import { clustersManagedBy } from '../../../src/render/argocd/application-set/clusters.ts';
 import { expandApplicationSet } from '../../../src/render/argocd/application-set/expand.ts';
 import { runRenderer } from '../../../src/render/sandbox.ts';
 import { object } from '../../support/manifests.ts';
@@ -41,7 +42,7 @@ const CLUSTERS = [
   { name: 'test', labels: { env: 'test' } },
 ].map((known: any) => knownCluster({ ...known, foundIn: 'secret' }));
 
-async function expand(generators, name, spec = {}, clusters = CLUSTERS) {
+async function expand(generators, name, spec = {}, clusters = CLUSTERS, hub: string | null = null) {
   const repository = new Repository(makeRepo(FILES).dir);
   const snapshot = new Snapshot(repository, (await repository.commit('HEAD')).tree);
   const listings = vi.spyOn(snapshot, 'list');
@@ -57,7 +58,12 @@ async function expand(generators, name, spec = {}, clusters = CLUSTERS) {
     'argocd',
     'argoproj.io/v1alpha1',
   );
-  const result = await expandApplicationSet(set, snapshot, (url) => url === HERE, clusters);
+  const result = await expandApplicationSet(
+    set,
+    snapshot,
+    (url) => url === HERE,
+    clustersManagedBy(hub, clusters),
+  );
   return {
     ...result,
     names: result.applications.map(({ application }) => application.metadata.name),
@@ -141,7 +147,7 @@ test('clusters: a selector matches the labels of a Secret, which Argo CD’s own
   expect(await named({ selector: withSecret, flatList: true }, all, GO)).toEqual(['EU_1.test.']);
 });
 
-test('clusters: only a list from the configuration or the cluster is taken to be complete', async () => {
+test('clusters: only a list from the configuration is taken to be complete', async () => {
   expect(await expand([{ clusters: {} }], '{{name}}', {}, [])).toMatchObject({
     names: ['in-cluster'],
     notFollowed: [expect.stringContaining('`clusters`')],
@@ -149,6 +155,21 @@ test('clusters: only a list from the configuration or the cluster is taken to be
   const listed = [knownCluster({ name: 'a', foundIn: 'configuration' })];
   const generator = { clusters: { selector: { matchLabels: { env: 'prod' } } } };
   expect(await expand([generator], '{{name}}', {}, listed)).toMatchObject({ names: [], notFollowed: [] });
+});
+
+test('clusters: each Argo CD generates for its own cluster and those that it manages', async () => {
+  const root = { path: 'roots', valueFiles: [] };
+  const fleet = [
+    { name: 'hub', root },
+    { name: 'lab', root, labels: { tier: 'lab' } },
+    { name: 'edge', managedBy: ['hub'] },
+  ].map((known: any) => knownCluster({ ...known, foundIn: 'configuration' }));
+  const namesIn = async (hub) => (await expand([{ clusters: {} }], '{{name}}', {}, fleet, hub)).names;
+  expect([await namesIn('hub'), await namesIn('lab')]).toEqual([['edge', 'in-cluster'], ['lab']]);
+});
+
+test('an empty generator makes nothing', async () => {
+  expect(await expand([{}, list({ a: 'x' })], '{{a}}')).toMatchObject({ names: ['x'], notFollowed: [] });
 });
 
 test('merge: later generators override the sets of the first, and add none', async () => {
@@ -229,7 +250,7 @@ test('a missing key has no value, or with `missingkey=error` fails its own gener
 test.each<any>([
   [
     { clusters: { selector: { matchLabels: { env: 'other' } } } },
-    'list them, with their labels, under `clusters`',
+    'with the label `env=other`; list them under `clusters`',
   ],
   [merge(['a'], list({ a: 'y' })), 'at least two'],
   [merge([], list({}), list({})), '`mergeKeys`'],
@@ -240,7 +261,6 @@ test.each<any>([
   [matrix(list({})), 'exactly two'],
   [list({ a: 1 }), 'only text'],
   [list({ a: 'x' }), '2 Applications are named `x`'],
-  [null, 'empty'],
 ])('what cannot be followed is named, and the rest still counts (%#)', async (generator, reason) => {
   expect(await expand([generator, list({ a: 'x' })], '{{a}}')).toMatchObject({
     names: ['x'],

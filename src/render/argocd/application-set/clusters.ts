@@ -5,6 +5,25 @@ import { flattened, isSelected, normalized } from './parameters.ts';
 const SECRET_LABEL = { 'argocd.argoproj.io/secret-type': 'cluster' };
 const LOCAL = { name: 'in-cluster', server: 'https://kubernetes.default.svc' };
 
+/** The clusters as one Argo CD knows them. */
+export interface Registry {
+  clusters: readonly KnownCluster[];
+  /** Clusters are often registered outside Git, so only the configuration can say that there are no others. */
+  isComplete: boolean;
+}
+
+export function clustersManagedBy(hub: string | null, all: readonly KnownCluster[]): Registry {
+  const clusters = all.flatMap((cluster) => {
+    const { name, server, root, labels, managedBy } = cluster;
+    if (name === hub && server === null)
+      return { ...cluster, ...(Object.keys(labels).length > 0 ? { server: LOCAL.server } : LOCAL) };
+    if (managedBy.length > 0) return hub !== null && managedBy.includes(hub) ? cluster : [];
+    // A cluster with a root of its own has its own Argo CD.
+    return root && server === null ? [] : cluster;
+  });
+  return { clusters, isComplete: all.some(({ foundIn }) => foundIn === 'configuration') };
+}
+
 /** The parameters of a `clusters` generator, before its `values`: one set for each cluster Secret that it selects. */
 export function clusterParameters(
   generator: JsonObject,
@@ -12,7 +31,10 @@ export function clusterParameters(
   isGoTemplate: boolean,
 ): JsonObject[] {
   const selector = objectAt(generator, 'selector');
-  const selected = clusters.flatMap(({ name, server, labels: own, annotations }): JsonObject[] => {
+  const withSecret = clusters.filter(
+    ({ name, labels }) => name !== LOCAL.name || Object.keys(labels).length > 0,
+  );
+  const selected = withSecret.flatMap(({ name, server, labels: own, annotations }): JsonObject[] => {
     const labels = { ...own, ...SECRET_LABEL };
     if (!isSelected(selector, labels)) return [];
     const metadata = { labels, ...(Object.keys(annotations).length > 0 && { annotations }) };
@@ -28,7 +50,7 @@ export function clusterParameters(
     Object.keys(objectAt(selector, 'matchLabels') ?? {}).length +
       listAt(selector, 'matchExpressions').length ===
     0;
-  const hasLocal = clusters.some(({ name, server }) => server === LOCAL.server || name === LOCAL.name);
+  const hasLocal = withSecret.some(({ name, server }) => server === LOCAL.server || name === LOCAL.name);
   return selectsAll && !hasLocal ? [...selected, namesOf(LOCAL)] : selected;
 }
 

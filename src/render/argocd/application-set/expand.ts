@@ -11,8 +11,8 @@ import {
   valueAt,
 } from '../../../util/json.ts';
 import { type KubeObject, refOf } from '../../../kube/object.ts';
-import type { KnownCluster } from '../../../model/known-cluster.ts';
 import { clipped, distinct, quoted } from '../../../util/words.ts';
+import type { Registry } from './clusters.ts';
 import { generateEach, type GeneratorContext, generatorKindOf } from './generators.ts';
 import { cannotFollow, checkCount, overlaid, type ParameterSet, parseParameters } from './parameters.ts';
 import { fillAll, type Filling, templateStyleOf } from './template.ts';
@@ -32,11 +32,11 @@ export async function expandApplicationSet(
   set: KubeObject,
   snapshot: Snapshot,
   isThisRepository: (repoUrl: string) => boolean,
-  clusters: readonly KnownCluster[] = [],
+  registry: Registry,
 ): Promise<{ applications: Generated[]; notFollowed: string[] }> {
   const notFollowed: string[] = [];
   const doubt = (reason: string): void => void notFollowed.push(reason);
-  const context = { snapshot, isThisRepository, clusters, doubt, style: templateStyleOf(set.spec) };
+  const context = { snapshot, isThisRepository, registry, doubt, style: templateStyleOf(set.spec) };
   const orNote = async <T>(work: Promise<T[]>): Promise<T[]> => {
     const result = await attempt(work);
     if (!(result instanceof ProvisoError)) return result;

@@ -9,10 +9,9 @@ import {
   stringsAt,
   valueAt,
 } from '../../../util/json.ts';
-import type { KnownCluster } from '../../../model/known-cluster.ts';
 import { redact } from '../../../redact/redact.ts';
-import { clipped, quoted } from '../../../util/words.ts';
-import { clusterParameters } from './clusters.ts';
+import { clipped, listed, quoted } from '../../../util/words.ts';
+import { clusterParameters, type Registry } from './clusters.ts';
 import { gitParameters } from './git.ts';
 import { mergedParameters } from './merge.ts';
 import {
@@ -30,8 +29,7 @@ import { fillAll, type TemplateStyle } from './template.ts';
 export interface GeneratorContext {
   snapshot: Snapshot;
   isThisRepository: (repoUrl: string) => boolean;
-  /** Those that Argo CD may have a cluster Secret for. */
-  clusters: readonly KnownCluster[];
+  registry: Registry;
   style: TemplateStyle;
   /** Takes the reason why the controller may generate more than Git shows. */
   doubt: (reason: string) => void;
@@ -94,7 +92,8 @@ async function unselected(generator: Json, context: GeneratorContext): Promise<P
       stringsAt(spec, 'mergeKeys'),
     );
   if (kind === 'clusters') return selectedClusters(spec, context);
-  if (kind === '') throw cannotFollow('a generator is empty');
+  // Argo CD passes over an empty generator, which some operators use as a placeholder.
+  if (kind === '') return [];
   if (kind !== 'git') throw cannotFollow(`a ${quoted(clipped(kind, 40))} generator is not followed`);
   const repoUrl = stringAt(spec, 'repoURL') ?? '';
   if (context.isThisRepository(repoUrl))
@@ -102,14 +101,15 @@ async function unselected(generator: Json, context: GeneratorContext): Promise<P
   throw cannotFollow(`a Git generator reads another repository, ${quoted(clipped(redact(repoUrl), 200))}`);
 }
 
-/** Clusters are often registered outside Git, so only the configuration can say that there are none. */
-function selectedClusters(spec: JsonObject, { clusters, style, doubt }: GeneratorContext): ParameterSet[] {
-  const selected = clusterParameters(spec, clusters, style.isGoTemplate);
-  const areListed = clusters.some(({ foundIn }) => foundIn === 'configuration');
-  if (!areListed && (selected.length === 0 || clusters.length === 0))
+function selectedClusters(spec: JsonObject, { registry, style, doubt }: GeneratorContext): ParameterSet[] {
+  const selected = clusterParameters(spec, registry.clusters, style.isGoTemplate);
+  if (!registry.isComplete && (selected.length === 0 || registry.clusters.length === 0)) {
+    const labels = Object.entries(flattened(objectAt(spec, 'selector', 'matchLabels') ?? {}));
+    const wanted = labels.map(([key, value]) => quoted(clipped(`${key}=${value}`, 200)));
     doubt(
-      'Git does not show the clusters of its `clusters` generator; list them, with their labels, under `clusters`',
+      `Git does not show its clusters${wanted.length > 0 ? ` with the label ${listed(wanted)}` : ''}; list them under \`clusters\``,
     );
+  }
   return selected.map((parameters) => ({ parameters, files: [] }));
 }
 
