@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { resolvedRefSchema } from './remote.ts';
 import { levelSchema } from './verdict.ts';
 
 const objectRef = z.object({ kind: z.string(), namespace: z.string().nullable(), name: z.string() });
@@ -14,6 +15,8 @@ const scopeItemSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('plan'), workspace: z.string(), digest: z.string() }),
   /** A rule that fails for one workload, and has no figure that could grow. */
   z.object({ type: z.literal('finding'), rule: z.string(), subject: z.string() }),
+  /** What a branch, a tag, a URL or a range of versions stood for. */
+  resolvedRefSchema.extend({ type: z.literal('ref') }),
   z.object({ type: z.literal('loss'), subject: z.string() }),
   z.object({ type: z.literal('unknown'), subject: z.string() }),
   z.object({ type: z.literal('obstacle'), object: objectRef }),

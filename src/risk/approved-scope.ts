@@ -20,6 +20,7 @@ export function approvedScopeOf(
 ): ApprovedScope {
   const items: ScopeItem[] = [
     ...(baseBranch === undefined ? [] : [{ type: 'base-branch' as const, branch: baseBranch }]),
+    ...facts.refs.map((ref): ScopeItem => ({ type: 'ref', ...ref })),
     ...facts.objects.map((object): ScopeItem => ({
       type: 'object',
       action: object.action,
@@ -125,6 +126,8 @@ function describeItem(item: ScopeItem): string {
       return `other values in ${quoted(item.workspace)} (${item.digest})`;
     case 'finding':
       return `${quoted(item.rule)} for ${quoted(item.subject)}`;
+    case 'ref':
+      return `other content at ${quoted([item.url, item.ref].filter(Boolean).join(' '))}`;
     case 'loss':
       return `the loss of ${item.subject}`;
     case 'unknown':

@@ -1,6 +1,9 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { scalePayments } from '../support/app.ts';
+import { startGitHost } from '../support/git-host.ts';
 import { eventually } from '../support/github.ts';
+import { object, yaml } from '../support/manifests.ts';
+import { tempDir } from '../support/repo.ts';
 import { CONFIG, OVERLAY, release, replacing, reroute, startReview } from '../support/review.ts';
 
 let lab, pull;
@@ -278,5 +281,32 @@ test('a pull request into another branch lends neither its pass nor its approval
   await pull.becomes('success');
   await lab.person.call(`PATCH /pulls/${pull.number}`, { base: 'main' });
   await pull.shows('`approver` is void');
+  await pull.becomes('action_required');
+});
+
+test("a remote base's tag that moves voids the pass and the approval", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('PROVISO_FETCH_CHARTS', undefined);
+  vi.stubEnv('XDG_CACHE_HOME', tempDir());
+  const service = (port) => ({
+    'service.yaml': yaml(object('Service', 'vendor', { spec: { ports: [{ port }] } })),
+  });
+  const host = await startGitHost();
+  const vendor = host.repository('vendor/service', {
+    'kustomization.yaml': 'resources: [service.yaml]\n',
+    ...service(80),
+  });
+  await lab.configure(`chartHosts: ['${host.host}']\n`);
+  pull = await lab.open(
+    'second-approver',
+    replacing(OVERLAY, '- ../base', `- ../base\n  - ${vendor.url}?ref=v1`),
+  );
+  await pull.becomes('action_required');
+  await approve();
+  await pull.becomes('success');
+
+  vendor.git('tag', '--force', 'v1', vendor.commit(service(81)));
+  await pull.say('approver', '/proviso help');
+  await pull.shows('`approver` is void: it now includes other content at');
   await pull.becomes('action_required');
 });

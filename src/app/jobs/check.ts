@@ -33,7 +33,10 @@ export async function currentCheckJob(context: Context, wanted: Wanted): Promise
   const { app, item } = context;
   const { clone, base, head, lastReview } = wanted;
   const latest = asCheckJob(await app.store.jobs.latestFor(item.id));
+  // The servers are asked even for a new head, so that its measurement does not use an earlier answer.
+  const moved = await base.layout.remotes().moved(latest?.provisional.refs ?? [], true);
   const isCurrent =
+    moved.length === 0 &&
     latest?.subject.head === head &&
     latest.subject.rechecks === item.rechecks &&
     latest.subject.lastReview >= lastReview;
@@ -57,6 +60,9 @@ export async function renewed(context: Context, wanted: Wanted, job: CheckJob): 
   const { measuredAt } = job.result?.outcome === 'measured' ? job.result.facts : job.provisional;
   const age = Date.now() - Date.parse(measuredAt);
   if (job.provisional.basis !== 'live' || age > LONGEST_RENEWAL_MILLISECONDS) return job;
+  // Only another job can tell whether a ref that the app cannot read has moved.
+  if (job.result?.outcome === 'measured' && job.result.facts.refs.length > job.provisional.refs.length)
+    return job;
   const facts = await measureInApp(context, wanted);
   if (!saySame(job.provisional, facts)) return newJob(context, wanted, facts);
   return {

@@ -1,5 +1,6 @@
 import { conclusionOf } from '../../card/check.ts';
 import { deleteBranch, updatePull } from '../../github/pulls.ts';
+import { FLOATING_MILLISECONDS } from '../../remote/remembered.ts';
 import type { PullRequestItem } from '../../store/work-item.ts';
 import { freshClone } from '../app.ts';
 import { plansToApply } from '../apply/decision.ts';
@@ -77,6 +78,9 @@ async function review(context: PullRequestContext): Promise<void> {
   const assessment = await assess(context);
   for (const time of assessment.changesAt) context.wakeAt(time);
   await publish(context, assessment);
+  // No event says that a tag or another repository's branch has moved, so a pass that rests on one is looked at again.
+  if (context.item.checkMayBeGreen && assessment.report.facts.refs.length > 0)
+    context.wakeAt(new Date(Date.now() + FLOATING_MILLISECONDS));
   // Jobs start once the pending check is there, so that a merge cannot slip in between.
   for (const job of assessment.jobsToStart) await startJob(context, job);
 }
