@@ -56,7 +56,7 @@ rules:
     resources: [storageclasses]
     verbs: [get, list]
   - apiGroups: [argoproj.io]
-    resources: [applications, applicationsets, rollouts]
+    resources: [applications, applicationsets, appprojects, rollouts]
     verbs: [get, list]
   - apiGroups: [helm.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io, source.toolkit.fluxcd.io]
     resources: [gitrepositories, helmcharts, helmreleases, helmrepositories, kustomizations, ocirepositories]

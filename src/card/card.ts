@@ -3,8 +3,9 @@ import { describeObject } from '../kube/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';
 import { count, describeTime, listed, quoted } from '../util/words.ts';
-import { effectOf } from './effect.ts';
+import { effectOf, isEdited } from './effect.ts';
 import { factRows, type Row } from './fact-rows.ts';
+import { diffLinesOf } from './field-words.ts';
 import { reviewAlerts, reviewLines } from './review.ts';
 import { terraformLead, terraformRows } from './terraform.ts';
 import { terraformDiff } from './terraform-resources.ts';
@@ -51,8 +52,11 @@ export function cardOf(report: Report): Card {
     ],
     measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
     rows: [
-      ...merged([...terraformRows(facts.terraform), ...factRows(facts)]),
-      ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : []),
+      ...merged([
+        ...terraformRows(facts.terraform),
+        ...factRows(facts),
+        ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : []),
+      ]),
       ...(report.review?.branchGaps ? [{ label: 'Branch rules', lines: report.review.branchGaps }] : []),
     ],
     reasons: verdict.reasons,
@@ -88,9 +92,11 @@ function merged(rows: Row[]): Row[] {
 }
 
 function titleOf({ facts }: Report): string {
-  const [only, second] = facts.objects.filter(({ carrier, superseded }) => !carrier && !superseded);
+  const edited = facts.objects.filter(isEdited);
+  const [only, second] =
+    edited.length > 0 ? edited : facts.objects.filter(({ carrier, superseded }) => !carrier && !superseded);
   const [lost] = destroyed(facts);
-  if (second && lost)
+  if (lost && (second || (only && lost !== only)))
     return `${VERBS[lost.action]} ${describeObject(lost)}, and makes ${count(facts.objects.length - 1, 'more change')}`;
   if (second) return `Changes ${count(facts.objects.length, 'object')}`;
   if (!only && facts.terraform.length > 0)
@@ -107,10 +113,7 @@ function titleOf({ facts }: Report): string {
 function diffOf({ facts }: Report): string[] {
   return facts.objects.flatMap((object) => [
     `@@ ${object.action} ${describeObject(object).replaceAll('`', '')} in ${object.target} @@`,
-    ...object.fields.flatMap(({ path, from, to }) => [
-      ...(from === null ? [] : [`- ${path}: ${from}`]),
-      ...(to === null ? [] : [`+ ${path}: ${to}`]),
-    ]),
+    ...object.fields.flatMap(diffLinesOf),
     ...(object.omittedFields > 0 ? [`  and ${count(object.omittedFields, 'more field')}`] : []),
   ]);
 }

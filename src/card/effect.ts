@@ -15,6 +15,22 @@ export function keepsOldValue({ relation, restartedBy, of, kind }: Dependent): b
   );
 }
 
+/** Its own manifest changes, and it is more than a holder of values or an older version of a generated object. */
+export function isEdited({ cause, carrier, superseded }: ObjectFact): boolean {
+  return cause === 'change' && !carrier && !superseded;
+}
+
+function runsAsHook({ hook, kind }: ObjectFact): boolean {
+  return hook === 'runs' && /^(?:Job|Pod|Workflow)$/.test(kind);
+}
+
+function largerRun(workload: WorkloadFact): string[] {
+  const { from, to } = workload.podsPerRun ?? {};
+  return to && to > (from ?? 0)
+    ? [`Each run of ${quoted(pathName(workload))} starts ${count(to, 'pod')}.`]
+    : [];
+}
+
 /** `2 Deployments` and `1 Service`, in the order in which they first come. */
 export function countsByKind(objects: readonly ObjectFact[]): string[] {
   return [...Map.groupBy(objects, ({ kind }) => kind)].map(([kind, all]) => countOf(all.length, kind));
@@ -46,17 +62,24 @@ export function effectOf(facts: Facts): string[] {
     // That no pods move would only soften a deletion.
     ...(facts.affectedPods === 0 && destroyed(facts).length > 0 ? [] : [podsOf(facts)]),
     ...availabilityOf(workloads),
+    ...sentence(objects.filter(runsAsHook).map(describeObject), (all) => `Runs the hook ${all}.`),
+    ...workloads.flatMap(largerRun).slice(0, 3),
     ...sentence(
-      workloads.flatMap((workload) => driftOf(workload, facts)),
-      (all) => `The sync overwrites ${all}.`,
+      objects.filter(({ cause }) => cause === 'missing').map(describeObject),
+      (all) => `The sync brings back ${all}.`,
     ),
+    ...sentence(overwrittenIn(facts), (all) => `The sync overwrites ${all}.`),
     ...sentence(
       stranded.filter(({ kind }) => kind === 'Service').map(describeObject),
       (all) => `Leaves ${all} with no pods.`,
     ),
     ...sentence(
-      stranded.filter(({ kind }) => kind !== 'Service').map(describeObject),
+      stranded.filter(({ relation }) => relation === 'routes').map(describeObject),
       (all) => `Leaves ${all} with no backend.`,
+    ),
+    ...sentence(
+      stranded.filter(({ relation }) => relation === 'refers').map(describeObject),
+      (all) => `Leaves ${all} naming something that is not there.`,
     ),
     ...sentence(
       stale.map((one) => quoted(pathName(one))),
@@ -68,7 +91,7 @@ export function effectOf(facts: Facts): string[] {
 
 /** What changes, where the pods do not tell: the fields of a lone object, one image across many workloads, or the kinds. */
 function gistOf({ objects, workloads }: Facts): string[] {
-  const own = objects.filter(({ carrier, superseded }) => !carrier && !superseded);
+  const own = objects.filter(isEdited);
   const [only] = own;
   if (only?.action === 'update' && own.length === 1 && workloads.length === 0) {
     const words = changeInWords(only, false, 1);
@@ -118,16 +141,16 @@ export function withContents(object: ObjectFact): string {
   return `${describeObject(object)}${parts.length > 0 ? ` (with ${parts.join(', plus ')})` : ''}`;
 }
 
-function driftOf(workload: WorkloadFact, { drift }: Facts): string[] {
-  const own = drift.filter(
-    (one) => one.overwritten && one.live !== null && describeObject(one) === describeObject(workload),
-  );
-  const name = quoted(pathName(workload));
-  return own.map(({ path, git, live }) =>
-    path === 'spec.replicas'
-      ? `the live count of ${name} (${live}; Git says ${git})`
-      : `the live image of ${name}`,
-  );
+function overwrittenIn({ drift }: Facts): string[] {
+  return drift
+    .filter(({ overwritten }) => overwritten)
+    .map(({ path, git, live, ...object }) => {
+      const name = quoted(pathName(object));
+      if (live === null) return `what was set by hand in ${describeObject(object)}`;
+      return path === 'spec.replicas'
+        ? `the live count of ${name} (${live}; Git says ${git})`
+        : `the live image of ${name}`;
+    });
 }
 
 function podsOf({ workloads, affectedPods }: Facts): string {
@@ -160,7 +183,10 @@ function podsOf({ workloads, affectedPods }: Facts): string {
 function surplusOf(workloads: readonly WorkloadFact[], removed: number): string {
   const surplus = workloads.reduce(
     (sum, { pods, replicas: { from, to } }) =>
-      sum + Math.max(0, (pods.removed ?? 0) - Math.max(0, (from ?? 0) - (to ?? 0))),
+      // What an autoscaler brings back, or takes away again, is no surplus of a rollout.
+      pods.added && pods.removed
+        ? sum
+        : sum + Math.max(0, (pods.removed ?? 0) - Math.max(0, (from ?? 0) - (to ?? 0))),
     0,
   );
   if (surplus === 0) return '';
@@ -176,9 +202,12 @@ function templateOf({ rollback, revision }: WorkloadFact): string {
 
 function availabilityOf(workloads: readonly WorkloadFact[]): string[] {
   const disturbed = workloads.filter(
-    ({ pods, replicas, kind }) => (pods.replaced || pods.removed) && replicas.to !== 0 && kind !== 'Job',
+    ({ pods, replicas, kind, cause }) =>
+      (pods.replaced || pods.removed) && replicas.to !== 0 && kind !== 'Job' && cause !== 'hook',
   );
-  if (disturbed.length === 0 || disturbed.some(({ minAvailable }) => minAvailable === null)) return [];
+  if (disturbed.length === 0) return [];
+  if (disturbed.some(({ minAvailable }) => minAvailable === null))
+    return ['How many stay available is not known.'];
   const least = disturbed.reduce((fewest, { minAvailable }) => Math.min(fewest, minAvailable ?? 0), Infinity);
   if (disturbed.length > 1) {
     const dark = disturbed.filter(({ minAvailable }) => minAvailable === 0);

@@ -32,12 +32,14 @@ export function factRows(facts: Facts): Row[] {
     {
       label: 'Changes',
       lines: alike(
-        objects,
+        objects.filter(({ cause }) => cause === 'change'),
         (object) => changeInWords(object, moved.has(describeObject(object))),
         describeObject,
       ),
     },
+    { label: 'Also in the sync', lines: alike(objects, besideTheChange, describeObject) },
     { label: 'Drift', lines: facts.drift.map(driftLine) },
+    { label: 'On its way', lines: pendingLines(facts) },
     { label: 'Undo', lines: undoLines(facts) },
     { label: 'Dependents', lines: dependentLines(facts) },
     { label: 'Timing', lines: [timingOf(facts)] },
@@ -60,6 +62,8 @@ export function factRows(facts: Facts): Row[] {
       ),
     },
     { label: 'On merge', lines: facts.targets.map(deliveryOf) },
+    { label: 'Notes', lines: facts.notes },
+    { label: 'Not checked', lines: facts.unchecked.length > 0 ? [facts.unchecked.join('; ')] : [] },
   ];
   const files = { label: 'Files', lines: objects.length > 0 ? [] : facts.files.map(quoted) };
   const unknown = {
@@ -117,16 +121,42 @@ function destroyLines(facts: Facts): string[] {
   });
 }
 
-const CAUSES = {
+const CAUSES: Record<WorkloadFact['cause'], string[]> = {
   change: [],
   drift: ['reset to Git'],
+  missing: ['made again'],
+  hook: ['a hook'],
+  forced: ['recreated'],
+  reinstall: ['installed anew'],
+  random: ['restarted by a value that its chart makes up'],
   autoscaler: ['by its autoscaler'],
   reloader: ['restarted by Reloader'],
   cascade: ['deleted along'],
+  'workload-ref': ['runs the changed template'],
 };
 
+const BESIDE: Record<ObjectFact['cause'], string | undefined> = {
+  change: undefined,
+  drift: 'reset to what Git says',
+  missing: 'missing in the cluster, and made again',
+  hook: 'a hook, made anew',
+  forced: 'deleted and made anew at every sync, as its sync options say',
+  reinstall: 'goes with the old release, and comes with the new one',
+  random: 'gets a value that its chart makes up anew',
+};
+
+function besideTheChange({ cause, hook }: ObjectFact): string | undefined {
+  return hook === 'waits' ? 'a hook that this merge does not run' : BESIDE[hook ? 'hook' : cause];
+}
+
+function pendingLines({ pending }: Facts): string[] {
+  return pending.length > 0
+    ? [`merged earlier, not synced yet and not counted here: ${listed(pending.map(describeObject))}`]
+    : [];
+}
+
 function workloadWords(workload: WorkloadFact): string {
-  const { replicas, revision, images, heldBack, cause } = workload;
+  const { replicas, revision, images, heldBack, cause, autoscaler } = workload;
   const isSized = (replicas.from ?? replicas.to) !== null && workload.kind !== 'CronJob';
   const noun = workload.scalable ? 'replica' : 'pod';
   const size =
@@ -135,6 +165,7 @@ function workloadWords(workload: WorkloadFact): string {
       : `${noun}s ${replicas.from ?? '?'} → ${replicas.to ?? '?'}`;
   const parts = [
     ...(isSized ? [size] : []),
+    ...(autoscaler ? [`autoscaled from ${autoscaler.min} to ${autoscaler.max}`] : []),
     ...(revision.from !== null && revision.to !== null && revision.from !== revision.to
       ? [`revision ${revision.from} → ${revision.to}`]
       : []),
@@ -188,7 +219,11 @@ function dependentLines({ dependents, basis }: Facts): string[] {
     const details = [
       ...(hosts.length > 0 ? [listed(hosts.map(quoted), 3)] : []),
       ...(relation === 'reads' ? [restartedBy ? RESTARTS[restartedBy] : keeps] : []),
-      ...(stranded ? [kind === 'Service' ? 'left with no pods' : 'left with no backend'] : []),
+      ...(stranded
+        ? [
+            `left with no ${kind === 'Service' ? 'pods' : relation === 'routes' ? 'backend' : dependent.of.kind}`,
+          ]
+        : []),
     ];
     return `${kind} ${quoted(name)}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
   };

@@ -1,3 +1,4 @@
+import { diffArrays } from 'diff';
 import type { ObjectFact } from '../model/facts.ts';
 import { describeField, type Step } from '../kube/field-diff.ts';
 import { type Json, objectAt, stringAt } from '../util/json.ts';
@@ -70,7 +71,31 @@ function entriesOf(field: Field): Field[] {
   });
 }
 
-function fieldInWords({ path, from, to }: Field): string {
+/** The lines of a multi-line value, each with its mark as in a diff. */
+function markedLines({ from, to }: Field): string[] | undefined {
+  const [old, next] = [from, to].map((json): string[] | undefined =>
+    json?.startsWith('"') && json.endsWith('"') ? String(JSON.parse(json)).split('\n') : undefined,
+  );
+  if (!old || !next || old.length + next.length === 2) return undefined;
+  return diffArrays(old, next).flatMap(({ value, added, removed }) =>
+    value.map((line) => `${added ? '+' : removed ? '-' : ' '} ${line}`),
+  );
+}
+
+export function diffLinesOf(field: Field): string[] {
+  const { path, from, to } = field;
+  const lines = markedLines(field);
+  if (lines) return [`  ${path}:`, ...lines.map((line) => `${line[0]}  ${line.slice(1)}`)];
+  return [...(from === null ? [] : [`- ${path}: ${from}`]), ...(to === null ? [] : [`+ ${path}: ${to}`])];
+}
+
+function fieldInWords(field: Field): string {
+  const { path } = field;
+  // The lines around a change are left to the diff.
+  const lines = markedLines(field);
+  const only = (mark: string): string =>
+    JSON.stringify(lines?.flatMap((line) => (line[0] === mark ? line.slice(2) : [])).join('\n'));
+  const { from, to } = lines ? { from: only('-'), to: only('+') } : field;
   const [pattern, say] = NAMES.find(([one]) => one.test(path)) ?? [];
   const name = pattern && say ? say(...(pattern.exec(path) ?? []).slice(1).filter(Boolean)) : quoted(path);
   if (to === null) return `removes ${name}`;

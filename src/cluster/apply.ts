@@ -1,9 +1,9 @@
 import { ProvisoError } from '../util/errors.ts';
-import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../util/json.ts';
+import { isObject, type JsonObject, objectAt, stringAt } from '../util/json.ts';
 import { annotationOf, groupVersionOf, type KubeObject, refOf } from '../kube/object.ts';
 import { LAST_APPLIED } from '../redact/redact.ts';
-import { syncOption } from '../kube/sync-options.ts';
 import type { Controller } from '../model/target.ts';
+import type { ApplyOptions } from '../sync/model.ts';
 import { type Cluster, pathOf, type Resource } from './cluster.ts';
 import { patchSchemaOf } from './patch-schema.ts';
 import { threeWayPatch } from './three-way.ts';
@@ -16,11 +16,9 @@ export interface Application {
   previous: KubeObject | undefined;
   live: KubeObject | undefined;
   controller: Controller | null;
+  options: ApplyOptions;
 }
 
-const ARGO_MANAGER = 'argocd-controller';
-const FLUX_MANAGER = 'kustomize-controller';
-const HELM_MANAGER = 'helm-controller';
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 
@@ -29,15 +27,11 @@ const INSTANCE_LABEL = 'app.kubernetes.io/instance';
  * field from an object that was applied client-side, nor from one that another manager owns.
  */
 export async function applyRequest(cluster: Cluster, application: Application): Promise<ApiRequest> {
-  const { resource, live, controller } = application;
-  const isHelm = controller?.kind === 'HelmRelease';
+  const { resource, live, options } = application;
+  const isHelm = options.method === 'helm';
   const lastApplied = isHelm ? application.previous : lastAppliedOf(live);
   const desired = withTracking(application, lastApplied);
-  const serverSideManager = serverSideManagerOf(application);
-  const query = {
-    fieldManager: serverSideManager ?? (isHelm ? HELM_MANAGER : ARGO_MANAGER),
-    fieldValidation: 'Strict',
-  };
+  const query = { fieldManager: options.manager, fieldValidation: options.validation };
   const path = pathOf(resource, desired);
   const create = (body: JsonObject): ApiRequest => ({
     method: 'POST',
@@ -47,12 +41,12 @@ export async function applyRequest(cluster: Cluster, application: Application): 
   });
 
   if (stringAt(desired.metadata, 'name') === undefined) return create(desired);
-  if (syncOption(controller, desired, 'Replace') === 'true') {
+  if (options.method === 'replace') {
     if (!live) return create(desired);
     const metadata = { ...desired.metadata, resourceVersion: live.metadata.resourceVersion };
     return { method: 'PUT', path, query, body: { ...desired, metadata } };
   }
-  if (serverSideManager) {
+  if (options.method === 'server-side') {
     return {
       method: 'PATCH',
       path,
@@ -76,19 +70,6 @@ export async function applyRequest(cluster: Cluster, application: Application): 
     body,
     contentType: `application/${schema ? 'strategic-' : ''}merge-patch+json`,
   };
-}
-
-/** Where Git does not say who applies the object, the live object does. */
-function serverSideManagerOf({ controller, desired, live }: Application): string | undefined {
-  if (syncOption(controller, desired, 'ServerSideApply') === 'true') return ARGO_MANAGER;
-  if (controller?.kind === 'Kustomization') return FLUX_MANAGER;
-  if (controller?.kind === 'Application') return undefined;
-  const managers = listAt(live?.metadata, 'managedFields')
-    .filter((entry) => stringAt(entry, 'operation') === 'Apply' && !stringAt(entry, 'subresource'))
-    .map((entry) => stringAt(entry, 'manager'));
-  if (controller) return managers.find((manager) => manager === HELM_MANAGER);
-  const known = managers.find((manager) => manager === ARGO_MANAGER || manager === FLUX_MANAGER);
-  return known ?? (annotationOf(live, LAST_APPLIED) === undefined ? managers[0] : undefined);
 }
 
 /** A controller marks what it applies, and a dry-run without the marks would look like their removal. */

@@ -1,8 +1,8 @@
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { listAt, stringAt, valueAt } from '../util/json.ts';
 import { groupKindOf, identityOf, type KubeObject, refOf } from '../kube/object.ts';
-import { deletesItsObjects, outlivesItsController } from '../kube/sync-options.ts';
 import { AUTOSCALER_KIND_NAMES, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
+import { modelFor } from '../sync/plan.ts';
 import type { Cluster } from './cluster.ts';
 import { typeOf } from './kinds.ts';
 
@@ -48,6 +48,8 @@ async function directlyBelow(cluster: Cluster, live: KubeObject): Promise<KubeOb
     (await Promise.all(IN_A_NAMESPACE.map((kind) => cluster.list(typeOf(kind), ...where))))
       .flat()
       .filter(countsByItself);
+  const model = modelFor(live);
+  if (model && !model.deletesItsObjects(live)) return [];
   switch (groupKindOf(live)) {
     case '/Namespace':
       return listAll(name);
@@ -63,10 +65,10 @@ async function directlyBelow(cluster: Cluster, live: KubeObject): Promise<KubeOb
         'helm.toolkit.fluxcd.io/namespace': namespace ?? '',
       };
       const released = await listAll(stringAt(live, 'spec', 'targetNamespace') ?? namespace, labels);
-      return released.filter((object) => !outlivesItsController(object, live));
+      return released.filter((object) => !model?.outlives(object, live));
     }
     default:
-      return deletesItsObjects(live) ? appliedBy(cluster, live) : [];
+      return model ? appliedBy(cluster, live) : [];
   }
 }
 
@@ -84,7 +86,7 @@ async function appliedBy(cluster: Cluster, controller: KubeObject): Promise<Kube
     if (!WORTH_READING.has(stub.kind)) return [stub];
     const live = await cluster.live(stub);
     if (!live && isSynced) throw elsewhere();
-    return live && !outlivesItsController(live, controller) ? [live] : [];
+    return live && !modelFor(controller)?.outlives(live, controller) ? [live] : [];
   });
   return (await Promise.all(objects)).flat();
 }

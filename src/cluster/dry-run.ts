@@ -5,8 +5,8 @@ import { groupKindOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
 import { isSecret } from '../redact/redact.ts';
 import { hasStandIn } from '../kube/release.ts';
-import { isForced, isHook, isPruned, syncOption } from '../kube/sync-options.ts';
 import type { Target } from '../model/target.ts';
+import type { Sync } from '../sync/model.ts';
 import { listed, quoted } from '../util/words.ts';
 import { applyRequest } from './apply.ts';
 import { asObject, type Cluster, pathOf, type Resource } from './cluster.ts';
@@ -15,6 +15,8 @@ import type { ApiReply } from './transport.ts';
 
 export interface Setting {
   target: Target;
+  /** Absent where an object is only read. */
+  sync?: Pick<Sync, 'optionsFor' | 'createsNamespace'>;
   /** What the same change applies that admission looks at. A dry-run stores nothing, so it cannot see them. */
   arriving: readonly KubeObject[];
 }
@@ -42,7 +44,9 @@ export async function dryRun(
   const { object, before, after } = seen;
   const live = seen.live ?? undefined;
   const { controller } = setting.target;
-  if (!after && (!live || !isPruned(controller, object))) return { dryRun: 'passed' };
+  const options = setting.sync?.optionsFor(object, live);
+  if (!options) return { dryRun: 'not-run' };
+  if ((!after && (!live || seen.stays)) || seen.hook?.state === 'waits') return { dryRun: 'passed' };
   if (!resource)
     return rejection(
       object,
@@ -52,24 +56,27 @@ export async function dryRun(
 
   const apply = async (desired: KubeObject, over: KubeObject | undefined): Promise<ApiReply> =>
     cluster.request(
-      await applyRequest(cluster, { resource, desired, previous: before, live: over, controller }),
+      await applyRequest(cluster, { resource, desired, previous: before, live: over, controller, options }),
     );
   const ignored = ignoredIn(object, setting.target);
   const kept =
     live && ignored.areKept ? ignored.paths.filter((path) => valueAt(live, ...path) !== undefined) : [];
   const desired = kept.reduce((result, path) => withValue(result, path, valueAt(live, ...path)), object);
-  let reply = await (after
-    ? apply(desired, live)
-    : cluster.request({ method: 'DELETE', path: pathOf(resource, object) }));
-
-  const isImmutable = reply.status === 422 && /immutable|Forbidden|may not change/.test(complaintOf(reply));
-  const isReplaced = after && live && (isHook(object) || (isImmutable && isForced(controller, object)));
   // What is recreated cannot be dry-run under its own name while the old one is there.
-  if (isReplaced)
-    reply = await apply(
-      withValue(object, ['metadata', 'name'], `${refOf(object).name.slice(0, 55)}-dry-run`),
-      undefined,
-    );
+  const recreate = (): Promise<ApiReply> =>
+    apply(withValue(object, ['metadata', 'name'], `${refOf(object).name.slice(0, 55)}-dry-run`), undefined);
+  let isReplaced = Boolean(after && live && (seen.isReplaced || seen.hook));
+  let reply = await (isReplaced
+    ? recreate()
+    : after
+      ? apply(desired, live)
+      : cluster.request({ method: 'DELETE', path: pathOf(resource, object) }));
+  const isImmutable = reply.status === 422 && /immutable|Forbidden|may not change/.test(complaintOf(reply));
+  if (after && live && !isReplaced && isImmutable && options.forces)
+    [isReplaced, reply] = [true, await recreate()];
+  // Its stand-in may clash with the old one, over a port or a name that must be exact. The old one is gone by then.
+  if (isReplaced && reply.status === 422 && /already allocated|metadata\.name/.test(complaintOf(reply)))
+    return { dryRun: 'deferred', isReplaced, note: 'it can be tried only once the old one is deleted' };
   if (reply.status < 300) {
     const applied =
       after && withValue(asObject(reply.body, object), ['metadata', 'name'], refOf(object).name);
@@ -104,10 +111,9 @@ function rejection(object: KubeObject, { arriving }: Setting, complaint: string)
   };
 }
 
-function namespaceArrives(object: KubeObject, { target, arriving }: Setting): boolean {
+function namespaceArrives(object: KubeObject, { sync, arriving }: Setting): boolean {
   const { namespace } = refOf(object);
-  if (namespace === target.namespace && syncOption(target.controller, object, 'CreateNamespace') === 'true')
-    return true;
+  if (namespace === sync?.createsNamespace) return true;
   return arriving.some((other) => groupKindOf(other) === '/Namespace' && refOf(other).name === namespace);
 }
 

@@ -1,7 +1,12 @@
 import type { KubeObject } from '../kube/object.ts';
 
+const RBAC = 'rbac.authorization.k8s.io/v1';
+
 const API_VERSIONS: Record<string, string> = {
   Application: 'argoproj.io/v1alpha1',
+  AppProject: 'argoproj.io/v1alpha1',
+  ClusterRole: RBAC,
+  ClusterRoleBinding: RBAC,
   CronJob: 'batch/v1',
   DaemonSet: 'apps/v1',
   Deployment: 'apps/v1',
@@ -14,6 +19,8 @@ const API_VERSIONS: Record<string, string> = {
   NetworkPolicy: 'networking.k8s.io/v1',
   PodDisruptionBudget: 'policy/v1',
   ReplicaSet: 'apps/v1',
+  Role: RBAC,
+  RoleBinding: RBAC,
   Rollout: 'argoproj.io/v1alpha1',
   ScaledObject: 'keda.sh/v1alpha1',
   StatefulSet: 'apps/v1',

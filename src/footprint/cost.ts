@@ -4,10 +4,9 @@ import { type Json, type JsonObject, listAt, objectAt, stringAt, valueAt } from 
 import { describeObject, identityOf, isCustomResource, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { parseQuantity } from '../kube/quantity.ts';
-import { isPruned } from '../kube/sync-options.ts';
 import { distinct } from '../util/words.ts';
-import { workloadKindOf } from '../kube/workload.ts';
 import { AUTOSCALER_KIND_NAMES } from '../kube/related-objects.ts';
+import { rowOf } from './effects/table.ts';
 import type { Moved } from './movements.ts';
 import { podUsages } from './quota.ts';
 import { GIB, type Usage } from './resources.ts';
@@ -30,10 +29,8 @@ export function costOf(
   prices: Prices,
   isWhole: boolean,
 ): Facts['cost'] {
-  const changes = parts.flatMap(({ observations, target }) =>
-    observations.filter(
-      ({ after, object, isValuesOnly }) => !isValuesOnly && (after ?? isPruned(target.controller, object)),
-    ),
+  const changes = parts.flatMap(({ observations }) =>
+    observations.filter(({ stays, isValuesOnly }) => !isValuesOnly && !stays),
   );
   const changed = new Set(changes.map(({ object }) => identityOf(object)));
   const contents = changes
@@ -74,6 +71,8 @@ function workloadItem(movement: Moved, prices: Prices): Item {
   const keepsDevices = requested(old, from).join() === requested(next, to).join();
   if (from === to && before === after && keepsDevices && seen.before && seen.after)
     return { object, amount: 0 };
+  // A hook that ran at every sync before costs no more now.
+  if (seen.hook && seen.before) return { object, amount: 0 };
   if (kind.sizedBy === 'runs' || kind.sizedBy === 'schedule')
     return { object, unpriced: 'how long it runs is not known' };
   if (from === null || to === null) return { object, unpriced: 'the number of its pods is not known' };
@@ -113,7 +112,9 @@ function objectItems(
     const gainsRoom = range && range.max > Math.max(range.min, now ? rangeOf(now).max : 0);
     return gainsRoom ? [{ object, unpriced: `the pods that it may add, up to ${range.max}` }] : [];
   }
-  const isCustom = isCustomResource(object) && !workloadKindOf(object);
+  const isCustom =
+    isCustomResource(object) &&
+    (rowOf(object).fields === 'unknown' || /^(?:Application|Kustomization|HelmRelease)/.test(object.kind));
   const keepsSpec = JSON.stringify(before?.spec) === JSON.stringify(after?.spec);
   return (isCustom || object.kind === 'PersistentVolume' || object.kind === 'Gateway') && !keepsSpec
     ? [{ object, unpriced: 'what it provisions is not known' }]

@@ -3,12 +3,12 @@ import { numberAt } from '../util/json.ts';
 import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { isReferable } from '../kube/references.ts';
-import { isPruned } from '../kube/sync-options.ts';
 import { compareText, distinct } from '../util/words.ts';
 import type { RelatedObjects } from '../kube/related-objects.ts';
+import { leftBehind, pointsAtNothing } from './links.ts';
 import type { Moved } from './movements.ts';
 import { changesContent, holdsContent, restartOf, workloadsReading } from './readers.ts';
-import { hostsFor, routesNaming, selectedBy, selecting } from './selection.ts';
+import { hostsFor, routesNaming, selectedBy, selecting, servesNamedPorts } from './selection.ts';
 import { autoscalerOf } from './workload-size.ts';
 
 const RELATIONS: Record<string, Dependent['relation']> = {
@@ -24,15 +24,16 @@ export function dependentsOf(parts: readonly TargetChanges[], movements: readonl
     moved.get(identityOf(workload))?.find(({ part }) => part.related === related);
   const all = [
     ...movements.flatMap((movement) => aroundWorkload(movement, movementOf)),
-    ...parts.flatMap(({ observations, target }) =>
-      observations.filter(({ object }) => isPruned(target.controller, object)).flatMap(routesWithin),
-    ),
+    ...parts.flatMap(({ observations }) => observations.flatMap(routesWithin)),
     ...parts.flatMap(({ observations, related }) =>
       observations.flatMap((seen) =>
         seen.object.kind === 'Service'
           ? aroundService(seen, related, movementOf)
           : readersOf(seen, related, movementOf),
       ),
+    ),
+    ...parts.flatMap(({ observations, related }) =>
+      observations.flatMap((seen) => brokenLinks(seen, related)),
     ),
   ];
   const keyOf = ({ kind, namespace, name, of }: Dependent): string =>
@@ -68,10 +69,8 @@ function aroundWorkload({ seen, part: { related } }: Moved, movementOf: Movement
   return [
     ...selectors.flatMap((one) => {
       if (one.kind !== 'Service') return [dependent(one, object, RELATIONS[one.kind] ?? 'selects')];
-      return [
-        dependent(one, object, 'selects', { stranded: isStranded(one, related, movementOf) }),
-        ...routesTo(one, object, related, false),
-      ];
+      const stranded = isStranded(one, related, movementOf);
+      return [dependent(one, object, 'selects', { stranded }), ...routesTo(one, object, related, stranded)];
     }),
     ...(autoscaler ? [dependent(autoscaler, object, 'scales')] : []),
   ];
@@ -87,7 +86,16 @@ function aroundService(
     next && isStranded(next, related, movementOf)
       ? [dependent(next, object, 'selects', { stranded: true })]
       : [];
-  return [...stranded, ...routesTo(object, object, related, next === undefined)];
+  return [...stranded, ...routesTo(object, object, related, next === undefined || stranded.length > 0)];
+}
+
+function brokenLinks(seen: ObjectEvidence, related: RelatedObjects): Dependent[] {
+  const { object } = seen;
+  return [...leftBehind(seen, related), ...(pointsAtNothing(seen, related) ? [object] : [])].map((one) => {
+    const isRoute = /^Ingress|Route$/.test(one.kind) && (one === object || object.kind === 'Service');
+    const hosts = isRoute ? distinct(hostsFor(one, refOf(object).name)) : [];
+    return dependent(one, object, isRoute ? 'routes' : 'refers', { hosts, stranded: true });
+  });
 }
 
 function routesTo(
@@ -113,7 +121,7 @@ function routesWithin({ object, contents }: ObjectEvidence): Dependent[] {
   );
 }
 
-/** It has pods now, and will have none. */
+/** It has pods that serve it now, and will have none. */
 function isStranded(service: KubeObject, related: RelatedObjects, movementOf: MovementFinder): boolean {
   const { namespace, name } = refOf(service);
   const runs =
@@ -121,16 +129,21 @@ function isStranded(service: KubeObject, related: RelatedObjects, movementOf: Mo
     (workload: KubeObject): boolean =>
       !workload.kind.endsWith('Job') &&
       (movementOf(workload, related)?.[side] ?? numberAt(workload, 'spec', 'replicas') ?? 1) > 0;
-  return (
-    selectedBy(related.before.get('Service', namespace, name), related.before).some(runs('from')) &&
-    !selectedBy(service, related.after).some(runs('to'))
-  );
+  const old = related.before.get('Service', namespace, name);
+  const [had, has] = [
+    selectedBy(old, related.before).filter(runs('from')),
+    selectedBy(service, related.after).filter(runs('to')),
+  ];
+  const losesPort =
+    had.some((workload) => old && servesNamedPorts(workload, old)) &&
+    !has.some((workload) => servesNamedPorts(workload, service));
+  return (had.length > 0 && has.length === 0) || losesPort;
 }
 
 function readersOf(seen: ObjectEvidence, related: RelatedObjects, movementOf: MovementFinder): Dependent[] {
   const { object, before, after } = seen;
   const keepsContent = holdsContent(object) && before && after && !changesContent(seen);
-  if (!isReferable(object) || keepsContent) return [];
+  if (!isReferable(object) || keepsContent || seen.stays || seen.cause === 'hook') return [];
   return workloadsReading(object, related.after)
     .filter((workload) => workload.metadata.ownerReferences === undefined)
     .map((workload) =>

@@ -16,16 +16,17 @@ import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 import type { WorkspaceFact } from '../model/terraform.ts';
 import { compareText, count, distinct, listed, quoted } from '../util/words.ts';
-import { controllerGaps } from './controller.ts';
 import { costOf } from './cost.ts';
 import { dependentsOf } from './dependents.ts';
 import { driftIn } from './drift.ts';
 import { movementsIn } from './movements.ts';
+import { notesOnObjects, notesOnWorkload } from './notes.ts';
 import { crowdedObjects } from './object-quota.ts';
 import { measureObjects } from './object.ts';
 import { brokenReaders, obstaclesFor } from './obstacles.ts';
 import { quotaFindings } from './quota.ts';
 import { calendarAt } from './timing.ts';
+import { uncheckedIn } from './unchecked.ts';
 import { isRollingOut, undoOf } from './undo.ts';
 import { workloadFact } from './workload-fact.ts';
 import { withPlans } from './workspaces.ts';
@@ -47,6 +48,15 @@ export interface Findings {
   gaps?: Gap[];
   failures?: Failure[];
 }
+
+const HIDES_OBJECTS = new Set<Gap['code']>([
+  'no-target',
+  'not-fetched',
+  'not-rendered',
+  'not-readable',
+  'plugin',
+  'encrypted',
+]);
 
 export function factsOf(findings: Findings): Facts {
   const {
@@ -79,6 +89,16 @@ export function factsOf(findings: Findings): Facts {
   ].map(({ target }) => target);
   const targets = unique(touched.map(targetFact));
   const [drift, dependents] = [parts.flatMap(driftIn), dependentsOf(parts, movements)];
+  const pods = totalPods(workloads);
+  const known = {
+    // That no pods move is a finding, and a part that was not seen gives no evidence for it.
+    pods:
+      isWhole &&
+      measured.every((one) => one.known.pods) &&
+      (pods > 0 || !gaps.some(({ code }) => HIDES_OBJECTS.has(code))),
+    data: gaps.length === 0 && measured.every((one) => one.known.data),
+  };
+  const cost = costOf(parts, movements, prices, isWhole && gaps.length === 0);
   return {
     basis,
     measuredAt,
@@ -88,9 +108,11 @@ export function factsOf(findings: Findings): Facts {
     targets,
     objects,
     workloads,
-    affectedPods:
-      isWhole && workloads.every(({ pods }) => pods.replaced !== null) ? totalPods(workloads) : null,
+    affectedPods: known.pods && workloads.every((one) => one.pods.replaced !== null) ? pods : null,
     drift,
+    pending: parts.flatMap(({ target, pending = [] }) =>
+      pending.map((one) => ({ target: target.name, ...one })),
+    ),
     obstacles: unique([
       ...troubles.flatMap(({ obstacles }) => obstacles),
       ...parts.flatMap(brokenReaders),
@@ -102,13 +124,22 @@ export function factsOf(findings: Findings): Facts {
       [...touched, ...workspaces],
       opaque.flatMap(({ target }) => target.namespace ?? []),
     ),
-    undo: undoOf(losses, { workloads, dependents, drift }, movements, isWhole && gaps.length === 0),
+    undo: undoOf(losses, { workloads, dependents, drift }, movements, known),
     dependents,
     timing: {
       rolloutsUnderWay: movements.filter(isRollingOut).map(({ seen }) => refOf(seen.object)),
       ...calendarAt(calendar, environmentsOf({ targets, terraform: workspaces }), new Date(measuredAt)),
     },
-    cost: costOf(parts, movements, prices, isWhole && gaps.length === 0),
+    cost,
+    notes: [
+      ...new Set([
+        ...parts.flatMap((part) => [...(part.remarks?.notes ?? []), ...notesOnObjects(part)]),
+        ...movements.flatMap((movement, index) =>
+          workloads[index] ? notesOnWorkload(movement, workloads[index]) : [],
+        ),
+      ]),
+    ],
+    unchecked: uncheckedIn({ basis, objects, workloads, dependents, cost }, parts, movements),
     unknown: unique([
       ...objects.flatMap((object) =>
         object.dryRun === 'deferred'
@@ -121,13 +152,14 @@ export function factsOf(findings: Findings): Facts {
             ]
           : [],
       ),
+      ...measured.flatMap((one) => one.gaps),
       ...workloads.flatMap((workload) => workloadGaps(workload, basis)),
       ...troubles.flatMap((trouble) => trouble.gaps),
       ...losses
         .filter(({ weight }) => weight === 'unknown')
         .map(({ text }): Gap => ({ subject: 'Undo', code: 'not-modelled', reason: text })),
       ...(basis === 'dry-run' ? parts.flatMap(unreadGaps) : []),
-      ...parts.flatMap(controllerGaps),
+      ...parts.flatMap(({ remarks }) => remarks?.gaps ?? []),
       ...opaque.map(({ subject, code, reason }) => ({ subject, code, reason })),
       ...gaps,
     ]),

@@ -1,38 +1,16 @@
-import { listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
-import { describeObject, groupKindOf, isCustomResource, type KubeObject, refOf } from '../kube/object.ts';
-import type { ObjectEvidence } from '../model/observation.ts';
-import { parseQuantity } from '../kube/quantity.ts';
-import { count } from '../util/words.ts';
-import { containersOf, podTemplateOf } from '../kube/workload.ts';
+import { claimSizeOf } from '../kube/immutable.ts';
+import { describeObject, groupKindOf, type KubeObject, refOf } from '../kube/object.ts';
 import { AUTOSCALER_KIND_NAMES, type RelatedObjects } from '../kube/related-objects.ts';
-import { rangeOf, scaleTargetOf } from './workload-size.ts';
-
-/** Something that reverting the commit does not bring back. */
-export interface Loss {
-  /** `data` is gone for good; `unknown` may be. */
-  weight: 'data' | 'permanent' | 'disruptive' | 'unknown';
-  text: string;
-}
-
-const DATABASE_KINDS =
-  /^(?:postgresql\.cnpg\.io\/Cluster|acid\.zalan\.do\/postgresql|postgres-operator\.crunchydata\.com\/PostgresCluster|\w+\.percona\.com\/Percona\w+(?:Cluster|DB|SQL)|mysql\.oracle\.com\/InnoDBCluster|k8s\.mariadb\.com\/MariaDB|mongodbcommunity\.mongodb\.com\/\w+|elasticsearch\.k8s\.elastic\.co\/\w+|kafka\.strimzi\.io\/Kafka|clickhouse\.altinity\.com\/\w+|crdb\.cockroachlabs\.com\/\w+|(?:rds|sql|dynamodb|database)\..*\/\w*(?:Instance|Cluster|Table))$/;
-const DATABASE_IMAGES =
-  /(?:^|\/)(?:postgres(?:ql)?|postgis|timescaledb|mysql|mariadb|percona[\w-]*|mongo(?:db)?|cassandra|scylla|cockroach|clickhouse-server|elasticsearch|opensearch|mssql\/server)(?:[:@]|$)/;
-
-export function isDatabase(object: KubeObject): boolean {
-  if (DATABASE_KINDS.test(groupKindOf(object))) return true;
-  const hasStorage =
-    listAt(object, 'spec', 'volumeClaimTemplates').length > 0 ||
-    JSON.stringify(valueAt(podTemplateOf(object), 'spec', 'volumes') ?? '').includes('claimName');
-  return (
-    hasStorage &&
-    object.kind !== 'Job' &&
-    object.kind !== 'CronJob' &&
-    containersOf(podTemplateOf(object)).some(
-      ({ image, path }) => path[1] === 'containers' && DATABASE_IMAGES.test(image ?? ''),
-    )
-  );
-}
+import { RANDOM_MARK } from '../kube/release.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
+import { isEncrypted, isSecret } from '../redact/redact.ts';
+import { modelFor } from '../sync/plan.ts';
+import { listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
+import { count } from '../util/words.ts';
+import { rowOf } from './effects/table.ts';
+import { lossesOfMounts } from './storage.ts';
+import { countOf, rangeOf, scaleTargetOf } from './workload-size.ts';
+import type { Loss } from './loss.ts';
 
 /** What is lost by one change to an object that really leaves the cluster, or stays in it. */
 export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] {
@@ -48,19 +26,72 @@ export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] 
           },
         ]
       : [];
+  if (seen.hook && (seen.hook.isTransient || object.kind !== 'PersistentVolumeClaim'))
+    return seen.hook.state === 'runs' ? runs : [];
+  if (seen.hook?.state === 'waits') return [];
   if (after && AUTOSCALER_KIND_NAMES.includes(after.kind)) return lossesOfBounds(after, related);
   if (!now) return runs;
   if (after && !isReplaced) return lossesInPlace(seen, now, after);
-  const unseen: Loss[] =
-    contents === null ? [{ weight: 'unknown', text: `what goes with ${what} may not be listed` }] : [];
+  const unseen: Loss[] = hidesContents(seen)
+    ? [
+        {
+          weight: 'unknown',
+          text: `what goes with ${what} ${contents === null ? 'may not be listed' : 'is not known from Git'}`,
+        },
+      ]
+    : [];
   return [
-    ...lossesOfDeleting(now, related),
+    ...(isSecret(object) ? lossesOfSecret(seen) : lossesOfDeleting(now, related)),
     ...(contents ?? [])
       .flatMap((inner) => lossesOfDeleting(inner, related))
-      .filter(({ weight }) => weight === 'data'),
+      .filter(({ weight }) => weight !== 'disruptive'),
     ...unseen,
     ...runs,
   ];
+}
+
+/** Whether pods may go with a deleted object, and not be counted. */
+export function hidesPods(seen: ObjectEvidence): boolean {
+  if (seen.stays || seen.live === null || seen.hook || (seen.after && !seen.isReplaced)) return false;
+  const runsPods = (object: KubeObject): boolean => rowOf(object).fields === 'unknown';
+  // The pods in a Namespace are listed themselves, whoever made them.
+  const inner = seen.object.kind === 'Namespace' ? [] : (seen.contents ?? []);
+  return hidesContents(seen) || [seen.object, ...inner].some(runsPods);
+}
+
+/** Whether it takes objects along that neither the cluster nor a rendering has listed. */
+function hidesContents({ object, contents, isFollowed }: ObjectEvidence): boolean {
+  if (contents || isFollowed) return false;
+  if (groupKindOf(object) === 'argoproj.io/ApplicationSet')
+    return (
+      valueAt(object.spec, 'syncPolicy', 'preserveResourcesOnDeletion') !== true ||
+      listAt(object.spec, 'template', 'metadata', 'finalizers').length > 0
+    );
+  return (
+    contents === null ||
+    /^(?:Namespace|CustomResourceDefinition)$/.test(object.kind) ||
+    modelFor(object)?.deletesItsObjects(object) === true
+  );
+}
+
+/** A revert brings back what Git has of a Secret, and nothing that was put into it in the cluster. */
+function lossesOfSecret({ object, before, live, dryRun }: ObjectEvidence): Loss[] {
+  const what = describeObject(refOf(object));
+  const contentOf = (secret: KubeObject | null | undefined): [string, unknown][] =>
+    Object.entries({ ...objectAt(secret, 'data'), ...objectAt(secret, 'stringData') }).filter(
+      ([, value]) => value,
+    );
+  const inGit = new Set(
+    contentOf(before).flatMap(([key, value]) => (String(value).includes(RANDOM_MARK) ? [] : key)),
+  );
+  if (stringAt(object, 'type') === 'kubernetes.io/service-account-token')
+    return [{ weight: 'disruptive', text: `the token in ${what}` }];
+  const present = contentOf(live ?? before);
+  if (present.some(([key]) => !inGit.has(key)) || (!live && present.length === 0))
+    return [{ weight: 'data', text: `the content of ${what}, which exists only in the cluster` }];
+  return dryRun === 'deferred' && !isEncrypted(object)
+    ? [{ weight: 'unknown', text: `whether ${what} holds more than Git has cannot be read` }]
+    : [];
 }
 
 function lossesOfDeleting(object: KubeObject, related: RelatedObjects): Loss[] {
@@ -86,9 +117,6 @@ function lossesOfDeleting(object: KubeObject, related: RelatedObjects): Loss[] {
       return [{ weight: 'data', text: `everything in ${what}, its Secrets included` }];
     case 'CustomResourceDefinition':
       return [{ weight: 'data', text: `every object of ${what}` }];
-    case 'VolumeSnapshot':
-    case 'VolumeSnapshotContent':
-      return [{ weight: 'data', text: `the data of ${what}` }];
     case 'Gateway':
       return [{ weight: 'disruptive', text: `the address of ${what}` }];
     case 'Service':
@@ -98,10 +126,8 @@ function lossesOfDeleting(object: KubeObject, related: RelatedObjects): Loss[] {
         ? [{ weight: 'data', text: `the claims of ${what}, which it deletes with itself` }]
         : [];
     default:
-      if (DATABASE_KINDS.test(groupKindOf(object))) return [{ weight: 'data', text: `the data of ${what}` }];
-      return isCustomResource(object) &&
-        !podTemplateOf(object) &&
-        !/fluxcd|argoproj|keda/.test(object.apiVersion)
+      if (rowOf(object).delete === 'data') return [{ weight: 'data', text: `the data of ${what}` }];
+      return rowOf(object).delete === 'unknown'
         ? [{ weight: 'unknown', text: `what the operator of ${what} deletes with it is not known` }]
         : [];
   }
@@ -123,25 +149,20 @@ function lossesOfBounds(autoscaler: KubeObject, related: RelatedObjects): Loss[]
   return set ? lossesOfShrinking(set, present, rangeOf(autoscaler).max) : [];
 }
 
-function countOf(workload: KubeObject | undefined): number | undefined {
-  return numberAt(workload, 'spec', 'replicas');
-}
-
 function lossesInPlace({ before, applied }: ObjectEvidence, now: KubeObject, after: KubeObject): Loss[] {
   const what = describeObject(refOf(now));
+  const mounts = before ? lossesOfMounts(before, after) : [];
   if (now.kind === 'StatefulSet') {
     // Taking `replicas` out of Git resets the count to 1.
     const next = countOf(applied ?? after) ?? (countOf(before) === undefined ? Infinity : 1);
-    return lossesOfShrinking(after, countOf(now) ?? 1, next);
+    return [...lossesOfShrinking(after, countOf(now) ?? 1, next), ...mounts];
   }
-  const size = (claim: KubeObject): number =>
-    parseQuantity(valueAt(claim, 'spec', 'resources', 'requests', 'storage')) ?? 0;
-  if (now.kind === 'PersistentVolumeClaim' && size(after) > size(now))
+  if (now.kind === 'PersistentVolumeClaim' && claimSizeOf(after) > claimSizeOf(now))
     return [{ weight: 'permanent', text: `${what} grows, and a claim cannot shrink again` }];
   const [was, is] = [now, after].map((service) => stringAt(service, 'spec', 'type') ?? 'ClusterIP');
   return now.kind === 'Service' && was !== is && (was === 'LoadBalancer' || is === 'ExternalName')
     ? [addressLoss(now, what)]
-    : [];
+    : mounts;
 }
 
 function addressLoss(service: KubeObject, what: string): Loss {

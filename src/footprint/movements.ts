@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
-import { isPruned } from '../kube/sync-options.ts';
-import { AUTOSCALER_KIND_NAMES } from '../kube/related-objects.ts';
+import { linksOf, secretMadeFor } from '../kube/links.ts';
+import { AUTOSCALER_KIND_NAMES, type Index } from '../kube/related-objects.ts';
+import { objectAt } from '../util/json.ts';
 import { changesContent, workloadsReloadedBy } from './readers.ts';
 import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size.ts';
-import { type Movement, movementOf } from './workload.ts';
+import { changesTemplate, type Movement, movementOf } from './workload.ts';
 
 export interface Moved extends Movement {
   part: TargetChanges;
@@ -19,8 +21,9 @@ interface Pull {
   part: TargetChanges;
   seen: ObjectEvidence;
   cause: Movement['cause'];
-  restarts?: boolean;
-  resize?: (size: Size) => Size;
+  restarts?: boolean | undefined;
+  /** The autoscaler whose bounds change, as it was before. */
+  rescaled?: { before: KubeObject | undefined };
 }
 
 function inOneCluster(parts: readonly TargetChanges[]): Moved[] {
@@ -28,12 +31,14 @@ function inOneCluster(parts: readonly TargetChanges[]): Moved[] {
     parts.flatMap((part) => part.observations.flatMap((seen) => pick(part, seen)));
   const pulls = [
     ...all((part, seen) =>
-      seen.after || isPruned(part.target.controller, seen.object) ? [{ part, seen, cause: 'change' }] : [],
+      seen.stays || seen.hook?.state === 'waits'
+        ? []
+        : [{ part, seen, cause: seen.cause ?? 'change', restarts: seen.restarts }],
     ),
     ...all(takenAlong),
-    ...parts.flatMap((part) => part.drifted.map((seen): Pull => ({ part, seen, cause: 'drift' }))),
     ...all(reloaded),
     ...all(rescaled),
+    ...all(driven),
   ];
   // The first cause names it, and the others add their force.
   return [...Map.groupBy(pulls, ({ seen }) => identityOf(seen.object)).values()].flatMap((same) => {
@@ -43,16 +48,21 @@ function inOneCluster(parts: readonly TargetChanges[]): Moved[] {
         : same;
     if (!first) return [];
     const { part, seen, cause } = first;
-    const isAutoscaled = autoscalerOf(seen.object, part.related.after) !== undefined;
+    const autoscaler = seen.after && autoscalerOf(seen.object, part.related.after);
     const forces = {
       cause,
-      isAutoscaled,
+      isAutoscaled: autoscalerOf(seen.object, part.related.after) !== undefined,
       restarts: same.some(({ restarts }) => restarts),
-      resize: same.find(({ resize }) => resize)?.resize,
+      resize: autoscaler && resizedBy(autoscaler, same.find((pull) => pull.rescaled)?.rescaled),
     };
     const movement = movementOf(seen, part.target, forces);
     const isIdle =
-      movement && cause !== 'change' && movement.from === movement.to && !movement.templateChanges;
+      movement &&
+      cause !== 'change' &&
+      movement.from === movement.to &&
+      movement.via === undefined &&
+      !movement.templateChanges &&
+      !seen.isReplaced;
     return movement && !isIdle ? [{ ...movement, part }] : [];
   });
 }
@@ -64,8 +74,7 @@ function standing(object: KubeObject): ObjectEvidence {
 }
 
 function takenAlong(part: TargetChanges, seen: ObjectEvidence): Pull[] {
-  const contents = isPruned(part.target.controller, seen.object) ? (seen.contents ?? []) : [];
-  return contents.map((object) => ({
+  return (seen.contents ?? []).map((object) => ({
     part,
     seen: { ...standing(object), after: undefined },
     cause: 'cascade',
@@ -73,8 +82,9 @@ function takenAlong(part: TargetChanges, seen: ObjectEvidence): Pull[] {
 }
 
 function reloaded(part: TargetChanges, seen: ObjectEvidence): Pull[] {
-  if (!changesContent(seen)) return [];
-  return workloadsReloadedBy(seen.object, part.related.after).map((workload) => ({
+  const changed = changesContent(seen) ? seen.object : rewrittenSecret(seen);
+  if (!changed) return [];
+  return workloadsReloadedBy(changed, part.related.after).map((workload) => ({
     part,
     seen: standing(workload),
     cause: 'reloader',
@@ -82,22 +92,54 @@ function reloaded(part: TargetChanges, seen: ObjectEvidence): Pull[] {
   }));
 }
 
+/** The Secret that an operator writes anew, since what it is made from changes. */
+function rewrittenSecret({ object, before, after }: ObjectEvidence): KubeObject | undefined {
+  const contentOf = (one: KubeObject): unknown =>
+    Object.entries(objectAt(one, 'spec') ?? {}).filter(([key]) => !/^(?:refresh|renew|revision)/.test(key));
+  return before && after && !isDeepStrictEqual(contentOf(before), contentOf(after))
+    ? secretMadeFor(object)
+    : undefined;
+}
+
+const BY_TEMPLATE_SOURCE: Index = {
+  kinds: ['Rollout', 'Canary'],
+  keysOf: (driver) => linksOf(driver).map(({ kind, name }) => `${kind}/${name}`),
+};
+
+/** An Argo Rollout, or Flagger's primary Deployment, runs the pod template of another workload. */
+function driven(part: TargetChanges, seen: ObjectEvidence): Pull[] {
+  const { kind, namespace, name } = refOf(seen.object);
+  const drivers = part.related.after.under(BY_TEMPLATE_SOURCE, namespace, `${kind}/${name}`);
+  if (drivers.length === 0 || !changesTemplate(seen)) return [];
+  return drivers.map((driver) => {
+    const primary = { ...seen.object, metadata: { namespace, name: `${name}-primary` } };
+    const workload =
+      driver.kind === 'Rollout'
+        ? driver
+        : (part.related.after.get(kind, namespace, `${name}-primary`) ?? primary);
+    return { part, seen: standing(workload), cause: 'workload-ref', restarts: true };
+  });
+}
+
 /** New bounds move a workload at once if it is outside them. */
 function rescaled(part: TargetChanges, { object, before, after }: ObjectEvidence): Pull[] {
   if (!after || !AUTOSCALER_KIND_NAMES.includes(object.kind)) return [];
   const { kind, name } = scaleTargetOf(after);
   const workload = part.related.after.get(kind, refOf(object).namespace, name);
-  const { min, max } = rangeOf(after);
-  const resize = ({ from, to, available }: Size): Size => {
-    // With no cluster to ask, it is taken to be at its old minimum.
-    const present = from ?? (before ? rangeOf(before).min : 1);
-    const unbounded = to ?? present;
-    return {
-      from: present,
-      to: unbounded === 0 ? 0 : Math.min(max, Math.max(min, unbounded)),
-      // The merge sets its own count first, and only then does the autoscaler correct it.
-      available: available === null ? null : Math.min(available, unbounded),
-    };
+  return workload ? [{ part, seen: standing(workload), cause: 'autoscaler', rescaled: { before } }] : [];
+}
+
+/** The sync sets its own count first, and only then does the autoscaler correct it. */
+function resizedBy(autoscaler: KubeObject, change: Pull['rescaled']): (size: Size) => Size {
+  const { kind, min, max } = rangeOf(autoscaler);
+  return (size) => {
+    const isAssumed = size.from === null && change !== undefined;
+    const from = isAssumed ? (change.before ? rangeOf(change.before).min : 1) : size.from;
+    const set = size.to ?? from;
+    // Bounds that stay as they are matter only to a count that this sync sets.
+    if (set === null || (!change && set === from)) return size;
+    // A HorizontalPodAutoscaler leaves a workload at 0 alone, and KEDA does not.
+    const to = set === 0 && kind !== 'ScaledObject' ? 0 : Math.min(max, Math.max(min, set));
+    return { ...size, from, to, isAssumed, via: set === from || set === to ? undefined : set };
   };
-  return workload ? [{ part, seen: standing(workload), cause: 'autoscaler', resize }] : [];
 }

@@ -1,23 +1,26 @@
-import type { Aspect, ObjectFact } from '../model/facts.ts';
-import { describeField, diffFields, type FieldChange } from '../kube/field-diff.ts';
-import type { Json } from '../util/json.ts';
-import { type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
+import { diffFields } from '../kube/field-diff.ts';
+import { describeObject, groupVersionOf, type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
+import { type Aspect, type Gap, type ObjectFact, unmodelledGap } from '../model/facts.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
-import { credentialValuesIn, redactField } from '../redact/fields.ts';
+import { credentialValuesIn } from '../redact/fields.ts';
 import { redact } from '../redact/redact.ts';
-import { isPruned } from '../kube/sync-options.ts';
-import { clipped, compareText } from '../util/words.ts';
-import { aspectsOf } from './aspects.ts';
-import { isDatabase, type Loss, lossesOf } from './losses.ts';
+import { clipped, compareText, listed, quoted } from '../util/words.ts';
+import { assess } from './aspects.ts';
+import type { EffectName } from './effects/effect.ts';
+import { shownField, shownPath } from './fields.ts';
+import type { Loss } from './loss.ts';
+import { hidesPods, lossesOf } from './losses.ts';
 import { holdsContent } from './readers.ts';
+import { isDataStore } from './storage.ts';
 
 const MOST_FIELDS = 30;
-const LONGEST_VALUE = 300;
 
 export interface Measured {
-  seen: ObjectEvidence;
   fact: ObjectFact;
   losses: Loss[];
+  gaps: Gap[];
+  /** Whether the table of effects vouches for what the operation does to each. */
+  known: { pods: boolean; data: boolean };
 }
 
 export function measureObjects(part: TargetChanges): Measured[] {
@@ -35,91 +38,101 @@ export function measureObjects(part: TargetChanges): Measured[] {
 /** `twin` is the same generated object under its other hash. */
 function measureObject(
   seen: ObjectEvidence,
-  { target, secrets, related }: TargetChanges,
+  part: TargetChanges,
   twin: ObjectEvidence | undefined,
 ): Measured {
-  const { object, before, after } = seen;
-  const action = actionOf(seen);
-  const stays = action === 'delete' && !isPruned(target.controller, object);
+  const { object, before, after, stays = false } = seen;
+  const { target, secrets, related } = part;
   const superseded = !after && twin?.after !== undefined;
-  const losses = stays || superseded ? [] : lossesOf(seen, related);
   const earlier =
     before ??
     (twin?.before && { ...twin.before, metadata: { ...twin.before.metadata, name: object.metadata.name } });
-  const changes = after ? diffFields(earlier ?? identityPart(after), after) : [];
-  const shown = ({ path }: FieldChange): { from: string | null; to: string | null } => {
-    const show = (value: Json | undefined): string | null =>
-      value === undefined ? null : clipped(JSON.stringify(value), LONGEST_VALUE);
-    const { from, to } = differingLines({
-      path,
-      from: redactField(earlier ?? (after && identityPart(after)), path, secrets),
-      to: redactField(after, path, secrets),
-    });
-    return { from: show(from), to: show(to) };
-  };
-  const clean = (text: string): string =>
-    clipped(redact(text, [...secrets, ...credentialValuesIn(before, after)]), 600);
-
   // Under a new hash, what it had before is no news.
-  const renamed = !before && earlier !== undefined;
-  const own: Aspect[] = superseded
-    ? ['config']
-    : seen.isValuesOnly
-      ? []
-      : aspectsOf(renamed ? { ...seen, before: earlier, live: undefined } : seen, related);
-  const aspects: Aspect[] = [
-    ...own,
-    ...(action === 'replace' && object.kind !== 'Job' ? ['deletion' as const] : []),
-    ...(losses.some(({ weight }) => weight === 'data') ||
-    (object.kind.startsWith('PersistentVolume') && !after && !stays)
-      ? ['data' as const]
-      : []),
-    ...(own.some((aspect) => aspect !== 'metadata') && isDatabase(before ?? object)
-      ? ['database' as const]
+  const assessed = assess(
+    before || !earlier ? seen : { ...seen, before: earlier, live: undefined },
+    target,
+    related,
+  );
+  const fieldsWith = (...effects: EffectName[]): string[] =>
+    assessed.fieldsWith(...effects).map((path) => shownPath(path, secrets));
+  const named = (...effects: EffectName[]): string => listed(fieldsWith(...effects).map(quoted), 3);
+  const what = describeObject(refOf(object));
+  const losses: Loss[] = [
+    ...(stays || superseded ? [] : lossesOf(seen, related)),
+    ...(named('losesData')
+      ? [{ weight: 'data' as const, text: `what ${named('losesData')} of ${what} no longer keeps` }]
       : []),
   ];
-  const contents = Map.groupBy(stays ? [] : (seen.contents ?? []), ({ kind }) => kind);
+  const own: Aspect[] = superseded ? ['config'] : assessed.aspects;
+  const losesData =
+    losses.some(({ weight }) => weight === 'data') ||
+    (object.kind.startsWith('PersistentVolume') && !after && !stays);
+  const touchesStore = !stays && own.some((aspect) => aspect !== 'metadata') && isDataStore(before ?? object);
+  const aspects: Aspect[] = [
+    ...own,
+    ...(losesData ? ['data' as const] : []),
+    ...(touchesStore ? ['database' as const] : []),
+    ...(before && after && losses.some(({ weight }) => weight === 'permanent' || weight === 'unknown')
+      ? ['storage' as const]
+      : []),
+  ];
+
+  const versions = after && { before: earlier ?? identityPart(after), after };
+  const changes = versions ? diffFields(versions.before, versions.after) : [];
+  const clean = (text: string): string =>
+    clipped(redact(text, [...secrets, ...credentialValuesIn(before, after)]), 600);
+  const unmodelled = fieldsWith('unknown');
   const fact: ObjectFact = {
     target: target.name,
     ...refOf(object),
-    action,
+    group: groupVersionOf(object.apiVersion).group,
+    action: actionOf(seen),
+    cause: seen.cause ?? 'change',
+    hook: seen.hook?.state ?? null,
     dryRun: seen.dryRun,
+    rejectedByController: seen.rejection !== undefined,
     note: seen.note && clean(seen.note),
     warnings: (seen.warnings ?? []).slice(0, 10).map(clean),
     stays,
     carrier: seen.isValuesOnly ?? false,
     superseded,
     aspects: [...new Set(aspects)].toSorted(),
-    fields: changes.slice(0, MOST_FIELDS).map((change) => ({
-      path: clipped(redact(describeField(change.path), secrets), LONGEST_VALUE),
-      ...shown(change),
-    })),
+    unmodelled: unmodelled.length > MOST_FIELDS ? [...unmodelled.slice(0, MOST_FIELDS), '*'] : unmodelled,
+    fields: versions
+      ? changes.slice(0, MOST_FIELDS).map((change) => shownField(change, versions, secrets))
+      : [],
     omittedFields: Math.max(0, changes.length - MOST_FIELDS),
-    takesAlong: [...contents]
+    takesAlong: [...Map.groupBy(seen.contents ?? [], ({ kind }) => kind)]
       .map(([kind, { length }]) => ({ kind, count: length }))
       .toSorted((a, b) => compareText(a.kind, b.kind)),
   };
-  return { seen, fact, losses };
-}
-
-/** Of a file in a ConfigMap, only the lines that differ, which clipping would otherwise hide. */
-function differingLines(change: FieldChange): FieldChange {
-  if (
-    typeof change.from !== 'string' ||
-    typeof change.to !== 'string' ||
-    !`${change.from}${change.to}`.includes('\n')
-  )
-    return change;
-  const [old, next] = [new Set(change.from.split('\n')), new Set(change.to.split('\n'))];
-  const [from, to] = [[...old.difference(next)].join('\n'), [...next.difference(old)].join('\n')];
-  return from === '' && to === '' ? change : { ...change, from, to };
+  const doubt = (effect: EffectName, things: string): Gap[] => {
+    const cause = fact.action === 'create' ? 'making it' : `a change to ${named(effect)}`;
+    return named(effect)
+      ? [{ subject: what, code: 'not-modelled', reason: `${cause} can ${things}, and how far is not known` }]
+      : [];
+  };
+  return {
+    fact,
+    losses,
+    gaps: [
+      ...(unmodelled.length > 0 ? [unmodelledGap(fact)] : []),
+      ...doubt('movesPods', 'move pods'),
+      ...doubt('risksData', 'delete data'),
+      ...doubt('operated', 'move pods and delete data'),
+    ],
+    known: {
+      pods: !hidesPods(seen) && !named('unknown', 'operated', 'movesPods'),
+      data: !named('unknown', 'operated', 'risksData'),
+    },
+  };
 }
 
 /** What happens in the cluster, where that was read, and else in Git. */
 function actionOf({ before, after, live, isReplaced }: ObjectEvidence): ObjectFact['action'] {
   if (!after) return 'delete';
-  if (isReplaced) return 'replace';
-  return (live === undefined ? before : live) ? 'update' : 'create';
+  if (!(live === undefined ? before : live)) return 'create';
+  return isReplaced ? 'replace' : 'update';
 }
 
 function identityPart({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): KubeObject {

@@ -1,17 +1,20 @@
 import type { Gap, Obstacle } from '../model/facts.ts';
-import { valueAt } from '../util/json.ts';
+import { type Json, valueAt } from '../util/json.ts';
+import { secretMadeFor } from '../kube/links.ts';
 import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
 import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
 import { redact } from '../redact/redact.ts';
 import { isReferable, readsFrom, type Reference, referencesOf } from '../kube/references.ts';
 import { hasStandIn } from '../kube/release.ts';
-import { clipped, quoted } from '../util/words.ts';
+import { parseQuantity } from '../kube/quantity.ts';
+import { containersOf } from '../kube/workload.ts';
+import { clipped, count, quoted } from '../util/words.ts';
 import type { RelatedObjects } from '../kube/related-objects.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
 import { workloadsReading } from './readers.ts';
 import { isParallel } from './rollout.ts';
-import { imageChanges, makesPods } from './workload.ts';
+import { imageChanges, makesPods, templateOf } from './workload.ts';
 
 export interface Obstacles {
   obstacles: Obstacle[];
@@ -33,6 +36,7 @@ export function obstaclesFor(
     result.gaps.push({ subject: describeObject(refOf(seen.object)), code, reason: clean(reason) });
 
   if (quota?.obstacle) obstacle('quota', quota.obstacle);
+  for (const reason of tinyMemoryLimits(movement)) obstacle('resources', reason);
   if (seen.pod?.outcome === 'rejected') obstacle('admission', seen.pod.note);
   if (seen.pod?.outcome === 'deferred') gap('deferred', `a pod of it could not be tried: ${seen.pod.note}`);
   if (waitsForUnreadyPod(movement))
@@ -61,6 +65,29 @@ export function obstaclesFor(
       gap('not-readable', `whether ${describeReference(reference)} exists cannot be read`);
   }
   return result;
+}
+
+/** Container runtimes refuse less than this. */
+const LEAST_MEMORY = 6 * 1024 ** 2;
+
+/** The server accepts `512m`, which is half a byte, and `512`, which is 512 bytes. */
+function tinyMemoryLimits({ seen: { before, after } }: Moved): string[] {
+  const limitsOf = (workload: KubeObject | undefined): Map<string, Json | undefined> => {
+    const template = templateOf(workload);
+    return new Map(
+      containersOf(template).map(({ name, path }) => [
+        name,
+        valueAt(template, ...path, 'resources', 'limits', 'memory'),
+      ]),
+    );
+  };
+  const old = limitsOf(before);
+  return [...limitsOf(after)].flatMap(([name, limit]) => {
+    const bytes = parseQuantity(limit);
+    return bytes && bytes < LEAST_MEMORY && limit !== old.get(name)
+      ? `the memory limit of ${quoted(name)} is ${count(bytes, 'byte')}, and a container needs at least 6Mi`
+      : [];
+  });
 }
 
 function waitsForUnreadyPod({ seen: { object }, rollout, from, available }: Moved): boolean {
@@ -107,8 +134,8 @@ function stateOf(
   return hasKey ? 'present' : 'missing';
 }
 
-function makesSecrets({ kind }: KubeObject): boolean {
-  return /^(?:\w+Secret|Certificate|SecretProviderClass)$/.test(kind);
+function makesSecrets(object: KubeObject): boolean {
+  return secretMadeFor(object) !== undefined || object.kind === 'SecretProviderClass';
 }
 
 function describeReference({ kind, name, key }: Reference): string {

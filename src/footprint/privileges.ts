@@ -2,8 +2,6 @@ import { nodesOf } from '../util/json-edit.ts';
 import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
 import { containersOf } from '../kube/workload.ts';
 
-const ORDINARY_VOLUME_FIELDS =
-  /^(?:name|configMap|secret|emptyDir|downwardAPI|projected|persistentVolumeClaim|ephemeral|image|hostPath)$/;
 /** What a container runtime grants anyway, and a hardened pod adds back after dropping all. */
 const DEFAULT_CAPABILITIES =
   /^(?:CAP_)?(?:AUDIT_WRITE|CHOWN|DAC_OVERRIDE|FOWNER|FSETID|KILL|MKNOD|NET_BIND_SERVICE|NET_RAW|SET(?:FCAP|GID|PCAP|UID)|SYS_CHROOT)$/;
@@ -84,11 +82,4 @@ export function privilegedPartOf(template: Json | undefined): JsonObject | undef
     .map((mount) => stringAt(mount, 'name'));
   const volumes = listAt(spec, 'volumes').filter((volume) => mounted.includes(stringAt(volume, 'name')));
   return containers.length > 0 ? { spec: { containers, volumes } } : undefined;
-}
-
-/** Volumes that reach storage or a driver directly, with no claim that an administrator could govern. */
-export function foreignVolumesOf(template: Json | undefined): string[] {
-  return listAt(template, 'spec', 'volumes')
-    .filter((volume) => Object.keys(objectAt(volume) ?? {}).some((key) => !ORDINARY_VOLUME_FIELDS.test(key)))
-    .map((volume) => JSON.stringify(volume));
 }

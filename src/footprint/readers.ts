@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Dependent } from '../model/facts.ts';
 import { diffFields } from '../kube/field-diff.ts';
+import { matchesAny } from '../util/globs.ts';
 import { type JsonObject, objectAt, stringAt } from '../util/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
 import { referencesOf } from '../kube/references.ts';
 import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
 import { type Movement, templateOf } from './workload.ts';
+
+const ANY_NAME = '*';
 
 const BY_REFERENCE: Index = {
   kinds: WORKLOAD_KIND_NAMES,
@@ -18,7 +21,9 @@ const BY_REFERENCE_OR_RELOAD_LIST: Index = {
   keysOf: (workload) => [
     ...BY_REFERENCE.keysOf(workload),
     ...['configmap', 'secret'].flatMap((kind) =>
-      namesIn(annotationsOf(workload), `${kind}.reloader.stakater.com/reload`),
+      namesIn(annotationsOf(workload), `${kind}.reloader.stakater.com/reload`).map((name) =>
+        isPattern(name) ? ANY_NAME : name,
+      ),
     ),
   ],
 };
@@ -33,7 +38,7 @@ export function workloadsReloadedBy(changed: KubeObject, objects: ObjectSet): Ku
   const { kind, namespace, name } = refOf(changed);
   const readers = new Set(workloadsReading(changed, objects));
   return objects
-    .under(BY_REFERENCE_OR_RELOAD_LIST, namespace, `${kind}/${name}`, name)
+    .under(BY_REFERENCE_OR_RELOAD_LIST, namespace, `${kind}/${name}`, name, ANY_NAME)
     .filter((workload) => isReloadedBy(workload, changed, readers.has(workload)));
 }
 
@@ -41,8 +46,12 @@ export function holdsContent({ kind }: { kind: string }): boolean {
   return kind === 'ConfigMap' || kind === 'Secret';
 }
 
-export function changesContent({ object, before, after }: ObjectEvidence): boolean {
+export function changesContent({ object, before, after, live, applied, cause }: ObjectEvidence): boolean {
   const content = (one: KubeObject): unknown => [one.data, one.stringData, one.binaryData];
+  if (cause === 'random') return holdsContent(object);
+  // A sync that only undoes drift changes the content too.
+  if (cause === 'drift' && live)
+    return holdsContent(object) && !isDeepStrictEqual(content(live), content(applied ?? object));
   return (
     holdsContent(object) &&
     before !== undefined &&
@@ -64,12 +73,23 @@ function isReloadedBy(workload: KubeObject, changed: KubeObject, readsIt: boolea
   const isMatch =
     isOn('reloader.stakater.com/search') &&
     stringAt(changed.metadata, 'annotations', 'reloader.stakater.com/match') === 'true';
-  const isListedIn = (key: string): boolean => namesIn(annotations, key).includes(refOf(changed).name);
+  const isListedIn = (key: string): boolean =>
+    namesIn(annotations, key).some((entry) => namesObject(entry, refOf(changed).name));
   if (isListedIn(`${changed.kind.toLowerCase()}s.exclude.reloader.stakater.com/reload`)) return false;
   return (
     isListedIn(`${own}/reload`) ||
     (readsIt && (isOn('reloader.stakater.com/auto') || isOn(`${own}/auto`) || isMatch))
   );
+}
+
+function isPattern(entry: string): boolean {
+  return /[^\w.-]/.test(entry);
+}
+
+/** Reloader reads an entry as a regular expression. One with more than wildcards is taken to match, and never run. */
+function namesObject(entry: string, name: string): boolean {
+  const glob = entry.replace(/\.[*+]/g, '*');
+  return isPattern(glob.replaceAll('*', '')) || matchesAny([glob], name);
 }
 
 function annotationsOf(workload: KubeObject): JsonObject {

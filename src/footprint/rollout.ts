@@ -121,7 +121,8 @@ function byOrdinal(set: KubeObject, { from, to, available, pods }: Start): Rollo
   };
 }
 
-function amountOf(value: Json, total: number, round: (amount: number) => number): number {
+/** A count, or a percentage of `total`. */
+export function amountOf(value: Json, total: number, round: (amount: number) => number): number {
   if (typeof value === 'number') return Math.max(0, Math.trunc(value));
   return typeof value === 'string' ? round((Number.parseInt(value, 10) * total) / 100) || 0 : 0;
 }

@@ -1,7 +1,9 @@
 import { nodesOf } from '../util/json-edit.ts';
 import { type Json, type JsonObject, listAt, objectAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { GATEWAY_ROUTE_KINDS } from '../kube/links.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
 import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
+import { containersOf } from '../kube/workload.ts';
 import { templateOf } from './workload.ts';
 
 const SELECTORS: Record<string, (object: KubeObject) => Json | undefined> = {
@@ -20,7 +22,7 @@ const ANY = '';
 const BY_WANTED_LABEL: Index = { kinds: Object.keys(SELECTORS), keysOf: wantedLabelsOf };
 const BY_POD_LABEL: Index = { kinds: WORKLOAD_KIND_NAMES, keysOf: offeredLabelsOf };
 const BY_BACKEND: Index = {
-  kinds: ['Ingress', 'HTTPRoute'],
+  kinds: ['Ingress', ...GATEWAY_ROUTE_KINDS],
   keysOf: (route) =>
     nodesOf(route.spec)
       .flatMap(([path, value]) => (path.at(-1) === 'name' && typeof value === 'string' ? [value] : []))
@@ -84,7 +86,18 @@ export function selectedBy(object: KubeObject | undefined, objects: ObjectSet): 
     : [];
 }
 
-/** The Ingresses and HTTPRoutes that may send traffic to a Service. */
+/** Whether a workload's pods have every port that a Service names. A port that it numbers needs no declaration. */
+export function servesNamedPorts(workload: KubeObject, service: KubeObject): boolean {
+  const template = templateOf(workload);
+  const declared = containersOf(template).flatMap(({ path }) =>
+    listAt(template, ...path, 'ports').map((port) => stringAt(port, 'name')),
+  );
+  return listAt(service, 'spec', 'ports')
+    .flatMap((port) => stringAt(port, 'targetPort') ?? [])
+    .every((name) => /^\d*$/.test(name) || declared.includes(name));
+}
+
+/** The Ingresses and Gateway API routes that may send traffic to a Service. */
 export function routesNaming(service: KubeObject, objects: ObjectSet): KubeObject[] {
   return objects.under(BY_BACKEND, refOf(service).namespace, refOf(service).name);
 }

@@ -4,7 +4,7 @@ import { type Json, listAt, numberAt, stringAt } from '../util/json.ts';
 import { describeObject, type KubeObject } from '../kube/object.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
 import { distinct } from '../util/words.ts';
-import type { Loss } from './losses.ts';
+import type { Loss } from './loss.ts';
 import type { Moved } from './movements.ts';
 import { countOf, keepsCount } from './workload-size.ts';
 import { podsOf, templateOf } from './workload.ts';
@@ -15,7 +15,7 @@ export function undoOf(
   losses: readonly Loss[],
   { workloads, dependents, drift }: Pick<Facts, 'workloads' | 'dependents' | 'drift'>,
   movements: readonly Moved[],
-  isWhole: boolean,
+  known: { pods: boolean; data: boolean },
 ): Facts['undo'] {
   const has = (...weights: Loss['weight'][]): boolean =>
     losses.some(({ weight }) => weights.includes(weight));
@@ -24,7 +24,7 @@ export function undoOf(
     ({ from, to, rollout, kind }) =>
       kind.history && from !== 0 && (to === 0 || (rollout?.floor === 0 && rollout.replaced > 0)),
   );
-  const isKnown = isWhole && !has('unknown');
+  const isKnown = known.pods && known.data && !has('unknown');
   const mildest =
     has('disruptive') || goesDark || dependents.some(({ stranded }) => stranded)
       ? 'disruptive'
@@ -42,7 +42,7 @@ export function undoOf(
     kind: has('data', 'permanent') ? 'irreversible' : isKnown ? mildest : null,
     losses: [...heaviestFirst, ...distinct(handSet)],
     pods:
-      isWhole && workloads.every(({ pods }) => pods.replaced !== null)
+      known.pods && workloads.every(({ pods }) => pods.replaced !== null)
         ? movements.reduce((total, movement) => total + podsOfRevert(movement), 0)
         : null,
     lastRolloutSeconds: durations.length > 0 ? durations.reduce((a, b) => Math.max(a, b)) : null,
@@ -53,7 +53,7 @@ export function undoOf(
 function podsOfRevert(movement: Moved): number {
   const { seen, target, kind, cause, from, to, rollout, restarts } = movement;
   const { before, after } = seen;
-  if (cause === 'drift') return 0;
+  if (cause === 'drift' || cause === 'missing') return 0;
   if (cause !== 'change' || !kind.history || !before || !after || from === null || to === null)
     return podsAffected({ pods: podsOf(movement) });
   const back = keepsCount(before, target)

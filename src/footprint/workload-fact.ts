@@ -7,7 +7,8 @@ import { redact } from '../redact/redact.ts';
 import { podCostOf } from './cost.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
-import { autoscalerOf, rangeOf } from './workload-size.ts';
+import { exclusiveClaimOf } from './storage.ts';
+import { autoscalerOf, podsPerRunOf, rangeOf } from './workload-size.ts';
 import { imageChanges, minAvailableOf, podsOf, revisionOf } from './workload.ts';
 
 export function workloadFact(
@@ -38,6 +39,9 @@ export function workloadFact(
     heldBack: kind.sizedBy === 'schedule' ? 0 : (rollout?.heldBack ?? 0),
     scalable: kind.sizedBy === 'replicas',
     templateChanges,
+    podsPerRun:
+      kind.sizedBy === 'schedule' ? { from: podsPerRunOf(seen.before), to: podsPerRunOf(seen.after) } : null,
+    exclusiveClaim: exclusiveClaimOf(seen.after && seen.object, part.related.after),
     setsReplicas: seen.before !== undefined && countAfter !== undefined && countAfter !== countBefore,
     autoscaler: autoscaler ? rangeOf(autoscaler) : null,
     images: imageChanges(seen).map((image) => ({

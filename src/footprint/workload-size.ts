@@ -14,6 +14,10 @@ export interface Size {
   to: number | null;
   /** Pods that are available now. */
   available: number | null;
+  /** The count that the sync sets, where an autoscaler then corrects it to `to`. */
+  via?: number | undefined;
+  /** With no cluster to ask, `from` is taken to be the autoscaler's old minimum. */
+  isAssumed?: boolean;
 }
 
 const PLACEMENT = ['nodeSelector', 'affinity', 'tolerations', 'nodeName'];
@@ -38,6 +42,8 @@ export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autos
   const { kind, name } = refOf(autoscaler);
   const bound = (hpa: string, keda: string): number | undefined =>
     numberAt(autoscaler, 'spec', kind === 'ScaledObject' ? keda : hpa);
+  const paused = Number(annotationOf(autoscaler, 'autoscaling.keda.sh/paused-replicas') || Number.NaN);
+  if (Number.isSafeInteger(paused) && paused >= 0) return { kind, name, min: paused, max: paused };
   return {
     kind,
     name,
@@ -64,7 +70,7 @@ export function sizeOf(
   const reportsAvailability = live && (kind.sizedBy === 'replicas' || kind.sizedBy === 'nodes');
   const to = !after
     ? 0
-    : now && keepsCount(seen.object, target)
+    : now && !isReplaced && keepsCount(seen.object, target)
       ? from
       : podsAfter(seen, after, kind, isReplaced ? undefined : now && from);
   return { from, to, available: reportsAvailability ? (reported ?? 0) : from };
@@ -96,6 +102,13 @@ export function hasNeverStarted(live: KubeObject): boolean {
   return (
     live.kind === 'Deployment' && isPaused(live) && !annotationOf(live, 'deployment.kubernetes.io/revision')
   );
+}
+
+/** The pods that one run of a CronJob starts at once. */
+export function podsPerRunOf(cronJob: KubeObject | undefined): number {
+  return !cronJob || valueAt(cronJob, 'spec', 'suspend') === true
+    ? 0
+    : runSizeOf(valueAt(cronJob, 'spec', 'jobTemplate', 'spec'), 0);
 }
 
 function runSizeOf(job: Json | undefined, succeeded: number): number {

@@ -42,7 +42,7 @@ export function movementOf(seen: ObjectEvidence, target: Target, forces: Forces 
   const { cause = 'change', isAutoscaled = false, restarts = false, resize = (size) => size } = forces;
   const size = resize(sizeOf(seen, kind, target, isAutoscaled));
   const templateChanges = restarts || changesTemplate(seen);
-  const { from, to } = size;
+  const [from, to] = [size.from, size.via ?? size.to];
   const next = seen.applied ?? seen.after;
   const movement = { ...size, seen, target, kind, cause, templateChanges, restarts, rollout: undefined };
   if (!next || from === null || to === null) return movement;
@@ -78,21 +78,27 @@ export function makesPods({ seen, from, to, templateChanges, rollout, kind }: Mo
     : to > (rollout?.running ?? from) || (rollout?.replaced ?? 0) > 0;
 }
 
-export function podsOf({ from, to, rollout, templateChanges }: Movement): WorkloadFact['pods'] {
-  if (from !== null && to !== null)
+/** Gross: a pod that the sync removes counts, although an autoscaler brings one back. */
+export function podsOf({ from, to, via, rollout, templateChanges }: Movement): WorkloadFact['pods'] {
+  if (from !== null && to !== null) {
+    const [start, middle] = [rollout?.running ?? from, via ?? to];
     return {
       replaced: rollout?.replaced ?? 0,
-      added: Math.max(0, to - (rollout?.running ?? from)),
-      removed: Math.max(0, (rollout?.running ?? from) - to),
+      added: Math.max(0, middle - start) + Math.max(0, to - middle),
+      removed: Math.max(0, start - middle) + Math.max(0, middle - to),
     };
+  }
   // A size that is unknown does not matter to a change that cannot move it.
   const pods = from === to && !templateChanges ? 0 : null;
   return { replaced: pods, added: pods, removed: pods };
 }
 
-export function minAvailableOf({ rollout, to, available }: Movement): number | null {
+export function minAvailableOf({ seen, rollout, from, to, via, available }: Movement): number | null {
   const floor = rollout ? rollout.floor : to;
-  return floor === null || available === null ? null : Math.min(floor, available);
+  if (floor === null || available === null) return null;
+  // A StatefulSet removes its highest ordinals, even if those are the ones that are ready.
+  const removed = seen.object.kind === 'StatefulSet' ? Math.max(0, (from ?? 0) - (to ?? 0)) : 0;
+  return Math.max(0, Math.min(floor, available - removed, via ?? Infinity, to ?? Infinity));
 }
 
 export function templateOf(object: KubeObject | null | undefined): JsonObject | undefined {
@@ -100,13 +106,18 @@ export function templateOf(object: KubeObject | null | undefined): JsonObject | 
 }
 
 /** Against the live template where it was read, so that overwriting a manual change counts as a rollout. */
-function changesTemplate({ before, after, live, applied, isReplaced }: ObjectEvidence): boolean {
+export function changesTemplate(seen: ObjectEvidence): boolean {
+  const { before, after, live, applied, isReplaced, isPending, cause } = seen;
   const [old, wanted, running] = [before, after, live].map(templateOf);
   if (!wanted || live === null) return false;
   // A stand-in never equals the live value, and a recreated Job gets new labels, so there only Git can tell.
   if (!running || isReplaced || hasStandIn(JSON.stringify(wanted)))
-    return old !== undefined && !isDeepStrictEqual(old, wanted);
-  return applied
+    return (
+      old !== undefined &&
+      (!isDeepStrictEqual(old, wanted) || (cause === 'drift' && imageChanges(seen).length > 0))
+    );
+  // What is pending lacks the server's defaults.
+  return applied && !isPending
     ? !isDeepStrictEqual(running, templateOf(applied))
     : !templateMatcher(old, running)(wanted, running);
 }

@@ -38,6 +38,14 @@ export class ObjectSet {
     return kinds.flatMap((kind) => [...(this.#byPlace.get(`${kind}/${namespace}`)?.values() ?? [])]);
   }
 
+  /** The namespaces that hold an object of any of these kinds. */
+  namespacesOf(kinds: readonly string[]): (string | null)[] {
+    const holders = [...this.#byPlace.values()].flatMap((objects) => objects.values().next().value ?? []);
+    return [
+      ...new Set(holders.filter(({ kind }) => kinds.includes(kind)).map((one) => refOf(one).namespace)),
+    ];
+  }
+
   /** The objects that an index has under any of these keys, in the order of `list`. */
   under(index: Index, namespace: string | null, ...keys: string[]): KubeObject[] {
     const byNamespace = this.#indexed.get(index) ?? new Map<string | null, Keyed>();

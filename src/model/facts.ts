@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { resolvedRefSchema } from './remote.ts';
+import { describeObject } from '../kube/object.ts';
+import { listed, quoted } from '../util/words.ts';
 import { workspaceFactSchema } from './terraform.ts';
 import { unknownCodeSchema } from './unknown.ts';
 
@@ -23,14 +25,30 @@ const aspectSchema = z.enum([
   'other',
   'data',
   'database',
+  'storage',
+  'scheduling',
+  'policy',
+  'controller',
+  'operator',
+  'hook',
 ]);
+
+/** Why the sync acts on an object. Every cause but `change` leaves its manifest as it was. */
+const objectCauseSchema = z.enum(['change', 'drift', 'missing', 'hook', 'forced', 'reinstall', 'random']);
 
 const objectFactSchema = z.object({
   target: z.string(),
   ...objectRef,
+  /** Its API group, which is empty for the core group. */
+  group: z.string().default(''),
   action: z.enum(['create', 'update', 'replace', 'delete']),
+  cause: objectCauseSchema.default('change'),
+  /** For a hook: whether this sync runs it, or a later one. */
+  hook: z.enum(['runs', 'waits']).nullable().default(null),
   dryRun: z.enum(['passed', 'rejected', 'deferred', 'unavailable', 'not-run']),
-  /** The server's objection, or why there was no dry-run. */
+  /** Whether it is the controller, and not the API server, that rejects it. */
+  rejectedByController: z.boolean().default(false),
+  /** The objection, or why there was no dry-run. */
   note: maybeText,
   /** What admission said without refusing. */
   warnings: z.array(z.string()),
@@ -42,6 +60,8 @@ const objectFactSchema = z.object({
   superseded: z.boolean(),
   /** What the changed fields amount to, however many of them are listed. */
   aspects: z.array(aspectSchema),
+  /** The changed fields whose effect is not known. `*` stands for more than can be listed. */
+  unmodelled: z.array(z.string()).default([]),
   /** Git's values, redacted and clipped; null where the field is absent. */
   fields: z.array(z.object({ path: z.string(), from: maybeText, to: maybeText })),
   omittedFields: amount,
@@ -53,7 +73,7 @@ const workloadFactSchema = z.object({
   target: z.string(),
   ...objectRef,
   /** Why its pods move: its own manifest changes, or something else in the change moves them. */
-  cause: z.enum(['change', 'drift', 'autoscaler', 'reloader', 'cascade']),
+  cause: z.enum([...objectCauseSchema.options, 'autoscaler', 'reloader', 'cascade', 'workload-ref']),
   replicas: span,
   revision: span,
   pods: z.object({ replaced: maybeAmount, added: maybeAmount, removed: maybeAmount }),
@@ -63,6 +83,10 @@ const workloadFactSchema = z.object({
   /** Whether the number of pods is a field that an intent can set. */
   scalable: z.boolean(),
   templateChanges: z.boolean(),
+  /** For a CronJob: the pods that one run starts at once. */
+  podsPerRun: span.nullable().default(null),
+  /** A claim of its pods that only one node, or one pod, can mount. */
+  exclusiveClaim: maybeText.default(null),
   /** Whether the change puts a new count into Git. */
   setsReplicas: z.boolean(),
   autoscaler: z.object({ kind: z.string(), name: z.string(), min: amount, max: amount }).nullable(),
@@ -95,11 +119,11 @@ const dependentSchema = z.object({
   ...objectRef,
   /** The changed object that it depends on. */
   of: z.object(objectRef),
-  relation: z.enum(['selects', 'routes', 'scales', 'protects', 'restricts', 'reads']),
+  relation: z.enum(['selects', 'routes', 'scales', 'protects', 'restricts', 'reads', 'refers']),
   hosts: z.array(z.string()),
   /** For a reader: how it comes to restart, or null if it keeps the old value. */
   restartedBy: z.enum(['name-hash', 'checksum', 'reloader', 'rollout']).nullable(),
-  /** A Service that had pods and is left with none, or a route whose Service goes. */
+  /** It works now, and will not after the merge. */
   stranded: z.boolean(),
 });
 
@@ -146,11 +170,13 @@ export const factsSchema = z.object({
   workloads: z.array(workloadFactSchema),
   affectedPods: maybeAmount,
   drift: z.array(driftSchema),
+  /** What was merged earlier and not synced yet. It is not counted against this change. */
+  pending: z.array(z.object({ target: z.string(), ...objectRef })).default([]),
   /** Why pods would not start, although the server accepts their workload. */
   obstacles: z.array(
     z.object({
       ...objectRef,
-      type: z.enum(['quota', 'admission', 'reference', 'image']),
+      type: z.enum(['quota', 'admission', 'reference', 'image', 'resources']),
       reason: z.string(),
     }),
   ),
@@ -172,6 +198,10 @@ export const factsSchema = z.object({
   timing: timingSchema,
   /** `monthlyDelta` covers what could be priced, in USD. */
   cost: z.object({ monthlyDelta: z.number().nullable(), unpriced: z.array(z.string()) }),
+  /** What follows from the change, and has no figure of its own. */
+  notes: z.array(z.string()).default([]),
+  /** What could bear on this change and is beyond the measurement. It asks for no approval. */
+  unchecked: z.array(z.string()).default([]),
   /** What cannot be known. */
   unknown: z.array(gapSchema),
   /** What was tried, and failed. */
@@ -199,12 +229,27 @@ export function totalPods(workloads: readonly WorkloadFact[]): number {
   return workloads.reduce((total, workload) => total + podsAffected(workload), 0);
 }
 
-/** Objects that leave the cluster or are made anew, those that take data with them first. */
+/** Objects that leave the cluster or are made anew, those that take data with them first. A hook is meant to be. */
 export function destroyed({ objects }: Pick<Facts, 'objects'>): ObjectFact[] {
   const gone = objects.filter(
-    ({ action, stays, superseded }) => (action === 'delete' || action === 'replace') && !stays && !superseded,
+    ({ action, stays, superseded, hook, aspects }) =>
+      (action === 'delete' || action === 'replace') &&
+      !stays &&
+      !superseded &&
+      (!hook || aspects.includes('data')),
   );
   return gone.toSorted((a, b) => Number(b.aspects.includes('data')) - Number(a.aspects.includes('data')));
+}
+
+/** The unknown that stands for an object's `unmodelled` fields. It is the only one that `policy.routine` settles. */
+export function unmodelledGap(object: ObjectFact): Gap {
+  const what =
+    object.action === 'create' ? 'making it' : `a change to ${listed(object.unmodelled.map(quoted), 3)}`;
+  return {
+    subject: describeObject(object),
+    code: 'not-modelled',
+    reason: `what ${what} does to pods and data is not known`,
+  };
 }
 
 export function isProduction(environment: string | null | undefined): boolean {

@@ -11,6 +11,17 @@ const teamRule = z.strictObject({
   remedy: z.string().max(500).optional(),
 });
 
+const routineEntry = z.strictObject({
+  group: z.string().max(253).describe('The API group. Globs are allowed.'),
+  kind: name,
+  fields: z
+    .array(z.string().min(1).max(300))
+    .min(1)
+    .optional()
+    .describe('Only these fields, and all below them. The default is every field.'),
+});
+export type Routine = z.output<typeof routineEntry>;
+
 /** What an environment may set otherwise. */
 const limits = z.strictObject({
   maxAffectedPods: z.int().min(0),
@@ -33,6 +44,7 @@ export const policySchema = z.strictObject({
     {},
   ),
   clusterKinds: names,
+  routine: section(z.array(routineEntry), []),
   maxAffectedPods: limits.shape.maxAffectedPods.default(5),
   denySingleton: limits.shape.denySingleton.default(true),
   denyCrossNamespace: limits.shape.denyCrossNamespace.default(true),

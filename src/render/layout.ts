@@ -3,14 +3,16 @@ import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
 import { jsonDigest } from '../util/digest.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
+import { stringAt } from '../util/json.ts';
 import { isTooLarge } from '../util/limits.ts';
-import { pathName, refOf } from '../kube/object.ts';
+import { type KubeObject, pathName, refOf } from '../kube/object.ts';
 import type { RenderUnitRef } from '../model/source.ts';
 import type { Target } from '../model/target.ts';
 import type { Omission } from '../model/remote.ts';
 import { FAILURE_MILLISECONDS } from '../remote/address.ts';
 import { Remotes } from '../remote/remotes.ts';
 import { quoted } from '../util/words.ts';
+import type { Catalog } from './catalog.ts';
 import type { Discovery } from './discovery/discover.ts';
 import type { Held } from './documents.ts';
 import { fluxController } from './flux/kustomization.ts';
@@ -27,6 +29,7 @@ export interface RenderUnit {
   /** For a HelmRelease, with its namespace and with itself as the controller. */
   target: Target;
   source: Source;
+  helmRelease?: KubeObject;
 }
 
 /** What stays the same for every version of the repository that one change looks at. */
@@ -78,6 +81,10 @@ export class Layout {
 
   get config(): Config {
     return this.renderContext.config;
+  }
+
+  get catalog(): Catalog {
+    return this.#targetIndex.catalog;
   }
 
   /** Other files under the same configuration: a change cannot alter its own judge. */
@@ -162,6 +169,7 @@ export class Layout {
         return {
           ref: { target: target.id, release: pathName(refOf(object)) },
           target: { ...target, namespace, controller },
+          helmRelease: object,
           source,
         };
       });
@@ -236,8 +244,12 @@ export class Layout {
 }
 
 /** Two parts with the same content render alike. */
-export function contentOf({ source, target }: RenderUnit): string {
+export function contentOf({ source, target, helmRelease }: RenderUnit): string {
   return jsonDigest([
+    // A release that is stored elsewhere is installed anew.
+    stringAt(helmRelease, 'spec', 'storageNamespace') ??
+      stringAt(helmRelease, 'metadata', 'namespace') ??
+      null,
     source.settings,
     target.namespace,
     source.inputs.digest(),

@@ -37,6 +37,7 @@ export class Rendering {
   readonly #chunks: readonly Chunk[];
   readonly #namespace: string | null;
   readonly #parsed = new Map<Chunk, KubeObject[]>();
+  readonly #withoutNamespace = new WeakSet<KubeObject>();
   readonly #budget = yamlBudget();
 
   constructor(
@@ -121,6 +122,19 @@ export class Rendering {
       .filter((change) => !isDeepStrictEqual(change.before, change.after));
   }
 
+  /** Whether a namespaced object got `default` only because nothing gives it a namespace. */
+  lacksNamespace(object: KubeObject): boolean {
+    return this.#withoutNamespace.has(object);
+  }
+
+  #placed(written: KubeObject): KubeObject {
+    const isNamespaced = looksNamespaced(written);
+    const object = placed(written, isNamespaced, this.#namespace);
+    if (isNamespaced && this.#namespace === null && !written.metadata.namespace)
+      this.#withoutNamespace.add(object);
+    return object;
+  }
+
   #notIn(other: Rendering): Map<string, KubeObject> {
     const shared = new Set(this.#namespace === other.#namespace ? other.#chunks.map(({ text }) => text) : []);
     const objects = this.#objects(this.#chunks.filter(({ text }) => !shared.has(text)));
@@ -130,8 +144,7 @@ export class Rendering {
   #objects(chunks: readonly Chunk[]): KubeObject[] {
     const found = chunks.flatMap((chunk) => {
       const objects =
-        this.#parsed.get(chunk) ??
-        chunk.parse(this.#budget).map((object) => placed(object, looksNamespaced(object), this.#namespace));
+        this.#parsed.get(chunk) ?? chunk.parse(this.#budget).map((object) => this.#placed(object));
       this.#parsed.set(chunk, objects);
       return objects;
     });

@@ -12,6 +12,7 @@ import { changeWindow } from './rules/change-window.ts';
 import { clusterScoped } from './rules/cluster-scoped.ts';
 import { crossNamespace } from './rules/cross-namespace.ts';
 import { dryRunRejected } from './rules/dry-run-rejected.ts';
+import { exclusiveClaim } from './rules/exclusive-claim.ts';
 import { factsUnavailable } from './rules/facts-unavailable.ts';
 import { maxAffectedPods } from './rules/max-affected-pods.ts';
 import { missingReference } from './rules/missing-reference.ts';
@@ -41,6 +42,7 @@ export const RULES: readonly Rule[] = [
   singleton,
   maxAffectedPods,
   autoscalerConflict,
+  exclusiveClaim,
   crossNamespace,
   budget,
   changeWindow,
@@ -60,7 +62,7 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
     ...policyFor(teamPolicy, environmentsOf(facts)),
     stepsOn: paceOf(facts, teamPolicy, context),
   };
-  const { level, causes } = classify(facts);
+  const { level, causes } = classify(facts, policy.routine);
   const judged = { ...context, facts, policy, level, levelCauses: causes };
   const effects = {
     ...EFFECTS[actor.kind],

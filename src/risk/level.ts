@@ -1,8 +1,10 @@
 import { isOwnFile } from '../model/config.ts';
 import { type Aspect, type Facts, isProduction, type ObjectFact } from '../model/facts.ts';
 import { describeObject } from '../kube/object.ts';
+import type { Routine } from '../model/policy.ts';
 import type { Level } from '../model/verdict.ts';
 import { listed } from '../util/words.ts';
+import { isRoutine, unsettled } from './routine.ts';
 
 const ASPECTS: Record<Aspect, [Level, string]> = {
   metadata: ['L1', 'changes labels or annotations of'],
@@ -10,10 +12,16 @@ const ASPECTS: Record<Aspect, [Level, string]> = {
   image: ['L2', 'changes the image of'],
   workload: ['L2', 'changes the pods of'],
   config: ['L2', 'changes the configuration in'],
+  hook: ['L2', 'runs the hook'],
   network: ['L3', 'changes the networking of'],
   access: ['L3', 'changes access through'],
   privilege: ['L3', 'changes the privileges, or the privileged code, of'],
   deletion: ['L3', 'deletes'],
+  storage: ['L3', 'changes the storage of'],
+  scheduling: ['L3', 'changes the priority or the placement of'],
+  policy: ['L3', 'changes the rules of the cluster through'],
+  controller: ['L3', 'tells a controller something new through'],
+  operator: ['L3', 'may have a controller move pods through'],
   other: ['L3', 'makes a change that no rule classifies to'],
   data: ['L4', 'destroys data through'],
   database: ['L4', 'changes the production database'],
@@ -26,9 +34,9 @@ export interface Classification {
 }
 
 /** From the rendered effect, never from the name of the action. What nothing classifies is L3. */
-export function classify(facts: Facts): Classification {
+export function classify(facts: Facts, routine: readonly Routine[]): Classification {
   const parts: Classification[] = [
-    classifyObjects(facts),
+    classifyObjects(facts, routine),
     ...facts.terraform.flatMap(({ level, levelCauses, runsCode }) => [
       ...(level ? [{ level, causes: levelCauses }] : []),
       ...(runsCode.length > 0
@@ -40,13 +48,16 @@ export function classify(facts: Facts): Classification {
   return { level, causes: parts.filter((part) => part.level === level).flatMap(({ causes }) => causes) };
 }
 
-function classifyObjects(facts: Facts): Classification {
-  const { objects, workloads, targets, unknown, files, affectedPods } = facts;
+function classifyObjects(facts: Facts, routine: readonly Routine[]): Classification {
+  const { objects, workloads, targets, files, affectedPods } = facts;
+  const unknown = unsettled(facts, routine);
   const inProduction = new Set(
     targets.filter(({ environment }) => isProduction(environment)).map(({ name }) => name),
   );
   const aspectsOf = (object: ObjectFact): Aspect[] =>
-    object.aspects.filter((aspect) => aspect !== 'database' || inProduction.has(object.target));
+    object.aspects
+      .filter((aspect) => aspect !== 'database' || inProduction.has(object.target))
+      .map((aspect) => (aspect === 'other' && isRoutine(object, routine) ? 'config' : aspect));
   const found = objects.flatMap((object) =>
     aspectsOf(object).map((aspect) => ({ object, aspect, level: ASPECTS[aspect][0] })),
   );

@@ -30,9 +30,13 @@ export function goesToZero(workload: WorkloadFact, facts: Facts): boolean {
   return to === 0 && from !== 0 && workload.scalable && !isDeleted(workload, facts);
 }
 
-export function endsAlone({ kind, replicas, pods }: WorkloadFact, policy: Policy): boolean {
+export function endsAlone({ kind, cause, replicas, pods }: WorkloadFact, policy: Policy): boolean {
   return (
-    policy.denySingleton && kind !== 'Job' && replicas.to === 1 && Boolean(pods.replaced || pods.removed)
+    policy.denySingleton &&
+    kind !== 'Job' &&
+    cause !== 'hook' &&
+    replicas.to === 1 &&
+    Boolean(pods.replaced || pods.removed)
   );
 }
 
@@ -65,6 +69,7 @@ function allowedSizes(workload: WorkloadFact, facts: Facts, policy: Policy): Ran
   const mayNeedSurge = rolls && (workload.minAvailable ?? 0) < to;
   const most = Math.min(
     byPods.most,
+    workload.exclusiveClaim === null ? Infinity : Math.max(1, from),
     affordable(workload, facts, policy),
     Math.max((workload.quotaRoom ?? Infinity) - Number(mayNeedSurge), rolls ? 0 : from),
   );

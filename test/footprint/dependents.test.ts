@@ -57,9 +57,9 @@ const web = workload('web');
 const twin = withMetadata(web, { name: 'twin' });
 
 test.each<any>([
-  ['scaled to zero', [web], [workload('web', { replicas: 0 }), front], ['Service']],
-  ['deleted', [web], [front], ['Service']],
-  ['no longer selected', [web], [web, service('front')], ['Service']],
+  ['scaled to zero', [web], [workload('web', { replicas: 0 }), front], ['Service', 'Ingress']],
+  ['deleted', [web], [front], ['Service', 'Ingress']],
+  ['no longer selected', [web], [web, service('front')], ['Service', 'Ingress']],
   ['deleted beside another that serves', [web, twin], [twin, front], []],
   ['without its Service', [web], [web], ['Ingress']],
 ])('what is stranded when a workload is %s', (_name, before, after, kinds) => {

@@ -93,7 +93,7 @@ test.each<any>([
     object('Cluster', 'db', {}, 'shop', 'postgresql.cnpg.io/v1'),
     [],
     'irreversible',
-    0,
+    null,
     'the data of Cluster `shop/db`',
   ],
 ])('undoing %s', (_name, before, after, kind, pods, ...losses) => {

@@ -42,7 +42,7 @@ export function judged(before, after, options: any = {}) {
     unread: [],
   };
   const target = { ...targetAt('shop', 'shop'), environment };
-  const observed = [{ target, observations, drifted: [], secrets: options.secrets ?? [], related }];
+  const observed = [{ target, observations, secrets: options.secrets ?? [], related }];
   const facts = factsSchema.parse(
     factsOf({ basis: 'git', measuredAt: at, config, observed, ...options.findings }),
   );

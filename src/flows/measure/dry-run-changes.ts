@@ -1,75 +1,142 @@
 import type { Access } from '../../cluster/access.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { LOOKED_AT_BY_ADMISSION } from '../../cluster/dry-run.ts';
-import { stubOf, typeOf } from '../../cluster/kinds.ts';
+import { overwrittenDrift } from '../../footprint/drift.ts';
+import { identityOf, refOf } from '../../kube/object.ts';
 import { changesValuesOnly } from '../../kube/values-only.ts';
-import { attempt, ProvisoError } from '../../util/errors.ts';
-import { numberAt } from '../../util/json.ts';
-import { identityOf, type KubeObject, refOf } from '../../kube/object.ts';
-import type { ObjectEvidence, TargetChanges } from '../../model/observation.ts';
-import { deletesItsObjects, prunesByItself, syncsByItself } from '../../kube/sync-options.ts';
+import type { ObjectEvidence, Operation, TargetChanges } from '../../model/observation.ts';
 import type { Target } from '../../model/target.ts';
-import { containersOf, podTemplateOf } from '../../kube/workload.ts';
-import type { Difference, UnitChange } from '../../render/reach.ts';
-import { clusterAmbiguity } from '../base.ts';
-import { dryRunObject } from './dry-run-object.ts';
-import { relatedObjectsOf } from './related-objects.ts';
+import type { Layout } from '../../render/layout.ts';
+import type { UnitChange } from '../../render/reach.ts';
+import type { Sync, SyncInput } from '../../sync/model.ts';
+import { afterPendingSync } from '../../sync/pending.ts';
+import { planSyncs } from '../../sync/plan.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
+import { type Base, clusterAmbiguity } from '../base.ts';
+import { type DryRunContext, dryRunObject } from './dry-run-object.ts';
+import { followedBy } from './followed.ts';
+import { type Changed, relatedObjectsOf } from './related-objects.ts';
+import { type RenderedChange, syncInputOf } from './sync-input.ts';
+import { driftedIn, pendingIn } from './unchanged-objects.ts';
 
-/** Every changed object as its cluster sees it, with what surrounds it there. */
+interface Planned {
+  change: RenderedChange;
+  input: SyncInput;
+  sync: Sync;
+  cluster: Cluster | undefined;
+}
+
+/** What each controller will do because of a change, as its cluster sees it and with what surrounds it there. */
 export async function dryRunChanges(
   changes: UnitChange[],
-  targets: Target[],
+  base: Base,
+  head: Layout,
   access: Access,
 ): Promise<TargetChanges[]> {
+  const [oldTargets, targets] = await Promise.all([base.layout.targets(), head.targets()]);
+  const rendered = changes.filter(
+    (change): change is RenderedChange => !(change.difference instanceof ProvisoError),
+  );
   const valueSources = changes.flatMap(({ either }) => either.source.valueSources);
-  const rendered = changes.flatMap((change) =>
-    change.difference instanceof ProvisoError || change.difference.objects.length === 0
-      ? []
-      : [{ target: asItWillAct(change), isRemoved: !change.after, difference: change.difference }],
-  );
-  const secrets = changes.flatMap(({ difference }) =>
-    difference instanceof ProvisoError
-      ? []
-      : [...difference.before.secretValues(), ...difference.after.secretValues()],
-  );
+  const secrets = rendered.flatMap(({ difference }) => [
+    ...difference.before.secretValues(),
+    ...difference.after.secretValues(),
+  ]);
+  const isFollowed = followedBy(changes, { before: oldTargets, after: targets });
+  const planned = await plan(rendered, base, head, (target) => clusterOf(target, targets, access));
 
-  const byCluster = Map.groupBy(rendered, ({ target }) =>
+  const byCluster = Map.groupBy(planned, ({ input: { target } }) =>
     clusterAmbiguity(target, targets) ? `? ${target.destination}` : target.context,
   );
-  const observed = [...byCluster.values()].map(async (parts) => {
-    const arriving = parts.flatMap(({ difference }) =>
-      difference.objects.flatMap(({ after }) =>
+  const observed = [...byCluster.values()].map(async (units) => {
+    const arriving = units.flatMap(({ sync }) =>
+      sync.operations.flatMap(({ after }) =>
         after && LOOKED_AT_BY_ADMISSION.has(after.kind) ? [after] : [],
       ),
     );
-    const cluster = parts[0] && (await clusterOf(parts[0].target, targets, access));
-    const seen = await Promise.all(
-      parts.map(async ({ target: declared, isRemoved, difference }) => {
-        const reach = { access, target: declared, arriving, ambiguity: clusterAmbiguity(declared, targets) };
-        const [target, drifted, ...observations] = await Promise.all([
-          withLiveController(declared, isRemoved, cluster),
-          driftedBeside(declared, difference, cluster),
-          ...difference.objects.map(async (change) => ({
-            ...(await dryRunObject(change, reach)),
-            isValuesOnly: changesValuesOnly(change, valueSources),
-          })),
-        ]);
-        return { target, drifted, observations, rendering: difference.after };
+    const parts = await Promise.all(
+      units.map((unit) => {
+        const { target } = unit.input;
+        const context = {
+          access,
+          target,
+          arriving,
+          sync: unit.sync,
+          ambiguity: clusterAmbiguity(target, targets),
+        };
+        return observe(unit, base, context, (operation) => ({
+          isValuesOnly: !operation.cause && changesValuesOnly(operation, valueSources),
+          isFollowed: isFollowed(operation, unit.change.either.helmRelease !== undefined),
+        }));
       }),
     );
-    const isDown = seen.some(({ observations }) =>
+    const isDown = parts.some(({ observations }) =>
       observations.some(({ dryRun }) => dryRun === 'unavailable'),
     );
-    const related = await relatedObjectsOf(seen, isDown ? undefined : cluster);
-    return seen.map(({ target, drifted, observations }) => ({
-      target,
-      drifted,
-      observations,
-      secrets,
-      related,
-    }));
+    const related = await relatedObjectsOf(parts, isDown ? undefined : units[0]?.cluster);
+    return parts.map(({ rendering: _rendering, ...part }) => ({ ...part, secrets, related }));
   });
-  return (await Promise.all(observed)).flat();
+  return (await Promise.all(observed)).flat().filter(({ observations }) => observations.length > 0);
+}
+
+async function plan(
+  rendered: RenderedChange[],
+  base: Base,
+  head: Layout,
+  open: (target: Target) => Promise<Cluster | undefined>,
+): Promise<Planned[]> {
+  const updated = rendered.flatMap(({ difference }) =>
+    difference.objects.flatMap(({ after }) =>
+      after && /argoproj|fluxcd/.test(after.apiVersion) ? [after] : [],
+    ),
+  );
+  const units = await Promise.all(
+    rendered
+      // Helm upgrades a release whose chart or values change, even if its objects stay as they are.
+      .filter(({ difference, either }) => difference.objects.length > 0 || either.helmRelease)
+      .map(async (change) => {
+        const cluster = await open(change.either.target);
+        return { change, cluster, input: await syncInputOf(change, { base, head, updated }, cluster) };
+      }),
+  );
+  const syncs = planSyncs(units.map(({ input }) => input));
+  return units.flatMap((unit, index) => (syncs[index] ? { ...unit, sync: syncs[index] } : []));
+}
+
+async function observe(
+  { change, input, sync, cluster }: Planned,
+  base: Base,
+  context: DryRunContext,
+  roleOf: (operation: Operation) => Partial<ObjectEvidence>,
+): Promise<Changed & Pick<TargetChanges, 'remarks' | 'pending'>> {
+  const { target } = input;
+  const tried = (operations: Operation[]): Promise<ObjectEvidence[]> =>
+    Promise.all(operations.map(async (one) => ({ ...(await dryRunObject(one, context)), ...roleOf(one) })));
+  const pending = await pendingIn(change, base, cluster);
+  const [own, drifted] = await Promise.all([
+    tried(sync.operations),
+    cluster && driftedIn(input, sync, pending, cluster),
+  ]);
+  const reset = await tried(drifted?.operations ?? []);
+  return {
+    target:
+      sync.awaitsPerson && target.controller
+        ? { ...target, controller: { ...target.controller, automatic: false } }
+        : target,
+    rendering: change.difference.after,
+    observations: [
+      ...own.map((seen) =>
+        afterPendingSync(seen, pending.get(identityOf(seen.before ?? seen.after ?? seen.object))),
+      ),
+      ...reset.filter((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0),
+    ],
+    pending: [...pending.values()].map(({ object }) => refOf(object)),
+    remarks: {
+      notes: sync.notes,
+      gaps: [...sync.gaps, ...(drifted?.gaps ?? [])],
+      unchecked: [...sync.unchecked, ...(drifted?.unchecked ?? [])],
+    },
+  };
 }
 
 /** A failure to open it is reported with each object that it hides. */
@@ -79,75 +146,4 @@ async function clusterOf(target: Target, targets: Target[], access: Access): Pro
       ? undefined
       : await attempt(access.open(target.context));
   return cluster instanceof ProvisoError ? undefined : cluster;
-}
-
-/** Whether a removed target's objects go too is decided by how its declaration is deleted, not by `prune`. */
-function asItWillAct({ either: { target, ref }, after }: UnitChange): Target {
-  const { controller, declaration } = target;
-  if (after || ref.release !== undefined || !controller || !declaration) return target;
-  const isGenerated = declaration.variables.length > 0;
-  return {
-    ...target,
-    controller: { ...controller, prune: isGenerated || deletesItsObjects(declaration.object) },
-  };
-}
-
-/** Syncing is often paused in the cluster, during an incident, and not in Git. */
-async function withLiveController(
-  target: Target,
-  isRemoved: boolean,
-  cluster: Cluster | undefined,
-): Promise<Target> {
-  const { controller } = target;
-  const live =
-    controller &&
-    cluster &&
-    (await attempt(cluster.live(stubOf(controller.kind, controller.namespace, controller.name))));
-  if (!controller || !live || live instanceof ProvisoError) return target;
-  return {
-    ...target,
-    controller: {
-      ...controller,
-      // Which of the two settings holds at the merge is not known, so the one that deletes counts.
-      prune: controller.prune || (isRemoved ? deletesItsObjects(live) : prunesByItself(live)),
-      automatic: syncsByItself(live) && (controller.kind !== 'HelmRelease' || controller.automatic),
-    },
-  };
-}
-
-/** Argo CD applies its whole application at a sync, so a merge also resets what was scaled or patched by hand beside it. */
-async function driftedBeside(
-  { controller }: Target,
-  { after, objects }: Difference,
-  cluster: Cluster | undefined,
-): Promise<ObjectEvidence[]> {
-  if (controller?.kind !== 'Application' || !cluster) return [];
-  const changed = new Set(objects.map(({ object }) => identityOf(object)));
-  const inGit = after
-    .mentioning(/\bkind"?: *"?(?:Deployment|StatefulSet)\b/)
-    .filter((object) => /^(?:Deployment|StatefulSet)$/.test(object.kind) && !changed.has(identityOf(object)));
-  const images = (object: KubeObject): string =>
-    containersOf(podTemplateOf(object))
-      .map(({ image }) => image)
-      .join();
-  const groups = [
-    ...Map.groupBy(inGit, (object) => `${object.kind}/${refOf(object).namespace}`).values(),
-  ].map(async (group) => {
-    const [first] = group;
-    const lives = first ? await attempt(cluster.list(typeOf(first.kind), refOf(first).namespace)) : [];
-    const byName = new Map(
-      (lives instanceof ProvisoError ? [] : lives).map((live) => [refOf(live).name, live]),
-    );
-    return group.flatMap((object): ObjectEvidence[] => {
-      const live = byName.get(refOf(object).name);
-      const count = numberAt(live, 'spec', 'replicas');
-      const differs =
-        live &&
-        ((numberAt(object, 'spec', 'replicas') ?? count) !== count || images(object) !== images(live));
-      return differs
-        ? [{ object, before: object, after: object, live, revisions: [], dryRun: 'not-run', note: null }]
-        : [];
-    });
-  });
-  return (await Promise.all(groups)).flat();
 }

@@ -6,10 +6,9 @@ import { dryRun, type Setting } from '../../cluster/dry-run.ts';
 import { withoutLiveValues } from '../../cluster/live-values.ts';
 import { startsPods } from '../../footprint/workload.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
-import type { ObjectEvidence } from '../../model/observation.ts';
-import { isEncrypted } from '../../redact/redact.ts';
+import type { ObjectEvidence, Operation } from '../../model/observation.ts';
+import { isEncrypted, isSecret } from '../../redact/redact.ts';
 import { placed } from '../../kube/namespacing.ts';
-import type { ObjectChange } from '../../render/rendering.ts';
 
 export interface DryRunContext extends Setting {
   access: Access;
@@ -17,32 +16,36 @@ export interface DryRunContext extends Setting {
   ambiguity: string | undefined;
 }
 
-/** Reads one changed object from its cluster and dry-runs it, as far as the access allows. */
-export async function dryRunObject(
-  { before, after, object }: ObjectChange,
-  reach: DryRunContext,
-): Promise<ObjectEvidence> {
+/** Reads an operation's object from its cluster and dry-runs the operation, as far as the access allows. */
+export async function dryRunObject(operation: Operation, reach: DryRunContext): Promise<ObjectEvidence> {
   const { access, target, ambiguity } = reach;
   const seen: ObjectEvidence = {
-    object,
-    before,
-    after,
+    ...operation,
     live: undefined,
     revisions: [],
     dryRun: 'not-run',
     note: null,
   };
-  if (isEncrypted(object))
+  if (operation.rejection !== undefined) return { ...seen, dryRun: 'rejected', note: operation.rejection };
+  // What the sync only repeats has been applied before, so it needs no approval for being beyond a dry-run.
+  const isRepeated = operation.cause === 'hook' || operation.cause === 'random';
+  if (isRepeated && isSecret(operation.object)) return seen;
+  if (isEncrypted(operation.object))
     return { ...seen, dryRun: 'deferred', note: 'it is encrypted, so it cannot be checked' };
   if (access.basis === 'git') return seen;
   if (ambiguity !== undefined) return { ...seen, dryRun: 'deferred', note: ambiguity };
 
   const failure = await attempt(access.open(target.context).then((cluster) => consult(cluster, seen, reach)));
-  if (!(failure instanceof ProvisoError)) return withoutLiveValues(seen);
+  if (!(failure instanceof ProvisoError))
+    return withoutLiveValues(
+      isRepeated && seen.dryRun === 'deferred' ? { ...seen, dryRun: 'not-run', note: null } : seen,
+    );
   if (failure.code !== 'forbidden')
     return withoutLiveValues({ ...seen, dryRun: 'unavailable', note: failure.message });
   // The identity that runs the dry-run later may have the rights that this one lacks.
-  return access.basis === 'live' ? seen : { ...seen, dryRun: 'deferred', note: failure.message };
+  return access.basis === 'live' || isRepeated
+    ? seen
+    : { ...seen, dryRun: 'deferred', note: failure.message };
 }
 
 /** Fills in `seen` as it goes, so that what was read is kept when a later request fails. */
@@ -54,10 +57,11 @@ async function consult(cluster: Cluster, seen: ObjectEvidence, reach: DryRunCont
   seen.live = live ?? null;
   const readMore = async (): Promise<void> => {
     if (live) seen.revisions = await cluster.revisions(live);
-    if (live && !seen.after) seen.contents = await contentsOf(cluster, live);
+    if (live && !seen.after && !seen.stays) seen.contents = await contentsOf(cluster, live);
   };
   const [outcome] = await Promise.all([isDryRun ? dryRun(cluster, resource, seen, reach) : {}, readMore()]);
   Object.assign(seen, outcome);
-  if (seen.dryRun === 'passed' && startsPods(seen, reach.target))
-    seen.pod = await dryRunPod(cluster, seen, reach);
+  // An unchanged hook's pod may need a ServiceAccount that exists only while the hooks run.
+  const isTried = seen.dryRun === 'passed' && seen.cause !== 'hook' && seen.hook?.state !== 'waits';
+  if (isTried && startsPods(seen, reach.target)) seen.pod = await dryRunPod(cluster, seen, reach);
 }

@@ -109,7 +109,7 @@ export async function measureAction(
     pinnedTo: null,
     readsFrom: undefined,
   };
-  const observed = { target: { ...target, controller: bypassed }, drifted: [], observations: [seen] };
+  const observed = { target: { ...target, controller: bypassed }, observations: [seen] };
   const related = await relatedObjectsOf([{ ...observed, rendering }], cluster);
   const running =
     controller &&

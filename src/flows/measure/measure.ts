@@ -25,6 +25,7 @@ import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
 import { type Unrendered, unrenderedIn } from './unrendered.ts';
 import { ownFileFailures } from './own-files.ts';
 import { sourceDiffs } from './source-diff.ts';
+import { generatorOf, isSameDeclaration } from './sync-input.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
 import { workspacesToPlan } from '../terraform/to-plan.ts';
@@ -71,7 +72,7 @@ async function measureAt(
   const changed = await boundedChange(base.layout.snapshot, new Snapshot(base.repository, tree));
   const layout = past?.layout ?? layoutDiffering(base, tree, changed);
   const [{ reached, changes, unrendered, observed }, untargeted] = await Promise.all([
-    effectOnTargets(base.layout, layout, changed, access),
+    effectOnTargets(base, layout, changed, access),
     untargetedKustomizationsChanged(base.layout, layout, changed),
   ]);
   const isHeeded = (path: string): boolean => isOwnFile(path) || !matchesAny(layout.config.ignore, path);
@@ -111,7 +112,7 @@ async function measureAt(
       ...changes.flatMap(({ either }) =>
         either.source.doubts.map((doubt) => ({ subject: describeUnit(either), ...doubt })),
       ),
-      ...reached.filter(isRedefined).map(({ either }): Gap => ({
+      ...reached.filter((pair) => isRedefined(pair, observed)).map(({ either }): Gap => ({
         code: 'not-modelled',
         subject: `Target ${quoted(either.name)}`,
         reason: "its controller's definition changes",
@@ -147,11 +148,12 @@ interface Effect {
 }
 
 async function effectOnTargets(
-  before: Layout,
+  base: Base,
   after: Layout,
   changed: string[],
   access: Access,
 ): Promise<Effect> {
+  const before = base.layout;
   const reached = await reach(before, after, changed);
   const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
   const unrendered = await unrenderedIn(changes, before, after);
@@ -159,7 +161,7 @@ async function effectOnTargets(
     reached,
     changes,
     unrendered,
-    observed: await dryRunChanges(changes, await after.targets(), access),
+    observed: await dryRunChanges(changes, base, after, access),
   };
 }
 
@@ -179,8 +181,15 @@ async function imageAnswers(
   );
 }
 
-/** A target whose controller is told something new, which may move or delete more than its objects show. */
-function isRedefined({ before, after, either }: Pair<Target>): boolean {
+/** A target whose controller is told something new, by a declaration that no target renders and so no fact shows. */
+function isRedefined({ before, after, either }: Pair<Target>, observed: TargetChanges[]): boolean {
+  const declaration = generatorOf(either) ?? either.declaration?.object;
+  const isListed = (): boolean =>
+    observed.some(({ observations }) =>
+      observations.some(
+        (seen) => !seen.isValuesOnly && declaration && isSameDeclaration(declaration, seen.object),
+      ),
+    );
   const definition = (target: Target | undefined): string =>
     JSON.stringify(
       target && [
@@ -190,5 +199,5 @@ function isRedefined({ before, after, either }: Pair<Target>): boolean {
         pathsOf(target),
       ],
     );
-  return either.controller !== null && definition(before) !== definition(after);
+  return either.controller !== null && definition(before) !== definition(after) && !isListed();
 }

@@ -1,11 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import { stubOf, typeOf } from '../../cluster/kinds.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
-import { objectAt, stringAt } from '../../util/json.ts';
+import { type JsonObject, objectAt, stringAt } from '../../util/json.ts';
 import { type KubeObject, type ObjectRef, refOf } from '../../kube/object.ts';
 import type { ObjectEvidence } from '../../model/observation.ts';
 import { isReferable, referencesOf } from '../../kube/references.ts';
-import { isPruned } from '../../kube/sync-options.ts';
+import { linksOf, secretMadeFor } from '../../kube/links.ts';
+import { bindingsOf, changesCode, roleOf } from '../../footprint/service-accounts.ts';
 import type { Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
 import { claimTemplatesOf, podTemplateOf } from '../../kube/workload.ts';
@@ -47,13 +48,13 @@ export async function relatedObjectsOf(
     : { found: [], absent: new Set<string>(), unread: [] };
   // Of an object that does not change, the live one says more.
   const [before, after] = [new ObjectSet([...inGit, ...found]), new ObjectSet([...inGit, ...found])];
-  for (const { target, observations: changes } of parts) {
+  for (const { observations: changes } of parts) {
     for (const seen of changes) {
       const present = seen.live === undefined ? seen.before : seen.live;
       if (present) before.add(present);
       else before.delete(seen.object);
       if (seen.after) after.add({ ...(seen.applied ?? seen.object), status: seen.live?.status });
-      else if (isPruned(target.controller, seen.object)) after.delete(seen.object);
+      else if (!seen.stays) after.delete(seen.object);
     }
   }
   return { before, after, absent, unread };
@@ -61,14 +62,18 @@ export async function relatedObjectsOf(
 
 /** Objects that mention a changed one's name or pod labels, and then those that mention theirs. */
 function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
+  const stringsIn = (labels: JsonObject = {}): string[] =>
+    Object.values(labels).filter((value) => typeof value === 'string');
   const termsOf = (object: KubeObject): string[] => [
     refOf(object).name,
-    ...Object.values({
-      ...objectAt(podTemplateOf(object), 'metadata', 'labels'),
-      ...(object.kind === 'Service' && objectAt(object, 'spec', 'selector')),
-    }).filter((value) => typeof value === 'string'),
+    ...stringsIn(objectAt(podTemplateOf(object), 'metadata', 'labels')),
+    ...(object.kind === 'Service' ? stringsIn(objectAt(object, 'spec', 'selector')) : []),
     ...referencesOf(object).map(({ name }) => name),
-    stringAt(object, 'spec', 'scaleTargetRef', 'name') ?? '',
+    ...linksOf(object).map(({ name }) => name),
+    stringAt(secretMadeFor(object)?.metadata, 'name') ?? '',
+    ...(object.kind === 'PodDisruptionBudget'
+      ? stringsIn(objectAt(object, 'spec', 'selector', 'matchLabels'))
+      : []),
   ];
   const mentioning = (terms: string[]): KubeObject[] => {
     const words = new Set(terms.filter(Boolean));
@@ -78,9 +83,13 @@ function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
   const near = mentioning([
     ...changed.flatMap(termsOf),
     ...(changed.length > 0 ? ['NetworkPolicy', 'PodDisruptionBudget', 'ResourceQuota', 'LimitRange'] : []),
+    ...(observations.some(changesCode) ? ['RoleBinding', 'ClusterRoleBinding'] : []),
   ]);
   return [
     ...near,
+    ...mentioning(
+      near.filter(({ kind }) => kind.endsWith('RoleBinding')).map((binding) => roleOf(binding).name),
+    ),
     ...mentioning(near.filter(({ kind }) => kind === 'Service').map((service) => refOf(service).name)),
   ];
 }
@@ -91,12 +100,21 @@ async function readAround(
 ): Promise<Pick<RelatedObjects, 'absent' | 'unread'> & { found: KubeObject[] }> {
   const [found, absent, unread] = [new Set<KubeObject>(), new Set<string>(), new Set<string>()];
   const once = new Set<string>();
-  async function list(kind: string, namespace: string | null): Promise<void> {
-    if (once.size === once.add(`${kind}/${namespace}`).size) return;
-    const objects = await attempt(cluster.list(typeOf(kind), namespace));
-    if (objects instanceof ProvisoError)
-      unread.add(`${kind} objects in ${quoted(namespace ?? 'the cluster')}`);
-    else for (const object of objects) found.add(object);
+  const bindings = new ObjectSet();
+  const lists = new Map<string, Promise<void>>();
+  function list(kind: string, namespace: string | null): Promise<void> {
+    const read = async (): Promise<void> => {
+      const objects = await attempt(cluster.list(typeOf(kind), namespace));
+      if (objects instanceof ProvisoError)
+        unread.add(`${kind} objects in ${quoted(namespace ?? 'the cluster')}`);
+      else for (const object of objects) found.add(object);
+      if (kind.endsWith('RoleBinding') && Array.isArray(objects))
+        for (const object of objects) bindings.add(object);
+    };
+    const key = `${kind}/${namespace}`;
+    const reading = lists.get(key) ?? read();
+    lists.set(key, reading);
+    return reading;
   }
   async function get({ kind, namespace, name }: ObjectRef): Promise<void> {
     const key = `${kind}/${namespace}/${name}`;
@@ -109,9 +127,18 @@ async function readAround(
     const name = claim.kind === 'PersistentVolumeClaim' ? stringAt(claim, 'spec', 'volumeName') : undefined;
     return name === undefined ? [] : [get({ kind: 'PersistentVolume', namespace: null, name })];
   };
-  const reads = observations.flatMap(({ object, after, live, contents }) => {
+  async function rolesOf(workload: KubeObject): Promise<void> {
+    await Promise.all([list('ClusterRoleBinding', null), list('RoleBinding', refOf(workload).namespace)]);
+    await Promise.all(bindingsOf(workload, bindings).map((binding) => get(roleOf(binding))));
+  }
+  const reads = observations.flatMap((seen) => {
+    const { object, after, live, contents } = seen;
     const { namespace } = refOf(object);
     return [
+      ...(changesCode(seen) ? [rolesOf(object)] : []),
+      ...(after ? linksOf(object) : [])
+        .filter(({ kind }) => /^(?:Service|Deployment|StatefulSet)$/.test(kind))
+        .map(get),
       ...kindsAround(object).map((kind) => list(kind, namespace)),
       ...referencesOf(after).map(({ kind, name }) => get({ kind, namespace, name })),
       ...[live ?? [], contents ?? []].flat().flatMap(volumeOf),
@@ -123,8 +150,14 @@ async function readAround(
 
 function kindsAround(object: KubeObject): string[] {
   if (claimTemplatesOf(object).length > 0) return [...AROUND_PODS, 'PersistentVolumeClaim'];
-  if (podTemplateOf(object)) return AROUND_PODS;
-  if (isReferable(object) || AUTOSCALER_KIND_NAMES.includes(object.kind))
+  // An Argo Rollout may run a Deployment's template.
+  if (podTemplateOf(object)) return object.kind === 'Deployment' ? [...AROUND_PODS, 'Rollout'] : AROUND_PODS;
+  if (
+    isReferable(object) ||
+    secretMadeFor(object) ||
+    object.kind === 'PodDisruptionBudget' ||
+    AUTOSCALER_KIND_NAMES.includes(object.kind)
+  )
     return [...WORKLOAD_KIND_NAMES, ...AROUND_PODS];
   return ['ResourceQuota', ...(object.kind === 'Service' ? [...WORKLOAD_KIND_NAMES, ...ROUTES] : [])];
 }

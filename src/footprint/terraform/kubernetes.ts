@@ -162,7 +162,6 @@ function factsOfCluster(all: readonly Planned[]): Facts {
           isReplaced: change.action === 'replace',
         },
       ],
-      drifted: [],
       secrets: [],
       related,
     }));

@@ -1,4 +1,5 @@
 import { listed, quoted } from '../../util/words.ts';
+import { unsettled } from '../routine.ts';
 import type { Rule } from '../rule.ts';
 
 const MOST_GAPS = 3;
@@ -8,9 +9,10 @@ export const approvalRequired: Rule = {
   kind: 'asks',
   purpose: 'L3 needs one approval and L4 two. So does anything that Proviso could not tell.',
   check({ facts, level, levelCauses, policy }) {
-    const causes = facts.unknown.slice(0, MOST_GAPS).map(({ subject, reason }) => `${subject}: ${reason}.`);
-    if (facts.unknown.length > MOST_GAPS)
-      causes.push(`${facts.unknown.length - MOST_GAPS} more unknowns are in the facts.`);
+    const unknown = unsettled(facts, policy.routine);
+    const causes = unknown.slice(0, MOST_GAPS).map(({ subject, reason }) => `${subject}: ${reason}.`);
+    if (unknown.length > MOST_GAPS)
+      causes.push(`${unknown.length - MOST_GAPS} more unknowns are in the facts.`);
     for (const { workspace, runsCode } of facts.terraform.filter(({ status }) => status === 'not-run'))
       causes.push(
         `Workspace ${quoted(workspace)} has not been planned${runsCode.length > 0 ? ', since that would run new code' : ''}.`,

@@ -11,9 +11,11 @@ export const clusterScoped: Rule = {
     const planned = facts.terraform.flatMap(({ resources }) =>
       resources.flatMap(({ object }) => object ?? []),
     );
-    const objects = [...facts.objects, ...planned].filter(
-      ({ kind, namespace }) => namespace === null && !matchesAny(policy.clusterKinds, kind),
-    );
+    // What every sync repeats was let in with the change that brought it.
+    const objects = [
+      ...facts.objects.filter(({ cause }) => cause !== 'hook' && cause !== 'random'),
+      ...planned,
+    ].filter(({ kind, namespace }) => namespace === null && !matchesAny(policy.clusterKinds, kind));
     if (objects.length === 0) return [];
     return [
       {

@@ -6,13 +6,13 @@ export const dryRunRejected: Rule = {
   name: 'dry-run-rejected',
   kind: 'broken',
   purpose:
-    'The API server refused the very request that the controller will send, so the sync would fail after the merge.',
+    'The controller, or the API server, refuses the very request that the merge leads to, so the sync would fail after the merge.',
   check: ({ facts }) => [
     ...facts.objects
       .filter(({ dryRun }) => dryRun === 'rejected')
       .map((object) => ({
-        message: `The API server rejects ${describeObject(object)}: ${object.note}`,
-        remedy: 'Correct what the server names; as it is, the sync would fail after the merge.',
+        message: `The ${object.rejectedByController ? 'controller' : 'API server'} rejects ${describeObject(object)}: ${object.note}`,
+        remedy: `Correct what the ${object.rejectedByController ? 'controller' : 'server'} names; as it is, the sync would fail after the merge.`,
       })),
     ...facts.terraform
       .filter(({ status }) => status === 'rejected')

@@ -1,8 +1,9 @@
 import { podsAffected, totalPods } from '../../model/facts.ts';
+import { describeObject } from '../../kube/object.ts';
 import { count } from '../../util/words.ts';
 import { escalation, smallerScale } from '../replica-range.ts';
 import { capacityOverLimit } from '../capacity.ts';
-import type { Rule } from '../rule.ts';
+import type { Case, Finding, Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
 export const maxAffectedPods: Rule = {
@@ -13,7 +14,7 @@ export const maxAffectedPods: Rule = {
     const { actor, facts, policy } = judged;
     // Pods that could not be counted do not excuse those that were.
     const affected = totalPods(facts.workloads);
-    if (affected <= policy.maxAffectedPods) return capacityOverLimit(judged);
+    if (affected <= policy.maxAffectedPods) return [...largeRuns(judged), ...capacityOverLimit(judged)];
     const moving = facts.workloads.filter((workload) => podsAffected(workload) > 0);
     const otherwise =
       moving.length > 1 && moving.some((workload) => podsAffected(workload) <= policy.maxAffectedPods)
@@ -24,3 +25,15 @@ export const maxAffectedPods: Rule = {
     return [{ message, remedy: smaller ? sizeRemedy(judged, smaller) : otherwise }];
   },
 };
+
+/** A CronJob moves no pods at the merge, and all of a run's pods at its next start. */
+function largeRuns({ actor, facts, policy }: Case): Finding[] {
+  return facts.workloads.flatMap((workload) => {
+    const { from, to } = workload.podsPerRun ?? {};
+    if (!to || to <= Math.max(from ?? 0, policy.maxAffectedPods)) return [];
+    return {
+      message: `Each run of ${describeObject(workload)} starts ${count(to, 'pod')}; the limit is ${policy.maxAffectedPods} (\`policy.maxAffectedPods\`).`,
+      remedy: `Lower its \`parallelism\`, or ${escalation(actor)}.`,
+    };
+  });
+}

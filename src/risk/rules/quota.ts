@@ -14,6 +14,11 @@ export const quota: Rule = {
       const message = `The pods of ${what} would not be admitted: ${obstacle.reason}`;
       if (obstacle.type === 'admission')
         return { message, remedy: 'Change the pod template so that the namespace admits it.' };
+      if (obstacle.type === 'resources')
+        return {
+          message: `New pods of ${what} could not start: ${obstacle.reason}.`,
+          remedy: 'Give the limit in `Mi` or `Gi`. A small `m` means a thousandth.',
+        };
       if (obstacle.type !== 'quota') return [];
       const own = facts.workloads.filter(
         (workload) => workload.admission === 'rejected' && describeObject(workload) === what,

@@ -24,6 +24,12 @@ export const singleton: Rule = {
         from > 1 ? 'would be left with 1 pod' : `has 1 ${pods.replaced ? 'pod' : 'replica'}, and ${effect}`;
       const message = `${name} ${problem}; \`policy.denySingleton\` asks for at least 2.`;
       const subject = pathName(workload);
+      if (workload.exclusiveClaim !== null && from <= 1)
+        return {
+          subject,
+          message,
+          remedy: `Claim ${quoted(workload.exclusiveClaim)} allows no second pod, so ${escalation(actor)}.`,
+        };
       const range = allowedReplicas(workload, facts, policy);
       if (!range) return { subject, message, remedy: `Keep more than one pod, or ${escalation(actor)}.` };
       const remedy =

@@ -1,0 +1,119 @@
+import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
+import type { ObjectSet } from '../kube/related-objects.ts';
+import { referencesOf } from '../kube/references.ts';
+import { claimTemplatesOf, containersOf, podTemplateOf, workloadKindOf } from '../kube/workload.ts';
+import { nodesOf } from '../util/json-edit.ts';
+import { type Json, listAt, numberAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { quoted } from '../util/words.ts';
+import { rowOf } from './effects/table.ts';
+import type { Loss } from './loss.ts';
+
+const STORES =
+  'postgres|pgdata|postgis|pgvector|timescale|mysql|mariadb|percona|mongo|cassandra|scylla|cockroach|clickhouse|elasticsearch|opensearch|mssql|redis|valkey|etcd|influx|kafka|zookeeper|rabbitmq|minio|neo4j|couchdb';
+const STORE_PATH = new RegExp(`${STORES}|^/data/db\\b`);
+const STORE_IMAGE = new RegExp(
+  `(?:^|/)(?:${STORES})(?![\\w-]*(?:exporter|operator|backup|-ui|express|client|admin))`,
+);
+const STORE_PORTS = new Set([
+  1433, 1521, 2379, 3306, 5432, 5672, 5984, 6379, 7687, 8086, 9042, 9092, 9200, 26_257, 27_017,
+]);
+
+interface Mount {
+  container: Json;
+  path: string;
+  /** The claim, or the claim template, behind it. */
+  claim: string | undefined;
+  subPath: string | undefined;
+  isScratch: boolean;
+}
+
+/** Where a workload's long-running containers can write. */
+function writableMounts(workload: KubeObject): Mount[] {
+  const template = podTemplateOf(workload);
+  const templates = claimTemplatesOf(workload);
+  return listAt(template, 'spec', 'containers').flatMap((container) =>
+    listAt(container, 'volumeMounts')
+      .filter((mount) => valueAt(mount, 'readOnly') !== true)
+      .map((mount) => {
+        const name = stringAt(mount, 'name') ?? '';
+        const volume = listAt(template, 'spec', 'volumes').find((one) => stringAt(one, 'name') === name);
+        const claim = templates.includes(name)
+          ? name
+          : stringAt(volume, 'persistentVolumeClaim', 'claimName');
+        return {
+          container,
+          path: (stringAt(mount, 'mountPath') ?? '').replace(/(?<=.)\/$/, ''),
+          claim,
+          subPath: stringAt(mount, 'subPath') || stringAt(mount, 'subPathExpr') || undefined,
+          isScratch:
+            claim === undefined &&
+            ['emptyDir', 'ephemeral'].some((key) => valueAt(volume, key) !== undefined),
+        };
+      }),
+  );
+}
+
+/**
+ * A StatefulSet with claims keeps data by design, and so does a custom resource that asks for storage. Any other
+ * workload with a claim must also look like a store, by where it writes, the port that it serves or its image.
+ */
+export function isDataStore(object: KubeObject): boolean {
+  const row = rowOf(object);
+  const kind = workloadKindOf(object);
+  if (!kind) return row.isDataStore === true || (row.fields === 'unknown' && asksForStorage(object));
+  if (kind.sizedBy === 'runs' || kind.sizedBy === 'schedule') return false;
+  const mounts = writableMounts(object).filter(({ claim }) => claim !== undefined);
+  if (object.kind === 'StatefulSet') return listAt(object, 'spec', 'volumeClaimTemplates').length > 0 || mounts.length > 0;
+  const hasClaim = referencesOf(object).some((reference) => reference.kind === 'PersistentVolumeClaim');
+  return (
+    (hasClaim &&
+      containersOf(podTemplateOf(object)).some(
+        ({ image, path }) => path[1] === 'containers' && STORE_IMAGE.test(image ?? ''),
+      )) ||
+    mounts.some(
+      ({ container, path }) =>
+        STORE_PATH.test(path) ||
+        listAt(container, 'ports').some((port) => STORE_PORTS.has(numberAt(port, 'containerPort') ?? 0)),
+    )
+  );
+}
+
+function asksForStorage({ spec }: KubeObject): boolean {
+  return nodesOf(spec).some(([path]) =>
+    /^(?:volumeClaimTemplates?|persistentVolumeClaimSpec)$/.test(String(path.at(-1))),
+  );
+}
+
+/** What is lost when a path that was on a claim no longer leads to the same data. */
+export function lossesOfMounts(before: KubeObject, after: KubeObject): Loss[] {
+  const what = describeObject(refOf(after));
+  const next = writableMounts(after);
+  return writableMounts(before).flatMap(({ path, claim, subPath }): Loss[] => {
+    const here = next.filter((mount) => mount.path === path);
+    const isSame = (mount: Mount): boolean => mount.claim === claim && mount.subPath === subPath;
+    if (claim === undefined || here.some(isSame)) return [];
+    if (here.some(({ isScratch }) => isScratch))
+      return [
+        {
+          weight: 'permanent',
+          text: `what ${what} writes to ${quoted(path)}, which moves from claim ${quoted(claim)} to scratch space`,
+        },
+      ];
+    return [
+      {
+        weight: 'unknown',
+        text: `${what} no longer writes to claim ${quoted(claim)} at ${quoted(path)}, and what becomes of its data is not known`,
+      },
+    ];
+  });
+}
+
+/** A claim that all of a workload's pods share, although it attaches to one node or one pod alone. */
+export function exclusiveClaimOf(workload: KubeObject | undefined, objects: ObjectSet): string | null {
+  if (!workload || workloadKindOf(workload)?.sizedBy !== 'replicas') return null;
+  const claim = referencesOf(workload).find(({ kind, name }) => {
+    const modes = stringsAt(objects.get(kind, refOf(workload).namespace, name), 'spec', 'accessModes');
+    return modes.length > 0 && modes.every((mode) => mode.startsWith('ReadWriteOnce'));
+  });
+  return claim?.name ?? null;
+}

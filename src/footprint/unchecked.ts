@@ -1,0 +1,93 @@
+import { pathName, refOf } from '../kube/object.ts';
+import { referencesOf } from '../kube/references.ts';
+import { podTemplateOf } from '../kube/workload.ts';
+import type { Facts } from '../model/facts.ts';
+import type { TargetChanges } from '../model/observation.ts';
+import { listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
+import { distinct, listed, quoted } from '../util/words.ts';
+import type { Moved } from './movements.ts';
+import { makesPods } from './workload.ts';
+
+type Measured = Pick<Facts, 'basis' | 'objects' | 'workloads' | 'dependents' | 'cost'>;
+
+/** The limits of the measurement that bear on this change. Each completes "Not checked: …". */
+export function uncheckedIn(
+  facts: Measured,
+  parts: readonly TargetChanges[],
+  movements: readonly Moved[],
+): string[] {
+  const { basis, objects, workloads, dependents, cost } = facts;
+  const starting = movements.filter(makesPods);
+  const secrets = distinct(
+    starting.flatMap(({ seen, part }) =>
+      referencesOf(seen.after).flatMap(({ kind, name, optional }) =>
+        kind === 'Secret' && !optional && !part.related.after.get(kind, refOf(seen.object).namespace, name)
+          ? quoted(name)
+          : [],
+      ),
+    ),
+  );
+  const assumed = movements
+    .filter(({ isAssumed }) => isAssumed)
+    .map(({ seen }) => quoted(pathName(refOf(seen.object))));
+  const limits: [boolean, string][] = [
+    [
+      basis === 'git' && objects.length > 0,
+      'drift in the cluster, and dependents outside the changed targets',
+    ],
+    [
+      assumed.length > 0,
+      `the present size of ${listed(assumed, 3)}, for which the autoscaler's old minimum is taken`,
+    ],
+    [
+      workloads.some(({ images }) => images.some(({ from }) => from !== null)),
+      'what the new code does to data',
+    ],
+    [basis !== 'git' && starting.length > 0, 'room on the nodes'],
+    [basis !== 'git' && secrets.length > 0, `whether Secret ${listed(secrets, 3)} exists`],
+    [workloads.some(({ cause }) => cause === 'reloader'), 'whether Reloader is installed'],
+    [
+      dependents.some(({ stranded }) => stranded) ||
+        objects.some(
+          ({ kind, action, aspects }) =>
+            kind === 'Service' && action !== 'create' && aspects.join() !== 'metadata',
+        ),
+      'callers that know a Service only by its name, and routes that are in other targets',
+    ],
+    [
+      dependents.some(
+        ({ relation, restartedBy, of }) =>
+          relation === 'reads' && !restartedBy && /^(?:ConfigMap|Secret)$/.test(of.kind),
+      ),
+      'whether running pods read a mounted file again',
+    ],
+    [parts.some(hasClaimOfDefaultClass), 'the quota of the default storage class'],
+    [
+      Boolean(cost.monthlyDelta) &&
+        movements.some(({ seen }) => valueAt(podTemplateOf(seen.object), 'spec', 'affinity', 'nodeAffinity')),
+      'the price of nodes that are chosen by affinity',
+    ],
+    [
+      objects.some(({ kind, action }) => kind === 'Ingress' && action !== 'update'),
+      'the cost of a load balancer that an Ingress may have',
+    ],
+  ];
+  return distinct(parts.flatMap(({ remarks }) => remarks?.unchecked ?? [])).concat(
+    limits.flatMap(([applies, text]) => (applies ? text : [])),
+  );
+}
+
+function hasClaimOfDefaultClass({ observations, related }: TargetChanges): boolean {
+  return observations.some(({ object, after }) => {
+    const claims =
+      object.kind === 'PersistentVolumeClaim' ? [after] : listAt(after, 'spec', 'volumeClaimTemplates');
+    return (
+      claims.some((claim) => claim && stringAt(claim, 'spec', 'storageClassName') === undefined) &&
+      related.after
+        .list(['ResourceQuota'], refOf(object).namespace)
+        .some((quota) =>
+          Object.keys(objectAt(quota, 'spec', 'hard') ?? {}).some((key) => key.includes('.storageclass.')),
+        )
+    );
+  });
+}

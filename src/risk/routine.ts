@@ -1,0 +1,34 @@
+import { type Facts, type Gap, type ObjectFact, unmodelledGap } from '../model/facts.ts';
+import type { Routine } from '../model/policy.ts';
+import { matchesAny } from '../util/globs.ts';
+
+/** Whether the team vouches for every field of a created or updated object that the table of effects lacks. */
+export function isRoutine(
+  { action, group, kind, unmodelled }: ObjectFact,
+  routine: readonly Routine[],
+): boolean {
+  const entries = routine.filter(
+    (entry) =>
+      (entry.group === group || (entry.group !== '' && matchesAny([entry.group], group))) &&
+      matchesAny([entry.kind], kind),
+  );
+  const covers = (path: string): boolean =>
+    entries.some(
+      ({ fields }) =>
+        fields?.some(
+          (field) => path === field || path.startsWith(`${field}.`) || path.startsWith(`${field}[`),
+        ) ?? true,
+    );
+  return (action === 'create' || action === 'update') && unmodelled.length > 0 && unmodelled.every(covers);
+}
+
+/** The unknowns that still need a person. The facts keep all of them, since policy has no say there. */
+export function unsettled({ unknown, objects }: Facts, routine: readonly Routine[]): Gap[] {
+  if (routine.length === 0) return unknown;
+  const keyOf = ({ subject, code, reason }: Gap): string => JSON.stringify([subject, code, reason]);
+  const byGap = Map.groupBy(
+    objects.filter(({ unmodelled }) => unmodelled.length > 0),
+    (object) => keyOf(unmodelledGap(object)),
+  );
+  return unknown.filter((gap) => !byGap.get(keyOf(gap))?.every((object) => isRoutine(object, routine)));
+}

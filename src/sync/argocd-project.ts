@@ -1,0 +1,91 @@
+import { describeObject, groupVersionOf, type KubeObject, refOf } from '../kube/object.ts';
+import type { Gap } from '../model/facts.ts';
+import type { Operation } from '../model/observation.ts';
+import { matchesAny } from '../util/globs.ts';
+import { type Json, listAt, objectAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { quoted } from '../util/words.ts';
+import type { Sync, SyncInput } from './model.ts';
+
+/** The operations, with those that the Application's AppProject forbids marked as rejected. */
+export function projectFindings(
+  { project, declared }: SyncInput,
+  operations: Operation[],
+): Pick<Sync, 'operations' | 'gaps'> {
+  const application = declared.after;
+  if (!project || !application) return { operations, gaps: [] };
+  const { object: limits, isLive } = project;
+  // A global project, which is chosen by labels, may allow more.
+  const mayInherit = Object.keys(objectAt(limits.metadata, 'labels') ?? {}).some(
+    (key) => !/^(?:app\.kubernetes\.io|helm\.sh|argocd\.argoproj\.io|\w+\.toolkit\.fluxcd\.io)\//.test(key),
+  );
+  const ofSources = declared.before ? undefined : forbiddenSource(limits, application);
+  const gaps: Gap[] = [];
+  const checked = operations.map((operation) => {
+    // Git's copy of the project may be patched on its way, and what is deployed already shows what it allows.
+    if (!operation.after || (!isLive && operation.before)) return operation;
+    const objection = ofSources ?? objectionTo(operation.object, limits, application);
+    if (objection === undefined) return operation;
+    const reason = `AppProject ${quoted(refOf(limits).name)} does not allow ${objection}`;
+    if (!mayInherit) return { ...operation, rejection: reason };
+    gaps.push({
+      subject: describeObject(refOf(operation.object)),
+      code: 'not-applied',
+      reason: `${reason}, unless it inherits that from a global project`,
+    });
+    return operation;
+  });
+  return { operations: checked, gaps };
+}
+
+function objectionTo(object: KubeObject, { spec }: KubeObject, application: KubeObject): string | undefined {
+  const { kind, namespace, name } = refOf(object);
+  const { group } = groupVersionOf(object.apiVersion);
+  const isIn = (list: string): boolean =>
+    listAt(spec, list).some(
+      (entry) =>
+        matches(stringAt(entry, 'group') ?? '', group) &&
+        matches(stringAt(entry, 'kind') ?? '', kind) &&
+        matches(stringAt(entry, 'name') || '*', name),
+    );
+  if (namespace === null)
+    return isIn('clusterResourceWhitelist') && !isIn('clusterResourceBlacklist')
+      ? undefined
+      : `the cluster-scoped kind ${quoted(kind)}`;
+  const isListed = !valueAt(spec, 'namespaceResourceWhitelist') || isIn('namespaceResourceWhitelist');
+  if (!isListed || isIn('namespaceResourceBlacklist')) return `the kind ${quoted(kind)}`;
+
+  const destination = valueAt(application, 'spec', 'destination');
+  const patterns = listAt(spec, 'destinations')
+    .filter((entry) => mayBeCluster(entry, destination))
+    .map((entry) => stringAt(entry, 'namespace') ?? '');
+  return allows(patterns, namespace) ? undefined : `the namespace ${quoted(namespace)} in that cluster`;
+}
+
+/** Only Argo CD knows which name belongs to which address, so an entry of the other form may match. */
+function mayBeCluster(entry: Json, destination: Json | undefined): boolean {
+  const [own, other] = stringAt(destination, 'server') ? ['server', 'name'] : ['name', 'server'];
+  return (
+    Boolean(stringAt(entry, other)) || allows([stringAt(entry, own) ?? ''], stringAt(destination, own) ?? '')
+  );
+}
+
+function forbiddenSource(project: KubeObject, application: KubeObject): string | undefined {
+  const normal = (url: string): string => url.toLowerCase().replace(/(?:\.git)?\/?$/, '');
+  const patterns = stringsAt(project, 'spec', 'sourceRepos').map(normal);
+  const sources = listAt(application, 'spec', 'sources');
+  const isAllowed = (sources.length > 0 ? sources : [valueAt(application, 'spec', 'source')]).every(
+    (source) => allows(patterns, normal(stringAt(source, 'repoURL') ?? '')),
+  );
+  return isAllowed ? undefined : "the Application's source repository";
+}
+
+/** A pattern that starts with `!` denies what it matches, and allows the rest. */
+function allows(patterns: string[], value: string): boolean {
+  const holds = (pattern: string): boolean =>
+    pattern.startsWith('!') ? !matches(pattern.slice(1), value) : matches(pattern, value);
+  return patterns.some(holds) && patterns.filter((pattern) => pattern.startsWith('!')).every(holds);
+}
+
+function matches(glob: string, value: string): boolean {
+  return glob === '*' || glob === value || (glob !== '' && matchesAny([glob], value));
+}

@@ -1,0 +1,73 @@
+import { ignoredIn } from '../kube/ignored-fields.ts';
+import { groupVersionOf, type KubeObject, refOf } from '../kube/object.ts';
+import { type Json, listAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { FEW_OBJECTS, MOVES_PODS, type SyncInput } from './model.ts';
+
+/** Argo CD compares every application at least every three minutes. */
+const FRESH_MILLISECONDS = 4 * 60_000;
+
+function commitIn(record: Json | undefined): string | undefined {
+  // The other sources of an application may be charts, whose revision is a version.
+  return [stringAt(record, 'revision') ?? '', ...stringsAt(record, 'revisions')].find((revision) =>
+    /^(?:[\da-f]{40}|[\da-f]{64})$/.test(revision),
+  );
+}
+
+/** A commit that changes nothing for an application starts no operation, and only shows as compared. */
+export function appliedRevision(application: KubeObject): string | undefined {
+  const status = application.status;
+  return stringAt(status, 'sync', 'status') === 'Synced'
+    ? commitIn(valueAt(status, 'sync'))
+    : (commitIn(listAt(status, 'history').at(-1)) ??
+        (stringAt(status, 'operationState', 'phase') === 'Succeeded'
+          ? commitIn(valueAt(status, 'operationState', 'syncResult'))
+          : undefined));
+}
+
+function isFresh({ declared, baseRevision, now }: SyncInput): boolean {
+  const status = declared.live?.status;
+  return (
+    now.getTime() - Date.parse(stringAt(status, 'reconciledAt') ?? '') < FRESH_MILLISECONDS &&
+    commitIn(valueAt(status, 'sync')) === baseRevision &&
+    /^(?:Synced|OutOfSync)$/.test(stringAt(status, 'sync', 'status') ?? '')
+  );
+}
+
+function namedOutOfSync(input: SyncInput): Json[] {
+  return listAt(isFresh(input) ? input.declared.live : undefined, 'status', 'resources').filter(
+    (resource) => stringAt(resource, 'status') === 'OutOfSync',
+  );
+}
+
+/** Whether a fresh status, at the base's revision, says that the object differs in the cluster. */
+export function isReportedOutOfSync(input: SyncInput, object: KubeObject): boolean {
+  const { kind, namespace, name } = refOf(object);
+  return namedOutOfSync(input).some(
+    (resource) =>
+      stringAt(resource, 'name') === name &&
+      stringAt(resource, 'kind') === kind &&
+      (stringAt(resource, 'group') ?? '') === groupVersionOf(object.apiVersion).group &&
+      (stringAt(resource, 'namespace') || namespace) === namespace,
+  );
+}
+
+/** The unchanged objects that may differ in the cluster: those that a fresh status names, or else all. */
+export function mayBeOutOfSync(input: SyncInput): KubeObject[] {
+  const { target, unchanged, unchangedCount } = input;
+  if (!isFresh(input)) return unchanged(/^/);
+  // The status does not see what it is told to ignore, and a sync overwrites that all the same.
+  const words = [
+    ...namedOutOfSync(input).map((resource) => stringAt(resource, 'name') ?? ''),
+    ...(target.controller?.ignoreDifferences ?? []).map(
+      (rule) => stringAt(rule, 'kind')?.replace(/\*.*/, '') ?? '',
+    ),
+  ];
+  const mentioned =
+    words.length > 0 ? unchanged(new RegExp(words.map((word) => word.replace(/\W/g, '.')).join('|'))) : [];
+  const named = mentioned.filter((object) => {
+    const { paths, isPartial } = ignoredIn(object, target);
+    return paths.length > 0 || isPartial || isReportedOutOfSync(input, object);
+  });
+  // Even a fresh status lags a change by hand by some seconds.
+  return [...new Set([...named, ...(unchangedCount() <= FEW_OBJECTS ? unchanged(MOVES_PODS) : [])])];
+}

@@ -1,0 +1,162 @@
+import { diffFields } from '../kube/field-diff.ts';
+import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
+import { annotationOf, describeObject, type KubeObject, refOf } from '../kube/object.ts';
+import { annotationList, isKeptByHelm, syncOption } from '../kube/sync-options.ts';
+import type { Operation } from '../model/observation.ts';
+import { listAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
+import { listed, quoted } from '../util/words.ts';
+import { projectFindings } from './argocd-project.ts';
+import { appliedRevision, mayBeOutOfSync } from './argocd-status.ts';
+import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
+import {
+  type ApplyOptions,
+  type ControllerModel,
+  type Sync,
+  type SyncInput,
+  unchangedOperation,
+} from './model.ts';
+
+export const ARGO_MANAGER = 'argocd-controller';
+
+const HOOK = 'argocd.argoproj.io/hook';
+const PHASES = new Set(['PreSync', 'Sync', 'PostSync', 'SyncFail', 'Skip']);
+
+function isHook(object: KubeObject): boolean {
+  const helm = annotationOf(object, 'helm.sh/hook');
+  return annotationOf(object, HOOK) !== undefined || (helm !== undefined && helm !== 'crd-install');
+}
+
+/** Argo CD cannot tell an install from an upgrade, so it runs Helm's hooks for both at every sync. */
+function runsAtSync(object: KubeObject): boolean {
+  const own = annotationList(object, HOOK).filter((phase) => PHASES.has(phase));
+  return own.length > 0
+    ? own.some((phase) => phase.endsWith('Sync'))
+    : annotationList(object, 'helm.sh/hook').some((event) =>
+        /^(?:pre|post)-(?:install|upgrade)$/.test(event),
+      );
+}
+
+function isTransient(object: KubeObject): boolean {
+  return (
+    annotationList(object, 'argocd.argoproj.io/hook-delete-policy').includes('HookSucceeded') ||
+    annotationList(object, 'helm.sh/hook-delete-policy').includes('hook-succeeded')
+  );
+}
+
+function optionsFor({ target }: SyncInput, object: KubeObject, live: KubeObject | undefined): ApplyOptions {
+  const isMarked = (name: string): boolean =>
+    [object, live].some((one) => syncOption(null, one, name) === 'true');
+  const ofApplication = (name: string): string | undefined => syncOption(target.controller, undefined, name);
+  const isServerSide = syncOption(target.controller, object, 'ServerSideApply') === 'true';
+  const replaces = isMarked('Replace') || ofApplication('Replace') === 'true';
+  return {
+    manager: ARGO_MANAGER,
+    method: replaces ? 'replace' : isServerSide ? 'server-side' : 'client-side',
+    validation: [syncOption(null, object, 'Validate'), ofApplication('Validate')].includes('false')
+      ? 'Ignore'
+      : 'Strict',
+    // The Application's own list of options cannot force anything.
+    forces: isMarked('Force'),
+  };
+}
+
+/** `kubectl replace --force` deletes first, whatever changed. Namespaces and CRDs are updated in place instead. */
+function isAlwaysRecreated(input: SyncInput, object: KubeObject): boolean {
+  const { method, forces } = optionsFor(input, object, undefined);
+  return method === 'replace' && forces && !/^(?:Namespace|CustomResourceDefinition)$/.test(object.kind);
+}
+
+function sync(input: SyncInput): Partial<Sync> {
+  const { target, changes, unchanged, declared } = input;
+  const { controller } = target;
+  const has = (option: string): boolean => controller?.syncOptions.includes(option) ?? false;
+  const own = changes
+    .filter(({ object }) => !isHook(object))
+    .map((change): Operation => {
+      const { object, before, after } = change;
+      if (!after)
+        return {
+          ...change,
+          stays: !controller?.prune || syncOption(controller, object, 'Prune') === 'false',
+        };
+      // The live object still has the old marks, and those count too.
+      return {
+        ...change,
+        isReplaced: before && [before, after].some((one) => isAlwaysRecreated(input, one)),
+      };
+    });
+  // Hooks and ignored fields never make an application out of sync, nor does what may not be pruned.
+  const starts = own.some(({ object, before, after }) => {
+    if (!after) return controller?.prune;
+    const ignored = ignoredIn(object, target);
+    return diffFields(before, after).some(({ path }) => !isIgnored(ignored, path));
+  });
+  const hooks = hookOperations(input, { isHook, isTransient, runs: (one) => starts && runsAtSync(one) });
+  const forced =
+    starts && !has('ApplyOutOfSyncOnly=true')
+      ? unchanged(/Force=true/)
+          .filter((object) => !isHook(object) && isAlwaysRecreated(input, object))
+          .map((object) => ({ ...unchangedOperation(object, 'forced'), isReplaced: true }))
+      : [];
+  const all = [...own, ...hooks, ...forced];
+  const project = projectFindings(input, starts ? withRandomValues(input, all) : all);
+
+  const pruned = own.filter(({ after, stays }) => !after && !stays);
+  const confirmed = pruned.filter(({ object }) => syncOption(controller, object, 'Prune') === 'confirm');
+  const wipesAll =
+    pruned.length > 0 &&
+    pruned.length === own.length &&
+    input.unchangedCount() === 0 &&
+    valueAt(declared.after, 'spec', 'syncPolicy', 'automated', 'allowEmpty') !== true;
+  return {
+    ...project,
+    notes: [
+      ...(wipesAll ? ['Argo CD does not empty an application by itself unless `allowEmpty` is set.'] : []),
+      ...(confirmed.length > 0
+        ? [
+            `The sync waits until someone confirms the pruning of ${listed(
+              confirmed.map(({ object }) => describeObject(refOf(object))),
+              3,
+            )}.`,
+          ]
+        : []),
+    ],
+    unchecked: [
+      ...(listAt(input.project?.object, 'spec', 'syncWindows').length > 0
+        ? [
+            `whether a sync window of project ${quoted(stringAt(declared.after, 'spec', 'project') ?? '')} delays the sync`,
+          ]
+        : []),
+    ],
+    awaitsPerson: wipesAll,
+    createsNamespace: has('CreateNamespace=true') ? target.namespace : null,
+    mayHaveDrifted: () =>
+      starts && declared.before ? mayBeOutOfSync(input).filter((one) => !isHook(one)) : [],
+  };
+}
+
+/** Argo CD applies its whole application at each sync, and treats a chart as plain manifests. */
+export const argoCd: ControllerModel = {
+  sync,
+  optionsFor,
+  appliedRevision,
+  deletionHooks: (input) =>
+    hooksAtDeletion(input, (object) =>
+      [...annotationList(object, HOOK), ...annotationList(object, 'helm.sh/hook')].some((phase) =>
+        /^(?:(?:Pre|Post)Delete|(?:pre|post)-delete)$/.test(phase),
+      ),
+    ),
+  deletesItsObjects: (application) =>
+    stringsAt(application.metadata, 'finalizers').some((name) =>
+      name.startsWith('resources-finalizer.argocd.argoproj.io'),
+    ),
+  // `Prune=false` does not count here.
+  outlives: (object, application) =>
+    object.kind === 'CustomResourceDefinition' ||
+    isKeptByHelm(object) ||
+    syncOption(
+      { syncOptions: stringsAt(application, 'spec', 'syncPolicy', 'syncOptions') },
+      object,
+      'Delete',
+    ) === 'false',
+};

@@ -1,0 +1,122 @@
+import { annotationOf, type KubeObject, refOf } from '../kube/object.ts';
+import { annotationList, isKeptByHelm } from '../kube/sync-options.ts';
+import type { Operation } from '../model/observation.ts';
+import { listAt, stringAt, valueAt } from '../util/json.ts';
+import { listed, quoted } from '../util/words.ts';
+import { fluxRemarks } from './flux-kustomization.ts';
+import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
+import {
+  type ApplyOptions,
+  type ControllerModel,
+  type Sync,
+  type SyncInput,
+  unchangedOperation,
+} from './model.ts';
+
+export const HELM_MANAGER = 'helm-controller';
+
+function isHook(object: KubeObject): boolean {
+  return annotationOf(object, 'helm.sh/hook') !== undefined;
+}
+
+function runsAt(
+  action: 'install' | 'upgrade' | 'uninstall',
+  release: KubeObject | undefined,
+): (object: KubeObject) => boolean {
+  const event = action === 'uninstall' ? 'delete' : action;
+  return (object) =>
+    valueAt(release, 'spec', action, 'disableHooks') !== true &&
+    annotationList(object, 'helm.sh/hook').some((one) => one === `pre-${event}` || one === `post-${event}`);
+}
+
+export function storageNamespaceOf(release: KubeObject | undefined): string | null | undefined {
+  return release && (stringAt(release, 'spec', 'storageNamespace') || refOf(release).namespace);
+}
+
+/** What makes Flux take the release for another one. */
+export function identityChanges({ release, declared }: Pick<SyncInput, 'release' | 'declared'>): string[] {
+  const { before, after } = release ?? {};
+  if (!before || !after) return [];
+  const differences = {
+    'release name': before.name !== after.name,
+    'target namespace': before.namespace !== after.namespace,
+    'storage namespace': storageNamespaceOf(declared.before) !== storageNamespaceOf(declared.after),
+    'chart name': Boolean(before.chart && after.chart && before.chart !== after.chart),
+  };
+  return Object.entries(differences).flatMap(([what, differs]) => (differs ? what : []));
+}
+
+function deletionHooks(input: SyncInput): Operation[] {
+  return hooksAtDeletion(input, runsAt('uninstall', input.declared.after ?? input.declared.before));
+}
+
+function sync(input: SyncInput): Partial<Sync> {
+  const { target, changes, unchanged, declared } = input;
+  const renamed = identityChanges(input);
+  const reinstalls = renamed.length > 0;
+  const action = reinstalls || !declared.before ? 'install' : 'upgrade';
+  const all: Operation[] = [
+    ...changes,
+    ...(reinstalls ? unchanged(/^/) : [])
+      .filter((object) => !isKeptByHelm(object))
+      .map((object) => unchangedOperation(object, 'reinstall')),
+  ];
+  const own = all
+    .filter(({ object }) => !isHook(object))
+    .map((operation): Operation => {
+      const { before, after } = operation;
+      const isKept = before !== undefined && isKeptByHelm(before);
+      return after
+        ? { ...operation, isReplaced: reinstalls && before && !isKept }
+        : { ...operation, stays: isKept };
+    });
+  const hooks = hookOperations(input, {
+    isHook,
+    runs: runsAt(action, declared.after),
+    isTransient: (object) => annotationList(object, 'helm.sh/hook-delete-policy').includes('hook-succeeded'),
+  });
+  const operations = [...own, ...hooks, ...(reinstalls ? deletionHooks(input) : [])];
+  return {
+    ...fluxRemarks(input, (object) => !isHook(object)),
+    operations: withRandomValues(input, operations),
+    createsNamespace:
+      action === 'install' && valueAt(declared.after, 'spec', 'install', 'createNamespace') === true
+        ? target.namespace
+        : null,
+    notes: reinstalls
+      ? [
+          `The ${listed(renamed)} of ${quoted(target.controller?.name ?? '')} changes, so Flux uninstalls the release and installs another.`,
+        ]
+      : [],
+  };
+}
+
+function optionsFor(
+  { declared }: SyncInput,
+  _object: KubeObject,
+  live: KubeObject | undefined,
+): ApplyOptions {
+  // A release stays with the way that it was installed.
+  const isServerSide = listAt(live?.metadata, 'managedFields').some(
+    (entry) => stringAt(entry, 'manager') === HELM_MANAGER && stringAt(entry, 'operation') === 'Apply',
+  );
+  const replaces = valueAt(declared.after, 'spec', 'upgrade', 'force') === true;
+  return {
+    manager: HELM_MANAGER,
+    method: isServerSide ? 'server-side' : replaces ? 'replace' : 'helm',
+    // Helm's own patches ask for no strict validation, so the server only warns of an unknown field.
+    validation: live && !isServerSide ? 'Warn' : 'Strict',
+    forces: false,
+  };
+}
+
+/** helm-controller installs, upgrades and uninstalls with Helm itself, which reads none of the other controllers' marks. */
+export const helmRelease: ControllerModel = {
+  sync,
+  optionsFor,
+  deletionHooks,
+  deletesItsObjects: (release) => valueAt(release, 'spec', 'suspend') !== true,
+  outlives: (object) => isKeptByHelm(object) || isHook(object),
+  // No field of its status names a commit, so the Kustomization that applies it is asked.
+  appliedRevision: () => undefined,
+};

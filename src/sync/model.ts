@@ -1,0 +1,80 @@
+import type { KubeObject } from '../kube/object.ts';
+import type { Operation, Remarks } from '../model/observation.ts';
+import type { Target } from '../model/target.ts';
+
+/** What names a Helm release. Flux uninstalls the old one when any of these changes. */
+export interface ReleaseIdentity {
+  name: string;
+  namespace: string;
+  chart: string | undefined;
+}
+
+/** One Application, Kustomization or Helm release, on both sides of a change. */
+export interface SyncInput {
+  target: Target;
+  /** The controller's own object. `live` is absent where the cluster was not read, or has none. */
+  declared: {
+    before?: KubeObject | undefined;
+    after?: KubeObject | undefined;
+    live?: KubeObject | undefined;
+  };
+  /** The ApplicationSet that generates the declaration. */
+  generator?: KubeObject | undefined;
+  release?: { before: ReleaseIdentity | undefined; after: ReleaseIdentity | undefined } | undefined;
+  /** The AppProject of an Application, and whether it is the cluster's own copy. */
+  project?: { object: KubeObject; isLive: boolean } | undefined;
+  changes: readonly Pick<Operation, 'object' | 'before' | 'after'>[];
+  /** The objects that are the same on both sides and whose text matches. Only those are parsed. */
+  unchanged(text: RegExp): KubeObject[];
+  /** Infinity for a rendering that is too long to parse for this alone. */
+  unchangedCount(): number;
+  /** Whether the rendering gave a namespaced object no namespace. */
+  lacksNamespace(object: KubeObject): boolean;
+  baseRevision: string;
+  now: Date;
+}
+
+/** How the controller sends one object. */
+export interface ApplyOptions {
+  manager: string;
+  method: 'client-side' | 'helm' | 'server-side' | 'replace';
+  validation: 'Strict' | 'Warn' | 'Ignore';
+  /** It deletes and recreates an object whose immutable fields change. */
+  forces: boolean;
+}
+
+/** What a controller does because of a merge. */
+export interface Sync extends Remarks {
+  operations: Operation[];
+  /** Unchanged objects that it applies too, and that may differ in the cluster. */
+  mayHaveDrifted(): KubeObject[];
+  optionsFor(object: KubeObject, live: KubeObject | undefined): ApplyOptions;
+  /** The namespace that it makes if there is none. */
+  createsNamespace: string | null;
+  /** It does nothing until a person says so, although it is automatic otherwise. */
+  awaitsPerson: boolean;
+}
+
+export interface ControllerModel {
+  /** For a declaration that is there after the merge. */
+  sync(input: SyncInput): Partial<Sync>;
+  /** The hooks that run when the declaration is deleted. */
+  deletionHooks(input: SyncInput): Operation[];
+  optionsFor(input: SyncInput, object: KubeObject, live: KubeObject | undefined): ApplyOptions;
+  /** Whether deleting the declaration deletes what it applied. */
+  deletesItsObjects(declaration: KubeObject): boolean;
+  /** Whether an object stays even then. */
+  outlives(object: KubeObject, declaration: KubeObject): boolean;
+  /** The commit that it last applied, by its status. */
+  appliedRevision(live: KubeObject): string | undefined;
+}
+
+/** Comparing this many unchanged objects with the cluster costs little. */
+export const FEW_OBJECTS = 30;
+
+export const MOVES_PODS =
+  /\bkind"?: *["']?(?:Deployment|StatefulSet|DaemonSet|Rollout|Job|HorizontalPodAutoscaler)\b/;
+
+export function unchangedOperation(object: KubeObject, cause: Operation['cause']): Operation {
+  return { object, before: object, after: object, cause };
+}

@@ -1,0 +1,51 @@
+import { describeField, diffFields } from '../kube/field-diff.ts';
+import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
+import { describeObject, refOf } from '../kube/object.ts';
+import type { Gap } from '../model/facts.ts';
+import { describeController } from '../model/target.ts';
+import { listed, quoted } from '../util/words.ts';
+import { isLeftAloneByFlux } from './flux-kustomization.ts';
+import type { SyncInput } from './model.ts';
+
+/** Settings of the controller under which a merge may not do what the diff says. */
+export function unappliedChanges({ target, changes }: SyncInput): Gap[] {
+  const { controller } = target;
+  if (!controller) return [];
+  const who = describeController(controller);
+  const updates = changes.map((change) => {
+    const ignored = ignoredIn(change.object, target);
+    const all = diffFields(change.before, change.after);
+    const fields = all.filter(({ path }) => isIgnored(ignored, path)).map(({ path }) => describeField(path));
+    return { ...change, ...ignored, fields, changesMore: all.length > fields.length };
+  });
+  // Ignored differences that are not kept are still applied, if anything else starts a sync.
+  const startsSync = updates.some(({ changesMore }) => changesMore);
+  return updates.flatMap((update): Gap[] => {
+    const { object, before, after, fields, areKept, isPartial } = update;
+    const gap = (code: Gap['code'], reason: string): Gap[] => [
+      { subject: describeObject(refOf(object)), code, reason: `${who} ${reason}` },
+    ];
+    if (controller.kind === 'Kustomization' && after && isLeftAloneByFlux(update))
+      return gap('not-applied', 'is told to leave it alone, so the merge does not change it');
+    if (fields.length > 0 && (areKept || !startsSync))
+      return gap('not-applied', `ignores ${listed(fields.map(quoted))}, so the merge does not apply that`);
+    return isPartial && before && after
+      ? gap('not-modelled', 'ignores some of its fields by a rule that Proviso cannot evaluate')
+      : [];
+  });
+}
+
+/** A controller that follows another repository, branch or tag does not see the merge. */
+export function followsSomethingElse({ target, changes, declared }: SyncInput): Gap[] {
+  const { controller } = target;
+  const followed = controller?.readsFrom ?? controller?.pinnedTo ?? null;
+  const isRedeclared = JSON.stringify(declared.before?.spec) !== JSON.stringify(declared.after?.spec);
+  if (!controller || followed === null || changes.length === 0 || isRedeclared) return [];
+  return [
+    {
+      subject: `Target ${quoted(target.name)}`,
+      code: 'not-applied',
+      reason: `${describeController(controller)} follows ${quoted(followed)}, so the merge applies nothing until that changes`,
+    },
+  ];
+}
