@@ -90,11 +90,17 @@ export function factsOf(findings: Findings): Facts {
   const targets = unique(touched.map(targetFact));
   const [drift, dependents] = [parts.flatMap(driftIn), dependentsOf(parts, movements)];
   const pods = totalPods(workloads);
+  // Nothing in the cluster acts on a kind whose definition arrives with it, so the count stands beside that unknown.
+  const newGroups = objects.flatMap(({ kind, action, name }) =>
+    kind === 'CustomResourceDefinition' && action === 'create' ? name.slice(name.indexOf('.') + 1) : [],
+  );
+  const isOfNewKind = ({ action, group }: ObjectFact): boolean =>
+    action === 'create' && newGroups.includes(group);
   const known = {
     // That no pods move is a finding, and a part that was not seen gives no evidence for it.
     pods:
       isWhole &&
-      measured.every((one) => one.known.pods) &&
+      measured.every((one) => one.known.pods || (pods > 0 && isOfNewKind(one.fact))) &&
       (pods > 0 || !gaps.some(({ code }) => HIDES_OBJECTS.has(code))),
     data: gaps.length === 0 && measured.every((one) => one.known.data),
   };

@@ -63,7 +63,8 @@ export function isDataStore(object: KubeObject): boolean {
   if (!kind) return row.isDataStore === true || (row.fields === 'unknown' && asksForStorage(object));
   if (kind.sizedBy === 'runs' || kind.sizedBy === 'schedule') return false;
   const mounts = writableMounts(object).filter(({ claim }) => claim !== undefined);
-  if (object.kind === 'StatefulSet') return listAt(object, 'spec', 'volumeClaimTemplates').length > 0 || mounts.length > 0;
+  if (object.kind === 'StatefulSet')
+    return listAt(object, 'spec', 'volumeClaimTemplates').length > 0 || mounts.length > 0;
   const hasClaim = referencesOf(object).some((reference) => reference.kind === 'PersistentVolumeClaim');
   return (
     (hasClaim &&

@@ -1,9 +1,8 @@
 import { pathName, refOf } from '../kube/object.ts';
 import { referencesOf } from '../kube/references.ts';
-import { podTemplateOf } from '../kube/workload.ts';
 import type { Facts } from '../model/facts.ts';
 import type { TargetChanges } from '../model/observation.ts';
-import { listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
+import { listAt, objectAt, stringAt } from '../util/json.ts';
 import { distinct, listed, quoted } from '../util/words.ts';
 import type { Moved } from './movements.ts';
 import { makesPods } from './workload.ts';
@@ -63,9 +62,8 @@ export function uncheckedIn(
     ],
     [parts.some(hasClaimOfDefaultClass), 'the quota of the default storage class'],
     [
-      Boolean(cost.monthlyDelta) &&
-        movements.some(({ seen }) => valueAt(podTemplateOf(seen.object), 'spec', 'affinity', 'nodeAffinity')),
-      'the price of nodes that are chosen by affinity',
+      Boolean(cost.monthlyDelta),
+      'the cost of traffic and node disks, and prices by affinity or storage class',
     ],
     [
       objects.some(({ kind, action }) => kind === 'Ingress' && action !== 'update'),

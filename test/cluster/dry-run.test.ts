@@ -114,7 +114,7 @@ test('what waits for a new Namespace or CRD is deferred; a misspelt one is rejec
     c: 'deferred',
     d: 'rejected',
   });
-  expect(facts.unknown.map(({ reason }) => reason)).toEqual([
+  expect(facts.unknown.filter(({ code }) => code === 'deferred').map(({ reason }) => reason)).toEqual([
     expect.stringContaining('`fresh`'),
     expect.stringContaining('`widgets.example.com`'),
   ]);

@@ -56,7 +56,10 @@ test('a resource that uses a field that its CRD gains is deferred, and without t
     place.admin,
   );
   expect(outcomes(facts)).toEqual({ CustomResourceDefinition: 'passed', Gadget: 'deferred' });
-  expect(reasons(facts.unknown)).toEqual([expect.stringContaining('`gadgets.example.com`')]);
+  expect(reasons(facts.unknown)).toEqual([
+    expect.stringContaining('`gadgets.example.com`'),
+    expect.stringContaining('`spec.colour`'),
+  ]);
   const alone = await place.check([gadgets('size', 'colour'), gadget({ colour: 'blue' })], {}, place.admin);
   expect(alone.facts.objects).toMatchObject([
     { dryRun: 'rejected', note: expect.stringContaining('colour') },

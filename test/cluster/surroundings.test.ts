@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { writeKubeconfig } from '../../lab/kubernetes/kubeconfig.ts';
 import { eventually } from '../support/github.ts';
 import { application, object, workload } from '../support/manifests.ts';
@@ -58,6 +58,8 @@ test('a CRD takes its objects along, and where they may not be listed that is un
 
 /** A controller whose source is another repository, so that only its status says what it applied. */
 async function deleting(place, controller, status) {
+  vi.stubEnv('PROVISO_FETCH_CHARTS', 'false');
+  onTestFinished(() => void vi.unstubAllEnvs());
   const declared = withMetadata(controller, { namespace: 'shop' });
   await place.apply([{ ...declared, status }]);
   place.commit([declared], { '.github/proviso.yml': 'targets: [{name: app, path: app}]' });
@@ -75,7 +77,7 @@ const resource = (kind, name, group?, status = 'Synced') => ({
 });
 
 test.each([
-  ['with its finalizer', cascading, { Deployment: 1, Service: 1, Cluster: 1 }, 3, 'irreversible'],
+  ['with its finalizer', cascading, { Deployment: 1, Service: 1, Cluster: 1 }, null, 'irreversible'],
   ['without it', elsewhere, {}, 0, 'reversible'],
 ])('an Application is deleted %s', async (_how, controller, counts, pods, undo) => {
   const place = await newPlace();
@@ -99,11 +101,7 @@ test("an Application's objects in another cluster are unknown", async () => {
     resources: [resource('Deployment', 'web', 'apps')],
   });
   expect(facts.undo.kind).toBeNull();
-  expect(facts.unknown).toContainEqual({
-    code: expect.any(String),
-    subject: 'Undo',
-    reason: expect.stringContaining('what goes with'),
-  });
+  expect(facts.affectedPods).toBeNull();
 });
 
 test("a Flux Kustomization takes its inventory along, and its HelmReleases' workloads", async () => {

@@ -25,7 +25,8 @@ import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
 import { type Unrendered, unrenderedIn } from './unrendered.ts';
 import { ownFileFailures } from './own-files.ts';
 import { sourceDiffs } from './source-diff.ts';
-import { generatorOf, isSameDeclaration } from './sync-input.ts';
+import { modelFor } from '../../sync/plan.ts';
+import { declarationOf, generatorOf, isSameDeclaration } from './sync-input.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
 import { workspacesToPlan } from '../terraform/to-plan.ts';
@@ -112,11 +113,13 @@ async function measureAt(
       ...changes.flatMap(({ either }) =>
         either.source.doubts.map((doubt) => ({ subject: describeUnit(either), ...doubt })),
       ),
-      ...reached.filter((pair) => isRedefined(pair, observed)).map(({ either }): Gap => ({
-        code: 'not-modelled',
-        subject: `Target ${quoted(either.name)}`,
-        reason: "its controller's definition changes",
-      })),
+      ...reached
+        .filter((pair) => isRedefined(pair, observed))
+        .map(({ either }): Gap => ({
+          code: 'not-modelled',
+          subject: `Target ${quoted(either.name)}`,
+          reason: "its controller's definition changes",
+        })),
       ...(await idleChartGaps(changes, base.layout, layout, changed.filter(isHeeded))),
       ...unplacedGaps(changes, notFollowed),
       ...untargeted
@@ -156,13 +159,28 @@ async function effectOnTargets(
   const before = base.layout;
   const reached = await reach(before, after, changed);
   const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
-  const unrendered = await unrenderedIn(changes, before, after);
-  return {
-    reached,
-    changes,
-    unrendered,
-    observed: await dryRunChanges(changes, base, after, access),
-  };
+  const observed = await dryRunChanges(changes, base, after, access);
+  const unrendered = await unrenderedIn(
+    changes.filter((change) => !isRemovedInSight(change, observed)),
+    before,
+    after,
+  );
+  return { reached, changes, unrendered, observed };
+}
+
+/** A removed unit needs no rendering where its objects stay, or where the cluster has listed those that go. */
+function isRemovedInSight({ before, after, difference }: UnitChange, observed: TargetChanges[]): boolean {
+  const declaration = !after && difference instanceof ProvisoError && declarationOf(before);
+  if (!declaration) return false;
+  const removals = observed
+    .flatMap(({ observations }) => observations)
+    .filter((seen) => !seen.after && isSameDeclaration(declaration, seen.object));
+  return (
+    removals.length > 0 &&
+    removals.every(
+      ({ stays, contents }) => stays || contents || !modelFor(declaration)?.deletesItsObjects(declaration),
+    )
+  );
 }
 
 /** Only images that the change brings are asked about. */

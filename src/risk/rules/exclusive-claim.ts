@@ -13,6 +13,7 @@ export const exclusiveClaim: Rule = {
       const { exclusiveClaim: claim, replicas } = workload;
       if (claim === null || (replicas.to ?? 0) <= Math.max(1, replicas.from ?? 1)) return [];
       return {
+        subject: pathName(workload),
         message: `${replicas.to} pods of ${quoted(pathName(workload))} would share claim ${quoted(claim)}, which only one node can mount.`,
         remedy: `Keep its present size, or ${escalation(actor)}.`,
       };
