@@ -22,7 +22,7 @@ import { changesCode, powerOf } from './service-accounts.ts';
 export interface Assessment {
   aspects: Aspect[];
   /** The changed fields, by what the table of effects says of them. */
-  fieldsWith(...effects: EffectName[]): string[];
+  fieldsWith: (...effects: EffectName[]) => string[];
 }
 
 export function assess(seen: ObjectEvidence, target: Target, related: RelatedObjects): Assessment {

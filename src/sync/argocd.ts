@@ -121,13 +121,12 @@ function sync(input: SyncInput): Partial<Sync> {
           ]
         : []),
     ],
-    unchecked: [
-      ...(listAt(input.project?.object, 'spec', 'syncWindows').length > 0
+    unchecked:
+      listAt(input.project?.object, 'spec', 'syncWindows').length > 0
         ? [
             `whether a sync window of project ${quoted(stringAt(declared.after, 'spec', 'project') ?? '')} delays the sync`,
           ]
-        : []),
-    ],
+        : [],
     awaitsPerson: wipesAll,
     createsNamespace: has('CreateNamespace=true') ? target.namespace : null,
     mayHaveDrifted: () =>

@@ -6,11 +6,11 @@ import { type SyncInput, unchangedOperation } from './model.ts';
 
 /** How a controller reads the marks of a hook. */
 export interface HookRules {
-  isHook(object: Operation['object']): boolean;
+  isHook: (object: Operation['object']) => boolean;
   /** Whether this sync runs it. */
-  runs(object: Operation['object']): boolean;
+  runs: (object: Operation['object']) => boolean;
   /** Whether it is deleted once it has succeeded. */
-  isTransient(object: Operation['object']): boolean;
+  isTransient: (object: Operation['object']) => boolean;
 }
 
 const MAY_BE_HOOK = /(?:argocd\.argoproj\.io|helm\.sh)\/hook/;

@@ -25,11 +25,11 @@ export interface SyncInput {
   project?: { object: KubeObject; isLive: boolean } | undefined;
   changes: readonly Pick<Operation, 'object' | 'before' | 'after'>[];
   /** The objects that are the same on both sides and whose text matches. Only those are parsed. */
-  unchanged(text: RegExp): KubeObject[];
+  unchanged: (text: RegExp) => KubeObject[];
   /** Infinity for a rendering that is too long to parse for this alone. */
-  unchangedCount(): number;
+  unchangedCount: () => number;
   /** Whether the rendering gave a namespaced object no namespace. */
-  lacksNamespace(object: KubeObject): boolean;
+  lacksNamespace: (object: KubeObject) => boolean;
   baseRevision: string;
   now: Date;
 }
@@ -47,8 +47,8 @@ export interface ApplyOptions {
 export interface Sync extends Remarks {
   operations: Operation[];
   /** Unchanged objects that it applies too, and that may differ in the cluster. */
-  mayHaveDrifted(): KubeObject[];
-  optionsFor(object: KubeObject, live: KubeObject | undefined): ApplyOptions;
+  mayHaveDrifted: () => KubeObject[];
+  optionsFor: (object: KubeObject, live: KubeObject | undefined) => ApplyOptions;
   /** The namespace that it makes if there is none. */
   createsNamespace: string | null;
   /** It does nothing until a person says so, although it is automatic otherwise. */
@@ -57,16 +57,16 @@ export interface Sync extends Remarks {
 
 export interface ControllerModel {
   /** For a declaration that is there after the merge. */
-  sync(input: SyncInput): Partial<Sync>;
+  sync: (input: SyncInput) => Partial<Sync>;
   /** The hooks that run when the declaration is deleted. */
-  deletionHooks(input: SyncInput): Operation[];
-  optionsFor(input: SyncInput, object: KubeObject, live: KubeObject | undefined): ApplyOptions;
+  deletionHooks: (input: SyncInput) => Operation[];
+  optionsFor: (input: SyncInput, object: KubeObject, live: KubeObject | undefined) => ApplyOptions;
   /** Whether deleting the declaration deletes what it applied. */
-  deletesItsObjects(declaration: KubeObject): boolean;
+  deletesItsObjects: (declaration: KubeObject) => boolean;
   /** Whether an object stays even then. */
-  outlives(object: KubeObject, declaration: KubeObject): boolean;
+  outlives: (object: KubeObject, declaration: KubeObject) => boolean;
   /** The commit that it last applied, by its status. */
-  appliedRevision(live: KubeObject): string | undefined;
+  appliedRevision: (live: KubeObject) => string | undefined;
 }
 
 /** Comparing this many unchanged objects with the cluster costs little. */
