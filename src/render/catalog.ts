@@ -1,5 +1,6 @@
 import type { Snapshot } from '../git/snapshot.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
+import { filterAsync } from '../util/filter-async.ts';
 import { nodesOf } from '../util/json-edit.ts';
 import { refOf } from '../kube/object.ts';
 import { slugOf } from '../model/repository-name.ts';
@@ -124,6 +125,19 @@ export class Catalog {
       ),
     );
     return !(await this.#known.isNamed) && (await this.#snapshot.entry(path)) !== undefined;
+  }
+
+  /** Where a path of an OCI artifact or a bucket is. CI often publishes one folder of the repository, and not all of it. */
+  async pathOfPublished(path: string): Promise<string> {
+    if (await this.#snapshot.entry(path)) return path;
+    const below = (await this.#snapshot.list('')).flatMap((top) =>
+      top.path.startsWith('.') ? [] : [`${top.path}/${path}`],
+    );
+    const [only, ...others] = await filterAsync(
+      below,
+      async (one) => (await this.#snapshot.entry(one)) !== undefined,
+    );
+    return only !== undefined && others.length === 0 ? only : path;
   }
 
   /** A clone of a folder says nothing about where the repository is published. */

@@ -87,7 +87,7 @@ function foundCluster(name: string, roots: readonly Candidate[]): KnownCluster {
     name,
     environment: isValuesFile
       ? name
-      : (environmentIn(name) ?? (name.includes('/') ? (name.split('/')[0] ?? null) : null)),
+      : (environmentIn(name) ?? (name.includes('/') && only ? clusterOf(`${only.home}/`) : null)),
     root: only && others.length === 0 ? rootOf(only) : null,
     foundIn: isValuesFile ? 'values-file' : 'folder',
   });

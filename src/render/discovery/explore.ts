@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { refOf } from '../../kube/object.ts';
 import type { KnownCluster } from '../../model/known-cluster.ts';
-import type { Declaration, Target } from '../../model/target.ts';
+import type { ValueSource } from '../../model/source.ts';
+import { type Declaration, pathsOf, type Target } from '../../model/target.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { listAt, stringAt } from '../../util/json.ts';
 import { checkCount, LIMITS } from '../../util/limits.ts';
@@ -72,11 +73,22 @@ export class TreeBuilder {
       }
     };
     await add(await Promise.all(top.targets.map((target) => this.#asItSyncsItself(target, candidate))), []);
-    return { targets: [...found.values()], notFollowed: [...notFollowed] };
+    const targets = [...found.values()];
+    // Argo CD often manages the very folder that it was installed from.
+    const [root] = targets;
+    const isOwnPath = (target: Target): boolean =>
+      target.cluster === root?.cluster && isDeepStrictEqual(pathsOf(target), pathsOf(root));
+    const self =
+      candidate.kind === 'folder' &&
+      !root?.controller &&
+      targets.find((one) => one.controller?.kind === 'Application' && isOwnPath(one));
+    return root && self
+      ? this.tree(candidate, { targets: [asRoot(self, root)], notFollowed: [] })
+      : { targets, notFollowed: [...notFollowed] };
   }
 
   /** The files of a target that hold declarations. */
-  async declaringIn(target: Target): Promise<string[]> {
+  async #declaringIn(target: Target): Promise<string[]> {
     const { written, templates } = this.#declaring;
     if (written.size + templates.size === 0) return [];
     const { inputs } = await this.#explorer.sourceOf(target);
@@ -87,7 +99,7 @@ export class TreeBuilder {
   async #asItSyncsItself(root: Target, { file, folder }: Candidate): Promise<Target> {
     const [recipe] = root.recipes;
     if (recipe?.kind !== 'flux') return root;
-    const [own = file] = folder ? await this.declaringIn(root) : [];
+    const [own = file] = folder ? await this.#declaringIn(root) : [];
     const { targets } = await this.#children(root, []);
     for (const child of targets) {
       const [synced] = child.recipes;
@@ -95,22 +107,13 @@ export class TreeBuilder {
       const isSelf = folder
         ? synced.path === recipe.path || (await this.#explorer.sourceOf(child)).inputs.files.has(own)
         : child.id === root.id && synced.path === recipe.path && !isDeepStrictEqual(synced.spec, recipe.spec);
-      if (!isSelf) continue;
-      const { object, valueSource } = child.declaration;
-      const owner = 'unit' in valueSource.owner ? { unit: { target: child.id }, object } : valueSource.owner;
-      const configMaps = child.configMaps.map((held) => heldBy(child, held.object));
-      return {
-        ...child,
-        parent: null,
-        configMaps,
-        declaration: { ...child.declaration, valueSource: { owner, path: valueSource.path } },
-      };
+      if (isSelf) return asRoot(child, root);
     }
     return root;
   }
 
   async #children(target: Target, above: Ancestors): Promise<Tree & { ancestors: Ancestors }> {
-    const files = await this.declaringIn(target);
+    const files = await this.#declaringIn(target);
     if (files.length === 0) return { targets: [], notFollowed: [], ancestors: above };
     const rendered = await attempt(
       this.#explorer
@@ -196,4 +199,23 @@ export class TreeBuilder {
 
 function heldBy({ id }: Target, object: Held['object']): Held {
   return { object, valueSource: { owner: { unit: { target: id }, object }, path: [] } };
+}
+
+/** A target that takes the place of the root that declared it. What that root rendered, it now renders itself. */
+function asRoot(target: Target, replaced: Target): Target {
+  const moved = (valueSource: ValueSource): ValueSource =>
+    'unit' in valueSource.owner && valueSource.owner.unit.target === replaced.id
+      ? { ...valueSource, owner: { ...valueSource.owner, unit: { target: target.id } } }
+      : valueSource;
+  const { declaration, configMaps } = target;
+  return {
+    ...target,
+    parent: null,
+    configMaps: configMaps.map((held) => ({ ...held, valueSource: moved(held.valueSource) })),
+    declaration: declaration && {
+      ...declaration,
+      valueSource: moved(declaration.valueSource),
+      variables: declaration.variables.map(moved),
+    },
+  };
 }

@@ -49,8 +49,9 @@ export interface Declaring {
   templates: ReadonlyMap<string, string | undefined>;
 }
 
-/** Folders of things to read or to test with. `test` alone is as often an environment. */
-const SAMPLES = /^(?:tests|docs?)\/|(?:^|\/)(?:testdata|fixtures|examples|samples)\//;
+/** Folders of things to read, to test with or to keep. `test` alone is as often an environment. */
+const SAMPLES =
+  /^(?:tests|docs?)\/|(?:^|\/)(?:testdata|fixtures|examples|samples|[._]?archived?|[._]?deprecated)\//;
 
 export function isSample(path: string): boolean {
   return SAMPLES.test(path);

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { cleanPath, isInside } from '../../util/file-paths.ts';
 import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
@@ -78,6 +79,13 @@ export async function locate(
   const namespace = stringAt(reference, 'namespace') ?? ownNamespace;
   if (kind === 'ExternalArtifact') return inArtifact(name, path, namespace, cluster, catalog);
   const source = (await catalog.find({ kind, namespace, name }, cluster))?.object;
+  if (kind !== 'GitRepository' && name === 'flux-system')
+    return {
+      path: await catalog.pathOfPublished(path),
+      ignore: stringAt(source, 'spec', 'ignore') ?? '',
+      within: null,
+      pinnedTo: null,
+    };
   // The source that bootstrapped the cluster is often in no file, and it is this repository.
   if (!source)
     return name === 'flux-system' || (await catalog.isOurs('', path))
@@ -87,7 +95,7 @@ export async function locate(
     name === 'flux-system' ||
     (kind === 'GitRepository' && (await catalog.isOurs(stringAt(source, 'spec', 'url') ?? '', path)));
   const ignore = stringAt(source, 'spec', 'ignore') ?? '';
-  if (kind !== 'GitRepository') return isOurs ? { path, ignore, within: null, pinnedTo: null } : undefined;
+  if (kind !== 'GitRepository') return undefined;
   const key =
     ['commit', 'name', 'semver', 'tag'].find((one) => stringAt(source, 'spec', 'ref', one)) ?? 'branch';
   // Without a `ref`, Flux follows `master`, whatever the default branch is.
@@ -109,7 +117,7 @@ export async function locate(
 /** An ArtifactGenerator copies folders. While it keeps them side by side as they are, its artifact is a view of the repository. */
 async function inArtifact(
   name: string,
-  path: string,
+  written: string,
   namespace: string,
   cluster: string | null,
   catalog: Catalog,
@@ -123,6 +131,10 @@ async function inArtifact(
     ?.object;
   if (!generator) return undefined;
   const copies = listAt(artifactIn(generator), 'copy').map(copyOf);
+  // A folder that holds nothing but one copy builds as that copy does.
+  const [sole, ...others] = copies.filter(({ to }) => isInside(to, written));
+  const isWrapped = sole && others.length === 0 && !copies.some(({ to }) => isInside(written, to));
+  const path = isWrapped ? sole.to : written;
   const [own] = copies.filter(({ to }) => isInside(path, to)).toSorted((a, b) => b.to.length - a.to.length);
   const source = listAt(generator, 'spec', 'sources').find(
     (one) => stringAt(one, 'alias') === (own ?? copies[0])?.alias,
@@ -133,20 +145,20 @@ async function inArtifact(
   const keepsPlace = (copy: Copy): boolean =>
     copy.alias === own?.alias &&
     copy.isWholeFolder &&
-    cleanPath(`${own.from}/${'../'.repeat(own.to.split('/').filter(Boolean).length)}${copy.to}`) ===
-      copy.from;
+    cleanPath(`${own.from}/${posix.relative(`/${own.to}`, `/${copy.to}`)}`) === copy.from;
   if (!copies.every(keepsPlace))
     return {
       ...location,
       problem: `artifact ${quoted(name)} rearranges its files, which Proviso does not follow`,
     };
+  const top = location.path.slice(0, location.path.length - inRepository.length);
   const ignore = copies.flatMap(({ from, exclude }) =>
-    exclude.map((glob) => `/${from}/**/${glob.replace(/^\*\*\//, '')}`),
+    exclude.map((glob) => `/${top}${from}/**/${glob.replace(/^\*\*\//, '')}`),
   );
   return {
     ...location,
     ignore: [location.ignore, ...ignore].join('\n'),
-    within: copies.map(({ from }) => from),
+    within: copies.map(({ from }) => cleanPath(top + from)),
   };
 }
 

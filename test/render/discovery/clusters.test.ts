@@ -250,6 +250,28 @@ test('an Application beside the kustomization that it deploys is a root', async 
   expect(await targetNames(repo)).toEqual(['web']);
 });
 
+test('a folder that installs Argo CD and is then managed by it is one target', async () => {
+  const repo = makeRepo({
+    'argocd/kustomization.yaml': 'resources: [server.yaml, apps.yaml]\n',
+    'argocd/server.yaml': deployment('server'),
+    'argocd/apps.yaml': yaml(application('apps', { path: 'apps' })),
+    'apps/argocd.yaml': yaml(application('argocd', { path: 'argocd' })),
+  });
+  expect(await targetNames(repo)).toEqual(['apps', 'argocd']);
+});
+
+test('an OCI artifact may hold one folder of the repository, and an archive holds no roots', async () => {
+  const sourceRef = { kind: 'OCIRepository', name: 'flux-system' };
+  const repo = makeRepo({
+    'k8s/sync.yaml': yaml(kustomization('shop', 'apps/shop', { sourceRef })),
+    'k8s/apps/shop/web.yaml': deployment('web'),
+    '.archive/sync.yaml': yaml(kustomization('shop', 'apps/shop', { sourceRef })),
+  });
+  expect(moved(await check(repo, { 'k8s/apps/shop/web.yaml': deployment('web', { replicas: 3 }) }))).toEqual([
+    'shop',
+  ]);
+});
+
 test('a kustomization that may belong to a generator that cannot be followed is measured by itself', async () => {
   const template = {
     metadata: { name: '{{repository}}' },
