@@ -49,3 +49,22 @@ test('what follows this repository in the cluster is a target, and its values st
   expect(facts.unknown).toEqual([]);
   expect(JSON.stringify(facts)).not.toContain('only-in-the-cluster');
 });
+
+test('where Git declares nothing, a folder keeps its name and its environment, and gains its controller', async () => {
+  const { repo, apply, namespace, ci } = await newPlace();
+  await apply([application('pay', { path: 'apps/pay' })]);
+  const files = (replicas) => ({
+    'apps/pay/web.yaml': deployment('pay', { namespace, replicas }),
+    'apps/other/web.yaml': deployment('other', { namespace, replicas }),
+  });
+  repo.commit({
+    ...files(2),
+    '.github/proviso.yml': yaml({ targets: [{ name: 'apps/*', environment: 'prod' }] }),
+  });
+  const base = await baseOf(repo, 'HEAD', [REPOSITORY_URL]);
+  const head = await base.repository.commit(repo.commit(files(3)));
+  expect((await measure(base, head, clusterAccess('live', { files: ci.kubeconfig }))).targets).toMatchObject([
+    { name: 'apps/other', environment: 'prod', appliedBy: null },
+    { name: 'apps/pay', environment: 'prod', appliedBy: { name: 'pay' } },
+  ]);
+});

@@ -91,7 +91,7 @@ export async function liveDeclarations(layout: Layout, access: Access): Promise<
     return following.map((object) => ({
       object: asDeclared(object),
       source: sourceOf(object),
-      cluster: own.length === 1 ? (own[0]?.name ?? null) : null,
+      cluster: own.length === 1 ? (own[0] ?? null) : null,
       context,
     }));
   });

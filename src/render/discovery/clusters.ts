@@ -81,6 +81,8 @@ function soleEntry(
 }
 
 function foundCluster(name: string, roots: readonly Candidate[]): KnownCluster {
+  const known = roots.find(({ live }) => live?.cluster)?.live?.cluster;
+  if (known) return known;
   const [only, ...others] = roots;
   const isValuesFile = roots.some(({ kind }) => kind === 'environment');
   return knownCluster({

@@ -13,7 +13,7 @@ import {
   configuredCandidates,
   declaringFiles,
   isSample,
-  liveCandidates,
+  liveCandidate,
   type LiveDeclaration,
 } from './roots.ts';
 import { withNames } from './target-names.ts';
@@ -48,7 +48,7 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
       configuredCandidates(config, declaring, listings),
       await candidatesInGit(explorer, declaring, listings),
     ),
-    ...liveCandidates(live),
+    ...live.map(liveCandidate),
   ];
   const { roots, leftOut } = await chooseRoots(candidates, explorer, declaring, listings);
   const listed = new Set(roots.values().flatMap(({ files }) => files));
@@ -63,7 +63,9 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
   const declared = targetsOf(roots);
   const hasOnlyPaths = config.targets.length > 0 && config.targets.every(({ path }) => path !== undefined);
   const wantsFolders =
-    !declared.some(({ controller }) => controller) && notFollowed.length === 0 && !hasOnlyPaths;
+    !declared.some(({ controller, evidence }) => controller && evidence !== 'live') &&
+    notFollowed.length === 0 &&
+    !hasOnlyPaths;
   const folders =
     wantsFolders || notFollowed.length > 0 ? await folderTargets(snapshot, notFollowed.length === 0) : [];
   const taken = new Set([
@@ -81,7 +83,13 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
     .map((folder): Target =>
       wantsFolders ? placed(folder, sole ?? null, []) : { ...folder, evidence: 'unplaced' },
     );
-  const targets = withConfiguration(withNames([...declared, ...loose]), config.targets);
+  const targets = withConfiguration(
+    withNames([
+      ...(wantsFolders ? declared.map((target) => namedAsFolder(target, folders, declared)) : declared),
+      ...loose,
+    ]),
+    config.targets,
+  );
   checkTargets(targets.length);
 
   const clusters = [
@@ -142,11 +150,19 @@ function targetsOf(roots: Explored[]): Target[] {
       else if (!byId.has(target.id))
         byId.set(
           target.id,
-          candidate.context && target.cluster === null ? { ...target, context: candidate.context } : target,
+          candidate.live && target.cluster === null ? { ...target, context: candidate.live.context } : target,
         );
     }
   }
   return [...byId.values()];
+}
+
+/** A folder keeps its name when the cluster says what applies it, since the configuration goes by that name. */
+function namedAsFolder(target: Target, folders: readonly Target[], all: readonly Target[]): Target {
+  const isHere = (other: Target): boolean => pathsOf(other).some((path) => pathsOf(target).includes(path));
+  const folder = target.evidence === 'live' ? folders.find(isHere) : undefined;
+  if (!folder) return target;
+  return { ...target, name: all.filter(isHere).length > 1 ? `${folder.name}/${target.name}` : folder.name };
 }
 
 function builtFolder(file: string): string[] {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { KubeObject } from '../../kube/object.ts';
 import type { Config, TargetConfig } from '../../model/config.ts';
-import type { Root } from '../../model/known-cluster.ts';
+import type { KnownCluster, Root } from '../../model/known-cluster.ts';
 import { type Declaration, type Target, targetAt } from '../../model/target.ts';
 import { cleanPath, folderOf, isInside } from '../../util/file-paths.ts';
 import { stringAt } from '../../util/json.ts';
@@ -18,7 +18,7 @@ import { chartAround, declaringTemplates, environmentsOfChart } from './root-cha
 export interface LiveDeclaration {
   object: KubeObject;
   /** Null for the one cluster of a repository that names none. */
-  cluster: string | null;
+  cluster: KnownCluster | null;
   context: string | null;
   /** The GitRepository that it names. */
   source: KubeObject | undefined;
@@ -37,8 +37,8 @@ export interface Candidate {
   /** Set where its cluster's name is given, and not worked out from its home. */
   cluster?: string | null;
   entry?: TargetConfig;
-  /** The kubeconfig context that it was read through. */
-  context?: string | null;
+  /** Where it was read from a cluster. */
+  live?: LiveDeclaration;
 }
 
 /** The files that hold declarations. */
@@ -96,23 +96,11 @@ export function configuredCandidates(
   ];
 }
 
-export function liveCandidates(live: readonly LiveDeclaration[]): Candidate[] {
-  return live.map(({ object, source, cluster, context }) => ({
-    context,
-    kind: 'live',
-    file: '',
-    home: '',
-    declarations: [
-      {
-        object,
-        valueSource: { owner: { unit: { target: 'live' }, object }, path: [] },
-        variables: [],
-        files: [],
-        source,
-      },
-    ],
-    cluster,
-  }));
+export function liveCandidate(live: LiveDeclaration): Candidate {
+  const { object, source, cluster } = live;
+  const valueSource = { owner: { unit: { target: 'live' }, object }, path: [] };
+  const declarations = [{ object, valueSource, variables: [], files: [], source }];
+  return { kind: 'live', file: '', home: '', declarations, cluster: cluster?.name ?? null, live };
 }
 
 /** What nothing in Git lists: declarations, the kustomizations that hold them, and the charts that make them. */
