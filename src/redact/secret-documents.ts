@@ -5,6 +5,7 @@ import { matchAt, type Span } from './spans.ts';
 const MENTIONS_SECRET = /kind\\?["']?: ?\\?["']?Secret\b|stringData|secretGenerator/;
 const IS_SECRET = /kind\\?["']?: *\\?["']?Secret\b/;
 const SECTION = /(?<![\w.-])(data|stringData|secretGenerator)\\?["']?:[ \t]*(\{(?!\{))?(?: *#.*)?/g;
+const LITERALS = /literals["']?:[ \t]*(?:\[((?:\[redacted\]|[^\]])*))?/dg;
 const INDENT = /(?<=^([ -]{0,200})["']?)/my;
 
 /** The values of each Secret and `secretGenerator` that a text spells out in YAML or JSON, whatever their keys are. */
@@ -29,13 +30,15 @@ function sectionValues(document: string): Span[] {
     if (key === 'data' && !isSecret) continue;
     const indent = matchAt(INDENT, document, section.index)?.[1]?.length;
     const lines = brace || indent === undefined ? [] : [...linesBelow(document, at, indent)];
-    const values = brace
-      ? flowValues(document, at)
-      : lines.flatMap((line) =>
-          key === 'secretGenerator' ? literalOf(document, line) : valueOf(document, line, lines[0] ?? line),
-        );
+    const values =
+      key === 'secretGenerator'
+        ? literalsIn(document, [at, lines.at(-1)?.[1] ?? matchAt(/\n|$/g, document, at)?.index ?? at])
+        : brace
+          ? flowValues(document, at)
+          : lines.flatMap((line) => valueOf(document, line, lines[0] ?? line));
     spans.push(values);
     at = Math.max(at, lines.at(-1)?.[1] ?? values.at(-1)?.[1] ?? at);
+    if (key === 'secretGenerator') at = matchAt(/\n|$/g, document, at)?.index ?? at;
   }
   return spans.flat();
 }
@@ -47,9 +50,21 @@ function valueOf(document: string, [start, end]: Span, [first]: Span): Span[] {
   return [[column(start) > column(first) ? start : start + key.length, end]];
 }
 
-function literalOf(document: string, [start, end]: Span): Span[] {
-  const equals = document.slice(start, end).indexOf('=');
-  return equals < 0 ? [] : [[start + equals + 1, end]];
+/** A literal is `KEY=VALUE`. One without a key is a mistake, and is hidden whole. */
+function literalsIn(document: string, [start, end]: Span): Span[] {
+  const items: Span[] = [];
+  const section = document.slice(0, end);
+  for (let at = start, list; (list = matchAt(LITERALS, section, at));) {
+    const indent = matchAt(INDENT, document, list.index)?.[1]?.length ?? 0;
+    at = list.index + list[0].length;
+    const found = list.indices?.[1] ? [list.indices[1]] : [...linesBelow(document, at, indent)];
+    for (const item of found) items.push(item);
+    at = Math.max(at, found.at(-1)?.[1] ?? at);
+  }
+  return items.map(([from, to]) => [
+    from + (/^(?:- +)?(?:["']?[\w.-]+=)?/.exec(document.slice(from, to))?.[0].length ?? 0),
+    to,
+  ]);
 }
 
 function flowValues(document: string, start: number): Span[] {

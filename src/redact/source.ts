@@ -12,6 +12,33 @@ export function redactSource(path: string, text: string, secrets: readonly strin
   return replaceSpans(text, spans, (hidden) => hidden.replace(/\S[^\r\n]*/g, REDACTED));
 }
 
+/** The lines of two versions of a file. A key whose value is hidden in one version has its value hidden in the other too. */
+export function redactVersions(
+  path: string,
+  before: string,
+  after: string,
+  secrets: readonly string[],
+): [string[], string[]] {
+  const linesOf = (text: string): string[] => redactSource(path, text, secrets).split(/\r?\n/);
+  const [old, next] = [linesOf(before), linesOf(after)];
+  const keyOf = (line: string): string => /^[^:=]{1,200}[:=] ?(?=.*\S)/.exec(line)?.[0] ?? '';
+  const following = (lines: string[], other: string[]): string[] => {
+    const unchanged = new Set(other);
+    const hidden = new Set(
+      other
+        .filter((line) => line.includes(REDACTED))
+        .map(keyOf)
+        .filter(Boolean),
+    );
+    return lines.map((line) =>
+      hidden.has(keyOf(line)) && !unchanged.has(line) && !line.includes(REDACTED)
+        ? keyOf(line) + REDACTED
+        : line,
+    );
+  };
+  return [following(old, next), following(next, old)];
+}
+
 /** Without a rendering, only its name tells that a file feeds a `secretGenerator`. */
 function generatorInputSpans(path: string, text: string): Span[] {
   if (STRUCTURED_FILE.test(path) || !(ENV_FILE.test(path) || SECRET_FILE.test(path))) return [];

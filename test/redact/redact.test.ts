@@ -125,7 +125,7 @@ test('a source file keeps its lines', () => {
 const NEAR_MISSES = [
   'a', ' ', '\n', '\\', ':', 'eyJ', 'eyJaaaaaaaaa-', '://a:', 'ghp_ ', 'token', 'Bearer ', '-----BEGIN ', 'key=a,', 'key: a ', 'key={',
   'key="', "key='a ", 'key=http://a/', 'token:\n ', '<key>', '--key ', 'mysql ', 'hook/', 'key={{ ', 'stringData: {', 'stringData:\n ',
-  '"key: a ', 'key:["a",', 'key value>', 'key:\n ', 'key:{a: ', '\nkey = <<A\n', '<a key="key">', 'key a', 'a:b@', '-----BEGIN PRIVATE KEY-----!',
+  '"key: a ', 'key:["a",', 'key value>', 'secretGenerator: ', 'secretGenerator:\n literals:\n', 'key:\n ', 'key:{a: ', '\nkey = <<A\n', '<a key="key">', 'key a', 'a:b@', '-----BEGIN PRIVATE KEY-----!',
 ];
 
 test.each(NEAR_MISSES)('it gets through %j repeated, which it could not if it were quadratic', (miss) => {

@@ -37,6 +37,7 @@ export const CREDENTIAL_FORMS: Record<string, string | [string, number]> = {
   'secret manifest in json': '{"kind":"Secret","data":{"dsn":"%"}}',
   'string data': 'stringData:\n  config: |\n    first\n    %\nother: 1',
   'secret generator': 'secretGenerator:\n- name: db\n  literals:\n  - dsn=%\nresources: []',
+  'secret generator in flow style': 'secretGenerator: [{name: db, literals: [dsn=%]}]',
   ini: '[database]\npassword = %\nhost = db',
   toml: "[auth]\nclient_secret = '%'",
   properties: 'spring.datasource.password=%\nserver.port=8080',

@@ -95,8 +95,8 @@ async function measureAt(
     refs: omitted.refs,
     sourceDiffs: await sourceDiffs(
       changes.filter(({ difference }) => difference instanceof ProvisoError),
-      base.layout.snapshot,
-      layout.snapshot,
+      base.layout,
+      layout,
       changed,
       observed[0]?.secrets ?? [],
     ),

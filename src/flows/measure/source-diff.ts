@@ -1,7 +1,9 @@
 import { isInert } from '../../footprint/inert-files.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import type { SourceDiff } from '../../model/facts.ts';
+import type { Layout } from '../../render/layout.ts';
 import type { UnitChange } from '../../render/reach.ts';
+import type { Rendering } from '../../render/rendering.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { clipped } from '../../util/words.ts';
 
@@ -15,8 +17,8 @@ const MOST_EDITS = 2000;
 /** What changes in the files of targets that cannot be rendered, with credentials removed. */
 export async function sourceDiffs(
   unrendered: readonly UnitChange[],
-  before: Snapshot,
-  after: Snapshot,
+  before: Layout,
+  after: Layout,
   changed: readonly string[],
   secrets: readonly string[],
 ): Promise<SourceDiff[]> {
@@ -27,12 +29,20 @@ export async function sourceDiffs(
     (path) => !isInert(path) && units.some(({ source }) => source.inputs.includeAny(new Set([path]))),
   );
   if (paths.length === 0) return [];
-  const [{ structuredPatch }, { redactSource }] = await Promise.all([
+  const [{ structuredPatch }, { redactVersions }] = await Promise.all([
     import('diff'),
     import('../../redact/source.ts'),
   ]);
+  // One side often renders, and then tells which values feed a Secret.
+  const renderings = await Promise.all(
+    unrendered.flatMap((change) => [
+      ...(change.before ? [attempt(before.render(change.before))] : []),
+      ...(change.after ? [attempt(after.render(change.after))] : []),
+    ]),
+  );
+  const known = [...secrets, ...renderings.flatMap(secretValuesIn)];
   const diffs = paths.slice(0, MOST_FILES).map(async (path): Promise<SourceDiff[]> => {
-    const [old, current] = await Promise.all([textAt(before, path), textAt(after, path)]);
+    const [old, current] = await Promise.all([textAt(before.snapshot, path), textAt(after.snapshot, path)]);
     if (old === undefined || current === undefined) return [];
     const patch = structuredPatch('', '', old, current, '', '', {
       context: 2,
@@ -41,9 +51,7 @@ export async function sourceDiffs(
     });
     if (!patch) return [];
     // The raw lines are compared, so that a hidden value is still seen to change.
-    const [from = [], to = []] = [old, current].map((text) =>
-      redactSource(path, text, secrets).split(/\r?\n/),
-    );
+    const [from, to] = redactVersions(path, old, current, known);
     const lines = patch.hunks.flatMap(({ oldStart, newStart, lines: raw }) => {
       let [atOld, atNew] = [oldStart - 1, newStart - 1];
       return raw.flatMap(([mark]) => {
@@ -59,6 +67,16 @@ export async function sourceDiffs(
     return [{ path, lines: shown, omittedLines: lines.length - shown.length }];
   });
   return (await Promise.all(diffs)).flat();
+}
+
+function secretValuesIn(rendering: Rendering | ProvisoError): string[] {
+  try {
+    return rendering instanceof ProvisoError ? [] : rendering.secretValues();
+  } catch (error) {
+    // A rendering is parsed only now, and a Secret in it may be the document that is broken.
+    if (error instanceof ProvisoError) return [];
+    throw error;
+  }
 }
 
 /** Empty where there is no such file, and undefined where it is not text that can be shown. */

@@ -239,6 +239,19 @@ test.each([
   expect(everything).not.toMatch(new RegExp(`${CANARY}|${encoded}`));
 });
 
+test('a value that feeds a Secret is not in the source diff of a chart that breaks', async () => {
+  const repo = makeRepo({
+    'argo/shop.yaml': yaml(application('shop', { path: 'chart' })),
+    'chart/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'chart/templates/db.yaml':
+      'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:\n  a: {{ .Values.db }}\n',
+    'chart/values.yaml': 'db: canary-old\nmode: slow\n',
+  });
+  const { report, facts } = await check(repo, { 'chart/values.yaml': "db: '*canary-new'\nmode: fast\n" });
+  expect(facts.sourceDiffs[0].lines).toContain('+ mode: fast');
+  expect(JSON.stringify(report)).not.toContain('canary');
+});
+
 test('a kustomization that is no target is never changed in silence', async () => {
   const overlay = (name) => ({
     [`${name}/kustomization.yaml`]: `namespace: ${name}\nresources: [../base]\n`,
