@@ -1,17 +1,15 @@
 // Starts the bundle under a Node that is new enough. Every command passes here, so it loads little.
-const { existsSync } = require('node:fs');
+const { existsSync, mkdir } = require('node:fs');
 const { enableCompileCache } = require('node:module');
 // oxlint-disable-next-line typescript/unbound-method -- these use no `this`
 const { delimiter, join } = require('node:path');
-const { cache, groupsFor, isInstalled, pathPreferring, root, shortHash } = require('./lib/cache.cjs');
+const { cache, groupsFor, isInstalled, pathPreferring, root } = require('./lib/cache.cjs');
 
 const OLDEST_NODE = '22.19';
 const OLDEST_GIT = '2.40'; // for GIT_ATTR_SOURCE, which older ones ignore
 // Left alone, V8 sizes its heap by the machine, and a busy server holds four times what it uses.
 const SERVER_HEAP = ['--max-semi-space-size=8', '--heap-growing-percent=50'];
 const BUNDLE = join(root, 'dist', 'proviso.cjs');
-/** Starting is much of what these take. */
-const SHORT_COMMANDS = ['check', 'propose', 'ci'];
 
 const args = process.argv.slice(2);
 const [runtime] = groupsFor('cli');
@@ -27,7 +25,8 @@ if (args.join(' ') === 'setup') {
   process.execve(execPath, [execPath, ...SERVER_HEAP, ...execArgv, ...argv.slice(1)]);
 } else if (isAtLeast(process.versions.node, OLDEST_NODE)) {
   offerCachedPrograms();
-  runBundle();
+  useCompileCache();
+  require(BUNDLE);
 } else if (isInstalled(runtime)) {
   void runWithCachedNode(join(root, 'bin', 'proviso'), process.env);
 } else {
@@ -39,13 +38,12 @@ async function setUpFor(use) {
   return orExit(() => setUp(use));
 }
 
-function runBundle() {
-  const compiled = join(cache, 'compiled');
-  enableCompileCache(compiled);
-  if (!SHORT_COMMANDS.includes(args[0])) return require(BUNDLE);
-  // V8 rejects code that was compiled under other flags.
-  const name = `${args[0]}-${shortHash(root + process.execPath + process.execArgv.join())}`;
-  require('./lib/compiled.cjs').runCompiled(BUNDLE, join(compiled, name));
+/** Filling the cache costs time that a machine with one run, as in CI, never gets back. So the first run only makes its folder. */
+function useCompileCache() {
+  const folder = join(cache, 'compiled');
+  if (existsSync(folder)) enableCompileCache(folder);
+  // A home that cannot be written costs only time.
+  else mkdir(folder, { recursive: true }, () => undefined);
 }
 
 async function runWithCachedNode(script, env) {

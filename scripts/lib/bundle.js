@@ -1,21 +1,40 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { root } from './cache.cjs';
 import { Failure } from './run.js';
 
 const DIST = join(root, 'dist');
 const BUNDLE = join(DIST, 'proviso.cjs');
+const TARGET = 'node22.19';
 const RECORD = join(DIST, 'inputs');
 const INPUTS = ['src', 'lab', 'package.json', 'package-lock.json', 'tsconfig.json', 'scripts/lib/bundle.js'];
 
-/** What `check` and `propose` always need. Every command reads the whole bundle, so all else stays out of it. */
-const BUNDLED =
-  /^(?:commander|fastest-levenshtein|ignore|js-yaml|lru-cache|p-limit|picomatch|simple-git|@simple-git|@kwsites|debug|ms|yaml|yocto-queue|zod|@kubernetes\/client-node)(?:\/|$)/;
-const KUBECONFIG = '@kubernetes/client-node/dist/config.js';
-/** Imported by code that every check loads, and used by few. */
-const SELDOM_USED = ['@marcbachmann/cel-js', '@secretlint/secretlint-rule-preset-recommend', 'tar'];
+/**
+ * These packages stay in node_modules: only the app, the lab and the set-up commands use them, they load files of their
+ * own, or src/util/on-demand.cjs loads them. Every other package is bundled, since one file loads much faster than a package's many.
+ */
+const EXTERNAL = [
+  '@aws-sdk/*',
+  '@electric-sql/pglite',
+  '@hono/*',
+  '@marcbachmann/cel-js',
+  '@modelcontextprotocol/*',
+  '@secretlint/*',
+  '@smithy/*',
+  'esbuild',
+  'fs-native-extensions',
+  'hono',
+  'pg',
+  'pg-boss',
+  'pino',
+  'probot',
+  'prom-client',
+  'undici',
+  'web-tree-sitter',
+];
+/** esbuild splits only ES modules, but Node starts CommonJS a tenth of a second sooner, so each file is converted. */
+const AS_COMMONJS = { format: 'cjs', target: TARGET, minify: true, supported: { 'dynamic-import': false } };
 
 export const CHECKOUT_LOCK = join(DIST, 'lock');
 
@@ -26,54 +45,47 @@ export function bundleIsCurrent() {
 /** Bundles the command line into dist/. The caller holds CHECKOUT_LOCK. */
 export async function buildBundle() {
   const inputs = fingerprint();
-  const { build } = await import('esbuild');
+  const { build, transform } = await import('esbuild');
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: { proviso: 'src/cli/main.ts' },
+    outdir: DIST,
     bundle: true,
-    // Each `import()` then runs its modules when it is reached, and not before.
-    format: 'cjs',
-    supported: { 'dynamic-import': false },
+    // What only an `import()` reaches goes into files of its own, so a command reads no more than it uses.
+    format: 'esm',
+    splitting: true,
     platform: 'node',
-    target: 'node22.19',
+    target: TARGET,
     minify: true,
+    outExtension: { '.js': '.cjs' },
     define: { 'import.meta.dirname': '__dirname' },
-    plugins: [{ name: 'packages', setup: leavePackagesOut }],
+    external: EXTERNAL,
+    plugins: [{ name: 'kubeconfig', setup: bundleKubeconfigAlone }],
     logLevel: 'warning',
     write: false,
   }).catch((error) => {
     throw error.errors ? new Failure('The bundle could not be built; dist/ is as it was.') : error;
   });
 
-  // The launcher reads it as Latin-1, which is faster, and esbuild escapes all but regular expressions.
-  const text = outputFiles[0].text.replace(
-    /[^\0-~]/g,
-    (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  replace(BUNDLE, `// ${createHash('sha256').update(text).digest('hex')}\n${text}`);
+  // The other files are named after their content. The entry goes last, so it never names one that is missing.
+  const entryLast = outputFiles.toSorted((a, b) => Number(a.path === BUNDLE) - Number(b.path === BUNDLE));
+  for (const { path, text } of entryLast) replace(path, (await transform(text, AS_COMMONJS)).code);
+  for (const file of fs.globSync('*.cjs', { cwd: DIST }).map((name) => join(DIST, name)))
+    if (!outputFiles.some(({ path }) => path === file)) fs.rmSync(file);
   replace(RECORD, inputs);
 }
 
-/** A package that is left out is loaded with the first module that imports it or, if seldom used, at its first use. */
-function leavePackagesOut(build) {
-  build.onResolve({ filter: /^[^./]|^\.\/gen\/index\.js$/ }, ({ path, importer, kind, namespace }) => {
-    if (kind === 'require-resolve' || namespace === 'on-use') return { path, external: true };
-    if (kind === 'entry-point' || isBuiltin(path) || BUNDLED.test(path)) return undefined;
-    // Its reader of kubeconfigs imports every generated API, a second HTTP client and each kind of login.
-    if (/@kubernetes[/\\]client-node/.test(importer))
-      return {
-        path,
-        namespace: 'on-use',
-        pluginData: `require('node:module').createRequire(require.resolve('${KUBECONFIG}'))`,
-      };
-    return SELDOM_USED.includes(path)
-      ? { path, namespace: 'on-use', pluginData: 'require' }
-      : { path, external: true };
-  });
-  build.onLoad({ filter: /./, namespace: 'on-use' }, ({ path, pluginData: load }) => ({
-    contents: `const name = '${path}';
-      module.exports = Object.create(new Proxy({}, { get: (_, key) => key === '__esModule' || ${load}(name)[key] }));`,
-  }));
+/**
+ * The Kubernetes client's reader of kubeconfigs imports every generated API and their HTTP client, which take half a
+ * second to load. It needs them only for `makeApiClient`, so the bundled reader goes without. Code that wants an API
+ * imports the whole package, which stays in node_modules.
+ */
+function bundleKubeconfigAlone(build) {
+  build.onResolve({ filter: /^@kubernetes\/client-node$/ }, () => ({ external: true }));
+  build.onResolve({ filter: /^undici$|^\.\/gen\// }, ({ path, importer }) =>
+    /@kubernetes[/\\]client-node/.test(importer) ? { path, namespace: 'left-out' } : undefined,
+  );
+  build.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'module.exports = {};' }));
 }
 
 function replace(file, contents) {

@@ -42,4 +42,4 @@ function shortHash(text) {
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
 
-module.exports = { cache, groupsFor, isInstalled, pathPreferring, root, shortHash, USES };
+module.exports = { cache, groupsFor, isInstalled, pathPreferring, root, USES };

@@ -1,7 +1,7 @@
 import type { Cluster } from './cluster.ts';
 import type { KubeconfigSource } from './kubeconfig.ts';
 
-/** How far a measurement may go. */
+/** What a measurement may use: Git alone, reads of the live cluster, or dry-runs too. */
 export type Access =
   { basis: 'git' } | { basis: 'live' | 'dry-run'; open(context: string | null): Promise<Cluster> };
 

@@ -6,6 +6,7 @@ import { type KubeObject, refOf } from '../kube/object.ts';
 import { isSecret } from '../redact/redact.ts';
 import type { Revision } from '../kube/workload.ts';
 import type { Endpoint } from './kubeconfig.ts';
+import type { LogRequest } from './pod-log.ts';
 import { revisionsOf } from './revisions.ts';
 import { failureOf } from './status.ts';
 import { type ApiReply, type ApiRequest, send } from './transport.ts';
@@ -23,7 +24,7 @@ const ITEMS_PER_READ = 20;
 
 type Lookup = (...path: string[]) => Map<string | undefined, JsonObject[]>;
 
-/** One look at a cluster. What it has read is remembered, so a new measurement needs a new one. */
+/** Reads a cluster for one measurement. It remembers what it has read, so a new measurement needs a new instance. */
 export class Cluster {
   readonly #endpoint: Endpoint;
   readonly #slots = pLimit(PARALLEL_REQUESTS);
@@ -44,7 +45,13 @@ export class Cluster {
     });
   }
 
-  /** Undefined where the server does not serve the kind. */
+  /** Gives a container's log, or the server's refusal. */
+  async podLog(request: LogRequest): Promise<string | ApiReply> {
+    const { readPodLog } = await import('./pod-log.ts');
+    return this.#slots(() => readPodLog(this.#endpoint, request));
+  }
+
+  /** Says where a kind is served, or gives undefined if the server does not serve it. */
   async resourceOf({
     apiVersion,
     kind,
@@ -129,7 +136,7 @@ export class Cluster {
     return this.#read(`/openapi/v3${apiRoot(apiVersion)}`);
   }
 
-  /** The whole collection by a field of its metadata, where one list is cheaper than the reads that want it. */
+  /** Lists and indexes a whole collection, but only where one list is cheaper than the single reads that are waiting. */
   async #inBulk(collection: string): Promise<Lookup | undefined> {
     const demand = this.#demands.get(collection) ?? { reads: 0 };
     this.#demands.set(collection, demand);
@@ -140,11 +147,11 @@ export class Cluster {
     const list = async (): Promise<Lookup | undefined> => {
       if (this.#outage) return undefined;
       const query = { limit: `${demand.reads * ITEMS_PER_READ}` };
-      // Not through `request`: a list may be too large to arrive in time from a server that answers each read.
+      // This bypasses `request`, since a list that is too large to arrive in time does not mean that the server is down.
       const reply = await attempt(
         this.#slots(() => send(this.#endpoint, { method: 'GET', path: collection, query })),
       );
-      // Each read then meets its own refusal, if there is one.
+      // Without a whole list each object is read by itself, and reports its own failure.
       return reply instanceof ProvisoError ||
         reply.status !== 200 ||
         stringAt(reply.body, 'metadata', 'continue')

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-// The package's index loads every generated API, which takes half a second.
 import { createSecureContext } from 'node:tls';
+// The package's index loads every generated API, which takes half a second.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { messageOf, ProvisoError } from '../util/errors.ts';
 import { redact } from '../redact/redact.ts';
@@ -13,12 +13,14 @@ import { proxyFor } from '../network/proxy.ts';
 export interface Endpoint {
   server: string;
   options: RequestOptions;
+  /** The kubeconfig that these came from. */
+  config: Pick<KubeConfig, 'clusters' | 'users' | 'contexts' | 'currentContext'>;
 }
 
 /** A list of files as in `KUBECONFIG`, or the pod's own service account. */
 export type KubeconfigSource = { files: string | undefined } | 'in-cluster';
 
-// Kept, so that a credential plugin's token and the open connections serve more than one measurement.
+// These are kept so that a credential plugin's token and the open connections serve more than one measurement.
 const loaded = new Map<string, KubeConfig>();
 
 export async function endpointFor(source: KubeconfigSource, context: string | null): Promise<Endpoint> {
@@ -44,7 +46,7 @@ export async function endpointFor(source: KubeconfigSource, context: string | nu
     );
   });
   Object.assign(options.agent ?? {}, { keepAlive: true });
-  return { server: server.replace(/\/$/, ''), options };
+  return { server: server.replace(/\/$/, ''), options, config };
 }
 
 function load(source: KubeconfigSource, context: string | null): KubeConfig {
@@ -78,7 +80,7 @@ export function loadFile(file: string): KubeConfig {
   try {
     config.loadFromFile(file);
   } catch (error) {
-    // Lines after the first quote the file, credentials included.
+    // Only the first line is shown, because the others quote the file with its credentials.
     throw new ProvisoError(
       'unavailable',
       `the kubeconfig ${quoted(file)} cannot be read: ${messageOf(error).split('\n')[0]}`,

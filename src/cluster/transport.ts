@@ -1,5 +1,4 @@
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { messageOf, ProvisoError } from '../util/errors.ts';
 import { isObject, type JsonObject } from '../util/json.ts';
@@ -12,22 +11,20 @@ export interface ApiRequest {
   body?: JsonObject;
   contentType?: string;
   accept?: string;
-  wantsText?: boolean;
 }
 
 export interface ApiReply {
   status: number;
   body: JsonObject;
   warnings: string[];
-  /** The whole body, for a request that wants it. */
-  text?: string;
 }
 
-const TIMEOUT_SECONDS = 35;
+export const TIMEOUT_SECONDS = 35;
 
 /**
- * The only way to a cluster. Every request but a GET is made a dry-run here, so no caller can forget to.
- * Only an approved action says otherwise.
+ * Every write to a cluster passes here, and is made a dry-run here, so that no caller can forget it. Only an approved
+ * action passes `for real`. The Kubernetes client's typed APIs are not used for objects, because they drop the fields
+ * that they do not know, and the facts must be about the whole object.
  */
 export async function send(endpoint: Endpoint, request: ApiRequest, mode?: 'for real'): Promise<ApiReply> {
   const url = new URL(endpoint.server + request.path);
@@ -46,21 +43,27 @@ export async function send(endpoint: Endpoint, request: ApiRequest, mode?: 'for 
     );
     return {
       warnings,
-      ...(request.wantsText && { text: content }),
       status: response.statusCode ?? 0,
       body: isObject(body) ? body : { message: content.slice(0, 300) },
     };
   } catch (error) {
-    const timedOut = error instanceof Error && error.name === 'AbortError';
-    const code = error instanceof Error && 'code' in error ? String(error.code) : messageOf(error);
-    throw new ProvisoError(
-      'unavailable',
-      `the API server did not answer (${timedOut ? `waited ${TIMEOUT_SECONDS} s` : code})`,
-    );
+    throw noAnswer(error);
   }
 }
 
-function exchange(endpoint: Endpoint, url: URL, request: ApiRequest): Promise<IncomingMessage> {
+export function noAnswer(error: unknown): ProvisoError {
+  const timedOut = error instanceof Error && /^(?:Abort|Timeout)Error$/.test(error.name);
+  const cause = error instanceof Error && !('code' in error) ? (error.cause ?? error) : error;
+  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : messageOf(cause);
+  return new ProvisoError(
+    'unavailable',
+    `the API server did not answer (${timedOut ? `waited ${TIMEOUT_SECONDS} s` : code})`,
+  );
+}
+
+async function exchange(endpoint: Endpoint, url: URL, request: ApiRequest): Promise<IncomingMessage> {
+  // A check that uses no cluster should not pay for loading these.
+  const client = await (url.protocol === 'http:' ? import('node:http') : import('node:https'));
   const headers = Object.assign(
     { accept: request.accept ?? 'application/json', 'user-agent': 'proviso' },
     endpoint.options.headers,
@@ -75,7 +78,7 @@ function exchange(endpoint: Endpoint, url: URL, request: ApiRequest): Promise<In
     signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000),
   };
   return new Promise((resolve, reject) => {
-    const outgoing = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, options, resolve);
+    const outgoing = client.request(url, options, resolve);
     outgoing.on('error', (error) => {
       // The server may close a kept connection just as it is reused. What has no effect is safe to repeat.
       const isHarmless = request.method === 'GET' || url.searchParams.has('dryRun');

@@ -11,19 +11,19 @@ export type Reply = Awaited<ReturnType<Octokit['request']>>;
 export type Guard = (call: Call, send: () => Promise<Reply>) => Promise<Reply>;
 
 // GitHub itself gives up after ten seconds, so a write that is older takes no more effect.
-const TIMEOUTS_MILLISECONDS = { read: 8000, write: 15_000 };
+export const TIMEOUTS_MILLISECONDS = { read: 8000, write: 15_000 };
 const KEPT_BYTES = 8 * 2 ** 20;
 const BYTES_OF_AN_ENTRY = 500;
 
-/** For a call that is safe to repeat, and does not go through one of these clients. */
-export function patiently<T>(call: (request: { signal: AbortSignal }) => Promise<T>): Promise<T> {
-  return retried(() => call({ signal: AbortSignal.timeout(TIMEOUTS_MILLISECONDS.read) }), isAway);
+/** Repeats a call that GitHub did not answer. It is for Probot's client, and for calls that are safe to repeat. */
+export function patiently<T>(call: () => Promise<T>): Promise<T> {
+  return retried(call, isAway);
 }
 
 /** Makes the app's clients. They never repeat a write: one that failed may have taken effect, and only its caller can look. */
 export class Clients {
   readonly #apiUrl: string;
-  /** Packed: each entry of GitHub's listings repeats its repository, so one page can be over a megabyte. */
+  /** Replies are kept compressed: each entry of GitHub's listings repeats its repository, so one page can be over a megabyte. */
   readonly #replies = new LRUCache<string, { etag: string; packed: string }>({
     maxSize: KEPT_BYTES,
     maxEntrySize: KEPT_BYTES / 8,
@@ -78,7 +78,7 @@ export class Clients {
   }
 }
 
-/** As a string, since a short buffer of zlib's holds on to a longer one. */
+/** Gives a string, because a short buffer from zlib keeps a longer one in memory. */
 function pack(reply: Reply): string {
   return deflateRawSync(JSON.stringify(reply), { level: 1 }).toString('latin1');
 }

@@ -5,6 +5,7 @@ import type { Remote } from '../git/remote.ts';
 import { messageOf, ProvisoError } from '../util/errors.ts';
 import { Clients, type Guard, patiently } from './client.ts';
 import { classified, ignoring, statusOf } from './faults.ts';
+import { InstallationTokens, keyOf, type Token, type TokenScope, whileTokenIsNew } from './tokens.ts';
 
 /** A repository that the app is installed on. */
 export interface Installed {
@@ -13,9 +14,9 @@ export interface Installed {
   installationId: number;
 }
 
-/** One such repository, with a client and a token that reach no other. */
+/** An installed repository, with a client and a token that reach no other repository. */
 export interface Repo extends Installed {
-  /** The parameters that name it in a request. */
+  /** The parameters that name the repository in a request. */
   at: { owner: string; repo: string };
   defaultBranch: string;
   remote: Remote;
@@ -23,7 +24,7 @@ export interface Repo extends Installed {
   appId: number;
   /** The login under which the app acts. */
   botLogin: string;
-  /** Those of the installation. */
+  /** The permissions of the installation. */
   permissions: Record<string, string | undefined>;
 }
 
@@ -45,10 +46,7 @@ export class GitHub {
   readonly #guardOf: (installationId: number) => Guard;
   readonly #probot: Probot;
   readonly #clients: Clients;
-  // A token lasts an hour, and GitHub's entity tags hold only as long as the token is the same.
-  readonly #tokens = new LRUCache<string, string>({ ...BY_THE_CLOCK, ttl: 45 * MINUTE });
-  // One that lists an installation may not see a repository that was added since it was made.
-  readonly #listingTokens = new LRUCache<string, string>({ ...BY_THE_CLOCK, ttl: 5 * MINUTE });
+  readonly #tokens: InstallationTokens;
   // A repository that is not ours is remembered too, so that strangers cannot spend our requests.
   readonly #repos = new LRUCache<string, { repo: Repo | undefined }>({
     ...BY_THE_CLOCK,
@@ -88,11 +86,12 @@ export class GitHub {
         send(),
   ) {
     this.#probot = probot;
+    this.#tokens = new InstallationTokens(probot);
     this.#clients = new Clients(apiUrl);
     this.#guardOf = guardOf;
   }
 
-  /** Undefined where no repository has this name now, or the app is not installed on it. */
+  /** Gives undefined if no repository has this name now, or the app is not installed on it. */
   async repo(fullName: string): Promise<Repo | undefined> {
     return (await this.#repos.forceFetch(fullName.toLowerCase())).repo;
   }
@@ -113,32 +112,30 @@ export class GitHub {
     throw new ProvisoError('unavailable', `${lastName} has only just moved`, 5);
   }
 
-  /** Whether the app is installed on no other. An old answer is safe: it never names a newcomer. */
+  /** Says whether this is the app's only repository. A stale answer is safe, since it is never true for a newly added one. */
   async isOnly({ id }: Installed): Promise<boolean> {
     return (await this.#only.forceFetch('id')).id === id;
   }
 
-  /** For when a repository has moved, or its token is refused: it is looked up anew. */
+  /** Has a repository looked up anew, after it has moved or its token was refused. */
   forget({ installationId, fullName }: Omit<Installed, 'id'>): void {
     this.#repos.delete(fullName.toLowerCase());
-    this.#tokens.delete(`${installationId} ${fullName.toLowerCase()}`);
-    this.#listingTokens.clear();
+    this.#tokens.distrust({ installationId, fullName });
+    this.#tokens.distrust({ installationId, fullName: undefined });
     this.#listing.clear();
   }
 
   /** Every repository of every installation that is not suspended, as they are now. */
   async repositories(): Promise<Listing> {
-    const { apps } = (await this.#probot.auth()).rest;
-    const installations = [];
-    // Octokit's own paging would drop the time limit.
-    for (let page = 1; installations.length === (page - 1) * 100; page++) {
-      const read = patiently((request) => apps.listInstallations({ page, per_page: 100, request }));
-      installations.push(...(await read.catch(rethrown)).data);
-    }
+    const app = await this.#probot.auth();
+    const installations = await patiently(() =>
+      app.paginate(app.rest.apps.listInstallations, { per_page: 100 }),
+    ).catch(rethrown);
     const listing: Listing = { repositories: [], failures: [] };
     for (const { id: installationId } of installations.filter(({ suspended_at }) => !suspended_at)) {
       try {
-        const { api } = await this.#open(installationId, undefined);
+        const scope = { installationId, fullName: undefined };
+        const api = this.#open(scope, await this.#tokens.get(scope));
         const all = await api.paginate(api.apps.listReposAccessibleToInstallation, { per_page: 100 });
         for (const { id, full_name: fullName } of all)
           listing.repositories.push({ id, fullName, installationId });
@@ -153,12 +150,13 @@ export class GitHub {
     const [owner = '', repo = ''] = fullName.split('/');
     const { apps } = (await this.#probot.auth()).rest;
     const installation = (
-      await patiently((request) => apps.getRepoInstallation({ owner, repo, request })).catch(ignoring(404))
+      await patiently(() => apps.getRepoInstallation({ owner, repo })).catch(ignoring(404))
     )?.data;
     if (!installation || installation.suspended_at) return undefined;
-    const read = async (): Promise<Repo | undefined> => {
-      const { api, token } = await this.#open(installation.id, fullName);
-      const { data } = await api.repos.get({ owner, repo });
+    const scope = { installationId: installation.id, fullName };
+    const read = async (token: Token): Promise<Repo | undefined> => {
+      const api = this.#open(scope, token);
+      const { data } = await whileTokenIsNew(token, 404, () => api.repos.get({ owner, repo }));
       // GitHub answers for a former name too.
       if (data.full_name.toLowerCase() !== fullName) return undefined;
       return {
@@ -167,53 +165,46 @@ export class GitHub {
         installationId: installation.id,
         at: { owner: data.owner.login, repo: data.name },
         defaultBranch: data.default_branch,
-        remote: { url: data.clone_url, token },
+        remote: { url: data.clone_url, token: token.value },
         api,
         appId: installation.app_id,
         botLogin: `${installation.app_slug}[bot]`,
         permissions: installation.permissions,
       };
     };
-    const found = await read().catch(ignoring(404, 422));
-    // A kept token may be that of a repository which has given up the name.
+    const kept = await this.#tokens.get(scope).catch(ignoring(404, 422));
+    if (!kept) return undefined;
+    const found = await read(kept).catch((error: unknown) =>
+      error instanceof TokenRefused ? undefined : ignoring(404)(error),
+    );
+    if (found) return found;
+    // The kept token may be revoked, or be that of a repository which has given up the name.
+    const renewed = await this.#tokens.renew(scope).catch(ignoring(404, 422));
+    // GitHub has just made a token for this repository, so a 404 cannot mean that the app is not installed.
     return (
-      found ??
-      (this.#tokens.delete(`${installation.id} ${fullName}`) ? read().catch(ignoring(404, 422)) : undefined)
+      renewed &&
+      read(renewed).catch((error: unknown) =>
+        Promise.reject(statusOf(error) === 404 ? new TokenRefused() : error),
+      )
     );
   }
 
-  /** A client for one repository, or without one, a client that can only list them. */
-  async #open(
-    installationId: number,
-    fullName: string | undefined,
-  ): Promise<{ api: Octokit; token: string }> {
-    const reach = `${installationId} ${fullName ?? ''}`;
-    const tokens = fullName ? this.#tokens : this.#listingTokens;
-    const token = tokens.get(reach) ?? (await this.#newToken(installationId, fullName));
-    if (!tokens.has(reach)) tokens.set(reach, token);
-    const guard = this.#guardOf(installationId);
-    const api = this.#clients.open(reach, token, (call, send) =>
-      guard(call, send).catch((error: unknown) => {
+  #open(scope: TokenScope, token: Token): Octokit {
+    const guard = this.#guardOf(scope.installationId);
+    return this.#clients.open(keyOf(scope), token.value, (call, send) =>
+      // A call that is answered 401 took no effect, so even a write may be repeated.
+      whileTokenIsNew(token, 401, () => guard(call, send)).catch((error: unknown) => {
         if (statusOf(error) !== 401) throw error;
-        this.forget({ installationId, fullName: fullName ?? '' });
-        throw new ProvisoError('unavailable', "GitHub no longer takes the app's token", 1);
+        this.forget({ installationId: scope.installationId, fullName: scope.fullName ?? '' });
+        throw new TokenRefused();
       }),
     );
-    return { api, token };
   }
+}
 
-  async #newToken(installationId: number, fullName: string | undefined): Promise<string> {
-    const { apps } = (await this.#probot.auth()).rest;
-    const { data } = await patiently((request) =>
-      apps.createInstallationAccessToken({
-        installation_id: installationId,
-        ...(fullName
-          ? { repositories: fullName.split('/').slice(1) }
-          : { permissions: { metadata: 'read' } }),
-        request,
-      }),
-    );
-    return data.token;
+class TokenRefused extends ProvisoError {
+  constructor() {
+    super('unavailable', "GitHub does not accept the app's token", 1);
   }
 }
 

@@ -26,11 +26,10 @@ export function plainClient(apiUrl: string, token: string): Octokit {
 export async function inspect(settings: Settings, at: Repo['at']): Promise<Inspection> {
   const probot = await probotFor(settings, pino({ level: 'silent' }));
   const { apps } = (await probot.auth()).rest;
-  const registered = (await patiently((request) => apps.getAuthenticated({ request }))).data;
+  const registered = (await patiently(() => apps.getAuthenticated())).data;
   const app = { permissions: registered?.permissions ?? {}, events: registered?.events ?? [] };
   const repo = await new GitHub(probot, settings.apiUrl).repo(`${at.owner}/${at.repo}`);
   if (!repo) return { app, installed: undefined };
-  const { permissions, events } = (await patiently((request) => apps.getRepoInstallation({ ...at, request })))
-    .data;
+  const { permissions, events } = (await patiently(() => apps.getRepoInstallation(at))).data;
   return { app, installed: { permissions, events, repo } };
 }

@@ -1,6 +1,10 @@
 import type { Logger } from 'pino';
 import { Probot, ProbotOctokit } from 'probot';
 import type { Settings } from '../model/settings.ts';
+import { TIMEOUTS_MILLISECONDS } from './client.ts';
+
+const fetchInTime: typeof fetch = (url, options) =>
+  fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUTS_MILLISECONDS.read) });
 
 export function probotFor(settings: Settings, log: Logger): Promise<Probot> {
   return new Probot({
@@ -9,7 +13,8 @@ export function probotFor(settings: Settings, log: Logger): Promise<Probot> {
     secret: settings.webhookSecret,
     baseUrl: settings.apiUrl,
     log,
-    // Its own retries would hold a request for minutes; ours go through the queue.
+    request: { fetch: fetchInTime },
+    // Probot's retries would hold a request for minutes. Proviso retries through its queue.
     Octokit: ProbotOctokit.defaults((options: object) => ({
       ...options,
       retry: { enabled: false },

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { entries } from 'tar';
 import { valueAt } from '../util/json.ts';
 import { describeBytes, LIMITS } from '../util/limits.ts';
 import { decodeText } from '../util/text.ts';
@@ -50,6 +49,7 @@ async function unpack(
   if (depth > DEEPEST) throw unavailable(`subcharts are nested more than ${DEEPEST} deep`);
   const files = new Map<string, Uint8Array>();
   let root = '';
+  const { entries } = await import('tar');
   for await (const entry of entries(archive, { strict: true })) {
     spent.bytes += HEADER_BYTES + entry.size;
     checkSize(spent.bytes);

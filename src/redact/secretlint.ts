@@ -1,8 +1,8 @@
-import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import { loadSecretlintRules } from '../util/on-demand.cjs';
 import { isReadable } from './literals.ts';
 import type { Span } from './spans.ts';
 
-type Rule = (typeof rules)[number];
+type Rule = ReturnType<typeof loadSecretlintRules>['rules'][number];
 type Context = Parameters<Rule['create']>[0];
 type Scanner = ReturnType<Rule['create']>;
 type Source = Parameters<NonNullable<Scanner['file']>>[0];
@@ -21,8 +21,8 @@ let reports: Parameters<Context['report']>[0][] = [];
  */
 export function secretlintSpans(content: string): Span[] {
   if (!mayHoldToken(content)) return [];
-  scanners ??= rules
-    .filter(({ meta }) => !UNUSED_RULES.test(meta.id))
+  scanners ??= loadSecretlintRules()
+    .rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id))
     .map((rule) => rule.create(context, {}));
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the rules read no other member
   const source = { content, filePath: 'text.txt', ext: '.txt', contentType: 'text' } as Source;

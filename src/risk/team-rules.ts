@@ -1,6 +1,6 @@
-import { evaluate } from '@marcbachmann/cel-js';
 import { messageOf } from '../util/errors.ts';
 import { isObject } from '../util/json.ts';
+import { loadCel } from '../util/on-demand.cjs';
 import type { Reason } from '../model/verdict.ts';
 import { clipped, quoted } from '../util/words.ts';
 import type { Case } from './rule.ts';
@@ -15,7 +15,7 @@ export function teamReasons({ facts, policy, level, actor }: Case): Reason[] {
   const variables = { facts: forCel(facts, ''), level, actor: who };
   return policy.rules.flatMap(({ name, when, effect, message, remedy }): Reason[] => {
     try {
-      const fails: unknown = evaluate(when, variables);
+      const fails: unknown = loadCel().evaluate(when, variables);
       if (typeof fails !== 'boolean') throw new Error('it gives neither true nor false');
       const said = {
         message: message ?? `The team's rule holds: ${quoted(clipped(when, 200))}.`,

@@ -16,7 +16,7 @@ test('a list that breaks off leaves the objects to be read one by one', async ()
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
-  const cluster = new Cluster({ server: `http://127.0.0.1:${port}`, options: {} });
+  const cluster = new Cluster({ server: `http://127.0.0.1:${port}`, options: {} } as any);
 
   const names = Array.from({ length: 10 }, (_, index) => `map-${index}`);
   const lives = await Promise.all(names.map((name) => cluster.live(object('ConfigMap', name, {}))));

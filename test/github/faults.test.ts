@@ -1,6 +1,6 @@
 import nock from 'nock';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
+import { addRepository, scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { jobOf, nextJob, passedProposal, passingResult } from '../support/ci.ts';
 import { failOnce } from '../support/github-faults.ts';
 import { eventually } from '../support/github.ts';
@@ -89,6 +89,18 @@ test('an approval counts for a card that arrived, though its write seemed to fai
   await person.checkBecomes(pullRequest.number, 'success');
   expect(nock.pendingMocks()).toEqual([]);
 });
+
+test.each([401, 404])(
+  'a new token that is answered %i at first is waited for, and not replaced',
+  async (status) => {
+    const other = await addRepository(lab, `acme/lagging-${status}`);
+    const tokens = () => lab.github.requests.filter(({ path }) => path.endsWith('/access_tokens')).length;
+    const before = tokens();
+    failOnce(lab.github, 'GET', `/repos/acme/lagging-${status}`, { status });
+    expect((await other.app.preview(scalePayments(3))).status).toBe(200);
+    expect([nock.pendingMocks(), tokens() - before]).toEqual([[], 1]);
+  },
+);
 
 test('while Git fails, a pass that is older than the store is withdrawn', async () => {
   const { number } = await passedProposal(lab, app, scalePayments(6), 'older');

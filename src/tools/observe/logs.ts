@@ -1,4 +1,5 @@
 import { failureOf, lacksRights } from '../../cluster/status.ts';
+import type { ApiReply } from '../../cluster/transport.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { numberAt, stringAt } from '../../util/json.ts';
 import { annotationOf, type KubeObject, refOf } from '../../kube/object.ts';
@@ -59,31 +60,20 @@ export async function readLog(
   { container, previous, since }: LogChoice,
 ): Promise<{ lines: LogLine[]; isTruncated: boolean }> {
   const cluster = await view.cluster();
-  const path = `/api/v1/namespaces/${view.namespace}/pods/${encodeURIComponent(refOf(pod).name)}/log`;
   let text = '';
   for (const tail of TAILS) {
-    const query = {
+    const reply = await cluster.podLog({
+      namespace: view.namespace,
+      name: refOf(pod).name,
       container,
-      timestamps: 'true',
-      tailLines: `${tail}`,
-      limitBytes: `${MOST_BYTES}`,
-      ...(previous && { previous: 'true' }),
-      ...(since !== undefined && { sinceSeconds: `${since}` }),
-    };
-    const reply = await cluster.request({ method: 'GET', path, query, accept: '*/*', wantsText: true });
-    if (lacksRights(reply))
-      throw new Refusal(
-        'facts-unavailable',
-        `Proviso's cluster identity may not read logs in ${quoted(view.namespace)}.`,
-        'Ask a person to bind the ClusterRole `proviso-logs` there.',
-      );
-    if (reply.status === 400 || reply.status === 404) {
-      const cause = clipped(redact(stringAt(reply.body, 'message') ?? ''), 1000);
-      throw new ProvisoError('not-found', `there is no such log: ${cause}`);
-    }
-    // A pod that has no node yet is answered with 204.
-    if (reply.status !== 200 && reply.status !== 204) throw failureOf(reply);
-    text = reply.text ?? '';
+      timestamps: true,
+      tailLines: tail,
+      limitBytes: MOST_BYTES,
+      previous,
+      sinceSeconds: since,
+    });
+    if (typeof reply !== 'string') throw logFailure(reply, view.namespace);
+    text = reply;
     if (Buffer.byteLength(text) < MOST_BYTES) {
       const lines = linesOf(text);
       return { lines, isTruncated: lines.length >= tail };
@@ -91,6 +81,18 @@ export async function readLog(
   }
   // The last line is dropped, because a token that is cut in half would not be redacted.
   return { lines: linesOf(text.slice(0, text.lastIndexOf('\n') + 1)), isTruncated: true };
+}
+
+function logFailure(reply: ApiReply, namespace: string): Error {
+  if (lacksRights(reply))
+    return new Refusal(
+      'facts-unavailable',
+      `Proviso's cluster identity may not read logs in ${quoted(namespace)}.`,
+      'Ask a person to bind the ClusterRole `proviso-logs` there.',
+    );
+  if (reply.status !== 400 && reply.status !== 404) return failureOf(reply);
+  const cause = clipped(redact(stringAt(reply.body, 'message') ?? ''), 1000);
+  return new ProvisoError('not-found', `there is no such log: ${cause}`);
 }
 
 function linesOf(text: string): LogLine[] {
