@@ -10,7 +10,7 @@ const IN_USE_MILLISECONDS = 15 * 60_000;
 const TIDY_EVERY_MILLISECONDS = 5 * 60_000;
 const ABANDONED_MILLISECONDS = 30 * 24 * 3_600_000;
 
-/** The app's Git cache: one copy for each repository, within a size. */
+/** Holds one copy of each repository, and keeps their total within a size. */
 export class Mirrors {
   readonly #dir: string;
   readonly #mostBytes: number;
@@ -43,7 +43,7 @@ export class Mirrors {
     try {
       for (const [dir, entry] of this.#open) {
         await entry.mirror.pack();
-        // The folder's time outlasts the process.
+        // The time of last use is kept on the folder, so that it survives a restart.
         await utimes(dir, new Date(), new Date(entry.usedAt)).catch(() => undefined);
         if (Date.now() > entry.usedAt + IN_USE_MILLISECONDS) this.#open.delete(dir);
       }
@@ -63,7 +63,7 @@ export class Mirrors {
     for (const { dir, usedAt, bytes } of copies.toSorted((a, b) => a.usedAt - b.usedAt)) {
       const isWanted = total <= this.#mostBytes && Date.now() < usedAt + ABANDONED_MILLISECONDS;
       if (isWanted || this.#open.has(dir)) continue;
-      // Moved first, so that nobody opens half a copy.
+      // It is renamed first, so that nobody opens a half-removed copy.
       const aside = `${dir}.${randomUUID()}`;
       renameSync(dir, aside);
       await rm(aside, { recursive: true, force: true });

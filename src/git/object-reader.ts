@@ -24,7 +24,10 @@ interface Body {
 
 const IDLE_MILLISECONDS = 10_000;
 
-/** One `git cat-file --batch` for many reads, since walking a tree would otherwise start a process a file. */
+/**
+ * Serves many reads from one `git cat-file --batch`, since walking a tree would otherwise start a process for each
+ * file.
+ */
 export class ObjectReader {
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
@@ -48,7 +51,7 @@ export class ObjectReader {
     const child = (this.#child ??= this.#start());
     clearTimeout(this.#idle);
     keepProcessAlive(child, true);
-    // The names of one turn go in one write.
+    // The names that are asked for in one tick of the event loop are sent in one write.
     if (!child.stdin.writableCorked) {
       child.stdin.cork();
       process.nextTick(() => child.stdin.uncork());
@@ -57,10 +60,10 @@ export class ObjectReader {
     return new Promise((resolve, reject) => this.#waiters.push({ name, resolve, reject }));
   }
 
-  /** Ends the process once it has nothing to do. It goes on seeing packs that have been removed, and holds their space. */
+  /** Ends the process once it is idle, because it would keep removed packs open and so hold their disk space. */
   renew(): void {
     this.#idleMilliseconds = 0;
-    if (this.#waiters.length === 0) this.#rest();
+    if (this.#waiters.length === 0) this.#becomeIdle();
   }
 
   #start(): ChildProcessWithoutNullStreams {
@@ -84,7 +87,7 @@ export class ObjectReader {
   #receive(chunk: Buffer): void {
     let rest = chunk;
     while (rest.length > 0) rest = this.#body ? this.#takeBody(this.#body, rest) : this.#takeHeader(rest);
-    if (this.#waiters.length === 0) this.#rest();
+    if (this.#waiters.length === 0) this.#becomeIdle();
   }
 
   #takeHeader(bytes: Buffer): Buffer {
@@ -94,7 +97,7 @@ export class ObjectReader {
     const [, oid, size] = /^([\da-f]+) \w+ (\d+)$/.exec(this.#header) ?? [];
     this.#header = '';
     if (oid === undefined) this.#waiters.shift()?.resolve(undefined);
-    else if (Number(size) > LIMITS.fileBytes) return this.#passOver();
+    else if (Number(size) > LIMITS.fileBytes) return this.#skipLargeObject();
     else this.#body = { oid, size: Number(size), missing: Number(size) + 1, chunks: [] };
     return bytes.subarray(end + 1);
   }
@@ -110,8 +113,11 @@ export class ObjectReader {
     return bytes.subarray(part.length);
   }
 
-  /** Git would send all of a huge object, and every other read would wait. Those go to a new process. */
-  #passOver(): Buffer {
+  /**
+   * Refuses an object that is too large. Git would still send all of it, so the waiting reads move to a new
+   * process.
+   */
+  #skipLargeObject(): Buffer {
     const [refused, ...others] = this.#waiters.splice(0);
     this.#child?.kill('SIGKILL');
     this.#child = undefined;
@@ -121,7 +127,7 @@ export class ObjectReader {
   }
 
   // An idle reader neither keeps the process alive nor outlives its use for long.
-  #rest(): void {
+  #becomeIdle(): void {
     const child = this.#child;
     if (child) keepProcessAlive(child, false);
     clearTimeout(this.#idle);

@@ -43,7 +43,10 @@ export class Repository {
   readonly objects: ObjectReader;
   /** Every failure to read or write passes through this, so that the owner of a cache can replace it. */
   readonly failure: (error: ProvisoError) => Error;
-  /** For what is remembered of its content. A copy that replaces another does not inherit its failures. */
+  /**
+   * Keys what is cached about its content. A replacement copy gets a new key, so that it inherits no cached
+   * failure.
+   */
   readonly cacheKey: string;
   /** Set where this is only a partial copy, so that its branches and tags must be asked for there. */
   upstream: { url: string; token: string | undefined } | undefined;
@@ -121,7 +124,7 @@ export class Repository {
     return fields(await this.#git(args, { alsoFine: 1 })).map((hit) => hit.slice(tree.length + 1));
   }
 
-  /** The commit just before the last one, up to `from`, that changed any of these paths on this branch. */
+  /** Finds the last commit up to `from` that changed any of these paths, and gives its parent. */
   async beforeLastChange(from: Commit, paths: readonly string[]): Promise<Commit | undefined> {
     const input = [from.sha, '--', ...paths.map((path) => `:(top,literal)${path}`), ''].join('\n');
     const { stdout } = await this.#git(['rev-list', '-1', '--first-parent', '--stdin'], { input });

@@ -23,7 +23,7 @@ const MOST_LINKS = 16;
 export class Snapshot {
   readonly edits: Edits;
   readonly repository: Repository;
-  /** Without the edits. */
+  /** The id of the tree, without the edits. */
   readonly tree: string;
   /** A snapshot that differs only in `changed`, whose searches this one can reuse. */
   readonly #origin: { snapshot: Snapshot; changed: readonly string[] } | undefined;
@@ -57,7 +57,7 @@ export class Snapshot {
     return view;
   }
 
-  /** For a reader that has the content from a cache. */
+  /** Records a file as opened. A reader that takes the content from a cache must call this. */
   noteOpened({ path, type }: Entry): void {
     if (type !== 'folder') this.#record?.opened.add(path);
   }
@@ -67,7 +67,7 @@ export class Snapshot {
     return !this.#record || this.#record.searches.size > 0 || !paths.isDisjointFrom(this.#record.opened);
   }
 
-  /** Whether what was read through this view is different in a snapshot that has the same paths. */
+  /** Says whether anything that was read through this view differs in `other`, which has the same paths. */
   async wouldReadOtherwise(other: Snapshot, changed: ReadonlySet<string>): Promise<boolean> {
     if (!this.#record || !changed.isDisjointFrom(this.#record.opened)) return true;
     const differs = async (needles: readonly string[]): Promise<boolean> => {
@@ -77,13 +77,13 @@ export class Snapshot {
     return (await Promise.all([...this.#record.searches.values()].map(differs))).includes(true);
   }
 
-  /** Undefined unless this snapshot was made from the other. */
+  /** Gives the paths that differ from `other`, or undefined if this snapshot was not made from it. */
   changedSince(other: Snapshot): Set<string> | undefined {
     if (this === other) return new Set();
     return this.#origin?.snapshot.changedSince(other)?.union(new Set(this.#origin.changed));
   }
 
-  /** Whether these paths, in which alone the two differ, are plain files in both. */
+  /** Says whether both snapshots have the same paths, given the only paths whose content differs. */
   async hasSameTreeAs(other: Snapshot, changed: ReadonlySet<string>): Promise<boolean> {
     const entries = await Promise.all([...changed].flatMap((path) => [this.entry(path), other.entry(path)]));
     return entries.every((entry) => entry?.type === 'file');
@@ -113,7 +113,7 @@ export class Snapshot {
     let followed = 0;
     for (let step = steps.shift(); step !== undefined && current; step = steps.shift()) {
       if (step === '' || step === '.') continue;
-      if (step === '..' && current.path === '') throw leaves(path);
+      if (step === '..' && current.path === '') throw outsideRepository(path);
       const entry: Entry | undefined =
         step === '..'
           ? await this.entry(folderOf(current.path))
@@ -124,7 +124,7 @@ export class Snapshot {
       }
       links.push(entry);
       const destination = await this.text(entry);
-      if (destination.startsWith('/')) throw leaves(path);
+      if (destination.startsWith('/')) throw outsideRepository(path);
       if (++followed > MOST_LINKS) throw new ProvisoError('forbidden', `${quoted(path)} is a loop of links`);
       steps.unshift(...stepsOf(destination, `the link ${quoted(entry.path)}`));
     }
@@ -217,7 +217,7 @@ function parseTree(bytes: Buffer, prefix: string, oidBytes: number): Map<string,
     const name = bytes.toString('utf8', space + 1, end);
     start = end + 1 + oidBytes;
     // Git's plumbing can store names that no checkout would accept.
-    if (name === '.' || name === '..' || name.includes('/')) throw leaves(prefix + name);
+    if (name === '.' || name === '..' || name.includes('/')) throw outsideRepository(prefix + name);
     entries.set(name, {
       path: prefix + name,
       type: TYPES[mode] ?? 'file',
@@ -236,6 +236,6 @@ function blobId(text: string, algorithm: string): string {
     .digest('hex');
 }
 
-function leaves(path: string): ProvisoError {
+function outsideRepository(path: string): ProvisoError {
   return new ProvisoError('forbidden', `${quoted(path)} leads out of the repository`);
 }

@@ -16,12 +16,15 @@ import { rateLimited, rateLimitSeconds, statusOf } from './faults.ts';
 /** How often a write may lose its turn to another before it goes back to the queue. */
 const MOST_TURNS = 5;
 const HEAD_START_MILLISECONDS = 30;
-/** The parts of the primary limit that are kept for what is open, and for what passes. */
+/**
+ * Below the first share of the primary limit no new proposal is accepted. Below the second, only passing checks
+ * are watched.
+ */
 const KEPT_SHARES = { open: 0.2, passing: 0.1 };
 /** GitHub allows 900 points a minute, unchanged answers included. This pace is 750, after a burst. */
 const POINTS = { read: 1, write: 5, milliseconds: 80, burst: 110 };
 
-/** As a call's `request` option, this opens the part of the budget that is kept for taking back a pass. */
+/** As a call's `request` option, this lets it use the writes that are reserved for withdrawing a passing check. */
 export const AS_WITHDRAWAL = { isWithdrawal: true };
 
 /** Keeps each installation within GitHub's limits, whichever replica calls. */
@@ -52,20 +55,23 @@ export class Budget {
       try {
         const reply = await send();
         this.#count(call.method, 'ok');
-        await this.#heed(installationId, known, reply.headers, undefined);
+        await this.#recordLimits(installationId, known, reply.headers, undefined);
         return reply;
       } catch (error) {
         const seconds = rateLimitSeconds(error);
         const isRefusal = (statusOf(error) ?? 500) < 500;
         this.#count(call.method, seconds === undefined ? (isRefusal ? 'refused' : 'failed') : 'limited');
         const headers = isObject(error) ? objectAt(error, 'response', 'headers') : undefined;
-        await this.#heed(installationId, known, headers, seconds);
+        await this.#recordLimits(installationId, known, headers, seconds);
         throw error;
       }
     };
   }
 
-  /** Throws unless there is room to take an agent's proposal as far as its verdict. Gives the way to take that back. */
+  /**
+   * Reserves the writes that take a proposal to its verdict, or throws. Gives a function that cancels the
+   * reservation.
+   */
   async admit(installationId: number, agent: string): Promise<() => Promise<void>> {
     await this.#assertNoWait(installationId, 'opening');
     if (this.#limits.perHour === 0) return async () => undefined;
@@ -84,7 +90,10 @@ export class Budget {
     };
   }
 
-  /** Throws while the rest of the primary limit is needed to watch the passes: a withdrawal takes reads too. */
+  /**
+   * Throws while the rest of the primary limit is reserved for watching passing checks, whose withdrawal takes
+   * reads too.
+   */
   async assertReadsToSpare(installationId: number): Promise<void> {
     const { scarceUntil } = await this.#store.waits(installationId);
     if (scarceUntil > Date.now()) throw until(scarceUntil);
@@ -97,7 +106,7 @@ export class Budget {
     return waits;
   }
 
-  /** Sits out the pace of calls and the spacing between writes, and nothing longer. */
+  /** Waits for the pace of calls and the spacing between writes. If a longer wait is needed, it throws. */
   async #waitForTurn(installationId: number, call: Call): Promise<Waits> {
     const urgency = urgencyOf(call);
     const isLimited = Object.values(this.#limits).some((limit) => limit > 0);
@@ -128,8 +137,8 @@ export class Budget {
     return time > now ? time : { ...ledger, writes: [...ledger.writes, now] };
   }
 
-  /** What GitHub says of its limits holds for every replica. */
-  async #heed(
+  /** Stores what GitHub says of its limits, so that every replica obeys it. */
+  async #recordLimits(
     installationId: number,
     known: Waits,
     headers: object | undefined,

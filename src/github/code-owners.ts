@@ -16,7 +16,7 @@ export async function ownsEveryFile({ api, at }: Repo, ref: string): Promise<boo
   return false;
 }
 
-/** The last line that matches a file decides, and one without owners frees it. */
+/** The last line that matches a file decides. If that line names nobody, the file has no owner. */
 export function coversAll(text: string): boolean {
   const lines = text
     .split('\n')

@@ -52,7 +52,7 @@ export class Thread {
     await api.issues.updateComment({ ...at, comment_id: id, body });
   }
 
-  /** Read anew, since it marks a moment. */
+  /** The comments are read again, because the answer must be true of this moment. */
   async lastId(): Promise<number> {
     this.#comments = undefined;
     return (await this.all()).reduce((last, { id }) => Math.max(last, id), 0);

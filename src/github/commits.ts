@@ -1,12 +1,15 @@
 import type { Commit } from '../git/repository.ts';
 import type { Repo } from './github.ts';
 
-/** Makes a commit again, from a tree that GitHub has. It signs what an app commits without naming an author. */
+/**
+ * Recreates a commit through the API, so that GitHub signs it. GitHub signs an app's commit only if it names no
+ * author.
+ */
 export async function signedCopy({ api, at }: Repo, { message, tree, parents }: Commit): Promise<string> {
   return (await api.git.createCommit({ ...at, message, tree, parents })).data.sha;
 }
 
-/** Refused where the branch exists or, if it is not new, where commits would be dropped from it. */
+/** GitHub refuses a new branch that exists already, and a move that would drop commits. */
 export async function setBranch(
   { api, at }: Repo,
   branch: string,

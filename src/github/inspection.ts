@@ -22,7 +22,7 @@ export function plainClient(apiUrl: string, token: string): Octokit {
   return new Clients(apiUrl).open('', token, (_call, send) => send());
 }
 
-/** Looks at an installation with the app's own eyes. */
+/** Reads the app's registration and its installation, with the app's own key. */
 export async function inspect(settings: Settings, at: Repo['at']): Promise<Inspection> {
   const probot = await probotFor(settings, pino({ level: 'silent' }));
   const { apps } = (await probot.auth()).rest;

@@ -19,7 +19,7 @@ function issueOf({
   return { number, url, state: state === 'open' ? 'open' : 'closed' };
 }
 
-/** Undefined once it has been deleted. */
+/** Gives undefined if the issue has been deleted. */
 export async function getIssue({ api, at }: Repo, number: number): Promise<Issue | undefined> {
   const reply = await api.issues.get({ ...at, issue_number: number }).catch(ignoring(404, 410));
   return reply && issueOf(reply.data);

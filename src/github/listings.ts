@@ -70,7 +70,7 @@ export async function lastOwnComment({ api, at, botLogin }: Repo, end: number): 
   return own && Date.parse(own.created_at);
 }
 
-/** Those of the workflow's latest runs that have ended. */
+/** Gives the ids of the workflow's latest runs that have ended. */
 export async function endedRuns({ api, at }: Repo): Promise<Set<number>> {
   const reply = await api.actions
     .listWorkflowRuns({

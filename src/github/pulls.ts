@@ -8,7 +8,7 @@ export interface RemotePull {
   state: ProposalState;
   author: string;
   head: string;
-  /** Empty for a fork's, which is no branch of this repository. */
+  /** This is empty for a pull request from a fork, whose branch is not in this repository. */
   branch: string;
   isFork: boolean;
   baseBranch: string;

@@ -13,7 +13,7 @@ export interface Push extends Dated {
   by: string | null;
 }
 
-/** What moved one branch, or any, the latest first. */
+/** Lists the pushes to one branch, or to all, with the latest first. */
 export async function pushesTo({ api, at }: Repo, branch: string | undefined, since = 0): Promise<Push[]> {
   const pages = api.paginate.iterator(api.repos.listActivities, {
     ...at,
@@ -36,7 +36,10 @@ export async function pushesTo({ api, at }: Repo, branch: string | undefined, si
   return pushes ?? [];
 }
 
-/** Everyone who has pushed to a pull request. Where GitHub does not say, as for a fork, those whom its commits name. */
+/**
+ * Lists everyone who has pushed to a pull request. Where GitHub does not say, as for a fork, it lists the people
+ * in its commits.
+ */
 export async function pushersOf(repo: Repo, { number, branch, head, isFork }: RemotePull): Promise<string[]> {
   const all = isFork ? [] : await pushesTo(repo, branch);
   // An earlier branch of the same name was someone else's.

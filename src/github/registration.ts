@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { requireHere } from '../paths.ts';
 import { appManifest } from './app-manifest.ts';
 
-/** By the names of their settings, and quoted for a file of them. */
+/** The new app's credentials, keyed by the names of their settings and written as an environment file needs them. */
 export type AppCredentials = Record<string, string>;
 
 interface ManifestCreation {
@@ -47,7 +47,7 @@ export async function redeem(
   keep: (credentials: AppCredentials) => void,
 ): Promise<string> {
   const creation = manifestCreation(({ APP_ID = '', PRIVATE_KEY = '', WEBHOOK_SECRET = '' }) =>
-    // On one line and unquoted, which is all that Docker's and kubectl's environment files allow.
+    // The key is written on one line and unquoted, since Docker's and kubectl's environment files allow nothing else.
     keep({ APP_ID, WEBHOOK_SECRET, PRIVATE_KEY: btoa(PRIVATE_KEY.replaceAll('"', '')) }),
   );
   return `${await creation.createAppFromCode(code, { baseUrl: apiUrl })}/installations/new`;

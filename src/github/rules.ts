@@ -27,7 +27,7 @@ const recentlyRead = new LRUCache<string, Reading, { repo: Repo; branch: string 
 
 const keyOf = (repo: Repo, branch: string): string => `${repo.remote.url} ${branch}`;
 
-/** At most five minutes old, unless GitHub is failing: then as they were last read, for up to an hour. */
+/** The answer is at most five minutes old. While GitHub is failing, the last answer is used for up to an hour. */
 export async function branchRules(repo: Repo, branch: string): Promise<BranchRules> {
   const reading = await recentlyRead.fetch(keyOf(repo, branch), { context: { repo, branch } });
   // The cache swallows a failure even where it holds nothing older.
@@ -40,7 +40,7 @@ export function forgetBranchRules(repo: Repo, branch: string): void {
   recentlyRead.delete(keyOf(repo, branch));
 }
 
-/** Also true where classic protection cannot be read: a signature is never in the way, and its lack may be. */
+/** This is also true where classic protection cannot be read, because a signed commit is accepted either way. */
 export async function requiresSignedCommits(repo: Repo, branch: string): Promise<boolean> {
   return (await branchRules(repo, branch)).some((source) => source.requiresSignatures || source.isPartial);
 }
@@ -100,7 +100,7 @@ async function classicProtectionOf(repo: Repo, branch: string): Promise<RuleSour
   // `protected` is also true under a ruleset alone.
   const summary = (await api.repos.getBranch({ ...at, branch }).catch(ignoring(404)))?.data.protection;
   if (!summary?.enabled) return [];
-  // All but the required checks takes the permission to read the repository's administration.
+  // Apart from the required checks, reading the protection needs the `administration` permission.
   const whole = (await api.repos.getBranchProtection({ ...at, branch }).catch(ignoring(403, 404)))?.data;
   const checks = summary.required_status_checks;
   const hasApp = (apps: ({ id?: number | bigint } | null)[] = []): boolean =>

@@ -35,7 +35,7 @@ export async function dispatch(
     : undefined;
 }
 
-/** The run of a dispatch whose answer was lost. The workflow puts the job's id in the name of its run. */
+/** Finds the run of a dispatch whose answer was lost. The workflow puts the job's id in the name of its run. */
 export async function findRun(
   { api, at, defaultBranch, botLogin }: Repo,
   id: string,
@@ -48,7 +48,7 @@ export async function findRun(
   return run && { id: run.id, url: run.html_url };
 }
 
-/** How a run ended, or undefined while it has not. */
+/** Gives a run's conclusion, or undefined while it is still running. */
 export async function conclusionOf({ api, at }: Repo, runId: number): Promise<string | undefined> {
   const reply = await api.actions.getWorkflowRun({ ...at, run_id: runId }).catch(ignoring(404));
   if (!reply) return 'deleted';

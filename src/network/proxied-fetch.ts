@@ -3,7 +3,7 @@ import { proxyFor, proxyIn } from './proxy.ts';
 
 /** From here on every `fetch` of this process, a library's too, goes through the environment's proxy. */
 export function sendFetchThroughProxy(): void {
-  // A mistyped one fails here, by name, and not as a failed request.
+  // A mistyped variable then fails here, with its name, and not later as a failed request.
   for (const name of ['HTTP_PROXY', 'HTTPS_PROXY'] as const) proxyIn(name);
   setGlobalDispatcher(
     new Agent({

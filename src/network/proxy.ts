@@ -20,7 +20,7 @@ export function proxyIn(name: 'HTTP_PROXY' | 'HTTPS_PROXY', env = process.env): 
   if (!given) return undefined;
   const url = URL.parse(given.includes('://') ? given : `http://${given}`);
   if (url && /^(?:https?|socks5):$/.test(url.protocol)) return url.href;
-  // Not quoted: it may hold a password.
+  // The value is not quoted, since it may hold a password.
   throw new ProvisoError('bad-setting', `\`${name}\` must be an http, https or socks5 URL`);
 }
 

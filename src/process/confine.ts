@@ -22,7 +22,7 @@ export function confined({ program, args, env }: Command, memoryBytes: number, s
     d: memoryBytes / 1024,
     v: (memoryBytes + RESERVED_BYTES) / 1024,
     t: Math.ceil(seconds * THREADS) + 1,
-    // Of a file, in blocks: a download is written to one.
+    // This limits the size of a file, such as a download. It counts blocks of 512 bytes.
     f: (4 * LIMITS.renderedBytes) / 512,
     c: 0,
   };
@@ -35,7 +35,7 @@ export function confined({ program, args, env }: Command, memoryBytes: number, s
   };
 }
 
-/** As the runtimes of Go and C++ say it. */
+/** Recognises the out-of-memory messages of the Go and C++ runtimes. */
 export function ranOutOfMemory(stderr: string): boolean {
   return /^(?:fatal error|runtime(?:\/cgo)?): .{0,80}(?:out of memory|cannot allocate memory|pthread_create failed)|std::bad_alloc|memory allocation error/m.test(
     stderr,

@@ -1,16 +1,22 @@
 import { ProvisoError } from '../util/errors.ts';
 
 export interface LaneOptions {
-  /** Of each lane. */
+  /** How many pieces of work each of the two lanes runs at once. */
   width: number;
-  /** How often work in the quick lane is asked to move over. */
+  /** How often work in the quick lane tries to move to the slow lane. */
   tickMilliseconds: number;
-  /** After this many ticks it gives way to work that waits, and starts again in the slow lane. */
+  /**
+   * Work that is still in the quick lane after this many ticks is aborted if other work waits, and starts again in
+   * the slow lane.
+   */
   patience: number;
   longestWaitSeconds: number;
 }
 
-/** The newest goes first, so that a request is not held up by all that an earlier one has queued. */
+/**
+ * A semaphore that admits the newest waiter first, so that a request is not held up by all that an earlier one has
+ * queued.
+ */
 class Lane {
   readonly waiting: (() => void)[] = [];
   #free: number;
