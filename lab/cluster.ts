@@ -9,7 +9,7 @@ import { startKubelet, type Kubelet } from './kubernetes/kubelet.ts';
 import { type Logs, serveLogs } from './kubernetes/logs.ts';
 import { runCommand } from './process/command.ts';
 import { assemble } from './process/parts.ts';
-import { LAZY_GO } from './short-lived.ts';
+import { IN_TESTS, LAZY_GO } from './short-lived.ts';
 import { together } from './wait.ts';
 
 export type { AuditEvent };
@@ -30,7 +30,10 @@ export interface LabCluster {
 }
 
 /** Starts a real Kubernetes control plane on loopback, with its state and logs in `folder`. */
-export function startCluster(folder: string): Promise<LabCluster> {
+export function startCluster(
+  folder: string,
+  { runsInstaller = !process.env[IN_TESTS] } = {},
+): Promise<LabCluster> {
   const dir = resolve(folder);
   mkdirSync(dir, { recursive: true });
 
@@ -44,7 +47,7 @@ export function startCluster(folder: string): Promise<LabCluster> {
       token: apiServer.controllerToken,
     });
     const [identities] = await together([
-      installIdentities(dir, api, admin),
+      installIdentities(dir, api, admin, runsInstaller),
       startControllerManager(dir, controller, api).then(own),
     ]);
 

@@ -12,16 +12,23 @@ export const USERNAMES = {
   app: 'system:serviceaccount:proviso:proviso-app',
 } as const;
 
-/** Installs deploy/rbac the way a user does, and gives a kubeconfig for each identity. */
+const RBAC_FILES = ['1-guard.yaml', '2-roles.yaml', '3-ci.yaml', '4-app.yaml'];
+
+/**
+ * Installs deploy/rbac, and gives a kubeconfig for each identity. With `runsInstaller` it runs the script that a user
+ * runs. Otherwise it applies the same files at once, which saves the script's checks and a second or two.
+ */
 export async function installIdentities(
   dir: string,
   admin: KubeApi,
   adminKubeconfig: string,
+  runsInstaller: boolean,
 ): Promise<{ ci: string; app: string }> {
-  await runCommand(projectPath('deploy/rbac/install'), ['--with-app'], {
-    dir,
-    env: { KUBECONFIG: adminKubeconfig },
-  });
+  const options = { dir, env: { KUBECONFIG: adminKubeconfig } };
+  const files = RBAC_FILES.map((file) => `--filename=${projectPath('deploy/rbac', file)}`);
+  await (runsInstaller
+    ? runCommand(projectPath('deploy/rbac/install'), ['--with-app'], options)
+    : runCommand('kubectl', ['create', '--save-config', '--validate=false', ...files], options));
 
   async function signIn(identity: 'ci' | 'app', verbs: string[]): Promise<string> {
     const name = `proviso-${identity}`;

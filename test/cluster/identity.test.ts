@@ -25,7 +25,7 @@ async function aggregate(name, label, rule) {
 }
 
 beforeAll(async () => {
-  cluster = await startCluster(folder.path);
+  cluster = await startCluster(folder.path, { runsInstaller: true });
   await admin('create deployment web --image web:1 --replicas 2');
   await admin('create secret generic password --from-literal value=hunter2');
   await admin('create namespace spare');

@@ -25,8 +25,8 @@ export function workTree(dir) {
     '-c',
     'maintenance.auto=false',
   ];
-  const raw = (...args) =>
-    execFileSync('git', [...identity, ...args], { cwd: dir, env: GIT_ENV, encoding: 'utf8', stdio: 'pipe' });
+  const options = { cwd: dir, env: GIT_ENV, encoding: 'utf8', stdio: 'pipe' } as const;
+  const raw = (...args) => execFileSync('git', [...identity, ...args], options);
   const git = (...args) => raw(...args).trim();
   function commit(files) {
     for (const [path, content] of Object.entries<any>(files)) {
@@ -36,9 +36,10 @@ export function workTree(dir) {
       if (typeof content?.link === 'string') symlinkSync(content.link, file);
       else if (content !== null) writeFileSync(file, content);
     }
-    git('add', '--all');
-    git('commit', '--quiet', '--allow-empty', '-m', 'Change');
-    return git('rev-parse', 'HEAD');
+    // A shell starts these much more cheaply than this large process would.
+    const script =
+      'git "$@" add --all && git "$@" commit --quiet --allow-empty -m Change && git rev-parse HEAD';
+    return execFileSync('/bin/sh', ['-c', script, 'sh', ...identity], options).trim();
   }
   /** The added and removed lines between two commits, each after the name of its file. */
   const changedLines = (from, to) =>

@@ -1,12 +1,14 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
+import { parseAllDocuments } from 'yaml';
 import { startCluster } from '../../../lab/cluster.ts';
 import { assemble, ownTempFolder } from '../../../lab/process/parts.ts';
 import { check } from '../../support/engine.ts';
 import { eventually } from '../../support/github.ts';
 import { application, object, yaml } from '../../support/manifests.ts';
 import { workTree } from '../../support/repo.ts';
+import { createAsKubectl, deploymentRolledOut } from './apply.ts';
 
 export const startLab = () =>
   assemble(async (own) => {
@@ -38,7 +40,11 @@ function placeIn(cluster, namespace) {
   const kubectl = (...args) => cluster.kubectl(['-n', namespace, ...args]);
   const send = async (args, objects) =>
     objects.length > 0 && cluster.kubectl([...args, '-f', '-'], text(objects));
-  const apply = (objects, ...flags) => send(['apply', ...flags], objects);
+  const parsed = (objects) => parseAllDocuments(text(objects)).map((document) => document.toJS());
+  const apply = async (objects, ...flags) =>
+    objects.length > 0 &&
+    ((flags.length === 0 && (await createAsKubectl(cluster.api, parsed(objects)))) ||
+      send(['apply', ...flags], objects));
   const commit = (objects, more = {}) => repo.commit({ ...files(objects), ...more });
   const ci = { kubeconfig: cluster.kubeconfigs.ci };
   return {
@@ -56,7 +62,12 @@ function placeIn(cluster, namespace) {
     async deploy(objects, more = {}, ...flags) {
       await apply(objects, ...flags);
       const rolling = objects.filter(({ apiVersion }) => apiVersion === 'apps/v1');
-      await send(['rollout', 'status'], rolling);
+      const isQuick = ({ kind, metadata }) => kind === 'Deployment' && metadata.namespace;
+      await send(
+        ['rollout', 'status'],
+        rolling.filter((one) => !isQuick(one)),
+      );
+      for (const one of parsed(rolling.filter(isQuick))) await deploymentRolledOut(cluster.api, one);
       commit(objects, more);
     },
     check: (objects, more = {}, access = ci) => check(repo, { ...files(objects), ...more }, access),
