@@ -15,10 +15,19 @@ export function probotFor(settings: Settings, log: Logger): Promise<Probot> {
     log,
     request: { fetch: fetchInTime },
     // Probot's retries would hold a request for minutes. Proviso retries through its queue.
-    Octokit: ProbotOctokit.defaults((options: object) => ({
+    Octokit: ProbotOctokit.defaults((options: { auth?: object }) => ({
       ...options,
+      auth: withoutRequest(options.auth),
       retry: { enabled: false },
       throttle: { enabled: false },
     })),
   }).ready();
+}
+
+/**
+ * Probot gives `@octokit/auth-app` a client that knows no `baseUrl`, so it would ask github.com for the tokens of an
+ * Enterprise Server. Without that client, it uses the one of its Octokit.
+ */
+function withoutRequest(auth: object = {}): object {
+  return Object.fromEntries(Object.entries(auth).filter(([key]) => key !== 'request'));
 }
