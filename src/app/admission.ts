@@ -21,6 +21,12 @@ export interface Sender {
 
 export type Admission = { refused: Report } | { id: string; isRepeat: boolean };
 
+/** A request with the same key may be quicker to write the work, or only to store what this one has written. */
+export interface Acceptance {
+  hasWritten: boolean;
+  isFirst: boolean;
+}
+
 /** An intent that has been measured and judged, and the way to take it on. */
 export interface Prepared {
   report: Report;
@@ -28,8 +34,8 @@ export interface Prepared {
   work?: {
     /** Finds open work of the same sender that makes this very change. */
     findTwin(): Promise<string | undefined>;
-    /** Makes it durable. Returns false if a request with the same key was quicker. */
-    accept(): Promise<boolean>;
+    /** Makes it durable. */
+    accept(): Promise<Acceptance>;
   };
 }
 
@@ -69,13 +75,13 @@ export async function admit(
   if (twin !== undefined) return { id: twin, isRepeat: true };
 
   const giveBack = await spendAllowance(app, sender, report.verdict.level);
-  let isNew = false;
-  try {
-    isNew = await work.accept();
-  } finally {
-    if (!isNew) await giveBack();
-  }
-  return isNew ? { id, isRepeat: false } : repeatOf(await route.findEarlier(id));
+  const { hasWritten, isFirst } = await work.accept().catch(async (error: unknown) => {
+    await giveBack();
+    throw error;
+  });
+  if (hasWritten) return { id, isRepeat: !isFirst };
+  await giveBack();
+  return repeatOf(await route.findEarlier(id));
 }
 
 async function refuse(

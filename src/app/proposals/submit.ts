@@ -8,7 +8,7 @@ import type { StoredProposal } from '../../store/work-item.ts';
 import { type Draft, draft } from '../../flows/propose/draft.ts';
 import { accessOf, type App, audit, type Clone, recentIn } from '../app.ts';
 import { askedIn, digestOf, proposalOn, pushProposal } from './commit.ts';
-import { type Admission, admit, type Sender } from '../admission.ts';
+import { type Acceptance, type Admission, admit, type Sender } from '../admission.ts';
 
 export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
   return draft(base, intent, {
@@ -43,31 +43,37 @@ export function submit(app: App, sender: Sender, intent: Intent, key?: string): 
         report,
         work: {
           findTwin: () => openTwin(app, sender, id, intent, report),
-          accept: () => pushAndRecord(app, sender, accepted, commit.tree, report),
+          accept: () => pushAndStore(app, sender, accepted, commit.tree, report),
         },
       };
     },
   });
 }
 
-/** Returns false if a request with the same key was quicker. */
-async function pushAndRecord(
+async function pushAndStore(
   app: App,
   sender: Sender,
   accepted: Accepted,
   tree: string,
   report: Report,
-): Promise<boolean> {
+): Promise<Acceptance> {
   const { id } = accepted;
   const head = await pushProposal(app, sender.clone, accepted, tree, [sender.base.commit]).catch(
     async (error: unknown) => {
+      // A request with the same key may have pushed the branch first.
       if (!(await onGitHub(app, sender.clone, id).catch(() => undefined))) throw error;
       return undefined;
     },
   );
-  if (head === undefined) return false;
+  if (head === undefined) return { hasWritten: false, isFirst: false };
   const pushed = reportOf({ ...report, head, branch: branchOf(id) }, report.facts, report.verdict);
-  return record(app, sender, { ...accepted, commit: head }, { ...pushed, notes: report.notes });
+  const isFirst = await storeProposal(
+    app,
+    sender,
+    { ...accepted, commit: head },
+    { ...pushed, notes: report.notes },
+  );
+  return { hasWritten: true, isFirst };
 }
 
 /** Finds the proposal with this id in the store or on GitHub, and sees that the store has it. */
@@ -82,7 +88,7 @@ async function recoverEarlier(app: App, sender: Sender, id: string): Promise<Sto
       'conflict',
       'a branch or a ticket that is not this proposal has taken its id: use another Idempotency-Key',
     );
-  if (earlier) await record(app, sender, earlier, null);
+  if (earlier) await storeProposal(app, sender, earlier, null);
   return earlier;
 }
 
@@ -98,7 +104,7 @@ async function onGitHub(app: App, { mirror }: Clone, id: string): Promise<Stored
 }
 
 /** Returns false if the store had it already. */
-async function record(
+async function storeProposal(
   app: App,
   { clone: { repo } }: Sender,
   proposal: StoredProposal,
@@ -151,19 +157,19 @@ async function openTwin(
   for (const other of await workItems.overlapping({ id, repositoryId: repo.id }, touchesOf(facts), {
     asking,
   })) {
-    const pull = await workItems.get(other.id);
+    const item = await workItems.get(other.id);
     if (
-      pull?.kind !== 'pull-request' ||
-      !pull.proposal ||
-      pull.withdrawn ||
-      pull.proposal.agent !== (agent?.name ?? null) ||
-      pull.report?.head !== pull.proposal.commit
+      item?.kind !== 'pull-request' ||
+      !item.proposal ||
+      item.withdrawn ||
+      item.proposal.agent !== (agent?.name ?? null) ||
+      item.report?.head !== item.proposal.commit
     )
       continue;
     // What a rollback means depends on when it is asked, and a restart's time differs however often it is.
     const isRestart = intent.changes.some(({ action }) => action === 'k8s.rollout_restart');
-    const saysSame = digestOf(pull.proposal.intent.changes) === digestOf(intent.changes);
-    if (saysSame && (isRestart || effect(pull.report) === effect({ facts }))) return pull.id;
+    const saysSame = digestOf(item.proposal.intent.changes) === digestOf(intent.changes);
+    if (saysSame && (isRestart || effect(item.report) === effect({ facts }))) return item.id;
   }
   return undefined;
 }

@@ -8,7 +8,7 @@ import { Refusal } from '../../model/verdict.ts';
 import { decide } from '../../risk/decision.ts';
 import { judge } from '../../risk/judge.ts';
 import { inSeconds } from '../../util/time.ts';
-import { type Admission, admit, type Prepared } from '../admission.ts';
+import { type Acceptance, type Admission, admit, type Prepared } from '../admission.ts';
 import { accessOf, type App, audit, recentIn } from '../app.ts';
 import type { Caller } from '../callers/authenticate.ts';
 import { askedIn } from '../proposals/commit.ts';
@@ -86,7 +86,7 @@ async function storeTicket(
   { agent, clone: { repo }, base }: Caller,
   { id, intent, report, touches }: { id: string; intent: Intent; report: Report; touches: string[] },
   { action, undoneWhen, secrets }: MeasuredAction,
-): Promise<boolean> {
+): Promise<Acceptance> {
   const clean = withoutSecrets(intent, secrets);
   const expiresAt = inSeconds(base.layout.config.actions.ticketTtl).toISOString();
   await audit(app, `${id} requested`, {
@@ -97,7 +97,7 @@ async function storeTicket(
     actor: agent.name,
     details: { summary: `requested: ${report.summary}`, intent: clean, expiresAt },
   });
-  return app.store.workItems.add({
+  const isFirst = await app.store.workItems.add({
     kind: 'ticket',
     id,
     repositoryId: repo.id,
@@ -107,4 +107,5 @@ async function storeTicket(
     report,
     touches,
   });
+  return { hasWritten: isFirst, isFirst };
 }
