@@ -142,6 +142,29 @@ test('state that moves between the plan and the apply stops it, and an older mer
   expect(kept()).toBe(9);
 });
 
+test('a freeze that begins after the merge holds back the reviewed plan, until it is overridden', async () => {
+  lab.steps.apply = (_planId, proviso) => proviso(['apply', 'no-such-id']);
+  const pull = await merged(keepFor(12));
+  await lab.applyComment(pull, 0, /^\*\*NOT APPLIED/);
+  lab.steps.apply = undefined;
+  const freeze = "calendar: {freezes: [{name: Sale, from: '2000-01-01', to: '2100-01-01'}]}\n";
+  await lab.person.push('main', replacing(CONFIG, /$/, freeze));
+  await pull.say('approver', '/proviso recheck');
+  const card = await lab.applyComment(
+    pull,
+    1,
+    /^\*\*NOT APPLIED[^]*is the reviewed one[^]*`change-window` \(refuses/,
+  );
+  const [, code] = /\/proviso override (\w+)/.exec(card)!;
+  await pull.say('approver', `/proviso approve ${code}`);
+  await lab.applyComment(pull, 1, /Approved by `approver`[^]*\*\*REFUSE/);
+  expect(kept()).not.toBe(12);
+  await pull.say('approver', `/proviso override ${code} The queue is full.`);
+  await lab.applyComment(pull, 2, /^\*\*APPLIED/);
+  expect(kept()).toBe(12);
+  await lab.person.push('main', replacing(CONFIG, freeze, ''));
+});
+
 test('a workspace has one apply at a time, and a merge past the check is not applied unasked', async () => {
   const [first, second] = [
     await lab.approve(await lab.propose(keepFor(10))),

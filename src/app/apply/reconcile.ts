@@ -62,8 +62,9 @@ async function announceHeldPlan(
   plan: WorkspaceFact,
   isRechecked: boolean,
 ): Promise<boolean> {
-  const { report } = await decideApply(context, job.subject, plan);
-  // The end of a freeze starts no apply by itself, at an hour when nobody is watching.
+  const { report, scope, changesAt } = await decideApply(context, job.subject, plan);
+  if (scope.rules.includes('change-window')) for (const time of changesAt) context.wakeAt(time);
+  // The end of a freeze updates the card. It starts no apply by itself, at an hour when nobody may be watching.
   const isAsked = isRechecked || context.item.afterMerge.requestedPlans.includes(report.code);
   const isStarting = allows(report.verdict) && isAsked;
   const { reviewed } = job.subject;
