@@ -47,7 +47,7 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
     log(causeOf(error));
     throw error;
   });
-  const record = async (refusal: string | null): Promise<void> => {
+  const auditCall = async (refusal: string | null): Promise<void> => {
     log(refusal);
     if (tool.isUnaudited) return;
     const input = clipped(JSON.stringify(redactValue(isObject(args) ? auditedPart(tool, args) : null)), 1000);
@@ -61,10 +61,10 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
     });
   };
   const reply = await runTool(tool, args, session).catch(async (error: unknown) => {
-    await record(causeOf(error));
+    await auditCall(causeOf(error));
     throw error;
   });
-  await record(null);
+  await auditCall(null);
   return reply;
 }
 

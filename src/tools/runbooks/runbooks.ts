@@ -127,7 +127,7 @@ export async function submitAlert(session: Session, match: Match, key?: string):
   const notes = await checkPreconditions(session, match);
   const admission = await submit(app, caller, match.intent, hasStart ? `alert ${linked.key}` : key);
   if ('refused' in admission) return { refused: withNotes(admission.refused, notes) };
-  // Without a start, one firing cannot be told from the next, so the row only carries the notes.
+  // Without `startsAt`, a repeat of the alert cannot be told from a new one, so the row only carries the notes.
   const row = hasStart ? linked : { ...linked, key: `${linked.key} ${admission.id}` };
   await app.store.linkedAlerts.link(row, admission.id, notes);
   await app.store.queue.now(admission.id);
