@@ -1,19 +1,20 @@
 import * as z from 'zod';
-import { runCommand } from '../process/command.ts';
+import { runGit } from './git/run.ts';
 import type { Hub } from './hub.ts';
 
 const LISTS = ['pulls', 'issues', 'activities', 'comments', 'reviews', 'checkRuns', 'runs'] as const;
 
 /** One repository's Git history and records. It holds no key and no token, so it can be kept as a fixture. */
 export interface Snapshot {
-  git: string;
+  /** A pack of all objects, in base64. */
+  pack: string;
+  refs: [ref: string, sha: string][];
   records: string;
 }
 
 const accountSchema = z.object({ login: z.string(), kind: z.string() });
 const recordsSchema = z.object({
   lastId: z.number(),
-  refs: z.array(z.tuple([z.string(), z.string()])),
   lists: z.record(z.string(), z.array(z.looseObject({}))),
 });
 
@@ -27,14 +28,18 @@ export async function takeSnapshot(hub: Hub): Promise<Snapshot> {
     return account ? { account: account.login } : value;
   };
   return {
-    git: await runCommand('git', ['fast-export', '--all'], { dir: hub.git.dir }),
-    records: JSON.stringify({ lastId: hub.nextId(), refs: [...hub.announcedRefs], lists }, replacer, 1),
+    pack: (await runGit(hub.git.dir, ['pack-objects', '--all', '--stdout'])).stdout.toString('base64'),
+    refs: [...(await hub.git.refs())],
+    records: JSON.stringify({ lastId: hub.nextId(), lists }, replacer, 1),
   };
 }
 
 /** Fills an empty repository that has the same users. No webhook is sent. */
-export async function restoreSnapshot(hub: Hub, { git, records }: Snapshot): Promise<void> {
-  await runCommand('git', ['fast-import', '--quiet'], { dir: hub.git.dir, stdin: git });
+export async function restoreSnapshot(hub: Hub, { pack, refs, records }: Snapshot): Promise<void> {
+  await hub.git.output(['unpack-objects'], { input: Buffer.from(pack, 'base64') });
+  await hub.git.output(['update-ref', '--stdin'], {
+    input: refs.map(([ref, sha]) => `create ${ref} ${sha}\n`).join(''),
+  });
   const { owner, bot, actions, users } = hub.accounts;
   const reviver = (_key: string, value: unknown): unknown => {
     const login = z.object({ account: z.string() }).safeParse(value).data?.account;
@@ -42,14 +47,14 @@ export async function restoreSnapshot(hub: Hub, { git, records }: Snapshot): Pro
     const known = [owner, bot, actions, ...users].find((account) => account.login === login);
     return known ?? { ...actions, login };
   };
-  const { lastId, refs, lists } = recordsSchema.parse(JSON.parse(records, reviver));
+  const { lastId, lists } = recordsSchema.parse(JSON.parse(records, reviver));
   while (hub.nextId() < lastId);
-  hub.announcedRefs = new Map(refs);
+  hub.announcedRefs = new Map(refs.filter(([ref]) => ref.startsWith('refs/heads/')));
   for (const name of LISTS) {
     const threads = [...hub.pulls, ...hub.issues];
     const list = (lists[name] ?? []).map((one) =>
       'pull' in one ? { ...one, pull: threads.find(({ number }) => number === one.pull) } : one,
     );
-    Object.assign(hub, { [name]: list });
+    Object.assign(hub[name], list);
   }
 }
