@@ -8,10 +8,11 @@ import { hasStandIn } from '../kube/release.ts';
 import type { Target } from '../model/target.ts';
 import type { Sync } from '../sync/model.ts';
 import { listed, quoted } from '../util/words.ts';
+import { patchRequest } from './act.ts';
 import { applyRequest } from './apply.ts';
 import { asObject, type Cluster, pathOf, type Resource } from './cluster.ts';
 import { complaintOf, failureOf, isRejection } from './status.ts';
-import type { ApiReply } from './transport.ts';
+import type { ApiReply, ApiRequest } from './transport.ts';
 
 export interface Setting {
   target: Target;
@@ -43,6 +44,8 @@ export async function dryRun(
 ): Promise<Outcome> {
   const { object, before, after } = seen;
   const live = seen.live ?? undefined;
+  if (seen.patch && resource)
+    return dryRunPatch(cluster, patchRequest(pathOf(resource, object), seen.patch), object);
   const { controller } = setting.target;
   const options = setting.sync?.optionsFor(object, live);
   if (!options) return { dryRun: 'not-run' };
@@ -90,6 +93,14 @@ export async function dryRun(
     };
   }
   return rejection(object, setting, isSecret(object) ? secretComplaint(reply) : complaintOf(reply));
+}
+
+async function dryRunPatch(cluster: Cluster, request: ApiRequest, object: KubeObject): Promise<Outcome> {
+  const reply = await cluster.request(request);
+  if (reply.status < 300)
+    return { dryRun: 'passed', applied: asObject(reply.body, object), warnings: reply.warnings };
+  if (!isRejection(reply)) throw failureOf(reply);
+  return { dryRun: 'rejected', note: complaintOf(reply) };
 }
 
 function rejection(object: KubeObject, { arriving }: Setting, complaint: string): Outcome {

@@ -1,5 +1,6 @@
 import type { Gap, ObjectFact } from './facts.ts';
 import type { KubeObject, ObjectRef } from '../kube/object.ts';
+import type { JsonObject } from '../util/json.ts';
 import type { Target } from './target.ts';
 import type { Revision } from '../kube/workload.ts';
 import type { RelatedObjects } from '../kube/related-objects.ts';
@@ -20,6 +21,8 @@ export interface Operation {
   hook?: { state: NonNullable<ObjectFact['hook']>; isTransient: boolean };
   /** Its pod template gets another value at each sync. */
   restarts?: boolean;
+  /** Of an approved action: the merge patch that is sent in place of a controller's apply. */
+  patch?: JsonObject;
   /** Why the controller will refuse it. */
   rejection?: string | undefined;
 }

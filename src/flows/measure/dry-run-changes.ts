@@ -70,13 +70,22 @@ export async function dryRunChanges(
         }));
       }),
     );
-    const isDown = parts.some(({ observations }) =>
-      observations.some(({ dryRun }) => dryRun === 'unavailable'),
-    );
-    const related = await relatedObjectsOf(parts, isDown ? undefined : units[0]?.cluster);
-    return parts.map(({ rendering: _rendering, ...part }) => ({ ...part, secrets, related }));
+    return withRelatedObjects(parts, units[0]?.cluster, secrets);
   });
   return (await Promise.all(observed)).flat().filter(({ observations }) => observations.length > 0);
+}
+
+/** Adds the objects around those that were dry-run in one cluster. That is all that `factsOf` needs of them. */
+export async function withRelatedObjects(
+  parts: (Changed & Pick<TargetChanges, 'remarks' | 'pending'>)[],
+  cluster: Cluster | undefined,
+  secrets: string[],
+): Promise<TargetChanges[]> {
+  const isDown = parts.some(({ observations }) =>
+    observations.some(({ dryRun }) => dryRun === 'unavailable'),
+  );
+  const related = await relatedObjectsOf(parts, isDown ? undefined : cluster);
+  return parts.map(({ rendering: _rendering, ...part }) => ({ ...part, secrets, related }));
 }
 
 async function plan(
