@@ -147,15 +147,9 @@ export function factsOf(findings: Findings): Facts {
     ],
     unchecked: uncheckedIn({ basis, objects, workloads, dependents, cost }, parts, movements),
     unknown: unique([
-      ...objects.flatMap((object) =>
+      ...measured.flatMap(({ fact: object, isEncrypted }) =>
         object.dryRun === 'deferred'
-          ? [
-              gapFor(
-                object,
-                /encrypted/.test(object.note ?? '') ? 'encrypted' : 'deferred',
-                object.note ?? '',
-              ),
-            ]
+          ? [gapFor(object, isEncrypted ? 'encrypted' : 'deferred', object.note ?? '')]
           : [],
       ),
       ...measured.flatMap((one) => one.gaps),

@@ -3,7 +3,7 @@ import { describeObject, groupVersionOf, type KubeObject, refOf, stableIdentityO
 import { type Aspect, type Gap, type ObjectFact, unmodelledGap } from '../model/facts.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { credentialValuesIn } from '../redact/fields.ts';
-import { redact } from '../redact/redact.ts';
+import { isEncrypted, redact } from '../redact/redact.ts';
 import { clipped, compareText, listed, quoted } from '../util/words.ts';
 import { assess } from './aspects.ts';
 import type { EffectName } from './effects/effect.ts';
@@ -19,6 +19,7 @@ export interface Measured {
   fact: ObjectFact;
   losses: Loss[];
   gaps: Gap[];
+  isEncrypted: boolean;
   /** Whether the table of effects vouches for what the operation does to each. */
   known: { pods: boolean; data: boolean };
 }
@@ -115,6 +116,7 @@ function measureObject(
   return {
     fact,
     losses,
+    isEncrypted: isEncrypted(object),
     gaps: [
       ...(unmodelled.length > 0 ? [unmodelledGap(fact)] : []),
       ...doubt('movesPods', 'move pods'),

@@ -25,15 +25,15 @@ export function rateLimitSeconds(error: unknown): number | undefined {
   return status === 429 || /rate limit/i.test(messageOf(error)) ? 60 : undefined;
 }
 
-const RATE_LIMITED = "GitHub's rate limit is reached";
+class RateLimitError extends ProvisoError {}
 
 export function rateLimited(seconds: number): ProvisoError {
-  return new ProvisoError('unavailable', RATE_LIMITED, seconds);
+  return new RateLimitError('unavailable', "GitHub's rate limit is reached", seconds);
 }
 
 /** Whether GitHub, or the app's count of its limits, refused a call. Such a call took no effect. */
 export function isRateLimited(error: unknown): boolean {
-  return error instanceof ProvisoError && error.message === RATE_LIMITED;
+  return error instanceof RateLimitError;
 }
 
 export function isAway(error: unknown): boolean {

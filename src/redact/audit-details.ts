@@ -25,7 +25,7 @@ export function auditDetails(details: object, key: Buffer): JsonObject {
 
   // `/proviso revise env.MODE=safe` is an intent in another form.
   const summary = stringAt(safe, 'summary');
-  if (summary?.startsWith('revise '))
+  if (summary && safe.command === 'revise')
     safe.summary = summary.replace(
       / (?:\d+\.)?([^\s=]+)=("[^"]*"|'[^']*'|\S*)/g,
       (whole, field: string, value: string) =>

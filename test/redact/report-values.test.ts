@@ -61,7 +61,12 @@ test('without `readValues`, a report anywhere in a reply has paths, images and c
 test('an audit entry has the same digest for the same value, and another under another key', () => {
   const env = { FISH: 'herring-in-oil', OLD: null };
   const intent = { rationale: 'Try herring-in-oil.', changes: [{ action: 'k8s.set_env', name: 'web', env }] };
-  const details = { summary: 'revise replicas=4 env.FISH="herring-in-oil"', intent, report };
+  const details = {
+    summary: 'revise replicas=4 env.FISH="herring-in-oil"',
+    command: 'revise',
+    intent,
+    report,
+  };
   const entry: any = auditDetails(details, Buffer.from('one'));
   const digest = entry.intent.changes[0].env.FISH;
   expect(digest).toMatch(/^hmac:[\da-f]{16}$/);

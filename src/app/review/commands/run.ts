@@ -85,7 +85,7 @@ async function runAndReply<Context extends ReviewContext>(
   const result = await attempt(handle());
   if (result instanceof ProvisoError && result.retryAfterSeconds !== undefined) throw result;
   const refusal = result instanceof ProvisoError ? result.message : null;
-  await context.audit(key, 'command', login, { summary: `${name} ${rest}`.trim(), refusal });
+  await context.audit(key, 'command', login, { summary: `${name} ${rest}`.trim(), command: name, refusal });
   const reply =
     result instanceof ProvisoError
       ? [`Nothing was done for ${quoted(login)}: ${result.message.replace(/[.?]?$/, (end) => end || '.')}`]
