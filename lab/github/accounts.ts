@@ -10,7 +10,7 @@ export class Accounts {
   readonly bot: Account;
   readonly actions: Account = { id: 3, login: 'github-actions[bot]', kind: 'actions', permission: 'read' };
   readonly users: Account[];
-  readonly #tokens = new Map<string, { account: Account; expiresAt: number }>();
+  readonly #tokens = new Map<string, { account: Account; expiresAt: number; knownAt: number }>();
 
   constructor(owner: string, appSlug: string, users: Record<string, Permission>) {
     this.owner = { id: 1, login: owner, kind: 'user', permission: 'admin' };
@@ -31,8 +31,11 @@ export class Accounts {
     return found(this.collaborator(login), `${login} is not a user`);
   }
 
-  issueToken(account: Account, expiresAt: number = Infinity, token: string = newToken(account.kind)): string {
-    this.#tokens.set(token, { account, expiresAt });
+  issueToken(
+    account: Account,
+    { expiresAt = Infinity, knownAt = 0, token = newToken(account.kind) } = {},
+  ): string {
+    this.#tokens.set(token, { account, expiresAt, knownAt });
     return token;
   }
 
@@ -44,9 +47,9 @@ export class Accounts {
     for (const [token, grant] of this.#tokens) if (grant.account === account) this.revokeToken(token);
   }
 
-  valueSourceOf(token: string | undefined): Account | undefined {
+  accountOf(token: string | undefined): Account | undefined {
     const grant = this.#tokens.get(token ?? '');
-    return grant && grant.expiresAt > Date.now() ? grant.account : undefined;
+    return grant && grant.knownAt <= Date.now() && grant.expiresAt > Date.now() ? grant.account : undefined;
   }
 }
 

@@ -5,6 +5,7 @@ import { Accounts } from './accounts.ts';
 import { Deliveries } from './deliveries.ts';
 import { BareRepository } from './git/repository.ts';
 import { type KeyPair, newRsaKeyPair } from './keys.ts';
+import { type Lag, NO_LAG } from './lag.ts';
 import type {
   Activity,
   CheckRun,
@@ -36,6 +37,8 @@ export interface GitHubOptions {
   teams?: Record<string, string[]>;
   /** The app's check that must pass before a merge into the default branch. */
   requiredCheck?: string;
+  /** Answers as Enterprise Server 3.19 does: under `/api/v3`, in the oldest version of the API. */
+  isEnterprise?: boolean;
   /** Shown, and kept fresh, beside the pull requests. */
   statusPanel?: () => Promise<StatusPanel>;
 }
@@ -43,7 +46,7 @@ export interface GitHubOptions {
 export type PushListener = (ref: string, sha: string) => void;
 
 /** All that the stand-in knows of one repository. */
-export interface Hub extends GitHubOptions, Platform {
+export interface Hub extends Omit<GitHubOptions, 'isEnterprise'>, Platform {
   platform: Platform;
   /** Those that it had before it was renamed or transferred. */
   formerNames: string[];
@@ -69,6 +72,7 @@ export interface Hub extends GitHubOptions, Platform {
   gitFault?: (() => Response | undefined) | undefined;
 }
 
+export const ENTERPRISE_API = '/api/v3';
 const APP_ID = 4001;
 const APP_SLUG = 'proviso';
 
@@ -77,24 +81,28 @@ export interface Platform {
   all: Hub[];
   api: string;
   web: string;
+  isEnterprise: boolean;
   app: { id: number; slug: string; keys: KeyPair; webhookSecret: string };
   oidc: { issuer: string; keys: KeyPair };
+  lag: Lag;
   requests: LoggedRequest[];
   deliveries: Deliveries;
   nextId: () => number;
 }
 
-export async function createPlatform(api: string, web: string): Promise<Platform> {
+export async function createPlatform(api: string, web: string, isEnterprise: boolean): Promise<Platform> {
   const [appKeys, oidcKeys] = await Promise.all([newRsaKeyPair(), newRsaKeyPair()]);
   const webhookSecret = randomBytes(20).toString('hex');
   // Real ids no longer fit in 32 bits, and a client that assumes so should find out here.
   let lastId = 5_000_000_000;
   return {
     all: [],
-    api,
+    api: isEnterprise ? api + ENTERPRISE_API : api,
     web,
+    isEnterprise,
     app: { id: APP_ID, slug: APP_SLUG, keys: appKeys, webhookSecret },
     oidc: { issuer: `${web}/_services/token`, keys: oidcKeys },
+    lag: { ...NO_LAG },
     requests: [],
     deliveries: new Deliveries(webhookSecret),
     nextId: () => ++lastId,

@@ -117,6 +117,8 @@ export interface Run {
   status: 'queued' | 'in_progress' | 'completed';
   conclusion: 'success' | 'failure' | null;
   log: string;
+  /** In milliseconds. */
+  dispatchedAt: number;
   createdAt: string;
   updatedAt: string;
 }

@@ -3,7 +3,7 @@ import type { Hub } from './hub.ts';
 
 type Handler = (request: Request) => Response | Promise<Response>;
 
-const NAMED = /^(?:\/repos)?\/([^/]+\/[^/]+?)(?:\.git)?(?:\/|$)/;
+const NAMED = /^(?:\/api\/v3)?(?:\/repos)?\/([^/]+\/[^/]+?)(?:\.git)?(?:\/|$)/;
 
 /** Hands a request to the repository that it names, or else to the one whose token it holds, or else to the first. */
 export function byRepository(first: Hub, routesOf: (hub: Hub) => { fetch: Handler }): Handler {
@@ -19,7 +19,7 @@ export function byRepository(first: Hub, routesOf: (hub: Hub) => { fetch: Handle
         request.method === 'GET' ? 301 : 307,
       );
     const token = tokenIn(request.headers.get('authorization') ?? undefined);
-    const hub = named ?? all.find(({ accounts }) => accounts.valueSourceOf(token)) ?? first;
+    const hub = named ?? all.find(({ accounts }) => accounts.accountOf(token)) ?? first;
     const key = `${hub.repositoryId} ${hub.repository}`;
     const own = routes.get(key) ?? routesOf(hub);
     routes.set(key, own);

@@ -57,6 +57,7 @@ export async function dispatchWorkflow(
     status: 'queued',
     conclusion: null,
     log: '',
+    dispatchedAt: Date.now(),
     createdAt: now,
     updatedAt: now,
   };

@@ -12,6 +12,7 @@ import {
   renameHub,
   uninstall,
 } from './hub.ts';
+import type { Lag } from './lag.ts';
 import { listenOnLoopback } from './loopback.ts';
 import { enqueue } from './merge-queue.ts';
 import { oidcToken } from './oidc.ts';
@@ -53,6 +54,8 @@ export interface GitHubStandIn {
   app: { id: number; slug: string; privateKey: string; webhookSecret: string };
   /** The branch rules, and the app's permissions and events. */
   admin: AdminSettings;
+  /** Nothing lags until this is changed. It holds for all repositories. */
+  lag: Lag;
   oidcIssuer: string;
   setWebhookUrl: (url: string) => void;
   webhooks: {
@@ -96,7 +99,7 @@ export interface GitHubStandIn {
 export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn> {
   const [api, web] = await Promise.all([listenOnLoopback(), listenOnLoopback()]);
   const close = (): Promise<unknown> => Promise.all([api.close(), web.close()]);
-  const platform = await createPlatform(api.url, web.url);
+  const platform = await createPlatform(api.url, web.url, options.isEnterprise ?? false);
   const hub = await createHub(options, platform).catch(async (error: unknown) => {
     await close();
     throw error;
@@ -132,6 +135,7 @@ function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
       webhookSecret: app.webhookSecret,
     },
     admin: hub.admin,
+    lag: hub.lag,
     oidcIssuer: hub.oidc.issuer,
     setWebhookUrl(url) {
       deliveries.url = url;

@@ -1,4 +1,3 @@
-import { WORKFLOW_FILE } from '../model/config.ts';
 import { ignoring } from './faults.ts';
 import type { Repo } from './github.ts';
 import { pullOf, type RemotePull } from './pulls.ts';
@@ -18,16 +17,17 @@ export interface ListedIssue extends Dated {
   body: string;
 }
 
-/** Reads a listing that has the latest first, as far back as `since`. */
+/** Reads a listing that has the latest first, as far back as `since`, or until it has `enough`. */
 export async function backTo<Raw, Item extends Dated>(
   since: number,
   pages: AsyncIterable<{ data: Raw[] }>,
   read: (raw: Raw) => Item,
+  enough = Infinity,
 ): Promise<Item[]> {
   const items: Item[] = [];
   for await (const { data } of pages) {
     items.push(...data.map(read));
-    if (items.some(({ at }) => at < since)) break;
+    if (items.length >= enough || items.some(({ at }) => at < since)) break;
   }
   return items.filter(({ at }) => at >= since);
 }
@@ -68,18 +68,4 @@ export async function lastOwnComment({ api, at, botLogin }: Repo, end: number): 
     ({ user, created_at }) => user?.login === botLogin && Date.parse(created_at) <= end,
   );
   return own && Date.parse(own.created_at);
-}
-
-/** Gives the ids of the workflow's latest runs that have ended. */
-export async function endedRuns({ api, at }: Repo): Promise<Set<number>> {
-  const reply = await api.actions
-    .listWorkflowRuns({
-      ...at,
-      workflow_id: WORKFLOW_FILE,
-      status: 'completed',
-      exclude_pull_requests: true,
-      per_page: 100,
-    })
-    .catch(ignoring(403, 404));
-  return new Set(reply?.data.workflow_runs.map(({ id }) => id));
 }

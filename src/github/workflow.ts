@@ -3,11 +3,20 @@ import { messageOf, ProvisoError } from '../util/errors.ts';
 import { isObject, numberAt, stringAt } from '../util/json.ts';
 import { ignoring, statusOf } from './faults.ts';
 import type { Repo } from './github.ts';
+import { backTo } from './listings.ts';
 
 export interface WorkflowRun {
   id: number;
   url: string;
 }
+
+export interface ListedRun extends WorkflowRun {
+  title: string;
+  /** Undefined until it has ended. */
+  conclusion: string | undefined;
+}
+
+const CLOCK_SKEW_MILLISECONDS = 5 * 60_000;
 
 interface Dispatch {
   id: string;
@@ -35,22 +44,46 @@ export async function dispatch(
     : undefined;
 }
 
-/** Finds the run of a dispatch whose answer was lost. The workflow puts the job's id in the name of its run. */
-export async function findRun(
+/**
+ * The app's own runs since a time, or else among the last hundred, with the latest first. They are picked here, because GitHub answers a list that
+ * has a filter from a search index, which can lag for long.
+ */
+export async function ownRuns(
   { api, at, defaultBranch, botLogin }: Repo,
-  id: string,
-): Promise<WorkflowRun | undefined> {
-  const filter = { event: 'workflow_dispatch', branch: defaultBranch, actor: botLogin, per_page: 100 };
-  const reply = await api.actions
-    .listWorkflowRuns({ ...at, workflow_id: WORKFLOW_FILE, ...filter })
-    .catch(ignoring(404));
-  const run = reply?.data.workflow_runs.find(({ display_title }) => display_title.endsWith(id));
-  return run && { id: run.id, url: run.html_url };
+  since?: number,
+): Promise<ListedRun[]> {
+  const query = { ...at, workflow_id: WORKFLOW_FILE, exclude_pull_requests: true, per_page: 100 };
+  const runs = await backTo(
+    since ?? 0,
+    api.paginate.iterator(api.actions.listWorkflowRuns, query),
+    (run) => ({
+      id: run.id,
+      url: run.html_url,
+      title: run.display_title,
+      conclusion: conclusionIn(run),
+      at: Date.parse(run.created_at),
+      isOwn:
+        run.event === 'workflow_dispatch' &&
+        run.head_branch === defaultBranch &&
+        run.actor?.login === botLogin,
+    }),
+    since === undefined ? query.per_page : Infinity,
+  ).catch(ignoring(403, 404));
+  return runs?.filter(({ isOwn }) => isOwn) ?? [];
 }
 
-/** Gives a run's conclusion, or undefined while it is still running. */
+/** Finds the run of a dispatch that GitHub did not name. The workflow puts the job's id in the name of its run. */
+export async function findRun(repo: Repo, id: string, dispatchedAt: Date): Promise<WorkflowRun | undefined> {
+  const runs = await ownRuns(repo, dispatchedAt.getTime() - CLOCK_SKEW_MILLISECONDS);
+  return runs.findLast(({ title }) => title.endsWith(id));
+}
+
+/** Gives a run's conclusion, or undefined while it is still running. A run is also `missing` just after its dispatch. */
 export async function conclusionOf({ api, at }: Repo, runId: number): Promise<string | undefined> {
   const reply = await api.actions.getWorkflowRun({ ...at, run_id: runId }).catch(ignoring(404));
-  if (!reply) return 'deleted';
-  return reply.data.status === 'completed' ? (reply.data.conclusion ?? 'completed') : undefined;
+  return reply ? conclusionIn(reply.data) : 'missing';
+}
+
+function conclusionIn(run: { status: string | null; conclusion: string | null }): string | undefined {
+  return run.status === 'completed' ? (run.conclusion ?? 'completed') : undefined;
 }

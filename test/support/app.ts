@@ -46,11 +46,16 @@ export async function serveHere(github, env, logged: string[] = []) {
 }
 
 /** The app in this process, where nock can reach it, with the stand-in and no cluster. Runs stay queued. */
-export function startAppWithoutCluster(env = {}) {
+export function startAppWithoutCluster(env = {}, options = {}) {
   return assemble(async (own) => {
     const dir = ownTempFolder(own, 'proviso-app-');
     const github = own(
-      await startGitHub({ dir: join(dir, 'github'), repository: REPOSITORY, ...PEOPLE_AND_RULES }),
+      await startGitHub({
+        dir: join(dir, 'github'),
+        repository: REPOSITORY,
+        ...PEOPLE_AND_RULES,
+        ...options,
+      }),
     );
     const seed = await seeded(github, join(dir, 'seed'));
     const logged: string[] = [];

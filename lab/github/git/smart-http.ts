@@ -24,7 +24,7 @@ export function gitRoutes(hub: Hub): Hono {
 async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> {
   const fault = hub.gitFault?.();
   if (fault) return fault;
-  const account = hub.accounts.valueSourceOf(tokenIn(c.req.header('authorization')));
+  const account = hub.accounts.accountOf(tokenIn(c.req.header('authorization')));
   if (!account) {
     return c.text('Invalid username or token.\n', 401, { 'WWW-Authenticate': 'Basic realm="GitHub"' });
   }

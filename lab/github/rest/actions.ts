@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import { shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
+import { indexedRuns, isVisible, SEARCH_FILTERS } from '../lag.ts';
 import type { Rest } from '../payloads/published.ts';
 import { runPayload, workflowId } from '../payloads/runs.ts';
 import { DispatchRequest, dispatchWorkflow, findRun, findWorkflow } from '../runs.ts';
@@ -24,7 +25,8 @@ export function actionsRoutes(hub: Hub): Api {
       hub,
       await dispatchWorkflow(hub, c.get('account'), path, request),
     );
-    if (apiVersion(c) === OLDEST_VERSION && !request.return_run_details) return c.body(null, 204);
+    if (hub.isEnterprise || (apiVersion(c) === OLDEST_VERSION && !request.return_run_details))
+      return c.body(null, 204);
     return c.json({
       workflow_run_id: id,
       run_url: url,
@@ -40,7 +42,9 @@ export function actionsRoutes(hub: Hub): Api {
   routes.on('GET', ['/actions/runs', '/actions/workflows/:workflow/runs'], async (c) => {
     const workflow = c.req.param('workflow');
     const path = workflow && (await findWorkflow(hub, workflow));
-    const runs = hub.runs
+    const visible = hub.runs.filter((run) => isVisible(run, hub.lag.run));
+    const isSearch = SEARCH_FILTERS.some((name) => c.req.query(name));
+    const runs = (isSearch ? indexedRuns(visible, hub.lag) : visible)
       .toReversed()
       .filter(
         (run) =>
@@ -58,7 +62,10 @@ export function actionsRoutes(hub: Hub): Api {
     });
   });
 
-  routes.get('/actions/runs/:id', (c) => c.json(runPayload(hub, findRun(hub, c.req.param('id')))));
+  routes.get('/actions/runs/:id', (c) => {
+    const run = findRun(hub, c.req.param('id'));
+    return isVisible(run, hub.lag.run) ? c.json(runPayload(hub, run)) : c.notFound();
+  });
 
   return routes;
 }

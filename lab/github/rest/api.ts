@@ -1,8 +1,9 @@
 import { type Context, Hono } from 'hono';
 import { etag } from 'hono/etag';
+import { getPath } from 'hono/utils/url';
 import { requireRead, tokenIn } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
-import type { Hub } from '../hub.ts';
+import { ENTERPRISE_API, type Hub } from '../hub.ts';
 import { loopbackHostsOnly } from '../loopback.ts';
 import { userPayload } from '../payloads/repository.ts';
 import type { Account } from '../records.ts';
@@ -24,7 +25,12 @@ import { teamRoutes } from './teams.ts';
 const APP_ROUTE = /^\/app(\/|$)|^\/repos\/[^/]+\/[^/]+\/installation$/;
 
 export function restApi(hub: Hub): Api {
-  const api = new Hono<ApiEnv>();
+  const api = new Hono<ApiEnv>({
+    getPath: (request) =>
+      getPath(request).slice(
+        hub.isEnterprise && getPath(request).startsWith(ENTERPRISE_API) ? ENTERPRISE_API.length : 0,
+      ),
+  });
   api.use(async (c, next) => {
     await next();
     hub.requests.push({
@@ -39,7 +45,7 @@ export function restApi(hub: Hub): Api {
   api.get('*', etag());
   api.use(async (c, next) => {
     c.set('account', await authenticate(hub, c));
-    if (![OLDEST_VERSION, NEWEST_VERSION].includes(apiVersion(c))) {
+    if (apiVersion(c) !== OLDEST_VERSION && (hub.isEnterprise || apiVersion(c) !== NEWEST_VERSION)) {
       throw new GitHubError(400, `The API version "${apiVersion(c)}" is not supported.`);
     }
     await next();
@@ -82,7 +88,7 @@ async function authenticate(hub: Hub, c: Context): Promise<Account> {
   }
   if (token === undefined && c.req.path === '/user') throw new GitHubError(401, 'Requires authentication');
   // To someone without a token, a private repository does not exist.
-  const account = hub.accounts.valueSourceOf(found(token));
+  const account = hub.accounts.accountOf(found(token));
   if (!account) throw new GitHubError(401, 'Bad credentials');
   if (c.req.path !== '/user') requireRead(account);
   return account;

@@ -40,7 +40,8 @@ export function installationRoutes(hub: Hub): Api {
         'There is at least one repository that does not exist or is not accessible to the parent installation.',
       );
     const [token, expiresAt] = [newToken('app'), Date.now() + TOKEN_LIFETIME_MS];
-    for (const { accounts } of reached) accounts.issueToken(accounts.bot, expiresAt, token);
+    const knownAt = hub.lag.token && Date.now() + hub.lag.token;
+    for (const { accounts } of reached) accounts.issueToken(accounts.bot, { expiresAt, knownAt, token });
     const grant: DeepPartial<Rest['installation-token']> = {
       token,
       expires_at: timestamp(expiresAt),
@@ -53,7 +54,7 @@ export function installationRoutes(hub: Hub): Api {
 
   routes.get('/installation/repositories', (c) => {
     const token = tokenIn(c.req.header('authorization'));
-    const reached = hub.all.filter(({ accounts }) => accounts.valueSourceOf(token) === accounts.bot);
+    const reached = hub.all.filter(({ accounts }) => accounts.accountOf(token) === accounts.bot);
     return c.json({ total_count: reached.length, repositories: pageOf(c, reached).map(repositoryPayload) });
   });
 

@@ -7,11 +7,17 @@ import type { Run } from '../reconcile-context.ts';
 
 // A new run takes a moment to show in GitHub's list.
 const RUN_APPEARS_MILLISECONDS = 5000;
+// A run that GitHub still does not know this long after its dispatch has been deleted.
+const RUN_MAY_BE_MISSING_MILLISECONDS = 60_000;
 
 /** Ends a job whose run is over, or overdue, without having reported. Such a job counts as failed. */
 export async function followJob({ app: { store, counts }, repo, wakeAt }: Run, job: Job): Promise<Job> {
   if (job.result || !job.deadline) return job;
-  const conclusion = job.runId === null ? undefined : await conclusionOf(repo, job.runId);
+  const answer = job.runId === null ? undefined : await conclusionOf(repo, job.runId);
+  const knownBy = new Date((job.dispatchedAt?.getTime() ?? 0) + RUN_MAY_BE_MISSING_MILLISECONDS);
+  const isStillToShow = answer === 'missing' && knownBy > new Date();
+  if (isStillToShow) wakeAt(knownBy);
+  const conclusion = isStillToShow ? undefined : answer;
   if (!conclusion && job.deadline > new Date()) {
     wakeAt(job.deadline);
     return job;
@@ -26,7 +32,7 @@ export async function followJob({ app: { store, counts }, repo, wakeAt }: Run, j
   return ended;
 }
 
-/** Sees that a job has a run. A dispatch whose answer was lost is looked for before it is sent again. */
+/** Sees that a job has a run. Only a dispatch whose answer was lost is sent again, after a look for its run. */
 export async function startJob(
   { app: { store, settings, counts }, repo, wakeAt }: Run,
   job: Job,
@@ -38,11 +44,13 @@ export async function startJob(
     if (deadline) wakeAt(deadline);
   };
   if (job.dispatchedAt) {
-    const found = await findRun(repo, job.id);
+    const found = await findRun(repo, job.id, job.dispatchedAt);
     if (found) {
       await started(found);
       return store.queue.now(job.workItemId);
     }
+    // A deadline shows that GitHub accepted the dispatch, so its run is still to appear.
+    if (job.deadline) return wakeAt(new Date(Date.now() + RUN_APPEARS_MILLISECONDS));
     const lookAgain = new Date(job.dispatchedAt.getTime() + RUN_APPEARS_MILLISECONDS);
     if (lookAgain > new Date()) return wakeAt(lookAgain);
   }

@@ -1,7 +1,8 @@
 import { isRateLimited } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
-import { endedRuns, lastOwnComment } from '../../github/listings.ts';
+import { lastOwnComment } from '../../github/listings.ts';
 import type { Rights } from '../../github/people.ts';
+import { ownRuns } from '../../github/workflow.ts';
 import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { redact } from '../../redact/redact.ts';
 import type { Cursors, StoredRepository } from '../../store/repositories.ts';
@@ -93,7 +94,7 @@ async function sweepApprovals(context: SweepContext): Promise<void> {
 async function sweepRuns({ app: { store }, repo, items }: SweepContext): Promise<void> {
   const awaited = items.length === 0 ? [] : await store.jobs.awaitedRuns(repo.id);
   if (awaited.length === 0) return;
-  const ended = await endedRuns(repo);
+  const ended = new Set((await ownRuns(repo)).flatMap(({ id, conclusion }) => (conclusion ? id : [])));
   for (const { runId, workItemId } of awaited) if (ended.has(runId)) await store.queue.now(workItemId);
 }
 

@@ -1,6 +1,7 @@
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
 import { ignoring } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
+import { ownRuns } from '../../github/workflow.ts';
 import type { Gap } from '../../model/branch-rules.ts';
 import { WORKFLOW_FILE, WORKFLOW_PATH } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
@@ -123,9 +124,9 @@ async function jobGaps(snapshot: Snapshot, workflow: Json | undefined, kind: str
 }
 
 /** Only a run shows that the runner, the variable, the secret and the network are right. */
-export async function lastRunGaps({ api, at, defaultBranch, botLogin }: Repo): Promise<Gap[]> {
-  const workflow = { ...at, workflow_id: WORKFLOW_FILE };
-  const state = (await api.actions.getWorkflow(workflow).catch(ignoring(404)))?.data.state;
+export async function lastRunGaps(repo: Repo): Promise<Gap[]> {
+  const workflow = { ...repo.at, workflow_id: WORKFLOW_FILE };
+  const state = (await repo.api.actions.getWorkflow(workflow).catch(ignoring(404)))?.data.state;
   if (state !== 'active') {
     return [
       {
@@ -134,21 +135,13 @@ export async function lastRunGaps({ api, at, defaultBranch, botLogin }: Repo): P
       },
     ];
   }
-  const { data } = await api.actions.listWorkflowRuns({
-    ...workflow,
-    branch: defaultBranch,
-    actor: botLogin,
-    per_page: 100,
-  });
-  const checks = data.workflow_runs.filter(
-    ({ display_title }) => !/\b(?:plan|apply|act)\b/.test(display_title),
-  );
-  const run = checks.find(({ status }) => status === 'completed');
+  const checks = (await ownRuns(repo)).filter(({ title }) => !/\b(?:plan|apply|act)\b/.test(title));
+  const run = checks.find(({ conclusion }) => conclusion);
   if (!run) {
     return [
       checks[0]
         ? untested(
-            `No run has ended yet: ${checks[0].html_url}`,
+            `No run has ended yet: ${checks[0].url}`,
             'If it stays queued, no runner has the labels in `runs-on`.',
           )
         : untested(
@@ -160,7 +153,7 @@ export async function lastRunGaps({ api, at, defaultBranch, botLogin }: Repo): P
   if (run.conclusion === 'success') return [];
   return [
     {
-      problem: `It ended with ${quoted(run.conclusion ?? 'nothing')}: ${run.html_url}`,
+      problem: `It ended with ${quoted(run.conclusion ?? 'nothing')}: ${run.url}`,
       fix: "Its log names the cause. See that the variable `PROVISO_SERVER` is the app's `PROVISO_PUBLIC_URL`, then comment `/proviso recheck`.",
     },
   ];
