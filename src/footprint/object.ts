@@ -68,7 +68,11 @@ function measureObject(
   const losesData =
     losses.some(({ weight }) => weight === 'data') ||
     (object.kind.startsWith('PersistentVolume') && !after && !stays);
-  const touchesStore = !stays && own.some((aspect) => aspect !== 'metadata') && isDataStore(before ?? object);
+  const touchesStore =
+    !stays &&
+    seen.cause !== 'random' &&
+    own.some((aspect) => aspect !== 'metadata') &&
+    isDataStore(before ?? object);
   const aspects: Aspect[] = [
     ...own,
     ...(losesData ? ['data' as const] : []),

@@ -65,6 +65,10 @@ export class Catalog {
     return view;
   }
 
+  get snapshot(): Snapshot {
+    return this.#snapshot;
+  }
+
   /** Every object in a file that mentions Argo CD or Flux, and those files that are not plain YAML. */
   controllers(): Promise<{ objects: Written[]; unreadable: string[] }> {
     return (this.#known.controllers ??= this.#read(CONTROLLER_MARKS, CONTROLLER_OBJECT));
@@ -92,7 +96,7 @@ export class Catalog {
   }
 
   async named(kind: string, name: string): Promise<Written[]> {
-    if (kind === 'ConfigMap' || kind === 'Secret') {
+    if (kind === 'ConfigMap' || kind === 'Secret' || kind === 'Deployment') {
       const { objects } = await this.#read([name], new RegExp(`kind["']?\\s*:\\s*["']?${kind}\\b`));
       return objects.filter(({ object }) => object.kind === kind && object.metadata.name === name);
     }

@@ -30,6 +30,8 @@ export interface RenderUnit {
   target: Target;
   source: Source;
   helmRelease?: KubeObject;
+  /** The same HelmRelease, with its chart as another commit has it. */
+  withChartFrom?: (snapshot: Snapshot) => Promise<RenderUnit>;
 }
 
 /** What stays the same for every version of the repository that one change looks at. */
@@ -148,31 +150,33 @@ export class Layout {
     });
     const find: Finder = (kind, name, namespace) =>
       catalog.find({ kind, name, namespace }, target.destination);
+    const unitOf = async (object: KubeObject, snapshot: Snapshot): Promise<RenderUnit> => {
+      const inputs = new Inputs(snapshot);
+      let source = emptySource(inputs);
+      await inputs.attempt(
+        undefined,
+        async () =>
+          (source = await helmReleaseSource(hold(object), target, find, {
+            snapshot,
+            catalog,
+            config: this.config,
+          })),
+      );
+      const own = fluxController(object, 'HelmRelease');
+      const controller = { ...own, automatic: own.automatic && target.controller?.automatic !== false };
+      const namespace = source.releases[0]?.namespace ?? controller.namespace;
+      return {
+        ref: { target: target.id, release: pathName(refOf(object)) },
+        target: { ...target, namespace, controller },
+        helmRelease: object,
+        withChartFrom: (other) => unitOf(object, other),
+        source,
+      };
+    };
     const releases = rendering
       .mentioning('helm.toolkit.fluxcd.io')
       .filter(isHelmRelease)
-      .map(async (object): Promise<RenderUnit> => {
-        const inputs = new Inputs(this.snapshot);
-        let source = emptySource(inputs);
-        await inputs.attempt(
-          undefined,
-          async () =>
-            (source = await helmReleaseSource(hold(object), target, find, {
-              snapshot: this.snapshot,
-              catalog,
-              config: this.config,
-            })),
-        );
-        const own = fluxController(object, 'HelmRelease');
-        const controller = { ...own, automatic: own.automatic && target.controller?.automatic !== false };
-        const namespace = source.releases[0]?.namespace ?? controller.namespace;
-        return {
-          ref: { target: target.id, release: pathName(refOf(object)) },
-          target: { ...target, namespace, controller },
-          helmRelease: object,
-          source,
-        };
-      });
+      .map((object) => unitOf(object, this.snapshot));
     return [main, ...(await Promise.all(releases))];
   }
 

@@ -64,14 +64,20 @@ export async function reach(
 }
 
 /** How the parts of one target differ. A part whose content is the same on both sides is not rendered. */
-export async function compare(before: Layout, after: Layout, written: Pair<Target>): Promise<UnitChange[]> {
+export async function compare(
+  before: Layout,
+  after: Layout,
+  written: Pair<Target>,
+  asRendered = async (unit: Pair<RenderUnit>): Promise<Pair<RenderUnit>> => unit,
+): Promise<UnitChange[]> {
   const target = await asDeployed(before, after, written);
   const [old, current] = await Promise.all([
     target.before ? before.units(target.before) : [],
     target.after ? after.units(target.after) : [],
   ]);
-  const differing = paired(old, current, ({ ref }) => ref.release ?? '').filter(
-    (pair) => !pair.before || !pair.after || contentOf(pair.before) !== contentOf(pair.after),
+  const pairs = paired(old, current, ({ ref }) => ref.release ?? '');
+  const differing = (await Promise.all(pairs.map(asRendered))).filter(
+    (pair, index) => differs(pair) || differs(pairs[index] ?? pair),
   );
   const differenceOf = async (pair: Pair<RenderUnit>, leftOut?: string[]): Promise<Difference> => {
     const [from, to] = await Promise.all([
@@ -98,6 +104,10 @@ export async function compare(before: Layout, after: Layout, written: Pair<Targe
   return changes.filter(
     (one) => one === main || (one.before && one.after) || changed.has(one.either.ref.release ?? ''),
   );
+}
+
+export function differs({ before, after }: Pair<RenderUnit>): boolean {
+  return !before || !after || contentOf(before) !== contentOf(after);
 }
 
 function onlyIn(rendering: Rendering, other: Rendering): string[] {

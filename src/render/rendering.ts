@@ -6,6 +6,7 @@ import type { Omission, ResolvedRef } from '../model/remote.ts';
 import { secretValuesOf } from '../redact/redact.ts';
 import { looksNamespaced, placed } from '../kube/namespacing.ts';
 import { inTurns } from '../util/event-loop.ts';
+import { parseYaml } from '../yaml/parse.ts';
 import { type YamlBudget, yamlBudget } from '../yaml/budget.ts';
 
 // Text up to this length is parsed within a second or two, whatever it holds.
@@ -127,6 +128,22 @@ export class Rendering {
     return this.#withoutNamespace.has(object);
   }
 
+  /** The objects whose text newly repeats a key of a map, with the parser's words. Most renderers take the last. */
+  repeatedKeysSince(earlier: Rendering): { object: KubeObject; complaint: string }[] {
+    const repeating = (own: Rendering, other: Rendering): { object: KubeObject; complaint: string }[] => {
+      const shared = new Set(other.#chunks.map(({ text }) => text));
+      return own.#chunks.flatMap((chunk) => {
+        const complaint = shared.has(chunk.text) ? undefined : strictComplaint(chunk.text);
+        return complaint === undefined ? [] : own.#objects([chunk]).map((object) => ({ object, complaint }));
+      });
+    };
+    const found = repeating(this, earlier);
+    const known = new Set(
+      (found.length > 0 ? repeating(earlier, this) : []).map(({ object }) => identityOf(object)),
+    );
+    return found.filter(({ object }) => !known.has(identityOf(object)));
+  }
+
   #placed(written: KubeObject): KubeObject {
     const isNamespaced = looksNamespaced(written);
     const object = placed(written, isNamespaced, this.#namespace);
@@ -150,5 +167,15 @@ export class Rendering {
     });
     checkCount(found.length, LIMITS.renderedObjects, 'it renders', 'objects');
     return found;
+  }
+}
+
+function strictComplaint(text: string): string | undefined {
+  try {
+    parseYaml(text, 'line');
+    return undefined;
+  } catch (error) {
+    if (error instanceof ProvisoError) return error.message.replace(/^line:/, 'line ');
+    throw error;
   }
 }

@@ -5,8 +5,11 @@ import type { Doubt } from '../model/unknown.ts';
 import type { GitRevision, Omission } from '../model/remote.ts';
 import { shownAddress } from '../remote/address.ts';
 import type { Remotes } from '../remote/remotes.ts';
+import type { ObjectRef } from '../kube/object.ts';
+import type { Json } from '../util/json.ts';
 import { quoted } from '../util/words.ts';
 import type { Catalog } from './catalog.ts';
+import type { ChartTraits, HelmAction } from './helm/action.ts';
 import { Inputs } from './inputs.ts';
 import type { Chunk } from './rendering.ts';
 
@@ -20,6 +23,8 @@ export interface BuildContext {
   /** Undefined where no cluster can be read. */
   capabilities(): Promise<Capabilities | undefined>;
   remotes: Pick<Remotes, 'tree' | 'file' | 'chart'>;
+  /** Absent where a chart is only templated, as Argo CD does. */
+  helm?: HelmAction;
   /** Notes an input that the objects are built without. */
   omit(omission: Omission): void;
 }
@@ -45,6 +50,15 @@ export interface Source {
   spellsOutNames: boolean;
   /** Whether some of its manifests are in another repository, or at a URL. */
   readsElsewhere?: boolean;
+  /** For a HelmRelease. */
+  flux?: {
+    chartSpec: Json | undefined;
+    /** The ConfigMaps and Secrets in Git that it takes values from, generated ones too. */
+    valuesFrom: ObjectRef[];
+    /** A digest of the values in them that Proviso does not read. */
+    hiddenValues: string;
+  };
+  chartTraits?: (context: BuildContext) => Promise<ChartTraits>;
   build(context: BuildContext): Promise<Chunk[]>;
   /** Where a writer may look for a value, the winning place first. */
   files(context: BuildContext): Promise<SourceFiles[]>;

@@ -27,12 +27,14 @@ export function expiryOf(
     : new Date(Math.min(...ends));
 }
 
-/** Whether two readings of the cluster say the same about a change. The time and the calendar are not the cluster's. */
+/** Whether two readings of the cluster say the same about a change. The time, the calendar and earlier merges do not count. */
 export function saySame(a: Facts, b: Facts): boolean {
   return isDeepStrictEqual(substanceOf(a), substanceOf(b));
 }
 
 /** Through JSON, as the store keeps it. */
 function substanceOf(facts: Facts): unknown {
-  return JSON.parse(JSON.stringify({ ...facts, measuredAt: null, timing: facts.timing.rolloutsUnderWay }));
+  return JSON.parse(
+    JSON.stringify({ ...facts, measuredAt: null, pending: null, timing: facts.timing.rolloutsUnderWay }),
+  );
 }

@@ -1,4 +1,5 @@
 import { annotationOf, type KubeObject, refOf } from '../kube/object.ts';
+import { RANDOM_MARK } from '../kube/release.ts';
 import { annotationList, isKeptByHelm } from '../kube/sync-options.ts';
 import type { Operation } from '../model/observation.ts';
 import { listAt, stringAt, valueAt } from '../util/json.ts';
@@ -50,6 +51,23 @@ function deletionHooks(input: SyncInput): Operation[] {
   return hooksAtDeletion(input, runsAt('uninstall', input.declared.after ?? input.declared.before));
 }
 
+/** Flux passes every release through Kustomize, which does not accept a repeated key as Helm does. */
+function withRejections({ repeatedKeys }: SyncInput, operations: Operation[]): Operation[] {
+  const rejections = new Map(
+    repeatedKeys()
+      .filter(({ object }) => !isHook(object))
+      .map(({ object, complaint }) => [object, `its chart renders a key twice (${complaint})`]),
+  );
+  const planned = new Set(operations.map(({ object }) => object));
+  const others = [...rejections.keys()].filter((object) => !planned.has(object));
+  return [...operations, ...others.map((object) => unchangedOperation(object, undefined))].map(
+    (operation) => ({
+      ...operation,
+      rejection: rejections.get(operation.object),
+    }),
+  );
+}
+
 function sync(input: SyncInput): Partial<Sync> {
   const { target, changes, unchanged, declared } = input;
   const renamed = identityChanges(input);
@@ -76,9 +94,19 @@ function sync(input: SyncInput): Partial<Sync> {
     isTransient: (object) => annotationList(object, 'helm.sh/hook-delete-policy').includes('hook-succeeded'),
   });
   const operations = [...own, ...hooks, ...(reinstalls ? deletionHooks(input) : [])];
+  const remarks = fluxRemarks(input, (object) => !isHook(object));
+  const mayKeep =
+    action === 'upgrade' && input.release?.after?.looksUp && unchanged(new RegExp(RANDOM_MARK)).length > 0;
   return {
-    ...fluxRemarks(input, (object) => !isHook(object)),
-    operations: withRandomValues(input, operations),
+    ...remarks,
+    unchecked: [
+      ...(remarks.unchecked ?? []),
+      ...(mayKeep ? ['whether the chart keeps the values that it once made up'] : []),
+    ],
+    operations: withRejections(
+      input,
+      action === 'upgrade' ? withRandomValues(input, operations, input.release?.after?.looksUp) : operations,
+    ),
     createsNamespace:
       action === 'install' && valueAt(declared.after, 'spec', 'install', 'createNamespace') === true
         ? target.namespace

@@ -1,16 +1,19 @@
 import { diffFields } from '../kube/field-diff.ts';
+import { annotationOf, type KubeObject } from '../kube/object.ts';
 import { RANDOM_MARK } from '../kube/release.ts';
 import { podTemplateOf } from '../kube/workload.ts';
 import type { Operation } from '../model/observation.ts';
+import { nodesOf } from '../util/json-edit.ts';
+import type { Json } from '../util/json.ts';
 import { type SyncInput, unchangedOperation } from './model.ts';
 
 /** How a controller reads the marks of a hook. */
 export interface HookRules {
-  isHook: (object: Operation['object']) => boolean;
+  isHook: (object: KubeObject) => boolean;
   /** Whether this sync runs it. */
-  runs: (object: Operation['object']) => boolean;
+  runs: (object: KubeObject) => boolean;
   /** Whether it is deleted once it has succeeded. */
-  isTransient: (object: Operation['object']) => boolean;
+  isTransient: (object: KubeObject) => boolean;
 }
 
 const MAY_BE_HOOK = /(?:argocd\.argoproj\.io|helm\.sh)\/hook/;
@@ -48,15 +51,40 @@ export function hooksAtDeletion({ changes, unchanged }: SyncInput, runs: HookRul
     }));
 }
 
-/** Adds what a chart makes up anew at each rendering, such as a password or an annotation that rolls the pods. */
-export function withRandomValues({ unchanged }: SyncInput, operations: Operation[]): Operation[] {
+/**
+ * Adds what a chart renders otherwise each time, such as a password or an annotation that rolls the pods.
+ * A chart that `looksUp` its Secrets is taken to keep them, and so their checksums.
+ */
+export function withRandomValues(
+  { unchanged }: SyncInput,
+  operations: Operation[],
+  looksUp = false,
+): Operation[] {
+  const varies = (value: Json | undefined): boolean =>
+    nodesOf(value).some(
+      ([path, text]) =>
+        typeof text === 'string' &&
+        text.includes(RANDOM_MARK) &&
+        !(looksUp && /checksum|hash/.test(String(path.at(-1)))),
+    );
   const listed = new Set(operations.map(({ object }) => object));
-  const others = unchanged(new RegExp(RANDOM_MARK)).filter((object) => !listed.has(object));
-  return [...operations, ...others.map((object) => unchangedOperation(object, 'random'))].map((operation) =>
-    operation.before &&
-    operation.after &&
-    JSON.stringify(podTemplateOf(operation.after) ?? '').includes(RANDOM_MARK)
-      ? { ...operation, restarts: true }
-      : operation,
+  const others = unchanged(new RegExp(RANDOM_MARK)).filter(
+    // A label of its own that holds the chart's version is no operation worth a line.
+    (object) =>
+      !listed.has(object) &&
+      !isMarkedAsHook(object) &&
+      !(looksUp && object.kind === 'Secret') &&
+      varies({ ...object, metadata: { name: object.metadata.name } }),
   );
+  return [...operations, ...others.map((object) => unchangedOperation(object, 'random'))].map((operation) => {
+    const { before, after, hook } = operation;
+    if (!before || !after || hook) return operation;
+    // Under another name it is another object.
+    if (varies(after.metadata.name)) return { ...operation, isReplaced: true };
+    return varies(podTemplateOf(after)) ? { ...operation, restarts: true } : operation;
+  });
+}
+
+export function isMarkedAsHook(object: KubeObject): boolean {
+  return ['argocd.argoproj.io/hook', 'helm.sh/hook'].some((key) => annotationOf(object, key) !== undefined);
 }

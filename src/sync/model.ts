@@ -7,6 +7,8 @@ export interface ReleaseIdentity {
   name: string;
   namespace: string;
   chart: string | undefined;
+  /** Its chart reads the cluster, and so may keep the values that it once made up. */
+  looksUp?: boolean;
 }
 
 /** One Application, Kustomization or Helm release, on both sides of a change. */
@@ -30,6 +32,7 @@ export interface SyncInput {
   unchangedCount: () => number;
   /** Whether the rendering gave a namespaced object no namespace. */
   lacksNamespace: (object: KubeObject) => boolean;
+  repeatedKeys: () => { object: KubeObject; complaint: string }[];
   baseRevision: string;
   now: Date;
 }

@@ -4,6 +4,7 @@ import { LAST_APPLIED } from '../redact/redact.ts';
 import { listAt, stringAt } from '../util/json.ts';
 import { ARGO_MANAGER, argoCd } from './argocd.ts';
 import { FLUX_MANAGER } from './flux-kustomization.ts';
+import { isMarkedAsHook } from './hooks.ts';
 import type { ControllerModel } from './model.ts';
 
 /** The live object's field managers say who applies it. */
@@ -25,9 +26,8 @@ export const unknownController: ControllerModel = {
           ...change,
           stays: syncOption(null, object, 'Prune') === 'false' || fluxOption(object, 'prune') === 'disabled',
         };
-      const isHook = ['argocd.argoproj.io/hook', 'helm.sh/hook'].some((key) => annotationOf(object, key));
       const isForced = ['Force', 'Replace'].every((name) => syncOption(null, object, name) === 'true');
-      return isHook
+      return isMarkedAsHook(object)
         ? { ...change, isReplaced: before !== undefined, hook: { state: 'runs', isTransient: false } }
         : { ...change, isReplaced: before && isForced };
     }),

@@ -7,7 +7,7 @@ import { changesValuesOnly } from '../../kube/values-only.ts';
 import type { ObjectEvidence, Operation, TargetChanges } from '../../model/observation.ts';
 import type { Target } from '../../model/target.ts';
 import type { Layout } from '../../render/layout.ts';
-import type { UnitChange } from '../../render/reach.ts';
+import { differs, type UnitChange } from '../../render/reach.ts';
 import type { Sync, SyncInput } from '../../sync/model.ts';
 import { afterPendingSync } from '../../sync/pending.ts';
 import { planSyncs } from '../../sync/plan.ts';
@@ -102,7 +102,9 @@ async function plan(
   const units = await Promise.all(
     rendered
       // Helm upgrades a release whose chart or values change, even if its objects stay as they are.
-      .filter(({ difference, either }) => difference.objects.length > 0 || either.helmRelease)
+      .filter(
+        (change) => change.difference.objects.length > 0 || (change.either.helmRelease && differs(change)),
+      )
       .map(async (change) => {
         const cluster = await open(change.either.target);
         return { change, cluster, input: await syncInputOf(change, { base, head, updated }, cluster) };

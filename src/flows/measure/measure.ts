@@ -19,6 +19,7 @@ import { describeUnit, type Layout } from '../../render/layout.ts';
 import { compare, type Pair, type UnitChange, reach } from '../../render/reach.ts';
 import { type Base, layoutDiffering, seenThrough } from '../base.ts';
 import { dryRunChanges } from './dry-run-changes.ts';
+import { asFluxWillRender, upgradedByEveryCommit } from './helm-releases.ts';
 import { omittedFrom } from './omissions.ts';
 import { liveDeclarations, liveValues } from './live-declarations.ts';
 import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
@@ -157,8 +158,16 @@ async function effectOnTargets(
   access: Access,
 ): Promise<Effect> {
   const before = base.layout;
-  const reached = await reach(before, after, changed);
-  const changes = (await Promise.all(reached.map((target) => compare(before, after, target)))).flat();
+  const reached = await reach(
+    before,
+    after,
+    changed.length > 0 ? [...changed, ...(await upgradedByEveryCommit(after))] : [],
+  );
+  const changes = (
+    await Promise.all(
+      reached.map((target) => compare(before, after, target, (unit) => asFluxWillRender(unit, base, after))),
+    )
+  ).flat();
   const observed = await dryRunChanges(changes, base, after, access);
   const unrendered = await unrenderedIn(
     changes.filter((change) => !isRemovedInSight(change, observed)),

@@ -5,11 +5,11 @@ import { syncsByItself } from '../../kube/sync-options.ts';
 import type { Target } from '../../model/target.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
 import type { Difference, UnitChange } from '../../render/reach.ts';
-import { readYaml } from '../../render/documents.ts';
-import type { ReleaseIdentity, SyncInput } from '../../sync/model.ts';
+import type { SyncInput } from '../../sync/model.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { stringAt, valueAt } from '../../util/json.ts';
 import type { Base } from '../base.ts';
+import { releaseOf } from './helm-releases.ts';
 
 /** Counting the objects of a longer rendering would cost more than the change. */
 const LONGEST_COUNTED = 200_000;
@@ -56,6 +56,7 @@ export async function syncInputOf(
     unchanged,
     unchangedCount: () => (difference.after.size > LONGEST_COUNTED ? Infinity : unchanged(/^/).length),
     lacksNamespace: (object) => difference.after.lacksNamespace(object),
+    repeatedKeys: () => difference.after.repeatedKeysSince(difference.before),
     baseRevision: base.commit.sha,
     now: new Date(),
   };
@@ -109,20 +110,6 @@ function withLiveController(target: Target, live: KubeObject | undefined): Targe
       automatic: syncsByItself(live) && (controller.kind !== 'HelmRelease' || controller.automatic),
     },
   };
-}
-
-async function releaseOf(
-  unit: RenderUnit | undefined,
-  { snapshot }: Layout,
-): Promise<ReleaseIdentity | undefined> {
-  const [release] = unit?.source.releases ?? [];
-  if (!release) return undefined;
-  const { name, namespace, chart } = release;
-  if (chart.kind !== 'local')
-    return { name, namespace, chart: chart.kind === 'remote' ? chart.name : undefined };
-  const entry = await snapshot.resolve(`${chart.path}/Chart.yaml`);
-  const file = entry && (await readYaml(snapshot, entry));
-  return { name, namespace, chart: stringAt(file?.documents[0]?.value, 'name') };
 }
 
 /** The project as this change leaves it, or else as the cluster has it, or else as Git has it. */

@@ -120,6 +120,8 @@ function isSameUnit(a: RenderUnitRef, b: RenderUnitRef): boolean {
 /** Whoever changes an Application, a HelmRelease or a source of their values asks for what is rendered from it. */
 function followsFrom({ before, either }: UnitChange, { unit, object }: DesiredObject): boolean {
   if (isSameUnit(either.ref, unit)) return false;
+  const holders = either.source.flux?.valuesFrom ?? [];
+  if (holders.some(({ kind, name }) => kind === object.kind && name === refOf(object).name)) return true;
   const valueSources = [before ?? either, either].flatMap(({ source, target }) => [
     ...source.valueSources,
     ...(target.declaration ? [target.declaration.valueSource] : []),

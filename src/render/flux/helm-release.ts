@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { cleanPath } from '../../util/file-paths.ts';
-import { type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { listAt, objectAt, stringAt } from '../../util/json.ts';
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
-import { isEncrypted } from '../../redact/redact.ts';
-import { PLACEHOLDER } from '../../kube/release.ts';
 import { type ChartRef, fileValueSource, type Release, type ValueLayer, within } from '../../model/source.ts';
 import type { Target } from '../../model/target.ts';
-import { CannotRender, type Doubt } from '../../model/unknown.ts';
+import { CannotRender } from '../../model/unknown.ts';
 import { quoted } from '../../util/words.ts';
 import { type Held, readValues } from '../documents.ts';
 import { valuesIn } from '../helm/chart-content.ts';
@@ -16,6 +14,7 @@ import { CHART_FOLDER } from '../helm/template.ts';
 import { Inputs } from '../inputs.ts';
 import { withCommonMetadata } from './common-metadata.ts';
 import { withPostRenderers } from './post-render.ts';
+import { digestOfUnread, holderOf, layerFrom, winningTargetPaths } from './values-from.ts';
 import { chartOf, type Finder } from './release-chart.ts';
 import type { Source, SourceContext } from '../source.ts';
 
@@ -34,24 +33,33 @@ export async function helmReleaseSource(
   const spec = objectAt(object, 'spec') ?? {};
   const home = refOf(object).namespace ?? 'default';
   const inputs = new Inputs(around.snapshot);
-  const { chart, versionSource, valuesFiles } = await chartOf(held, target, find, around);
+  const { chart, versionSource, valuesFiles, spec: chartSpec } = await chartOf(held, target, find, around);
   const fromChart = await chartLayers(chart, valuesFiles, inputs);
-  const references = await Promise.all(
-    listAt(spec, 'valuesFrom').map((reference) => layerFrom(reference, home, find)),
+  // Flux would not pick up an edit of the chart's own files until its version changes.
+  const isEditable = stringAt(chartSpec, 'reconcileStrategy') === 'Revision';
+  const holders = await Promise.all(
+    listAt(spec, 'valuesFrom').map((reference) => holderOf(reference, home, target, find, around)),
   );
-  const of = (kind: ValueLayer['kind']): ValueLayer[] =>
-    references.flatMap((layer) => ('kind' in layer && layer.kind === kind ? [layer] : []));
+  const references = listAt(spec, 'valuesFrom').map((reference, index) =>
+    layerFrom(reference, holders[index]),
+  );
+  const hiddenValues = digestOfUnread(holders);
   const inline: ValueLayer = {
     kind: 'values',
     values: objectAt(spec, 'values') ?? {},
     valueSource: within(valueSource, 'spec', 'values'),
   };
+  const layers = references.filter((layer) => 'kind' in layer);
   const release: Release = {
     name: releaseNameOf(object),
     namespace: stringAt(spec, 'targetNamespace') ?? home,
     chart,
-    // A reference with a `targetPath` wins even over the inline values.
-    layers: [...fromChart.layers, ...of('values'), inline, ...of('parameters')],
+    layers: [
+      ...fromChart.layers.map((layer) => (isEditable ? layer : { ...layer, valueSource: null })),
+      ...layers.filter(({ kind }) => kind === 'values'),
+      inline,
+      ...winningTargetPaths(layers, objectAt(spec, 'values')),
+    ],
     versionSource,
     flags: [
       ...fromChart.flags,
@@ -71,7 +79,21 @@ export async function helmReleaseSource(
     within(valueSource, 'spec', 'postRenderers'),
     within(valueSource, 'spec', 'commonMetadata'),
   ];
-  return { ...source, valueSources, doubts: references.filter((layer) => 'code' in layer) };
+  return {
+    ...source,
+    settings: [source.settings, hiddenValues],
+    flux: {
+      chartSpec,
+      hiddenValues,
+      valuesFrom: holders.flatMap((holder) => (holder ? refOf(holder.object) : [])),
+    },
+    valueSources,
+    doubts: references.filter((layer) => 'code' in layer),
+    files: async (context) =>
+      (await source.files(context)).map((files) =>
+        files.kind === 'helm' && !isEditable ? { ...files, defaultsSource: null } : files,
+      ),
+  };
 }
 
 function releaseNameOf(object: KubeObject): string {
@@ -113,38 +135,5 @@ async function chartLayers(
       valueSource: fileValueSource(file),
     })),
     flags: [],
-  };
-}
-
-/** A layer, or why its values cannot be known. */
-async function layerFrom(reference: Json, namespace: string, find: Finder): Promise<ValueLayer | Doubt> {
-  const [kind = '', name = '', key = 'values.yaml', targetPath] = [
-    'kind',
-    'name',
-    'valuesKey',
-    'targetPath',
-  ].map((field) => stringAt(reference, field));
-  const found = kind === 'ConfigMap' ? await find(kind, name, namespace) : undefined;
-  const text = found && !isEncrypted(found.object) ? stringAt(found.object, 'data', key) : undefined;
-  if (targetPath !== undefined) {
-    const isLiteral = valueAt(reference, 'literal') === true;
-    // Quotes around the value keep it a string.
-    const unquoted = isLiteral ? undefined : /^(["'])([^]*)\1$/.exec(text ?? '')?.[2];
-    const value = unquoted ?? text ?? PLACEHOLDER;
-    return {
-      kind: 'parameters',
-      parameters: [{ name: targetPath, value, isLiteral, forceString: unquoted !== undefined }],
-      valueSource: found && text !== undefined ? within(found.valueSource, 'data', key) : null,
-    };
-  }
-  if (!found || text === undefined)
-    return {
-      code: kind === 'Secret' || (found && isEncrypted(found.object)) ? 'encrypted' : 'not-readable',
-      reason: `it takes values from ${kind} ${quoted(name)}, which Proviso cannot read`,
-    };
-  return {
-    kind: 'values',
-    values: valuesIn(text, `${name}/${key}`),
-    valueSource: { ...within(found.valueSource, 'data', key), isText: true },
   };
 }

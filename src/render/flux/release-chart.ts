@@ -16,6 +16,8 @@ interface ChartChoice {
   chart: ChartRef;
   versionSource: ValueSource | null;
   valuesFiles: string[];
+  /** For a chart in Git: what the HelmRelease, or its HelmChart, says of it. */
+  spec?: Json | undefined;
 }
 
 /** The chart that a HelmRelease names, directly or through `chartRef`. */
@@ -68,7 +70,7 @@ export async function chartOf(
     const chart: ChartRef = isElsewhere(from, { followsPins })
       ? { kind: 'git', ...from }
       : { kind: 'local', path };
-    return { chart, versionSource: null, valuesFiles };
+    return { chart, versionSource: null, valuesFiles, spec };
   }
   // Without its repository the chart cannot be fetched, but its version can still be set.
   const url = stringAt((await follow(sourceRef))?.object, 'spec', 'url') ?? '';

@@ -3,6 +3,7 @@ import { cleanPath } from '../../util/file-paths.ts';
 import { listAt, stringAt, stringsAt, valueAt } from '../../util/json.ts';
 import { chartLoader } from '../helm/chart-files.ts';
 import { Inputs } from '../inputs.ts';
+import { generatedMaps } from '../kustomize/generated-maps.ts';
 import type { SourceContext } from '../source.ts';
 import { isHelmRelease } from './helm-release.ts';
 
@@ -23,8 +24,13 @@ export async function noteReleaseInputs(inputs: Inputs, { catalog, snapshot }: S
       ...listAt(object, 'spec', 'valuesFrom'),
     ]) {
       const [kind, name] = [stringAt(reference, 'kind'), stringAt(reference, 'name')];
-      if (!kind || !name || kind === 'Secret' || known.has(`${kind} ${name}`)) continue;
-      for (const { file, object: found } of await catalog.named(kind, name)) {
+      if (!kind || !name || known.has(`${kind} ${name}`)) continue;
+      const named = await catalog.named(kind, name);
+      for (const generated of kind === 'ConfigMap' && named.length === 0
+        ? await generatedMaps(name, snapshot)
+        : [])
+        for (const file of [generated.file, ...generated.sources]) inputs.related.add(file);
+      for (const { file, object: found } of named) {
         inputs.related.add(file);
         if (kind === 'HelmChart') pending.add(found);
       }

@@ -5,6 +5,7 @@ import type { GitFolder } from '../../model/remote.ts';
 import { type KustomizeFiles, overridesAlone, within } from '../../model/source.ts';
 import { fluxOption } from '../../kube/sync-options.ts';
 import type { FluxRecipe, Target } from '../../model/target.ts';
+import { listAt } from '../../util/json.ts';
 import { quoted } from '../../util/words.ts';
 import { chunkOf } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
@@ -20,6 +21,7 @@ import {
   type Source,
   type SourceContext,
 } from '../source.ts';
+import { mergesImages } from './controller-version.ts';
 import { withCommonMetadata } from './common-metadata.ts';
 import { type IsIgnored, sourceIgnore } from './source-ignore.ts';
 import { variablesOf } from './variables.ts';
@@ -36,9 +38,13 @@ export async function fluxSource(
   const { spec } = recipe;
   const valueSource = target.declaration && within(target.declaration.valueSource, 'spec');
   const overrides = valueSource ? [{ valueSource, imagesAsText: false }] : [];
+  const own = {
+    ...recipe,
+    mergesImages: listAt(spec, 'images').length > 0 && (await mergesImages(target, around.catalog)),
+  };
   const built = isElsewhere(recipe.from, recipe)
-    ? fetchedFolder(recipe, recipe.from, overrides, inputs)
-    : await folderAt(recipe.path ?? '', recipe, overrides, inputs);
+    ? fetchedFolder(own, recipe.from, overrides, inputs)
+    : await folderAt(recipe.path ?? '', own, overrides, inputs);
   const variables = await variablesOf(spec, valueSource, target, inputs, around);
   const finish = (chunk: Chunk): Chunk => {
     const isSubstituted =
@@ -54,7 +60,7 @@ export async function fluxSource(
       ...variables.valueSources,
       ...RENDERING_KEYS.flatMap((key) => (valueSource ? [within(valueSource, key)] : [])),
     ],
-    settings: [built.settings, variables.settings],
+    settings: [built.settings, variables.settings, own.mergesImages],
     spellsOutNames: built.spellsOutNames && spec.postBuild === undefined,
     build: async (context) => (await built.build(context)).map(finish),
     files: async (context) => [
@@ -65,8 +71,10 @@ export async function fluxSource(
   return withCommonMetadata(source, spec);
 }
 
+type Built = FluxRecipe & { mergesImages: boolean };
+
 function fetchedFolder(
-  recipe: FluxRecipe,
+  recipe: Built,
   from: GitFolder,
   overrides: KustomizeFiles['overrides'],
   inputs: Inputs,
@@ -83,7 +91,7 @@ function fetchedFolder(
 
 async function folderAt(
   written: string,
-  recipe: FluxRecipe,
+  recipe: Built,
   valueSources: KustomizeFiles['overrides'],
   inputs: Inputs,
 ): Promise<Source> {
@@ -93,7 +101,7 @@ async function folderAt(
   const generated = hasOwn ? {} : { resources: await resourcesBelow(folder, isIgnored, inputs) };
   const spec = await withPresentComponents(recipe.spec, folder, inputs);
   const built = await kustomizeSource(folder, inputs, {
-    apply: (kustomization) => withFluxSettings({ ...kustomization, ...generated }, spec),
+    apply: (kustomization) => withFluxSettings({ ...kustomization, ...generated }, spec, recipe.mergesImages),
     valueSources,
     mayLeaveRoot: async () => true,
     helmFlags: () =>

@@ -9,6 +9,7 @@ import type { Inputs } from '../inputs.ts';
 import type { Chunk } from '../rendering.ts';
 import { type BuildContext, emptySource, type Source } from '../source.ts';
 import { type ChartFiles, defaultsOf, referencesOf, templatesOf, textOf } from './chart-content.ts';
+import { atRevision, type HelmAction, traitsOf, variesBetweenUpgrades } from './action.ts';
 import { chartLoader, type LoadContext } from './chart-files.ts';
 import { withoutRandom } from './random-values.ts';
 import { helmTemplate } from './template.ts';
@@ -33,13 +34,28 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
     );
     const actions = templates.match(/\{\{[^}]*/g)?.join('\n') ?? '';
     const flags = asksCluster ? await capabilityFlags(context) : [];
-    const rendering = helmTemplate(release, chart, flags);
-    // What differs between two renderings of the same input is not a change.
+    const { helm } = context;
+    const own = helm ? { ...release, flags: flagsFor(helm, release) } : release;
+    const varies = variesBetweenUpgrades(chart, helm);
+    const template = async (revision: number): Promise<string> => {
+      const files = helm && varies ? atRevision(chart, helm, revision) : chart;
+      if (!helm?.isUpgrade) return helmTemplate(own, files, flags);
+      const output = await attempt(helmTemplate(own, files, [...flags, '--is-upgrade']));
+      if (!(output instanceof ProvisoError)) return output;
+      // Some charts refuse an upgrade unless they find their passwords in the cluster, which they cannot here.
+      if (traitsOf(chart).looksUp) return helmTemplate(own, files, flags);
+      throw output;
+    };
+    const rendering = template(2);
+    // What differs between two renderings of the same input is masked, and is new at each sync.
     const again = async (): Promise<string> => {
       if (CLOCK.test(actions)) await rendering.then(() => sleep(1000));
-      return helmTemplate(release, chart, flags);
+      return template(3);
     };
-    const [first, second] = await Promise.all([rendering, RANDOM.test(actions) ? again() : undefined]);
+    const [first, second] = await Promise.all([
+      rendering,
+      varies || RANDOM.test(actions) ? again() : undefined,
+    ]);
     const source = `the output of chart ${release.name}`;
     const documents = documentsOf(first);
     return (
@@ -54,6 +70,7 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
     valueSources: [...layers.map(({ valueSource }) => valueSource), versionSource].filter(
       (valueSource) => valueSource !== null,
     ),
+    chartTraits: async (context) => traitsOf(await load({ ...context, doWithout: () => undefined })),
     async build(context) {
       const missing = new Map<string, ProvisoError>();
       const chart = await load({ ...context, doWithout: (key, cause) => void missing.set(key, cause) });
@@ -112,6 +129,10 @@ async function dataFilesOf(chart: ChartFiles, folder: string, { snapshot }: Inpu
     return entry && typeof text === 'string' ? [{ path: entry.path, text }] : [];
   });
   return (await Promise.all(files)).flat();
+}
+
+function flagsFor({ includesCrds }: HelmAction, { flags }: Release): string[] {
+  return [...flags.filter((flag) => flag !== '--include-crds'), ...(includesCrds ? ['--include-crds'] : [])];
 }
 
 async function capabilityFlags(context: BuildContext): Promise<string[]> {

@@ -60,12 +60,24 @@ export function withArgoSettings(
 }
 
 /** What Flux writes into a kustomization for a Kustomization's spec, or for a HelmRelease's post-renderer. */
-export function withFluxSettings(kustomization: JsonObject, spec: JsonObject): JsonObject {
+export function withFluxSettings(
+  kustomization: JsonObject,
+  spec: JsonObject,
+  mergesImages = false,
+): JsonObject {
+  const ownEntry = (image: Json): Json | undefined =>
+    listAt(kustomization, 'images').find(
+      (own) => mergesImages && stringAt(own, 'name') === stringAt(image, 'name'),
+    );
+  const images = listAt(spec, 'images').map((image) => ({
+    ...objectAt(ownEntry(image)),
+    ...objectAt(image),
+  }));
   return laidOver(kustomization, {
     set: { namespace: spec.targetNamespace, namePrefix: spec.namePrefix, nameSuffix: spec.nameSuffix },
     merge: {},
     append: { patches: listAt(spec, 'patches'), components: listAt(spec, 'components') },
-    byName: { images: listAt(spec, 'images') },
+    byName: { images },
   });
 }
 
