@@ -1,4 +1,5 @@
 import { inColumns, plain } from '../card/columns.ts';
+import { liveDeclarations, liveValues } from '../flows/measure/live-declarations.ts';
 import { type Inventory, inventoryOf, type RenderedTarget } from '../flows/setup/inventory.ts';
 import type { KnownCluster } from '../model/known-cluster.ts';
 import { describeController, pathsOf } from '../model/target.ts';
@@ -6,10 +7,10 @@ import { redact } from '../redact/redact.ts';
 import { mapStrings } from '../util/json-edit.ts';
 import type { JsonObject } from '../util/json.ts';
 import { count, listed } from '../util/words.ts';
-import { localBase, type LocalOptions } from './local.ts';
+import { localAccess, localBase, type LocalOptions } from './local.ts';
 import { printLines } from './print.ts';
 
-export interface TargetsOptions extends Pick<LocalOptions, 'repo' | 'base' | 'config'> {
+export interface TargetsOptions extends Pick<LocalOptions, 'repo' | 'base' | 'config' | 'offline'> {
   format: 'text' | 'json';
 }
 
@@ -22,20 +23,17 @@ const FOUND_IN: Record<KnownCluster['foundIn'], string> = {
 };
 
 export async function targets(options: TargetsOptions): Promise<void> {
-  const inventory = await inventoryOf((await localBase(options)).layout);
-  if (options.format === 'text') return printLines(describeTargets(inventory));
+  const { layout } = await localBase(options);
+  const live = await liveDeclarations(layout, localAccess(options));
+  const inventory = await inventoryOf(layout.withLive(live));
+  const hide = (text: string): string => redact(text, liveValues(live));
+  if (options.format === 'text') return printLines(describeTargets(inventory).map(hide));
   const listing = {
     clusters: inventory.clusters.map(clusterEntry),
     targets: inventory.targets.map(targetEntry),
     notFollowed: inventory.notFollowed,
   };
-  process.stdout.write(
-    `${JSON.stringify(
-      mapStrings(listing, (text) => redact(text)),
-      null,
-      2,
-    )}\n`,
-  );
+  process.stdout.write(`${JSON.stringify(mapStrings(listing, hide), null, 2)}\n`);
 }
 
 // Variables and annotations are left out, since they may hold what should not be printed.

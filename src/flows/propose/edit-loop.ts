@@ -11,11 +11,14 @@ import { Refusal } from '../../model/verdict.ts';
 import type { Goal, DesiredObject } from '../../model/desired-object.ts';
 import { quoted } from '../../util/words.ts';
 import { untargetedKustomizationsUsing } from '../../render/untargeted-kustomizations.ts';
+import { declaresTargets } from '../../render/discovery/declarations.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
 import { objectionTo, sideEffects } from './edit-proof.ts';
 import { cannotEdit, UnintendedEffect } from './edit-refusals.ts';
 
 const MOST_RENDERS = 60;
+/** Each edit to a root chart has its targets discovered again, and a late guess there is seldom right. */
+const MOST_ROOT_CHART_RENDERS = 4;
 
 /** The writing of one field. */
 interface Step {
@@ -145,7 +148,10 @@ async function writeField(layout: Layout, step: Step): Promise<Layout> {
   let refusal: Refusal | undefined;
   for await (const candidate of ownFilesFirst(layout, unit, goal)) {
     if (candidate.idea !== undefined && failedIdeas.has(candidate.idea)) continue;
-    if (++renders > MOST_RENDERS) break;
+    // The likeliest key is shared where it is written, and a less likely one would be written in the same place.
+    if (isGuessed && ofValuesOnly instanceof UnintendedEffect && 'desired' in candidate) continue;
+    if (++renders > (isGuessed && declaresTargets(goal.object) ? MOST_ROOT_CHART_RENDERS : MOST_RENDERS))
+      break;
     // A person keeps an anchor and its aliases together, where that changes nothing else.
     const together = (step.setsValues ? undefined : candidate.atAnchor) ?? candidate.withAliases;
     const kept = together && (await tried(together, step.setsValues));
