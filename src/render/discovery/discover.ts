@@ -1,7 +1,8 @@
 import type { KnownCluster } from '../../model/known-cluster.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
 import { compareText, distinct, quoted } from '../../util/words.ts';
-import { chooseRoots, type Explored } from './choose-roots.ts';
+import { chooseRoots } from './choose-roots.ts';
+import type { Explored } from './claims.ts';
 import { placed, rootOf } from './clusters.ts';
 import { withConfiguration } from './configured.ts';
 import { checkTargets, type Explorer } from './explore.ts';
