@@ -6,7 +6,7 @@ import { placed } from '../../src/kube/namespacing.ts';
 import { app, config, edit, setValues, setVersion } from '../support/edits.ts';
 import { check } from '../support/engine.ts';
 import { withDownloads } from '../support/git-host.ts';
-import { chart, configMap, rendered, under } from '../support/layouts.ts';
+import { chart, configMap, rendered, targetNames, under } from '../support/layouts.ts';
 import { change, deployment, object, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
@@ -73,6 +73,14 @@ describe('helmCharts', () => {
     });
     const objects = parseAllDocuments(output).map((document) => placed(document.toJS(), true, null));
     expect(await rendered(repo, 'app')).toEqual(objects);
+  });
+
+  test('a chart that a kustomization inflates is no target of its own', async () => {
+    const repo = makeRepo({
+      ...under('app/charts/web', chart()),
+      ...kustomized({ helmCharts: [{ name: 'web' }] }),
+    });
+    expect(await targetNames(repo)).toEqual(['app']);
   });
 
   test('a chart from a repository is fetched, and intents edit its values and its version', async () => {
@@ -161,6 +169,16 @@ test('file names under `patches` are read as Kustomize 4 did, and ask only where
   expect(first.facts.unknown).toMatchObject([{ reason: expect.stringContaining('from version 5') }]);
   const next = await check(repo, { 'app/patch.yaml': deployment('web', { replicas: 6 }) });
   expect([next.facts.workloads[0].replicas, codes(next)]).toEqual([{ from: 5, to: 6 }, []]);
+});
+
+test('a fault far below the target is named, and not the way to it', async () => {
+  const chain = ['app', 'a', 'b', 'c', 'd', 'e', 'f'];
+  const layers = chain.map((folder, index) =>
+    kustomized(chain[index + 1] ? { resources: [`../${chain[index + 1]}`] } : { mistyped: 1 }, folder),
+  );
+  await expect(rendered(makeRepo(Object.assign({}, ...layers)), 'app')).rejects.toThrow(
+    /^kustomize build failed: couldn't make target for path 'f'.*mistyped/,
+  );
 });
 
 const encrypted = (data, type = 'str') => `ENC[AES256_GCM,data:${data},iv:aXY=,tag:dGFn,type:${type}]`;

@@ -121,9 +121,16 @@ export async function kustomize(
   throw new ProvisoError('bad-yaml', `kustomize build failed: ${safeComplaint(stderr, holdsSecret)}`);
 }
 
+// Kustomize reports each folder on its way down as a file that it failed to read, which can bury the real cause.
+const WAY_TO_THE_FAULT =
+  /accumulating resources: accumulation err='accumulating resources from '[^']*': '[^']*' must resolve to a file': (?:recursed accumulation of path '[^']*': (?=accumulating resources: accumulation err='[^']*'[^']*': '[^']*' must resolve))?/g;
+
 /** Kustomize quotes its input in errors, so where that input holds a Secret, the quotations go. */
 function safeComplaint(stderr: string, holdsSecret: boolean): string {
-  const complaint = stderr.replace(/^# Warning.*\n/gm, '').replace(/^Error: /, '');
+  const complaint = stderr
+    .replace(/^# Warning.*\n/gm, '')
+    .replace(/^Error: /, '')
+    .replace(WAY_TO_THE_FAULT, '');
   const [firstLine = ''] = complaint.split('\n');
   const quotation = /(?:map)?[[{"`].*|(?<=invalid literal source |env source files: |key name ).*/;
   return clipped(redact(holdsSecret ? firstLine.replace(quotation, REDACTED) : complaint), 600);
