@@ -1,7 +1,8 @@
-import { Composer, Lexer, Parser } from 'yaml';
+import { Composer, Parser } from 'yaml';
 import type { CST, Document, ErrorCode, LineCounter } from 'yaml';
 import { describeAmount, LIMITS } from '../util/limits.ts';
 import type { YamlBudget } from './budget.ts';
+import { lexerLikeGo } from './lexer.ts';
 
 export const TOO_DEEP = `nested more than ${LIMITS.yamlDepth} levels deep`;
 export const TOO_MUCH = `more than ${describeAmount(LIMITS.yamlTokens)} tokens of YAML`;
@@ -82,7 +83,7 @@ function* tokenize(
   // The library mistakes a byte order mark for content when a list or an indented line follows it.
   parser.offset = text.startsWith('\uFEFF') ? 1 : 0;
   let held = 0;
-  for (const lexeme of new Lexer().lex(text.slice(parser.offset))) {
+  for (const lexeme of lexerLikeGo().lex(text.slice(parser.offset))) {
     if (--budget.tokens < 0) refuse(parser.offset, TOO_MUCH, 'too-large');
     if (++held > LIMITS.documentTokens) refuse(parser.offset, TOO_LONG, 'too-large');
     for (const token of parser.next(lexeme)) {

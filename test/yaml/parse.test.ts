@@ -153,3 +153,9 @@ describe('errors', () => {
     expect(read(text)).toEqual(JSON.parse(text));
   });
 });
+
+test('a quoted text may go on in lines of any indentation, as it may for kubectl', () => {
+  const text = 'data:\n  a: "\\\n    x,\\\n    y\\\n  "\n  b: \'one\ntwo\' # why\n  c: 1\n';
+  expect(parseYaml(text, 'file')[0].value).toEqual({ data: { a: 'x,y', b: 'one two', c: 1 } });
+  expect(() => parseYaml('a:\n  b: "open\n  c: "shut"\n', 'file')).toThrow('file:2');
+});

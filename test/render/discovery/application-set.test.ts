@@ -166,6 +166,7 @@ test('clusters: each Argo CD generates for its own cluster and those that it man
   ].map((known: any) => knownCluster({ ...known, foundIn: 'configuration' }));
   const namesIn = async (hub) => (await expand([{ clusters: {} }], '{{name}}', {}, fleet, hub)).names;
   expect([await namesIn('hub'), await namesIn('lab')]).toEqual([['edge', 'in-cluster'], ['lab']]);
+  expect((await expand([{ clusters: {} }], '{{name}}', {}, fleet, 'unlisted')).notFollowed).toHaveLength(1);
 });
 
 test('an empty generator makes nothing', async () => {

@@ -21,7 +21,12 @@ export function clustersManagedBy(hub: string | null, all: readonly KnownCluster
     // A cluster with a root of its own has its own Argo CD.
     return root && server === null ? [] : cluster;
   });
-  return { clusters, isComplete: all.some(({ foundIn }) => foundIn === 'configuration') };
+  // Where clusters are assigned to hubs, the list says nothing about a hub that it leaves out.
+  const listed = all.filter(({ foundIn }) => foundIn === 'configuration');
+  const isAssigned = listed.some(({ managedBy }) => managedBy.length > 0);
+  const namesHub = ({ name, managedBy }: KnownCluster): boolean =>
+    [name, ...managedBy].some((one) => one === hub);
+  return { clusters, isComplete: isAssigned ? listed.some(namesHub) : listed.length > 0 };
 }
 
 /** The parameters of a `clusters` generator, before its `values`: one set for each cluster Secret that it selects. */
