@@ -16,14 +16,26 @@ export interface Roots {
 }
 
 /** Tells the candidates that were installed by hand from those that another renders, and follows each in its cluster. */
-export async function chooseRoots(candidates: Candidate[], explorer: Explorer, declaring: Declaring, listings: Listings): Promise<Roots> {
+export async function chooseRoots(
+  candidates: Candidate[],
+  explorer: Explorer,
+  declaring: Declaring,
+  listings: Listings,
+): Promise<Roots> {
   const builder = new TreeBuilder(explorer, declaring, await explorer.catalog.clusters());
   // What each is made from is known without rendering, and spares most candidates from being followed.
   const tops = await topsOf(candidates, builder, explorer, declaring);
   const declared = new Map(tops.map((top) => [top.candidate, declaredBy(top, declaring)]));
   const clustersOf = (some: Explored[]): Map<Candidate, KnownCluster | null> =>
-    clustersOfRoots(new Map(some.map(({ candidate }) => [candidate, declared.get(candidate) ?? []])), explorer.config.clusters);
-  const follow = async ({ candidate }: Explored, cluster: KnownCluster | null, top?: Explored): Promise<Explored> => {
+    clustersOfRoots(
+      new Map(some.map(({ candidate }) => [candidate, declared.get(candidate) ?? []])),
+      explorer.config.clusters,
+    );
+  const follow = async (
+    { candidate }: Explored,
+    cluster: KnownCluster | null,
+    top?: Explored,
+  ): Promise<Explored> => {
     const own = top && isDeepStrictEqual(top.cluster, cluster) ? top : await builder.top(candidate, cluster);
     return withFiles(explorer, candidate, cluster, await builder.tree(candidate, own));
   };
@@ -36,8 +48,13 @@ export async function chooseRoots(candidates: Candidate[], explorer: Explorer, d
     const strong = unclaimed.filter(({ candidate }) => candidate.kind !== 'chart');
     const next = new Set(strong.length > 0 ? strong : unclaimed);
     const clusters = clustersOf([...followed, ...next]);
-    followed.push(...(await Promise.all([...next].map((top) => follow(top, clusters.get(top.candidate) ?? null, top)))));
-    pending = withoutClaimed(pending.filter((top) => !next.has(top)), followed);
+    followed.push(
+      ...(await Promise.all([...next].map((top) => follow(top, clusters.get(top.candidate) ?? null, top)))),
+    );
+    pending = withoutClaimed(
+      pending.filter((top) => !next.has(top)),
+      followed,
+    );
   }
 
   const deployed = new Set(followed.flatMap(({ files }) => [...files]));
@@ -54,17 +71,25 @@ export async function chooseRoots(candidates: Candidate[], explorer: Explorer, d
 }
 
 /** Each candidate's own targets. A configured target is a root only if it holds declarations and no controller has it. */
-async function topsOf(candidates: Candidate[], builder: TreeBuilder, explorer: Explorer, { written, templates }: Declaring): Promise<Explored[]> {
+async function topsOf(
+  candidates: Candidate[],
+  builder: TreeBuilder,
+  explorer: Explorer,
+  { written, templates }: Declaring,
+): Promise<Explored[]> {
   const tops = await Promise.all(
     candidates.map(async (candidate) => {
-      const cluster = clustersOfRoots(new Map([[candidate, []]]), explorer.config.clusters).get(candidate) ?? null;
+      const cluster =
+        clustersOfRoots(new Map([[candidate, []]]), explorer.config.clusters).get(candidate) ?? null;
       return withFiles(explorer, candidate, cluster, await builder.top(candidate, cluster));
     }),
   );
   const targets = tops.flatMap((top) => top.targets);
   return tops.filter(
     ({ candidate: { entry }, files }) =>
-      !entry || (files.values().some((file) => written.has(file) || templates.has(file)) && !controlledTargetFor(entry, targets)),
+      !entry ||
+      (files.values().some((file) => written.has(file) || templates.has(file)) &&
+        !controlledTargetFor(entry, targets)),
   );
 }
 
@@ -73,14 +98,20 @@ function declaredBy({ candidate, files }: Explored, { written, templates }: Decl
   const held = [...candidate.declarations, ...[...files].flatMap((file) => written.get(file) ?? [])];
   return [
     ...held.map(({ object }) => {
-      const destination = ['server', 'name'].map((key) => stringAt(object, 'spec', 'destination', key)).find(Boolean);
+      const destination = ['server', 'name']
+        .map((key) => stringAt(object, 'spec', 'destination', key))
+        .find(Boolean);
       return `${identityOf(object)} ${destination}`;
     }),
     ...(candidate.entry ? [...files].filter((file) => templates.has(file)) : []),
   ];
 }
 
-function isLeftOut({ candidate, files }: Explored, deployed: ReadonlySet<string>, listings: Listings): boolean {
+function isLeftOut(
+  { candidate, files }: Explored,
+  deployed: ReadonlySet<string>,
+  listings: Listings,
+): boolean {
   const { kind, file, cluster } = candidate;
   if (cluster !== undefined || (kind !== 'declared' && kind !== 'folder')) return false;
   if (listings.isCommentedOut(file) && !listings.isListed(file)) return true;

@@ -15,16 +15,25 @@ export interface Explored extends Tree {
   charts: Set<string>;
 }
 
-export async function withFiles(explorer: Explorer, candidate: Candidate, cluster: KnownCluster | null, tree: Tree): Promise<Explored> {
+export async function withFiles(
+  explorer: Explorer,
+  candidate: Candidate,
+  cluster: KnownCluster | null,
+  tree: Tree,
+): Promise<Explored> {
   const sources = await Promise.all(tree.targets.map((target) => explorer.sourceOf(target)));
-  const owners = sources.flatMap(({ releases }) => releases.flatMap(({ layers }) => layers.map(({ valueSource }) => valueSource?.owner)));
+  const owners = sources.flatMap(({ releases }) =>
+    releases.flatMap(({ layers }) => layers.map(({ valueSource }) => valueSource?.owner)),
+  );
   return {
     ...tree,
     candidate,
     cluster,
     files: new Set(sources.flatMap(({ inputs }) => [...inputs.files.keys()])),
     valueFiles: new Set(owners.flatMap((owner) => (owner && 'file' in owner ? [owner.file.path] : []))),
-    charts: new Set(tree.targets.flatMap((target) => (target.controller || candidate.entry ? pathsOf(target) : []))),
+    charts: new Set(
+      tree.targets.flatMap((target) => (target.controller || candidate.entry ? pathsOf(target) : [])),
+    ),
   };
 }
 
