@@ -8,7 +8,7 @@ import { MANIFEST } from '../documents.ts';
 import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';
 
-/** Each chart, each kustomization that no other includes, and each folder of manifests, named by its path. */
+/** Each chart and each kustomization that no kustomization includes, and each folder of manifests, named by its path. */
 export async function folderTargets(snapshot: Snapshot, withManifests: boolean): Promise<Target[]> {
   const paths = (await snapshot.walk(''))
     .map(({ path }) => path)
@@ -26,6 +26,10 @@ export async function folderTargets(snapshot: Snapshot, withManifests: boolean):
       const graph = await walkKustomization(folder, inputs);
       for (const entry of graph.kustomizations.slice(1)) included.add(folderOf(entry.path));
       for (const path of inputs.files.keys()) used.add(folderOf(path));
+      for (const { chart } of graph.layers.flatMap((layer) =>
+        layer.charts.flatMap(({ releases }) => releases),
+      ))
+        if (chart.kind === 'local') included.add(chart.path);
       if (graph.isComponent) included.add(folder);
     }),
   );
@@ -40,7 +44,9 @@ export async function folderTargets(snapshot: Snapshot, withManifests: boolean):
   const roots = [
     ...charts.filter(
       (chart, index) =>
-        !libraries[index] && !charts.some((outer) => outer !== chart && isInside(chart, outer)),
+        !libraries[index] &&
+        !included.has(chart) &&
+        !charts.some((outer) => outer !== chart && isInside(chart, outer)),
     ),
     ...kustomizations.filter((folder) => !included.has(folder)),
     ...manifests.map(folderOf),
