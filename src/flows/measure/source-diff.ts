@@ -1,6 +1,7 @@
 import { isInert } from '../../footprint/inert-files.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import type { SourceDiff } from '../../model/facts.ts';
+import { HelmFailure } from '../../render/helm/template.ts';
 import type { Layout } from '../../render/layout.ts';
 import type { UnitChange } from '../../render/reach.ts';
 import type { Rendering } from '../../render/rendering.ts';
@@ -33,14 +34,10 @@ export async function sourceDiffs(
     import('diff'),
     import('../../redact/source.ts'),
   ]);
-  // One side often renders, and then tells which values feed a Secret.
-  const renderings = await Promise.all(
-    unrendered.flatMap((change) => [
-      ...(change.before ? [attempt(before.render(change.before))] : []),
-      ...(change.after ? [attempt(after.render(change.after))] : []),
-    ]),
-  );
-  const known = [...secrets, ...renderings.flatMap(secretValuesIn)];
+  const known = [
+    ...secrets,
+    ...(await Promise.all(unrendered.map((one) => secretValuesOf(one, before, after)))).flat(),
+  ];
   const diffs = paths.slice(0, MOST_FILES).map(async (path): Promise<SourceDiff[]> => {
     const [old, current] = await Promise.all([textAt(before.snapshot, path), textAt(after.snapshot, path)]);
     if (old === undefined || current === undefined) return [];
@@ -67,6 +64,17 @@ export async function sourceDiffs(
     return [{ path, lines: shown, omittedLines: lines.length - shown.length }];
   });
   return (await Promise.all(diffs)).flat();
+}
+
+/** One side often renders, and then tells which values feed a Secret. Otherwise any value of a chart that makes one may. */
+async function secretValuesOf(change: UnitChange, before: Layout, after: Layout): Promise<string[]> {
+  const sides = await Promise.all([
+    ...(change.before ? [attempt(before.render(change.before))] : []),
+    ...(change.after ? [attempt(after.render(change.after))] : []),
+  ]);
+  return sides.every((side) => side instanceof ProvisoError)
+    ? sides.flatMap((side) => (side instanceof HelmFailure ? side.secretValues() : []))
+    : sides.flatMap(secretValuesIn);
 }
 
 function secretValuesIn(rendering: Rendering | ProvisoError): string[] {

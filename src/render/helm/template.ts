@@ -12,6 +12,21 @@ export const CHART_FOLDER = `${SCRATCH}/chart`;
 
 const SHORTEST_HIDDEN = 4;
 
+export class HelmFailure extends ProvisoError {
+  // Private, so that a log of the error does not hold them.
+  readonly #hidden: string[];
+
+  constructor(complaint: string, hidden: string[]) {
+    super('bad-yaml', `helm template failed: ${clipped(redact(complaint, hidden), 600)}`);
+    this.#hidden = hidden;
+  }
+
+  /** The values that the chart might have put into a Secret. */
+  secretValues(): string[] {
+    return this.#hidden;
+  }
+}
+
 /** What `helm template` prints for a release. */
 export async function helmTemplate(release: Release, chart: ChartFiles, flags: string[]): Promise<string> {
   const made = new Map<string, string | Uint8Array>(
@@ -49,8 +64,7 @@ export async function helmTemplate(release: Release, chart: ChartFiles, flags: s
     .replace(/^[^]*?Error: /, '')
     .replace(/\nUse --debug[^]*/, '')
     .trimEnd();
-  const safe = redact(complaint, valuesToHide(release, chart));
-  throw new ProvisoError('bad-yaml', `helm template failed: ${clipped(safe, 600)}`);
+  throw new HelmFailure(complaint, valuesToHide(release, chart));
 }
 
 /** Helm's errors quote values. Without a rendering, any of them may be one that the chart puts into a Secret. */
