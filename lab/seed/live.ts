@@ -66,6 +66,8 @@ async function replayEarlierReleases(api: KubeApi, { name, tags }: Released, all
     else await api.patch(path, manifest, ARGO_CD);
     await waitFor(`revision ${index + 1} of ${name}`, async () => revisionOf(await api.get(path)) > index);
   }
+  // A rollback passes over a release whose rollout never finished.
+  await waitFor(`the last release but one of ${name}`, async () => isRolledOut(await api.get(path)));
 }
 
 /** An Application's objects as Argo CD sends them, with its tracking annotation. */

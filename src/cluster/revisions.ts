@@ -1,7 +1,8 @@
-import { listAt, numberAt, objectAt, stringAt } from '../util/json.ts';
+import { type Json, listAt, numberAt, objectAt, stringAt } from '../util/json.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
 import { hasOutdatedPods, type Revision, type RunningPod, workloadKindOf } from '../kube/workload.ts';
 
+const MOST_HEALTHY_PODS_READ = 100;
 const HASH_LABELS = ['pod-template-hash', 'rollouts-pod-template-hash', 'controller-revision-hash'];
 
 /** Newest first. `list` gives the objects of a type that the workload's selector matches. */
@@ -13,12 +14,19 @@ export async function revisionsOf(
   if (!kind) return [];
   const [history, pods] = await Promise.all([
     list({ apiVersion: 'apps/v1', kind }),
-    hasOutdatedPods(live) ? list({ apiVersion: 'v1', kind: 'Pod' }) : undefined,
+    arePodsWorthReading(live) ? list({ apiVersion: 'v1', kind: 'Pod' }) : undefined,
   ]);
   return history
     .filter((kept) => isOwnedBy(kept, live))
     .flatMap((kept) => revisionOf(kept, pods && podsOf(kept, live, pods)))
     .toSorted((a, b) => b.number - a.number);
+}
+
+function arePodsWorthReading(live: KubeObject): boolean {
+  const status = (key: string): number => numberAt(live, 'status', key) ?? 0;
+  const total = status('replicas') + status('currentNumberScheduled');
+  const ready = status('readyReplicas') + status('numberReady');
+  return total <= MOST_HEALTHY_PODS_READ || ready < total || hasOutdatedPods(live);
 }
 
 function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean {
@@ -32,12 +40,42 @@ function podsOf(kept: KubeObject, live: KubeObject, pods: KubeObject[]): Running
   return pods
     .filter((pod) => (isOwnedBy(pod, kept) || isOwnedBy(pod, live)) && isLabelled(pod))
     .filter((pod) => !pod.metadata.deletionTimestamp && stringAt(pod, 'status', 'phase') !== 'Failed')
-    .map((pod) => ({
-      name: refOf(pod).name,
-      isReady: listAt(pod, 'status', 'conditions').some(
-        (condition) => stringAt(condition, 'type') === 'Ready' && stringAt(condition, 'status') === 'True',
-      ),
-    }));
+    .map(runningPodOf);
+}
+
+function runningPodOf(pod: KubeObject): RunningPod {
+  const condition = (type: string): Json | undefined =>
+    listAt(pod, 'status', 'conditions').find((one) => stringAt(one, 'type') === type);
+  const ready = stringAt(condition('Ready'), 'status');
+  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) =>
+    listAt(pod, 'status', key),
+  );
+  const reasonIn = (...state: string[]): string | undefined =>
+    containers.map((container) => stringAt(container, ...state, 'reason')).find(Boolean);
+  const ended = reasonIn('lastState', 'terminated');
+  return {
+    name: refOf(pod).name,
+    isReady: ready === 'True',
+    isDown: ready === 'False' || (ready === undefined && stringAt(pod, 'status', 'phase') === 'Pending'),
+    // Running out of memory says more than the back-off that follows it.
+    reason:
+      ended === 'OOMKilled'
+        ? ended
+        : (reasonIn('state', 'waiting') ?? stringAt(condition('PodScheduled'), 'reason')),
+    restarts: containers.reduce<number>(
+      (sum, container) => sum + (numberAt(container, 'restartCount') ?? 0),
+      0,
+    ),
+    createdAt: stringAt(pod.metadata, 'creationTimestamp'),
+  };
+}
+
+/** Scaling a ReplicaSet to 0 is the last change that is made to its spec. */
+function stopOf(kept: KubeObject): string | undefined {
+  const scaler = listAt(kept.metadata, 'managedFields').find((entry) =>
+    objectAt(entry, 'fieldsV1', 'f:spec', 'f:replicas'),
+  );
+  return numberAt(kept, 'spec', 'replicas') === 0 ? stringAt(scaler, 'time') : undefined;
 }
 
 function revisionOf(kept: KubeObject, pods: RunningPod[] | undefined): Revision[] {
@@ -49,8 +87,13 @@ function revisionOf(kept: KubeObject, pods: RunningPod[] | undefined): Revision[
   );
   const { $patch: _directive, ...template } =
     objectAt(kept, 'spec', 'template') ?? objectAt(kept, 'data', 'spec', 'template') ?? {};
-  const startedAt = annotations?.['deployment.kubernetes.io/revision-history']
-    ? undefined
-    : stringAt(kept.metadata, 'creationTimestamp');
-  return Number.isInteger(number) ? [{ number, template, startedAt, pods }] : [];
+  const history =
+    stringAt(annotations, 'deployment.kubernetes.io/revision-history') ??
+    stringAt(annotations, 'rollout.argoproj.io/revision-history');
+  const earlierNumbers = (history?.match(/\d+/g) ?? []).map(Number);
+  const createdAt = stringAt(kept.metadata, 'creationTimestamp');
+  const startedAt = history ? undefined : createdAt;
+  return Number.isInteger(number)
+    ? [{ number, template, startedAt, createdAt, earlierNumbers, stoppedAt: stopOf(kept), pods }]
+    : [];
 }

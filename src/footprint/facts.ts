@@ -115,6 +115,7 @@ export function factsOf(findings: Findings): Facts {
     objects,
     workloads,
     affectedPods: known.pods && workloads.every((one) => one.pods.replaced !== null) ? pods : null,
+    goesBack: false,
     drift,
     pending: parts.flatMap(({ target, pending = [] }) =>
       pending.map((one) => ({ target: target.name, ...one })),

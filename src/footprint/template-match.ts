@@ -63,6 +63,14 @@ export function isStoredAs(applied: JsonObject, kept: JsonObject): boolean {
   );
 }
 
+/** Whether two templates from the same place differ by a restart at most. */
+export function isSameRelease(one: JsonObject | undefined, other: JsonObject | undefined): boolean {
+  return leavesOf(diffFields(one, other)).every(
+    ({ path, from, to }) =>
+      path.some((step) => typeof step === 'string' && STAMPS.has(step)) || (isEmpty(from) && isEmpty(to)),
+  );
+}
+
 export function isServersDoing({ path, from, to }: FieldChange, inGit: JsonObject): boolean {
   const field = path.at(-1);
   if (typeof field !== 'string') return false;

@@ -5,9 +5,11 @@ import { refOf } from '../kube/object.ts';
 import type { ImageAnswers } from '../model/observation.ts';
 import { redact } from '../redact/redact.ts';
 import { podCostOf } from './cost.ts';
+import { returnOf } from './going-back.ts';
 import type { Moved } from './movements.ts';
 import type { QuotaFinding } from './quota.ts';
-import { exclusiveClaimOf } from './storage.ts';
+import { exclusiveClaimOf, isDataStore } from './storage.ts';
+import { healthOf } from './workload-health.ts';
 import { autoscalerOf, podsPerRunOf, rangeOf } from './workload-size.ts';
 import { imageChanges, minAvailableOf, podsOf, revisionOf } from './workload.ts';
 
@@ -34,6 +36,8 @@ export function workloadFact(
     cause,
     replicas: { from, to },
     ...revisionOf(movement),
+    returnsTo: returnOf(movement),
+    health: healthOf(movement),
     pods: podsOf(movement),
     minAvailable: minAvailableOf(movement),
     heldBack: kind.sizedBy === 'schedule' ? 0 : (rollout?.heldBack ?? 0),
@@ -42,6 +46,8 @@ export function workloadFact(
     podsPerRun:
       kind.sizedBy === 'schedule' ? { from: podsPerRunOf(seen.before), to: podsPerRunOf(seen.after) } : null,
     exclusiveClaim: exclusiveClaimOf(seen.after && seen.object, part.related.after),
+    dataStore: isDataStore(seen.before ?? seen.object) || isDataStore(seen.object),
+    recreates: valueAt(seen.object, 'spec', 'strategy', 'type') === 'Recreate',
     setsReplicas: seen.before !== undefined && countAfter !== undefined && countAfter !== countBefore,
     autoscaler: autoscaler ? rangeOf(autoscaler) : null,
     images: imageChanges(seen).map((image) => ({

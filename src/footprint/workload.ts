@@ -12,6 +12,7 @@ import {
   type WorkloadKind,
   workloadKindOf,
 } from '../kube/workload.ts';
+import { releasesThatWorked } from './releases.ts';
 import { allAtOnce, isPaused, type Rollout, rolloutOf, type Start } from './rollout.ts';
 import { isStoredAs, templateMatcher } from './template-match.ts';
 import { hasNeverStarted, type Size, sizeOf } from './workload-size.ts';
@@ -53,9 +54,10 @@ export function movementOf(seen: ObjectEvidence, target: Target, forces: Forces 
 }
 
 /** Where a rollout is unfinished, some pods may have the wanted template already, as when it is taken back. */
-function podsByTemplate({ before, after, live, applied, revisions }: ObjectEvidence): Start['pods'] {
+export function podsByTemplate({ before, after, live, applied, revisions }: ObjectEvidence): Start['pods'] {
   const wanted = templateOf(applied ?? after);
-  if (!wanted || !revisions.some(({ pods }) => pods?.length)) return undefined;
+  if (!wanted || !live || !hasOutdatedPods(live) || !revisions.some(({ pods }) => pods?.length))
+    return undefined;
   const matches = applied ? isStoredAs : templateMatcher(templateOf(before), templateOf(live));
   const kept = revisions.find(({ template }) => matches(wanted, template));
   return {
@@ -146,9 +148,13 @@ export function revisionOf({ seen, templateChanges }: Movement): Pick<WorkloadFa
   // A paused Deployment makes no new revision, but does renumber an earlier one.
   if (!isNew || (isPaused(next) && !restored)) return { revision: { from, to: from }, rollback: null };
   if (!restored) return { revision: { from, to: from + 1 }, rollback: null };
+  const previous = releasesThatWorked(seen.revisions)[0]?.revisions ?? [];
   return {
     revision: { from, to: restored.number },
-    rollback: { becomes: from + 1, previous: earlier[0]?.number ?? restored.number },
+    rollback: {
+      becomes: from + 1,
+      previous: previous.includes(restored) ? restored.number : (previous[0]?.number ?? null),
+    },
   };
 }
 

@@ -12,6 +12,7 @@ export interface Commit {
   tree: string;
   parents: string[];
   message: string;
+  committedAt: Date;
 }
 
 export interface FileWrite {
@@ -69,7 +70,9 @@ export class Repository {
     const header = text.slice(0, text.indexOf('\n\n'));
     const values = (key: string): string[] => header.match(new RegExp(`(?<=^${key} )\\w+$`, 'gm')) ?? [];
     const [tree = ''] = values('tree');
-    return { sha: object.oid, tree, parents: values('parent'), message: text.slice(header.length + 2) };
+    const committedAt = new Date(Number(/^committer .* (\d{1,11}) \S+$/m.exec(header)?.[1] ?? 0) * 1000);
+    const message = text.slice(header.length + 2);
+    return { sha: object.oid, tree, parents: values('parent'), message, committedAt };
   }
 
   async commit(ref: string): Promise<Commit> {
@@ -124,11 +127,11 @@ export class Repository {
     return fields(await this.#git(args, { alsoFine: 1 })).map((hit) => hit.slice(tree.length + 1));
   }
 
-  /** Finds the last commit up to `from` that changed any of these paths, and gives its parent. */
-  async beforeLastChange(from: Commit, paths: readonly string[]): Promise<Commit | undefined> {
+  /** Finds the last commit up to `from` that changed any of these paths. */
+  async lastChange(from: Commit, paths: readonly string[]): Promise<Commit | undefined> {
     const input = [from.sha, '--', ...paths.map((path) => `:(top,literal)${path}`), ''].join('\n');
     const { stdout } = await this.#git(['rev-list', '-1', '--first-parent', '--stdin'], { input });
-    return this.findCommit(`${stdout.trim() || 'none'}^`);
+    return this.findCommit(stdout.trim() || 'none');
   }
 
   /** What a branch held at a time, going by the dates of its commits. */

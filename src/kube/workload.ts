@@ -68,13 +68,24 @@ export interface Revision {
   template: JsonObject;
   /** When its rollout began. Not known for a template that was used before. */
   startedAt?: string | undefined;
-  /** Its pods. They are read only while some pod lacks the workload's present template. */
+  /** For a template that was used before: when it was first used, and the numbers that it had, where they are kept. */
+  createdAt?: string | undefined;
+  earlierNumbers?: number[];
+  /** When its ReplicaSet was scaled to 0. */
+  stoppedAt?: string | undefined;
+  /** Its pods. Those of a large workload are read only while some are outdated or not ready. */
   pods?: RunningPod[] | undefined;
 }
 
 export interface RunningPod {
   name: string;
   isReady: boolean;
+  /** The cluster shows that it does not serve. A pod on a lost node may be neither ready nor down. */
+  isDown?: boolean;
+  /** Why a container waits, or why it last ended. */
+  reason?: string | undefined;
+  restarts?: number;
+  createdAt?: string | undefined;
 }
 
 /** Whether a live workload has pods that lack its present template. */

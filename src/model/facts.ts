@@ -69,6 +69,20 @@ const objectFactSchema = z.object({
   takesAlong: z.array(z.object({ kind: z.string(), count: amount })),
 });
 
+const healthSchema = z.object({
+  ready: amount,
+  pods: amount,
+  /** Of its containers, since the oldest pod that has restarted was made. Null where its pods were not read. */
+  restarts: maybeAmount,
+  restartsSince: maybeText,
+  /** Why pods are not ready or have restarted, such as `CrashLoopBackOff`. */
+  reasons: z.array(z.string()),
+  /** A pod of its present revision is down, and is not merely starting. */
+  isFailing: z.boolean(),
+  /** Of the pods that the change replaces or removes, those that are down already. */
+  affectedDown: amount,
+});
+
 const workloadFactSchema = z.object({
   target: z.string(),
   ...objectRef,
@@ -87,11 +101,21 @@ const workloadFactSchema = z.object({
   podsPerRun: span.nullable().default(null),
   /** A claim of its pods that only one node, or one pod, can mount. */
   exclusiveClaim: maybeText.default(null),
+  dataStore: z.boolean().default(false),
+  /** Its strategy stops every pod before it starts a new one. */
+  recreates: z.boolean().default(false),
   /** Whether the change puts a new count into Git. */
   setsReplicas: z.boolean(),
   autoscaler: z.object({ kind: z.string(), name: z.string(), min: amount, max: amount }).nullable(),
-  /** Set when the template is that of an earlier revision: the number it gets, and the one before the current. */
-  rollback: z.object({ becomes: amount, previous: amount }).nullable(),
+  /** Set when the template is that of an earlier revision: the number it gets, and the last revision that worked. */
+  rollback: z.object({ becomes: amount, previous: maybeAmount }).nullable(),
+  /** Set when that earlier revision worked: when it ran, and whether pods of it are still ready. */
+  returnsTo: z
+    .object({ ranFrom: maybeText, ranUntil: maybeText, isServing: z.boolean() })
+    .nullable()
+    .default(null),
+  /** How its pods were doing when it was measured. Null where that is not known. */
+  health: healthSchema.nullable().default(null),
   /** `digest` is what the registry says that `to` is, for the registries that are asked. */
   images: z.array(z.object({ container: z.string(), from: maybeText, to: maybeText, digest: maybeText })),
   /** Whether a pod of the new template would be let in, quotas included. */
@@ -169,6 +193,8 @@ export const factsSchema = z.object({
   objects: z.array(objectFactSchema),
   workloads: z.array(workloadFactSchema),
   affectedPods: maybeAmount,
+  /** The whole result ran within the last seven days, and the change deletes nothing and lowers no replica count. */
+  goesBack: z.boolean().default(false),
   drift: z.array(driftSchema),
   /** What was merged earlier and not synced yet. It is not counted against this change. */
   pending: z.array(z.object({ target: z.string(), ...objectRef })).default([]),

@@ -22,9 +22,24 @@ const routineEntry = z.strictObject({
 });
 export type Routine = z.output<typeof routineEntry>;
 
+/** A limit on the pods of a whole change, on the share of each workload's pods, or both. */
+export interface PodLimit {
+  pods?: number | undefined;
+  percent?: number | undefined;
+}
+
+export const DEFAULT_POD_LIMIT = 5;
+
+const podLimit = z
+  .union([z.int().min(0), z.string().regex(/^\d{1,4}%$/)], 'must be a whole number, or a share such as 25%')
+  .transform((limit): PodLimit =>
+    typeof limit === 'number' ? { pods: limit } : { percent: Number.parseInt(limit, 10) },
+  );
+
 /** What an environment may set otherwise. */
 const limits = z.strictObject({
-  maxAffectedPods: z.int().min(0),
+  maxAffectedPods: podLimit,
+  rollbacks: z.enum(['ask', 'refuse']),
   denySingleton: z.boolean(),
   denyCrossNamespace: z.boolean(),
   maxMonthlyCostDelta: z.number().min(0),
@@ -45,7 +60,8 @@ export const policySchema = z.strictObject({
   ),
   clusterKinds: names,
   routine: section(z.array(routineEntry), []),
-  maxAffectedPods: limits.shape.maxAffectedPods.default(5),
+  maxAffectedPods: limits.shape.maxAffectedPods.prefault(DEFAULT_POD_LIMIT),
+  rollbacks: limits.shape.rollbacks.default('ask'),
   denySingleton: limits.shape.denySingleton.default(true),
   denyCrossNamespace: limits.shape.denyCrossNamespace.default(true),
   maxMonthlyCostDelta: limits.shape.maxMonthlyCostDelta.optional(),
@@ -80,13 +96,18 @@ export function policyFor(policy: Policy, environments: readonly (string | null)
   if (each.length === 0) return policy;
   const least = (value: (one: Policy) => number | undefined): number =>
     Math.min(...new Set(each.map((one) => value(one) ?? Infinity)));
-  const budget = least((one) => one.maxMonthlyCostDelta);
+  const leastIfAny = (value: (one: Policy) => number | undefined): number | undefined =>
+    Number.isFinite(least(value)) ? least(value) : undefined;
   return {
     ...policy,
-    maxAffectedPods: least((one) => one.maxAffectedPods),
+    maxAffectedPods: {
+      pods: leastIfAny((one) => one.maxAffectedPods.pods),
+      percent: leastIfAny((one) => one.maxAffectedPods.percent),
+    },
+    rollbacks: each.some((one) => one.rollbacks === 'refuse') ? 'refuse' : 'ask',
     denySingleton: each.some((one) => one.denySingleton),
     denyCrossNamespace: each.some((one) => one.denyCrossNamespace),
-    maxMonthlyCostDelta: Number.isFinite(budget) ? budget : undefined,
+    maxMonthlyCostDelta: leastIfAny((one) => one.maxMonthlyCostDelta),
     contributorLimits: each.some((one) => one.contributorLimits === 'ask') ? 'ask' : 'warn',
     factsTtl: least((one) => one.factsTtl),
     rules: [...new Set(each.flatMap((one) => one.rules))],

@@ -1,7 +1,8 @@
 import { totalPods } from '../model/facts.ts';
 import { type CapacityFact, unitsAffected } from '../model/terraform.ts';
 import { count, describeDuration, listed, quoted } from '../util/words.ts';
-import { escalation } from './replica-range.ts';
+import { escalation } from './escalation.ts';
+import { describeLimit, limitAt, totalLimit } from './pod-limit.ts';
 import type { Case, Finding } from './rule.ts';
 
 // The limits on pods, applied to the instances, nodes, tasks and pods of Terraform plans.
@@ -14,32 +15,45 @@ function total(some: readonly CapacityFact[]): number {
   return some.reduce((sum, one) => sum + unitsAffected(one), 0);
 }
 
-export function capacityOverLimit({ actor, facts, policy }: Case): Finding[] {
+export function capacityOverLimit(judged: Case): Finding[] {
+  const { facts, policy } = judged;
   const [capacity, pods] = [capacityIn(facts), totalPods(facts.workloads)];
-  if (total(capacity) === 0 || total(capacity) + pods <= policy.maxAffectedPods) return [];
+  if (total(capacity) === 0 || total(capacity) + pods <= totalLimit(policy)) return capacityOverShare(judged);
   const amounts = [...Map.groupBy(capacity, ({ unit }) => unit)].map(([unit, some]) =>
     count(total(some), unit),
   );
   const beside = pods > 0 ? `, beside ${count(pods, 'pod')} of manifests` : '';
   return [
     {
-      message: `Its plan affects ${listed(amounts)}${beside}; the limit is ${policy.maxAffectedPods} (\`policy.maxAffectedPods\`).`,
-      remedy: `Add, remove or replace fewer at a time, or ${escalation(actor)}.`,
+      message: `Its plan affects ${listed(amounts)}${beside}; the limit is ${totalLimit(policy)} (\`policy.maxAffectedPods\`).`,
+      remedy: `Add, remove or replace fewer at a time, or ${escalation(judged)}.`,
     },
   ];
 }
 
-export function capacityToZero({ actor, facts }: Case): Finding[] {
+function capacityOverShare(judged: Case): Finding[] {
+  const { facts, policy } = judged;
+  return capacityIn(facts)
+    .filter((one) => unitsAffected(one) > limitAt(one.from, policy))
+    .map((one) => ({
+      message: `Its plan affects ${count(unitsAffected(one), one.unit)} of ${quoted(one.address)}; the limit is ${describeLimit(one.from, policy)} (\`policy.maxAffectedPods\`).`,
+      remedy: `Add, remove or replace fewer at a time, or ${escalation(judged)}.`,
+    }));
+}
+
+export function capacityToZero(judged: Case): Finding[] {
+  const { facts } = judged;
   return capacityIn(facts)
     .filter(({ scalable, from, to }) => scalable && to === 0 && from !== 0)
     .map(({ address, unit, from }) => ({
       subject: address,
       message: `${quoted(address)} would go from ${from === null ? 'running' : count(from, unit)} to none, which is an outage.`,
-      remedy: `Leave it running, or ${escalation(actor)}.`,
+      remedy: `Leave it running, or ${escalation(judged)}.`,
     }));
 }
 
-export function capacityAlone({ actor, facts, policy }: Case): Finding[] {
+export function capacityAlone(judged: Case): Finding[] {
+  const { facts, policy } = judged;
   return capacityIn(facts)
     .filter(
       ({ scalable, to, removed, replaced }) =>
@@ -48,14 +62,15 @@ export function capacityAlone({ actor, facts, policy }: Case): Finding[] {
     .map(({ address, unit, removed }) => ({
       subject: address,
       message: `${quoted(address)} ${removed > 0 ? `would be left with 1 ${unit}` : `has 1 ${unit}, and this replaces it`}; \`policy.denySingleton\` asks for at least 2.`,
-      remedy: `Keep more than one ${unit}, or ${escalation(actor)}.`,
+      remedy: `${removed > 0 ? `Keep more than one ${unit}` : 'Leave it as it is'}, or ${escalation(judged)}.`,
     }));
 }
 
 /** Going back to the size before a recent step does not count. */
-export function capacityTooFast({ actor, facts, policy, recent = [], now = new Date() }: Case): Finding[] {
+export function capacityTooFast(judged: Case): Finding[] {
+  const { facts, policy, recent = [], now = new Date() } = judged;
   const capacity = capacityIn(facts);
-  if (capacity.length === 0 || total(capacity) > policy.maxAffectedPods) return [];
+  if (capacity.length === 0 || total(capacity) > totalLimit(policy)) return [];
   const earlier = recent
     .filter(({ mergedAt }) => now.getTime() - mergedAt.getTime() < policy.paceWindow * 1000)
     .flatMap(({ number, facts: merged }) => capacityIn(merged).map((step) => ({ ...step, number })));
@@ -65,12 +80,18 @@ export function capacityTooFast({ actor, facts, policy, recent = [], now = new D
     );
     const steps = same.filter((step) => !same.some((other) => reverses(step, other)));
     const sum = total([own, ...steps]);
-    if (unitsAffected(own) === 0 || sum <= policy.maxAffectedPods || same.some((step) => reverses(own, step)))
+    const limit = limitAt(own.from, policy);
+    if (
+      unitsAffected(own) === 0 ||
+      unitsAffected(own) > limit ||
+      sum <= limit ||
+      same.some((step) => reverses(own, step))
+    )
       return [];
     const others = `pull ${steps.length === 1 ? 'request' : 'requests'} ${listed(steps.map(({ number }) => String(number)))}`;
     return {
-      message: `With ${others}, it would make ${count(sum, own.unit)} of ${quoted(own.address)} in ${describeDuration(policy.paceWindow)}; the limit is ${policy.maxAffectedPods}.`,
-      remedy: `Wait until those are older, or ${escalation(actor)}.`,
+      message: `With ${others}, it would make ${count(sum, own.unit)} of ${quoted(own.address)} in ${describeDuration(policy.paceWindow)}; the limit is ${describeLimit(own.from, policy)}.`,
+      remedy: `Wait until those are older, or ${escalation(judged)}.`,
     };
   });
 }

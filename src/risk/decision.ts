@@ -39,7 +39,10 @@ export interface Decision {
 /** The verdict on a pull request, a merge group, a ticket or an apply: policy first, then what people have decided. */
 export function decide(input: DecisionInput): Decision {
   const { gate, change, facts, policy, actor, request, recent = [], reviews, now } = input;
-  const judged = withGateApproval(judge(facts, policy, { actor, request, recent, now }), gate);
+  const judged = withGateApproval(
+    judge(facts, policy, { actor, request, recent, now, isUnderReview: true }),
+    gate,
+  );
   const report = reportOf(change, facts, judged);
   const scope = approvedScopeOf(
     report.code,

@@ -34,7 +34,18 @@ export function saySame(a: Facts, b: Facts): boolean {
 
 /** Through JSON, as the store keeps it. */
 function substanceOf(facts: Facts): unknown {
+  // Pods come and go and restart all the time, so health counts only where a rule may turn on it.
+  const workloads = facts.workloads.map(({ health, ...workload }) => ({
+    ...workload,
+    down: facts.goesBack || workload.replicas.to === 1 ? health?.affectedDown : undefined,
+  }));
   return JSON.parse(
-    JSON.stringify({ ...facts, measuredAt: null, pending: null, timing: facts.timing.rolloutsUnderWay }),
+    JSON.stringify({
+      ...facts,
+      workloads,
+      measuredAt: null,
+      pending: null,
+      timing: facts.timing.rolloutsUnderWay,
+    }),
   );
 }

@@ -1,8 +1,9 @@
-import { environmentsOf, type Facts } from '../model/facts.ts';
+import { environmentsOf, type Facts, type WorkloadFact } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import { stepsOn, undoes } from './recent.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';
 import { classify } from './level.ts';
+import { isRollback } from './pod-limit.ts';
 import type { Actor, Context, Finding, Rule } from './rule.ts';
 import { approvalRequired } from './rules/approval-required.ts';
 import { autoscalerConflict } from './rules/autoscaler-conflict.ts';
@@ -79,11 +80,12 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
       }),
     );
   const isUnmeasured = facts.objects.length === 0 && facts.affectedPods === null;
-  const reasons = RULES.flatMap((rule) => [
+  const found = RULES.flatMap((rule) => [
     // The team's own rules come last but for the request for approval, and need facts to look at.
     ...(rule.kind === 'asks' && (!isUnmeasured || facts.unknown.length > 0) ? teamReasons(judged) : []),
     ...reasonsOf(rule),
   ]);
+  const reasons = isRollback(facts, policy) ? askingInstead(found) : found;
   return {
     decision: decisionOf(reasons),
     level:
@@ -93,7 +95,17 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
   };
 }
 
-/** Going back is never held up by the steps that it undoes. */
+/** Going back needs one ordinary approval where only size, pace or the calendar would refuse it. */
+function askingInstead(reasons: Reason[]): Reason[] {
+  const refusals = reasons.filter(({ effect }) => effect === 'refuse');
+  const yields = ({ rule }: Reason): boolean =>
+    RULES.some(({ name, yieldsToRollback }) => name === rule && yieldsToRollback);
+  if (!refusals.every(yields)) return reasons;
+  const remedy = 'It goes back to what ran before, so an ordinary approval is enough.';
+  return reasons.map((reason) => (refusals.includes(reason) ? { ...reason, effect: 'ask', remedy } : reason));
+}
+
+/** Earlier steps never hold up their own undoing, nor a new template for a release that has failed. */
 function paceOf(
   facts: Facts,
   { paceWindow }: Policy,
@@ -101,10 +113,20 @@ function paceOf(
 ): Policy['stepsOn'] {
   const inWindow = recent.filter(({ mergedAt }) => now.getTime() - mergedAt.getTime() < paceWindow * 1000);
   const isUndo = recent.some((change) => undoes(facts, change.facts));
-  return (workload) =>
-    isUndo || workload.rollback || request?.rollbacks.some(({ name }) => name === workload.name)
-      ? []
-      : stepsOn(workload, inWindow);
+  const isRepair = ({
+    namespace,
+    name,
+    replicas,
+    rollback,
+    health,
+    templateChanges,
+  }: WorkloadFact): boolean =>
+    replicas.from === replicas.to &&
+    (rollback !== null ||
+      (templateChanges && health?.isFailing === true) ||
+      // Where the cluster was not read, the dry-run will confirm the rollback or refuse it.
+      (request?.rollbacks ?? []).some((one) => one.namespace === namespace && one.name === name));
+  return (workload) => (isUndo || isRepair(workload) ? [] : stepsOn(workload, inWindow));
 }
 
 export function decisionOf(reasons: readonly Reason[]): Verdict['decision'] {

@@ -29,8 +29,11 @@ export function stepsOn(
     );
   return recent.flatMap((change) => {
     const step = change.facts.workloads.find((one) => objectKeyOf(one) === objectKeyOf(workload));
-    return step && !step.rollback && podsAffected(step) > 0 && !isUndone(change)
-      ? [{ number: change.number, pods: podsAffected(step) }]
-      : [];
+    if (!step) return [];
+    // A count that changed along with a rollback is a step like any other.
+    const pods = step.rollback
+      ? Math.abs((step.replicas.to ?? 0) - (step.replicas.from ?? 0))
+      : podsAffected(step);
+    return pods > 0 && !isUndone(change) ? [{ number: change.number, pods }] : [];
   });
 }

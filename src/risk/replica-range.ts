@@ -1,8 +1,8 @@
-import { type Facts, podsAffected, totalPods, type WorkloadFact } from '../model/facts.ts';
+import { type Facts, podsAffected, type WorkloadFact } from '../model/facts.ts';
 import { type ObjectRef, pathName } from '../kube/object.ts';
 import type { Policy } from '../model/policy.ts';
 import { count, quoted } from '../util/words.ts';
-import type { Actor } from './rule.ts';
+import { countedPods, harmlessPods, limitAt, totalCounted, totalLimit } from './pod-limit.ts';
 
 const MOST_TRIED = 20;
 
@@ -30,14 +30,35 @@ export function goesToZero(workload: WorkloadFact, facts: Facts): boolean {
   return to === 0 && from !== 0 && workload.scalable && !isDeleted(workload, facts);
 }
 
-export function endsAlone({ kind, cause, replicas, pods }: WorkloadFact, policy: Policy): boolean {
+/** A lone pod that is down has nothing left to protect. A workload that shrinks to one pod stays alone once it is up. */
+export function endsAlone(workload: WorkloadFact, policy: Policy): boolean {
+  const { kind, cause, replicas, pods } = workload;
+  const spared = replicas.from === 1 ? harmlessPods(workload) : 0;
   return (
     policy.denySingleton &&
     kind !== 'Job' &&
     cause !== 'hook' &&
     replicas.to === 1 &&
-    Boolean(pods.replaced || pods.removed)
+    (pods.replaced ?? 0) + (pods.removed ?? 0) > spared
   );
+}
+
+/** Why a second pod is no remedy for a workload that has one, as the start of a sentence. */
+export function whyOnlyOnePod({
+  exclusiveClaim,
+  dataStore,
+  recreates,
+  scalable,
+  kind,
+  autoscaler,
+}: WorkloadFact): string | undefined {
+  if (exclusiveClaim !== null) return `Claim ${quoted(exclusiveClaim)} allows no second pod`;
+  if (dataStore) return 'It is a data store, which another replica would not stand in for';
+  if (recreates) return 'Its `Recreate` strategy stops every pod at once';
+  if (!scalable) return `A ${kind} has no replica count`;
+  return autoscaler && autoscaler.max <= 1
+    ? `${autoscaler.kind} ${quoted(autoscaler.name)} holds it at its size`
+    : undefined;
 }
 
 export function fightsAutoscaler({ autoscaler, setsReplicas }: WorkloadFact): boolean {
@@ -53,13 +74,17 @@ function isResetToGit(workload: WorkloadFact, { drift }: Facts): boolean {
 function allowedSizes(workload: WorkloadFact, facts: Facts, policy: Policy): Range | undefined {
   const { from, to } = workload.replicas;
   const isOtherRefused = (other: WorkloadFact): boolean =>
-    other !== workload && (goesToZero(other, facts) || endsAlone(other, policy) || fightsAutoscaler(other));
+    other !== workload &&
+    (goesToZero(other, facts) ||
+      endsAlone(other, policy) ||
+      fightsAutoscaler(other) ||
+      podsAffected(other) > limitAt(other.replicas.from, policy));
   if (!workload.scalable || from === null || to === null) return undefined;
   if (facts.workloads.some(isOtherRefused) || isDeleted(workload, facts)) return undefined;
   const rolls = workload.templateChanges || Boolean(workload.pods.replaced);
   const earlier = (policy.stepsOn?.(workload) ?? []).reduce((total, step) => total + step.pods, 0);
-  const pods =
-    policy.maxAffectedPods - Math.max(earlier, totalPods(facts.workloads) - podsAffected(workload));
+  const others = totalCounted(facts, policy) - countedPods(workload, facts, policy);
+  const pods = Math.min(limitAt(from, policy) - earlier, totalLimit(policy) - others);
   const fewest = policy.denySingleton && from > (rolls ? 0 : 1) ? 2 : 1;
   // With a new template every pod is affected, before or after, whichever is more.
   const byPods = rolls
@@ -70,6 +95,7 @@ function allowedSizes(workload: WorkloadFact, facts: Facts, policy: Policy): Ran
   const most = Math.min(
     byPods.most,
     workload.exclusiveClaim === null ? Infinity : Math.max(1, from),
+    from <= 1 && (workload.dataStore || workload.recreates) ? 1 : Infinity,
     affordable(workload, facts, policy),
     Math.max((workload.quotaRoom ?? Infinity) - Number(mayNeedSurge), rolls ? 0 : from),
   );
@@ -172,11 +198,4 @@ function smallerStep(workload: WorkloadFact, facts: Facts, policy: Policy): stri
   return most < from
     ? `For ${name}, ${describeChoices(range, from)}.`
     : `Scale ${name} to at least ${count(least, 'replica')}.`;
-}
-
-/** How to go ahead in spite of a limit. A contributor has no intent to send. */
-export function escalation({ kind }: Actor): string {
-  return kind === 'agent'
-    ? 'send the intent with `escalate: true`, so that a person decides'
-    : 'have a reviewer accept it as it is';
 }

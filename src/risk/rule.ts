@@ -16,6 +16,8 @@ export interface Context {
   refusal?: Refusal | undefined;
   /** Pull requests that were merged in the last day, where that is known. */
   recent?: readonly RecentChange[] | undefined;
+  /** It has a pull request or a ticket, or is about to get one, so people read its remedies. */
+  isUnderReview?: boolean;
   now?: Date;
 }
 
@@ -37,6 +39,8 @@ export interface Finding {
 export interface Rule {
   name: string;
   kind: 'boundary' | 'broken' | 'limit' | 'asks';
+  /** A limit of size, pace or the calendar, which asks for approval when the change goes back. */
+  yieldsToRollback?: boolean;
   /** Why it exists, for `/proviso explain`. */
   purpose: string;
   check(judged: Case): Finding[];

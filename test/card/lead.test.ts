@@ -16,7 +16,10 @@ function stuckRollback(replicas) {
     { number: 2, template: bad.spec.template, pods: pods(1, false) },
     { number: 1, template: good.spec.template, pods: pods(replicas, true) },
   ];
-  const live = { ...withMetadata(bad, { uid: 'a' }), status: { availableReplicas: replicas } };
+  const live = {
+    ...withMetadata(bad, { uid: 'a' }),
+    status: { replicas: replicas + 1, updatedReplicas: 1, availableReplicas: replicas },
+  };
   return judged(bad, good, { live, seen: { revisions } });
 }
 

@@ -9,6 +9,8 @@ import { init as initHere } from '../../src/cli/setup/init.ts';
 import { parseConfig } from '../../src/model/config.ts';
 import { projectPath } from '../../src/paths.ts';
 import { proviso } from '../support/cli.ts';
+import { propose } from '../support/engine.ts';
+import { change, workload, yaml } from '../support/manifests.ts';
 import { makeRepo, tempDir } from '../support/repo.ts';
 import { deploymentYaml, SHOP } from '../support/shop.ts';
 
@@ -169,4 +171,16 @@ test('it writes nothing through a link', async () => {
     '.github/proviso is not a folder',
   );
   expect(readdirSync(outside)).toEqual([]);
+});
+
+test.each([
+  [[1, 1, 3], 'allow'],
+  [[1, 2, 3], 'refuse'],
+])('with workloads of %j replicas, the first image bump of a lone pod gets: %s', async (sizes, decision) => {
+  const repo = makeRepo({
+    'shop/all.yaml': yaml(...sizes.map((replicas, index) => workload(`w${index}`, { replicas }))),
+  });
+  await printedBy(repo);
+  repo.commit({});
+  expect((await propose(repo, change('set_image', 'w0', { tag: 'v2' }))).verdict.decision).toBe(decision);
 });

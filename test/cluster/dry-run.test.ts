@@ -194,7 +194,9 @@ test('a revision that was made by hand is not in Git, and Git is not guessed at'
   await setImage('web:by-hand', 3);
   expect((await propose(repo, change('rollout_undo', 'manual'), ci)).rules).toEqual(['no-effect']);
   await setImage('web:2', 4);
-  expect((await propose(repo, change('rollout_undo', 'manual'), ci)).rules).toEqual(['facts-unavailable']);
+  expect((await propose(repo, change('rollout_undo', 'manual', { toRevision: 3 }), ci)).rules).toEqual([
+    'facts-unavailable',
+  ]);
 });
 
 test('with several clusters, a target without a context is unknown, and one with a wrong context is unavailable', async () => {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { factsOf } from '../../src/footprint/facts.ts';
+import { mayGoBack } from '../../src/footprint/going-back.ts';
 import { parseConfig } from '../../src/model/config.ts';
 import { factsSchema } from '../../src/model/facts.ts';
 import { identityOf } from '../../src/kube/object.ts';
@@ -46,9 +47,12 @@ export function judged(before, after, options: any = {}) {
   const facts = factsSchema.parse(
     factsOf({ basis: 'git', measuredAt: at, config, observed, ...options.findings }),
   );
+  // Only a repository can tell whether fields beside a template go back.
+  if (options.ranInGit) facts.goesBack = mayGoBack(facts);
   const verdict = judge(facts, config.policy, {
     actor: { kind: actor, scope: config.agents[0] ?? null },
     request: null,
+    ...options.context,
   });
   const report = reportOf({ base: 'a', head: 'b', branch: null, summary: null }, facts, verdict);
   return { facts, verdict, report, rules: verdict.reasons.map(({ rule }) => rule) };

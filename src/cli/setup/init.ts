@@ -1,6 +1,11 @@
 import { resolve } from 'node:path';
 import { proposedClusters, proposedIgnores } from '../../flows/proposed-config.ts';
-import { configFile, targetEntries, unprotectedNamespaces } from '../../flows/setup/config.ts';
+import {
+  configFile,
+  runsSingletons,
+  targetEntries,
+  unprotectedNamespaces,
+} from '../../flows/setup/config.ts';
 import { groupsBeyondRoles, RBAC_FOLDER, rbacFiles } from '../../flows/setup/rbac.ts';
 import { rulesetFiles } from '../../flows/setup/rulesets.ts';
 import { type Inventory, inventoryOf } from '../../flows/setup/inventory.ts';
@@ -47,6 +52,7 @@ export async function init(options: InitOptions): Promise<void> {
     ignore,
     workspaces,
     namespaces: unprotectedNamespaces(found),
+    runsSingletons: runsSingletons(found),
   });
   const files = [
     workflowFile(answers),

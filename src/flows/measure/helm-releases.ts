@@ -177,7 +177,8 @@ async function packagedAt(
   );
   let packaged = commit;
   for (let edits = 0; edits < MOST_EDITS; edits++) {
-    const earlier = await repository.beforeLastChange(packaged, [path || '.']);
+    const change = await repository.lastChange(packaged, [path || '.']);
+    const earlier = change && (await repository.findCommit(`${change.sha}^`));
     if (!earlier) break;
     const snapshot = new Snapshot(repository, earlier.tree);
     const wasHeld = async (file: string): Promise<boolean> => {

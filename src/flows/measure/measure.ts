@@ -20,6 +20,7 @@ import { compare, type Pair, type UnitChange, reach } from '../../render/reach.t
 import { type Base, layoutDiffering, seenThrough } from '../base.ts';
 import { dryRunChanges } from './dry-run-changes.ts';
 import { asFluxWillRender, upgradedByEveryCommit } from './helm-releases.ts';
+import { withGoingBack } from './going-back.ts';
 import { omittedFrom } from './omissions.ts';
 import { liveDeclarations, liveValues } from './live-declarations.ts';
 import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
@@ -90,7 +91,7 @@ async function measureAt(
   ]);
   const omitted = omittedFrom(changes);
   const hidden = liveValues(live);
-  return factsOf({
+  const facts = factsOf({
     ...stamp,
     files: changed,
     refs: omitted.refs,
@@ -142,6 +143,7 @@ async function measureAt(
       ),
     ],
   });
+  return withGoingBack(facts, base, changes);
 }
 
 interface Effect {

@@ -56,6 +56,7 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       request: requestOf(intent),
       recent: proposer.recent,
       refusal,
+      isUnderReview: intent.escalate,
     });
     return {
       commit,

@@ -7,13 +7,13 @@ import { containersOf, podTemplateOf } from '../../kube/workload.ts';
 import type { Layout } from '../../render/layout.ts';
 import type { Rendering } from '../../render/rendering.ts';
 import type { Found } from './find-object.ts';
-import type { Version } from './history.ts';
+import type { Restored } from './rollback-version.ts';
 
 /** What a rollback leaves as it is, and what may bring the bad version back. */
 export async function rollbackNotes(
   layout: Layout,
   now: Found & { rendering: Rendering },
-  then: Version,
+  then: Restored,
   restored: KubeObject[],
 ): Promise<string[]> {
   const isRestored = new Set(restored.map(stableIdentityOf));

@@ -1,5 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { stringify } from 'yaml';
+import { autoscalerOf, countOf, rangeOf } from '../../footprint/workload-size.ts';
+import { ObjectSet } from '../../kube/related-objects.ts';
+import { workloadKindOf } from '../../kube/workload.ts';
 import { CONFIG_PATH, parseConfig, type TargetConfig } from '../../model/config.ts';
 import { matchesAny } from '../../util/globs.ts';
 import type { ClusterEntry } from '../../model/known-cluster.ts';
@@ -17,14 +20,15 @@ export interface ConfigChoices {
   ignore: string[];
   workspaces: FoundWorkspace[];
   namespaces: string[];
+  /** Most workloads have one replica, so the default policy would refuse most changes. */
+  runsSingletons?: boolean;
 }
 
 /** The file holds only the token's hash. */
 export function configFile(choices: ConfigChoices): SetupFile & { token: string } {
   const token = `proviso_${randomBytes(32).toString('hex')}`;
   const document = templateDocument('config/proviso.yml');
-  const set = (path: (string | number)[], value: unknown): void =>
-    document.setIn(path, document.createNode(value));
+  const set = (path: unknown[], value: unknown): void => document.setIn(path, document.createNode(value));
   set(['clusters'], choices.clusters);
   set(['targets'], choices.targets);
   set(['ignore'], choices.ignore);
@@ -36,6 +40,12 @@ export function configFile(choices: ConfigChoices): SetupFile & { token: string 
   set(['agents', 0, 'tokenSha256'], createHash('sha256').update(token).digest('hex'));
   set(['agents', 0, 'namespaces'], choices.namespaces);
   set(['policy', 'approvals', 'allowSelfApproval'], choices.isSolo);
+  if (choices.runsSingletons) {
+    const key = document.createNode('denySingleton');
+    key.commentBefore =
+      ' Most workloads here have one replica, and `true` would refuse every change that replaces such a pod.';
+    set(['policy', key], false);
+  }
   const doubtful = choices.workspaces.flatMap(({ entry, doubt }) =>
     doubt ? [`Left out, since ${doubt}:`, ...stringify([entry]).trimEnd().split('\n')] : [],
   );
@@ -43,6 +53,21 @@ export function configFile(choices: ConfigChoices): SetupFile & { token: string 
   const text = textOf(document).replace(/^workspaces:.*/m, () => ['workspaces:', ...doubtful].join('\n  # '));
   parseConfig(text);
   return { path: CONFIG_PATH, text, token };
+}
+
+/** Whether most of the workloads that have a replica count run one pod, or may be scaled down to one. */
+export function runsSingletons({ targets }: Inventory): boolean {
+  const sizes = targets.flatMap(({ objects }) => {
+    const neighbours = new ObjectSet(objects);
+    return objects
+      .filter((object) => workloadKindOf(object)?.sizedBy === 'replicas')
+      .map((workload) => {
+        const autoscaler = autoscalerOf(workload, neighbours);
+        return autoscaler ? Math.max(1, rangeOf(autoscaler).min) : (countOf(workload) ?? 1);
+      })
+      .filter((size) => size > 0);
+  });
+  return sizes.length > 0 && sizes.filter((size) => size === 1).length * 2 > sizes.length;
 }
 
 export function unprotectedNamespaces({ targets }: Inventory): string[] {

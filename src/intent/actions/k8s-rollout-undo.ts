@@ -7,7 +7,11 @@ export const k8sRolloutUndo = defineAction({
     .strictObject({
       action: z.literal('k8s.rollout_undo'),
       ...namespacedKeys,
-      toRevision: z.int().min(1).optional().describe('The revision to restore. By default, the one before.'),
+      toRevision: z
+        .int()
+        .min(1)
+        .optional()
+        .describe('The revision to restore. By default, the last that worked.'),
     })
     .describe("Restores an earlier revision's pod template from Git, and nothing else."),
   summary: (change) =>

@@ -1,5 +1,6 @@
 import { dollars } from '../../util/words.ts';
-import { escalation, smallerScale } from '../replica-range.ts';
+import { escalation } from '../escalation.ts';
+import { smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
@@ -8,7 +9,7 @@ export const budget: Rule = {
   kind: 'limit',
   purpose: 'The estimated monthly cost of one change is limited.',
   check(judged) {
-    const { actor, facts, policy } = judged;
+    const { facts, policy } = judged;
     const [added, limit] = [facts.cost.monthlyDelta ?? 0, policy.maxMonthlyCostDelta ?? Infinity];
     if (added <= limit) return [];
     const message = `It adds an estimated ${dollars(added)} a month; the limit is ${dollars(limit)} (\`policy.maxMonthlyCostDelta\`).`;
@@ -18,7 +19,7 @@ export const budget: Rule = {
       facts.workloads.filter(({ pods }) => pods.added),
     );
     return [
-      { message, remedy: smaller ? sizeRemedy(judged, smaller) : `Ask for less, or ${escalation(actor)}.` },
+      { message, remedy: smaller ? sizeRemedy(judged, smaller) : `Ask for less, or ${escalation(judged)}.` },
     ];
   },
 };

@@ -1,18 +1,23 @@
 import { destroyed } from '../../model/facts.ts';
 import { describeTime, listed, quoted } from '../../util/words.ts';
-import { escalation } from '../replica-range.ts';
+import { escalation } from '../escalation.ts';
+import { countedPods } from '../pod-limit.ts';
 import type { Case, Rule } from '../rule.ts';
 import { crossNamespace } from './cross-namespace.ts';
 
 export const changeWindow: Rule = {
   name: 'change-window',
   kind: 'limit',
+  yieldsToRollback: true,
   purpose: "The team's calendar says that this is a bad time.",
-  check({ actor, facts }) {
+  check(judged) {
+    const { facts, policy } = judged;
     const { timing, workloads } = facts;
     // Adding pods is what a peak calls for.
     const disturbs =
-      workloads.some(({ pods }) => pods.replaced !== 0 || pods.removed !== 0) ||
+      workloads.some(
+        (one) => one.pods.replaced === null || countedPods(one, facts, policy) > (one.pods.added ?? 0),
+      ) ||
       destroyed(facts).length > 0 ||
       facts.terraform.some(({ destroys }) => destroys.length > 0);
     const causes = [
@@ -26,7 +31,7 @@ export const changeWindow: Rule = {
     const next = disturbs ? timing.calmAt : timing.opensAt;
     const wait = next === null ? 'Wait for the calendar to allow it' : `Try again at ${describeTime(next)}`;
     return [
-      { message: `Now is not a good time: ${listed(causes)}.`, remedy: `${wait}, or ${escalation(actor)}.` },
+      { message: `Now is not a good time: ${listed(causes)}.`, remedy: `${wait}, or ${escalation(judged)}.` },
     ];
   },
 };
@@ -45,5 +50,5 @@ export function sizeRemedy(judged: Case, remedy: string): string {
   const first = failingAtAnySize(judged);
   if (first.length === 0) return remedy;
   const names = listed(first.map(({ name }) => quoted(name)));
-  return `Settle ${names} first, since another size would not be enough, or ${escalation(judged.actor)}.`;
+  return `Settle ${names} first, since another size would not be enough, or ${escalation(judged)}.`;
 }

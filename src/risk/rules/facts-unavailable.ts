@@ -27,7 +27,7 @@ function unconfirmedRollbacks({ facts, request }: Case): Finding[] {
     const { rollback, revision } = workload;
     if (rollback && revision.to === (toRevision ?? rollback.previous)) return [];
     const found = rollback
-      ? `revision ${revision.to}, not ${toRevision ?? rollback.previous}`
+      ? `revision ${revision.to}, not ${toRevision ?? rollback.previous ?? 'one that worked'}`
       : 'no earlier revision';
     return [
       {

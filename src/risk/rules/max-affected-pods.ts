@@ -1,39 +1,63 @@
-import { podsAffected, totalPods } from '../../model/facts.ts';
-import { describeObject } from '../../kube/object.ts';
-import { count } from '../../util/words.ts';
-import { escalation, smallerScale } from '../replica-range.ts';
+import { describeObject, pathName } from '../../kube/object.ts';
+import { totalPods } from '../../model/facts.ts';
+import { count, quoted } from '../../util/words.ts';
 import { capacityOverLimit } from '../capacity.ts';
+import { escalation } from '../escalation.ts';
+import { countedPods, describeLimit, limitAt, totalCounted, totalLimit } from '../pod-limit.ts';
+import { smallerScale } from '../replica-range.ts';
 import type { Case, Finding, Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
 export const maxAffectedPods: Rule = {
   name: 'max-affected-pods',
   kind: 'limit',
+  yieldsToRollback: true,
   purpose: 'Replacing two pods and replacing sixty are the same sentence and a different decision.',
   check(judged) {
-    const { actor, facts, policy } = judged;
+    const { facts, policy } = judged;
     // Pods that could not be counted do not excuse those that were.
-    const affected = totalPods(facts.workloads);
-    if (affected <= policy.maxAffectedPods) return [...largeRuns(judged), ...capacityOverLimit(judged)];
-    const moving = facts.workloads.filter((workload) => podsAffected(workload) > 0);
+    const [affected, counted] = [totalPods(facts.workloads), totalCounted(facts, policy)];
+    const limit = totalLimit(policy);
+    if (counted <= limit) return [...overShare(judged), ...largeRuns(judged), ...capacityOverLimit(judged)];
+    const sizes = facts.workloads.map((workload) => countedPods(workload, facts, policy)).filter(Boolean);
     const otherwise =
-      moving.length > 1 && moving.some((workload) => podsAffected(workload) <= policy.maxAffectedPods)
-        ? `Change one workload at a time, or ${escalation(actor)}.`
-        : `No smaller version of this change fits: ${escalation(actor)}.`;
-    const message = `It affects ${count(affected, 'pod')}; the limit is ${policy.maxAffectedPods} (\`policy.maxAffectedPods\`).`;
+      sizes.length > 1 && sizes.some((size) => size <= limit)
+        ? `Change one workload at a time, or ${escalation(judged)}.`
+        : `No smaller version of this change fits: ${escalation(judged)}.`;
+    const message = `It affects ${podsInWords(counted, affected)}; the limit is ${limit} (\`policy.maxAffectedPods\`).`;
     const smaller = smallerScale(facts, policy);
     return [{ message, remedy: smaller ? sizeRemedy(judged, smaller) : otherwise }];
   },
 };
 
+function podsInWords(counted: number, affected: number): string {
+  return `${count(counted, 'pod')}${counted < affected ? `, beside ${affected - counted} down already` : ''}`;
+}
+
+function overShare(judged: Case): Finding[] {
+  const { facts, policy } = judged;
+  return facts.workloads.flatMap((workload) => {
+    const [counted, size] = [countedPods(workload, facts, policy), workload.replicas.from];
+    if (counted <= limitAt(size, policy)) return [];
+    const smaller = smallerScale(facts, policy, [workload]);
+    return {
+      message: `In ${quoted(pathName(workload))} it affects ${podsInWords(counted, totalPods([workload]))}; the limit is ${describeLimit(size, policy)} (\`policy.maxAffectedPods\`).`,
+      remedy: smaller
+        ? sizeRemedy(judged, smaller)
+        : `No smaller version of this change fits: ${escalation(judged)}.`,
+    };
+  });
+}
+
 /** A CronJob moves no pods at the merge, and all of a run's pods at its next start. */
-function largeRuns({ actor, facts, policy }: Case): Finding[] {
+function largeRuns(judged: Case): Finding[] {
+  const { facts, policy } = judged;
   return facts.workloads.flatMap((workload) => {
     const { from, to } = workload.podsPerRun ?? {};
-    if (!to || to <= Math.max(from ?? 0, policy.maxAffectedPods)) return [];
+    if (!to || to <= Math.max(from ?? 0, limitAt(null, policy))) return [];
     return {
-      message: `Each run of ${describeObject(workload)} starts ${count(to, 'pod')}; the limit is ${policy.maxAffectedPods} (\`policy.maxAffectedPods\`).`,
-      remedy: `Lower its \`parallelism\`, or ${escalation(actor)}.`,
+      message: `Each run of ${describeObject(workload)} starts ${count(to, 'pod')}; the limit is ${describeLimit(null, policy)} (\`policy.maxAffectedPods\`).`,
+      remedy: `Lower its \`parallelism\`, or ${escalation(judged)}.`,
     };
   });
 }

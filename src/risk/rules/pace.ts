@@ -1,35 +1,42 @@
-import { podsAffected, totalPods } from '../../model/facts.ts';
 import { pathName } from '../../kube/object.ts';
 import { count, describeDuration, listed, quoted } from '../../util/words.ts';
-import { escalation, smallerScale } from '../replica-range.ts';
+import { escalation } from '../escalation.ts';
+import { smallerScale } from '../replica-range.ts';
 import { capacityTooFast } from '../capacity.ts';
+import { countedPods, describeLimit, limitAt, totalCounted, totalLimit } from '../pod-limit.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
 
 export const pace: Rule = {
   name: 'pace',
   kind: 'limit',
+  yieldsToRollback: true,
   purpose:
-    'Small steps on one workload add up, so a limit cannot be passed by splitting a change. An undo does not count.',
+    'Small steps on one workload add up, so a limit cannot be passed by splitting a change. An undo does not count, and nor does the fix for a failed release.',
   check: (judged) => [
     ...judged.facts.workloads.flatMap((workload) => {
-      const { facts, policy, actor } = judged;
+      const { facts, policy } = judged;
       const steps = policy.stepsOn?.(workload) ?? [];
-      const [earlier, own] = [steps.reduce((total, { pods }) => total + pods, 0), podsAffected(workload)];
+      const [earlier, own] = [
+        steps.reduce((total, { pods }) => total + pods, 0),
+        countedPods(workload, facts, policy),
+      ];
+      const limit = limitAt(workload.replicas.from, policy);
       // What is too large by itself has a rule of its own.
       if (
         own === 0 ||
-        earlier + own <= policy.maxAffectedPods ||
-        totalPods(facts.workloads) > policy.maxAffectedPods
+        earlier + own <= limit ||
+        own > limit ||
+        totalCounted(facts, policy) > totalLimit(policy)
       )
         return [];
       const others = `pull ${steps.length === 1 ? 'request' : 'requests'} ${listed(steps.map(({ number }) => String(number)))}`;
       const smaller = smallerScale(facts, policy, [workload]);
       return {
-        message: `With ${others}, it would make ${count(earlier + own, 'pod')} of ${quoted(pathName(workload))} in ${describeDuration(policy.paceWindow)}; the limit is ${policy.maxAffectedPods}.`,
+        message: `With ${others}, it would make ${count(earlier + own, 'pod')} of ${quoted(pathName(workload))} in ${describeDuration(policy.paceWindow)}; the limit is ${describeLimit(workload.replicas.from, policy)}.`,
         remedy: smaller
           ? sizeRemedy(judged, smaller)
-          : `Wait until those are older, or ${escalation(actor)}.`,
+          : `Wait until those are older, or ${escalation(judged)}.`,
       };
     }),
     ...capacityTooFast(judged),

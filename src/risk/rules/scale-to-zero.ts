@@ -1,6 +1,7 @@
 import { pathName } from '../../kube/object.ts';
 import { count, quoted } from '../../util/words.ts';
-import { allowedReplicas, describeChoices, escalation, goesToZero } from '../replica-range.ts';
+import { escalation } from '../escalation.ts';
+import { allowedReplicas, describeChoices, goesToZero } from '../replica-range.ts';
 import { capacityToZero } from '../capacity.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
@@ -10,7 +11,7 @@ export const scaleToZero: Rule = {
   kind: 'limit',
   purpose: 'No pods is an outage, however the change is worded.',
   check(judged) {
-    const { actor, facts, policy } = judged;
+    const { facts, policy } = judged;
     const ofWorkloads = facts.workloads.flatMap((workload) => {
       if (!goesToZero(workload, facts)) return [];
       const { from } = workload.replicas;
@@ -22,7 +23,7 @@ export const scaleToZero: Rule = {
         remedy:
           range && from !== null
             ? sizeRemedy(judged, `For ${name}, ${describeChoices(range, from)}.`)
-            : `Leave it running, or ${escalation(actor)}.`,
+            : `Leave it running, or ${escalation(judged)}.`,
       };
     });
     return [...ofWorkloads, ...capacityToZero(judged)];

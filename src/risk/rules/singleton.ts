@@ -1,6 +1,7 @@
 import { pathName } from '../../kube/object.ts';
 import { quoted } from '../../util/words.ts';
-import { allowedReplicas, describeChoices, endsAlone, escalation } from '../replica-range.ts';
+import { escalation } from '../escalation.ts';
+import { allowedReplicas, describeChoices, endsAlone, whyOnlyOnePod } from '../replica-range.ts';
 import { capacityAlone } from '../capacity.ts';
 import type { Rule } from '../rule.ts';
 import { sizeRemedy } from './change-window.ts';
@@ -10,7 +11,7 @@ export const singleton: Rule = {
   kind: 'limit',
   purpose: 'With one pod there is nothing to fall back on while it is replaced.',
   check(judged) {
-    const { actor, facts, policy } = judged;
+    const { facts, policy } = judged;
     const ofWorkloads = facts.workloads.flatMap((workload) => {
       if (!endsAlone(workload, policy)) return [];
       const { replicas, pods } = workload;
@@ -24,18 +25,17 @@ export const singleton: Rule = {
         from > 1 ? 'would be left with 1 pod' : `has 1 ${pods.replaced ? 'pod' : 'replica'}, and ${effect}`;
       const message = `${name} ${problem}; \`policy.denySingleton\` asks for at least 2.`;
       const subject = pathName(workload);
-      if (workload.exclusiveClaim !== null && from <= 1)
-        return {
-          subject,
-          message,
-          remedy: `Claim ${quoted(workload.exclusiveClaim)} allows no second pod, so ${escalation(actor)}.`,
-        };
+      const obstacle = from <= 1 && whyOnlyOnePod(workload);
+      if (obstacle) return { subject, message, remedy: `${obstacle}, so ${escalation(judged)}.` };
       const range = allowedReplicas(workload, facts, policy);
-      if (!range) return { subject, message, remedy: `Keep more than one pod, or ${escalation(actor)}.` };
+      if (!range) {
+        const otherwise = from > 1 ? 'Keep more than one pod' : 'Leave it as it is';
+        return { subject, message, remedy: `${otherwise}, or ${escalation(judged)}.` };
+      }
       const remedy =
         from > 1
           ? `For ${name}, ${describeChoices(range, from)}.`
-          : `Scale ${name} to ${range.least} replicas, first or in the same intent.`;
+          : `Scale ${name} to ${range.least} replicas, first or in the same ${judged.actor.kind === 'agent' ? 'intent' : 'change'}.`;
       return { subject, message, remedy: sizeRemedy(judged, remedy) };
     });
     return [...ofWorkloads, ...capacityAlone(judged)];

@@ -1,0 +1,9 @@
+import type { Context } from './rule.ts';
+
+/** How the reader of a remedy goes ahead in spite of a limit. Once a change is before people, no intent is sent again. */
+export function escalation({ actor, isUnderReview }: Pick<Context, 'actor' | 'isUnderReview'>): string {
+  if (actor.kind === 'contributor') return 'have a reviewer accept it as it is';
+  return isUnderReview
+    ? 'have an approver comment `/proviso override CODE REASON`'
+    : 'send the intent with `escalate: true`, so that a person decides';
+}
