@@ -62,7 +62,9 @@ export async function applyRequest(cluster: Cluster, application: Application): 
   const openApi = await cluster.openApi(desired.apiVersion);
   const schema =
     openApi && patchSchemaOf(openApi, { ...groupVersionOf(desired.apiVersion), kind: desired.kind });
-  const body = threeWayPatch({ lastApplied, desired: annotated, live, schema });
+  // Helm patches a custom resource from its old manifest to its new one, and so leaves drift in it alone.
+  const current = isHelm && !schema && application.previous ? application.previous : live;
+  const body = threeWayPatch({ lastApplied, desired: annotated, live: current, schema });
   return {
     method: 'PATCH',
     path,

@@ -2,10 +2,10 @@ import type { Dependent } from '../model/facts.ts';
 import { numberAt } from '../util/json.ts';
 import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
-import { isReferable } from '../kube/references.ts';
+import { isReferable, readsFrom } from '../kube/references.ts';
 import { compareText, distinct } from '../util/words.ts';
 import type { RelatedObjects } from '../kube/related-objects.ts';
-import { leftBehind, pointsAtNothing } from './links.ts';
+import { leftBehind, linkedTo, pointsAtNothing, secretTakenAlong } from './links.ts';
 import type { Moved } from './movements.ts';
 import { changesContent, holdsContent, restartOf, workloadsReading } from './readers.ts';
 import { hostsFor, routesNaming, selectedBy, selecting, servesNamedPorts } from './selection.ts';
@@ -91,11 +91,19 @@ function aroundService(
 
 function brokenLinks(seen: ObjectEvidence, related: RelatedObjects): Dependent[] {
   const { object } = seen;
-  return [...leftBehind(seen, related), ...(pointsAtNothing(seen, related) ? [object] : [])].map((one) => {
-    const isRoute = /^Ingress|Route$/.test(one.kind) && (one === object || object.kind === 'Service');
-    const hosts = isRoute ? distinct(hostsFor(one, refOf(object).name)) : [];
-    return dependent(one, object, isRoute ? 'routes' : 'refers', { hosts, stranded: true });
-  });
+  const secret = secretTakenAlong(seen, related);
+  const readers = secret
+    ? workloadsReading(secret, related.after).filter((one) =>
+        readsFrom(one, secret).some(({ optional }) => !optional),
+      )
+    : [];
+  return [...leftBehind(seen, related), ...readers, ...(pointsAtNothing(seen, related) ? [object] : [])].map(
+    (one) => {
+      const isRoute = /^Ingress|Route$/.test(one.kind) && (one === object || object.kind === 'Service');
+      const hosts = isRoute ? distinct(hostsFor(one, refOf(object).name)) : [];
+      return dependent(one, object, isRoute ? 'routes' : 'refers', { hosts, stranded: true });
+    },
+  );
 }
 
 function routesTo(
@@ -104,10 +112,18 @@ function routesTo(
   related: RelatedObjects,
   stranded: boolean,
 ): Dependent[] {
-  return routesNaming(service, related.after).flatMap((route) => {
-    const hosts = distinct(hostsFor(route, refOf(service).name));
-    return hosts.length > 0 ? [dependent(route, of, 'routes', { hosts, stranded })] : [];
-  });
+  const routes = routesNaming(service, related.after);
+  // A StatefulSet names its Service, and sends nothing to it.
+  const others = stranded
+    ? linkedTo(service, related).filter((one) => one.kind !== 'StatefulSet' && !routes.includes(one))
+    : [];
+  return [
+    ...routes.flatMap((route) => {
+      const hosts = distinct(hostsFor(route, refOf(service).name));
+      return hosts.length > 0 ? [dependent(route, of, 'routes', { hosts, stranded })] : [];
+    }),
+    ...others.map((one) => dependent(one, of, 'refers', { stranded })),
+  ];
 }
 
 /** The hosts that go with a Namespace or a release. */

@@ -71,7 +71,12 @@ export function factsOf(findings: Findings): Facts {
   } = findings;
   const { prices, calendar } = findings.config ?? parseConfig('');
   const parts = findings.observed ?? [];
-  const isWhole = findings.observed !== undefined && failures.length === 0 && opaque.length === 0;
+  const ofSyncs = parts.flatMap(({ remarks }) => remarks?.gaps ?? []);
+  const isWhole =
+    findings.observed !== undefined &&
+    failures.length === 0 &&
+    opaque.length === 0 &&
+    !ofSyncs.some(({ code }) => code === 'encrypted' || code === 'not-rendered');
 
   const measured = inOrder(parts.flatMap(measureObjects), ({ fact }) => fact);
   const objects = measured.map(({ fact }) => fact);
@@ -160,7 +165,7 @@ export function factsOf(findings: Findings): Facts {
         .filter(({ weight }) => weight === 'unknown')
         .map(({ text }): Gap => ({ subject: 'Undo', code: 'not-modelled', reason: text })),
       ...(basis === 'dry-run' ? parts.flatMap(unreadGaps) : []),
-      ...parts.flatMap(({ remarks }) => remarks?.gaps ?? []),
+      ...ofSyncs,
       ...opaque.map(({ subject, code, reason }) => ({ subject, code, reason })),
       ...gaps,
     ]),

@@ -1,4 +1,4 @@
-import { linksOf, type Link, LINKING_KINDS } from '../kube/links.ts';
+import { linksOf, type Link, LINKING_KINDS, secretMadeFor } from '../kube/links.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
 import type { Index, ObjectSet, RelatedObjects } from '../kube/related-objects.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
@@ -16,18 +16,39 @@ function resolves({ kind, namespace, name, port }: Link, objects: ObjectSet): bo
   );
 }
 
+/** The objects that will name this one, in any namespace. */
+export function linkedTo(object: KubeObject, { after }: RelatedObjects): KubeObject[] {
+  return after
+    .namespacesOf(LINKING_KINDS)
+    .flatMap((namespace) => after.under(BY_LINK, namespace, keyOf(refOf(object))));
+}
+
 /** The objects that name this one, and that the change leaves without it or without the port that they use. */
 export function leftBehind({ object, before }: ObjectEvidence, related: RelatedObjects): KubeObject[] {
-  if (!before) return [];
   const key = keyOf(refOf(object));
-  return related.after
-    .namespacesOf(LINKING_KINDS)
-    .flatMap((namespace) => related.after.under(BY_LINK, namespace, key))
-    .filter((one) =>
-      linksOf(one).some(
-        (link) => keyOf(link) === key && resolves(link, related.before) && !resolves(link, related.after),
-      ),
+  const breaks = (link: Link): boolean =>
+    keyOf(link) === key && resolves(link, related.before) && !resolves(link, related.after);
+  return before ? linkedTo(object, related).filter((one) => linksOf(one).some(breaks)) : [];
+}
+
+/** The Secret that goes with a deleted object, because its operator made that the Secret's owner. */
+export function secretTakenAlong(
+  { object, before, after, stays }: ObjectEvidence,
+  related: RelatedObjects,
+): KubeObject | undefined {
+  const isOwner =
+    object.kind === 'SealedSecret' ||
+    (object.kind === 'ExternalSecret' &&
+      (stringAt(object, 'spec', 'target', 'creationPolicy') ?? 'Owner') === 'Owner');
+  const secret = before && !after && !stays && isOwner ? secretMadeFor(object) : undefined;
+  if (!secret) return undefined;
+  const { namespace, name } = refOf(secret);
+  const isMadeOtherwise = related.after
+    .list(['SealedSecret', 'ExternalSecret', 'Certificate', 'Secret'], namespace)
+    .some(
+      (one) => one.metadata.ownerReferences === undefined && refOf(secretMadeFor(one) ?? one).name === name,
     );
+  return isMadeOtherwise ? undefined : secret;
 }
 
 /** Whether a changed object now names something that is known not to be there. */

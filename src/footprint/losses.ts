@@ -29,6 +29,10 @@ export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] 
   if (seen.hook && (seen.hook.isTransient || object.kind !== 'PersistentVolumeClaim'))
     return seen.hook.state === 'runs' ? runs : [];
   if (seen.hook?.state === 'waits') return [];
+  if (isSecret(object) && before && after && !isReplaced && seen.cause === 'random')
+    return [
+      { weight: 'disruptive', text: `the values in ${what} that its chart makes up anew at each sync` },
+    ];
   if (after && AUTOSCALER_KIND_NAMES.includes(after.kind)) return lossesOfBounds(after, related);
   if (!now) return runs;
   if (after && !isReplaced) return lossesInPlace(seen, now, after);

@@ -1,10 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
-import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
+import { annotationOf, identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
-import { linksOf, secretMadeFor } from '../kube/links.ts';
+import { linksOf } from '../kube/links.ts';
 import { AUTOSCALER_KIND_NAMES, type Index } from '../kube/related-objects.ts';
-import { objectAt } from '../util/json.ts';
-import { changesContent, workloadsReloadedBy } from './readers.ts';
+import { changesContent, rewrittenSecret, workloadsReading, workloadsReloadedBy } from './readers.ts';
 import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size.ts';
 import { changesTemplate, type Movement, movementOf } from './workload.ts';
 
@@ -92,15 +90,6 @@ function reloaded(part: TargetChanges, seen: ObjectEvidence): Pull[] {
   }));
 }
 
-/** The Secret that an operator writes anew, since what it is made from changes. */
-function rewrittenSecret({ object, before, after }: ObjectEvidence): KubeObject | undefined {
-  const contentOf = (one: KubeObject): unknown =>
-    Object.entries(objectAt(one, 'spec') ?? {}).filter(([key]) => !/^(?:refresh|renew|revision)/.test(key));
-  return before && after && !isDeepStrictEqual(contentOf(before), contentOf(after))
-    ? secretMadeFor(object)
-    : undefined;
-}
-
 const BY_TEMPLATE_SOURCE: Index = {
   kinds: ['Rollout', 'Canary'],
   keysOf: (driver) => linksOf(driver).map(({ kind, name }) => `${kind}/${name}`),
@@ -108,16 +97,29 @@ const BY_TEMPLATE_SOURCE: Index = {
 
 /** An Argo Rollout, or Flagger's primary Deployment, runs the pod template of another workload. */
 function driven(part: TargetChanges, seen: ObjectEvidence): Pull[] {
-  const { kind, namespace, name } = refOf(seen.object);
-  const drivers = part.related.after.under(BY_TEMPLATE_SOURCE, namespace, `${kind}/${name}`);
-  if (drivers.length === 0 || !changesTemplate(seen)) return [];
-  return drivers.map((driver) => {
-    const primary = { ...seen.object, metadata: { namespace, name: `${name}-primary` } };
-    const workload =
-      driver.kind === 'Rollout'
-        ? driver
-        : (part.related.after.get(kind, namespace, `${name}-primary`) ?? primary);
-    return { part, seen: standing(workload), cause: 'workload-ref', restarts: true };
+  const { after: objects } = part.related;
+  const changed = changesContent(seen) ? seen.object : rewrittenSecret(seen);
+  const restarted = changed
+    ? workloadsReloadedBy(changed, objects)
+    : changesTemplate(seen)
+      ? [seen.object]
+      : [];
+  // Flagger also starts a release when a ConfigMap or Secret that the pods read changes.
+  const tracking =
+    changed && annotationOf(changed, 'flagger.app/config-tracking') !== 'disabled'
+      ? workloadsReading(changed, objects)
+      : [];
+  return [...new Set([...restarted, ...tracking])].flatMap((source) => {
+    const { kind, namespace, name } = refOf(source);
+    return objects
+      .under(BY_TEMPLATE_SOURCE, namespace, `${kind}/${name}`)
+      .filter((driver) => driver.kind === 'Canary' || restarted.includes(source))
+      .map((driver): Pull => {
+        const primary = { ...source, metadata: { namespace, name: `${name}-primary` } };
+        const workload =
+          driver.kind === 'Rollout' ? driver : (objects.get(kind, namespace, `${name}-primary`) ?? primary);
+        return { part, seen: standing(workload), cause: 'workload-ref', restarts: true };
+      });
   });
 }
 

@@ -1,3 +1,4 @@
+import { diffFields } from '../kube/field-diff.ts';
 import { describeObject, type KubeObject, pathName, refOf } from '../kube/object.ts';
 import { parseQuantity } from '../kube/quantity.ts';
 import { AUTOSCALER_KIND_NAMES } from '../kube/related-objects.ts';
@@ -17,7 +18,7 @@ export function notesOnObjects({ observations, related }: TargetChanges): string
     const { object, after } = seen;
     if (!after) return [];
     const what = describeObject(refOf(object));
-    if (AUTOSCALER_KIND_NAMES.includes(object.kind)) return raisedMaximum(seen);
+    if (AUTOSCALER_KIND_NAMES.includes(object.kind)) return [...raisedMaximum(seen), ...retuned(seen)];
     if (object.kind === 'ResourceQuota') return exceededQuota(seen);
     if (object.kind === 'PodDisruptionBudget') {
       const sizes = selectedBy(object, related.after).map(countOf);
@@ -40,6 +41,21 @@ function raisedMaximum({ object, before }: ObjectEvidence): string[] {
   const name = quoted(pathName({ ...refOf(object), name: scaleTargetOf(object).name }));
   return [
     `${name} may grow to ${count(max, 'pod')}${old === undefined ? '' : `, which is ${max - old} more than before`}.`,
+  ];
+}
+
+/** The count that new metrics or triggers lead to depends on the load, so only its bounds are known. */
+function retuned({ object, before }: ObjectEvidence): string[] {
+  const isRetuned = diffFields(before?.spec, object.spec).some(
+    ({ path: [field] }) =>
+      typeof field === 'string' &&
+      /^(?:metrics|targetCPU\w+|triggers|idleReplicaCount|fallback|advanced)$/.test(field),
+  );
+  if (!before || !isRetuned) return [];
+  const { min, max } = rangeOf(object);
+  const name = quoted(pathName({ ...refOf(object), name: scaleTargetOf(object).name }));
+  return [
+    `${name} is scaled by new rules, which may take it to any count from ${min} to ${count(max, 'pod')}.`,
   ];
 }
 

@@ -36,7 +36,7 @@ export function obstaclesFor(
     result.gaps.push({ subject: describeObject(refOf(seen.object)), code, reason: clean(reason) });
 
   if (quota?.obstacle) obstacle('quota', quota.obstacle);
-  for (const reason of tinyMemoryLimits(movement)) obstacle('resources', reason);
+  for (const reason of tinyLimits(movement)) obstacle('resources', reason);
   if (seen.pod?.outcome === 'rejected') obstacle('admission', seen.pod.note);
   if (seen.pod?.outcome === 'deferred') gap('deferred', `a pod of it could not be tried: ${seen.pod.note}`);
   if (waitsForUnreadyPod(movement))
@@ -67,26 +67,31 @@ export function obstaclesFor(
   return result;
 }
 
-/** Container runtimes refuse less than this. */
-const LEAST_MEMORY = 6 * 1024 ** 2;
+/** Container runtimes refuse less memory than this, and the kubelet evicts a pod whose log outgrows its disk limit. */
+const LEAST = [
+  { resource: 'memory', bytes: 6 * 1024 ** 2, text: '6Mi' },
+  { resource: 'ephemeral-storage', bytes: 4096, text: '4Ki' },
+];
 
 /** The server accepts `512m`, which is half a byte, and `512`, which is 512 bytes. */
-function tinyMemoryLimits({ seen: { before, after } }: Moved): string[] {
-  const limitsOf = (workload: KubeObject | undefined): Map<string, Json | undefined> => {
-    const template = templateOf(workload);
-    return new Map(
-      containersOf(template).map(({ name, path }) => [
-        name,
-        valueAt(template, ...path, 'resources', 'limits', 'memory'),
-      ]),
-    );
-  };
-  const old = limitsOf(before);
-  return [...limitsOf(after)].flatMap(([name, limit]) => {
-    const bytes = parseQuantity(limit);
-    return bytes && bytes < LEAST_MEMORY && limit !== old.get(name)
-      ? `the memory limit of ${quoted(name)} is ${count(bytes, 'byte')}, and a container needs at least 6Mi`
-      : [];
+function tinyLimits({ seen: { before, after } }: Moved): string[] {
+  return LEAST.flatMap((least) => {
+    const limitsOf = (workload: KubeObject | undefined): Map<string, Json | undefined> => {
+      const template = templateOf(workload);
+      return new Map(
+        containersOf(template).map(({ name, path }) => [
+          name,
+          valueAt(template, ...path, 'resources', 'limits', least.resource),
+        ]),
+      );
+    };
+    const old = limitsOf(before);
+    return [...limitsOf(after)].flatMap(([name, limit]) => {
+      const bytes = parseQuantity(limit);
+      return bytes && bytes < least.bytes && limit !== old.get(name)
+        ? `the ${least.resource} limit of ${quoted(name)} is ${count(bytes, 'byte')}, and a container needs at least ${least.text}`
+        : [];
+    });
   });
 }
 

@@ -4,7 +4,8 @@ import { diffFields } from '../kube/field-diff.ts';
 import { matchesAny } from '../util/globs.ts';
 import { type JsonObject, objectAt, stringAt } from '../util/json.ts';
 import { type KubeObject, refOf, withoutHash } from '../kube/object.ts';
-import type { ObjectEvidence } from '../model/observation.ts';
+import { secretMadeFor } from '../kube/links.ts';
+import type { ObjectEvidence, Operation } from '../model/observation.ts';
 import { referencesOf } from '../kube/references.ts';
 import { type Index, type ObjectSet, WORKLOAD_KIND_NAMES } from '../kube/related-objects.ts';
 import { type Movement, templateOf } from './workload.ts';
@@ -58,6 +59,15 @@ export function changesContent({ object, before, after, live, applied, cause }: 
     after !== undefined &&
     !isDeepStrictEqual(content(before), content(after))
   );
+}
+
+/** The Secret that an operator writes anew, since what it is made from changes. */
+export function rewrittenSecret({ object, before, after }: Operation): KubeObject | undefined {
+  const contentOf = (one: KubeObject): unknown =>
+    Object.entries(objectAt(one, 'spec') ?? {}).filter(([key]) => !/^(?:refresh|renew|revision)/.test(key));
+  return before && after && !isDeepStrictEqual(contentOf(before), contentOf(after))
+    ? secretMadeFor(object)
+    : undefined;
 }
 
 /** Stakater's Reloader restarts a workload by annotations on it or on its pods. */

@@ -47,17 +47,20 @@ function accountOf(workload: KubeObject): string {
   return stringAt(pod, 'serviceAccountName') || stringAt(pod, 'serviceAccount') || 'default';
 }
 
-/** The bindings, of the cluster and of the workload's own namespace, that give its pods a role. */
+/** The bindings, in any namespace, that give a workload's pods a role. */
 export function bindingsOf(workload: KubeObject, objects: ObjectSet): KubeObject[] {
   const { namespace } = refOf(workload);
+  const groups = ['system:serviceaccounts', `system:serviceaccounts:${namespace}`];
+  const kinds = ['ClusterRoleBinding', 'RoleBinding'];
   const isMeant = (subject: Json, binding: KubeObject): boolean =>
     stringAt(subject, 'kind') === 'ServiceAccount'
       ? stringAt(subject, 'name') === accountOf(workload) &&
         (stringAt(subject, 'namespace') ?? refOf(binding).namespace) === namespace
-      : stringAt(subject, 'name') === `system:serviceaccounts:${namespace}`;
-  return [...objects.list(['ClusterRoleBinding'], null), ...objects.list(['RoleBinding'], namespace)].filter(
-    (binding) => listAt(binding, 'subjects').some((subject) => isMeant(subject, binding)),
-  );
+      : groups.includes(stringAt(subject, 'name') ?? '');
+  return objects
+    .namespacesOf(kinds)
+    .flatMap((one) => objects.list(kinds, one))
+    .filter((binding) => listAt(binding, 'subjects').some((subject) => isMeant(subject, binding)));
 }
 
 export function roleOf(binding: KubeObject): { kind: string; namespace: string | null; name: string } {

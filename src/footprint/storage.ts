@@ -10,7 +10,8 @@ import type { Loss } from './loss.ts';
 
 const STORES =
   'postgres|pgdata|postgis|pgvector|timescale|mysql|mariadb|percona|mongo|cassandra|scylla|cockroach|clickhouse|elasticsearch|opensearch|mssql|redis|valkey|etcd|influx|kafka|zookeeper|rabbitmq|minio|neo4j|couchdb';
-const STORE_PATH = new RegExp(`${STORES}|^/data/db\\b`);
+// A program keeps its state below `/var/lib`, whatever it is called.
+const STORE_PATH = new RegExp(`${STORES}|^/data/db\\b|^/var/lib/`);
 const STORE_IMAGE = new RegExp(
   `(?:^|/)(?:${STORES})(?![\\w-]*(?:exporter|operator|backup|-ui|express|client|admin))`,
 );

@@ -42,6 +42,13 @@ export function uncheckedIn(
       workloads.some(({ images }) => images.some(({ from }) => from !== null)),
       'what the new code does to data',
     ],
+    [
+      objects.some(
+        ({ action, aspects }) =>
+          action === 'update' && aspects.includes('database') && aspects.includes('workload'),
+      ),
+      'what a data store does to its data under new settings',
+    ],
     [basis !== 'git' && starting.length > 0, 'room on the nodes'],
     [basis !== 'git' && secrets.length > 0, `whether Secret ${listed(secrets, 3)} exists`],
     [workloads.some(({ cause }) => cause === 'reloader'), 'whether Reloader is installed'],

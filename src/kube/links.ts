@@ -1,5 +1,6 @@
 import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
 import { type KubeObject, type ObjectRef, refOf } from './object.ts';
+import { podTemplateOf } from './workload.ts';
 
 /** An object that another names, and cannot work without. What a pod needs in order to start is a `Reference`. */
 export interface Link extends ObjectRef {
@@ -19,6 +20,31 @@ const ofGatewayRoute: Finder = ({ spec }, to) => [
 ];
 const ofAutoscaler: Finder = ({ spec }, to) => to('Deployment', valueAt(spec, 'scaleTargetRef'));
 const ofBinding: Finder = ({ roleRef }, to) => to('Role', roleRef);
+const ofWebhooks: Finder = (configuration, to) =>
+  listAt(configuration, 'webhooks').flatMap((one) => to('Service', valueAt(one, 'clientConfig', 'service')));
+const ofFluxObject: Finder = ({ kind, spec }, to) => [
+  ...[
+    valueAt(spec, 'sourceRef'),
+    valueAt(spec, 'chartRef'),
+    valueAt(spec, 'chart', 'spec', 'sourceRef'),
+  ].flatMap((source) => to('GitRepository', source)),
+  ...listAt(spec, 'dependsOn').flatMap((one) => to(kind, one)),
+];
+const ofPod: Finder = (workload, to) => {
+  const pod = valueAt(podTemplateOf(workload), 'spec');
+  return [
+    ...to('PriorityClass', { name: stringAt(pod, 'priorityClassName') }),
+    ...to('RuntimeClass', { name: stringAt(pod, 'runtimeClassName') }),
+  ];
+};
+
+/** Istio names a Service by a host: `web`, or `web.shop.svc.cluster.local`. Any other host is outside the cluster. */
+function serviceAt(destination: Json | undefined): Json {
+  const host = /^([^.]+)(?:\.([^.]+)\.svc\.cluster\.local)?$/.exec(stringAt(destination, 'host') ?? '');
+  return { name: host?.[1], namespace: host?.[2], port: valueAt(destination, 'port') };
+}
+
+const CLUSTER_WIDE = /^Cluster[A-Z]|Class$/;
 
 const FINDERS: Record<string, Finder> = {
   ...Object.fromEntries(GATEWAY_ROUTE_KINDS.map((kind) => [kind, ofGatewayRoute])),
@@ -29,6 +55,7 @@ const FINDERS: Record<string, Finder> = {
         listAt(rule, 'http', 'paths').map((one) => valueAt(one, 'backend')),
       ),
     ].flatMap((backend) => to('Service', valueAt(backend, 'service'))),
+    ...to('IngressClass', { name: stringAt(spec, 'ingressClassName') }),
     ...listAt(spec, 'tls').flatMap((tls) => to('Secret', { name: stringAt(tls, 'secretName') })),
   ],
   Gateway: ({ spec }, to) =>
@@ -37,12 +64,41 @@ const FINDERS: Record<string, Finder> = {
     ),
   Route: ({ spec }, to) => to('Service', valueAt(spec, 'to')),
   IngressRoute: ({ spec }, to) =>
+    listAt(spec, 'routes').flatMap((route) => [
+      ...listAt(route, 'services').flatMap((one) => to('Service', one)),
+      ...listAt(route, 'middlewares').flatMap((one) => to('Middleware', one)),
+    ]),
+  HTTPProxy: ({ spec }, to) =>
     listAt(spec, 'routes').flatMap((route) => listAt(route, 'services').flatMap((one) => to('Service', one))),
+  VirtualService: ({ spec }, to) =>
+    ['http', 'tcp', 'tls']
+      .flatMap((protocol) => listAt(spec, protocol))
+      .flatMap((rule) => listAt(rule, 'route'))
+      .flatMap((one) => to('Service', serviceAt(valueAt(one, 'destination')))),
+  MutatingWebhookConfiguration: ofWebhooks,
+  ValidatingWebhookConfiguration: ofWebhooks,
+  APIService: ({ spec }, to) => to('Service', valueAt(spec, 'service')),
+  Certificate: ({ spec }, to) => to('Issuer', valueAt(spec, 'issuerRef')),
+  ExternalSecret: ({ spec }, to) => to('SecretStore', valueAt(spec, 'secretStoreRef')),
+  Kustomization: ofFluxObject,
+  HelmRelease: ofFluxObject,
+  Application: ({ spec }, to) => to('AppProject', { name: stringAt(spec, 'project') }),
+  Deployment: ofPod,
+  DaemonSet: ofPod,
+  CronJob: ofPod,
   HorizontalPodAutoscaler: ofAutoscaler,
-  ScaledObject: ofAutoscaler,
+  ScaledObject: (scaler, to) => [
+    ...ofAutoscaler(scaler, to),
+    ...listAt(scaler, 'spec', 'triggers').flatMap((one) =>
+      to('TriggerAuthentication', valueAt(one, 'authenticationRef')),
+    ),
+  ],
   RoleBinding: ofBinding,
   ClusterRoleBinding: ofBinding,
-  StatefulSet: ({ spec }, to) => to('Service', { name: stringAt(spec, 'serviceName') }),
+  StatefulSet: (set, to) => [
+    ...to('Service', { name: stringAt(set, 'spec', 'serviceName') }),
+    ...ofPod(set, to),
+  ],
   Rollout: ({ spec }, to) => to('Deployment', valueAt(spec, 'workloadRef')),
   Canary: ({ spec }, to) => to('Deployment', valueAt(spec, 'targetRef')),
 };
@@ -54,8 +110,9 @@ export function linksOf(object: KubeObject): Link[] {
   return (
     find?.(object, (usualKind, reference) => {
       const [kind = usualKind, name] = [stringAt(reference, 'kind'), stringAt(reference, 'name')];
-      const namespace =
-        kind === 'ClusterRole' ? null : (stringAt(reference, 'namespace') ?? refOf(object).namespace);
+      const namespace = CLUSTER_WIDE.test(kind)
+        ? null
+        : (stringAt(reference, 'namespace') ?? refOf(object).namespace);
       const port = valueAt(reference, 'port');
       const named = typeof port === 'object' ? (numberAt(port, 'number') ?? stringAt(port, 'name')) : port;
       return name

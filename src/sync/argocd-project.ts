@@ -18,11 +18,11 @@ export function projectFindings(
   const mayInherit = Object.keys(objectAt(limits.metadata, 'labels') ?? {}).some(
     (key) => !/^(?:app\.kubernetes\.io|helm\.sh|argocd\.argoproj\.io|\w+\.toolkit\.fluxcd\.io)\//.test(key),
   );
-  const ofSources = declared.before ? undefined : forbiddenSource(limits, application);
+  const ofSources = forbiddenSource(limits, application, declared.before);
   const gaps: Gap[] = [];
   const checked = operations.map((operation) => {
     // Git's copy of the project may be patched on its way, and what is deployed already shows what it allows.
-    if (!operation.after || (!isLive && operation.before)) return operation;
+    if (!operation.after || (!isLive && operation.before && !ofSources)) return operation;
     const objection = ofSources ?? objectionTo(operation.object, limits, application);
     if (objection === undefined) return operation;
     const reason = `AppProject ${quoted(refOf(limits).name)} does not allow ${objection}`;
@@ -69,14 +69,27 @@ function mayBeCluster(entry: Json, destination: Json | undefined): boolean {
   );
 }
 
-function forbiddenSource(project: KubeObject, application: KubeObject): string | undefined {
-  const normal = (url: string): string => url.toLowerCase().replace(/(?:\.git)?\/?$/, '');
-  const patterns = stringsAt(project, 'spec', 'sourceRepos').map(normal);
-  const sources = listAt(application, 'spec', 'sources');
-  const isAllowed = (sources.length > 0 ? sources : [valueAt(application, 'spec', 'source')]).every(
-    (source) => allows(patterns, normal(stringAt(source, 'repoURL') ?? '')),
-  );
+/** Only a repository that the Application did not use before is judged. */
+function forbiddenSource(
+  project: KubeObject,
+  application: KubeObject,
+  earlier: KubeObject | undefined,
+): string | undefined {
+  const patterns = stringsAt(project, 'spec', 'sourceRepos').map(normalUrl);
+  const used = earlier ? repositoriesOf(earlier) : [];
+  const isAllowed = repositoriesOf(application).every((url) => used.includes(url) || allows(patterns, url));
   return isAllowed ? undefined : "the Application's source repository";
+}
+
+function repositoriesOf({ spec }: KubeObject): string[] {
+  const sources = listAt(spec, 'sources');
+  return (sources.length > 0 ? sources : [valueAt(spec, 'source')]).map((source) =>
+    normalUrl(stringAt(source, 'repoURL') ?? ''),
+  );
+}
+
+function normalUrl(url: string): string {
+  return url.toLowerCase().replace(/(?:\.git)?\/?$/, '');
 }
 
 /** A pattern that starts with `!` denies what it matches, and allows the rest. */

@@ -11,6 +11,7 @@ import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
 import {
   type ApplyOptions,
   type ControllerModel,
+  isUnplaced,
   type Sync,
   type SyncInput,
   unchangedOperation,
@@ -43,6 +44,16 @@ function isTransient(object: KubeObject): boolean {
   );
 }
 
+/** A hook is deleted before it runs only by default, or where its policy says so. */
+function isReused(object: KubeObject): boolean {
+  const policies = [HOOK, 'helm.sh/hook'].flatMap((key) => annotationList(object, `${key}-delete-policy`));
+  return (
+    object.metadata.name !== undefined &&
+    policies.length > 0 &&
+    policies.every((policy) => policy === 'HookFailed' || policy === 'hook-failed')
+  );
+}
+
 function optionsFor({ target }: SyncInput, object: KubeObject, live: KubeObject | undefined): ApplyOptions {
   const isMarked = (name: string): boolean =>
     [object, live].some((one) => syncOption(null, one, name) === 'true');
@@ -67,7 +78,7 @@ function isAlwaysRecreated(input: SyncInput, object: KubeObject): boolean {
 }
 
 function sync(input: SyncInput): Partial<Sync> {
-  const { target, changes, unchanged, declared } = input;
+  const { target, changes, unchanged, declared, asLive } = input;
   const { controller } = target;
   const has = (option: string): boolean => controller?.syncOptions.includes(option) ?? false;
   const own = changes
@@ -77,8 +88,10 @@ function sync(input: SyncInput): Partial<Sync> {
       if (!after)
         return {
           ...change,
-          stays: !controller?.prune || syncOption(controller, object, 'Prune') === 'false',
+          stays: !controller?.prune || syncOption(controller, asLive(object), 'Prune') === 'false',
         };
+      if (isUnplaced(input, change) && !stringAt(declared.after, 'spec', 'destination', 'namespace'))
+        return { ...change, rejection: "it names no namespace, and nor does the Application's destination" };
       // The live object still has the old marks, and those count too.
       return {
         ...change,
@@ -91,7 +104,12 @@ function sync(input: SyncInput): Partial<Sync> {
     const ignored = ignoredIn(object, target);
     return diffFields(before, after).some(({ path }) => !isIgnored(ignored, path));
   });
-  const hooks = hookOperations(input, { isHook, isTransient, runs: (one) => starts && runsAtSync(one) });
+  const hooks = hookOperations(input, {
+    isHook,
+    isTransient,
+    isReused,
+    runs: (one) => starts && runsAtSync(one),
+  });
   const forced =
     starts && !has('ApplyOutOfSyncOnly=true')
       ? unchanged(/Force=true/)
@@ -102,7 +120,9 @@ function sync(input: SyncInput): Partial<Sync> {
   const project = projectFindings(input, starts ? withRandomValues(input, all) : all);
 
   const pruned = own.filter(({ after, stays }) => !after && !stays);
-  const confirmed = pruned.filter(({ object }) => syncOption(controller, object, 'Prune') === 'confirm');
+  const confirmed = pruned.filter(
+    ({ object }) => syncOption(controller, asLive(object), 'Prune') === 'confirm',
+  );
   const wipesAll =
     pruned.length > 0 &&
     pruned.length === own.length &&
@@ -150,12 +170,12 @@ export const argoCd: ControllerModel = {
       name.startsWith('resources-finalizer.argocd.argoproj.io'),
     ),
   // `Prune=false` does not count here.
-  outlives: (object, application) =>
+  outlives: (object, application, live = object) =>
     object.kind === 'CustomResourceDefinition' ||
-    isKeptByHelm(object) ||
+    isKeptByHelm(live) ||
     syncOption(
       { syncOptions: stringsAt(application, 'spec', 'syncPolicy', 'syncOptions') },
-      object,
+      live,
       'Delete',
     ) === 'false',
 };

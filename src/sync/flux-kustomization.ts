@@ -1,10 +1,17 @@
-import { isCustomResource, type KubeObject } from '../kube/object.ts';
+import type { KubeObject } from '../kube/object.ts';
 import { fluxOption } from '../kube/sync-options.ts';
 import type { Operation } from '../model/observation.ts';
 import { describeController } from '../model/target.ts';
 import { stringAt, valueAt } from '../util/json.ts';
 import { quoted } from '../util/words.ts';
-import { type ControllerModel, FEW_OBJECTS, MOVES_PODS, type Sync, type SyncInput } from './model.ts';
+import {
+  type ControllerModel,
+  FEW_OBJECTS,
+  isUnplaced,
+  MOVES_PODS,
+  type Sync,
+  type SyncInput,
+} from './model.ts';
 
 export const FLUX_MANAGER = 'kustomize-controller';
 
@@ -27,30 +34,28 @@ export function fluxRemarks(
   isApplied: (object: KubeObject) => boolean,
 ): Partial<Sync> {
   const account = stringAt(declared.after, 'spec', 'serviceAccountName');
+  // A Kustomization undoes drift at every interval anyway, so of a large one only what moves pods is compared.
+  const comparesAll = (): boolean => controller?.kind === 'HelmRelease' || unchangedCount() <= FEW_OBJECTS;
   return {
-    unchecked:
-      account && controller
+    unchecked: [
+      ...(account && controller
         ? [
             `the rights of ServiceAccount ${quoted(account)}, as which ${describeController(controller)} applies`,
           ]
-        : [],
-    // A Kustomization undoes drift at every interval anyway, so of a large one only what moves pods is compared.
+        : []),
+      ...(declared.live && !comparesAll() ? ['drift in unchanged objects other than workloads'] : []),
+    ],
     mayHaveDrifted: () =>
-      declared.before
-        ? unchanged(
-            unchangedCount() <= FEW_OBJECTS || controller?.kind === 'HelmRelease' ? /^/ : MOVES_PODS,
-          ).filter(isApplied)
-        : [],
+      declared.before ? unchanged(comparesAll() ? /^/ : MOVES_PODS).filter(isApplied) : [],
   };
 }
 
 function sync(input: SyncInput): Partial<Sync> {
-  const { target, changes, lacksNamespace } = input;
+  const { target, changes, asLive } = input;
   const operations = changes.map((change): Operation => {
     const { object, after } = change;
-    if (!after) return { ...change, stays: !target.controller?.prune || outlives(object) };
-    // Whether a custom kind has a namespace at all is a guess here.
-    return lacksNamespace(object) && !isCustomResource(object) && !change.before
+    if (!after) return { ...change, stays: !target.controller?.prune || outlives(asLive(object)) };
+    return isUnplaced(input, change)
       ? { ...change, rejection: 'it names no namespace, and Flux gives none unless `targetNamespace` is set' }
       : change;
   });
@@ -63,7 +68,7 @@ function sync(input: SyncInput): Partial<Sync> {
 /** kustomize-controller applies every object server-side, and knows no hooks. */
 export const fluxKustomization: ControllerModel = {
   sync,
-  outlives,
+  outlives: (object, _kustomization, live = object) => outlives(live),
   deletionHooks: () => [],
   optionsFor: ({ target }, object) => ({
     manager: FLUX_MANAGER,

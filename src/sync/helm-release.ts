@@ -5,6 +5,7 @@ import type { Operation } from '../model/observation.ts';
 import { listAt, stringAt, valueAt } from '../util/json.ts';
 import { listed, quoted } from '../util/words.ts';
 import { fluxRemarks } from './flux-kustomization.ts';
+import { preservedValues } from './unapplied.ts';
 import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
 import {
   type ApplyOptions,
@@ -30,6 +31,22 @@ function runsAt(
     annotationList(object, 'helm.sh/hook').some((one) => one === `pre-${event}` || one === `post-${event}`);
 }
 
+/** With `test.enable`, Flux runs the chart's tests after each install and upgrade. */
+function isRunAsTest(object: KubeObject, release: KubeObject | undefined): boolean {
+  const filters = listAt(release, 'spec', 'test', 'filters');
+  const named = (exclude: boolean): (string | undefined)[] =>
+    filters
+      .filter((one) => (valueAt(one, 'exclude') === true) === exclude)
+      .map((one) => stringAt(one, 'name'));
+  const { name } = refOf(object);
+  return (
+    valueAt(release, 'spec', 'test', 'enable') === true &&
+    annotationList(object, 'helm.sh/hook').some((event) => event === 'test' || event === 'test-success') &&
+    !named(true).includes(name) &&
+    (named(false).length === 0 || named(false).includes(name))
+  );
+}
+
 export function storageNamespaceOf(release: KubeObject | undefined): string | null | undefined {
   return release && (stringAt(release, 'spec', 'storageNamespace') || refOf(release).namespace);
 }
@@ -42,7 +59,9 @@ export function identityChanges({ release, declared }: Pick<SyncInput, 'release'
     'release name': before.name !== after.name,
     'target namespace': before.namespace !== after.namespace,
     'storage namespace': storageNamespaceOf(declared.before) !== storageNamespaceOf(declared.after),
-    'chart name': Boolean(before.chart && after.chart && before.chart !== after.chart),
+    'chart name':
+      Boolean(before.chart && after.chart && before.chart !== after.chart) &&
+      stringAt(declared.after, 'spec', 'upgrade', 'chartNameChangeStrategy') !== 'InPlaceUpdate',
   };
   return Object.entries(differences).flatMap(([what, differs]) => (differs ? what : []));
 }
@@ -83,14 +102,15 @@ function sync(input: SyncInput): Partial<Sync> {
     .filter(({ object }) => !isHook(object))
     .map((operation): Operation => {
       const { before, after } = operation;
-      const isKept = before !== undefined && isKeptByHelm(before);
+      // An uninstall reads the mark from the release's manifest, and an upgrade from the cluster.
+      const isKept = before !== undefined && isKeptByHelm(reinstalls ? before : input.asLive(before));
       return after
         ? { ...operation, isReplaced: reinstalls && before && !isKept }
         : { ...operation, stays: isKept };
     });
   const hooks = hookOperations(input, {
     isHook,
-    runs: runsAt(action, declared.after),
+    runs: (object) => runsAt(action, declared.after)(object) || isRunAsTest(object, declared.after),
     isTransient: (object) => annotationList(object, 'helm.sh/hook-delete-policy').includes('hook-succeeded'),
   });
   const operations = [...own, ...hooks, ...(reinstalls ? deletionHooks(input) : [])];
@@ -99,6 +119,7 @@ function sync(input: SyncInput): Partial<Sync> {
     action === 'upgrade' && input.release?.after?.looksUp && unchanged(new RegExp(RANDOM_MARK)).length > 0;
   return {
     ...remarks,
+    gaps: action === 'upgrade' ? preservedValues(input) : [],
     unchecked: [
       ...(remarks.unchecked ?? []),
       ...(mayKeep ? ['whether the chart keeps the values that it once made up'] : []),
@@ -124,10 +145,14 @@ function optionsFor(
   _object: KubeObject,
   live: KubeObject | undefined,
 ): ApplyOptions {
-  // A release stays with the way that it was installed.
-  const isServerSide = listAt(live?.metadata, 'managedFields').some(
-    (entry) => stringAt(entry, 'manager') === HELM_MANAGER && stringAt(entry, 'operation') === 'Apply',
-  );
+  const setting = stringAt(declared.after, 'spec', 'upgrade', 'serverSideApply') ?? 'auto';
+  // By default, a release stays with the way that it was installed.
+  const isServerSide =
+    setting === 'auto'
+      ? listAt(live?.metadata, 'managedFields').some(
+          (entry) => stringAt(entry, 'manager') === HELM_MANAGER && stringAt(entry, 'operation') === 'Apply',
+        )
+      : setting === 'enabled';
   const replaces = valueAt(declared.after, 'spec', 'upgrade', 'force') === true;
   return {
     manager: HELM_MANAGER,

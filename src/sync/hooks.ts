@@ -14,6 +14,8 @@ export interface HookRules {
   runs: (object: KubeObject) => boolean;
   /** Whether it is deleted once it has succeeded. */
   isTransient: (object: KubeObject) => boolean;
+  /** Whether the one from the last sync stays, and is applied like any other object. */
+  isReused?: (object: KubeObject) => boolean;
 }
 
 const MAY_BE_HOOK = /(?:argocd\.argoproj\.io|helm\.sh)\/hook/;
@@ -30,6 +32,7 @@ export function hookOperations({ changes, unchanged, declared }: SyncInput, rule
       const { object, before, after } = operation;
       const isTransient = rules.isTransient(object);
       if (!after) return object.metadata.name === undefined ? [] : [{ ...operation, stays: true }];
+      if (before && rules.runs(object) && rules.isReused?.(object)) return operation.cause ? [] : [operation];
       if (rules.runs(object))
         return [{ ...operation, isReplaced: before !== undefined, hook: { state: 'runs', isTransient } }];
       // What a hook will do later is reviewed now, since no later diff shows it.

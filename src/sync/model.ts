@@ -1,4 +1,4 @@
-import type { KubeObject } from '../kube/object.ts';
+import { isCustomResource, type KubeObject } from '../kube/object.ts';
 import type { Operation, Remarks } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
 
@@ -26,6 +26,8 @@ export interface SyncInput {
   /** The AppProject of an Application, and whether it is the cluster's own copy. */
   project?: { object: KubeObject; isLive: boolean } | undefined;
   changes: readonly Pick<Operation, 'object' | 'before' | 'after'>[];
+  /** An object that leaves Git, as the cluster has it. The marks that keep it are read there, and may be set by hand. */
+  asLive: (object: KubeObject) => KubeObject;
   /** The objects that are the same on both sides and whose text matches. Only those are parsed. */
   unchanged: (text: RegExp) => KubeObject[];
   /** Infinity for a rendering that is too long to parse for this alone. */
@@ -67,7 +69,7 @@ export interface ControllerModel {
   /** Whether deleting the declaration deletes what it applied. */
   deletesItsObjects: (declaration: KubeObject) => boolean;
   /** Whether an object stays even then. */
-  outlives: (object: KubeObject, declaration: KubeObject) => boolean;
+  outlives: (object: KubeObject, declaration: KubeObject, live?: KubeObject) => boolean;
   /** The commit that it last applied, by its status. */
   appliedRevision: (live: KubeObject) => string | undefined;
 }
@@ -80,4 +82,9 @@ export const MOVES_PODS =
 
 export function unchangedOperation(object: KubeObject, cause: Operation['cause']): Operation {
   return { object, before: object, after: object, cause };
+}
+
+/** Whether a new object has no namespace, and needs one. Of a custom kind, only the cluster knows that. */
+export function isUnplaced({ lacksNamespace }: SyncInput, { object, before }: Operation): boolean {
+  return !before && lacksNamespace(object) && !isCustomResource(object);
 }

@@ -7,7 +7,7 @@ import { argoCd } from './argocd.ts';
 import { fluxKustomization } from './flux-kustomization.ts';
 import { helmRelease } from './helm-release.ts';
 import type { ControllerModel, Sync, SyncInput } from './model.ts';
-import { followsSomethingElse, unappliedChanges } from './unapplied.ts';
+import { followsSomethingElse, heldByGenerator, unappliedChanges } from './unapplied.ts';
 import { unknownController } from './unknown-controller.ts';
 
 const MODELS: Record<Controller['kind'], ControllerModel> = {
@@ -96,7 +96,14 @@ function planOne(input: SyncInput, isDeleted: (input: SyncInput) => boolean): Sy
     createsNamespace: null,
     awaitsPerson: false,
     ...own,
-    gaps: isRemoved ? [] : [...followsSomethingElse(input), ...unappliedChanges(input), ...(own.gaps ?? [])],
+    gaps: isRemoved
+      ? []
+      : [
+          ...followsSomethingElse(input),
+          ...heldByGenerator(input),
+          ...unappliedChanges(input),
+          ...(own.gaps ?? []),
+        ],
     optionsFor,
     operations: (own.operations ?? []).map(forced),
   };
@@ -112,7 +119,10 @@ function removal(input: SyncInput, model: ControllerModel, isDeleted: boolean): 
   return [
     ...input.changes
       .filter(({ object }) => !running.has(object))
-      .map((change) => ({ ...change, stays: !deleting || model.outlives(change.object, deleting) })),
+      .map((change) => ({
+        ...change,
+        stays: !deleting || model.outlives(change.object, deleting, input.asLive(change.object)),
+      })),
     ...hooks,
   ];
 }

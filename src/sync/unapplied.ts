@@ -3,6 +3,7 @@ import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
 import { describeObject, refOf } from '../kube/object.ts';
 import type { Gap } from '../model/facts.ts';
 import { describeController } from '../model/target.ts';
+import { stringAt, valueAt } from '../util/json.ts';
 import { listed, quoted } from '../util/words.ts';
 import { isLeftAloneByFlux } from './flux-kustomization.ts';
 import type { SyncInput } from './model.ts';
@@ -46,6 +47,41 @@ export function followsSomethingElse({ target, changes, declared }: SyncInput): 
       subject: `Target ${quoted(target.name)}`,
       code: 'not-applied',
       reason: `${describeController(controller)} follows ${quoted(followed)}, so the merge applies nothing until that changes`,
+    },
+  ];
+}
+
+/** An ApplicationSet may be told never to update the Applications that it has made. */
+export function heldByGenerator({ generator, declared: { before, after } }: SyncInput): Gap[] {
+  const policy = stringAt(generator, 'spec', 'syncPolicy', 'applicationsSync') ?? '';
+  if (
+    !before ||
+    !after ||
+    !/^create-(?:only|delete)$/.test(policy) ||
+    diffFields(before.spec, after.spec).length === 0
+  )
+    return [];
+  return [
+    {
+      subject: describeObject(refOf(after)),
+      code: 'not-applied',
+      reason: `its ApplicationSet has the policy ${quoted(policy)}, so the merge does not update it`,
+    },
+  ];
+}
+
+/** With `preserveValues`, Helm starts from the values of the last release, the old chart's defaults included. */
+export function preservedValues({ declared: { before, after } }: SyncInput): Gap[] {
+  if (!after || valueAt(after, 'spec', 'upgrade', 'preserveValues') !== true) return [];
+  const onlySets = diffFields(before?.spec, after.spec).every(
+    ({ path: [top], to }) => top !== 'chart' && top !== 'chartRef' && (top !== 'values' || to !== undefined),
+  );
+  if (onlySets) return [];
+  return [
+    {
+      subject: describeObject(refOf(after)),
+      code: 'not-rendered',
+      reason: 'with `preserveValues` it keeps the values of its last release, which only the cluster has',
     },
   ];
 }

@@ -17,12 +17,14 @@ import { type DryRunContext, dryRunObject } from './dry-run-object.ts';
 import { followedBy } from './followed.ts';
 import { type Changed, relatedObjectsOf } from './related-objects.ts';
 import { type RenderedChange, syncInputOf } from './sync-input.ts';
-import { driftedIn, pendingIn } from './unchanged-objects.ts';
+import { unseenReaders } from './unseen-readers.ts';
+import { driftedIn, type Pending, pendingIn } from './unchanged-objects.ts';
 
 interface Planned {
   change: RenderedChange;
   input: SyncInput;
   sync: Sync;
+  pending: Pending;
   cluster: Cluster | undefined;
 }
 
@@ -55,7 +57,7 @@ export async function dryRunChanges(
       ),
     );
     const parts = await Promise.all(
-      units.map((unit) => {
+      units.map(async (unit) => {
         const { target } = unit.input;
         const context = {
           access,
@@ -64,10 +66,15 @@ export async function dryRunChanges(
           sync: unit.sync,
           ambiguity: clusterAmbiguity(target, targets),
         };
-        return observe(unit, base, context, (operation) => ({
-          isValuesOnly: !operation.cause && changesValuesOnly(operation, valueSources),
-          isFollowed: isFollowed(operation, unit.change.either.helmRelease !== undefined),
-        }));
+        const gaps = await unseenReaders(unit.sync.operations, changes, head);
+        return observe(
+          { ...unit, sync: { ...unit.sync, gaps: [...unit.sync.gaps, ...gaps] } },
+          context,
+          (operation) => ({
+            isValuesOnly: !operation.cause && changesValuesOnly(operation, valueSources),
+            isFollowed: isFollowed(operation, unit.change.either.helmRelease !== undefined),
+          }),
+        );
       }),
     );
     return withRelatedObjects(parts, units[0]?.cluster, secrets);
@@ -107,7 +114,9 @@ async function plan(
       )
       .map(async (change) => {
         const cluster = await open(change.either.target);
-        return { change, cluster, input: await syncInputOf(change, { base, head, updated }, cluster) };
+        const pending = await pendingIn(change, base, cluster);
+        const input = await syncInputOf(change, { base, head, updated }, cluster, pending.changes);
+        return { change, cluster, pending, input };
       }),
   );
   const syncs = planSyncs(units.map(({ input }) => input));
@@ -115,20 +124,23 @@ async function plan(
 }
 
 async function observe(
-  { change, input, sync, cluster }: Planned,
-  base: Base,
+  { change, input, sync, cluster, pending: { changes: pending, isUnknown } }: Planned,
   context: DryRunContext,
   roleOf: (operation: Operation) => Partial<ObjectEvidence>,
 ): Promise<Changed & Pick<TargetChanges, 'remarks' | 'pending'>> {
   const { target } = input;
   const tried = (operations: Operation[]): Promise<ObjectEvidence[]> =>
     Promise.all(operations.map(async (one) => ({ ...(await dryRunObject(one, context)), ...roleOf(one) })));
-  const pending = await pendingIn(change, base, cluster);
   const [own, drifted] = await Promise.all([
     tried(sync.operations),
     cluster && driftedIn(input, sync, pending, cluster),
   ]);
-  const reset = await tried(drifted?.operations ?? []);
+  const reset = (await tried(drifted?.operations ?? [])).filter(
+    (seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0,
+  );
+  const mayBePending =
+    isUnknown &&
+    [...own, ...reset].some((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0);
   return {
     target:
       sync.awaitsPerson && target.controller
@@ -139,13 +151,17 @@ async function observe(
       ...own.map((seen) =>
         afterPendingSync(seen, pending.get(identityOf(seen.before ?? seen.after ?? seen.object))),
       ),
-      ...reset.filter((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0),
+      ...reset,
     ],
     pending: [...pending.values()].map(({ object }) => refOf(object)),
     remarks: {
       notes: sync.notes,
       gaps: [...sync.gaps, ...(drifted?.gaps ?? [])],
-      unchecked: [...sync.unchecked, ...(drifted?.unchecked ?? [])],
+      unchecked: [
+        ...sync.unchecked,
+        ...(drifted?.unchecked ?? []),
+        ...(mayBePending ? ['whether the drift is an earlier merge that is not synced yet'] : []),
+      ],
     },
   };
 }

@@ -69,7 +69,10 @@ function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
     ...stringsIn(objectAt(podTemplateOf(object), 'metadata', 'labels')),
     ...(object.kind === 'Service' ? stringsIn(objectAt(object, 'spec', 'selector')) : []),
     ...referencesOf(object).map(({ name }) => name),
-    ...linksOf(object).map(({ name }) => name),
+    // Half of a rendering may mention a project, a source or a class, and none of that bears on this object.
+    ...linksOf(object).flatMap(({ kind, name }) =>
+      /^(?:Service|Deployment|Rollout|\w+Set)$/.test(kind) ? name : [],
+    ),
     stringAt(secretMadeFor(object)?.metadata, 'name') ?? '',
     ...(object.kind === 'PodDisruptionBudget'
       ? stringsIn(objectAt(object, 'spec', 'selector', 'matchLabels'))
@@ -80,6 +83,7 @@ function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
     return words.size === 0 ? [] : rendering.mentioningWords(words);
   };
   const changed = observations.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+  const hasReaders = changed.some((object) => isReferable(object) || secretMadeFor(object));
   const near = mentioning([
     ...changed.flatMap(termsOf),
     ...(changed.length > 0 ? ['NetworkPolicy', 'PodDisruptionBudget', 'ResourceQuota', 'LimitRange'] : []),
@@ -90,7 +94,11 @@ function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
     ...mentioning(
       near.filter(({ kind }) => kind.endsWith('RoleBinding')).map((binding) => roleOf(binding).name),
     ),
-    ...mentioning(near.filter(({ kind }) => kind === 'Service').map((service) => refOf(service).name)),
+    ...mentioning(
+      near
+        .filter(({ kind }) => kind === 'Service' || (kind === 'Deployment' && hasReaders))
+        .map((one) => refOf(one).name),
+    ),
   ];
 }
 

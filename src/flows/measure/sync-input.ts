@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import { stubOf } from '../../cluster/kinds.ts';
-import { groupKindOf, isKubeObject, type KubeObject, refOf } from '../../kube/object.ts';
+import { groupKindOf, identityOf, isKubeObject, type KubeObject, refOf } from '../../kube/object.ts';
 import { syncsByItself } from '../../kube/sync-options.ts';
 import type { Target } from '../../model/target.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
@@ -30,6 +30,7 @@ export async function syncInputOf(
   change: RenderedChange,
   { base, head, updated }: Sides,
   cluster: Cluster | undefined,
+  pending: ReadonlyMap<string, unknown>,
 ): Promise<SyncInput> {
   const { before, after, either, difference } = change;
   const { controller } = either.target;
@@ -37,6 +38,13 @@ export async function syncInputOf(
   // A declaration that no longer leads to this repository is still there, and prunes as it always does.
   const current = after ? declarationOf(after) : updated.find((one) => old && isSameDeclaration(old, one));
   const live = controller ? await liveOf(controller, cluster) : undefined;
+  // An earlier merge may be about to change the marks of an object, so there Git's are taken.
+  const removed = difference.objects.filter(
+    ({ object, after: next }) => !next && !pending.has(identityOf(object)),
+  );
+  const liveCopies = new Map(
+    await Promise.all(removed.map(async ({ object }) => [object, await readLive(object, cluster)] as const)),
+  );
   const changed = new Set(difference.objects.map(({ object }) => object));
   const unchanged = (text: RegExp): KubeObject[] =>
     difference.after.mentioning(text).filter((one) => !changed.has(one));
@@ -53,6 +61,7 @@ export async function syncInputOf(
         ? await projectOf(current, either.target, { head, updated }, cluster)
         : undefined,
     changes: difference.objects,
+    asLive: (object) => liveCopies.get(object) ?? object,
     unchanged,
     unchangedCount: () => (difference.after.size > LONGEST_COUNTED ? Infinity : unchanged(/^/).length),
     lacksNamespace: (object) => difference.after.lacksNamespace(object),
@@ -83,11 +92,15 @@ export function generatorOf({ declaration }: Target): KubeObject | undefined {
   return isKubeObject(object) && object.kind === 'ApplicationSet' ? object : undefined;
 }
 
-export async function liveOf(
+export function liveOf(
   { kind, namespace, name }: { kind: string; namespace: string | null; name: string },
   cluster: Cluster | undefined,
 ): Promise<KubeObject | undefined> {
-  const live = cluster && (await attempt(cluster.live(stubOf(kind, namespace, name))));
+  return readLive(stubOf(kind, namespace, name), cluster);
+}
+
+async function readLive(object: KubeObject, cluster: Cluster | undefined): Promise<KubeObject | undefined> {
+  const live = cluster && (await attempt(cluster.live(object)));
   return live instanceof ProvisoError ? undefined : live;
 }
 

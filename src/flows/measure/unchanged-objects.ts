@@ -14,12 +14,18 @@ import { distinct, listed, plural } from '../../util/words.ts';
 import type { Base } from '../base.ts';
 import { liveOf, type RenderedChange } from './sync-input.ts';
 
-/** What earlier merges change in a unit and its controller has not applied yet, by identity. */
+export interface Pending {
+  /** What earlier merges change in a unit and its controller has not applied yet, by identity. */
+  changes: Map<string, ObjectChange>;
+  /** The commit that the controller last applied is not in the clone, or cannot be rendered. */
+  isUnknown: boolean;
+}
+
 export async function pendingIn(
   { before, difference }: RenderedChange,
   { repository, commit, layout }: Base,
   cluster: Cluster | undefined,
-): Promise<Map<string, ObjectChange>> {
+): Promise<Pending> {
   // For a HelmRelease too, this is the Kustomization that applies it.
   const declaration = before?.target.declaration?.object;
   const namespace = before?.helmRelease ? null : before?.target.controller?.namespace;
@@ -29,14 +35,16 @@ export async function pendingIn(
   const revision = live && modelFor(live)?.appliedRevision(live);
   const applied = revision && revision !== commit.sha ? await repository.findCommit(revision) : undefined;
   if (!before || !applied || applied.tree === commit.tree || !(await repository.isAncestor(applied, commit)))
-    return new Map();
+    return { changes: new Map(), isUnknown: revision !== undefined && revision !== commit.sha && !applied };
 
   const changed = await repository.changedPaths(commit.tree, applied.tree);
   const earlier = layout.at(new Snapshot(repository, applied.tree, { snapshot: layout.snapshot, changed }));
-  // Where that commit cannot be rendered, every difference in the cluster counts as drift.
   const rendering = await attempt(earlier.part(before.ref).then((unit) => earlier.render(unit)));
   const changes = rendering instanceof ProvisoError ? [] : rendering.changesTo(difference.before);
-  return new Map(changes.map((change) => [identityOf(change.object), change]));
+  return {
+    changes: new Map(changes.map((change) => [identityOf(change.object), change])),
+    isUnknown: rendering instanceof ProvisoError,
+  };
 }
 
 /** The unchanged objects that the sync will bring back, or reset to what Git says. A dry-run may clear some of them. */

@@ -168,9 +168,14 @@ async function* ownFilesFirst(layout: Layout, unit: RenderUnit, goal: Goal): Asy
   const shared: Candidate[] = [];
   for (const candidate of candidatesFor(await unit.source.files(layout.contextFor(unit)), goal)) {
     const paths = 'files' in candidate && !candidate.mayBeShared ? [...candidate.files.keys()] : [];
-    const isShared =
-      (await layout.reachedBy(paths)).length + (await untargetedKustomizationsUsing(layout, paths)).length >
-      1;
+    // A target that only takes values from the file's ConfigMap is meant to follow it.
+    const sources = await Promise.all((await layout.reachedBy(paths)).map((target) => layout.source(target)));
+    const users = sources.filter(
+      ({ inputs }) =>
+        goal.object.kind !== 'ConfigMap' ||
+        paths.some((path) => !inputs.related.has(path) || inputs.files.has(path)),
+    );
+    const isShared = users.length + (await untargetedKustomizationsUsing(layout, paths)).length > 1;
     if (isShared) shared.push(candidate);
     else yield candidate;
   }

@@ -1,0 +1,166 @@
+import { describe, expect, test } from 'vitest';
+import { check, propose } from '../../support/engine.ts';
+import { fluxRoot, gist, job, storeChart, storeRelease, storeVersion } from '../../support/gitops.ts';
+import { configMap, kustomization } from '../../support/layouts.ts';
+import { change, deployment, object, yaml } from '../../support/manifests.ts';
+import { makeRepo } from '../../support/repo.ts';
+
+const LOST = ['L4', 0, 'irreversible'];
+const repoWith = (files = {}) => makeRepo({ ...fluxRoot(), ...storeChart(), ...storeRelease(), ...files });
+const withPodMetadata = (lines) =>
+  storeChart({
+    'store.yaml': deployment('store').replace('    metadata:\n      labels:\n', `$&        ${lines}\n`),
+  });
+
+test('a release with a new name is uninstalled, and its claim goes', async () =>
+  expect(gist(await check(repoWith(), storeRelease({ releaseName: 'other' })))).toEqual([
+    'L4',
+    3,
+    'irreversible',
+  ]));
+
+test('a release stays when the Kustomization that held it does not prune', async () => {
+  const repo = repoWith({ ...fluxRoot({ prune: false }), 'apps/other.yaml': deployment('other') });
+  expect(gist(await check(repo, { 'apps/store.yaml': null }))).toEqual(['L3', 0, 'reversible']);
+});
+
+test('an upgrade has its own hooks and the next revision', async () => {
+  const hook = `{{ if .Release.IsUpgrade }}\n${yaml(job('migrate', { 'helm.sh/hook': 'pre-upgrade' }))}{{ end }}`;
+  const repo = repoWith({
+    ...withPodMetadata('revision: "r{{ .Release.Revision }}"'),
+    'charts/store/templates/job.yaml': hook,
+  });
+  const { facts } = await check(repo, storeRelease({ values: { unused: 1 } }));
+  expect(facts.workloads).toMatchObject([
+    { name: 'store', pods: { replaced: 2 } },
+    { name: 'migrate', cause: 'hook' },
+  ]);
+});
+
+test('a key that a chart renders twice is rejected', async () => {
+  const repo = repoWith(withPodMetadata('{{ .Values.key | default "team" }}: other'));
+  expect((await check(repo, storeRelease({ values: { key: 'app' } }))).verdict.decision).toBe('refuse');
+});
+
+describe('a chart in Git', () => {
+  test('waits for its version, which then ships every edit', async () => {
+    const repo = repoWith();
+    const held = await check(repo, { 'charts/store/templates/claim.yaml': null });
+    expect(held.facts).toMatchObject({ objects: [], unknown: [{ code: 'not-applied' }] });
+    expect(gist(await check(repo, storeVersion('1.0.1')))).toEqual(LOST);
+  });
+
+  test('is not where a proposal writes', async () => {
+    const { lines } = await propose(repoWith(), change('set_image', 'store', { tag: 'v2' }));
+    expect(lines[0]).toBe('apps/store.yaml:');
+  });
+
+  test('that follows revisions is upgraded by any commit', async () => {
+    const repo = repoWith({
+      ...withPodMetadata('chart: "{{ .Chart.Version | replace "+" "_" }}"'),
+      ...storeRelease({}, { reconcileStrategy: 'Revision' }),
+    });
+    expect((await check(repo, { 'README.md': 'Hello' })).facts.affectedPods).toBe(2);
+  });
+});
+
+describe('values', () => {
+  const elsewhere = (spec = {}) => ({
+    'clusters/lab/config.yaml': yaml(kustomization('config', 'config', spec)),
+  });
+  const from = (kind) => ({ ...elsewhere(), ...storeRelease({ valuesFrom: [{ kind, name: 'settings' }] }) });
+  const generated = (generator) => ({
+    'config/values.yaml': 'persist: true\n',
+    'config/kustomization.yaml': yaml({
+      namespace: 'shop',
+      [generator]: [{ name: 'settings', files: ['values.yaml'], options: { disableNameSuffixHash: true } }],
+    }),
+  });
+  const DROP = { 'config/values.yaml': 'persist: false\n' };
+  const isUnknown = ({ facts }) =>
+    facts.affectedPods === null && facts.undo.kind === null && facts.unknown.length > 0;
+
+  test('come from a ConfigMap that another target generates, whoever edits it', async () => {
+    const repo = repoWith({ ...from('ConfigMap'), ...generated('configMapGenerator') });
+    const edit = change('set_config', 'settings', { data: { 'values.yaml': 'persist: false' } });
+    expect(gist(await propose(repo, edit))).toEqual(LOST);
+    expect(gist(await check(repo, DROP))).toEqual(LOST);
+  });
+
+  const sealed = (text) => ({
+    'config/sealed.yaml': yaml(
+      object(
+        'SealedSecret',
+        'settings',
+        { spec: { encryptedData: { a: text } } },
+        'shop',
+        'bitnami.com/v1alpha1',
+      ),
+    ),
+  });
+  const secret = (text, namespace) => ({
+    'config/secret.yaml': yaml(object('Secret', 'settings', { stringData: { TAG: text } }, namespace)),
+  });
+  const patches = [
+    {
+      target: { kind: 'ConfigMap' },
+      patch: yaml(configMap('settings', { 'values.yaml': 'persist: false' })),
+    },
+  ];
+  const substituting = {
+    ...elsewhere(),
+    ...fluxRoot({ postBuild: { substituteFrom: [{ kind: 'Secret', name: 'settings' }] } }),
+    'apps/web.yaml': deployment('web', { image: 'web:${TAG}' }),
+  };
+
+  test.each([
+    ['a Secret', { ...from('Secret'), ...secret('first', 'shop') }, secret('second', 'shop')],
+    ['a generated Secret', { ...from('Secret'), ...generated('secretGenerator') }, DROP],
+    ['a SealedSecret', { ...from('Secret'), ...sealed('first') }, sealed('second')],
+    [
+      'a patched ConfigMap',
+      { ...from('ConfigMap'), ...generated('configMapGenerator') },
+      elsewhere({ patches }),
+    ],
+    [
+      'a Secret of variables',
+      { ...substituting, ...secret('first', 'flux-system') },
+      secret('second', 'flux-system'),
+    ],
+  ])('that change in %s leave the pods and the undo unknown', async (_name, before, after) =>
+    expect(isUnknown(await check(repoWith(before), after))).toBe(true),
+  );
+
+  test('that are inline beat a targetPath at the top level', async () => {
+    const valuesFrom = [{ kind: 'ConfigMap', name: 'size', valuesKey: 'count', targetPath: 'replicas' }];
+    const size = (count) => ({ 'apps/size.yaml': yaml(configMap('size', { count }, 'shop')) });
+    const repo = repoWith({ ...storeRelease({ valuesFrom, values: { replicas: 4 } }), ...size('4') });
+    expect((await check(repo, size('6'))).facts.affectedPods).toBe(0);
+    expect((await check(repo, storeRelease({ valuesFrom }))).facts.affectedPods).toBe(2);
+  });
+});
+
+test.each([
+  ['1.9.4', 2],
+  ['1.9.3', 0],
+])(
+  "under kustomize-controller %s, a tag beside the Kustomization's newName moves %i pods",
+  async (version, pods) => {
+    const tagged = (newTag) => ({
+      'apps/kustomization.yaml': yaml({
+        resources: ['web.yaml'],
+        images: [{ name: 'reg.test/web', newTag }],
+      }),
+    });
+    const repo = makeRepo({
+      ...fluxRoot({ images: [{ name: 'reg.test/web', newName: 'mirror.test/web' }] }),
+      'clusters/lab/flux-system/gotk-components.yaml': deployment('kustomize-controller', {
+        namespace: 'flux-system',
+        image: `flux:v${version}`,
+      }),
+      'apps/web.yaml': deployment('web'),
+      ...tagged('v5'),
+    });
+    expect((await check(repo, tagged('v6'))).facts.affectedPods).toBe(pods);
+  },
+);

@@ -1,0 +1,237 @@
+import { describe, expect, test } from 'vitest';
+import { annotated, gist } from '../support/gitops.ts';
+import { autoscaler, claim, judged, service } from '../support/in-memory.ts';
+import { configMap } from '../support/layouts.ts';
+import { object, workload } from '../support/manifests.ts';
+
+const custom = (apiVersion, kind, spec, name = 'web') => object(kind, name, { spec }, 'shop', apiVersion);
+const WEB = workload('web', { replicas: 3 });
+const NEXT = workload('web', { replicas: 3, image: 'reg.test/web:v2' });
+
+describe('the table of effects', () => {
+  const database = custom('postgresql.cnpg.io/v1', 'Cluster', { instances: 3 });
+  const widget = (spec = {}) => custom('example.test/v1', 'Widget', { colour: 'red', size: 1, ...spec });
+  const rule = (summary) =>
+    custom('monitoring.coreos.com/v1', 'PrometheusRule', {
+      groups: [{ name: 'all', rules: [{ annotations: { summary } }] }],
+    });
+  const topic = (ms) => custom('kafka.strimzi.io/v1beta2', 'KafkaTopic', { config: { 'retention.ms': ms } });
+
+  test.each([
+    [
+      'hibernating a database',
+      database,
+      annotated(database, { 'cnpg.io/hibernation': 'on' }),
+      ['L3', null, null],
+    ],
+    [
+      "an unknown kind's annotation",
+      widget(),
+      annotated(widget(), { 'example.test/stop': 'now' }),
+      ['L3', null, null],
+    ],
+    ["an unknown kind's field", widget(), widget({ size: 2 }), ['L3', null, null]],
+    [
+      "a Deployment's annotation",
+      WEB,
+      annotated(WEB, { 'example.test/build': '7' }),
+      ['L1', 0, 'reversible'],
+    ],
+    ["a typo in an alert's text", rule('Dwon'), rule('Down'), ['L2', 0, 'reversible']],
+    ['a shorter retention', topic(9000), topic(1000), ['L4', 0, 'irreversible']],
+    ['a longer retention', topic(1000), topic(9000), ['L2', 0, 'reversible']],
+  ])('%s', (_name, before, after, expected) => expect(gist(judged(before, after))).toEqual(expected));
+
+  test('a team can declare a field routine, and no other passes with it', () => {
+    const config = {
+      policy: { routine: [{ group: 'example.test', kind: 'Widget', fields: ['spec.colour'] }] },
+    };
+    const decision = (spec) =>
+      judged(widget(), widget(spec), { config, actor: 'contributor' }).verdict.decision;
+    expect([decision({ colour: 'blue' }), decision({ size: 2 })]).toEqual(['allow', 'needs-approval']);
+  });
+});
+
+describe('pods', () => {
+  const idle = (image) => workload('web', { replicas: 0, image });
+  const rollout = custom('argoproj.io/v1alpha1', 'Rollout', {
+    replicas: 30,
+    workloadRef: { kind: 'Deployment', name: 'web' },
+  });
+  const scaler = (spec) =>
+    custom('keda.sh/v1alpha1', 'ScaledObject', { scaleTargetRef: { name: 'web' }, ...spec });
+
+  test("of a Rollout count when its Deployment's template changes", () =>
+    expect(judged([idle('a'), rollout], [idle('b'), rollout]).facts.affectedPods).toBe(30));
+
+  test("of Flagger's primary count when a ConfigMap that they read changes", () => {
+    const reader = workload('web', {
+      replicas: 4,
+      container: { envFrom: [{ configMapRef: { name: 'settings' } }] },
+    });
+    const canary = custom('flagger.app/v1beta1', 'Canary', {
+      targetRef: { kind: 'Deployment', name: 'web' },
+    });
+    const all = (level) => [reader, canary, configMap('settings', { level }, 'shop')];
+    expect(judged(all('info'), all('debug')).facts.workloads).toMatchObject([
+      { name: 'web-primary', pods: { replaced: 4 } },
+    ]);
+  });
+
+  test('are raised from 0 by KEDA, and not by a HorizontalPodAutoscaler', () => {
+    const pods = (before, after) => judged([idle('a'), before], [idle('a'), after]).facts.affectedPods;
+    expect(pods(scaler({ minReplicaCount: 0 }), scaler({ minReplicaCount: 60 }))).toBe(60);
+    expect(pods(autoscaler('web', 1, 99), autoscaler('web', 60, 99))).toBe(0);
+  });
+
+  test('are counted gross, and the floor is the lowest moment', () => {
+    const all = (replicas) => [workload('web', { replicas }), autoscaler('web', 3, 9)];
+    expect(judged(all(4), all(1)).facts.workloads).toMatchObject([
+      { pods: { removed: 3, added: 2 }, minAvailable: 1 },
+    ]);
+  });
+
+  test.each([
+    [1, true],
+    [500, false],
+  ])('of a CronJob that starts %i at once are held to the limit', (parallelism, isAllowed) => {
+    const jobTemplate = { spec: { parallelism, template: WEB.spec.template } };
+    const { verdict } = judged([], custom('batch/v1', 'CronJob', { schedule: '* * * * *', jobTemplate }));
+    expect(verdict.decision === 'allow').toBe(isAllowed);
+  });
+
+  test.each(['memory', 'ephemeral-storage'])('cannot start with 512m of %s', (resource) => {
+    const limited = (limit) =>
+      workload('web', { container: { resources: { limits: { [resource]: limit } } } });
+    const obstacles = (limit) => judged(limited('1Gi'), limited(limit)).facts.obstacles;
+    expect([obstacles('512m'), obstacles('512Mi')]).toMatchObject([[{ type: 'resources' }], []]);
+  });
+
+  const budget = custom('policy/v1', 'PodDisruptionBudget', {
+    minAvailable: 2,
+    selector: { matchLabels: { app: 'web' } },
+  });
+  test.each([
+    [[WEB, autoscaler('web', 2, 5)], [WEB, autoscaler('web', 2, 50)], 'may grow to 50 pods'],
+    [[WEB, scaler({ triggers: [1] })], [WEB, scaler({ triggers: [2] })], 'any count from 0 to 100 pods'],
+    [[WEB, budget], [workload('web'), budget], 'allows no eviction'],
+  ])('that may follow are noted (%#)', (before, after, note) =>
+    expect(judged(before, after).facts.notes).toEqual([expect.stringContaining(note)]),
+  );
+});
+
+describe('data', () => {
+  const keeping = (
+    kind,
+    mountPath,
+    image,
+    volume: any = { persistentVolumeClaim: { claimName: 'data' } },
+  ) => [
+    workload('web', {
+      kind,
+      image,
+      container: { volumeMounts: [{ name: 'data', mountPath }] },
+      pod: { volumes: [{ name: 'data', ...volume }] },
+    }),
+    claim('data'),
+  ];
+
+  test.each([
+    ['StatefulSet', '/data', 'L4'],
+    ['Deployment', '/var/lib/ledger', 'L4'],
+    ['Deployment', '/uploads', 'L2'],
+  ])('a new image for a %s in production that keeps %s is %s', (kind, path, level) =>
+    expect(
+      judged(keeping(kind, path, 'own:1'), keeping(kind, path, 'own:2'), { environment: 'prod' }).verdict
+        .level,
+    ).toBe(level),
+  );
+
+  test('a mount that moves from a claim to scratch space cannot be undone', () =>
+    expect(
+      judged(keeping('StatefulSet', '/data', 'db'), keeping('StatefulSet', '/data', 'db', { emptyDir: {} }))
+        .facts.undo.kind,
+    ).toBe('irreversible'));
+
+  test('nor can deleting a Secret whose content is only in the cluster', () => {
+    const kinds = [{}, { stringData: { key: 'in Git' } }].map(
+      (fields) => judged(object('Secret', 'key', fields), []).facts.undo.kind,
+    );
+    expect(kinds).toEqual(['irreversible', 'reversible']);
+  });
+});
+
+test.each([
+  ['ClusterRoleBinding', null, { kind: 'ServiceAccount', name: 'default', namespace: 'shop' }, 'L3'],
+  ['RoleBinding', 'kube-system', { kind: 'ServiceAccount', name: 'default', namespace: 'shop' }, 'L3'],
+  ['ClusterRoleBinding', null, { kind: 'Group', name: 'system:serviceaccounts' }, 'L3'],
+  ['ClusterRoleBinding', null, { kind: 'ServiceAccount', name: 'default', namespace: 'mail' }, 'L2'],
+])(
+  'a new image beside a %s in %s that makes %j an administrator is %s',
+  (kind, namespace, subject, level) => {
+    const fields = { roleRef: { kind: 'ClusterRole', name: 'cluster-admin' }, subjects: [subject] };
+    const binding = object(kind, 'admin', fields, namespace, 'rbac.authorization.k8s.io/v1');
+    expect(judged([WEB, binding], [NEXT, binding]).verdict.level).toBe(level);
+  },
+);
+
+describe('a dependent is stranded', () => {
+  const mesh = custom('networking.istio.io/v1', 'VirtualService', {
+    http: [{ route: [{ destination: { host: 'web.shop.svc.cluster.local' } }] }],
+  });
+  const webhooks = [{ clientConfig: { service: { namespace: 'shop', name: 'web' } } }];
+  const guard = object(
+    'ValidatingWebhookConfiguration',
+    'guard',
+    { webhooks },
+    null,
+    'admissionregistration.k8s.io/v1',
+  );
+  const stranded = (before, after) =>
+    judged(before, after)
+      .facts.dependents.filter((one) => one.stranded)
+      .map(({ kind }) => kind);
+
+  test.each([
+    [mesh, service('web')],
+    [guard, service('web')],
+    [
+      custom('cert-manager.io/v1', 'Certificate', { issuerRef: { kind: 'ClusterIssuer', name: 'ca' } }),
+      object('ClusterIssuer', 'ca', {}, null, 'cert-manager.io/v1'),
+    ],
+    [
+      workload('web', { pod: { priorityClassName: 'high' } }),
+      object('PriorityClass', 'high', {}, null, 'scheduling.k8s.io/v1'),
+    ],
+    [
+      workload('web', { container: { envFrom: [{ secretRef: { name: 'key' } }] } }),
+      custom('external-secrets.io/v1', 'ExternalSecret', {}, 'key'),
+    ],
+    [
+      custom('helm.toolkit.fluxcd.io/v2', 'HelmRelease', { dependsOn: [{ name: 'db' }] }),
+      custom('helm.toolkit.fluxcd.io/v2', 'HelmRelease', {}, 'db'),
+    ],
+  ])('when what it needs goes (%#)', (dependent, needed) =>
+    expect(stranded([dependent, needed], [dependent])).toEqual([dependent.kind]),
+  );
+
+  test('when the Service that it calls loses its pods', () => {
+    const all = (replicas) => [workload('web', { replicas }), service('web'), guard];
+    expect(stranded(all(2), all(0)).toSorted((a, b) => a.localeCompare(b))).toEqual(['Service', guard.kind]);
+  });
+});
+
+test('a changed line is shown in its place, although its text stands elsewhere in the value', () => {
+  const file = (auth) =>
+    configMap(
+      'settings',
+      { file: `${'route: x\n'.repeat(60)}auth:\n  on: ${auth}\nmetrics:\n  on: true\ndebug:\n  on: false\n` },
+      'shop',
+    );
+  expect(judged(file(true), file(false)).facts.objects[0]?.fields).toMatchObject([
+    {
+      from: expect.stringContaining(String.raw`auth:\n  on: true`),
+      to: expect.stringContaining(String.raw`auth:\n  on: false`),
+    },
+  ]);
+});
