@@ -32,7 +32,7 @@ interface DriftedField extends FieldChange {
 
 type Versions = Pick<
   ObjectEvidence,
-  'object' | 'before' | 'after' | 'live' | 'applied' | 'cause' | 'hook' | 'isPending'
+  'object' | 'before' | 'after' | 'live' | 'applied' | 'cause' | 'hook' | 'isPending' | 'isSkipped'
 >;
 
 /** Fields where the cluster differs from the base, as it does after a change by hand. */
@@ -48,7 +48,9 @@ function driftOf(seen: Versions, target: Target): DriftedField[] {
   return [...own, ...added.filter(({ from }) => from === undefined)].map((change) => {
     const isUnreported = isIgnored(ignored, change.path);
     const overwritten =
-      !(ignored.areKept && isUnreported) && !isDeepStrictEqual(valueIn(after, change.path), change.to);
+      !seen.isSkipped &&
+      !(ignored.areKept && isUnreported) &&
+      !isDeepStrictEqual(valueIn(after, change.path), change.to);
     return { ...change, overwritten, isIgnored: isUnreported };
   });
 }

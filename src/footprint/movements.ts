@@ -26,7 +26,7 @@ interface Pull {
 
 function inOneCluster(parts: readonly TargetChanges[]): Moved[] {
   const all = (pick: (part: TargetChanges, seen: ObjectEvidence) => Pull[]): Pull[] =>
-    parts.flatMap((part) => part.observations.flatMap((seen) => pick(part, seen)));
+    parts.flatMap((part) => part.observations.flatMap((seen) => (seen.isSkipped ? [] : pick(part, seen))));
   const pulls = [
     ...all((part, seen) =>
       seen.stays || seen.hook?.state === 'waits'

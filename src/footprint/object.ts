@@ -59,7 +59,7 @@ function measureObject(
   const named = (...effects: EffectName[]): string => listed(fieldsWith(...effects).map(quoted), 3);
   const what = describeObject(refOf(object));
   const losses: Loss[] = [
-    ...(stays || superseded ? [] : lossesOf(seen, related)),
+    ...(stays || superseded || seen.isSkipped ? [] : lossesOf(seen, related)),
     ...(named('losesData')
       ? [{ weight: 'data' as const, text: `what ${named('losesData')} of ${what} no longer keeps` }]
       : []),

@@ -38,6 +38,8 @@ export interface ObjectEvidence extends Operation {
   note: string | null;
   warnings?: string[];
   isValuesOnly?: boolean;
+  /** The controller is told to leave it as it is, so its change moves nothing. */
+  isSkipped?: boolean;
   /** It declares, or is the source of, something that is rendered and measured too. */
   isFollowed?: boolean;
   /** An earlier merge that changes it is not synced yet, and `live` is as it will be after that. */

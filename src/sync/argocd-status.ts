@@ -39,6 +39,11 @@ function namedOutOfSync(input: SyncInput): Json[] {
   );
 }
 
+/** A new commit makes Argo CD sync an application that is out of sync, whatever the commit changes. */
+export function hasReportedDrift(input: SyncInput): boolean {
+  return namedOutOfSync(input).some((resource) => valueAt(resource, 'requiresPruning') !== true);
+}
+
 /** Whether a fresh status, at the base's revision, says that the object differs in the cluster. */
 export function isReportedOutOfSync(input: SyncInput, object: KubeObject): boolean {
   const { kind, namespace, name } = refOf(object);

@@ -6,7 +6,7 @@ import type { Operation } from '../model/observation.ts';
 import { listAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
 import { listed, quoted } from '../util/words.ts';
 import { projectFindings } from './argocd-project.ts';
-import { appliedRevision, mayBeOutOfSync } from './argocd-status.ts';
+import { appliedRevision, hasReportedDrift, mayBeOutOfSync } from './argocd-status.ts';
 import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
 import {
   type ApplyOptions,
@@ -99,11 +99,13 @@ function sync(input: SyncInput): Partial<Sync> {
       };
     });
   // Hooks and ignored fields never make an application out of sync, nor does what may not be pruned.
-  const starts = own.some(({ object, before, after }) => {
-    if (!after) return controller?.prune;
-    const ignored = ignoredIn(object, target);
-    return diffFields(before, after).some(({ path }) => !isIgnored(ignored, path));
-  });
+  const starts =
+    hasReportedDrift(input) ||
+    own.some(({ object, before, after }) => {
+      if (!after) return controller?.prune;
+      const ignored = ignoredIn(object, target);
+      return diffFields(before, after).some(({ path }) => !isIgnored(ignored, path));
+    });
   const hooks = hookOperations(input, {
     isHook,
     isTransient,
@@ -148,6 +150,7 @@ function sync(input: SyncInput): Partial<Sync> {
           ]
         : [],
     awaitsPerson: wipesAll,
+    needsDifference: controller?.automatic === true,
     createsNamespace: has('CreateNamespace=true') ? target.namespace : null,
     mayHaveDrifted: () =>
       starts && declared.before ? mayBeOutOfSync(input).filter((one) => !isHook(one)) : [],

@@ -20,8 +20,12 @@ function isExcluded(object: KubeObject): boolean {
   return fluxOption(object, 'reconcile') === 'disabled' || fluxOption(object, 'ssa') === 'ignore';
 }
 
-export function isLeftAloneByFlux({ object, before }: Pick<Operation, 'object' | 'before'>): boolean {
-  return isExcluded(object) || (fluxOption(object, 'ssa') === 'ifnotpresent' && before !== undefined);
+/** People set the mark in the cluster too, to keep a fix in place. */
+function skips(wanted: KubeObject, present: KubeObject | undefined): boolean {
+  return (
+    isExcluded(wanted) ||
+    (present !== undefined && (isExcluded(present) || fluxOption(wanted, 'ssa') === 'ifnotpresent'))
+  );
 }
 
 function outlives(object: KubeObject): boolean {
@@ -61,7 +65,8 @@ function sync(input: SyncInput): Partial<Sync> {
   });
   return {
     operations,
-    ...fluxRemarks(input, (object) => changes.length > 0 && !isLeftAloneByFlux({ object, before: object })),
+    skips,
+    ...fluxRemarks(input, (object) => changes.length > 0 && !skips(object, object)),
   };
 }
 

@@ -54,6 +54,10 @@ export interface Sync extends Remarks {
   /** Unchanged objects that it applies too, and that may differ in the cluster. */
   mayHaveDrifted: () => KubeObject[];
   optionsFor: (object: KubeObject, live: KubeObject | undefined) => ApplyOptions;
+  /** Whether it leaves an object as it is. `present` is what the cluster has, or else what Git had. */
+  skips: (wanted: KubeObject, present: KubeObject | undefined) => boolean;
+  /** It starts no sync, and so runs no hook, if the cluster already is as Git wants it. */
+  needsDifference: boolean;
   /** The namespace that it makes if there is none. */
   createsNamespace: string | null;
   /** It does nothing until a person says so, although it is automatic otherwise. */

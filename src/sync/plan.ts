@@ -93,6 +93,8 @@ function planOne(input: SyncInput, isDeleted: (input: SyncInput) => boolean): Sy
     notes: [],
     unchecked: [],
     mayHaveDrifted: () => [],
+    skips: () => false,
+    needsDifference: false,
     createsNamespace: null,
     awaitsPerson: false,
     ...own,

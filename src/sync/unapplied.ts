@@ -2,10 +2,10 @@ import { describeField, diffFields } from '../kube/field-diff.ts';
 import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
 import { describeObject, refOf } from '../kube/object.ts';
 import type { Gap } from '../model/facts.ts';
+import type { ObjectEvidence } from '../model/observation.ts';
 import { describeController } from '../model/target.ts';
 import { stringAt, valueAt } from '../util/json.ts';
 import { listed, quoted } from '../util/words.ts';
-import { isLeftAloneByFlux } from './flux-kustomization.ts';
 import type { SyncInput } from './model.ts';
 
 /** Settings of the controller under which a merge may not do what the diff says. */
@@ -26,14 +26,23 @@ export function unappliedChanges({ target, changes }: SyncInput): Gap[] {
     const gap = (code: Gap['code'], reason: string): Gap[] => [
       { subject: describeObject(refOf(object)), code, reason: `${who} ${reason}` },
     ];
-    if (controller.kind === 'Kustomization' && after && isLeftAloneByFlux(update))
-      return gap('not-applied', 'is told to leave it alone, so the merge does not change it');
     if (fields.length > 0 && (areKept || !startsSync))
       return gap('not-applied', `ignores ${listed(fields.map(quoted))}, so the merge does not apply that`);
     return isPartial && before && after
       ? gap('not-modelled', 'ignores some of its fields by a rule that Proviso cannot evaluate')
       : [];
   });
+}
+
+export function skippedChanges({ target: { controller } }: SyncInput, observations: ObjectEvidence[]): Gap[] {
+  if (!controller) return [];
+  return observations
+    .filter(({ isSkipped }) => isSkipped)
+    .map(({ object }) => ({
+      subject: describeObject(refOf(object)),
+      code: 'not-applied',
+      reason: `${describeController(controller)} is told to leave it alone, so the merge does not change it`,
+    }));
 }
 
 /** A controller that follows another repository, branch or tag does not see the merge. */

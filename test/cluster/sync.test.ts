@@ -2,10 +2,10 @@ import { expect, test } from 'vitest';
 import { effectsOfUpdate } from '../../src/footprint/effects/table.ts';
 import { saySame } from '../../src/risk/freshness.ts';
 import { check } from '../support/engine.ts';
-import { annotated, fluxRoot, gist, storeChart, storeRelease } from '../support/gitops.ts';
+import { annotated, fluxRoot, gist, job, storeChart, storeRelease } from '../support/gitops.ts';
 import { application, object, workload, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
-import { define, definition, useCluster } from './support/lab.ts';
+import { AS_FLUX, define, definition, flux, useCluster } from './support/lab.ts';
 import { claim, service } from './support/objects.ts';
 
 const newPlace = useCluster((cluster) =>
@@ -98,6 +98,39 @@ test('a release that is merged and not yet synced is named, and not counted', as
   await place.apply(all('api:2', 'web:2'));
   const late = await measuredAfter(base);
   expect([late.pending, saySame(early, late)]).toEqual([[], true]);
+});
+
+test('a change that the cluster already has starts no sync, and so no hook', async () => {
+  const place = await newPlace();
+  const all = (level) => [
+    object('ConfigMap', 'settings', { data: { level } }),
+    job('seed', { 'argocd.argoproj.io/hook': 'PreSync' }),
+  ];
+  await place.apply(all('debug').slice(0, 1));
+  place.commit(all('info'), declaredIn(place).files);
+  const kinds = async (level) => (await place.check(all(level))).facts.objects.map(({ kind }) => kind);
+  expect([await kinds('debug'), await kinds('warn')]).toEqual([['ConfigMap'], ['ConfigMap', 'Job']]);
+});
+
+test('Flux leaves alone what is marked so in the cluster', async () => {
+  const place = await newPlace();
+  const web = (image) => workload('web', { replicas: 1, image });
+  await place.deploy(
+    [annotated(web('web:fix'), { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' }), service()],
+    {},
+    ...AS_FLUX,
+  );
+  place.commit([web('web:1'), service()], { 'flux/shop.yaml': yaml(flux()) });
+  const labelled = annotated(service(), { team: 'pay' });
+  expect((await place.check([web('web:1'), labelled])).facts).toMatchObject({
+    affectedPods: 0,
+    drift: [],
+    unknown: [],
+  });
+  expect((await place.check([web('web:2'), labelled])).facts).toMatchObject({
+    affectedPods: 0,
+    unknown: [{ code: 'not-applied' }],
+  });
 });
 
 test('a claim that was marked to stay in the cluster stays', async () => {

@@ -140,6 +140,21 @@ describe('Argo CD', () => {
     expect(names(sync.mayHaveDrifted())).toEqual(expected);
   });
 
+  test('an edit of a hook alone starts a sync only if something is out of sync', () => {
+    const [old, next] = ['v1', 'v2'].map((image) =>
+      job('seed', { 'argocd.argoproj.io/hook': 'PreSync' }, image),
+    );
+    const stateWith = (resources) => {
+      const status = {
+        reconciledAt: NOW.toISOString(),
+        sync: { status: 'OutOfSync', revision: BASE },
+        resources,
+      };
+      return syncOf(app(), [old], [next], { live: { ...app(), status } }).operations[0].hook.state;
+    };
+    expect([stateWith([]), stateWith([{ status: 'OutOfSync' }])]).toEqual(['waits', 'runs']);
+  });
+
   test('the applied revision is the last that was synced, and not the last that was compared', () => {
     const status = (state) => ({ sync: { status: state, revision: BASE }, history: [{ revision: EARLIER }] });
     const revisions = ['Synced', 'OutOfSync'].map((state) =>

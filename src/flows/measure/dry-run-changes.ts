@@ -8,9 +8,11 @@ import type { ObjectEvidence, Operation, TargetChanges } from '../../model/obser
 import type { Target } from '../../model/target.ts';
 import type { Layout } from '../../render/layout.ts';
 import { differs, type UnitChange } from '../../render/reach.ts';
+import { asClusterHasIt } from '../../sync/in-cluster.ts';
 import type { Sync, SyncInput } from '../../sync/model.ts';
 import { afterPendingSync } from '../../sync/pending.ts';
 import { planSyncs } from '../../sync/plan.ts';
+import { skippedChanges } from '../../sync/unapplied.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { type Base, clusterAmbiguity } from '../base.ts';
 import { type DryRunContext, dryRunObject } from './dry-run-object.ts';
@@ -138,25 +140,30 @@ async function observe(
   const reset = (await tried(drifted?.operations ?? [])).filter(
     (seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0,
   );
+  const observations = asClusterHasIt(
+    sync,
+    [
+      ...own.map((seen) =>
+        afterPendingSync(seen, pending.get(identityOf(seen.before ?? seen.after ?? seen.object))),
+      ),
+      ...reset,
+    ],
+    !drifted || drifted.unchecked.length > 0 || pending.size > 0,
+  );
   const mayBePending =
     isUnknown &&
-    [...own, ...reset].some((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0);
+    observations.some((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0);
   return {
     target:
       sync.awaitsPerson && target.controller
         ? { ...target, controller: { ...target.controller, automatic: false } }
         : target,
     rendering: change.difference.after,
-    observations: [
-      ...own.map((seen) =>
-        afterPendingSync(seen, pending.get(identityOf(seen.before ?? seen.after ?? seen.object))),
-      ),
-      ...reset,
-    ],
+    observations,
     pending: [...pending.values()].map(({ object }) => refOf(object)),
     remarks: {
       notes: sync.notes,
-      gaps: [...sync.gaps, ...(drifted?.gaps ?? [])],
+      gaps: [...sync.gaps, ...skippedChanges(input, observations), ...(drifted?.gaps ?? [])],
       unchecked: [
         ...sync.unchecked,
         ...(drifted?.unchecked ?? []),

@@ -53,7 +53,8 @@ export async function relatedObjectsOf(
       const present = seen.live === undefined ? seen.before : seen.live;
       if (present) before.add(present);
       else before.delete(seen.object);
-      if (seen.after) after.add({ ...(seen.applied ?? seen.object), status: seen.live?.status });
+      if (seen.isSkipped && present) after.add(present);
+      else if (seen.after) after.add({ ...(seen.applied ?? seen.object), status: seen.live?.status });
       else if (!seen.stays) after.delete(seen.object);
     }
   }
