@@ -4,6 +4,8 @@ import { mayBeDeployed } from '../footprint/stray-files.ts';
 import { MANIFEST } from '../render/documents.ts';
 import type { Layout } from '../render/layout.ts';
 import type { Discovery } from '../render/discovery/discover.ts';
+import { isForAnotherTool } from '../render/discovery/folder-targets.ts';
+import { filterAsync } from '../util/filter-async.ts';
 import { folderOf, foldersAround } from '../util/file-paths.ts';
 import { distinct } from '../util/words.ts';
 
@@ -32,18 +34,24 @@ const FEWEST_ALIKE = 3;
  */
 export async function proposedIgnores(layout: Layout, kept: readonly string[] = []): Promise<string[]> {
   const { snapshot } = layout;
-  const [entries, sources, mentions, { notFollowed }] = await Promise.all([
+  const [entries, sources, mentions, encrypted, { notFollowed }] = await Promise.all([
     snapshot.walk(''),
     layout.sources(),
-    snapshot.filesHolding(['apiVersion', 'ENC[']),
+    snapshot.filesHolding(['apiVersion']),
+    snapshot.filesHolding(['ENC[']),
     layout.discovery(),
   ]);
   const isComplete = notFollowed.length === 0;
   const paths = entries.map(({ path }) => path);
   const all = Array.from(sources.values(), ({ inputs }) => inputs);
+  const measured = new Set(all.flatMap(({ files, related }) => [...files.keys(), ...related]));
   const deployed = new Set([
-    ...all.flatMap(({ files, related }) => [...files.keys(), ...related]),
-    ...mentions.filter((path) => MANIFEST.test(path)),
+    ...measured,
+    ...encrypted.filter((path) => MANIFEST.test(path)),
+    ...(await filterAsync(
+      mentions.filter((path) => MANIFEST.test(path) && !measured.has(path)),
+      async (path) => !(await isForAnotherTool(snapshot, path)),
+    )),
     ...paths.filter((path) => BUILT.test(path) || VALUES.test(path)),
     ...kept.map((folder) => `${folder}/main.tf`),
   ]);
@@ -59,13 +67,16 @@ export async function proposedIgnores(layout: Layout, kept: readonly string[] = 
     return free === undefined || inCharts.has(path) ? [] : [`${free}/**`];
   });
   const globOf = (path: string): string => posix.join(folderOf(folderOf(path)), '*', posix.basename(path));
-  const read = new Set([...deployed].map(globOf));
+  // A file that a target reads is measured, whatever `ignore` lists.
+  const hidden = new Set([...deployed.difference(measured)].map(globOf));
   const alike = Map.groupBy(
     asking.filter((path) => isComplete && inCharts.has(path)),
     globOf,
   );
   return distinct([
     ...folders,
-    ...[...alike].flatMap(([glob, { length }]) => (length >= FEWEST_ALIKE && !read.has(glob) ? [glob] : [])),
+    ...[...alike].flatMap(([glob, { length }]) =>
+      length >= FEWEST_ALIKE && !hidden.has(glob) ? [glob] : [],
+    ),
   ]);
 }

@@ -46,7 +46,7 @@ export async function untargetedKustomizationsChanged(
 }
 
 async function untargetedKustomizationsOf(layout: Layout): Promise<Target[]> {
-  const [files, { clusters, commentedOut, notFollowed }, sources] = await Promise.all([
+  const [files, { clusters, leftOut, notFollowed }, sources] = await Promise.all([
     kustomizationFiles(layout.snapshot),
     layout.discovery(),
     layout.sources(),
@@ -59,7 +59,7 @@ async function untargetedKustomizationsOf(layout: Layout): Promise<Target[]> {
     ),
   );
   const loose = files.filter(
-    (path) => !used.has(path) && !commentedOut.has(path) && !path.split('/').some((step) => rooted.has(step)),
+    (path) => !used.has(path) && !leftOut.has(path) && !path.split('/').some((step) => rooted.has(step)),
   );
   const isComponent = async (path: string): Promise<boolean> =>
     (await listingOf(layout.snapshot, path)).isComponent;

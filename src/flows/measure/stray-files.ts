@@ -2,6 +2,7 @@ import type { StrayFile } from '../../footprint/stray-files.ts';
 import { changesValuesOnly } from '../../kube/values-only.ts';
 import { unknownCodeOf } from '../../model/unknown.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
+import { folderOf } from '../../util/file-paths.ts';
 import { filterAsync } from '../../util/filter-async.ts';
 import type { Json } from '../../util/json.ts';
 import { readYaml } from '../../render/documents.ts';
@@ -44,12 +45,26 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
   );
   const stray = await filterAsync(
     unused,
-    async (path) => !declaring.has(path) || !(await isValuesOnly(path)),
+    async (path) =>
+      !(declaring.has(path) && (await isValuesOnly(path))) && !(await isTestInput(path, [before, after])),
   );
   return stray.map((path) => ({
     path,
     within: unfollowed.find(({ inputs }) => inputs.includeAny(new Set([path]))),
   }));
+}
+
+/** Whether a file lies in a folder of tests for Kyverno or Chainsaw, or is a suite for helm-unittest. */
+async function isTestInput(path: string, layouts: Layout[]): Promise<boolean> {
+  const [, chart, below] = /^(.*?)(?<![^/])(?:tests?|\.kyverno-test|\.chainsaw-test)\/(.*)/.exec(path) ?? [];
+  if (below === undefined) return false;
+  const marks = below.endsWith('_test.yaml')
+    ? [`${chart}Chart.yaml`]
+    : ['kyverno-test.yaml', 'chainsaw-test.yaml'].map((name) => `${folderOf(path)}/${name}`);
+  const found = await Promise.all(
+    layouts.flatMap(({ snapshot }) => marks.map((mark) => snapshot.entry(mark))),
+  );
+  return found.some(Boolean);
 }
 
 export async function documentsAt({ snapshot }: Layout, path: string): Promise<Json[]> {

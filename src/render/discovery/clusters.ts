@@ -36,22 +36,25 @@ export function clustersOfRoots(
       key: `${clusterOf(`${root.home}/`)} ${declared}`,
     })),
   );
-  const clashing = new Set(
-    Map.groupBy(claims, ({ key }) => key)
-      .values()
-      .filter((same) => same.some(({ root }) => placeOf(root) !== placeOf(same[0]?.root ?? root)))
-      .flatMap((same) => same.map(({ root }) => root)),
-  );
+  const clashes = [...Map.groupBy(claims, ({ key }) => key).values()]
+    .map((same) => same.map(({ root }) => root))
+    .filter((same) => new Set(same.map(placeOf)).size > 1);
+  const clashing = new Set(clashes.flat());
   const configured = unnamed.filter(({ entry }) => entry);
   if (new Set(configured.map(({ entry }) => entry?.context ?? entry?.environment)).size > 1)
     for (const root of configured) clashing.add(root);
-  const homes = [...new Set([...clashing].flatMap(({ entry, home }) => (entry ? [] : [home])))];
+  const rivals = new Map<string, Set<string>>();
+  for (const same of clashes) {
+    const homes = new Set(same.flatMap(({ entry, home }) => (entry ? [] : [home])));
+    for (const home of homes) rivals.set(home, homes.union(rivals.get(home) ?? homes));
+  }
 
   const nameOf = (root: Candidate): string | null => {
     if (root.cluster !== undefined) return root.cluster;
     if (root.entry && clashing.has(root)) return root.entry.name;
-    if (!homes.includes(root.home)) return clusterOf(`${root.home}/`);
-    return /(?:^|\/)clusters\/(.+)/.exec(root.home)?.[1] ?? differingPart(root.home, homes);
+    const homes = rivals.get(root.home);
+    if (!homes) return clusterOf(`${root.home}/`);
+    return /(?:^|\/)clusters\/(.+)/.exec(root.home)?.[1] ?? differingPart(root.home, [...homes]);
   };
   const groups = Map.groupBy(roots, nameOf);
   return new Map(

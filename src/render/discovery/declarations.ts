@@ -1,9 +1,13 @@
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
 import { fileValueSource, type ValueSource, within } from '../../model/source.ts';
 import type { Declaration, Target } from '../../model/target.ts';
+import { cleanPath } from '../../util/file-paths.ts';
+import { isObject, type JsonObject, stringAt } from '../../util/json.ts';
+import { nodesOf } from '../../util/json-edit.ts';
 import { quoted } from '../../util/words.ts';
 import { clustersManagedBy } from '../argocd/application-set/clusters.ts';
 import { targetOfApplication } from '../argocd/application.ts';
+import type { Catalog } from '../catalog.ts';
 import { readYaml } from '../documents.ts';
 import { targetOfKustomization } from '../flux/kustomization.ts';
 import { targetOfRelease } from '../flux/live-release.ts';
@@ -77,6 +81,23 @@ async function generatedBy(
   );
   return {
     targets: targets.filter((target) => target !== undefined),
-    notFollowed: notFollowed.map((reason) => `ApplicationSet ${quoted(refOf(set).name)}: ${reason}`),
+    notFollowed:
+      notFollowed.length > 0 && (await mayReadThisRepository(set, catalog))
+        ? notFollowed.map((reason) => `ApplicationSet ${quoted(refOf(set).name)}: ${reason}`)
+        : [],
   };
+}
+
+/** False only where every source is spelled out, and is elsewhere. */
+async function mayReadThisRepository({ spec }: KubeObject, catalog: Catalog): Promise<boolean> {
+  const sources = nodesOf(spec).flatMap(([, value]) => (isObject(value) && value.repoURL ? [value] : []));
+  const mayBeOurs = async (source: JsonObject): Promise<boolean> => {
+    const url = stringAt(source, 'repoURL') ?? '';
+    const fixedFolder = (stringAt(source, 'path') ?? '').replace(/[^/]*\{\{.*/s, '');
+    return url.includes('{{') || (!source.chart && catalog.isOurs(url, cleanPath(fixedFolder)));
+  };
+  const answers = await Promise.all([...sources].map(mayBeOurs));
+  return (
+    answers.length === 0 || answers.includes(true) || /source/.test(stringAt(spec, 'templatePatch') ?? '')
+  );
 }

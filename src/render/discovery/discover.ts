@@ -1,5 +1,6 @@
 import type { KnownCluster } from '../../model/known-cluster.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
+import { folderOf } from '../../util/file-paths.ts';
 import { compareText, distinct, quoted } from '../../util/words.ts';
 import { chooseRoots } from './choose-roots.ts';
 import type { Explored } from './claims.ts';
@@ -28,6 +29,8 @@ export interface Discovery {
   rootFiles: ReadonlyMap<string, string>;
   /** The files that the roots' targets are made from, apart from those in `rootFiles`. */
   listed: ReadonlySet<string>;
+  /** The files of the declarations that their parents leave out, and of all that those would deploy. */
+  leftOut: ReadonlySet<string>;
   /** The files that only a declaration that is commented out would deploy. */
   commentedOut: ReadonlySet<string>;
 }
@@ -63,14 +66,12 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
 
   const declared = targetsOf(roots);
   const hasOnlyPaths = config.targets.length > 0 && config.targets.every(({ path }) => path !== undefined);
-  const wantsFolders =
-    !declared.some(({ controller, evidence }) => controller && evidence !== 'live') &&
-    notFollowed.length === 0 &&
-    !hasOnlyPaths;
+  const wantsFolders = !declared.some(isDeclaredFromHere) && notFollowed.length === 0 && !hasOnlyPaths;
   const folders =
     wantsFolders || notFollowed.length > 0 ? await folderTargets(snapshot, notFollowed.length === 0) : [];
   const taken = new Set([
     ...declared.flatMap(pathsOf),
+    ...roots.flatMap(({ candidate: { kind, file } }) => (kind === 'declared' ? [folderOf(file)] : [])),
     ...[...listed, ...leftOut.flatMap(({ files }) => [...files])].flatMap(builtFolder),
   ]);
   const [sole] =
@@ -112,12 +113,21 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
     notFollowed,
     rootFiles,
     listed: listed.difference(new Set(rootFiles.values())),
+    leftOut: new Set(leftOut.flatMap(({ files }) => [...files])),
     commentedOut: new Set(
       leftOut.flatMap(({ candidate: { file }, files }) =>
         listings.isCommentedOut(file) ? [file, ...files] : [],
       ),
     ).difference(listed),
   };
+}
+
+/** Declarations that only deploy other repositories and charts say nothing about this repository's own folders. */
+function isDeclaredFromHere({ controller, evidence, recipes }: Target): boolean {
+  const readsHere = recipes.some(
+    (one) => one.path !== null || (one.kind === 'folder' && one.refs.length > 0),
+  );
+  return controller !== null && evidence !== 'live' && readsHere;
 }
 
 /** A cluster's `root` names the root that was found in that folder, which may know its controller. */

@@ -74,17 +74,22 @@ export class TreeBuilder {
     };
     await add(await Promise.all(top.targets.map((target) => this.#asItSyncsItself(target, candidate))), []);
     const targets = [...found.values()];
-    // Argo CD often manages the very folder that it was installed from.
     const [root] = targets;
-    const isOwnPath = (target: Target): boolean =>
-      target.cluster === root?.cluster && isDeepStrictEqual(pathsOf(target), pathsOf(root));
-    const self =
-      candidate.kind === 'folder' &&
-      !root?.controller &&
-      targets.find((one) => one.controller?.kind === 'Application' && isOwnPath(one));
-    return root && self
-      ? this.tree(candidate, { targets: [asRoot(self, root)], notFollowed: [] })
-      : { targets, notFollowed: [...notFollowed] };
+    const tree = { targets, notFollowed: [...notFollowed] };
+    if (candidate.kind !== 'folder' || !candidate.folder || !root || root.controller) return tree;
+    // Argo CD often manages the very folder that it was installed from.
+    const managers = targets.filter(
+      (one) => one.controller?.kind === 'Application' && isDeepStrictEqual(pathsOf(one), pathsOf(root)),
+    );
+    const self = managers.find(({ cluster }) => cluster?.name === root.cluster?.name);
+    if (self) return this.tree(candidate, { targets: [asRoot(self, root)], notFollowed: [] });
+    // It may call its own cluster by a name, which is then the root's.
+    const [only, ...others] = managers;
+    return !root.cluster &&
+      only?.cluster &&
+      others.every(({ cluster }) => cluster?.name === only.cluster?.name)
+      ? this.tree(candidate, await this.top(candidate, only.cluster))
+      : tree;
   }
 
   /** The files of a target that hold declarations. */

@@ -8,6 +8,11 @@ import { MANIFEST } from '../documents.ts';
 import { Inputs } from '../inputs.ts';
 import { KUSTOMIZATION_NAMES, walkKustomization } from '../kustomize/graph.ts';
 
+const API_VERSION = String.raw`^\W{0,3}apiVersion["']?: *["']?`;
+const TOOLS = String.raw`skaffold/|kind\.x-k8s|kpt\.dev|backstage\.io|k3d\.io`;
+const TOOLS_OBJECT = new RegExp(`${API_VERSION}(?:${TOOLS})`, 'm');
+const CLUSTERS_OBJECT = new RegExp(String.raw`${API_VERSION}(?!${TOOLS}|kustomize\.config)[a-z]|^\W?\{`, 'm');
+
 /** Each chart and each kustomization that no kustomization includes, and each folder of manifests, named by its path. */
 export async function folderTargets(snapshot: Snapshot, withManifests: boolean): Promise<Target[]> {
   const paths = (await snapshot.walk(''))
@@ -54,12 +59,13 @@ export async function folderTargets(snapshot: Snapshot, withManifests: boolean):
   return distinct(roots).map((path) => targetAt(path || '.', path));
 }
 
-// Tools such as Skaffold and kind keep their settings in files that look like manifests.
+/** Whether a file has the API versions of tools alone, and so only looks like a manifest. */
+export async function isForAnotherTool(snapshot: Snapshot, path: string): Promise<boolean> {
+  return (await matches(snapshot, path, TOOLS_OBJECT)) && !(await holdsObject(snapshot, path));
+}
+
 function holdsObject(snapshot: Snapshot, path: string): Promise<boolean> {
-  const atTop = path.endsWith('.json')
-    ? /"apiVersion"\s*:/
-    : /^\W{0,3}apiVersion["']?: *["']?(?!skaffold\/|kind\.x-k8s|kpt\.dev|kustomize\.config|backstage\.io|k3d\.io)[a-z]|^\W?\{/m;
-  return matches(snapshot, path, atTop);
+  return matches(snapshot, path, path.endsWith('.json') ? /"apiVersion"\s*:/ : CLUSTERS_OBJECT);
 }
 
 async function matches(snapshot: Snapshot, path: string, pattern: RegExp): Promise<boolean> {

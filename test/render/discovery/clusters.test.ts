@@ -317,3 +317,83 @@ test("tools' settings are not deployed, other files ask, and `init` would ignore
   expect(facts.unknown.map(({ subject }) => subject)).toEqual(others.map((path) => `\`${path}\``));
   expect(await proposedIgnores((await baseOf(repo)).layout)).toEqual(['docker/**', 'ops/**']);
 });
+
+test("declarations that only deploy other repositories leave this one's folders as targets", async () => {
+  const spec = application('', {
+    path: 'clusters/{{name}}',
+    repoURL: 'https://git.example.test/apps.git',
+  }).spec;
+  const template = { metadata: { name: '{{name}}' }, spec };
+  const set = { spec: { generators: [{ clusters: {} }], template } };
+  const repo = makeRepo({
+    'argocd/set.yaml': yaml(object('ApplicationSet', 'all', set, 'argocd', 'argoproj.io/v1alpha1')),
+    'web/kustomization.yaml': 'resources: [web.yaml]\n',
+    'web/web.yaml': deployment('web'),
+  });
+  const { facts } = await check(repo, { 'web/web.yaml': deployment('web', { image: 'v2' }) });
+  expect([facts.affectedPods, facts.unknown]).toEqual([2, []]);
+});
+
+test('an overlay that only a left-out Application names is not deployed by a change to its base', async () => {
+  const repo = makeRepo({
+    'root.yaml': yaml(application('root', { path: 'apps' })),
+    'apps/kustomization.yaml': 'resources: [live.yaml]\n',
+    'apps/live.yaml': yaml(application('live', { path: 'live' })),
+    'apps/retired.yaml': yaml(application('retired', { path: 'retired' })),
+    ...Object.fromEntries(
+      ['live', 'retired', 'stray'].map((name) => [`${name}/kustomization.yaml`, 'resources: [../base]\n']),
+    ),
+    'base/kustomization.yaml': 'resources: [web.yaml]\n',
+    'base/web.yaml': deployment('web'),
+  });
+  const { facts } = await check(repo, { 'base/web.yaml': deployment('web', { image: 'v2' }) });
+  expect(facts.unknown.map(({ subject }) => subject)).toEqual(['The kustomization in `stray`']);
+});
+
+test('the inputs of test tools are not deployed, but another file in a folder of tests may be', async () => {
+  const repo = makeRepo({ 'app.yaml': yaml(application('web', { path: 'web' })), ...under('web', chart()) });
+  const files = [
+    'rules/tests/a/kyverno-test.yaml',
+    'rules/tests/a/pod.yaml',
+    'web/tests/web_test.yaml',
+    'tests/pod.yaml',
+  ];
+  const { facts } = await check(repo, Object.fromEntries(files.map((path) => [path, '{}'])));
+  expect(facts.unknown.map(({ subject }) => subject)).toEqual(['`tests/pod.yaml`']);
+});
+
+test('`init` would ignore a catalog of Backstage, and a file that most charts do not read', async () => {
+  const names = ['a', 'b', 'c', 'd'];
+  const repo = makeRepo({
+    'apps.yaml': yaml(...names.map((name) => application(name, { path: `charts/${name}` }))),
+    ...Object.assign(
+      {},
+      ...names.map((name) => under(`charts/${name}`, chart({ files: { 'owner.yaml': '{}' } }))),
+    ),
+    'charts/d/templates/owner.yaml': '# {{ .Files.Get "owner.yaml" }}',
+    'catalog/web.yaml': 'apiVersion: backstage.io/v1alpha1\nkind: Component\n',
+  });
+  expect(await proposedIgnores((await baseOf(repo)).layout)).toEqual(['catalog/**', 'charts/*/owner.yaml']);
+});
+
+test('an Argo CD that manages itself under a name declares each Application once', async () => {
+  const toHub = (name, path) => {
+    const { spec, ...rest } = application(name, { path });
+    return yaml({ ...rest, spec: { ...spec, destination: { name: 'hub', namespace: 'argocd' } } });
+  };
+  const repo = makeRepo({
+    'apps/kustomization.yaml': 'resources: [self.yaml, web.yaml]\n',
+    'apps/self.yaml': toHub('self', 'apps'),
+    'apps/web.yaml': toHub('web', 'web'),
+    'web/web.yaml': deployment('web'),
+  });
+  expect(await targetNames(repo)).toEqual(['self', 'web']);
+});
+
+test('roots are named by what differs from their own rivals, so two sets of overlays share their clusters', async () => {
+  const overlays = ['apps', 'infra'].flatMap((name) =>
+    ['dev', 'prod'].map((place) => [`${name}/${place}/app.yaml`, yaml(application(name, { path: place }))]),
+  );
+  const { clusters } = await (await baseOf(makeRepo(Object.fromEntries(overlays)))).layout.discovery();
+  expect(clusters.map(({ name }) => name)).toEqual(['dev', 'prod']);
+});

@@ -21,12 +21,11 @@ export function clustersManagedBy(hub: string | null, all: readonly KnownCluster
     // A cluster with a root of its own has its own Argo CD.
     return root && server === null ? [] : cluster;
   });
-  // Where clusters are assigned to hubs, the list says nothing about a hub that it leaves out.
-  const listed = all.filter(({ foundIn }) => foundIn === 'configuration');
-  const isAssigned = listed.some(({ managedBy }) => managedBy.length > 0);
-  const namesHub = ({ name, managedBy }: KnownCluster): boolean =>
-    [name, ...managedBy].some((one) => one === hub);
-  return { clusters, isComplete: isAssigned ? listed.some(namesHub) : listed.length > 0 };
+  // An entry that only names a root says nothing about the clusters that are registered there.
+  const isComplete = clusters.some(
+    ({ foundIn, root, labels }) => foundIn === 'configuration' && (!root || Object.keys(labels).length > 0),
+  );
+  return { clusters, isComplete };
 }
 
 /** The parameters of a `clusters` generator, before its `values`: one set for each cluster Secret that it selects. */
