@@ -2,7 +2,6 @@ import { beforeEach, expect, test, vi } from 'vitest';
 import { runRenderer } from '../../../src/render/sandbox.ts';
 import {
   chart,
-  chartInGit,
   configMap,
   fluxSource,
   GIT_SOURCE,
@@ -72,6 +71,7 @@ const argo = (tag) =>
   );
 const values = (replicas) => yaml(configMap('values', { 'values.yaml': yaml({ replicas }) }, 'shop'));
 const variables = (count) => yaml(configMap('variables', { count }, 'flux-system'));
+const EVERY_REVISION = { chart: 'chart', sourceRef: GIT_SOURCE, reconcileStrategy: 'Revision' };
 const CHARTS = {
   ...under('chart', chart()),
   'argo.yaml': argo('v1'),
@@ -83,13 +83,14 @@ const CHARTS = {
     }),
   ),
   'release/web.yaml': yaml(
-    helmRelease('web', { ...chartInGit('chart'), valuesFrom: [{ kind: 'ConfigMap', name: 'values' }] }),
+    helmRelease('web', {
+      chart: { spec: EVERY_REVISION },
+      valuesFrom: [{ kind: 'ConfigMap', name: 'values' }],
+    }),
   ),
   'by-ref/api.yaml': yaml(helmRelease('api', { chartRef: { kind: 'HelmChart', name: 'web' } })),
   'substituted/web.yaml': deployment('web', { replicas: '${count}' }),
-  'shared/chart.yaml': yaml(
-    fluxSource('HelmChart', 'web', { chart: 'chart', sourceRef: GIT_SOURCE }, 'shop'),
-  ),
+  'shared/chart.yaml': yaml(fluxSource('HelmChart', 'web', EVERY_REVISION, 'shop')),
   'shared/values.yaml': values(2),
   'shared/variables.yaml': variables('2'),
 };
