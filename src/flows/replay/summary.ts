@@ -75,7 +75,11 @@ function byCause(reports: Report[], layout: Layout | undefined): Promise<CauseTa
     examples: tally(all, ({ reason }) => reason)
       .slice(0, MOST_EXAMPLES)
       .map(({ first: { subject, reason } }) => clipped(`${subject}: ${reason}`, 400)),
-    ...(await mendFor(code, all, layout)),
+    ...(await mendFor(
+      code,
+      reports.flatMap(({ head, facts }) => (commits.includes(head) ? facts.files : [])),
+      layout,
+    )),
   }));
   return Promise.all(tallies);
 }

@@ -10,6 +10,16 @@ import { buildEnvironment, buildVariables } from './environment.ts';
 import type { Installation } from './installation.ts';
 import { type PluginSteps, stepsOf } from './plugin-command.ts';
 
+/** The configuration can mend this, so it says which plugin is meant. */
+export class UndefinedPlugin extends CannotRender {
+  readonly plugin: string | undefined;
+
+  constructor(plugin: string | undefined, message: string) {
+    super('plugin', message);
+    this.plugin = plugin;
+  }
+}
+
 /** What a source's plugin does. Throws unless its definition shows that it only runs Kustomize or Helm. */
 export async function pluginSteps(
   plugin: Json,
@@ -30,7 +40,7 @@ export async function pluginSteps(
   const [steps, ...others] = definitions.map((definition) => stepsOf(definition, variables));
   const made = `it is made by ${name ? `the Argo CD plugin ${quoted(name)}` : 'an Argo CD plugin'}`;
   if (definitions.length === 0)
-    throw new CannotRender('plugin', `${made}, which neither the repository nor \`argocd.plugins\` defines`);
+    throw new UndefinedPlugin(name, `${made}, which neither the repository nor \`argocd.plugins\` defines`);
   if (others.some((other) => JSON.stringify(other) !== JSON.stringify(steps)))
     throw new CannotRender(
       'plugin',

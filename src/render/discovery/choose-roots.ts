@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { identityOf } from '../../kube/object.ts';
 import type { KnownCluster } from '../../model/known-cluster.ts';
-import { stringAt } from '../../util/json.ts';
+import { type JsonObject, stringAt } from '../../util/json.ts';
 import { type Explored, withFiles, withoutClaimed } from './claims.ts';
 import { clustersOfRoots } from './clusters.ts';
 import { controlledTargetFor } from './configured.ts';
@@ -13,6 +13,7 @@ export interface Roots {
   roots: Explored[];
   /** What would be a root, had its parent's kustomization not left it out. */
   leftOut: Explored[];
+  missingClusters: JsonObject[];
 }
 
 /** Tells the candidates that were installed by hand from those that another renders, and follows each in its cluster. */
@@ -67,7 +68,11 @@ export async function chooseRoots(
     const cluster = clusters.get(root.candidate) ?? null;
     return isDeepStrictEqual(cluster, root.cluster) ? root : follow(root, cluster);
   });
-  return { roots: await Promise.all(roots), leftOut: [...leftOut] };
+  return {
+    roots: await Promise.all(roots),
+    leftOut: [...leftOut],
+    missingClusters: [...builder.missingClusters.values()],
+  };
 }
 
 /** Each candidate's own targets. A configured target is a root only if it holds declarations and no controller has it. */

@@ -27,6 +27,8 @@ export interface Declared {
   targets: Target[];
   /** What else it deploys, that Proviso cannot tell. */
   notFollowed: string[];
+  /** The labels by which it selects clusters that are not known. */
+  missingClusters?: JsonObject[];
 }
 
 /** The targets of one Application, ApplicationSet or Flux Kustomization. */
@@ -54,7 +56,7 @@ async function generatedBy(
     ([, url = '']) => url,
   );
   const ours = await Promise.all(urls.map((url) => catalog.isOurs(url, '')));
-  const { applications, notFollowed } = await expandApplicationSet(
+  const { applications, notFollowed, missingClusters } = await expandApplicationSet(
     set,
     snapshot,
     (url) => ours[urls.indexOf(url)] ?? false,
@@ -81,6 +83,7 @@ async function generatedBy(
   );
   return {
     targets: targets.filter((target) => target !== undefined),
+    missingClusters,
     notFollowed:
       notFollowed.length > 0 && (await mayReadThisRepository(set, catalog))
         ? notFollowed.map((reason) => `ApplicationSet ${quoted(refOf(set).name)}: ${reason}`)

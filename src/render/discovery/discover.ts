@@ -1,6 +1,7 @@
 import type { KnownCluster } from '../../model/known-cluster.ts';
 import { pathsOf, type Target } from '../../model/target.ts';
 import { folderOf } from '../../util/file-paths.ts';
+import type { JsonObject } from '../../util/json.ts';
 import { compareText, distinct, quoted } from '../../util/words.ts';
 import { chooseRoots } from './choose-roots.ts';
 import type { Explored } from './claims.ts';
@@ -25,6 +26,8 @@ export interface Discovery {
   targets: Target[];
   /** Why something may deploy from this repository that is not among the targets. */
   notFollowed: string[];
+  /** Each set of labels by which a generator selects clusters that are not known. */
+  missingClusters: JsonObject[];
   /** By a target's id, the file of its root, where that is a root only because nothing lists it. */
   rootFiles: ReadonlyMap<string, string>;
   /** The files that the roots' targets are made from, apart from those in `rootFiles`. */
@@ -54,7 +57,7 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
     ),
     ...live.map(liveCandidate),
   ];
-  const { roots, leftOut } = await chooseRoots(candidates, explorer, declaring, listings);
+  const { roots, leftOut, missingClusters } = await chooseRoots(candidates, explorer, declaring, listings);
   const listed = new Set(roots.values().flatMap(({ files }) => files));
   const notFollowed = distinct([
     // With no values from anyone, a chart that fails has nothing to follow.
@@ -111,6 +114,7 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
     clusters: [...new Map(clusters.map((cluster) => [cluster.name, cluster])).values()].toSorted(byName),
     targets: targets.toSorted(byName),
     notFollowed,
+    missingClusters,
     rootFiles,
     listed: listed.difference(new Set(rootFiles.values())),
     leftOut: new Set(leftOut.flatMap(({ files }) => [...files])),

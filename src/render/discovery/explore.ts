@@ -5,7 +5,7 @@ import type { KnownCluster } from '../../model/known-cluster.ts';
 import type { ValueSource } from '../../model/source.ts';
 import { type Declaration, pathsOf, type Target } from '../../model/target.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
-import { listAt, stringAt } from '../../util/json.ts';
+import { type JsonObject, listAt, stringAt } from '../../util/json.ts';
 import { checkCount, LIMITS } from '../../util/limits.ts';
 import { quoted } from '../../util/words.ts';
 import { CONTROLLER_OBJECT } from '../catalog.ts';
@@ -38,6 +38,8 @@ export function checkTargets(amount: number): void {
 
 /** Follows declarations as the controllers do. Only a target that is made from a declaration is rendered for this. */
 export class TreeBuilder {
+  /** Each set of labels by which a generator selects clusters that are not known. */
+  readonly missingClusters = new Map<string, JsonObject>();
   readonly #explorer: Explorer;
   readonly #declaring: Declaring;
   readonly #registered: readonly KnownCluster[];
@@ -177,10 +179,15 @@ export class TreeBuilder {
       const catalog = this.#explorer.catalog.preferring(
         source ? () => ({ object: source, valueSource }) : nearest,
       );
-      const { targets, notFollowed } = await targetsDeclaredBy(declaration, cluster?.name ?? null, {
-        ...this.#explorer,
-        catalog,
-      });
+      const { targets, notFollowed, missingClusters } = await targetsDeclaredBy(
+        declaration,
+        cluster?.name ?? null,
+        {
+          ...this.#explorer,
+          catalog,
+        },
+      );
+      for (const labels of missingClusters ?? []) this.missingClusters.set(JSON.stringify(labels), labels);
       const configMaps = listAt(object, 'spec', 'postBuild', 'substituteFrom').flatMap((reference) =>
         stringAt(reference, 'kind') === 'ConfigMap'
           ? (nearest(

@@ -33,9 +33,13 @@ export async function expandApplicationSet(
   snapshot: Snapshot,
   isThisRepository: (repoUrl: string) => boolean,
   registry: Registry,
-): Promise<{ applications: Generated[]; notFollowed: string[] }> {
+): Promise<{ applications: Generated[]; notFollowed: string[]; missingClusters: JsonObject[] }> {
   const notFollowed: string[] = [];
-  const doubt = (reason: string): void => void notFollowed.push(reason);
+  const missingClusters: JsonObject[] = [];
+  const doubt = (reason: string, labels?: JsonObject): void => {
+    notFollowed.push(reason);
+    if (labels) missingClusters.push(labels);
+  };
   const context = { snapshot, isThisRepository, registry, doubt, style: templateStyleOf(set.spec) };
   const orNote = async <T>(work: Promise<T[]>): Promise<T[]> => {
     const result = await attempt(work);
@@ -62,6 +66,7 @@ export async function expandApplicationSet(
   return {
     applications: [...byName.values()].flatMap((same) => same.slice(0, 1)),
     notFollowed: distinct(notFollowed),
+    missingClusters,
   };
 }
 

@@ -31,8 +31,8 @@ export interface GeneratorContext {
   isThisRepository: (repoUrl: string) => boolean;
   registry: Registry;
   style: TemplateStyle;
-  /** Takes the reason why the controller may generate more than Git shows. */
-  doubt: (reason: string) => void;
+  /** Takes the reason why the controller may generate more than Git shows, and the labels of any clusters that are missing. */
+  doubt: (reason: string, labels?: JsonObject) => void;
 }
 
 export function generatorKindOf(generator: Json | undefined): string {
@@ -104,10 +104,11 @@ async function unselected(generator: Json, context: GeneratorContext): Promise<P
 function selectedClusters(spec: JsonObject, { registry, style, doubt }: GeneratorContext): ParameterSet[] {
   const selected = clusterParameters(spec, registry.clusters, style.isGoTemplate);
   if (!registry.isComplete && (selected.length === 0 || registry.clusters.length === 0)) {
-    const labels = Object.entries(flattened(objectAt(spec, 'selector', 'matchLabels') ?? {}));
-    const wanted = labels.map(([key, value]) => quoted(clipped(`${key}=${value}`, 200)));
+    const labels = flattened(objectAt(spec, 'selector', 'matchLabels') ?? {});
+    const wanted = Object.entries(labels).map(([key, value]) => quoted(clipped(`${key}=${value}`, 200)));
     doubt(
       `Git does not show its clusters${wanted.length > 0 ? ` with the label ${listed(wanted)}` : ''}; list them under \`clusters\``,
+      labels,
     );
   }
   return selected.map((parameters) => ({ parameters, files: [] }));
