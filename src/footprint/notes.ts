@@ -1,14 +1,14 @@
 import { diffFields } from '../kube/field-diff.ts';
 import { describeObject, type KubeObject, pathName, refOf } from '../kube/object.ts';
 import { parseQuantity } from '../kube/quantity.ts';
-import { AUTOSCALER_KIND_NAMES } from '../kube/related-objects.ts';
+import { AUTOSCALER_KIND_NAMES, type RelatedObjects } from '../kube/related-objects.ts';
 import type { WorkloadFact } from '../model/facts.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { objectAt, valueAt } from '../util/json.ts';
 import { count, listed, quoted } from '../util/words.ts';
 import type { Moved } from './movements.ts';
 import { amountOf } from './rollout.ts';
-import { selectedBy, selecting } from './selection.ts';
+import { selectedBy, selecting, undeclaredPorts } from './selection.ts';
 import { changesCode, powerOf } from './service-accounts.ts';
 import { countOf, rangeOf, scaleTargetOf } from './workload-size.ts';
 
@@ -30,8 +30,22 @@ export function notesOnObjects({ observations, related }: TargetChanges): string
           );
     }
     const power = changesCode(seen) ? powerOf(after, related.after) : undefined;
-    return power ? [`The new code of ${what} runs as ${power}.`] : [];
+    const services = [object, ...selecting(after, related.after)].filter(({ kind }) => kind === 'Service');
+    return [
+      ...(power ? [`The new code of ${what} runs as ${power}.`] : []),
+      ...services.flatMap((service) => mismatchedPorts(service, related)),
+    ];
   });
+}
+
+/** A program may listen on a port that its pod does not declare, so this is no proof that the Service breaks. */
+function mismatchedPorts(service: KubeObject, { before, after }: RelatedObjects): string[] {
+  const { namespace, name } = refOf(service);
+  const old = before.get('Service', namespace, name);
+  if (!old || undeclaredPorts(old, before).length > 0 || selectedBy(service, after).length === 0) return [];
+  return undeclaredPorts(service, after).map(
+    (port) => `${describeObject(refOf(service))} will send to port ${port}, which none of its pods declares.`,
+  );
 }
 
 function raisedMaximum({ object, before }: ObjectEvidence): string[] {

@@ -86,12 +86,24 @@ export function selectedBy(object: KubeObject | undefined, objects: ObjectSet): 
     : [];
 }
 
+function portsOf(workload: KubeObject): Json[] {
+  const template = templateOf(workload);
+  return containersOf(template).flatMap(({ path }) => listAt(template, ...path, 'ports'));
+}
+
+/** The numbers of the ports that a Service sends to, and that none of its pods declares. */
+export function undeclaredPorts(service: KubeObject, objects: ObjectSet): number[] {
+  const declared = selectedBy(service, objects)
+    .flatMap(portsOf)
+    .map((port) => valueAt(port, 'containerPort'));
+  return listAt(service, 'spec', 'ports')
+    .map((port) => valueAt(port, 'targetPort') ?? valueAt(port, 'port'))
+    .filter((port): port is number => typeof port === 'number' && !declared.includes(port));
+}
+
 /** Whether a workload's pods have every port that a Service names. A port that it numbers needs no declaration. */
 export function servesNamedPorts(workload: KubeObject, service: KubeObject): boolean {
-  const template = templateOf(workload);
-  const declared = containersOf(template).flatMap(({ path }) =>
-    listAt(template, ...path, 'ports').map((port) => stringAt(port, 'name')),
-  );
+  const declared = portsOf(workload).map((port) => stringAt(port, 'name'));
   return listAt(service, 'spec', 'ports')
     .flatMap((port) => stringAt(port, 'targetPort') ?? [])
     .every((name) => /^\d*$/.test(name) || declared.includes(name));

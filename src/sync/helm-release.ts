@@ -87,6 +87,16 @@ function withRejections({ repeatedKeys }: SyncInput, operations: Operation[]): O
   );
 }
 
+/** Flux never deletes a definition that came from `crds/`, and updates one only under `CreateReplace`. */
+function leavesCrd({ release, declared }: SyncInput, { object, before, after }: Operation): boolean {
+  return (
+    object.kind === 'CustomResourceDefinition' &&
+    before !== undefined &&
+    release?.before?.crds?.includes(refOf(object).name) === true &&
+    (!after || stringAt(declared.after, 'spec', 'upgrade', 'crds') !== 'CreateReplace')
+  );
+}
+
 function sync(input: SyncInput): Partial<Sync> {
   const { target, changes, unchanged, declared } = input;
   const renamed = identityChanges(input);
@@ -99,7 +109,7 @@ function sync(input: SyncInput): Partial<Sync> {
       .map((object) => unchangedOperation(object, 'reinstall')),
   ];
   const own = all
-    .filter(({ object }) => !isHook(object))
+    .filter((operation) => !isHook(operation.object) && !leavesCrd(input, operation))
     .map((operation): Operation => {
       const { before, after } = operation;
       // An uninstall reads the mark from the release's manifest, and an upgrade from the cluster.

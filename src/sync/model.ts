@@ -9,6 +9,8 @@ export interface ReleaseIdentity {
   chart: string | undefined;
   /** Its chart reads the cluster, and so may keep the values that it once made up. */
   looksUp?: boolean;
+  /** The names of the definitions in its chart's `crds/`. */
+  crds?: string[];
 }
 
 /** One Application, Kustomization or Helm release, on both sides of a change. */

@@ -221,6 +221,15 @@ describe('a dependent is stranded', () => {
   });
 });
 
+test('a Service whose pods stop declaring its port gets a note', () => {
+  const all = (containerPort) => [
+    workload('web', { container: { ports: [{ containerPort }] } }),
+    service('web', { ports: [{ port: 80 }] }),
+  ];
+  expect(judged(all(80), all(90)).facts.notes).toEqual([expect.stringContaining('port 80')]);
+  expect(judged(all(70), all(90)).facts.notes).toEqual([]);
+});
+
 test('a changed line is shown in its place, although its text stands elsewhere in the value', () => {
   const file = (auth) =>
     configMap(

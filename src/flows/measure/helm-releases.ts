@@ -74,7 +74,7 @@ function renderedFor(
   const matters =
     (traits?.readsAction && action.isUpgrade) ||
     (traits?.readsVersion && action.variesVersion) ||
-    (traits?.hasCrds && action.includesCrds !== hasCrdsAlready);
+    (Boolean(traits?.crds.length) && action.includesCrds !== hasCrdsAlready);
   // Otherwise the rendering that is at hand serves.
   if (!traits || (!matters && commit === undefined)) return unit;
   const settings = [source.settings, action, commit];
@@ -101,7 +101,14 @@ export async function releaseOf(
       : chart.kind === 'remote'
         ? chart.name
         : undefined;
-  return { name, namespace, chart: chartName, looksUp: traits?.looksUp === true, traits };
+  return {
+    name,
+    namespace,
+    chart: chartName,
+    looksUp: traits?.looksUp === true,
+    crds: traits?.crds ?? [],
+    traits,
+  };
 }
 
 function localChartOf({ source }: RenderUnit): string | undefined {

@@ -17,7 +17,7 @@ import { liveOf, type RenderedChange } from './sync-input.ts';
 export interface Pending {
   /** What earlier merges change in a unit and its controller has not applied yet, by identity. */
   changes: Map<string, ObjectChange>;
-  /** The commit that the controller last applied is not in the clone, or cannot be rendered. */
+  /** The commit that the controller last applied cannot be read, is not in the clone, or cannot be rendered. */
   isUnknown: boolean;
 }
 
@@ -35,7 +35,10 @@ export async function pendingIn(
   const revision = live && modelFor(live)?.appliedRevision(live);
   const applied = revision && revision !== commit.sha ? await repository.findCommit(revision) : undefined;
   if (!before || !applied || applied.tree === commit.tree || !(await repository.isAncestor(applied, commit)))
-    return { changes: new Map(), isUnknown: revision !== undefined && revision !== commit.sha && !applied };
+    return {
+      changes: new Map(),
+      isUnknown: declaration !== undefined && revision !== commit.sha && !applied,
+    };
 
   const changed = await repository.changedPaths(commit.tree, applied.tree);
   const earlier = layout.at(new Snapshot(repository, applied.tree, { snapshot: layout.snapshot, changed }));

@@ -12,11 +12,13 @@ export interface HelmAction {
 export interface ChartTraits {
   readsAction: boolean;
   readsVersion: boolean;
-  hasCrds: boolean;
+  /** The names of the definitions in its `crds/`, which are no part of a release. */
+  crds: string[];
   /** It reads the cluster, usually to keep a value that it once made up. */
   looksUp: boolean;
 }
 
+const CRD_NAME = /(?<=\bname"?: ?["']?)[a-z\d-]+(?:\.[a-z\d-]+){2,}/g;
 const REVISION = /[$\w.]*\.Release\.Revision\b/g;
 
 export function traitsOf(chart: ChartFiles): ChartTraits {
@@ -24,7 +26,9 @@ export function traitsOf(chart: ChartFiles): ChartTraits {
   return {
     readsAction: /\.Release\.(?:IsUpgrade|IsInstall|Revision)\b/.test(templates),
     readsVersion: /\.Chart\.Version\b/.test(templates),
-    hasCrds: chart.keys().some((path) => /^(?:charts\/[^/]+\/)*crds\//.test(path)),
+    crds: [...chart.keys()]
+      .filter((path) => /^(?:charts\/[^/]+\/)*crds\//.test(path))
+      .flatMap((path) => textOf(chart, path).match(CRD_NAME) ?? []),
     looksUp: /\{\{[^}]*\blookup\b/.test(templates),
   };
 }

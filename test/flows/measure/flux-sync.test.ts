@@ -42,6 +42,35 @@ test('a key that a chart renders twice is rejected', async () => {
   expect((await check(repo, storeRelease({ values: { key: 'app' } }))).verdict.decision).toBe('refuse');
 });
 
+test.each([
+  ['Skip', []],
+  ['Create', ['create']],
+  ['CreateReplace', ['update', 'create']],
+])('an upgrade with `crds: %s` deletes no definition, and does %j', async (crds, actions) => {
+  const definitions = (names, scope) => ({
+    'charts/store/crds/all.yaml': yaml(
+      ...names.map((name) =>
+        object(
+          'CustomResourceDefinition',
+          `${name}.example.test`,
+          { spec: { scope } },
+          null,
+          'apiextensions.k8s.io/v1',
+        ),
+      ),
+    ),
+  });
+  const repo = repoWith({
+    ...storeRelease({ upgrade: { crds } }),
+    ...definitions(['gone', 'kept'], 'Cluster'),
+  });
+  const { facts } = await check(repo, {
+    ...storeVersion('2.0.0'),
+    ...definitions(['kept', 'new'], 'Namespaced'),
+  });
+  expect(facts.objects.map(({ action }) => action)).toEqual(actions);
+});
+
 describe('a chart in Git', () => {
   test('waits for its version, which then ships every edit', async () => {
     const repo = repoWith();
