@@ -8,7 +8,14 @@ import type { RelatedObjects } from '../kube/related-objects.ts';
 import { leftBehind, linkedTo, pointsAtNothing, secretTakenAlong } from './links.ts';
 import type { Moved } from './movements.ts';
 import { changesContent, holdsContent, restartOf, workloadsReading } from './readers.ts';
-import { hostsFor, routesNaming, selectedBy, selecting, servesNamedPorts } from './selection.ts';
+import {
+  hostsFor,
+  routesNaming,
+  selectedBy,
+  selecting,
+  servesAnyPort,
+  servesNamedPorts,
+} from './selection.ts';
 import { autoscalerOf } from './workload-size.ts';
 
 const RELATIONS: Record<string, Dependent['relation']> = {
@@ -153,7 +160,7 @@ function isStranded(service: KubeObject, related: RelatedObjects, movementOf: Mo
   const losesPort =
     had.some((workload) => old && servesNamedPorts(workload, old)) &&
     !has.some((workload) => servesNamedPorts(workload, service));
-  return (had.length > 0 && has.length === 0) || losesPort;
+  return (had.some((workload) => old && servesAnyPort(workload, old)) && has.length === 0) || losesPort;
 }
 
 function readersOf(seen: ObjectEvidence, related: RelatedObjects, movementOf: MovementFinder): Dependent[] {

@@ -18,6 +18,7 @@ import { type Json, valueAt } from '../util/json.ts';
 import { isServersDoing, leavesOf } from './template-match.ts';
 
 const MOST_PER_OBJECT = 10;
+const CONTENT = ['spec', 'data', 'binaryData'];
 
 /** An apply keeps the items that others add to these lists. */
 const MERGED_LISTS =
@@ -43,9 +44,15 @@ function driftOf(seen: Versions, target: Target): DriftedField[] {
   const own = leavesOf(diffFields(before, live)).filter((change) => isDrift(change, seen, before));
   // Only the server's answer shows that the sync removes what was added by hand, as a replacement does.
   const added = leavesOf(
-    applied && seen.cause === 'drift' ? diffFields(applied.spec, live.spec, ['spec']) : [],
+    applied && seen.cause === 'drift'
+      ? CONTENT.flatMap((key) => diffFields(applied[key], live[key], [key]))
+      : [],
+  ).flatMap(({ path, from, to }) =>
+    to !== undefined && (from === undefined || valueIn(before, path) === undefined)
+      ? { path, from: undefined, to }
+      : [],
   );
-  return [...own, ...added.filter(({ from }) => from === undefined)].map((change) => {
+  return [...own, ...added].map((change) => {
     const isUnreported = isIgnored(ignored, change.path);
     const overwritten =
       !seen.isSkipped &&

@@ -109,6 +109,15 @@ export function servesNamedPorts(workload: KubeObject, service: KubeObject): boo
     .every((name) => /^\d*$/.test(name) || declared.includes(name));
 }
 
+/** A pod that lacks every port which a Service names is none of its endpoints. */
+export function servesAnyPort(workload: KubeObject, service: KubeObject): boolean {
+  const ports = listAt(service, 'spec', 'ports');
+  return (
+    ports.length === 0 ||
+    ports.some((port) => servesNamedPorts(workload, { ...service, spec: { ports: [port] } }))
+  );
+}
+
 /** The Ingresses and Gateway API routes that may send traffic to a Service. */
 export function routesNaming(service: KubeObject, objects: ObjectSet): KubeObject[] {
   return objects.under(BY_BACKEND, refOf(service).namespace, refOf(service).name);

@@ -1,4 +1,4 @@
-import { diffFields } from '../kube/field-diff.ts';
+import type { FieldChange } from '../kube/field-diff.ts';
 import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
 import { annotationOf, describeObject, type KubeObject, refOf } from '../kube/object.ts';
 import { annotationList, isKeptByHelm, syncOption } from '../kube/sync-options.ts';
@@ -77,6 +77,22 @@ function isAlwaysRecreated(input: SyncInput, object: KubeObject): boolean {
   return method === 'replace' && forces && !/^(?:Namespace|CustomResourceDefinition)$/.test(object.kind);
 }
 
+function rejectionOf(input: SyncInput, object: KubeObject): string | undefined {
+  const { method, forces } = optionsFor(input, object, undefined);
+  return method === 'server-side' && forces
+    ? '`Force=true` cannot be used with `ServerSideApply=true`'
+    : undefined;
+}
+
+/** Hooks and ignored fields never make an application out of sync, nor does what may not be pruned. */
+function isStartedBy({ target }: SyncInput, operation: Operation, fields: FieldChange[]): boolean {
+  const { object, after, cause, restarts } = operation;
+  if (isHook(object)) return false;
+  if (!after) return target.controller?.prune === true;
+  const ignored = ignoredIn(object, target);
+  return cause === 'random' || restarts === true || fields.some(({ path }) => !isIgnored(ignored, path));
+}
+
 function sync(input: SyncInput): Partial<Sync> {
   const { target, changes, unchanged, declared, asLive } = input;
   const { controller } = target;
@@ -95,31 +111,19 @@ function sync(input: SyncInput): Partial<Sync> {
       // The live object still has the old marks, and those count too.
       return {
         ...change,
+        rejection: rejectionOf(input, after),
         isReplaced: before && [before, after].some((one) => isAlwaysRecreated(input, one)),
       };
     });
-  // Hooks and ignored fields never make an application out of sync, nor does what may not be pruned.
-  const starts =
-    hasReportedDrift(input) ||
-    own.some(({ object, before, after }) => {
-      if (!after) return controller?.prune;
-      const ignored = ignoredIn(object, target);
-      return diffFields(before, after).some(({ path }) => !isIgnored(ignored, path));
-    });
-  const hooks = hookOperations(input, {
-    isHook,
-    isTransient,
-    isReused,
-    runs: (one) => starts && runsAtSync(one),
-  });
-  const forced =
-    starts && !has('ApplyOutOfSyncOnly=true')
-      ? unchanged(/Force=true/)
-          .filter((object) => !isHook(object) && isAlwaysRecreated(input, object))
-          .map((object) => ({ ...unchangedOperation(object, 'forced'), isReplaced: true }))
-      : [];
-  const all = [...own, ...hooks, ...forced];
-  const project = projectFindings(input, starts ? withRandomValues(input, all) : all);
+  const hooks = hookOperations(input, { isHook, isTransient, isReused, runs: runsAtSync });
+  const forced = (has('ApplyOutOfSyncOnly=true') ? [] : unchanged(/Force=true/))
+    .filter((object) => !isHook(object) && (isAlwaysRecreated(input, object) || rejectionOf(input, object)))
+    .map((object) => ({
+      ...unchangedOperation(object, 'forced'),
+      isReplaced: true,
+      rejection: rejectionOf(input, object),
+    }));
+  const project = projectFindings(input, withRandomValues(input, [...own, ...hooks, ...forced]));
 
   const pruned = own.filter(({ after, stays }) => !after && !stays);
   const confirmed = pruned.filter(
@@ -150,10 +154,12 @@ function sync(input: SyncInput): Partial<Sync> {
           ]
         : [],
     awaitsPerson: wipesAll,
-    needsDifference: controller?.automatic === true,
+    trigger: {
+      isStartedBy: (operation, fields) => isStartedBy(input, operation, fields),
+      isOutOfSync: hasReportedDrift(input),
+    },
     createsNamespace: has('CreateNamespace=true') ? target.namespace : null,
-    mayHaveDrifted: () =>
-      starts && declared.before ? mayBeOutOfSync(input).filter((one) => !isHook(one)) : [],
+    mayHaveDrifted: () => (declared.before ? mayBeOutOfSync(input).filter((one) => !isHook(one)) : []),
   };
 }
 

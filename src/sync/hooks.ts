@@ -20,6 +20,11 @@ export interface HookRules {
 
 const MAY_BE_HOOK = /(?:argocd\.argoproj\.io|helm\.sh)\/hook/;
 
+/** What a hook will do at a later sync is reviewed now, since no later diff shows it. */
+export function changesWhatItDoes({ before, after }: Operation): boolean {
+  return diffFields(before ?? {}, after).some(({ path }) => path[0] !== 'metadata');
+}
+
 /** A hook is made anew whenever it runs, whether or not its manifest changes. One that leaves Git is never deleted. */
 export function hookOperations({ changes, unchanged, declared }: SyncInput, rules: HookRules): Operation[] {
   const all: Operation[] = [
@@ -35,9 +40,7 @@ export function hookOperations({ changes, unchanged, declared }: SyncInput, rule
       if (before && rules.runs(object) && rules.isReused?.(object)) return operation.cause ? [] : [operation];
       if (rules.runs(object))
         return [{ ...operation, isReplaced: before !== undefined, hook: { state: 'runs', isTransient } }];
-      // What a hook will do later is reviewed now, since no later diff shows it.
-      const doesOtherwise = diffFields(before ?? {}, after).some(({ path }) => path[0] !== 'metadata');
-      return doesOtherwise && declared.before
+      return changesWhatItDoes(operation) && declared.before
         ? [{ ...operation, hook: { state: 'waits', isTransient } }]
         : [];
     });

@@ -1,3 +1,4 @@
+import type { FieldChange } from '../kube/field-diff.ts';
 import { isCustomResource, type KubeObject } from '../kube/object.ts';
 import type { Operation, Remarks } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
@@ -58,8 +59,12 @@ export interface Sync extends Remarks {
   optionsFor: (object: KubeObject, live: KubeObject | undefined) => ApplyOptions;
   /** Whether it leaves an object as it is. `present` is what the cluster has, or else what Git had. */
   skips: (wanted: KubeObject, present: KubeObject | undefined) => boolean;
-  /** It starts no sync, and so runs no hook, if the cluster already is as Git wants it. */
-  needsDifference: boolean;
+  /** For a controller that acts only on a difference. `operations` are then what it does if it finds one. */
+  trigger?: {
+    /** Whether an operation is a difference, given the fields that it changes. */
+    isStartedBy: (operation: Operation, fields: FieldChange[]) => boolean;
+    isOutOfSync: boolean;
+  };
   /** The namespace that it makes if there is none. */
   createsNamespace: string | null;
   /** It does nothing until a person says so, although it is automatic otherwise. */

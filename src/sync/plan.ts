@@ -94,7 +94,6 @@ function planOne(input: SyncInput, isDeleted: (input: SyncInput) => boolean): Sy
     unchecked: [],
     mayHaveDrifted: () => [],
     skips: () => false,
-    needsDifference: false,
     createsNamespace: null,
     awaitsPerson: false,
     ...own,

@@ -35,7 +35,7 @@ export function unappliedChanges({ target, changes }: SyncInput): Gap[] {
 }
 
 export function skippedChanges({ target: { controller } }: SyncInput, observations: ObjectEvidence[]): Gap[] {
-  if (!controller) return [];
+  if (controller?.kind !== 'Kustomization') return [];
   return observations
     .filter(({ isSkipped }) => isSkipped)
     .map(({ object }) => ({

@@ -133,6 +133,19 @@ test('Flux leaves alone what is marked so in the cluster', async () => {
   });
 });
 
+test('Replace=true resets a count that Git leaves out, and removes a key that was added by hand', async () => {
+  const place = await newPlace();
+  const all = (replicas, data) => [workload('web', { replicas }), object('ConfigMap', 'settings', { data })];
+  await place.deploy([...all(3, { a: '1', b: '2' }), service()]);
+  const inGit = all(null, { a: '1' });
+  place.commit(
+    [...inGit, service()],
+    declaredIn(place, { syncPolicy: { automated: {}, syncOptions: ['Replace=true'] } }).files,
+  );
+  const { facts } = await place.check([...inGit, annotated(service(), { team: 'pay' })]);
+  expect(facts).toMatchObject({ affectedPods: 2, drift: [{ path: 'spec.replicas' }, { path: 'data.b' }] });
+});
+
 test('a claim that was marked to stay in the cluster stays', async () => {
   const place = await newPlace();
   await place.apply([

@@ -215,6 +215,14 @@ describe('a dependent is stranded', () => {
     expect(stranded([dependent, needed], [dependent])).toEqual([dependent.kind]),
   );
 
+  test('only if it works now', () => {
+    const all = (replicas) => [
+      workload('web', { replicas }),
+      service('web', { ports: [{ port: 80, targetPort: 'none' }] }),
+    ];
+    expect(stranded(all(2), all(0))).toEqual([]);
+  });
+
   test('when the Service that it calls loses its pods', () => {
     const all = (replicas) => [workload('web', { replicas }), service('web'), guard];
     expect(stranded(all(2), all(0)).toSorted((a, b) => a.localeCompare(b))).toEqual(['Service', guard.kind]);

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { identityOf } from '../../src/kube/object.ts';
 import { targetAt } from '../../src/model/target.ts';
 import { appliedRevision } from '../../src/sync/argocd-status.ts';
+import { asClusterHasIt } from '../../src/sync/in-cluster.ts';
 import { planSyncs } from '../../src/sync/plan.ts';
 import { annotated, job, withFinalizer } from '../support/gitops.ts';
 import { claim, service } from '../support/in-memory.ts';
@@ -140,19 +141,38 @@ describe('Argo CD', () => {
     expect(names(sync.mayHaveDrifted())).toEqual(expected);
   });
 
-  test('an edit of a hook alone starts a sync only if something is out of sync', () => {
+  test.each([
+    [undefined, [], 'waits'],
+    [undefined, [{ status: 'OutOfSync' }], 'runs'],
+    [true, [], 'runs'],
+  ])('with drift %s and the status %j, a hook that alone is edited %s', (hasDrift, resources, state) => {
     const [old, next] = ['v1', 'v2'].map((image) =>
       job('seed', { 'argocd.argoproj.io/hook': 'PreSync' }, image),
     );
-    const stateWith = (resources) => {
-      const status = {
-        reconciledAt: NOW.toISOString(),
-        sync: { status: 'OutOfSync', revision: BASE },
-        resources,
-      };
-      return syncOf(app(), [old], [next], { live: { ...app(), status } }).operations[0].hook.state;
+    const status = {
+      reconciledAt: NOW.toISOString(),
+      sync: { status: 'OutOfSync', revision: BASE },
+      resources,
     };
-    expect([stateWith([]), stateWith([{ status: 'OutOfSync' }])]).toEqual(['waits', 'runs']);
+    const sync = syncOf(app(), [old], [next], { live: { ...app(), status } });
+    expect(asClusterHasIt(sync, sync.operations, hasDrift)).toMatchObject([{ hook: { state } }]);
+  });
+
+  test('a change of ignored fields alone moves nothing, and recreates nothing', () => {
+    const data = annotated(claim('data'), { [OPTIONS]: 'Force=true,Replace=true' });
+    const ignoreDifferences = [{ group: 'apps', kind: 'Deployment', jsonPointers: ['/spec/replicas'] }];
+    const sync = syncOf(app(), [WEB, data], [SCALED, data], { controller: { ignoreDifferences } });
+    expect(asClusterHasIt(sync, sync.operations, undefined)).toMatchObject([
+      { object: SCALED, isSkipped: true },
+    ]);
+  });
+
+  test('Force=true fails a server-side apply', () => {
+    const data = annotated(claim('data'), { [OPTIONS]: 'Force=true' });
+    const sync = syncOf(app(), [WEB, data], [SCALED, data], {
+      controller: { syncOptions: ['ServerSideApply=true'] },
+    });
+    expect(rejections(sync)).toEqual([expect.stringContaining('ServerSideApply')]);
   });
 
   test('the applied revision is the last that was synced, and not the last that was compared', () => {

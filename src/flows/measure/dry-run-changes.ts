@@ -138,18 +138,24 @@ async function observe(
     cluster && driftedIn(input, sync, pending, cluster),
   ]);
   const reset = (await tried(drifted?.operations ?? [])).filter(
-    (seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0,
+    (seen) =>
+      seen.dryRun === 'rejected' || seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0,
   );
-  const observations = asClusterHasIt(
-    sync,
-    [
-      ...own.map((seen) =>
-        afterPendingSync(seen, pending.get(identityOf(seen.before ?? seen.after ?? seen.object))),
-      ),
-      ...reset,
-    ],
-    !drifted || drifted.unchecked.length > 0 || pending.size > 0,
+  const all = [
+    ...own.map((seen) =>
+      afterPendingSync(seen, pending.get(identityOf(seen.before ?? seen.after ?? seen.object))),
+    ),
+    ...reset,
+  ];
+  const hasDrift = all.some(
+    (seen) =>
+      (seen.live === null && seen.before && seen.after && !seen.hook) ||
+      overwrittenDrift(seen, target).some(({ isIgnored }) => !isIgnored),
   );
+  // A person who syncs by hand runs the hooks, even where nothing differs.
+  const isSettled =
+    drifted?.unchecked.length === 0 && pending.size === 0 && target.controller?.automatic === true;
+  const observations = asClusterHasIt(sync, all, hasDrift || (isSettled ? false : undefined));
   const mayBePending =
     isUnknown &&
     observations.some((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0);
