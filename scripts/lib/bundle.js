@@ -70,8 +70,9 @@ export async function buildBundle() {
   // The other files are named after their content. The entry goes last, so it never names one that is missing.
   const entryLast = outputFiles.toSorted((a, b) => Number(a.path === BUNDLE) - Number(b.path === BUNDLE));
   for (const { path, text } of entryLast) replace(path, (await transform(text, AS_COMMONJS)).code);
-  for (const file of fs.globSync('*.cjs', { cwd: DIST }).map((name) => join(DIST, name)))
-    if (!outputFiles.some(({ path }) => path === file)) fs.rmSync(file);
+  // The set-up may run under Node 20, which has no globSync.
+  for (const file of fs.readdirSync(DIST).map((name) => join(DIST, name)))
+    if (file.endsWith('.cjs') && !outputFiles.some(({ path }) => path === file)) fs.rmSync(file);
   replace(RECORD, inputs);
 }
 
