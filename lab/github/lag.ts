@@ -8,16 +8,23 @@ export interface Lag {
   run: number;
   /** A list of runs with a filter comes from a search index, which shows the runs as they were this long ago. */
   runSearch: number;
+  /** A new pull request, issue, push or timeline event is in no list for this long. Its webhook does not wait. */
+  list: number;
 }
 
-export const NO_LAG: Lag = { token: 0, run: 0, runSearch: 0 };
+export const NO_LAG: Lag = { token: 0, run: 0, runSearch: 0, list: 0 };
 /** Of the order that GitHub's users report on a bad day. */
-export const SLOW_DAY: Lag = { token: 2000, run: 3000, runSearch: 10 * 60_000 };
+export const SLOW_DAY: Lag = { token: 2000, run: 3000, runSearch: 10 * 60_000, list: 2000 };
 
 export const SEARCH_FILTERS = ['actor', 'branch', 'check_suite_id', 'created', 'event', 'head_sha', 'status'];
 
 export function isVisible(run: Run, milliseconds: number): boolean {
   return milliseconds === 0 || run.dispatchedAt + milliseconds <= Date.now();
+}
+
+/** The records that a list shows by now. */
+export function listed<Item extends { createdAt: string }>(items: Item[], { list }: Lag): Item[] {
+  return items.filter(({ createdAt }) => list === 0 || Date.parse(createdAt) + list <= Date.now());
 }
 
 /** The runs as the search index has them. */

@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { requireAuthorOrWrite, requireParticipant } from '../accounts.ts';
 import { found } from '../errors.ts';
 import type { Hub } from '../hub.ts';
+import { listed } from '../lag.ts';
 import { plainIssuePayload } from '../payloads/discussion.ts';
 import { NewPull, PullChange } from '../pulls.ts';
 import { type Issue, timestamp } from '../records.ts';
@@ -15,7 +16,7 @@ export function issueRoutes(hub: Hub): Api {
 
   routes.get('/issues', (c) => {
     const wanted = c.req.query('state') ?? 'open';
-    const issues = hub.issues.filter(
+    const issues = listed(hub.issues, hub.lag).filter(
       ({ state, author }) => [state, 'all'].includes(wanted) && matchesQuery(c, 'creator', author.login),
     );
     if (c.req.query('sort') === 'updated') issues.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));

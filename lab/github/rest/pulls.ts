@@ -2,6 +2,7 @@ import { type Context, Hono } from 'hono';
 import { changedFiles, listCommits, unifiedDiff } from '../git/history.ts';
 import { shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
+import { listed } from '../lag.ts';
 import { mergeability, mergePull, MergeRequest } from '../merge.ts';
 import { reviewPayload } from '../payloads/discussion.ts';
 import { commitPayload, filePayload } from '../payloads/history.ts';
@@ -33,7 +34,7 @@ export function pullRoutes(hub: Hub): Api {
     const state = c.req.query('state') ?? 'open';
     // GitHub ignores a head filter that lacks its `owner:` part.
     const filtersByHead = c.req.query('head')?.includes(':');
-    const pulls = hub.pulls
+    const pulls = listed(hub.pulls, hub.lag)
       .filter((pull) => (state === 'all' || state === pull.state) && matchesQuery(c, 'base', pull.base.ref))
       .filter((pull) => !filtersByHead || matchesQuery(c, 'head', headLabel(hub, pull)));
     if (c.req.query('sort') === 'updated') pulls.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
@@ -101,7 +102,9 @@ export function pullRoutes(hub: Hub): Api {
   });
 
   routes.get('/activity', (c) => {
-    const activities = hub.activities.filter(({ ref }) => matchesQuery(c, 'ref', ref, shortRef(ref)));
+    const activities = listed(hub.activities, hub.lag).filter(({ ref }) =>
+      matchesQuery(c, 'ref', ref, shortRef(ref)),
+    );
     return c.json(
       pageOf(c, activities.toReversed()).map(
         ({ type, actor, createdAt, ...rest }): DeepPartial<Rest['activity']> => ({
@@ -115,7 +118,7 @@ export function pullRoutes(hub: Hub): Api {
   });
 
   routes.get('/issues/:number/events', (c) =>
-    c.json(pageOf(c, pullIn(c).events).map((event) => eventPayload(hub, event))),
+    c.json(pageOf(c, listed(pullIn(c).events, hub.lag)).map((event) => eventPayload(hub, event))),
   );
 
   return routes;
