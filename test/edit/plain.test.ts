@@ -94,7 +94,7 @@ test('asking for what Git already says has no effect', async () => {
   ).toEqual(['no-effect']);
 });
 
-test('an ambiguous object or container is bad input that lists the choices', async () => {
+test('an ambiguous object is refused and an ambiguous container is bad input, each with the choices', async () => {
   const sidecar = {
     containers: [
       { name: 'app', image: 'a' },
@@ -109,9 +109,10 @@ test('an ambiguous object or container is bad input that lists the choices', asy
       object('Service', 'web'),
     ),
   });
-  await expect(propose(repo, change('scale', 'web', { replicas: 3 }))).rejects.toThrow(
-    '`kind: Deployment, target: shop` or `kind: StatefulSet, target: shop`',
-  );
+  expect((await propose(repo, change('scale', 'web', { replicas: 3 }))).verdict).toMatchObject({
+    decision: 'refuse',
+    reasons: [{ remedy: 'Add `kind: Deployment, target: shop` or `kind: StatefulSet, target: shop`.' }],
+  });
   const inDeployment = (keys) =>
     propose(repo, change('set_image', 'web', { kind: 'Deployment', tag: 'v2', ...keys }));
   await expect(inDeployment({})).rejects.toThrow('set `container` to `app`, `proxy` or `migrate`');

@@ -166,7 +166,11 @@ export class Finder {
         `${isReleaseObject(object) ? `namespace: ${namespace}, name: ${name}` : `kind: ${object.kind}`}, target: ${unit.target.name}`,
       );
     });
-    throw new ProvisoError('bad-intent', `${what} is ambiguous: add ${listed(choices, 20, 'or')}`);
+    throw new Refusal(
+      'facts-unavailable',
+      `${what} is ambiguous: Git has ${choices.length} of that name.`,
+      `Add ${listed(choices, 20, 'or')}.`,
+    );
   }
 
   async #search(

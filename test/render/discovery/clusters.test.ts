@@ -58,6 +58,27 @@ test('a root chart is a cluster for each values file, and an app of one name is 
   });
 });
 
+test("an intent for one environment edits that environment's values file, and must say which it means", async () => {
+  const own = application('web', { path: 'web', helm: { valueFiles: ['values-ENV.yaml'] } });
+  const repo = makeRepo({
+    ...ROOT_CHART,
+    'root/templates/apps.yaml': yaml(own).replace('ENV', '{{ .Values.env }}'),
+    'web/templates/values.yaml': '',
+    'web/values-staging.yaml': 'replicas: 1\n',
+    'web/values-prod.yaml': 'replicas: 4\n',
+  });
+  const release = (keys) => propose(repo, change('set_image', 'web-web', { tag: 'v2', ...keys }));
+  expect((await release({ target: 'prod/web' })).facts).toMatchObject({
+    files: ['web/values-prod.yaml'],
+    affectedPods: 4,
+    scope: { environments: ['prod'] },
+  });
+  expect((await release({})).verdict).toMatchObject({
+    decision: 'refuse',
+    reasons: [{ remedy: expect.stringMatching(/target: prod\/web.*target: staging\/web/) }],
+  });
+});
+
 test('a file that alters nothing in a chart whose values nobody gave is unknown, but a comment is not', async () => {
   const repo = makeRepo(ROOT_CHART);
   expect((await check(repo, { 'root/tags/unused': 'v2' })).facts.unknown).toMatchObject([

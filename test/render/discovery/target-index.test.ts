@@ -121,7 +121,8 @@ test('a name that another target composes is still ambiguous, and a broken neigh
     'b/web.yaml': deployment('web'),
     'c/broken.yaml': 'kind: [',
   });
-  await expect(propose(repo, change('scale', 'eu-web', { replicas: 3 }))).rejects.toThrow(/is ambiguous/);
+  const { verdict } = await propose(repo, change('scale', 'eu-web', { replicas: 3 }));
+  expect(verdict.reasons[0]?.message).toMatch(/is ambiguous/);
   expect((await propose(repo, change('scale', 'api', { replicas: 3 }))).verdict.decision).toBe('allow');
 });
 
@@ -132,5 +133,6 @@ test('so is a name that another target spells with an escape', async () => {
     'b/kustomization.yaml': 'resources: [web.yaml]',
     'b/web.yaml': deployment('NAME').replaceAll(/\S*NAME\S*/g, String.raw`"eu\u002dweb"`),
   });
-  await expect(propose(repo, change('scale', 'eu-web', { replicas: 3 }))).rejects.toThrow(/is ambiguous/);
+  const { verdict } = await propose(repo, change('scale', 'eu-web', { replicas: 3 }));
+  expect(verdict.reasons[0]?.message).toMatch(/is ambiguous/);
 });
