@@ -71,7 +71,7 @@ export async function freshClone(app: App, repo: Repo): Promise<Clone> {
 }
 
 /** A repository's configuration can grant its own agents anything, so only the app's settings can keep it out. */
-async function isTrusted({ settings, github, log }: App, repo: Repo): Promise<boolean> {
+export async function isTrusted({ settings, github, log }: App, repo: Repo): Promise<boolean> {
   const { trustedRepositories: globs } = settings;
   if (!settings.kubeconfig && !settings.prometheus && Object.keys(configuredCredentials()).length === 0)
     return true;
@@ -95,7 +95,7 @@ export function repoOf(
 }
 
 /** The app reads a cluster at most. Dry-runs need write verbs, and those belong to the CI job. */
-export function accessOf({ settings }: App, { mayUseAccess }: Clone): Access {
+export function accessOf({ settings }: App, { mayUseAccess }: Pick<Clone, 'mayUseAccess'>): Access {
   return settings.kubeconfig && mayUseAccess ? clusterAccess('live', settings.kubeconfig) : OFFLINE;
 }
 

@@ -6,6 +6,7 @@ import {
   type ObjectFact,
   type TargetFact,
   type WorkloadFact,
+  mostPodsAffected,
 } from '../model/facts.ts';
 import { describeObject, type ObjectRef, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
@@ -157,6 +158,7 @@ function pendingLines({ pending }: Facts): string[] {
 
 function workloadWords(workload: WorkloadFact): string {
   const { replicas, revision, images, heldBack, cause, autoscaler } = workload;
+  const most = mostPodsAffected(workload);
   const isSized = (replicas.from ?? replicas.to) !== null && workload.kind !== 'CronJob';
   const noun = workload.scalable ? 'replica' : 'pod';
   const size =
@@ -166,6 +168,7 @@ function workloadWords(workload: WorkloadFact): string {
   const parts = [
     ...(isSized ? [size] : []),
     ...(autoscaler ? [`autoscaled from ${autoscaler.min} to ${autoscaler.max}`] : []),
+    ...(most ? [`a pass or an approval holds up to ${count(most, 'pod')}`] : []),
     ...(revision.from !== null && revision.to !== null && revision.from !== revision.to
       ? [`revision ${revision.from} → ${revision.to}`]
       : []),

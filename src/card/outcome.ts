@@ -1,6 +1,7 @@
+import { objectKeyOf } from '../kube/fact-keys.ts';
 import { pathName } from '../kube/object.ts';
-import type { Outcome } from '../model/outcome.ts';
-import { clipped, describeDuration, quoted } from '../util/words.ts';
+import { accuracyFor, accuracyOf, type ObservedWorkload, type Outcome } from '../model/outcome.ts';
+import { atMost, clipped, count, describeDuration, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 
 const MOST_LINES = 20;
@@ -12,21 +13,12 @@ const CHECK_NOTES = {
 };
 
 /** One sentence for the log and the first line of the comment. */
-export function outcomeSummary({ progress, isOverdue }: Outcome): { word: string; sentence: string } {
-  const total = (key: 'predicted' | 'observed'): string =>
-    progress?.workloads.some((one) => one[key] === null)
-      ? 'unknown'
-      : String(progress?.workloads.reduce((sum, one) => sum + (one[key] ?? 0), 0));
+export function outcomeSummary(outcome: Outcome): { word: string; sentence: string } {
+  const { progress, isOverdue } = outcome;
   const [cause = ''] = progress?.causes ?? [];
   switch (progress?.state) {
     case 'healthy':
-      return {
-        word: 'APPLIED',
-        sentence:
-          progress.workloads.length === 0
-            ? 'It is applied. It was to move no pods, so none were watched.'
-            : `It is applied and healthy. Pods: predicted ${total('predicted')}, observed ${total('observed')}.`,
-      };
+      return { word: 'APPLIED', sentence: appliedSentence(outcome, progress.workloads) };
     case 'failed':
       return { word: 'FAILED', sentence: cause };
     case 'rolling-out':
@@ -39,6 +31,40 @@ export function outcomeSummary({ progress, isOverdue }: Outcome): { word: string
     default:
       return { word: 'NOT KNOWN', sentence: `Proviso could not follow it. ${cause}` };
   }
+}
+
+function appliedSentence(outcome: Outcome, workloads: ObservedWorkload[]): string {
+  const total = (key: 'predicted' | 'observed'): string =>
+    workloads.some((one) => one[key] === null)
+      ? 'unknown'
+      : String(workloads.reduce((sum, one) => sum + (one[key] ?? 0), 0));
+  const pods = `Pods: predicted ${total('predicted')}, observed ${total('observed')}.`;
+  if (accuracyOf(outcome) === 'missed')
+    return `It is applied and healthy, but the prediction missed. ${pods}`;
+  if (workloads.length > 0) return `It is applied and healthy. ${pods}`;
+  const { othersWatched = null } = outcome.progress ?? {};
+  if (othersWatched === null) return 'It is applied. Whether any pods moved is not known.';
+  const watched = othersWatched > 0 ? `, and moved no pods in ${count(othersWatched, 'workload')}` : '';
+  return `It is applied${watched}.${outcome.prediction.isComplete ? ` ${pods}` : ''}`;
+}
+
+/** The workloads whose counts differ come first. */
+function workloadLines({ progress, prediction }: Outcome): string[] {
+  const named = new Set(prediction.workloads.map(objectKeyOf));
+  const lines = (progress?.workloads ?? []).map((one) => {
+    const { predicted, observed, isShared } = one;
+    const remarks = [
+      ...(named.has(objectKeyOf(one)) ? [] : ['the sync changed it, and the card named no pods of it']),
+      ...(isShared && predicted !== observed ? ['another merge changed it too'] : []),
+      ...(predicted !== observed && accuracyFor(one, prediction) === 'held' ? ['its autoscaler moved'] : []),
+    ];
+    const counts = `${quoted(pathName(one))}: predicted ${predicted ?? 'unknown'}, observed ${observed ?? 'unknown'}`;
+    return { text: [counts, ...remarks].join('; '), differs: predicted !== observed, remarks };
+  });
+  return lines
+    .filter(({ remarks }) => lines.length > 1 || remarks.length > 0)
+    .toSorted((a, b) => Number(b.differs) - Number(a.differs))
+    .map(({ text }) => text);
 }
 
 /** How the merge and the sync stood to the facts on the card. */
@@ -55,21 +81,18 @@ export function outcomeNotes({ prediction, check, isLate, seenAppliedAt }: Outco
 export function outcomeAsMarkdown(outcome: Outcome): string {
   const { progress, prediction } = outcome;
   const { word, sentence } = outcomeSummary(outcome);
-  const workloads = progress && progress.workloads.length > 1 ? progress.workloads : [];
+  const isPartial = progress?.othersWatched === null && progress.workloads.length > 0;
   const lines = [
     ...outcomeNotes(outcome),
     ...(progress?.causes.slice(1) ?? []),
-    ...workloads.map(
-      (one) =>
-        `${quoted(pathName(one))}: predicted ${one.predicted ?? 'unknown'}, observed ${one.observed ?? 'unknown'}`,
-    ),
+    ...(isPartial ? ['Its target could not be rendered, so no other workload was watched.'] : []),
+    ...workloadLines(outcome),
   ];
   return [
     `**${word}** · merge \`${prediction.commit.slice(0, 7)}\`<br>${prose(clipped(sentence, 1000))}`,
     ...(lines.length > 0
       ? [
-          lines
-            .slice(0, MOST_LINES)
+          atMost(lines, MOST_LINES)
             .map((line) => `- ${prose(clipped(line, 600))}`)
             .join('\n'),
         ]

@@ -1,4 +1,5 @@
-import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
+import { conditionOf, isSince } from '../kube/conditions.ts';
+import { listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
 import { describeObject, type KubeObject } from '../kube/object.ts';
 import type { PredictedWorkload, Progress } from '../model/outcome.ts';
 import { REDACTED } from '../redact/redact.ts';
@@ -22,15 +23,6 @@ export interface LiveWorkload {
 }
 
 const STUCK = /^(?:CrashLoopBackOff|ImagePullBackOff|InvalidImageName|CreateContainerConfigError)$/;
-
-function conditionOf(object: KubeObject, type: string): Json | undefined {
-  return listAt(object, 'status', 'conditions').find((condition) => stringAt(condition, 'type') === type);
-}
-
-function isSince(time: string | undefined, start: string): boolean {
-  // The cluster keeps whole seconds.
-  return Date.parse(time ?? '') >= Math.floor(Date.parse(start) / 1000) * 1000;
-}
 
 /** By ownership, since selectors may overlap and names may share a beginning. Pods that are going or were evicted do not count. */
 export function ownPods(
@@ -176,73 +168,4 @@ export function podsObserved(predicted: PredictedWorkload, { live, pods }: LiveW
   if (start.pods === null || (!live && !isDeleted)) return null;
   const came = newPodsOf(predicted, pods).length;
   return Math.max(came, start.pods - (pods.length - came));
-}
-
-/** What Argo CD or Flux says of a commit. `includes` tells whether a revision is that commit or comes after it. */
-export async function controllerHealth(
-  live: KubeObject,
-  who: string,
-  mergedAt: string,
-  includes: (revision: string | undefined) => Promise<boolean>,
-): Promise<Health> {
-  const waiting: Health = { state: 'not-applied', cause: `${who} has not applied it.` };
-  const failed = (message: string | undefined): Health => ({
-    state: 'failed',
-    cause: `${who} could not apply it: ${message ?? 'no reason given'}`,
-  });
-  if (live.kind === 'Application') {
-    const names = async (...path: string[]): Promise<boolean> => {
-      const revisions = [
-        valueAt(live, 'status', ...path, 'revision'),
-        ...listAt(live, 'status', ...path, 'revisions'),
-      ];
-      return (await Promise.all(revisions.map((revision) => includes(stringAt(revision))))).includes(true);
-    };
-    const operation = valueAt(live, 'status', 'operationState');
-    const isOurs = await names('operationState', 'syncResult');
-    const [phase = '', message] = [stringAt(operation, 'phase'), stringAt(operation, 'message')];
-    if (isOurs && /^(?:Failed|Error)$/.test(phase)) return failed(message);
-    // Later waves and hooks may yet fail.
-    if (isOurs && phase !== 'Succeeded')
-      return { state: 'rolling-out', cause: `${who} is still syncing it: ${message ?? phase}` };
-    const request = valueAt(operation, 'operation', 'sync');
-    const isWhole = listAt(request, 'resources').length === 0 && valueAt(request, 'dryRun') !== true;
-    // An application that keeps what it may not prune stays out of sync after a sync that went well.
-    if (isOurs && isWhole) return { state: 'healthy', appliedAt: stringAt(operation, 'finishedAt') };
-    if (stringAt(live, 'status', 'sync', 'status') === 'Synced' && (await names('sync')))
-      return { state: 'healthy' };
-    const error = listAt(live, 'status', 'conditions').find((one) =>
-      stringAt(one, 'type')?.endsWith('Error'),
-    );
-    return error
-      ? { ...waiting, cause: `${who} has not applied it: ${stringAt(error, 'message')}` }
-      : waiting;
-  }
-  const ready = conditionOf(live, 'Ready');
-  const hasFailed =
-    stringAt(ready, 'status') === 'False' &&
-    !/^(?:DependencyNotReady|Progressing.*)$/.test(stringAt(ready, 'reason') ?? '');
-  if (live.kind === 'HelmRelease') {
-    if (numberAt(ready, 'observedGeneration') !== numberAt(live.metadata, 'generation')) return waiting;
-    // Its chart or values can change while it does not, so a failure may be an earlier release's.
-    return hasFailed && isSince(stringAt(ready, 'lastTransitionTime'), mergedAt)
-      ? failed(stringAt(ready, 'message'))
-      : stringAt(ready, 'status') === 'True'
-        ? { state: 'healthy' }
-        : waiting;
-  }
-  const commitIn = (key: string): string | undefined =>
-    /[\da-f]{40}$/.exec(stringAt(live, 'status', key) ?? '')?.[0];
-  if (
-    (await includes(commitIn('lastAppliedRevision'))) ||
-    (await includes(commitIn('lastAppliedOriginRevision')))
-  ) {
-    return {
-      state: 'healthy',
-      appliedAt: stringAt(ready, 'status') === 'True' ? stringAt(ready, 'lastTransitionTime') : undefined,
-    };
-  }
-  return hasFailed && (await includes(commitIn('lastAttemptedRevision')))
-    ? failed(stringAt(ready, 'message'))
-    : waiting;
 }

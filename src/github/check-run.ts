@@ -8,6 +8,8 @@ export interface CheckRun {
   head: string;
   isCompleted: boolean;
   passes?: boolean;
+  /** When it was completed, or else started, by GitHub's clock. */
+  changedAt?: string | undefined;
   digest: string;
 }
 
@@ -34,6 +36,7 @@ export async function findCheckRun({ api, at, appId }: Repo, head: string): Prom
     head,
     isCompleted: run.status === 'completed',
     passes: conclusion === 'success',
+    changedAt: run.completed_at ?? run.started_at ?? undefined,
     digest,
   };
 }
@@ -64,6 +67,7 @@ export async function writeCheckRun(
     head: pull.head,
     isCompleted: conclusion !== null,
     passes: conclusion === 'success',
+    changedAt: data.completed_at ?? data.started_at ?? undefined,
     digest: digestOf(check),
   };
 }

@@ -1,6 +1,11 @@
-import type { Facts, ObjectFact, WorkloadFact } from '../model/facts.ts';
+import type { Facts, ObjectFact } from '../model/facts.ts';
 
-export function objectKeyOf({ target, kind, namespace, name }: ObjectFact | WorkloadFact): string {
+export function objectKeyOf({
+  target,
+  kind,
+  namespace,
+  name,
+}: Pick<ObjectFact, 'target' | 'kind' | 'namespace' | 'name'>): string {
   return `${target} ${kind} ${namespace ?? ''}/${name}`;
 }
 

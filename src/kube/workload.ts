@@ -24,6 +24,11 @@ const WORKLOAD_KINDS = new Map<string, WorkloadKind>([
   ['/Pod', { template: [], sizedBy: 'itself' }],
 ]);
 
+/** The names of the kinds that roll a new template out. */
+export const ROLLING_KINDS = [...WORKLOAD_KINDS].flatMap(([name, { history }]) =>
+  history ? name.slice(name.indexOf('/') + 1) : [],
+);
+
 export function workloadKindOf(object: KubeObject): WorkloadKind | undefined {
   return WORKLOAD_KINDS.get(groupKindOf(object));
 }

@@ -251,6 +251,17 @@ export function podsAffected({ pods }: Pick<WorkloadFact, 'pods'>): number {
   return (pods.replaced ?? 0) + (pods.added ?? 0) + (pods.removed ?? 0);
 }
 
+/** How far an autoscaler may take the pods that were measured before a pass, an approval or an override lapses. */
+export function autoscaledLimit(measured: number, autoscalerMax: number): number {
+  return Math.max(measured, Math.min(Math.floor(measured * 1.5), autoscalerMax));
+}
+
+/** That limit for a workload whose count is its autoscaler's to set. */
+export function mostPodsAffected(workload: WorkloadFact): number | undefined {
+  const { autoscaler, setsReplicas } = workload;
+  return autoscaler && !setsReplicas ? autoscaledLimit(podsAffected(workload), autoscaler.max) : undefined;
+}
+
 export function totalPods(workloads: readonly WorkloadFact[]): number {
   return workloads.reduce((total, workload) => total + podsAffected(workload), 0);
 }

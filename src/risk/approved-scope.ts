@@ -1,5 +1,5 @@
 import { describeObject } from '../kube/object.ts';
-import { destroyed, type Facts, type ObjectFact, podsAffected } from '../model/facts.ts';
+import { autoscaledLimit, destroyed, type Facts, type ObjectFact, podsAffected } from '../model/facts.ts';
 import { objectKeyOf } from '../kube/fact-keys.ts';
 import type { ApprovedScope, ScopeItem } from '../model/review.ts';
 import { unitsAffected } from '../model/terraform.ts';
@@ -73,7 +73,24 @@ export function podsIn({ pods }: ApprovedScope): number {
   return pods.reduce((total, { count: amount }) => total + amount, 0);
 }
 
-/** Says how a change has outgrown what a person approved, if it has. Under an `overridden` rule, its figure may not grow. */
+function podGrowthOf(agreed: ApprovedScope, now: ApprovedScope): 'none' | 'autoscaled' | 'beyond' {
+  const before = new Map(agreed.pods.map((one) => [one.workload, one]));
+  const each = now.pods.map(({ workload, count: amount }) => {
+    const { count: earlier = 0, autoscalerMax = null } = before.get(workload) ?? {};
+    if (amount <= earlier) return 'none';
+    return autoscalerMax !== null && amount <= autoscaledLimit(earlier, autoscalerMax)
+      ? 'autoscaled'
+      : 'beyond';
+  });
+  return each.includes('beyond') ? 'beyond' : each.includes('autoscaled') ? 'autoscaled' : 'none';
+}
+
+/** The rules that count pods, where an autoscaler has added some within the number that the card showed. */
+export function excusedByAutoscaler(agreed: ApprovedScope, now: ApprovedScope): string[] {
+  return podGrowthOf(agreed, now) === 'autoscaled' ? ['max-affected-pods', 'pace'] : [];
+}
+
+/** Says how a change has outgrown what a person approved, if it has. Under an `overridden` budget, its cost may not grow. */
 export function growthOf(
   agreed: ApprovedScope,
   now: ApprovedScope,
@@ -81,14 +98,9 @@ export function growthOf(
 ): string | undefined {
   const covered = new Set(agreed.items.map(keyOf));
   const items = now.items.filter((item) => !covered.has(keyOf(item)));
-  const rules = now.rules.filter((rule) => !agreed.rules.includes(rule));
-  const watchesPods = overridden.includes('max-affected-pods') || overridden.includes('pace');
-  const before = new Map(agreed.pods.map((one) => [one.workload, one]));
-  const hasMorePods = now.pods.some(({ workload, count: amount }) => {
-    const { count: earlier = 0, autoscalerMax = null } = before.get(workload) ?? {};
-    // An autoscaler moves by itself, within the range that the card showed.
-    return amount > earlier && (watchesPods || autoscalerMax === null || amount > autoscalerMax);
-  });
+  const excused = excusedByAutoscaler(agreed, now);
+  const rules = now.rules.filter((rule) => !agreed.rules.includes(rule) && !excused.includes(rule));
+  const hasMorePods = podGrowthOf(agreed, now) === 'beyond';
   if (hasMorePods) return `it was ${count(podsIn(agreed), 'pod')}, and is now ${podsIn(now)}`;
   if (now.level > agreed.level) return `it was ${agreed.level}, and is now ${now.level}`;
   if (items.length > 0) return `it now includes ${listed(items.map(describeItem), 2)}`;
@@ -98,7 +110,7 @@ export function growthOf(
     if (amount > earlier) return `it moved ${earlier} of ${quoted(address)}, and now moves ${amount}`;
   }
   if (rules.length > 0) return `${listed(rules.map(quoted))} now fails`;
-  return overridden.includes('budget') && now.cost > agreed.cost
+  return overridden.includes('budget') && excused.length === 0 && now.cost > agreed.cost
     ? `it was ${dollars(agreed.cost)} a month, and is now ${dollars(now.cost)}`
     : undefined;
 }

@@ -2,7 +2,7 @@ import type { Policy } from '../model/policy.ts';
 import type { ReviewDecision, ApprovedScope, Review } from '../model/review.ts';
 import type { Level, Reason, Verdict } from '../model/verdict.ts';
 import { distinct, listed, quoted } from '../util/words.ts';
-import { growthOf } from './approved-scope.ts';
+import { excusedByAutoscaler, growthOf } from './approved-scope.ts';
 import { decisionOf, isLimit } from './judge.ts';
 import type { Actor } from './rule.ts';
 
@@ -62,7 +62,12 @@ export function applyReview(
     }))
     .filter(({ rules }) => rules.length > 0);
 
-  const isOverridden = ({ rule }: Reason): boolean => overrides.some(({ rules }) => rules.includes(rule));
+  // An autoscaler does not undo a decision by taking the change past a limit that it was within.
+  const excused = valid.flatMap(({ scope: agreed }) =>
+    agreed ? excusedByAutoscaler(agreed, scope).filter((rule) => !agreed.rules.includes(rule)) : [],
+  );
+  const isOverridden = ({ rule }: Reason): boolean =>
+    excused.includes(rule) || overrides.some(({ rules }) => rules.includes(rule));
   const asks = verdict.reasons.some((reason) => reason.effect === 'ask' && !isOverridden(reason));
   const needed = asks ? Math.max(0, approvalsFor(verdict.level, approvals) - approvedBy.length) : 0;
   const settled = verdict.reasons.flatMap((reason): Reason[] => {

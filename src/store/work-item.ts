@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { acceptedSchema } from '../intent/trailer.ts';
 import { outcomeSchema } from '../model/outcome.ts';
+import { lastPassSchema, passWatchSchema } from '../model/pass.ts';
 import { proposalStateSchema } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
 import { cardRevisionSchema, planDecisionSchema, reviewDecisionSchema } from '../model/review.ts';
@@ -37,6 +38,7 @@ export const checkStatusSchema = z.object({
       head: z.string(),
       isCompleted: z.boolean(),
       passes: z.boolean().optional(),
+      changedAt: z.string().optional(),
       digest: z.string(),
     })
     .optional(),
@@ -46,6 +48,7 @@ export const checkStatusSchema = z.object({
       head: z.string(),
       until: z.iso.datetime().nullable(),
       approvalBasis: approvalBasisSchema.optional(),
+      watch: passWatchSchema.optional(),
     })
     .optional(),
   /** The head whose pass last expired. */
@@ -57,6 +60,7 @@ const afterMergeSchema = z.object({
   /** The codes of held plans that a command has just asked to apply. */
   requestedPlans: z.array(z.string()).default([]),
   outcomeCommentId: z.number().optional(),
+  lastPass: lastPassSchema.optional(),
 });
 
 /** What every kind of work has. */

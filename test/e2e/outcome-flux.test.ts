@@ -123,7 +123,10 @@ test('a HelmRelease counts once it has upgraded to the new values', async () => 
 });
 
 test('a HelmRelease that is still ready from before its chart changed does not count, and its failure does', async () => {
-  const number = await team.open(() => ({ 'charts/cart/templates/cart.yaml': yaml(cart('fixed')) }));
+  const number = await team.open(() => ({
+    'charts/cart/Chart.yaml': yaml({ apiVersion: 'v2', name: 'cart', version: '1.0.1' }),
+    'charts/cart/templates/cart.yaml': yaml(cart('fixed')),
+  }));
   await reportApplied(`main@sha1:${await team.merge(number)}`);
   await expectSilence(number);
   await report(RELEASE, 'UpgradeFailed', 'pre-upgrade hooks failed');

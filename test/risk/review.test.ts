@@ -169,14 +169,7 @@ describe('growth', () => {
     ],
     ['a new failing rule', {}, failing('quota'), [], '`quota` now fails'],
     ['an autoscaler past the range that was shown', pods(2, 4), pods(5, 9), [], 'is now 5'],
-    [
-      'an autoscaler under an overridden pod limit',
-      pods(6, 9),
-      pods(7, 9),
-      ['max-affected-pods'],
-      'is now 7',
-    ],
-    ['an autoscaler under an overridden pace', pods(2, 9), pods(3, 9), ['pace'], 'is now 3'],
+    ['an autoscaler past one and a half times the pods', pods(6, 30), pods(10, 30), ['pace'], 'is now 10'],
     ['an overridden cost', {}, { cost: 11 }, ['budget'], 'a month'],
   ])('%s is growth', (_name, agreed, now, overridden, why) =>
     expect(growthOf(scope(agreed), scope(now), overridden)).toContain(why),
@@ -185,7 +178,8 @@ describe('growth', () => {
   test.each([
     ['another code', {}, { code: '00000000' }],
     ['less of everything', failing('quota'), { ...pods(1), level: 'L2', items: [], rules: [], cost: 0 }],
-    ['an autoscaler at the top of its range, and its cost', pods(2, 4), { ...pods(4, 4), cost: 20 }],
+    ['an autoscaler at the top of its range, and its cost', pods(3, 4), { ...pods(4, 4), cost: 20 }],
+    ['an autoscaler at one and a half times the pods', pods(6, 30), pods(9, 30)],
   ])('%s is not', (_name, agreed, now) => expect(growthOf(scope(agreed), scope(now), [])).toBeUndefined());
 });
 
@@ -243,6 +237,20 @@ describe('a verdict under review', () => {
 
   test.each([
     ['one approval of L3', [approve({})], {}, {}, 'allow'],
+    [
+      'an approval that an autoscaler takes past the pod limit',
+      [approve(pods(4, 9))],
+      { ...pods(6, 9), ...failing('max-affected-pods') },
+      {},
+      'allow',
+    ],
+    [
+      'the same, past the number on the card',
+      [approve(pods(4, 9))],
+      { ...pods(7, 9), ...failing('max-affected-pods') },
+      {},
+      'refuse',
+    ],
     ['one person twice on L4', [approve(l4), approve(l4)], l4, {}, 'needs-approval'],
     ['two people on L4', [approve(l4), approve(l4, { login: 'ben' })], l4, {}, 'allow'],
     [
@@ -282,7 +290,7 @@ describe('a verdict under review', () => {
     expect(reviewed(decisions, now, setting).verdict.decision).toBe(decision),
   );
 
-  test('an autoscaler within its range voids nothing, unless a rule newly fails or an overridden figure grows', async () => {
+  test('an autoscaler voids nothing up to one and a half times the pods, whatever the limit', async () => {
     const count = fc.integer({ min: 2, max: 12 });
     const property = fc.asyncProperty(count, count, count, async (before, after, mostPods) => {
       const at = (amount) => ({
@@ -291,9 +299,11 @@ describe('a verdict under review', () => {
       });
       const wasOverridden = before > mostPods;
       const decisions = [approve(at(before)), ...(wasOverridden ? [override(at(before))] : [])];
-      const stands = after <= (wasOverridden ? before : mostPods);
+      const stands = after <= before * 1.5;
       const { verdict, review } = reviewed(decisions, at(after));
-      expect([verdict.decision, review.approvedBy]).toEqual(stands ? ['allow', ['ann']] : ['refuse', []]);
+      expect([verdict.decision, review.approvedBy]).toEqual(
+        stands ? ['allow', ['ann']] : [after > mostPods ? 'refuse' : 'needs-approval', []],
+      );
     });
     await fc.assert(property, QUICK);
   });

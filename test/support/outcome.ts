@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Client } from 'pg';
 import { expect, vi } from 'vitest';
 import { agentOf } from './app.ts';
 import { proviso } from './cli.ts';
@@ -13,6 +14,13 @@ export function aroundMerges(world) {
   world.github.setPermission('second-approver', 'admin');
   const admin = asPerson(world.github, 'second-approver');
   let branches = 0;
+  const env = storeSettings(join(world.dir, 'app', 'data'));
+
+  async function sql(text, ...values) {
+    const client = new Client(env.DATABASE_URL);
+    await client.connect();
+    return (await client.query(text, values).finally(() => client.end())).rows;
+  }
 
   async function merge(number, by = person) {
     const { status, body } = await by.call(`PUT /pulls/${number}/merge`, {});
@@ -58,8 +66,27 @@ export function aroundMerges(world) {
       const before = looks();
       await vi.waitFor(() => expect(looks()).toBeGreaterThan(before + 1), { timeout: 60_000, interval: 250 });
     },
+    /** Moves the next sweep to so many seconds from now. */
+    sweepIn: (seconds) =>
+      sql(
+        "update pgboss.job set start_after = now() + make_interval(secs => $1) where name = 'sweep' and state = 'created'",
+        seconds,
+      ),
+    /** Has the app sweep from start to end, and do all that this queues. */
+    async sweep() {
+      const last = async () =>
+        (await sql('select swept_at from proviso.repositories'))[0].swept_at?.getTime();
+      const before = await last();
+      await eventually(async () => {
+        await this.sweepIn(0);
+        expect(await last()).not.toBe(before);
+      });
+      const due =
+        "select from pgboss.job where name = 'reconcile' and state < 'completed' and start_after <= now()";
+      await eventually(async () => expect(await sql(due)).toEqual([]));
+    },
+    env,
     async audit(number) {
-      const env = storeSettings(join(world.dir, 'app', 'data'));
       const { stdout } = await proviso(['audit', '--pull-request', `${number}`], { env });
       return stdout.split('\n').filter((line) => /^\d+ \S+ (?:merge|outcome) /.test(line));
     },

@@ -56,7 +56,12 @@ export async function currentCheckJob(context: Context, wanted: Wanted): Promise
  * Reads the cluster again. If it says what it said when the job began, the job's facts are as good as new,
  * and GitHub need not hear of it. If not, a new job takes over.
  */
-export async function renewed(context: Context, wanted: Wanted, job: CheckJob): Promise<CheckJob> {
+export async function renewed(
+  context: Context,
+  wanted: Wanted,
+  job: CheckJob,
+  isCovered: (now: Facts) => boolean = () => false,
+): Promise<CheckJob> {
   const { measuredAt } = job.result?.outcome === 'measured' ? job.result.facts : job.provisional;
   const age = Date.now() - Date.parse(measuredAt);
   if (job.provisional.basis !== 'live' || age > LONGEST_RENEWAL_MILLISECONDS) return job;
@@ -64,14 +69,14 @@ export async function renewed(context: Context, wanted: Wanted, job: CheckJob): 
   if (job.result?.outcome === 'measured' && job.result.facts.refs.length > job.provisional.refs.length)
     return job;
   const facts = await measureInApp(context, wanted);
-  if (!saySame(job.provisional, facts)) return newJob(context, wanted, facts);
+  if (!saySame(job.provisional, facts) && !isCovered(facts)) return newJob(context, wanted, facts);
   return {
     ...job,
     renewedAt: (await context.app.store.jobs.renew(job.id, new Date(facts.measuredAt))).renewedAt,
   };
 }
 
-async function measureInApp(
+export async function measureInApp(
   { app, repo }: Context,
   { clone, base, head, isTrusted }: Wanted,
 ): Promise<Facts> {
@@ -82,7 +87,7 @@ async function measureInApp(
   );
 }
 
-async function newJob(
+export async function newJob(
   { app, item }: Context,
   { clone, base, head, lastReview }: Wanted,
   provisional: Facts,

@@ -6,7 +6,9 @@ import { branchRules } from '../../github/rules.ts';
 import { summaryOf } from '../../intent/intent.ts';
 import { checkGap, mergeGap } from '../../github/branch-gaps.ts';
 import type { Facts, Failure } from '../../model/facts.ts';
+import type { PassWatch } from '../../model/pass.ts';
 import type { RecentChange } from '../../model/recent.ts';
+import type { ApprovedScope } from '../../model/review.ts';
 import { undoes } from '../../risk/recent.ts';
 import { podsIn } from '../../risk/approved-scope.ts';
 import type { Decision } from '../../risk/decision.ts';
@@ -17,10 +19,11 @@ import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { matchesAny } from '../../util/globs.ts';
 import { quoted } from '../../util/words.ts';
 import { recentIn } from '../app.ts';
-import { type CheckJob, currentCheckJob, factsFrom, renewed } from '../jobs/check.ts';
+import { type CheckJob, currentCheckJob, factsFrom, newJob, renewed } from '../jobs/check.ts';
 import { currentPlanJob, plansFrom } from '../jobs/plan.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
 import { cardRevisionsOf, decideNow, reviewDecisionsOf } from '../review/decisions.ts';
+import { confirmPass, isAutoscaledWithin } from './confirm-pass.ts';
 import type { PullRequestContext } from './context.ts';
 import { linkedAlertNotes } from './linked-alerts.ts';
 
@@ -33,6 +36,8 @@ export interface Assessment extends Decision {
   jobsToStart: Job[];
   /** The merged pull request that this one undoes. */
   undone: number | undefined;
+  /** Of a pass: what the sweep looks at until the merge. */
+  watch?: PassWatch | undefined;
 }
 
 /** The commit that is measured: a pull request's own head, or a merge queue's commit for it. */
@@ -97,7 +102,15 @@ export async function assess(
     );
   const job = await currentCheckJob(owner, wanted);
   const assessment = await concludeFrom(job);
-  return assessment.report.review.isExpired ? concludeFrom(await renewed(owner, wanted, job)) : assessment;
+  const scopeOf = (facts: Facts): ApprovedScope =>
+    conclude(context, circumstances, facts, job, assessment.planJob).scope;
+  const isCovered = (facts: Facts): boolean => isAutoscaledWithin(assessment.scope, job, facts, scopeOf);
+  const current = assessment.report.review.isExpired
+    ? await concludeFrom(await renewed(owner, wanted, job, isCovered))
+    : assessment;
+  if (owner !== context) return current;
+  const { watch, grown } = await confirmPass(context, wanted, job, current, scopeOf);
+  return grown ? concludeFrom(await newJob(owner, wanted, grown)) : { ...current, watch };
 }
 
 /** Rules that cannot be read must not hold up a verdict, least of all the withdrawal of a pass. */

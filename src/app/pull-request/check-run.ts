@@ -5,6 +5,7 @@ import type { PullRequestItem } from '../../store/work-item.ts';
 import { approvalBasisOf } from '../review/approval-basis.ts';
 import type { Assessment, Candidate } from './assess.ts';
 import type { PullRequestContext } from './context.ts';
+import { trackPass } from './last-pass.ts';
 import { markdownOf, validityOf } from './markdown.ts';
 
 /** Writes the check run if it has changed, and records whether it is green and what that depends on. */
@@ -33,12 +34,18 @@ export async function publishCheck(
     await owner.save({ checkMayBeGreen, checkStatus: { ...owner.item.checkStatus, run: undefined } });
     run = await writeCheckRun(repo, { id: owner.item.id, head }, run, check);
   }
+  if (owner === context) await trackPass(context, assessment, run);
   await owner.save({
     checkMayBeGreen: isGreen,
     checkStatus: {
       run: sameCommit.length === 0 ? run : undefined,
       pass: isGreen
-        ? { head, until: review.validUntil, approvalBasis: await approvalBasisOf(context, review) }
+        ? {
+            head,
+            until: review.validUntil,
+            approvalBasis: await approvalBasisOf(context, review),
+            watch: assessment.watch,
+          }
         : undefined,
       expiredHead: review.isExpired ? head : undefined,
     },

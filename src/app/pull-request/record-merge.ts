@@ -1,45 +1,31 @@
 import { OFFLINE } from '../../cluster/access.ts';
 import { openBase } from '../../flows/base.ts';
 import { measure } from '../../flows/measure/measure.ts';
+import { forecastOf, predictionOf } from '../../flows/outcome/prediction.ts';
 import { commitFrom } from '../../git/mirror.ts';
-import { findCheckRun } from '../../github/check-run.ts';
 import { mergeOf } from '../../github/pulls.ts';
-import { type Facts, podsAffected } from '../../model/facts.ts';
-import type { Prediction } from '../../model/outcome.ts';
-import { objectKeyOf } from '../../kube/fact-keys.ts';
+import type { Forecast } from '../../model/outcome.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import type { PullRequestContext } from './context.ts';
+import { checkAtMerge } from './last-pass.ts';
 
 /** Records who merged, how the check stood, and what the card predicted. */
 export async function recordMerge(context: PullRequestContext): Promise<void> {
-  const { repo, remote, item } = context;
+  const { repo, remote } = context;
   const merge = await mergeOf(repo, remote.number);
   if (!merge || !remote.mergedAt)
     throw new ProvisoError('unavailable', 'GitHub does not show the merge yet', 2);
-  const { pass, expiredHead } = item.checkStatus;
-  // The store does not know of a pass whose write seemed to fail, or that is older than the store.
-  const isPassed =
-    pass?.head === remote.head ||
-    (item.checkMayBeGreen && (await findCheckRun(repo, remote.head))?.passes === true);
-  const isExpired =
-    expiredHead === remote.head ||
-    (pass?.head === remote.head && pass.until !== null && remote.mergedAt > new Date(pass.until));
-  const check = isExpired ? 'expired' : isPassed ? 'passed' : 'bypassed';
-  // Facts about another head predict nothing.
-  const facts = item.report?.head === remote.head ? item.report.facts : undefined;
-  const prediction = predictionOf(
-    facts ?? (await factsFromGit(context, merge.commit)),
-    facts !== undefined,
-    merge.commit,
-    remote.mergedAt,
-  );
+  const { check, pass } = await checkAtMerge(context, remote.mergedAt);
+  const shown = pass ?? lastCard(context, remote.mergedAt);
+  const forecast = shown?.forecast ?? (await forecastFromGit(context, merge.commit));
+  const prediction = predictionOf(forecast, merge.commit, remote.mergedAt);
   const isFinished = prediction.targets.length === 0;
   await context.audit(merge.commit, 'merge', merge.by, {
     summary: `check ${check}`,
     commit: merge.commit,
     head: remote.head,
     check,
-    code: facts && item.report?.code,
+    code: shown?.code,
   });
   await context.save({
     mergedAt: remote.mergedAt,
@@ -56,59 +42,26 @@ export async function recordMerge(context: PullRequestContext): Promise<void> {
   });
 }
 
+/** Facts about another head predict nothing, and nor do those that were measured after the merge. */
+function lastCard(
+  { item: { report }, remote }: PullRequestContext,
+  mergedAt: Date,
+): { code: string; forecast: Forecast } | undefined {
+  // GitHub gives the time of a merge in whole seconds.
+  return report?.head === remote.head && Date.parse(report.facts.measuredAt) < mergedAt.getTime() + 1000
+    ? { code: report.code, forecast: forecastOf(report.facts, report.base) }
+    : undefined;
+}
+
 /** A merge that came before any card is followed all the same, by what Git says of it. */
-async function factsFromGit(
-  { repo, remote, clone }: PullRequestContext,
-  sha: string,
-): Promise<Facts | undefined> {
-  if (remote.baseBranch !== repo.defaultBranch) return undefined;
+async function forecastFromGit({ repo, remote, clone }: PullRequestContext, sha: string): Promise<Forecast> {
+  const nothing = { targets: [], workloads: [] };
+  if (remote.baseBranch !== repo.defaultBranch) return nothing;
   const { repository } = clone.mirror;
   const merge = await commitFrom(repository, repo.remote, sha);
   const parent = await repository.commit(`${sha}^`);
   const facts = await attempt(
     openBase(repository, parent, clone.origin).then((base) => measure(base, merge, OFFLINE)),
   );
-  return facts instanceof ProvisoError ? undefined : facts;
-}
-
-function predictionOf(
-  facts: Facts | undefined,
-  wasShown: boolean,
-  commit: string,
-  mergedAt: Date,
-): Prediction {
-  const deleted = new Set(facts?.objects.filter(({ action }) => action === 'delete').map(objectKeyOf));
-  return {
-    commit,
-    mergedAt: mergedAt.toISOString(),
-    targets: (facts?.targets ?? []).map(({ name, appliedBy }) => ({
-      name,
-      release: appliedBy?.kind === 'HelmRelease' ? appliedBy.name : null,
-    })),
-    workloads: (facts?.workloads ?? []).map((workload) => {
-      const { target, kind, namespace, name, replicas, revision, pods, heldBack, images } = workload;
-      const affected = pods.replaced === null || !wasShown ? null : podsAffected(workload);
-      // An unfinished rollout has more pods than replicas.
-      const running =
-        replicas.to === null || pods.added === null
-          ? replicas.from
-          : replicas.to - pods.added + (pods.removed ?? 0);
-      return {
-        target,
-        kind,
-        namespace,
-        name,
-        ...replicas,
-        affected,
-        heldBack,
-        replaced: pods.replaced,
-        images: images.flatMap(({ to }) => to ?? []),
-        templateChanges: workload.templateChanges,
-        leavesRevision: revision.to !== null && revision.to !== revision.from ? revision.from : null,
-        isAutoscaled: workload.autoscaler !== null,
-        isDeleted: workload.cause === 'cascade' || deleted.has(objectKeyOf(workload)),
-        start: { pods: running, at: mergedAt.toISOString() },
-      };
-    }),
-  };
+  return facts instanceof ProvisoError ? nothing : forecastOf(facts);
 }

@@ -1,10 +1,10 @@
 import { outcomeAsMarkdown, outcomeNotes, outcomeSummary } from '../../card/outcome.ts';
 import { type Base, openBase } from '../../flows/base.ts';
-import { progressOf } from '../../flows/measure/rollout-progress.ts';
+import { progressOf } from '../../flows/outcome/progress.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import { Thread } from '../../github/comments.ts';
 import type { Outcome, Progress } from '../../model/outcome.ts';
-import { startingFrom } from '../../flows/measure/prediction.ts';
+import { startingFrom } from '../../flows/outcome/prediction.ts';
 import { type Policy, policyFor } from '../../model/policy.ts';
 import type { PullRequestItem } from '../../store/work-item.ts';
 import { inSeconds } from '../../util/time.ts';
@@ -60,7 +60,7 @@ async function announce(context: Context, outcome: Outcome): Promise<void> {
     outcomeAsMarkdown(outcome),
     afterMerge.outcomeCommentId,
   );
-  await context.save({ afterMerge: { ...afterMerge, outcomeCommentId } });
+  await context.save({ afterMerge: { ...afterMerge, outcomeCommentId, lastPass: undefined } });
 }
 
 function deadlineOf({ seenAppliedAt, prediction }: Outcome, policy: Policy): number {
@@ -90,14 +90,20 @@ export function outcomeAfter(
       ? (progress.appliedAt !== null || wasWaiting) &&
         Date.parse(seenAppliedAt ?? '') - mergedAt > policy.factsTtl * 1000
       : outcome.isLate;
+  const isFinished = hasEnded || (isOverdue && !keepsWatch);
+  const prediction = startingFrom(outcome.prediction, progress);
   return {
     ...outcome,
-    prediction: startingFrom(outcome.prediction, progress),
-    progress: keepsWatch && progress.state === 'unavailable' ? outcome.progress : progress,
+    // A baseline is as large as its target, and only the next look needs it.
+    prediction: isFinished ? { ...prediction, baseline: undefined } : prediction,
+    progress:
+      keepsWatch && progress.state === 'unavailable'
+        ? outcome.progress
+        : { ...progress, baseline: undefined },
     seenAppliedAt,
     isLate,
     isOverdue,
-    isFinished: hasEnded || (isOverdue && !keepsWatch),
+    isFinished,
   };
 }
 

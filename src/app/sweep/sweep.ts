@@ -11,6 +11,7 @@ import { approvalBasisHolds } from '../review/approval-basis.ts';
 import type { Named } from '../track.ts';
 import { sweepBases, sweepPushes } from './branches.ts';
 import { type SweepContext, wake } from './context.ts';
+import { sweepPasses } from './passes.ts';
 import { sweepPulls, sweepTickets } from './threads.ts';
 
 const SECONDS = { busy: 15, idle: 60, uninstalled: 300 };
@@ -67,7 +68,16 @@ async function sweepInstalled(app: App, repo: Repo, known: StoredRepository): Pr
   const items = await workItems.unfinished(repo.id);
   const context = { app, repo, cursors: { ...known.cursors, began }, items, save };
   // Each part stands alone, so that one failure hides no stale pass.
-  const parts = [sweepBases, sweepApprovals, sweepPulls, sweepTickets, sweepRuns, sweepPushes, resume];
+  const parts = [
+    sweepBases,
+    sweepPasses,
+    sweepApprovals,
+    sweepPulls,
+    sweepTickets,
+    sweepRuns,
+    sweepPushes,
+    resume,
+  ];
   for (const part of await Promise.allSettled(parts.map((one) => one(context))))
     if (part.status === 'rejected') throw part.reason;
   return items.length > 0;

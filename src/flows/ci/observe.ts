@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobResult } from '../../model/job.ts';
-import { startingFrom } from '../measure/prediction.ts';
-import { progressOf } from '../measure/rollout-progress.ts';
+import { startingFrom } from '../outcome/prediction.ts';
+import { progressOf } from '../outcome/progress.ts';
 import { baseForJob, type ClusterJobContext, type SubjectOf } from './context.ts';
 
 const POLL_MILLISECONDS = 2000;
