@@ -5,7 +5,7 @@ import { whyDigestDiffers } from './terraform-resources.ts';
 import { clipped, count, listed, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 import { cardAsMarkdown } from './markdown.ts';
-import { reviewLines } from './review.ts';
+import { decisionLines, nextInWords, nextSteps } from './review.ts';
 
 const MOST_STEPS = 40;
 
@@ -56,19 +56,20 @@ interface HeldPlan {
 /** The card of a plan that was made after the merge and not applied: it is not the reviewed one, or policy stops it. */
 export function heldPlanAsMarkdown(report: Report, { reviewed, isStarting, runUrl }: HeldPlan): string {
   const { verdict, review, facts } = report;
-  const next: string[] = [];
+  const next = nextSteps(report, 'held-plan');
   if (verdict.decision === 'allow' && !isStarting)
-    next.push('Nothing stops it now. To apply it, comment `/proviso recheck`');
+    next.push('nothing stops it now. To apply it, comment `/proviso recheck`');
   if (verdict.decision === 'refuse' && !review?.overridableBy)
-    next.push('No approval can allow it. Once the refusal no longer holds, comment `/proviso recheck`');
+    next.push('no approval can allow it. Once the refusal no longer holds, comment `/proviso recheck`');
   const lines = [
     whyHeld(facts.terraform[0], reviewed),
-    ...reviewLines(report, { takesReviews: false }),
-    ...next,
+    ...(next.length > 0 ? [`Next: ${nextInWords(next)}`] : []),
+    ...decisionLines(report),
   ];
   return cardAsMarkdown(
     { ...report, review: null },
     {
+      place: 'held-plan',
       preface: ['**NOT APPLIED**', ...lines.map((line) => prose(clipped(line, 2500)))].join('<br>'),
       footer: runUrl ? `[CI run](${runUrl})` : undefined,
     },

@@ -3,12 +3,14 @@ import { describeObject } from '../kube/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';
 import { count, describeTime, listed, quoted } from '../util/words.ts';
-import { effectOf, isEdited } from './effect.ts';
-import { factRows, type Row } from './fact-rows.ts';
-import { diffLinesOf } from './field-words.ts';
-import { reviewAlerts, reviewLines } from './review.ts';
-import { terraformLead, terraformRows } from './terraform.ts';
-import { terraformDiff } from './terraform-resources.ts';
+import { objectDiff, sourceDiff } from './diff.ts';
+import { effectOf } from './effect.ts';
+import type { Row } from './fact-rows.ts';
+import { isEdited } from './gist.ts';
+import { decisionLines, nextSteps, type Place, reviewAlerts } from './review.ts';
+import { rowsOf } from './rows.ts';
+import { terraformGist, terraformLead } from './terraform.ts';
+import { isDestroyed, terraformDiff } from './terraform-resources.ts';
 
 /** A card's content in any medium. Its strings are untrusted text in which backticks mark code. */
 export interface Card {
@@ -17,53 +19,74 @@ export interface Card {
   heading: string[];
   /** With the first line, enough to decide on. */
   lead: string[];
+  next: string[];
   measured: string;
   rows: Row[];
+  /** A remedy is empty where there is none to show. */
   reasons: Reason[];
   /** Said in place of reasons where there are none. */
   policy: string;
+  /** What people have decided. */
   review: string[];
   diff: string[];
 }
 
 export const EFFECTS = { refuse: 'refuses', ask: 'asks for approval', warn: 'warns' };
+const AS_ABOVE = 'as above.';
 const VERBS = { create: 'Creates', update: 'Updates', replace: 'Replaces', delete: 'Deletes' };
 const DECISIONS = { allow: 'ALLOW', 'needs-approval': 'NEEDS APPROVAL', refuse: 'REFUSE' };
 
-export function cardOf(report: Report): Card {
+export function cardOf(report: Report, place: Place = 'pull-request'): Card {
   const { facts, verdict } = report;
   const first = verdict.reasons.find(({ effect }) => effect !== 'warn') ?? verdict.reasons[0];
   const isMeasured = facts.objects.length > 0 || facts.affectedPods !== null;
-  const repeatsLead =
-    first?.rule === 'approval-required' && facts.unknown.length === 0 && destroyed(facts).length > 0;
-  const withinPolicy = [
-    ...facts.terraform.slice(0, 3).map(({ workspace }) => `workspace ${quoted(workspace)}`),
-    ...(facts.affectedPods === null || facts.objects.length === 0 ? [] : [count(facts.affectedPods, 'pod')]),
-    ...facts.scope.namespaces.slice(0, 3).map((namespace) => `namespace ${quoted(namespace)}`),
+  const destroys =
+    destroyed(facts).length > 0 || facts.terraform.some(({ resources }) => resources.some(isDestroyed));
+  const repeatsEffect = first?.rule === 'approval-required' && facts.unknown.length === 0 && destroys;
+  const leading = repeatsEffect ? undefined : first;
+  const lead = [
+    ...reviewAlerts(report),
+    ...terraformGist(facts.terraform),
+    ...terraformLead(facts.terraform),
+    ...(isMeasured && (facts.objects.length > 0 || facts.terraform.length === 0) ? effectOf(facts) : []),
+    ...(leading ? [`${leading.effect === 'warn' ? 'Warning: ' : ''}${leading.message}`] : []),
   ];
   return {
     decision: decisionOf(report),
-    heading: [...(isMeasured ? [verdict.level] : []), report.summary ?? titleOf(report)],
-    lead: [
-      ...reviewAlerts(report),
-      ...terraformLead(facts.terraform),
-      ...(isMeasured && (facts.objects.length > 0 || facts.terraform.length === 0) ? effectOf(facts) : []),
-      ...(first && !repeatsLead ? [`${first.effect === 'warn' ? 'Warning: ' : ''}${first.message}`] : []),
-    ],
+    heading: [...(isMeasured ? [verdict.level] : []), titleOfChange(report)],
+    lead,
+    next: nextSteps(report, place),
     measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
-    rows: [
-      ...merged([
-        ...terraformRows(facts.terraform),
-        ...factRows(facts),
-        ...(report.notes.length > 0 ? [{ label: 'Notes', lines: report.notes }] : []),
-      ]),
-      ...(report.review?.branchGaps ? [{ label: 'Branch rules', lines: report.review.branchGaps }] : []),
-    ],
-    reasons: verdict.reasons,
-    policy: withinPolicy.length === 0 ? 'no rule applies.' : `within policy (${withinPolicy.join('; ')}).`,
-    review: reviewLines(report),
-    diff: [...terraformDiff(facts.terraform), ...diffOf(report), ...sourceDiffOf(report)],
+    rows: rowsOf(report, lead.join(' ')),
+    reasons: verdict.reasons.map((reason) => ({
+      ...reason,
+      message: reason === leading ? AS_ABOVE : reason.message,
+      remedy: remedyOf(reason, report),
+    })),
+    policy: policyOf(report),
+    review: decisionLines(report),
+    diff: [...terraformDiff(facts.terraform), ...objectDiff(facts), ...sourceDiff(facts)],
   };
+}
+
+/** A remedy is left out where the next step says it, or where it can no longer be followed. */
+function remedyOf({ rule, remedy }: Reason, { review, code, verdict }: Report): string {
+  if (!review) return remedy;
+  if (rule === 'approval-required' || (review.isClosed && rule !== 'rejected')) return '';
+  if (review.overrides.some(({ rules }) => rules.includes(rule))) return '';
+  return verdict.provisional ? remedy : remedy.replace(/(?<=`\/proviso \w+ )CODE/g, code);
+}
+
+function policyOf({ facts, review }: Report): string {
+  const { counted = facts.affectedPods, limit } = review?.podLimit ?? {};
+  const down = (facts.affectedPods ?? 0) - (counted ?? 0);
+  const pods = `${count(counted ?? 0, 'pod')}${down > 0 ? ` beside ${down} down already` : ''}${limit ? `, limit ${limit}` : ''}`;
+  const parts = [
+    ...facts.terraform.slice(0, 3).map(({ workspace }) => `workspace ${quoted(workspace)}`),
+    ...(facts.affectedPods === null || facts.objects.length === 0 ? [] : [pods]),
+    ...facts.scope.namespaces.slice(0, 3).map((namespace) => `namespace ${quoted(namespace)}`),
+  ];
+  return parts.length === 0 ? 'no rule applies.' : `within policy (${parts.join('; ')}).`;
 }
 
 /** A contributor's change that reaches nothing that is deployed. */
@@ -84,44 +107,34 @@ function decisionOf(report: Report): string {
   return `${verdict.provisional && verdict.decision !== 'refuse' ? 'PROVISIONAL: ' : ''}${DECISIONS[verdict.decision]}`;
 }
 
-function merged(rows: Row[]): Row[] {
-  return [...Map.groupBy(rows, ({ label }) => label)].map(([label, all]) => ({
-    label,
-    lines: all.flatMap(({ lines }) => lines),
-  }));
-}
-
-function titleOf({ facts }: Report): string {
+export function titleOfChange({ facts, summary }: Report): string {
+  if (summary !== null) return summary;
   const edited = facts.objects.filter(isEdited);
   const [only, second] =
     edited.length > 0 ? edited : facts.objects.filter(({ carrier, superseded }) => !carrier && !superseded);
   const [lost] = destroyed(facts);
   if (lost && (second || (only && lost !== only)))
     return `${VERBS[lost.action]} ${describeObject(lost)}, and makes ${count(facts.objects.length - 1, 'more change')}`;
-  if (second) return `Changes ${count(facts.objects.length, 'object')}`;
+  if (only && second) {
+    const moved = new Set(facts.workloads.map(describeObject));
+    const main = edited.find((object) => moved.has(describeObject(object))) ?? only;
+    return `Changes ${describeObject(main)} and ${count(facts.objects.length - 1, 'more object')}`;
+  }
   if (!only && facts.terraform.length > 0)
     return `Changes ${facts.terraform.length === 1 ? 'workspace' : 'workspaces'} ${listed(
       facts.terraform.map(({ workspace }) => quoted(workspace)),
       3,
     )}`;
   if (!only)
-    return facts.files.length === 0 ? 'No files change' : `Changes ${count(facts.files.length, 'file')}`;
+    return facts.files.length === 0
+      ? 'No files change'
+      : `Changes ${listed(facts.files.map(quoted), 1)}${facts.files.length > 1 ? ` file${facts.files.length > 2 ? 's' : ''}` : ''}`;
   if (only.stays) return `Removes ${describeObject(only)} from Git`;
+  const suspend =
+    only.action === 'update' &&
+    only.fields.length === 1 &&
+    only.fields.find(({ path }) => path === 'spec.suspend');
+  if (suspend && [suspend.from, suspend.to].includes('true'))
+    return `${suspend.to === 'true' ? 'Suspends' : 'Resumes'} ${describeObject(only)}`;
   return `${VERBS[only.action]} ${describeObject(only)}`;
-}
-
-function diffOf({ facts }: Report): string[] {
-  return facts.objects.flatMap((object) => [
-    `@@ ${object.action} ${describeObject(object).replaceAll('`', '')} in ${object.target} @@`,
-    ...object.fields.flatMap(diffLinesOf),
-    ...(object.omittedFields > 0 ? [`  and ${count(object.omittedFields, 'more field')}`] : []),
-  ]);
-}
-
-function sourceDiffOf({ facts }: Report): string[] {
-  return facts.sourceDiffs.flatMap(({ path, lines, omittedLines }) => [
-    `@@ source of ${JSON.stringify(path).slice(1, -1)}, which is not rendered @@`,
-    ...lines,
-    ...(omittedLines > 0 ? [`  and ${count(omittedLines, 'more line')}`] : []),
-  ]);
 }

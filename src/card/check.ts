@@ -3,6 +3,7 @@ import type { Report } from '../model/report.ts';
 import { clipped, count } from '../util/words.ts';
 import { cardOf, isUnassessed } from './card.ts';
 import { oneLine } from './inert.ts';
+import { awaitedJob } from './review.ts';
 
 /** Only a verdict that a fresh dry-run stands behind, with its approvals in, can pass. */
 export function conclusionOf({ verdict, review }: Report): Check['conclusion'] {
@@ -13,8 +14,7 @@ export function conclusionOf({ verdict, review }: Report): Check['conclusion'] {
 }
 
 export function checkTitle(report: Report, validity: string | undefined): string {
-  if (conclusionOf(report) === null)
-    return `Waiting for the ${report.facts.basis === 'dry-run' ? 'plan' : 'dry-run'}`;
+  if (conclusionOf(report) === null) return `Waiting for the ${awaitedJob(report)}`;
   if (isUnassessed(report))
     return `Not assessed: nothing deployable changes in ${count(report.facts.files.length, 'file')}`;
   const { decision, lead } = cardOf(report);

@@ -1,8 +1,8 @@
 import { type Dependent, destroyed, type Facts, type ObjectFact, type WorkloadFact } from '../model/facts.ts';
 import { describeObject, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
-import { capitalised, count, listed, plural, quoted } from '../util/words.ts';
-import { changeInWords, imageChange } from './field-words.ts';
+import { capitalised, count, listed, quoted } from '../util/words.ts';
+import { countOf, countsByKind, gistOf } from './gist.ts';
 
 export const UNCOUNTED = 'uncounted contents such as Secrets and custom resources';
 
@@ -15,11 +15,6 @@ export function keepsOldValue({ relation, restartedBy, of, kind }: Dependent): b
   );
 }
 
-/** Its own manifest changes, and it is more than a holder of values or an older version of a generated object. */
-export function isEdited({ cause, carrier, superseded }: ObjectFact): boolean {
-  return cause === 'change' && !carrier && !superseded;
-}
-
 function runsAsHook({ hook, kind }: ObjectFact): boolean {
   return hook === 'runs' && /^(?:Job|Pod|Workflow)$/.test(kind);
 }
@@ -29,15 +24,6 @@ function largerRun(workload: WorkloadFact): string[] {
   return to && to > (from ?? 0)
     ? [`Each run of ${quoted(pathName(workload))} starts ${count(to, 'pod')}.`]
     : [];
-}
-
-/** `2 Deployments` and `1 Service`, in the order in which they first come. */
-export function countsByKind(objects: readonly ObjectFact[]): string[] {
-  return [...Map.groupBy(objects, ({ kind }) => kind)].map(([kind, all]) => countOf(all.length, kind));
-}
-
-function countOf(amount: number, kind: string): string {
-  return `${amount} ${amount === 1 ? kind : plural(kind)}`;
 }
 
 /** The size of the change in a few sentences, what cannot be undone first. */
@@ -60,8 +46,9 @@ export function effectOf(facts: Facts): string[] {
     ),
     ...gistOf(facts),
     // That no pods move would only soften a deletion.
-    ...(facts.affectedPods === 0 && destroyed(facts).length > 0 ? [] : [podsOf(facts)]),
-    ...availabilityOf(workloads),
+    ...(facts.affectedPods === 0 && destroyed(facts).length > 0
+      ? []
+      : [`${[podsOf(facts), ...availabilityOf(workloads)].join('; ')}.`]),
     ...sentence(objects.filter(runsAsHook).map(describeObject), (all) => `Runs the hook ${all}.`),
     ...workloads.flatMap(largerRun).slice(0, 3),
     ...sentence(
@@ -86,31 +73,6 @@ export function effectOf(facts: Facts): string[] {
       (all) => `Running pods of ${all} keep the old value.`,
     ),
     ...sentence(manual, (all) => `Nothing happens until someone acts on ${all}.`),
-  ];
-}
-
-/** What changes, where the pods do not tell: the fields of a lone object, one image across many workloads, or the kinds. */
-function gistOf({ objects, workloads }: Facts): string[] {
-  const own = objects.filter(isEdited);
-  const [only] = own;
-  if (only?.action === 'update' && own.length === 1 && workloads.length === 0) {
-    const words = changeInWords(only, false, 1);
-    return words ? [`${capitalised(words)}.`] : [];
-  }
-  const images = new Set(
-    workloads.flatMap((one) => one.images.map(({ from, to }) => imageChange(from, to ?? ''))),
-  );
-  const isShared =
-    workloads.length > 1 && images.size === 1 && workloads.every((one) => one.images.length > 0);
-  const moved = new Set(workloads.map(describeObject));
-  const others = own.length > 1 ? own.filter((object) => !moved.has(describeObject(object))) : [];
-  const acts = (['create', 'update'] as const).flatMap((action) => {
-    const some = others.filter((object) => object.action === action);
-    return some.length > 0 ? `${action}s ${listed(countsByKind(some), 3)}` : [];
-  });
-  return [
-    ...(isShared ? [`Image ${[...images].join()}.`] : []),
-    ...(acts.length > 0 ? [`${capitalised(acts.join(', and '))}.`] : []),
   ];
 }
 
@@ -159,23 +121,21 @@ function podsOf({ workloads, affectedPods }: Facts): string {
   const moving = workloads.filter(({ pods }) => pods.replaced || pods.added || pods.removed);
   const only = moving.length === 1 ? moving[0] : undefined;
   const parts = [
-    ...(total('replaced') > 0
-      ? [`replaces ${count(total('replaced'), 'pod')}${only ? templateOf(only) : ''}`]
-      : []),
+    ...(total('replaced') > 0 ? [`replaces ${count(total('replaced'), 'pod')}`] : []),
     ...(total('added') > 0 ? [`adds ${count(total('added'), 'pod')}`] : []),
     ...(total('removed') > 0
       ? [`removes ${count(total('removed'), 'pod')}${surplusOf(workloads, total('removed'))}`]
       : []),
-    ...(only?.rollback && only.pods.replaced === 0 && only.heldBack === 0
+    ...(only?.rollback && !only.returnsTo && only.pods.replaced === 0 && only.heldBack === 0
       ? [`goes back to revision ${only.revision.to}`]
       : []),
   ];
   if (parts.length === 0)
-    return affectedPods === null ? 'Its pods were not counted.' : 'No pods are replaced, added or removed.';
+    return affectedPods === null ? 'Its pods were not counted' : 'No pods are replaced, added or removed';
   const size =
     only && only.replicas.from !== only.replicas.to ? ` (${only.replicas.from} → ${only.replicas.to})` : '';
   const spread = only ? '' : ` across ${count(moving.length, 'workload')}`;
-  const sentence = `${listed(parts)}${size}${spread}${affectedPods === null ? '; more were not counted' : ''}.`;
+  const sentence = `${listed(parts)}${size}${spread}${affectedPods === null ? '; more were not counted' : ''}`;
   return capitalised(sentence);
 }
 
@@ -195,31 +155,27 @@ function surplusOf(workloads: readonly WorkloadFact[], removed: number): string 
     : ` (${surplus} from an unfinished rollout)`;
 }
 
-function templateOf({ rollback, revision }: WorkloadFact): string {
-  if (rollback) return ` with revision ${revision.to}'s template (as revision ${rollback.becomes})`;
-  return revision.to === null || revision.to === revision.from ? '' : ` (as revision ${revision.to})`;
-}
-
 function availabilityOf(workloads: readonly WorkloadFact[]): string[] {
   const disturbed = workloads.filter(
     ({ pods, replicas, kind, cause }) =>
       (pods.replaced || pods.removed) && replicas.to !== 0 && kind !== 'Job' && cause !== 'hook',
   );
   if (disturbed.length === 0) return [];
+  if (disturbed.every(({ health }) => health?.ready === 0)) return ['none is ready now'];
   if (disturbed.some(({ minAvailable }) => minAvailable === null))
-    return ['How many stay available is not known.'];
+    return ['how many stay available is not known'];
   const least = disturbed.reduce((fewest, { minAvailable }) => Math.min(fewest, minAvailable ?? 0), Infinity);
   if (disturbed.length > 1) {
     const dark = disturbed.filter(({ minAvailable }) => minAvailable === 0);
     return [
       least > 0
-        ? `Each keeps at least ${least} available.`
-        : `${listed(dark.map(describeObject), 3)} may have no pod available.`,
+        ? `each keeps at least ${least} available`
+        : `${listed(dark.map(describeObject), 3)} may have no pod available`,
     ];
   }
   return [
     least > 0
-      ? `At least ${least} ${least === 1 ? 'stays' : 'stay'} available.`
-      : 'None may be available meanwhile.',
+      ? `at least ${least} ${least === 1 ? 'stays' : 'stay'} available`
+      : 'there may be none available meanwhile',
   ];
 }

@@ -11,25 +11,40 @@ import {
 import { describeObject, type ObjectRef, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
 import { count, describeTime, dollars, listed, plural, quoted } from '../util/words.ts';
-import { countsByKind, keepsOldValue, UNCOUNTED, withContents } from './effect.ts';
+import { keepsOldValue, UNCOUNTED, withContents } from './effect.ts';
 import { changeInWords, imageChange } from './field-words.ts';
+import { countsByKind, leadHasImages } from './gist.ts';
+import { healthLines } from './health.ts';
 
 export interface Row {
   label: string;
   lines: string[];
+  /** It was looked at and has nothing to report, so its line joins the others like it. */
+  isQuiet?: boolean;
 }
 
 export const DESTROYS = 'Destroys';
 
 /** Facts alone: these rows are the same under every policy. Rows with nothing to say are left out. */
-export function factRows(facts: Facts): Row[] {
-  const { objects, workloads } = facts;
+export function factRows(facts: Facts, revert = 'a revert'): Row[] {
+  const { objects, workloads, timing, cost } = facts;
+  // A lone workload is named in the heading, and its images are in the lead.
+  const lone =
+    objects.length === 1 && workloads.length === 1 && leadHasImages(facts) ? workloads[0] : undefined;
+  const isNamed = lone && objects.some((object) => describeObject(object) === describeObject(lone));
   const moved = new Set(workloads.map(describeObject));
   const refused = new Set(workloads.filter(({ admission }) => admission === 'rejected').map(describeObject));
   const measured: Row[] = [
-    { label: 'Scope', lines: [scopeOf(facts)] },
+    { label: 'Now', lines: healthLines(facts) },
+    {
+      label: 'Scope',
+      lines: [[scopeOf(facts), isNamed && workloadWords(lone, false)].filter(Boolean).join('; ')],
+    },
     { label: DESTROYS, lines: destroyLines(facts) },
-    { label: 'Workloads', lines: alike(workloads, workloadWords, (one) => quoted(pathName(one))) },
+    {
+      label: 'Workloads',
+      lines: alike(isNamed ? [] : workloads, workloadWords, (one) => quoted(pathName(one))),
+    },
     {
       label: 'Changes',
       lines: alike(
@@ -41,10 +56,20 @@ export function factRows(facts: Facts): Row[] {
     { label: 'Also in the sync', lines: alike(objects, besideTheChange, describeObject) },
     { label: 'Drift', lines: facts.drift.map(driftLine) },
     { label: 'On its way', lines: pendingLines(facts) },
-    { label: 'Undo', lines: undoLines(facts) },
-    { label: 'Dependents', lines: dependentLines(facts) },
-    { label: 'Timing', lines: [timingOf(facts)] },
-    { label: 'Cost', lines: costLines(facts) },
+    { label: 'Undo', lines: undoLines(facts, revert) },
+    { label: 'Dependents', lines: dependentLines(facts), isQuiet: facts.dependents.length === 0 },
+    {
+      label: 'Timing',
+      lines: [timingOf(facts)],
+      isQuiet:
+        timing.freezes.length + timing.peaks.length + timing.rolloutsUnderWay.length === 0 &&
+        timing.inWindow !== false,
+    },
+    {
+      label: 'Cost',
+      lines: costLines(facts),
+      isQuiet: cost.monthlyDelta === 0 && cost.unpriced.length === 0,
+    },
     {
       label: 'Dry-run',
       lines: [
@@ -156,8 +181,8 @@ function pendingLines({ pending }: Facts): string[] {
     : [];
 }
 
-function workloadWords(workload: WorkloadFact): string {
-  const { replicas, revision, images, heldBack, cause, autoscaler } = workload;
+function workloadWords(workload: WorkloadFact, withImages = true): string {
+  const { replicas, revision, rollback, images, heldBack, cause, autoscaler } = workload;
   const most = mostPodsAffected(workload);
   const isSized = (replicas.from ?? replicas.to) !== null && workload.kind !== 'CronJob';
   const noun = workload.scalable ? 'replica' : 'pod';
@@ -170,12 +195,14 @@ function workloadWords(workload: WorkloadFact): string {
     ...(autoscaler ? [`autoscaled from ${autoscaler.min} to ${autoscaler.max}`] : []),
     ...(most ? [`a pass or an approval holds up to ${count(most, 'pod')}`] : []),
     ...(revision.from !== null && revision.to !== null && revision.from !== revision.to
-      ? [`revision ${revision.from} → ${revision.to}`]
+      ? [`revision ${revision.from} → ${revision.to}${rollback ? `, renumbered ${rollback.becomes}` : ''}`]
       : []),
-    ...images.map(
-      ({ from, to, digest }) =>
-        `image ${imageChange(from, to ?? '')}${digest ? ` (${quoted(digest.slice(0, 19))})` : ''}`,
-    ),
+    ...images
+      .filter(({ digest }) => withImages || digest)
+      .map(
+        ({ from, to, digest }) =>
+          `image ${imageChange(withImages ? from : null, to ?? '')}${digest ? ` (${quoted(digest.slice(0, 19))})` : ''}`,
+      ),
     ...(heldBack > 0 ? [`${count(heldBack, 'pod')} held at the old template`] : []),
   ];
   return [...parts, ...CAUSES[cause]].join('; ');
@@ -190,7 +217,7 @@ function driftLine(drift: Drift): string {
   return `${quoted(pathName(drift))}: ${quoted(field)} ${values}; the merge ${drift.overwritten ? 'overwrites' : 'keeps'} it`;
 }
 
-function undoLines({ undo }: Facts): string[] {
+function undoLines({ undo }: Facts, name: string): string[] {
   if (undo.kind === null) return ['not known'];
   const time =
     undo.lastRolloutSeconds === null
@@ -199,7 +226,7 @@ function undoLines({ undo }: Facts): string[] {
   const revert =
     undo.pods === null
       ? []
-      : [undo.pods === 0 ? 'a revert moves no pods' : `a revert moves ${count(undo.pods, 'pod')}${time}`];
+      : [`${name} moves ${undo.pods === 0 ? 'no pods' : `${count(undo.pods, 'pod')}${time}`}`];
   const summary = [undo.kind, ...revert, ...(undo.kind === 'irreversible' ? [] : ['no data is lost'])].join(
     '; ',
   );
@@ -231,7 +258,7 @@ function dependentLines({ dependents, basis }: Facts): string[] {
     return `${kind} ${quoted(name)}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
   };
   const groups = [...Map.groupBy(dependents, ({ of }) => describeObject(of))];
-  if (groups.length === 0) return [basis === 'git' ? 'none in Git' : 'none'];
+  if (groups.length === 0) return [basis === 'git' ? 'no dependents in Git' : 'no dependents'];
   if (groups.length <= MOST_GROUPS)
     return groups.map(([of, all]) => `${groups.length > 1 ? `of ${of}: ` : ''}${listed(all.map(say), 8)}`);
   const isHurt = (one: Dependent): number => Number(one.stranded || keepsOldValue(one));
@@ -261,7 +288,7 @@ function timingOf({ timing }: Facts): string {
 function costLines({ cost: { monthlyDelta, unpriced } }: Facts): string[] {
   const amount =
     monthlyDelta === 0
-      ? 'no change'
+      ? 'no change in cost'
       : `an estimated ${dollars(Math.abs(monthlyDelta ?? 0))} a month ${(monthlyDelta ?? 0) > 0 ? 'more' : 'less'}`;
   const lines = [
     ...(monthlyDelta === null ? [] : [amount]),

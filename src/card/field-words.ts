@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff';
 import type { ObjectFact } from '../model/facts.ts';
 import { describeField, type Step } from '../kube/field-diff.ts';
+import { RESTARTED_AT } from '../kube/workload.ts';
 import { type Json, objectAt, stringAt } from '../util/json.ts';
 import { clipped, quoted } from '../util/words.ts';
 
@@ -30,10 +31,21 @@ const NAMES: [RegExp, (...parts: string[]) => string][] = [
     (kind, key) => `pod ${kind} ${quoted(key)}`,
   ],
   [new RegExp(`^(?:data|stringData|binaryData)${KEY}`), (key) => `key ${quoted(key)}`],
+  [/^spec\.(min|max)Replica(?:s|Count)$/, (end) => `${end === 'max' ? 'upper' : 'lower'} replica limit`],
   [/^spec\.(?:(?:jobTemplate\.spec\.)?template\.spec\.)?(.+)$/, (rest) => quoted(rest)],
 ];
 
+/** Switches that people name by what they do: turned on, and turned off. */
+const SWITCHES: Record<string, [string, string]> = {
+  'spec.suspend': ['suspends it', 'resumes it'],
+  'spec.paused': ['pauses its rollout', 'resumes its rollout'],
+};
+
 const MOST_FIELDS = 4;
+
+export function isRestartStamp(field: Field): boolean {
+  return entriesOf(field).every(({ path }) => path.includes(RESTARTED_AT));
+}
 
 /** What changes in an object, where anything is left to say. Counts and images have their own row. */
 export function changeInWords(
@@ -72,7 +84,7 @@ function entriesOf(field: Field): Field[] {
 }
 
 /** The lines of a multi-line value, each with its mark as in a diff. */
-function markedLines({ from, to }: Field): string[] | undefined {
+export function markedLines({ from, to }: Field): string[] | undefined {
   const [old, next] = [from, to].map((json): string[] | undefined =>
     json?.startsWith('"') && json.endsWith('"') ? String(JSON.parse(json)).split('\n') : undefined,
   );
@@ -82,15 +94,11 @@ function markedLines({ from, to }: Field): string[] | undefined {
   );
 }
 
-export function diffLinesOf(field: Field): string[] {
-  const { path, from, to } = field;
-  const lines = markedLines(field);
-  if (lines) return [`  ${path}:`, ...lines.map((line) => `${line[0]}  ${line.slice(1)}`)];
-  return [...(from === null ? [] : [`- ${path}: ${from}`]), ...(to === null ? [] : [`+ ${path}: ${to}`])];
-}
-
 function fieldInWords(field: Field): string {
   const { path } = field;
+  const [on, off] = Object.hasOwn(SWITCHES, path) ? (SWITCHES[path] ?? []) : [];
+  if (on && off && (field.from === 'true') !== (field.to === 'true')) return field.to === 'true' ? on : off;
+  if (isRestartStamp(field)) return `${field.to === null ? 'removes' : 'sets'} the restart stamp`;
   // The lines around a change are left to the diff.
   const lines = markedLines(field);
   const only = (mark: string): string =>
@@ -100,12 +108,13 @@ function fieldInWords(field: Field): string {
   const name = pattern && say ? say(...(pattern.exec(path) ?? []).slice(1).filter(Boolean)) : quoted(path);
   if (to === null) return `removes ${name}`;
   if (from === to) return `changes ${name}`;
-  return from === null ? `sets ${name} to ${valueOf(to)}` : `${name} from ${valueOf(from)} to ${valueOf(to)}`;
+  return from === null ? `sets ${name} to ${valueOf(to)}` : `${name} ${valueOf(from)} → ${valueOf(to)}`;
 }
 
 /** A new variable shows as its value, and text without its quotes. */
 function valueOf(json: string): string {
   const text = json.replace(/^\{"name":"[^"]*","value":(".*")\}$/, '$1').replace(/^"(.+)"$/, '$1');
+  if (/^\d{1,6}$/.test(text)) return text;
   return quoted(clipped(text.replaceAll('`', "'"), 60));
 }
 

@@ -10,7 +10,8 @@ export function oneLine(text: string): string {
 }
 
 // Words that mean nothing to Markdown and that GitHub does not turn into a link, a mention or an emoji.
-const PLAIN_WORD = /^[("']*(?:[\p{L}\p{N}]+(?:['.,-][\p{L}\p{N}]+)*%?|[→·…?])?[)"',.;:?!…]*$/u;
+const PLAIN_WORD =
+  /^[("']*(?:[\p{L}\p{N}]+(?:['.,-][\p{L}\p{N}]+)*%?|\d\d:\d\d(?!.*:)|[→·…?])?[)"',.;:?!…]*$/u;
 const AUTOLINKED = /www\.|GH-\d|\b[\da-f]{7,40}\b/i;
 
 /**

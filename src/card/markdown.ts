@@ -4,14 +4,17 @@ import type { Claims, Report } from '../model/report.ts';
 import type { TicketDetails } from '../model/ticket.ts';
 import { atMost, clipped } from '../util/words.ts';
 import { type Card, cardOf, EFFECTS } from './card.ts';
+import { narrowed } from './diff.ts';
 import { DESTROYS } from './fact-rows.ts';
-import { cell, fenced, prose } from './inert.ts';
-import { asTicketCard } from './ticket.ts';
+import { cell, fenced, oneLine, prose } from './inert.ts';
+import { nextInWords, type Place } from './review.ts';
+import { ticketCardOf } from './ticket.ts';
 
 export interface CardExtras {
   claims?: Claims | undefined;
   withCommands?: boolean;
   ticket?: TicketDetails;
+  place?: Place;
   /** Sentences about other pull requests, and a last line, in Proviso's own Markdown. */
   related?: string[];
   footer?: string | undefined;
@@ -39,9 +42,11 @@ const ROOMS: Room[] = [
 ];
 
 const LONGEST_LEAD_SENTENCE = 1000;
+/** Of the agent's words, what shows without a click. */
+const LONGEST_OPEN_CLAIM = 280;
 
 export function cardAsMarkdown(report: Report, extras: CardExtras = {}): string {
-  const card = extras.ticket ? asTicketCard(cardOf(report), report, extras.ticket) : cardOf(report);
+  const card = extras.ticket ? ticketCardOf(report, extras.ticket) : cardOf(report, extras.place);
   let markdown = '';
   for (const room of ROOMS) {
     markdown = layOut(card, extras, room);
@@ -73,14 +78,17 @@ function layOut(
       .slice(0, room.lines)
       .map(
         ({ effect, message, remedy }) =>
-          `- \`${rule}\` (${EFFECTS[effect]}): ${say(message)}<br>**Remedy:** ${say(remedy)}`,
+          `- \`${rule}\` (${EFFECTS[effect]}): ${say(message)}${remedy && `<br>**Remedy:** ${say(remedy)}`}`,
       ),
     ...(all.length > room.lines ? [`- and ${all.length - room.lines} more of \`${rule}\``] : []),
   ]);
-  const diff = atMost(card.diff, room.diffLines).join('\n');
+  const diff = narrowed(atMost(card.diff, room.diffLines)).join('\n');
+  // Only Proviso's own summary of a revert begins so, and its number is meant to be a link.
+  const heading = card.heading.map((part) => say(part).replace(/^Revert `(#\d+:?)`/, 'Revert $1'));
   return [
     ...(preface ? [preface] : []),
-    `**${card.decision}** · ${card.heading.map(say).join(' · ')}<br>${lead.join(' ')}`,
+    `**${card.decision}** · ${heading.join(' · ')}<br>${lead.join(' ')}`,
+    ...(card.next.length > 0 ? [`**Next:** ${prose(nextInWords(card.next))}`] : []),
     ...(rows.length > 0 ? [[`| Facts | ${card.measured} |`, '| :-- | :-- |', ...rows].join('\n')] : []),
     reasons.length > 0 ? `**Policy**\n\n${reasons.join('\n')}` : `**Policy:** ${say(card.policy)}`,
     ...(card.review.length > 0
@@ -121,11 +129,20 @@ function claimsSection({ agent, title, rationale, evidence }: Claims, room: Room
   const links = evidence
     .slice(0, room.lines)
     .map(({ label, url }) => `- ${prose(`Evidence, ${clipped(label, room.characters)}`)}: ${linkTo(url)}`);
-  const body = [...(words ? [fenced('text', words)] : []), ...(links.length > 0 ? [links.join('\n')] : [])];
-  const who = agent?.replace(/[^\w.-]/g, '');
-  return body.length === 0
-    ? []
-    : [folded(`What ${who ? `<code>${who}</code>` : 'the agent'} says (unverified)`, body.join('\n\n'))];
+  const line = oneLine([title, rationale].filter(Boolean).join(': '));
+  const shown = clipped(line, Math.min(LONGEST_OPEN_CLAIM, room.characters));
+  const rest = [
+    ...(shown === line ? [] : [fenced('text', words)]),
+    ...(links.length > 0 ? [links.join('\n')] : []),
+  ];
+  const name = agent?.replace(/[^\w.-]/g, '');
+  const who = name ? `<code>${name}</code>` : 'the agent';
+  return [
+    ...(shown ? [`> **What ${who} says (unverified):** ${prose(shown)}`] : []),
+    ...(rest.length > 0
+      ? [folded(`${shown === line ? 'Evidence from' : 'More from'} ${who} (unverified)`, rest.join('\n\n'))]
+      : []),
+  ];
 }
 
 function linkTo(url: string): string {

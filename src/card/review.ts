@@ -1,6 +1,7 @@
 import { totalPods } from '../model/facts.ts';
 import type { Report } from '../model/report.ts';
-import { count, describeTime, listed, quoted } from '../util/words.ts';
+import type { Review } from '../model/review.ts';
+import { capitalised, count, describeTime, listed, quoted } from '../util/words.ts';
 
 /** What a reader must see before anything else: that the card is not the one that they read before. */
 export function reviewAlerts({ review, facts }: Report): string[] {
@@ -15,32 +16,66 @@ export function reviewAlerts({ review, facts }: Report): string[] {
   ];
 }
 
-/** Who is still needed, the command to paste, and who has decided. An issue or a merged pull request takes no reviews. */
-export function reviewLines(report: Report, { takesReviews = true } = {}): string[] {
-  const { review, code, verdict, facts } = report;
-  if (!review) return [];
-  const { needed, from, approvedBy, overridableBy, waitsForPlan, isExpired } = review;
-  const isAsking = needed > 0 && verdict.decision !== 'refuse';
-  const how = verdict.provisional
-    ? 'once the dry-run is in'
-    : `${takesReviews ? 'approve by a review, or ' : ''}comment \`/proviso approve ${code}\``;
-  return [
-    ...(waitsForPlan
-      ? [
-          `It ${facts.terraform.some(({ runsCode }) => runsCode.length > 0) ? 'changes code that a plan would run' : 'comes from a fork'}. To let CI run it, ${from} comments \`/proviso plan ${code}\``,
-        ]
-      : []),
-    ...(isAsking
-      ? [`Needs ${count(needed, approvedBy.length > 0 ? 'more approval' : 'approval')} from ${from}: ${how}`]
-      : []),
-    ...(overridableBy && !verdict.provisional
-      ? [
-          `${overridableBy === 'admin' ? 'An admin' : 'An approver'} can override it: \`/proviso override ${code} REASON\``,
-        ]
-      : []),
-    ...(isExpired ? ['To measure again, comment `/proviso recheck`'] : []),
-    ...decisionLines(report),
+/** Where a card is read. A ticket's issue and a merged pull request take no reviews, and an agent merges nothing. */
+export type Place = 'pull-request' | 'ticket' | 'held-plan' | 'elsewhere';
+
+/** What a person does next, with the command to paste. Each step completes "Next: …". */
+export function nextSteps(report: Report, place: Place): string[] {
+  const { review, verdict } = report;
+  if (!review) return place === 'pull-request' ? [stepWithoutReview(verdict)] : [];
+  if (review.isClosed) return ['nothing, since the rejection closes it'];
+  const steps = awaitedSteps(report, review, place);
+  if (steps.length > 0 || place === 'held-plan') return steps;
+  if (verdict.decision === 'refuse') return ['follow the remedy below, since no approval lets it pass'];
+  if (verdict.provisional) return [`wait for the ${awaitedJob(report)}`];
+  return place === 'pull-request' ? ['merge'] : [];
+}
+
+export function awaitedJob({ facts }: Report): string {
+  return facts.basis === 'dry-run' ? 'plan' : 'dry-run';
+}
+
+function stepWithoutReview({ decision, provisional }: Report['verdict']): string {
+  if (decision === 'refuse') return 'follow the remedy below';
+  const steps = [
+    ...(provisional ? ['have a dry-run or a plan confirm it'] : []),
+    ...(decision === 'needs-approval' ? ['have it approved'] : []),
   ];
+  return steps.length === 0 ? 'merge' : `${listed(steps)}, then merge`;
+}
+
+function awaitedSteps(report: Report, review: Review, place: Place): string[] {
+  const { code, verdict, facts } = report;
+  const { needed, from, approvedBy, overridableBy, waitsForPlan, isExpired } = review;
+  const approvals = `${count(needed, approvedBy.length > 0 ? 'more approval' : 'approval')} from ${from}`;
+  const takesReviews = place === 'pull-request' || place === 'elsewhere';
+  const cause = facts.terraform.some(({ runsCode }) => runsCode.length > 0)
+    ? 'changes code that a plan would run'
+    : 'comes from a fork';
+  if (isExpired) return ['to measure again, comment `/proviso recheck`'];
+  if (waitsForPlan) return [`it ${cause}. To let CI run it, ${from} comments \`/proviso plan ${code}\``];
+  if (overridableBy) {
+    const who = overridableBy === 'admin' ? 'An admin' : 'An approver';
+    const how = verdict.provisional
+      ? ` once the ${awaitedJob(report)} is in`
+      : `: \`/proviso override ${code} REASON\``;
+    return [`follow the remedy below. ${who} can override it${how}`];
+  }
+  if (needed === 0 || verdict.decision === 'refuse') return [];
+  if (verdict.provisional) return [`wait for the ${awaitedJob(report)}. It then needs ${approvals}`];
+  return [
+    `${takesReviews ? 'approve by a review, or ' : ''}comment \`/proviso approve ${code}\`${place === 'pull-request' ? ', then merge' : ''}. Needs ${approvals}`,
+  ];
+}
+
+/** A full stop after a command could be pasted along with it. */
+export function nextInWords(steps: readonly string[]): string {
+  return steps
+    .map(
+      (step, index) =>
+        `${index === 0 ? step : capitalised(step)}${/`\/proviso [^`]*`$/.test(step) && index === steps.length - 1 ? '' : '.'}`,
+    )
+    .join(' ');
 }
 
 /** The approvals and overrides that were given, and those that no longer count. */

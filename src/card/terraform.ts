@@ -39,6 +39,12 @@ const ALARMS: (Callout['kind'] | UpdateEffect)[] = [
 
 const FAILURES = { rejected: 'failed', unavailable: 'is unavailable', 'not-run': 'has not run yet' };
 
+/** A plan that only updates one resource is told by its attributes. */
+export function terraformGist(workspaces: readonly WorkspaceFact[]): string[] {
+  const [only, second] = resourcesOf(workspaces);
+  return only?.action === 'update' && !second ? [`${updateLine({ ...only, effects: [] })}.`] : [];
+}
+
 /** One sentence for what is destroyed, if anything is, and one for the size of the plan and its call-outs. */
 export function terraformLead(workspaces: readonly WorkspaceFact[]): string[] {
   if (workspaces.length === 0) return [];

@@ -3,14 +3,15 @@ import { atMost } from '../util/words.ts';
 import { cardOf, EFFECTS } from './card.ts';
 import { DESTROYS } from './fact-rows.ts';
 import { oneLine, visible } from './inert.ts';
+import { nextInWords, type Place } from './review.ts';
 
 const MOST_LINES = 20;
 
 export function cardAsText(
   report: Report,
-  options: { claims?: Claims | undefined; diff?: boolean } = {},
+  options: { claims?: Claims | undefined; diff?: boolean; place?: Place } = {},
 ): string {
-  const card = cardOf(report);
+  const card = cardOf(report, options.place ?? 'elsewhere');
   const say = (text: string): string => oneLine(text).replaceAll('`', '');
   const width = Math.max(0, ...card.rows.map(({ label }) => label.length));
   const rows = card.rows.flatMap(({ label, lines }) => {
@@ -19,10 +20,11 @@ export function cardAsText(
   });
   const reasons = card.reasons.flatMap(({ rule, effect, message, remedy }) => [
     `  ${rule} (${EFFECTS[effect]}): ${say(message)}`,
-    `    Remedy: ${say(remedy)}`,
+    ...(remedy ? [`    Remedy: ${say(remedy)}`] : []),
   ]);
   const sections = [
     [[card.decision, ...card.heading].map(say).join(' · '), say(card.lead.join(' '))],
+    card.next.length > 0 ? [`Next: ${say(nextInWords(card.next))}`] : [],
     titled(`Facts, ${card.measured}`, rows),
     reasons.length > 0 ? ['Policy', ...reasons] : [`Policy: ${say(card.policy)}`],
     titled(
@@ -33,7 +35,12 @@ export function cardAsText(
     options.diff
       ? titled(
           'Rendered diff',
-          card.diff.map((line) => `  ${oneLine(line)}`),
+          card.diff.map(
+            (line) =>
+              `  ${visible(line)
+                .replace(/[\n\t]/g, ' ')
+                .trimEnd()}`,
+          ),
         )
       : [],
     report.branch === null ? [] : [`Branch: ${say(report.branch)}`],

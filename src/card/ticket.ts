@@ -1,8 +1,7 @@
 import type { Report } from '../model/report.ts';
 import type { Ticket, TicketDetails } from '../model/ticket.ts';
 import { describeTime } from '../util/words.ts';
-import type { Card } from './card.ts';
-import { decisionLines, reviewLines } from './review.ts';
+import { type Card, cardOf } from './card.ts';
 
 const STATES: Record<Ticket['state'], string | undefined> = {
   pending_approval: undefined,
@@ -20,7 +19,8 @@ export function ticketHeadline({ state }: TicketDetails): string {
 }
 
 /** The card of an action: nothing is merged, there is no commit to revert, and an issue has no reviews. */
-export function asTicketCard(card: Card, report: Report, ticket: TicketDetails): Card {
+export function ticketCardOf(report: Report, ticket: TicketDetails): Card {
+  const card = cardOf(report, 'ticket');
   const { state, detail, action, undoneWhen, expiresAt } = ticket;
   const isPending = state === 'pending_approval';
   const mayHappen = isPending || state === 'running' || state === 'done' || state === 'unknown';
@@ -38,11 +38,12 @@ export function asTicketCard(card: Card, report: Report, ticket: TicketDetails):
         lines: ['a CI job measures again, then changes the cluster once; Git stays as it is'],
       };
     }),
-    review: isPending
+    next: isPending
       ? [
-          ...reviewLines(report, { takesReviews: false }),
-          `The ticket expires at ${describeTime(expiresAt)}. To turn it down: \`/proviso reject REASON\``,
+          ...card.next,
+          `the ticket expires at ${describeTime(expiresAt)}. To turn it down: \`/proviso reject REASON\``,
         ]
-      : decisionLines(report),
+      : [],
+    reasons: isPending ? card.reasons : report.verdict.reasons.map((reason) => ({ ...reason, remedy: '' })),
   };
 }

@@ -114,7 +114,7 @@ export function printReport(report: Report, format: LocalOptions['format'], clai
   const print = {
     json: () => JSON.stringify({ ...report, base: report.base || null, head: report.head || null }, null, 2),
     markdown: () => cardAsMarkdown(report, { claims }),
-    text: () => cardAsText(report, { claims, diff: true }),
+    text: () => cardAsText(report, { claims, diff: true, place: 'pull-request' }),
   };
   process.stdout.write(`${print[format]()}\n`);
   process.exitCode = EXIT_STATUS[report.verdict.decision];

@@ -151,7 +151,7 @@ export function factsOf(findings: Findings): Facts {
         ),
       ]),
     ],
-    unchecked: uncheckedIn({ basis, objects, workloads, dependents, cost }, parts, movements),
+    unchecked: uncheckedIn({ basis, objects, workloads, dependents, cost }, parts, movements, images),
     unknown: unique([
       ...measured.flatMap(({ fact: object, isEncrypted }) =>
         object.dryRun === 'deferred'

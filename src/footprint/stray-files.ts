@@ -1,6 +1,6 @@
 import { CONFIG_PATH, isOwnFile } from '../model/config.ts';
 import type { Gap } from '../model/facts.ts';
-import { quoted } from '../util/words.ts';
+import { listed, quoted } from '../util/words.ts';
 import { isInert } from './inert-files.ts';
 
 const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl)$|(?:^|\/)Kustomization$/i;
@@ -15,11 +15,21 @@ export interface StrayFile {
  * What Proviso cannot say about changed files that no target is made from. Where discovery is
  * incomplete, any file but prose may be deployed by something.
  */
-export function strayFileGaps(files: readonly StrayFile[], discoveryIsComplete: boolean): Gap[] {
+export function strayFileGaps(
+  files: readonly StrayFile[],
+  discoveryIsComplete: boolean,
+  settings: readonly string[] = [],
+): Gap[] {
   return files.flatMap(({ path, within }): Gap[] => {
     const subject = quoted(path);
     if (path === CONFIG_PATH)
-      return [{ subject, code: 'own-configuration', reason: "it changes Proviso's own configuration" }];
+      return [
+        {
+          subject,
+          code: 'own-configuration',
+          reason: `it changes Proviso's own configuration${settings.length > 0 ? `: ${listed(settings)}` : ''}`,
+        },
+      ];
     if (isOwnFile(path))
       return [{ subject, code: 'own-configuration', reason: 'it changes how pull requests are checked' }];
     if (within && !isInert(path))

@@ -1,7 +1,7 @@
 import { pathName, refOf } from '../kube/object.ts';
 import { referencesOf } from '../kube/references.ts';
 import type { Facts } from '../model/facts.ts';
-import type { TargetChanges } from '../model/observation.ts';
+import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
 import { listAt, objectAt, stringAt } from '../util/json.ts';
 import { distinct, listed, quoted } from '../util/words.ts';
 import type { Moved } from './movements.ts';
@@ -14,6 +14,7 @@ export function uncheckedIn(
   facts: Measured,
   parts: readonly TargetChanges[],
   movements: readonly Moved[],
+  asked: ImageAnswers,
 ): string[] {
   const { basis, objects, workloads, dependents, cost } = facts;
   const starting = movements.filter(makesPods);
@@ -29,7 +30,14 @@ export function uncheckedIn(
   const assumed = movements
     .filter(({ isAssumed }) => isAssumed)
     .map(({ seen }) => quoted(pathName(refOf(seen.object))));
+  const unasked = distinct(
+    workloads.flatMap(({ images }) => images.flatMap(({ to }) => (to === null || asked.has(to) ? [] : to))),
+  );
   const limits: [boolean, string][] = [
+    [
+      unasked.length > 0,
+      `whether ${unasked.length === 1 ? 'the image exists' : `the ${unasked.length} images exist`}`,
+    ],
     [
       basis === 'git' && objects.length > 0,
       'drift in the cluster, and dependents outside the changed targets',

@@ -60,8 +60,8 @@ export function summaryOf({ changes }: Intent): string {
 }
 
 /** The title of the commit and the pull request. It is never the agent's own, because GitHub acts on words such as `fixes`. */
-export function titleOf(intent: Intent): string {
-  return clipped(summaryOf(intent).replaceAll('`', ''), 200);
+export function titleOf(intent: Intent, summary = summaryOf(intent)): string {
+  return clipped(summary.replaceAll('`', ''), 200);
 }
 
 /** The intent with these values taken out of the agent's own words. */

@@ -91,6 +91,10 @@ export const reviewSchema = z.object({
   /** When the facts of a passing verdict expire, or did. */
   validUntil: z.iso.datetime().nullable(),
   isExpired: z.boolean(),
+  /** The affected pods that count against the limit, and that limit in words where one figure holds. */
+  podLimit: z.object({ counted: z.int(), limit: z.string().nullable() }).optional(),
+  /** A rejection closes it, so that no command can save it. */
+  isClosed: z.boolean().optional(),
   /** How the base branch's rules let the check be skipped or the app merge. Absent where they do not. */
   branchGaps: z.array(z.string()).optional(),
 });

@@ -1,11 +1,12 @@
-import type { Facts } from '../model/facts.ts';
-import type { Policy } from '../model/policy.ts';
+import { environmentsOf, type Facts } from '../model/facts.ts';
+import { type Policy, policyFor } from '../model/policy.ts';
 import { type Report, reportOf } from '../model/report.ts';
 import type { ApprovedScope, Review } from '../model/review.ts';
 import type { Verdict } from '../model/verdict.ts';
 import { approvedScopeOf } from './approved-scope.ts';
 import { expiryOf } from './freshness.ts';
 import { decisionOf, judge } from './judge.ts';
+import { podLimitOf } from './pod-limit.ts';
 import { applyReview, type ReviewInput } from './review.ts';
 import type { Context } from './rule.ts';
 
@@ -50,7 +51,13 @@ export function decide(input: DecisionInput): Decision {
     judged,
     gate.kind === 'action' ? undefined : gate.baseBranch,
   );
-  const { verdict, review } = applyReview(judged, { ...reviews, scope, actor, approvals: policy.approvals });
+  const { verdict, review } = applyReview(judged, {
+    ...reviews,
+    scope,
+    actor,
+    approvals: policy.approvals,
+    closesOnRejection: request !== null,
+  });
 
   // An action or an apply is measured again just before it is made, so only a merge can outlast its facts.
   const validUntil =
@@ -68,6 +75,7 @@ export function decide(input: DecisionInput): Decision {
       verdict: { ...verdict, provisional: verdict.provisional || isExpired },
       review: {
         ...review,
+        podLimit: podLimitOf(facts, policyFor(policy, environmentsOf(facts))),
         podsBefore: null,
         waitsForPlan: false,
         validUntil: validUntil?.toISOString() ?? null,

@@ -41,3 +41,13 @@ export function describeLimit(size: number | null, policy: Policy): string {
     ? `${limit}, for ${percent}% of ${size}`
     : `${limit} where there is no size to take ${percent}% of`;
 }
+
+/** What a card says of a change that is within the limit. A share has no one figure for several workloads. */
+export function podLimitOf(facts: Facts, policy: Policy): { counted: number; limit: string | null } {
+  const [only, second] = facts.workloads;
+  const hasOneFigure = only && (!second || policy.maxAffectedPods.percent === undefined);
+  return {
+    counted: totalCounted(facts, policy),
+    limit: hasOneFigure ? describeLimit(only.replicas.from, policy) : null,
+  };
+}

@@ -23,11 +23,13 @@ export interface ReviewInput {
   actor: Actor;
   approvals: Policy['approvals'];
   decisions: readonly RatedDecision[];
+  /** It came as an intent. A person's own pull request stays open. */
+  closesOnRejection?: boolean;
 }
 
 export type Reviewed = Pick<
   Review,
-  'needed' | 'from' | 'approvedBy' | 'overrides' | 'void' | 'overridableBy'
+  'needed' | 'from' | 'approvedBy' | 'overrides' | 'void' | 'overridableBy' | 'isClosed'
 >;
 
 /** Applies approvals, overrides and rejections to a verdict. An approval counts only while the change has not grown. */
@@ -74,7 +76,8 @@ export function applyReview(
     if (!isOverridden(reason) && (reason.effect !== 'ask' || needed > 0)) return [reason];
     return reason.rule === 'approval-required' ? [] : [{ ...reason, effect: 'warn' }];
   });
-  const reasons = [...rejections(reviewInput), ...settled];
+  const rejected = rejections(reviewInput);
+  const reasons = [...rejected, ...settled];
   const refusing = settled.filter(({ effect }) => effect === 'refuse');
   const byAdmin = actor.kind === 'contributor' ? 'admin' : null;
   const lapsed = weighed.flatMap(({ login, kind, why }) =>
@@ -91,7 +94,12 @@ export function applyReview(
       overrides,
       void: [...new Map(lapsed).values()],
       overridableBy:
-        refusing.length === 0 ? null : refusing.every(({ rule }) => isLimit(rule)) ? 'approver' : byAdmin,
+        refusing.length === 0 || rejected.length > 0
+          ? null
+          : refusing.every(({ rule }) => isLimit(rule))
+            ? 'approver'
+            : byAdmin,
+      ...(rejected.length > 0 && reviewInput.closesOnRejection && { isClosed: true }),
     },
   };
 }
@@ -106,7 +114,7 @@ function approvalsFor(level: Level, { allowSelfApproval }: Policy['approvals']):
 }
 
 /** A rejection stands until the next push, or until the same person approves. */
-function rejections({ decisions, head }: ReviewInput): Reason[] {
+function rejections({ decisions, head, closesOnRejection }: ReviewInput): Reason[] {
   const latest = new Map(
     decisions
       .filter(({ kind }) => kind === 'reject' || kind === 'approve')
@@ -118,7 +126,9 @@ function rejections({ decisions, head }: ReviewInput): Reason[] {
       rule: 'rejected',
       effect: 'refuse',
       message: `${quoted(login)} rejected it: ${reason}`,
-      remedy: 'Change it, or have them comment `/proviso approve CODE` after all.',
+      remedy: closesOnRejection
+        ? 'If it is wanted after all, ask for it again in the way that it first came. That opens a new one.'
+        : 'Change it, or have them comment `/proviso approve CODE` after all.',
     }));
 }
 

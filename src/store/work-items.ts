@@ -146,6 +146,14 @@ export class WorkItems {
     );
   }
 
+  /** The pull request whose merge made this commit, which may be abbreviated. */
+  async mergedAs(repositoryId: number, commit: string): Promise<PullRequestItem | undefined> {
+    const condition = 'repository_id = $1 and outcome is not null and strpos(outcome::text, $2) > 0';
+    return (await this.#select(condition, repositoryId, commit))
+      .filter((item) => item.kind === 'pull-request')
+      .find(({ outcome }) => outcome?.prediction.commit.startsWith(commit));
+  }
+
   /** The merges and the actions since then. Every verdict asks for them and they are final, so each is read once. */
   async changedSince(repositoryId: number, since: Date): Promise<RecentChange[]> {
     const condition = `repository_id = $1 and (merged_at > $2 or acted_at > $2) and report is not null

@@ -75,7 +75,7 @@ describe('evidence', () => {
   test('from the run that the app started is taken once', async () => {
     expect((await job.post('result', job.passing)).status).toBe(200);
     expect((await person.checkBecomes(job.number, 'success')).output.title).toMatch(
-      /^ALLOW · valid until .* UTC · Replaces 2 pods/,
+      /^ALLOW · valid until .* UTC · .*Replaces 2 pods/,
     );
     expect((await job.post('result', job.passing)).status).toBe(200);
     expect((await job.post('result', { outcome: 'failed', reason: 'changed my mind' })).status).toBe(409);

@@ -25,7 +25,7 @@ function stuckRollback(replicas) {
 
 test('taking a stuck release back does not read as shrinking', () => {
   expect(cardAsText(stuckRollback(2).report)).toContain(
-    'Removes 1 pod that an unfinished rollout added and goes back to revision 1. At least 2 stay available.',
+    'which is still serving. Removes 1 pod that an unfinished rollout added; at least 2 stay available.',
   );
   expect(stuckRollback(1).verdict.reasons).toMatchObject([
     {
@@ -57,11 +57,11 @@ test('the lead of several objects says what they are', () => {
 });
 
 test.each<any>([
-  ['sets label team to pay', withMetadata(web(), { labels: { team: 'pay' } })],
-  ['sets annotation a.io/b to c', withMetadata(web(), { annotations: { 'a.io/b': 'c' } })],
-  ['sets variable MODE of app to fast', web({ container: { env: [{ name: 'MODE', value: 'fast' }] } })],
-  ['sets cpu limit of app to 1', web({ container: { resources: { limits: { cpu: 1 } } } })],
-  ['sets metadata.labels to {"a":"}}}', withMetadata(web(), { labels: { a: '}'.repeat(400) } })],
+  ['Sets label team to pay', withMetadata(web(), { labels: { team: 'pay' } })],
+  ['Sets annotation a.io/b to c', withMetadata(web(), { annotations: { 'a.io/b': 'c' } })],
+  ['Sets variable MODE of app to fast', web({ container: { env: [{ name: 'MODE', value: 'fast' }] } })],
+  ['Sets cpu limit of app to 1', web({ container: { resources: { limits: { cpu: 1 } } } })],
+  ['Sets metadata.labels to {"a":"}}}', withMetadata(web(), { labels: { a: '}'.repeat(400) } })],
 ])('the first entry of a map or list is said in words: %s', (words, after) => {
   expect(cardOf(web(), after)).toContain(words);
 });

@@ -83,7 +83,7 @@ const leadOf = (report) => cardAsText(report).split('\n')[1];
 
 test('the lead says what changes in a ConfigMap, and what data goes', () => {
   expect(leadOf(judged(map('a', { mode: 'slow' }), map('a', { mode: 'fast' })).report)).toBe(
-    'Key mode from slow to fast. No pods are replaced, added or removed.',
+    'Key mode slow → fast. No pods are replaced, added or removed.',
   );
   expect(leadOf(judged(claim('db'), []).report)).toMatch(
     /^Cannot be undone: data is lost. Deletes PersistentVolumeClaim shop\/db\.(?! No pods)/,

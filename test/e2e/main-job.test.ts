@@ -187,7 +187,7 @@ test('a person merges the rollback, and Argo CD makes it revision 26', async () 
   const number = opened['rollBackPayments'];
   expect(await person.comments(number)).toHaveLength(1);
   expect(await person.card(number)).toMatch(
-    /^\*\*ALLOW\*\* · L2 · Roll back `demo\/payment-service`<br>Replaces \*\*2 pods\*\*/,
+    /^\*\*ALLOW\*\* · L2 · Roll back `demo\/payment-service`<br>`\S+` → `\S+`, which ran.* Replaces \*\*2 pods\*\*/,
   );
   const { body: files } = await person.call(`GET /pulls/${number}/files`);
   expect(files).toMatchObject([{ filename: 'apps/demo/kustomization.yaml', additions: 1, deletions: 1 }]);

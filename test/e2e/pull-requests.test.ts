@@ -18,7 +18,7 @@ const writes = () =>
 
 test("a person's image bump passes with a card, and never expires", async () => {
   pull = await lab.open('approver', bump);
-  expect((await pull.becomes('success')).output.title).toMatch(/^ALLOW · Replaces 2 pods/);
+  expect((await pull.becomes('success')).output.title).toMatch(/^ALLOW · .*Replaces 2 pods/);
   expect(await lab.person.comments(pull.number)).toHaveLength(1);
 });
 

@@ -3,7 +3,6 @@ import { factsOf } from '../../footprint/facts.ts';
 import { withPlans } from '../../footprint/workspaces.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import { branchRules } from '../../github/rules.ts';
-import { summaryOf } from '../../intent/intent.ts';
 import { checkGap, mergeGap } from '../../github/branch-gaps.ts';
 import type { Facts, Failure } from '../../model/facts.ts';
 import type { PassWatch } from '../../model/pass.ts';
@@ -21,6 +20,7 @@ import { quoted } from '../../util/words.ts';
 import { recentIn } from '../app.ts';
 import { type CheckJob, currentCheckJob, factsFrom, newJob, renewed } from '../jobs/check.ts';
 import { currentPlanJob, plansFrom } from '../jobs/plan.ts';
+import { proposalSummary } from '../proposals/summary.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
 import { cardRevisionsOf, decideNow, reviewDecisionsOf } from '../review/decisions.ts';
 import { confirmPass, isAutoscaledWithin } from './confirm-pass.ts';
@@ -53,6 +53,8 @@ export interface Candidate {
 /** What the verdict depends on besides the facts. */
 interface Circumstances {
   head: string;
+  /** What the proposal's intent asks for. */
+  asked: string | null;
   decisions: RatedDecision[];
   recent: RecentChange[];
   alertNotes: string[];
@@ -86,7 +88,8 @@ export async function assess(
   );
   const isTrusted = !remote.isFork || isPlanApproved || owner.item.kind === 'merge-group';
   const alertNotes = linkedAlertNotes(await app.store.linkedAlerts.of(item.id));
-  const circumstances = { head, decisions, recent, alertNotes, branchGaps, isPlanApproved, isTrusted };
+  const asked = item.proposal && (await proposalSummary(app, repo.id, item.proposal.intent));
+  const circumstances = { head, asked, decisions, recent, alertNotes, branchGaps, isPlanApproved, isTrusted };
   if ('remedy' in base) {
     const measuredAt = owner.item.report?.facts.measuredAt ?? owner.item.createdAt.toISOString();
     return conclude(context, circumstances, factsOf({ basis: 'dry-run', measuredAt, failures: [base] }));
@@ -158,7 +161,7 @@ async function baseOf(
 /** Makes the decision, and adds to its report what only a pull request's card shows. */
 function conclude(
   context: PullRequestContext,
-  { head, decisions, recent, alertNotes, branchGaps, isPlanApproved, isTrusted }: Circumstances,
+  { head, asked, decisions, recent, alertNotes, branchGaps, isPlanApproved, isTrusted }: Circumstances,
   measured: Facts,
   job?: CheckJob,
   planJob?: Job,
@@ -166,7 +169,7 @@ function conclude(
   const { item, remote, clone } = context;
   // Once someone else has pushed, the intent no longer says what the change is.
   const proposal = item.proposal?.commit === remote.head ? item.proposal : undefined;
-  const summary = proposal ? summaryOf(proposal.intent) : null;
+  const summary = proposal ? asked : null;
   const { report, scope, changesAt } = decideNow(context, {
     gate: { kind: 'merge', baseBranch: remote.baseBranch, renewedAt: job?.renewedAt ?? null },
     change: { base: job?.subject.base ?? clone.tip.sha, head, branch: item.branch, summary },

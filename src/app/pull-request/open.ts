@@ -6,6 +6,7 @@ import type { PullRequestItem, StoredProposal } from '../../store/work-item.ts';
 import { type Clone, freshClone } from '../app.ts';
 import { proposalOn } from '../proposals/commit.ts';
 import { auditProposal } from '../proposals/submit.ts';
+import { proposalSummary } from '../proposals/summary.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
 import type { PullRequestContext } from './context.ts';
 
@@ -26,7 +27,8 @@ export async function findOrOpenPull(context: Context, { mirror }: Clone): Promi
   if (withdrawn) return deleteBranch(repo, branch).then(() => undefined);
   const { agent, parties, intent } = context.item.proposal;
   const body = `${agent === null ? `Asked for by \`${parties[0]}\`` : `Proposed by agent \`${agent}\``}. Proviso's comment below says what merging it will do.`;
-  return openPull(repo, branch, { title: titleOf(intent), body }).catch(async (error: unknown) => {
+  const title = titleOf(intent, await proposalSummary(app, repo.id, intent));
+  return openPull(repo, branch, { title, body }).catch(async (error: unknown) => {
     if (await (await freshClone(app, repo)).mirror.branch(branch)) throw error;
     return undefined;
   });

@@ -25,7 +25,7 @@ import { omittedFrom } from './omissions.ts';
 import { liveDeclarations, liveValues } from './live-declarations.ts';
 import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
 import { type Unrendered, unrenderedIn } from './unrendered.ts';
-import { ownFileFailures } from './own-files.ts';
+import { changedSettings, ownFileFailures } from './own-files.ts';
 import { sourceDiffs } from './source-diff.ts';
 import { modelFor } from '../../sync/plan.ts';
 import { declarationOf, generatorOf, isSameDeclaration } from './sync-input.ts';
@@ -140,6 +140,7 @@ async function measureAt(
             (isOwnFile(path) || !terraform.owned.has(path)),
         ),
         notFollowed.length === 0,
+        await changedSettings(base.layout.snapshot, layout.snapshot, changed),
       ),
     ],
   });

@@ -1,8 +1,9 @@
+import { settingChanges } from '../../footprint/setting-changes.ts';
 import type { Snapshot } from '../../git/snapshot.ts';
 import { CONFIG_PATH, parseConfig, WORKFLOW_PATH } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import type { Failure } from '../../model/facts.ts';
-import { valueAt } from '../../util/json.ts';
+import { type Json, valueAt } from '../../util/json.ts';
 import { parseYaml } from '../../yaml/parse.ts';
 import { configText } from '../base.ts';
 
@@ -22,6 +23,19 @@ export async function ownFileFailures(head: Snapshot, changed: readonly string[]
       ? [{ subject, reason: result.message, remedy: 'Correct it: once merged, it would stop every check.' }]
       : [],
   );
+}
+
+/** Empty where a version cannot be read, which is a failure of its own. */
+export async function changedSettings(
+  base: Snapshot,
+  head: Snapshot,
+  changed: readonly string[],
+): Promise<string[]> {
+  if (!changed.includes(CONFIG_PATH)) return [];
+  const read = async (snapshot: Snapshot): Promise<Json> =>
+    parseYaml(await configText(snapshot), CONFIG_PATH, { schema: 'core' })[0]?.value ?? null;
+  const versions = await attempt(Promise.all([read(base), read(head)]));
+  return versions instanceof ProvisoError ? [] : settingChanges(...versions);
 }
 
 async function checkWorkflow(head: Snapshot): Promise<void> {

@@ -1,8 +1,9 @@
-import { listed, quoted } from '../../util/words.ts';
+import { count, listed, quoted } from '../../util/words.ts';
 import { unsettled } from '../routine.ts';
 import type { Rule } from '../rule.ts';
 
-const MOST_GAPS = 3;
+/** The card's first lines hold this message, and its facts list every unknown. */
+const MOST_GAPS = 1;
 
 export const approvalRequired: Rule = {
   name: 'approval-required',
@@ -12,7 +13,7 @@ export const approvalRequired: Rule = {
     const unknown = unsettled(facts, policy.routine);
     const causes = unknown.slice(0, MOST_GAPS).map(({ subject, reason }) => `${subject}: ${reason}.`);
     if (unknown.length > MOST_GAPS)
-      causes.push(`${unknown.length - MOST_GAPS} more unknowns are in the facts.`);
+      causes.push(`The facts list ${count(unknown.length - MOST_GAPS, 'more unknown')}.`);
     for (const { workspace, runsCode } of facts.terraform.filter(({ status }) => status === 'not-run'))
       causes.push(
         `Workspace ${quoted(workspace)} has not been planned${runsCode.length > 0 ? ', since that would run new code' : ''}.`,
