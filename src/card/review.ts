@@ -55,11 +55,10 @@ function awaitedSteps(report: Report, review: Review, place: Place): string[] {
   if (isExpired) return ['to measure again, comment `/proviso recheck`'];
   if (waitsForPlan) return [`it ${cause}. To let CI run it, ${from} comments \`/proviso plan ${code}\``];
   if (overridableBy) {
-    const who = overridableBy === 'admin' ? 'An admin' : 'An approver';
-    const how = verdict.provisional
-      ? ` once the ${awaitedJob(report)} is in`
-      : `: \`/proviso override ${code} REASON\``;
-    return [`follow the remedy below. ${who} can override it${how}`];
+    const offer = verdict.provisional
+      ? `once the ${awaitedJob(report)} is in, an ${overridableBy} can override it`
+      : `an ${overridableBy} can override it: \`/proviso override ${code} REASON\``;
+    return ['follow the remedy below', offer];
   }
   if (needed === 0 || verdict.decision === 'refuse') return [];
   if (verdict.provisional) return [`wait for the ${awaitedJob(report)}. It then needs ${approvals}`];

@@ -64,7 +64,11 @@ function fakeWorld(settings) {
     lastId: async () => lastComment,
     publish: async (kind, markdown) => comments.set(kind, markdown).size,
   };
-  const run: any = { app: { store }, repo: { api, at: {}, remote: {}, defaultBranch: 'main' }, wakeAt() {} };
+  const run: any = {
+    app: { store, settings: { signingKey: 'key' } },
+    repo: { api, at: {}, remote: {}, defaultBranch: 'main' },
+    wakeAt() {},
+  };
   const inputs: any = {
     clone: { tip: { sha: HEAD } },
     defaultBranch: { layout: { config: configOf(settings) } },

@@ -87,7 +87,7 @@ test("a revert's number is a link", () => {
 test.each<any>([
   [/^approve by a review, or comment `\/proviso approve \w{8}`, then merge\./, rollback('u'.repeat(20))],
   [/An approver can override it: `\/proviso override \w{8} REASON`$/, scaled(20)],
-  [/An approver can override it once the dry-run is in\.$/, scaled(20, {})],
+  [/Once the dry-run is in, an approver can override it\.$/, scaled(20, {})],
   [/^wait for the dry-run\.$/, scaled(3, {})],
   [/no approval lets it pass\.$/, scaled(3, { ...DRY_RUN, seen: { dryRun: 'rejected', note: 'no' } })],
 ])('the next step: %s', (step, change) => {
