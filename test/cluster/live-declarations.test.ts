@@ -26,7 +26,9 @@ test('what follows this repository in the cluster is a target, and its values st
     application('foreign', { repoURL: 'https://github.com/other/repo', path: 'chart' }),
     fluxSource('GitRepository', 'config', { url: REPOSITORY_URL, ref: { branch: 'main' } }),
     kustomization('flux', 'plain', { sourceRef: source }),
-    helmRelease('release', { chart: { spec: { chart: './chart', sourceRef: source } } }),
+    helmRelease('release', {
+      chart: { spec: { chart: './chart', sourceRef: source, reconcileStrategy: 'Revision' } },
+    }),
   ]);
   const files = (tag) => ({
     ...under('chart', { ...chart(), 'values.yaml': yaml({ replicas: 2, tag }) }),
