@@ -4,6 +4,7 @@ import { propose } from '../support/engine.ts';
 import { application, change, deployment, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
+const WHEN_GIT_HAD_IT = expect.stringMatching(/^Git had the template that returns.* until .* UTC\.$/);
 const revert = (commit) => ({ action: 'git.revert', commit });
 const flux = (spec?) => cluster(fluxKustomization('apps', spec));
 const WEB = { 'apps/kustomization.yaml': 'resources: [web.yaml]\n', 'apps/web.yaml': deployment('web') };
@@ -90,11 +91,10 @@ test('a rollback through a chart keeps later changes, and names them', async () 
     -extraEnv:
     -  - {name: A, value: a}"
   `);
-  expect((await propose(repo, undo)).notes).toMatchInlineSnapshot(`
-    [
-      "It does not restore later changes to \`spec.replicas\` and Service \`shop/web\`.",
-    ]
-  `);
+  expect((await propose(repo, undo)).notes).toEqual([
+    WHEN_GIT_HAD_IT,
+    'It does not restore later changes to `spec.replicas` and Service `shop/web`.',
+  ]);
 });
 
 test('where only a checksum differs, the values behind it are restored', async () => {
@@ -113,6 +113,7 @@ test('a rollback names the automation that would bring the image back', async ()
     'apps/web.yaml': deployment('web').replace(':v1', `:${tag} # {"$imagepolicy": "flux-system:web"}`),
   });
   expect((await propose(makeRepo(marked('v1'), marked('v2')), undo)).notes).toEqual([
+    WHEN_GIT_HAD_IT,
     "Flux's image automation may bring the present image back; pause it first.",
   ]);
   const updated = application('web', { path: 'apps' });
@@ -123,7 +124,10 @@ test('a rollback names the automation that would bring the image back', async ()
     { ...WEB, 'argocd/web.yaml': yaml(updated) },
     { 'apps/web.yaml': deployment('web', { image: 'reg.test/web:v2' }) },
   );
-  expect((await propose(repo, undo)).notes).toEqual([expect.stringContaining('Argo CD Image Updater')]);
+  expect((await propose(repo, undo)).notes).toEqual([
+    WHEN_GIT_HAD_IT,
+    expect.stringContaining('Argo CD Image Updater'),
+  ]);
 });
 
 test('a revert keeps later commits, and other changes build on it', async () => {

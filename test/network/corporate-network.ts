@@ -86,7 +86,7 @@ async function portOf(server) {
 export async function relay(request: Request, to: string, rewrite = (json: string) => json) {
   const { pathname, search } = new URL(request.url);
   const headers = [...request.headers].filter(
-    ([name]) => !/^(?:connection|transfer-encoding|expect)$/.test(name),
+    ([name]) => !/^(?:connection|content-length|transfer-encoding|expect)$/.test(name),
   );
   const answer = await fetch(to + pathname.replace(/^\/api\/v3/, '') + search, {
     method: request.method,

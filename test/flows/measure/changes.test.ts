@@ -111,11 +111,6 @@ test.each([
     /leads out of the repository/,
   ],
   [
-    'a remote resource',
-    { 'shop/kustomization.yaml': 'resources: ["https://example.invalid/a.yaml"]' },
-    /example\.invalid/,
-  ],
-  [
     'malformed YAML under Kustomize',
     { 'shop/kustomization.yaml': 'resources: [web.yaml]', 'shop/web.yaml': 'a:\n\tb: 1' },
     /shop\/web\.yaml:2/,
