@@ -10,7 +10,9 @@ import { folderOf, foldersAround } from '../util/file-paths.ts';
 import { distinct } from '../util/words.ts';
 
 /** The `clusters` entries that `init` writes. A context is a guess, so it is left out where there is one cluster. */
-export function proposedClusters({ clusters }: Discovery): ClusterEntry[] {
+export function proposedClusters({ clusters, missingClusters }: Discovery): ClusterEntry[] {
+  // A list in the configuration is taken to be complete, so a part of one would hide the clusters that Git lacks.
+  if (missingClusters.length > 0) return [];
   const entryOf = ({ name, environment, context, root }: KnownCluster): ClusterEntry => ({
     name,
     ...(environment && { environment }),

@@ -6,6 +6,7 @@ import { refOf } from '../kube/object.ts';
 import { slugOf } from '../model/repository-name.ts';
 import { type ClusterConfig, configuredCluster, type KnownCluster } from '../model/known-cluster.ts';
 import { CLUSTER_SECRET_LABEL, clusterOfSecret } from './discovery/cluster-secrets.ts';
+import { formerNames } from './discovery/former-names.ts';
 import { chartAround } from './discovery/root-charts.ts';
 import { type Held, heldIn, MANIFEST, readYaml } from './documents.ts';
 
@@ -42,6 +43,7 @@ export class Catalog {
     byFile?: Promise<Map<string, Written[]>>;
     byName?: Promise<Map<string, Written[]>>;
     isNamed?: Promise<boolean>;
+    formerNames?: Promise<Set<string>>;
     clusters?: Promise<KnownCluster[]>;
   } = {};
   #preferred: Lookup | undefined;
@@ -119,7 +121,7 @@ export class Catalog {
 
   /** By URL where some controller uses this repository's. A fork or a mirror has none, so there the path decides. */
   async isOurs(url: string, path: string): Promise<boolean> {
-    if (this.#hasUrl(url)) return true;
+    if (await this.#isOrWas(url)) return true;
     this.#known.isNamed ??= this.controllers().then(({ objects }) =>
       objects.some(({ object }) =>
         nodesOf(object.spec).some(
@@ -145,9 +147,9 @@ export class Catalog {
   }
 
   /** A clone of a folder says nothing about where the repository is published. */
-  otherRepository(url: string | undefined): string | undefined {
+  async otherRepository(url: string | undefined): Promise<string | undefined> {
     const isPublished = this.origin.urls.some((own) => !/^(?:[./]|file:)/.test(own));
-    return url && isPublished && !this.#hasUrl(url) ? slugOf(url) : undefined;
+    return url && isPublished && !(await this.#isOrWas(url)) ? slugOf(url) : undefined;
   }
 
   /** The revision that a controller follows, unless a merge moves it. */
@@ -155,6 +157,14 @@ export class Catalog {
     const name = revision?.replace(/^refs\/heads\//, '') || 'HEAD';
     const { defaultBranches, isSideBranch } = this.origin;
     return defaultBranches.includes(name) || (name === 'HEAD' && !isSideBranch) ? null : name;
+  }
+
+  async #isOrWas(url: string): Promise<boolean> {
+    if (this.#hasUrl(url)) return true;
+    this.#known.formerNames ??= this.controllers().then(({ objects }) =>
+      formerNames(objects, this.origin.urls.map(slugOf), this.#snapshot),
+    );
+    return (await this.#known.formerNames).has(slugOf(url));
   }
 
   #hasUrl(url: string): boolean {

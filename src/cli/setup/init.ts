@@ -91,7 +91,7 @@ function describeWorkspaces(workspaces: FoundWorkspace[]): string[] {
 
 function nextSteps(
   { action, login, runsOn, terraformRunsOn }: Answers,
-  { targets }: Inventory,
+  { targets, notFollowed }: Inventory,
   contexts: string[],
   hasTerraform: boolean,
 ): string[] {
@@ -114,6 +114,8 @@ function nextSteps(
     targets.length === 0 &&
       !hasTerraform &&
       `Nothing was found to measure. Commit your manifests, or list them under \`targets\` in ${CONFIG_PATH}. Then give the agent its \`namespaces\` there, delete ${RBAC_FOLDER}, and run this again.`,
+    notFollowed.length > 0 &&
+      `Git does not show all that is deployed; see "There may be more" above. List any clusters that it lacks under \`clusters\` in ${CONFIG_PATH}.`,
     `See what Proviso would have said about your last commits, and tune the policy: proviso replay --config ${CONFIG_PATH}`,
     `Under the repository's Settings, Environments, make ${hasTerraform ? 'proviso-check and proviso-plan, each' : 'proviso-check,'} with the default branch as its only selected branch.`,
     ...(targets.length > 0 ? forClusters : []),

@@ -68,7 +68,7 @@ export async function targetOfApplication(
     recipes,
     namespace: stringAt(application, 'spec', 'destination', 'namespace') || null,
     destination,
-    controller: controllerOf(application, followed, catalog),
+    controller: await controllerOf(application, followed, catalog),
     declaration,
   };
 }
@@ -82,7 +82,11 @@ function destinationOf(destination: Json | undefined): string {
   return named.startsWith('https://kubernetes.default.svc') ? 'in-cluster' : named;
 }
 
-function controllerOf(application: KubeObject, source: JsonObject | undefined, catalog: Catalog): Controller {
+async function controllerOf(
+  application: KubeObject,
+  source: JsonObject | undefined,
+  catalog: Catalog,
+): Promise<Controller> {
   const automated = objectAt(application, 'spec', 'syncPolicy', 'automated');
   const automatic = automated !== undefined && automated.enabled !== false;
   const { namespace, name } = refOf(application);
@@ -96,7 +100,7 @@ function controllerOf(application: KubeObject, source: JsonObject | undefined, c
     force: false,
     syncOptions: stringsAt(application, 'spec', 'syncPolicy', 'syncOptions'),
     ignoreDifferences: listAt(application, 'spec', 'ignoreDifferences').filter(isObject),
-    readsFrom: catalog.otherRepository(stringAt(source, 'repoURL')),
+    readsFrom: await catalog.otherRepository(stringAt(source, 'repoURL')),
     pinnedTo: catalog.pinOf(stringAt(source, 'targetRevision')),
   };
 }

@@ -318,6 +318,21 @@ test('a kustomization that may belong to a generator that cannot be followed is 
   ]);
 });
 
+test('`init` lists no clusters while a generator selects some that Git lacks, since the list would seem complete', async () => {
+  const generators = [{ clusters: { selector: { matchLabels: { tier: 'edge' } } } }];
+  const template = { metadata: { name: '{{name}}' }, spec: application('', { path: 'web' }).spec };
+  const repo = makeRepo({
+    'apps.yaml': yaml(
+      object('ApplicationSet', 'all', { spec: { generators, template } }, 'argocd', 'argoproj.io/v1alpha1'),
+      application('web', { path: 'web' }, { destination: { name: 'north', namespace: 'shop' } }),
+    ),
+    'web/web.yaml': deployment('web'),
+  });
+  const discovery = await (await baseOf(repo)).layout.discovery();
+  expect(discovery.clusters.map(({ name }) => name)).toEqual(['north']);
+  expect(proposedClusters(discovery)).toEqual([]);
+});
+
 test("tools' settings are not deployed, other files ask, and `init` would ignore them", async () => {
   const repo = makeRepo({
     'app.yaml': yaml(application('web', { path: 'web' })),

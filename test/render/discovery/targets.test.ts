@@ -178,6 +178,24 @@ test("another repository's folder is not taken for ours, even where this one has
   expect((await layout.reachedBy(['shop/web.yaml'])).map(({ name }) => name)).toEqual(['ours']);
 });
 
+test.each([
+  ['the address from before a transfer is ours', 'former/gitops', 'shop', ['a']],
+  ['the address from before a rename is ours', 'acme/former', 'shop', ['a']],
+  ["a stranger's address is not ours", 'other/things', 'shop', []],
+  ["a sibling's address is not ours where we deploy the same folder", 'acme/prod', 'a', ['ours']],
+])('%s', async (_title, slug, ownPath, reached) => {
+  const names = ['a', 'b', 'c'];
+  const repo = makeRepo({
+    'apps.yaml': yaml(
+      application('ours', { repoURL: REPOSITORY_URL, path: ownPath }),
+      ...names.map((name) => application(name, { repoURL: `https://github.com/${slug}.git`, path: name })),
+    ),
+    ...Object.fromEntries([...names, 'shop'].map((name) => [`${name}/web.yaml`, web()])),
+  });
+  const { layout } = await baseOf(repo, 'HEAD', [REPOSITORY_URL]);
+  expect((await layout.reachedBy(['a/web.yaml'])).map(({ name }) => name)).toEqual(reached);
+});
+
 test('an OCI source is a chart, and not the root of this repository', async () => {
   const source = { repoURL: 'oci://127.0.0.1:1/charts/web', path: '.', targetRevision: 'not a version!' };
   const repo = makeRepo({ 'app.yaml': yaml(application('web', source)) });
