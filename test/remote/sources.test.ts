@@ -145,7 +145,9 @@ describe('a remote base', () => {
       makeRepo({ 'app/kustomization.yaml': yaml({ resources: [`${url}/vendor/gone?ref=v1`] }) }),
       tag,
     );
-    expect(verdict.reasons[0].message).toContain('vendor/gone` at `v1` was not fetched');
+    expect(verdict.reasons[0].message).toMatch(
+      /^Proviso cannot do this.*vendor\/gone` at `v1` was not fetched/,
+    );
   });
 });
 
@@ -282,6 +284,10 @@ describe('a pinned revision of this repository', () => {
 test.each([
   ['{{ .Values.db.host }}', ['web 2 reg.test/web:v2']],
   ['{{ .Values.db.port }}', []],
+  ['{{ index .Values "db" "host" }}', ['web 2 reg.test/web:v2']],
+  ['{{ index .Values "db" "port" }}', []],
+  ['{{ len (dict "Values" .Values) }}', ['web 2 reg.test/web:v2']],
+  ['{{ toJson .Values }}', []],
   ['{{ include "db.name" . }}', []],
 ])('without its dependency, a chart whose own template reads %s moves %j', async (read, moved) => {
   const { url: repository } = await startGitHost();

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { valuesOf } from '../../kube/release.ts';
-import { valueAt } from '../../util/json.ts';
+import { type JsonPath, valueAt } from '../../util/json.ts';
 import { fileValueSource, type HelmFiles, type Release, type TextFile } from '../../model/source.ts';
 import { chunkOf, documentsOf, readValues } from '../documents.ts';
 import type { Inputs } from '../inputs.ts';
@@ -109,11 +109,18 @@ export async function helmSource(release: Release, inputs: Inputs, usesDefaults 
 
 /** Whether the chart's own templates may read a value that only this dependency's defaults would give. */
 function drawsOn(key: string, chart: ChartFiles, { layers }: Release): boolean {
-  const templates = templatesOf(chart, /^templates\//);
+  const indexed: JsonPath[] = [];
+  const templates = templatesOf(chart, /^templates\//)
+    // A helper that is handed the values under their own name reads them as any template does.
+    .replaceAll(/"Values"\s+\$?\.Values(?![.\w])/g, '')
+    .replaceAll(/\bindex\s+\$?\.Values((?:\s+"[^"\\]*")+)/g, (_call, keys: string) => {
+      indexed.push(keys.split('"').filter((_part, index) => index % 2 === 1));
+      return '';
+    });
   const values = valuesOf(layers, defaultsOf(chart));
-  // These reach values by a name that is computed or quoted, or all at once.
+  // These reach values by a name that is computed, or all at once.
   if (/\.Subcharts\b|\.Values(?![.\w])/.test(templates)) return true;
-  return referencesOf(chart).some(
+  return [...referencesOf(chart), ...indexed].some(
     (path) => path[0] === key && !['string', 'number', 'boolean'].includes(typeof valueAt(values, ...path)),
   );
 }
