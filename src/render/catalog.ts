@@ -43,7 +43,7 @@ export class Catalog {
     byFile?: Promise<Map<string, Written[]>>;
     byName?: Promise<Map<string, Written[]>>;
     isNamed?: Promise<boolean>;
-    formerNames?: Promise<Set<string>>;
+    names?: Promise<Set<string>>;
     clusters?: Promise<KnownCluster[]>;
   } = {};
   #preferred: Lookup | undefined;
@@ -159,12 +159,16 @@ export class Catalog {
     return defaultBranches.includes(name) || (name === 'HEAD' && !isSideBranch) ? null : name;
   }
 
+  /** The `owner/name` of this repository, and any that it had before. */
+  names(): Promise<Set<string>> {
+    const own = this.origin.urls.map(slugOf);
+    return (this.#known.names ??= this.controllers().then(
+      async ({ objects }) => new Set([...own, ...(await formerNames(objects, own, this.#snapshot))]),
+    ));
+  }
+
   async #isOrWas(url: string): Promise<boolean> {
-    if (this.#hasUrl(url)) return true;
-    this.#known.formerNames ??= this.controllers().then(({ objects }) =>
-      formerNames(objects, this.origin.urls.map(slugOf), this.#snapshot),
-    );
-    return (await this.#known.formerNames).has(slugOf(url));
+    return this.#hasUrl(url) || (await this.names()).has(slugOf(url));
   }
 
   #hasUrl(url: string): boolean {

@@ -24,7 +24,7 @@ const GIT_REPOSITORY = { apiVersion: 'source.toolkit.fluxcd.io/v1', kind: 'GitRe
 export async function liveDeclarations(layout: Layout, access: Access): Promise<LiveDeclaration[]> {
   if (access.basis === 'git') return [];
   const { targets, clusters } = await layout.discovery();
-  const slugs = new Set(layout.renderContext.origin.urls.map(slugOf));
+  const slugs = await layout.catalog.names();
   const isOurs = (url: string | undefined): boolean => url !== undefined && slugs.has(slugOf(url));
   const contexts = new Set([
     ...clusters.flatMap(({ context }) => context ?? []),

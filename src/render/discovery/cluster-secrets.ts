@@ -25,6 +25,24 @@ export function clusterOfSecret(secret: KubeObject): KnownCluster | undefined {
   });
 }
 
+/** With the Secrets that an Argo CD gets, which an overlay or a chart may have labelled. The configuration still wins. */
+export function withRenderedSecrets(
+  known: readonly KnownCluster[],
+  rendered: readonly KubeObject[],
+): KnownCluster[] {
+  const byName = new Map(known.map((cluster) => [cluster.name, cluster]));
+  for (const cluster of rendered.flatMap((object) => clusterOfSecret(object) ?? [])) {
+    const written = byName.get(cluster.name);
+    byName.set(
+      cluster.name,
+      written?.foundIn === 'configuration'
+        ? { ...written, labels: { ...cluster.labels, ...written.labels } }
+        : cluster,
+    );
+  }
+  return [...byName.values()];
+}
+
 function textsAt(object: KubeObject, key: string): Record<string, string> {
   const entries = Object.entries(objectAt(object, 'metadata', key) ?? {});
   return Object.fromEntries(

@@ -1,11 +1,12 @@
 import { groupKindOf, type KubeObject, refOf } from '../../kube/object.ts';
+import type { KnownCluster } from '../../model/known-cluster.ts';
 import { fileValueSource, type ValueSource, within } from '../../model/source.ts';
 import type { Declaration, Target } from '../../model/target.ts';
 import { cleanPath } from '../../util/file-paths.ts';
 import { isObject, type JsonObject, stringAt } from '../../util/json.ts';
 import { nodesOf } from '../../util/json-edit.ts';
 import { quoted } from '../../util/words.ts';
-import { clustersManagedBy } from '../argocd/application-set/clusters.ts';
+import { clustersManagedBy, type Registry } from '../argocd/application-set/clusters.ts';
 import { targetOfApplication } from '../argocd/application.ts';
 import type { Catalog } from '../catalog.ts';
 import { readYaml } from '../documents.ts';
@@ -36,8 +37,10 @@ export async function targetsDeclaredBy(
   declaration: Declaration,
   cluster: string | null,
   around: SourceContext,
+  registered: readonly KnownCluster[],
 ): Promise<Declared> {
-  if (declaration.object.kind === 'ApplicationSet') return generatedBy(declaration, cluster, around);
+  if (declaration.object.kind === 'ApplicationSet')
+    return generatedBy(declaration, clustersManagedBy(cluster, registered), around);
   if (declaration.object.kind === 'HelmRelease')
     return { targets: [targetOfRelease(declaration)], notFollowed: [] };
   const target = await (declaration.object.kind === 'Application'
@@ -48,7 +51,7 @@ export async function targetsDeclaredBy(
 
 async function generatedBy(
   { object: set, valueSource, files }: Declaration,
-  home: string | null,
+  registry: Registry,
   { snapshot, catalog }: SourceContext,
 ): Promise<Declared> {
   const { expandApplicationSet } = await import('../argocd/application-set/expand.ts');
@@ -60,7 +63,7 @@ async function generatedBy(
     set,
     snapshot,
     (url) => ours[urls.indexOf(url)] ?? false,
-    clustersManagedBy(home, await catalog.clusters()),
+    registry,
   );
   const valueSourceOf = async (path: string): Promise<ValueSource[]> => {
     const entry = await snapshot.entry(path);

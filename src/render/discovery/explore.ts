@@ -12,6 +12,7 @@ import { CONTROLLER_OBJECT } from '../catalog.ts';
 import type { Held } from '../documents.ts';
 import type { Rendering } from '../rendering.ts';
 import type { Source, SourceContext } from '../source.ts';
+import { CLUSTER_SECRET_LABEL, withRenderedSecrets } from './cluster-secrets.ts';
 import { placed } from './clusters.ts';
 import { declaresTargets, targetsDeclaredBy } from './declarations.ts';
 import type { Listings } from './listings.ts';
@@ -174,6 +175,10 @@ export class TreeBuilder {
       }
       return undefined;
     };
+    const registered = withRenderedSecrets(
+      this.#registered,
+      ancestors.toReversed().flatMap(({ rendering }) => rendering.mentioning(CLUSTER_SECRET_LABEL)),
+    );
     const declared = await this.#slots.map(declarations, async (declaration) => {
       const { object, source, valueSource } = declaration;
       const catalog = this.#explorer.catalog.preferring(
@@ -186,6 +191,7 @@ export class TreeBuilder {
           ...this.#explorer,
           catalog,
         },
+        registered,
       );
       for (const labels of missingClusters ?? []) this.missingClusters.set(JSON.stringify(labels), labels);
       const configMaps = listAt(object, 'spec', 'postBuild', 'substituteFrom').flatMap((reference) =>
@@ -197,7 +203,7 @@ export class TreeBuilder {
             ) ?? [])
           : [],
       );
-      const own = targets.map((target) => placed({ ...target, configMaps }, cluster, this.#registered));
+      const own = targets.map((target) => placed({ ...target, configMaps }, cluster, registered));
       for (const { id } of own) this.#ids.add(id);
       checkTargets(this.#ids.size);
       return { targets: own, notFollowed };

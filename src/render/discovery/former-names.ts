@@ -18,7 +18,7 @@ export async function formerNames(
   declarations: readonly { object: KubeObject; file: string }[],
   own: readonly string[],
   snapshot: Snapshot,
-): Promise<Set<string>> {
+): Promise<string[]> {
   const sources = declarations.flatMap(({ object, file }) =>
     [...nodesOf(object.spec)].flatMap(([, source]) => {
       const [url, path] = [stringAt(source, 'repoURL'), stringAt(source, 'path')];
@@ -39,7 +39,7 @@ export async function formerNames(
   const alike = [...bySlug.keys()].filter(
     (slug) => !own.includes(slug) && own.some((present) => sharesOwnerOrName(slug, present)),
   );
-  return new Set(await filterAsync(alike, isFormer));
+  return filterAsync(alike, isFormer);
 }
 
 function sharesOwnerOrName(a: string, b: string): boolean {

@@ -58,6 +58,13 @@ test('a root chart is a cluster for each values file, and an app of one name is 
   });
 });
 
+test("a freeze on production holds for what its root declares, and not for staging's", async () => {
+  const freezes = [{ name: 'Long', from: '2020-01-01', to: '2099-01-01', environments: ['prod'] }];
+  const repo = makeRepo({ ...ROOT_CHART, [CONFIG]: yaml({ calendar: { freezes } }) });
+  expect((await check(repo, { 'root/tags/prod': 'v2' })).rules).toContain('change-window');
+  expect((await check(repo, { 'root/tags/staging': 'v2' })).facts.timing.freezes).toEqual([]);
+});
+
 test("an intent for one environment edits that environment's values file, and must say which it means", async () => {
   const own = application('web', { path: 'web', helm: { valueFiles: ['values-ENV.yaml'] } });
   const repo = makeRepo({
@@ -316,6 +323,25 @@ test('a kustomization that may belong to a generator that cannot be followed is 
   expect(facts.unknown).toMatchObject([
     { code: 'no-target', reason: expect.stringContaining('scmProvider') },
   ]);
+});
+
+test('a generator selects a cluster by the labels that an overlay gives its Secret', async () => {
+  const generators = [{ clusters: { selector: { matchLabels: { tier: 'edge' } } } }];
+  const destination = { name: '{{name}}', namespace: 'shop' };
+  const { spec } = application('', { path: 'web' }, { destination });
+  const template = { metadata: { name: 'web-{{name}}' }, spec };
+  const secret = object('Secret', 'north', { stringData: { server: 'https://north.test' } }, 'argocd');
+  secret.metadata.labels = { 'argocd.argoproj.io/secret-type': 'cluster' };
+  const repo = makeRepo({
+    'hub/kustomization.yaml': 'resources: [all.yaml]\nlabels: [{pairs: {tier: edge}}]\n',
+    'hub/all.yaml': yaml(
+      object('ApplicationSet', 'all', { spec: { generators, template } }, 'argocd', 'argoproj.io/v1alpha1'),
+      secret,
+    ),
+    'web/web.yaml': deployment('web'),
+  });
+  const report = await check(repo, { 'web/web.yaml': deployment('web', { image: 'v2' }) });
+  expect([moved(report), report.facts.unknown]).toEqual([['web-north'], []]);
 });
 
 test('`init` lists no clusters while a generator selects some that Git lacks, since the list would seem complete', async () => {
