@@ -54,10 +54,11 @@ async function runWithCachedNode(script, env) {
   process.exitCode = status;
 }
 
-/** The user's own programs come first, unless their Git is too old. */
+/** In CI the pinned programs come first, since its facts decide. Elsewhere the user's own do, unless their Git is too old. */
 function offerCachedPrograms() {
   const { PATH = '' } = process.env;
   if (!isInstalled(runtime) || PATH.split(delimiter)[0] === runtime.bin) return;
+  if (args[0] === 'ci') return void (process.env.PATH = pathPreferring([runtime]));
   const { spawnSync } = require('node:child_process');
   const git = /\d[\d.]*/.exec(spawnSync('git', ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0] ?? '0';
   process.env.PATH = isAtLeast(git, OLDEST_GIT) ? PATH + delimiter + runtime.bin : pathPreferring([runtime]);

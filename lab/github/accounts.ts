@@ -84,6 +84,11 @@ export function requireWrite(account: Account): void {
   throw new GitHubError(403, `Resource not accessible by ${credential}`);
 }
 
+/** To anyone else, an admin's routes do not exist. */
+export function requireAdmin(account: Account): void {
+  if (account.permission !== 'admin') throw new GitHubError(404, 'Not Found');
+}
+
 /** Any reader may open a pull request, comment or review; a job's read-only token may not. */
 export function requireParticipant(account: Account): void {
   if (account.kind === 'user') requireRead(account);

@@ -36,9 +36,13 @@ export function editComment(hub: Hub, actor: Account, comment: Comment, body: st
   const from = comment.body;
   if (body === from) return;
   comment.body = body;
-  // Timestamps count whole seconds, and a test edits faster than any person.
-  comment.updatedAt = timestamp(Math.max(Date.now(), Date.parse(comment.createdAt) + 1000));
+  comment.editedAt = markUpdated(comment);
   announce(hub, comment, actor, { action: 'edited', changes: { body: { from } } });
+}
+
+export function markUpdated(comment: Comment): string {
+  // Timestamps count whole seconds, and a test edits faster than any person.
+  return (comment.updatedAt = timestamp(Math.max(Date.now(), Date.parse(comment.createdAt) + 1000)));
 }
 
 export function deleteComment(hub: Hub, actor: Account, comment: Comment): void {

@@ -6,6 +6,7 @@ import { Deliveries } from './deliveries.ts';
 import { BareRepository } from './git/repository.ts';
 import { type KeyPair, newRsaKeyPair } from './keys.ts';
 import { type Lag, NO_LAG } from './lag.ts';
+import { type Answers, DEFAULT_ANSWERS } from './open-questions.ts';
 import type {
   Activity,
   CheckRun,
@@ -85,6 +86,7 @@ export interface Platform {
   app: { id: number; slug: string; keys: KeyPair; webhookSecret: string };
   oidc: { issuer: string; keys: KeyPair };
   lag: Lag;
+  answers: Answers;
   requests: LoggedRequest[];
   deliveries: Deliveries;
   nextId: () => number;
@@ -103,6 +105,7 @@ export async function createPlatform(api: string, web: string, isEnterprise: boo
     app: { id: APP_ID, slug: APP_SLUG, keys: appKeys, webhookSecret },
     oidc: { issuer: `${web}/_services/token`, keys: oidcKeys },
     lag: { ...NO_LAG },
+    answers: { ...DEFAULT_ANSWERS },
     requests: [],
     deliveries: new Deliveries(webhookSecret),
     nextId: () => ++lastId,
@@ -123,7 +126,7 @@ export async function createHub(options: GitHubOptions, platform: Platform): Pro
     installationId: installationOf(platform, owner),
     git: await BareRepository.create(join(options.dir, `${repositoryId}`), options.repository),
     accounts: new Accounts(owner, APP_SLUG, options.users),
-    admin: shippedSettings(APP_ID, options.requiredCheck),
+    admin: shippedSettings(APP_ID, options.requiredCheck, platform.isEnterprise),
     exclusively: pLimit(1),
     announcedRefs: new Map(),
     activities: [],

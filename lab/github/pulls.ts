@@ -106,6 +106,7 @@ export function changePull(
 export function closePull(hub: Hub, actor: Account, pull: Pull, mergeCommit?: string): void {
   pull.state = 'closed';
   pull.closedAt = timestamp();
+  delete pull.queued;
   if (mergeCommit) {
     pull.merge = { sha: mergeCommit, by: actor };
     recordEvent(hub, pull, actor, 'merged', mergeCommit);
@@ -122,7 +123,13 @@ export async function moveHead(hub: Hub, pusher: Account, pull: Pull, after: str
   announcePull(hub, pull, pusher, { action: 'synchronize', before, after });
 }
 
-function recordEvent(hub: Hub, pull: Pull, actor: Account, event: PullEvent['event'], commit?: string): void {
+export function recordEvent(
+  hub: Hub,
+  pull: Pull,
+  actor: Account,
+  event: PullEvent['event'],
+  commit?: string,
+): void {
   pull.events.push({ id: hub.nextId(), event, actor, commit: commit ?? null, createdAt: timestamp() });
 }
 

@@ -5,6 +5,7 @@ import { branchRef, DEFAULT_BRANCH, NO_COMMIT } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { pushedCommitPayload } from './payloads/history.ts';
 import { closePull, moveHead } from './pulls.ts';
+import { refusalOf } from './push-rules.ts';
 import { type Account, type Activity, timestamp } from './records.ts';
 import { type EventPayload, sendWebhook } from './webhooks.ts';
 
@@ -23,15 +24,18 @@ export async function announcePushes(hub: Hub, pusher: Account): Promise<void> {
     if (before === after) continue;
     known.set(ref, after);
     const type = await activityOf(hub, before, after);
-    hub.activities.push({
-      id: hub.nextId(),
-      type,
-      ref,
-      before,
-      after,
-      actor: pusher,
-      createdAt: timestamp(),
-    });
+    const isListed =
+      hub.answers.listsQueueBranches || pusher.kind !== 'app' || !ref.includes('/gh-readonly-queue/');
+    if (isListed)
+      hub.activities.push({
+        id: hub.nextId(),
+        type,
+        ref,
+        before,
+        after,
+        actor: pusher,
+        createdAt: timestamp(),
+      });
     await updatePulls(hub, pusher, ref, before, after);
     if (hub.deliveries.url !== undefined) {
       const event = await pushEvent(
@@ -72,14 +76,16 @@ export function moveRef(
     requireWrite(actor);
     const old = await hub.git.read(ref);
     if (ref.startsWith('refs/pull/')) throw new GitHubError(422, 'refs/pull/* is read-only.');
-    if (actor.kind === 'app' && ref === branchRef(DEFAULT_BRANCH))
-      throw new GitHubError(422, 'Repository rule violations found');
     if ((how === 'create') !== (old === undefined))
       throw new GitHubError(422, `Reference ${old ? 'already exists' : 'does not exist'}`);
     if (how !== 'delete' && !(await hub.git.commitOf(sha)))
       throw new GitHubError(422, 'Object does not exist');
     if (old && how === 'forward' && !(await hub.git.contains(sha, old)))
       throw new GitHubError(422, 'Update is not a fast forward');
+    const refusal = await refusalOf(hub, actor, { ref, before: old ?? NO_COMMIT, after: sha });
+    const reasons = refusal.filter((line) => line.startsWith('- ')).map((line) => line.slice(2));
+    if (refusal.length > 0)
+      throw new GitHubError(422, ['Repository rule violations found', ...reasons].join('\n\n'));
     await hub.git.setRef(ref, sha);
     await announcePushes(hub, actor);
   });

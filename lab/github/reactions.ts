@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { requireParticipant } from './accounts.ts';
+import { markUpdated } from './comments.ts';
 import type { Hub } from './hub.ts';
 import { type Account, type Comment, type Reaction, timestamp } from './records.ts';
 
@@ -7,7 +8,7 @@ export const NewReaction = z.object({
   content: z.enum(['+1', '-1', 'laugh', 'confused', 'heart', 'hooray', 'rocket', 'eyes']),
 });
 
-/** GitHub sends no webhook for a reaction, and does not count it as an edit. */
+/** GitHub sends no webhook for a reaction. */
 export function react(
   hub: Hub,
   author: Account,
@@ -19,5 +20,6 @@ export function react(
   if (earlier) return { reaction: earlier, isNew: false };
   const reaction = { id: hub.nextId(), author, content, createdAt: timestamp() };
   comment.reactions.push(reaction);
+  if (hub.answers.reactionUpdatesComment) markUpdated(comment);
   return { reaction, isNew: true };
 }

@@ -17,7 +17,7 @@ export interface Team {
 
 export interface PullEvent {
   id: number;
-  event: 'merged' | 'closed' | 'reopened';
+  event: 'merged' | 'closed' | 'reopened' | 'added_to_merge_queue';
   actor: Account;
   commit: string | null;
   createdAt: string;
@@ -36,6 +36,10 @@ export interface Pull {
   /** As on GitHub, `sha` moves with the pull request's own updates, not with every push to the base. */
   base: { ref: string; sha: string };
   merge: { sha: string; by: Account } | undefined;
+  /** Its entry in the merge queue. */
+  queued?: { ref: string; head: string; base: string; by: Account };
+  /** Who has turned auto-merge on. */
+  autoMergeBy?: Account;
   requestedReviewers: Account[];
   requestedTeams: Team[];
   events: PullEvent[];
@@ -62,6 +66,7 @@ export interface Comment {
   author: Account;
   body: string;
   reactions: Reaction[];
+  editedAt?: string;
   createdAt: string;
   updatedAt: string;
 }
@@ -112,6 +117,8 @@ export interface Run {
   env: Record<string, string>;
   number: number;
   workflowName: string;
+  /** The environments for which its jobs make a deployment. */
+  deployments?: string[];
   title: string;
   actor: Account;
   status: 'queued' | 'in_progress' | 'completed';

@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import picomatch from 'picomatch';
 import { parse } from 'yaml';
 import * as z from 'zod';
+import { replaceExemptions } from '../../src/flows/setup/rulesets.ts';
 import { appManifest } from '../../src/github/app-manifest.ts';
 import { projectPath } from '../../src/paths.ts';
 import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
+import type { Hub } from './hub.ts';
 import type { DeepPartial, Rest } from './payloads/published.ts';
 import type { Account } from './records.ts';
 
@@ -12,7 +15,9 @@ const RequiredCheck = z.object({ context: z.string(), integration_id: z.number()
 export const Ruleset = z.object({
   name: z.string(),
   enforcement: z.enum(['active', 'evaluate', 'disabled']),
-  conditions: z.object({ ref_name: z.object({ include: z.array(z.string()) }) }),
+  conditions: z.object({
+    ref_name: z.object({ include: z.array(z.string()), exclude: z.array(z.string()).optional() }),
+  }),
   bypass_actors: z.array(
     z.object({
       actor_type: z.string(),
@@ -42,16 +47,27 @@ export interface AdminSettings {
   environments: Record<string, { branches?: string[] }>;
   /** The names of the repository's own. */
   secrets: string[];
+  /** On the Free plan a private repository has no rulesets, branch protection or environments. */
+  plan: 'free' | 'team';
+  isArchived: boolean;
+  allowsAutoMerge: boolean;
+  /** The organisation lets a workflow use only actions that are pinned by commit. */
+  requiresPinnedActions: boolean;
 }
 
 const ROLE_IDS = { admin: 5, write: 4, read: 1, none: 0 };
 
 /** The app as app.yml describes it and, where a check is required, the rulesets that Proviso ships. */
-export function shippedSettings(appId: number, requiredCheck: string | undefined): AdminSettings {
+export function shippedSettings(
+  appId: number,
+  requiredCheck: string | undefined,
+  isEnterprise = false,
+): AdminSettings {
   const read = (...path: string[]): unknown => parse(readFileSync(projectPath(...path), 'utf8'));
   const manifest = appManifest();
   const files = requiredCheck === undefined ? [] : readdirSync(projectPath('deploy/ruleset'));
   const rulesets = files.map((file) => Ruleset.parse(read('deploy/ruleset', file)));
+  if (isEnterprise) rulesets.forEach(replaceExemptions);
   for (const check of rulesets.flatMap(checksIn)) {
     Object.assign(check, { context: requiredCheck, integration_id: appId });
   }
@@ -62,6 +78,10 @@ export function shippedSettings(appId: number, requiredCheck: string | undefined
     events: manifest.default_events,
     environments: {},
     secrets: [],
+    plan: 'team',
+    isArchived: false,
+    allowsAutoMerge: false,
+    requiresPinnedActions: false,
   };
 }
 
@@ -71,15 +91,15 @@ export function rulesetOf(name: string, ...rules: Ruleset['rules']): Ruleset {
   return { name, enforcement: 'active', conditions, bypass_actors: [], rules };
 }
 
-export function rulesetsOn({ rulesets }: AdminSettings, branch: string): Ruleset[] {
-  const names = new Set([
-    '~ALL',
-    branchRef(branch),
-    ...(branch === DEFAULT_BRANCH ? ['~DEFAULT_BRANCH'] : []),
-  ]);
+export function rulesetsOn({ rulesets, plan }: AdminSettings, branch: string): Ruleset[] {
+  const covers = (pattern: string): boolean =>
+    pattern === '~ALL' ||
+    (pattern === '~DEFAULT_BRANCH'
+      ? branch === DEFAULT_BRANCH
+      : picomatch.isMatch(branchRef(branch), pattern));
   return rulesets.filter(
-    ({ enforcement, conditions }) =>
-      enforcement === 'active' && conditions.ref_name.include.some((name) => names.has(name)),
+    ({ enforcement, conditions: { ref_name: refs } }) =>
+      plan !== 'free' && enforcement === 'active' && refs.include.some(covers) && !refs.exclude?.some(covers),
   );
 }
 
@@ -88,12 +108,15 @@ export function checksIn({ rules }: Ruleset): z.infer<typeof RequiredCheck>[] {
 }
 
 export function bypassOf(
+  { app, answers }: Hub,
   { bypass_actors }: Ruleset,
   account: Account,
-  appId: number,
 ): NonNullable<Rest['repository-ruleset']['current_user_can_bypass']> {
-  const [type, id] =
-    account.kind === 'app' ? ['Integration', appId] : ['RepositoryRole', ROLE_IDS[account.permission]];
-  const mode = bypass_actors.find((one) => one.actor_type === type && one.actor_id === id)?.bypass_mode;
+  const hasRole = account.kind !== 'app' || answers.writeRoleCoversApps;
+  const mode = bypass_actors.find(({ actor_type: type, actor_id: id }) =>
+    type === 'Integration'
+      ? account.kind === 'app' && id === app.id
+      : type === 'RepositoryRole' && hasRole && id === ROLE_IDS[account.permission],
+  )?.bypass_mode;
   return mode === 'pull_request' ? 'pull_requests_only' : (mode ?? 'never');
 }

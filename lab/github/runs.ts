@@ -46,7 +46,7 @@ export async function dispatchWorkflow(
   const source = found(await hub.git.readFile(target.sha, workflowPath));
   const now = timestamp();
   const run: Run = {
-    ...planDispatch(workflowPath, source, request.inputs),
+    ...planDispatch(hub, workflowPath, source, request.inputs),
     ...target,
     id: hub.nextId(),
     attempt: 1,

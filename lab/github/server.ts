@@ -16,6 +16,7 @@ import type { Lag } from './lag.ts';
 import { listenOnLoopback } from './loopback.ts';
 import { enqueue } from './merge-queue.ts';
 import { oidcToken } from './oidc.ts';
+import type { Answers } from './open-questions.ts';
 import { cloneUrl } from './payloads/urls.ts';
 import { findPull, openPull } from './pulls.ts';
 import type { Account, LoggedRequest, Permission, Run, Runner } from './records.ts';
@@ -56,6 +57,8 @@ export interface GitHubStandIn {
   admin: AdminSettings;
   /** Nothing lags until this is changed. It holds for all repositories. */
   lag: Lag;
+  /** They hold for all repositories. */
+  answers: Answers;
   oidcIssuer: string;
   setWebhookUrl: (url: string) => void;
   webhooks: {
@@ -74,7 +77,7 @@ export interface GitHubStandIn {
   /** Gives the pull request's number. */
   openForkPull: (pull: ForkPull) => Promise<number>;
   /** Puts a pull request in the merge queue, whatever its check says, and gives the group's commit. */
-  enqueue: (number: number) => Promise<string>;
+  enqueue: (number: number, login?: string) => Promise<string>;
   /** Hears of every branch or tag that moves, by a merge too. A deleted one has a sha of zeros. */
   onPush: (listener: PushListener) => void;
   /** Every REST call, in the order of the answers. */
@@ -136,6 +139,7 @@ function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
     },
     admin: hub.admin,
     lag: hub.lag,
+    answers: hub.answers,
     oidcIssuer: hub.oidc.issuer,
     setWebhookUrl(url) {
       deliveries.url = url;
@@ -157,7 +161,8 @@ function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
     async openForkPull({ login, branch, title, base = DEFAULT_BRANCH }) {
       return (await openPull(hub, accounts.user(login), { title, head: `${login}:${branch}`, base })).number;
     },
-    enqueue: async (number) => enqueue(hub, findPull(hub, String(number))),
+    enqueue: async (number, login = accounts.owner.login) =>
+      enqueue(hub, findPull(hub, String(number)), accounts.user(login)),
     onPush(listener) {
       hub.pushListeners.push(listener);
     },

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Hub } from './hub.ts';
 import type { DeepPartial, Webhooks } from './payloads/published.ts';
 import { repositoryPayload, userPayload } from './payloads/repository.ts';
+import { hearsOf } from './permissions.ts';
 import type { Account } from './records.ts';
 
 interface Events {
@@ -23,7 +24,7 @@ export function sendWebhook<Name extends keyof Events>(
   sender: Account,
   payload: EventPayload<Name>,
 ): void {
-  if (hub.installationId === undefined) return;
+  if (hub.installationId === undefined || !hearsOf(hub, event)) return;
   const envelope: EventPayload<'push'> = {
     repository: repositoryPayload(hub),
     installation: { id: hub.installationId },

@@ -1,6 +1,7 @@
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
 import { GitHubError } from './errors.ts';
+import type { Hub } from './hub.ts';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 export const Inputs = z.record(z.string(), scalar);
@@ -12,9 +13,21 @@ const DeclaredInput = z.object({
   options: z.array(scalar).optional(),
 });
 
+const Job = z.object({
+  if: scalar.optional(),
+  environment: z
+    .union([
+      z.string().transform((name) => ({ name, deployment: undefined })),
+      z.object({ name: z.string(), deployment: z.boolean().optional() }),
+    ])
+    .optional(),
+  steps: z.array(z.object({ uses: z.string().optional() })).default([]),
+});
+
 const Dispatchable = z.object({
   name: z.string().optional(),
   'run-name': z.string().optional(),
+  jobs: z.record(z.string(), Job).default({}),
   on: z.union([
     z.object({
       workflow_dispatch: z
@@ -34,13 +47,27 @@ export interface Dispatch {
   workflowName: string;
   title: string;
   inputs: Record<string, string>;
+  deployments: string[];
 }
 
 /** What a dispatch with these inputs makes of a workflow file, or GitHub's reason to refuse it. */
-export function planDispatch(path: string, source: string, given: Record<string, string>): Dispatch {
+export function planDispatch(
+  hub: Hub,
+  path: string,
+  source: string,
+  given: Record<string, string>,
+): Dispatch {
   const document = parseDocument(source);
   const workflow = document.errors.length === 0 ? Dispatchable.safeParse(document.toJS()).data : undefined;
   if (!workflow) throw new GitHubError(422, "Workflow does not have 'workflow_dispatch' trigger");
+  const jobs = Object.values(workflow.jobs);
+  if (hub.isEnterprise && jobs.some(({ environment }) => environment?.deployment !== undefined))
+    throw new GitHubError(422, "Failed to parse workflow: Unexpected value 'deployment'");
+  const unpinned = jobs
+    .flatMap(({ steps }) => steps)
+    .find(({ uses }) => uses && !/^\.\/|@[\da-f]{40}$/.test(uses));
+  if (unpinned && hub.admin.requiresPinnedActions)
+    throw new GitHubError(422, `The action ${unpinned.uses} must be pinned to a full-length commit SHA.`);
   const declared = workflow.on.workflow_dispatch?.inputs ?? {};
 
   const names = Object.keys(given);
@@ -58,7 +85,13 @@ export function planDispatch(path: string, source: string, given: Record<string,
     /\$\{\{\s*(?:github\.event\.)?inputs\.([\w-]+)\s*\}\}/g,
     (_, name: string) => inputs[name] ?? '',
   );
-  return { workflowName, title: title?.trim() || workflowName, inputs };
+  // A condition is taken to hold if it has one of the inputs' values in quotes.
+  const deployments = jobs
+    .filter(
+      (job) => job.if === undefined || Object.values(inputs).some((value) => job.if?.includes(`'${value}'`)),
+    )
+    .flatMap(({ environment }) => (environment && environment.deployment !== false ? environment.name : []));
+  return { workflowName, title: title?.trim() || workflowName, inputs, deployments };
 }
 
 function valueOf(name: string, input: z.infer<typeof DeclaredInput>, given: string | undefined): string {

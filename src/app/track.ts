@@ -2,7 +2,7 @@ import { remoteBranches } from '../git/remote.ts';
 import type { Comment, Thread } from '../github/comments.ts';
 import { ignoring } from '../github/faults.ts';
 import type { Repo } from '../github/github.ts';
-import { pushesTo } from '../github/pushes.ts';
+import { isMadeByQueue } from '../github/merge-queue.ts';
 import { commandsIn } from '../intent/command.ts';
 import { idOfBranch } from '../intent/branch.ts';
 import { redact } from '../redact/redact.ts';
@@ -15,7 +15,6 @@ export interface Named {
 }
 
 export const MERGE_QUEUE_BRANCHES = 'gh-readonly-queue/';
-const MERGE_QUEUE_LOGIN = 'github-merge-queue[bot]';
 
 /** Returns the id of a pull request's work item, and makes one if there is none. A fork has no `ownBranch`. */
 export async function track(
@@ -42,7 +41,7 @@ export async function track(
 }
 
 /** Makes a work item for each merge group. Each branch is named after its base branch, its pull request and the commit that it builds on. */
-export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
+export async function trackGroups({ store, log }: App, repo: Repo): Promise<void> {
   for (const [branch, head] of await remoteBranches(repo.remote, MERGE_QUEUE_BRANCHES)) {
     const [, baseBranch, number, base] =
       /^(.+)\/pr-(\d+)-([\da-f]+)$/.exec(branch.slice(MERGE_QUEUE_BRANCHES.length)) ?? [];
@@ -50,8 +49,13 @@ export async function trackGroups({ store }: App, repo: Repo): Promise<void> {
     const id = `group-${repo.id}-${head}`;
     if (await store.workItems.get(id)) continue;
     // Anyone with write access can push such a branch, and name a base against which their commit changes nothing.
-    const pushes = await pushesTo(repo, branch);
-    if (!pushes.some(({ after, by }) => after === head && by === MERGE_QUEUE_LOGIN)) continue;
+    if (!(await isMadeByQueue(repo, branch, { number: Number(number), head, base }))) {
+      log.warn(
+        { repository: repo.fullName, branch },
+        "GitHub does not show this branch as the merge queue's, so it gets no check",
+      );
+      continue;
+    }
     const isNew = await store.workItems.add({
       kind: 'merge-group',
       id,
@@ -81,14 +85,7 @@ export function commandEventsIn({
 
 export async function commandsOn(thread: Thread, since = 0): Promise<CommandEvent[]> {
   const comments = (await thread.all().catch(ignoring(404, 410))) ?? [];
-  return comments
-    .filter(({ created_at }) => Date.parse(created_at) >= since)
-    .flatMap((comment) =>
-      commandEventsIn(comment).map((event) => ({
-        ...event,
-        isEdited: comment.created_at !== comment.updated_at,
-      })),
-    );
+  return comments.filter(({ created_at }) => Date.parse(created_at) >= since).flatMap(commandEventsIn);
 }
 
 /** A work item's events, once the new commands in its thread have been added. */
@@ -100,7 +97,8 @@ export async function eventsWith(
   const [stored, commands] = await Promise.all([events.of(id), commandsOn(thread)]);
   const known = new Set(stored.map(({ key }) => key));
   const missed = commands.filter(({ key }) => !known.has(key));
-  for (const { key, ...event } of missed) await events.add(id, key, event);
+  for (const { key, ...event } of missed)
+    await events.add(id, key, { ...event, isEdited: await thread.wasEdited(event.commentId) });
   return missed.length === 0 ? stored : events.of(id);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, globSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProvisoError } from '../util/errors.ts';
-import { MissingRef, type Remote, remoteBranches, transfer } from './remote.ts';
+import { MissingRef, PushRefused, type Remote, remoteBranches, transfer } from './remote.ts';
 import { type Commit, Repository } from './repository.ts';
 import { runGit } from './run-git.ts';
 
@@ -103,8 +103,15 @@ export class Mirror {
   }
 
   /** Gives GitHub a commit's files, with their modes, without putting it on a branch. */
-  stage(commit: Commit): Promise<void> {
-    return transfer(this.repository, this.remote, ['push'], [`+${commit.sha}:${STAGING}`]);
+  async stage(commit: Commit): Promise<void> {
+    const push = (refspec: string): Promise<void> =>
+      transfer(this.repository, this.remote, ['push'], [refspec]);
+    await push(`+${commit.sha}:${STAGING}`).catch(async (error: unknown) => {
+      if (!(error instanceof PushRefused)) throw error;
+      // If a workflow has changed since the ref last moved, GitHub may take that for the app's change. A new ref has no past.
+      await push(`:${STAGING}`);
+      await push(`+${commit.sha}:${STAGING}`);
+    });
   }
 
   /** Packs what has piled up, and drops what is old and on no branch. Git allows this beside other work. */

@@ -18,6 +18,13 @@ export interface Remote {
 /** The token is no longer good for this address, or the repository has left it. */
 export class RemoteRefusal extends ProvisoError {}
 
+/** The repository's rules or state forbid a push, so another try would fare the same. */
+export class PushRefused extends ProvisoError {
+  constructor(reasons: string[]) {
+    super('conflict', `GitHub refuses the app's push: ${clipped(reasons.join(' '), 600)}`);
+  }
+}
+
 /** The remote has no ref of the name that a fetch asked for. */
 export class MissingRef extends ProvisoError {}
 
@@ -33,6 +40,8 @@ const SILENCE_SECONDS = { transfer: 30, listing: 10 };
 const LOCAL_FAULT =
   /^(?:fatal|error): .*(?:\.lock|corrupt|is empty|bad (?:object|tree|config)|not a git repository|unable to (?:read|unpack)|inflate|does not match index|unresolved delta|did not send all necessary)/im;
 const RATE_LIMIT = /(?:returned error:|HTTP) 429|^fatal: .*rate limit/im;
+const FINAL_REJECTION =
+  /\bGH0\d\d: |push declined|pre-receive hook declined|refusing to allow|^remote: This repository was archived/m;
 const REFUSAL =
   /^fatal: (?:Authentication failed|could not read Username|repository .* not found|.*returned error: [34]\d\d)/m;
 
@@ -100,12 +109,21 @@ function failureOf([command]: string[], stderr: string): ProvisoError {
   const message = `git ${command} failed: ${clipped(lastLines.join(' '), 400)}`;
   if (RATE_LIMIT.test(stderr))
     return new ProvisoError('unavailable', 'GitHub limits the rate of Git requests', 10);
+  if (command === 'push' && FINAL_REJECTION.test(stderr)) return new PushRefused(reasonsIn(stderr));
   if (REFUSAL.test(stderr)) return new RemoteRefusal('unavailable', message, 1);
   if (/^fatal: couldn't find remote ref/m.test(stderr)) return new MissingRef('unavailable', message, 2);
   if (/stale info/.test(stderr)) return new ProvisoError('unavailable', message, 2);
   return LOCAL_FAULT.test(stderr)
     ? new TransientFault('git-failed', message)
     : new TransientFault('unavailable', message, 2);
+}
+
+/** What the server said, without its progress, or else the reason in Git's own line on the ref. */
+function reasonsIn(stderr: string): string[] {
+  const said = [...stderr.matchAll(/^remote: +(?:error: |- )?(\S.*?) *$/gm)]
+    .map(([, line = '']) => line)
+    .filter((line) => !/^[\w ]+: +\d+%|^hook declined/.test(line));
+  return said.length > 0 ? said : (/(?<=\[remote rejected\] .*? \().*(?=\))/.exec(stderr) ?? []);
 }
 
 function credentialOf({ token }: Remote): string {

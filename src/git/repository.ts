@@ -162,14 +162,14 @@ export class Repository {
     files: readonly FileWrite[],
     message: string,
     tree = parent.tree,
-    merged?: Commit,
+    { merged, author = AUTHOR }: { merged?: Commit | undefined; author?: string } = {},
   ): Promise<Commit> {
     const ref = `refs/proviso/${randomUUID()}`;
     const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}`;
     const input = [
       `commit ${ref}`,
       'mark :1',
-      `committer ${AUTHOR} ${Math.floor(Date.now() / 1000)} +0000`,
+      `committer ${author} ${Math.floor(Date.now() / 1000)} +0000`,
       data(message),
       `from ${parent.sha}`,
       ...(merged ? [`merge ${merged.sha}`] : []),

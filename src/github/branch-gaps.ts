@@ -4,11 +4,25 @@ import type { BranchRules, Gap } from '../model/branch-rules.ts';
 
 const APPLY = 'Apply the rulesets with `proviso ruleset`.';
 
+export const FREE_PLAN_FIX =
+  'Move the repository to a paid plan, or make it public. Until then the cards only advise.';
+export const AUTO_MERGE_NOTE =
+  'Auto-merge takes no account of a bypass list, so it may never merge a branch whose updates are restricted.';
+const BY_OWNERS =
+  "dismiss stale approvals and require a code owner's, with a CODEOWNERS file that has no errors and gives `*` two owners";
+
 /** Whether a change can be merged without the app's own passing check. An admin's bypass is meant, and no gap. */
 export function checkGap(rules: BranchRules, branch: string, appId: number): Gap | undefined {
   const requiring = rules.filter(({ checkSources }) => checkSources.length > 0);
   const pinning = requiring.filter(({ checkSources }) => checkSources.includes(appId));
   const check = `the ${quoted(CHECK_NAME)} check`;
+  if (rules.some(({ isBeyondPlan }) => isBeyondPlan)) {
+    return {
+      problem:
+        "On GitHub's Free plan a private repository has no branch rules, so a change can be merged whatever its card says.",
+      fix: FREE_PLAN_FIX,
+    };
+  }
   if (requiring.length === 0) {
     return {
       problem: `${quoted(branch)} does not require ${check}, so a change can be merged whatever its card says.`,
@@ -23,6 +37,13 @@ export function checkGap(rules: BranchRules, branch: string, appId: number): Gap
       fix: `In ${quoted(name)}, choose Proviso's app as the check's source.`,
     };
   }
+  const lax = rules.filter(({ checksOnlyLastInQueue }) => checksOnlyLastInQueue);
+  if (pinning.length > 0 && lax.length > 0) {
+    return {
+      problem: `The merge queue of ${quoted(branch)} needs only a group's last entry to pass, so one that failed ${check} can be merged.`,
+      fix: `In ${namesOf(lax)}, require all queue entries to pass (\`ALLGREEN\`).`,
+    };
+  }
   if (pinning.length > 0) return bypassGap(pinning, `skip ${check}`);
   return {
     problem: `${quoted(branch)} takes ${check} from any source, so anyone with write access can pass it.`,
@@ -33,9 +54,20 @@ export function checkGap(rules: BranchRules, branch: string, appId: number): Gap
 /** Whether the app's key, in the wrong hands, could put a commit of its own on the branch with no person's act. */
 export function mergeGap(rules: BranchRules, branch: string): Gap | undefined {
   const merge = `merge into ${quoted(branch)}`;
+  if (rules.some(({ isBeyondPlan }) => isBeyondPlan))
+    return {
+      problem: `On the Free plan nothing stops Proviso's key from being used to ${merge}.`,
+      fix: FREE_PLAN_FIX,
+    };
   // Reviews alone are no bar: the app's own approval counts, on a pull request from any other account.
   const barring = rules.filter((one) => one.restrictsUpdates || one.needsOwnersApproval);
-  if (barring.length > 0) return bypassGap(barring, merge);
+  if (barring.length > 0) {
+    const gap = bypassGap(barring, merge);
+    const isByRole = barring.every(({ appMayBypass }) => appMayBypass !== false);
+    return gap && isByRole
+      ? { ...gap, fix: `${gap.fix} If the role Write lets it through, ${BY_OWNERS}.` }
+      : gap;
+  }
   if (rules.some(({ isPartial }) => isPartial)) {
     return {
       problem: `Proviso may not read the classic branch protection, so it cannot tell whether its own key could ${merge}.`,
@@ -48,7 +80,7 @@ export function mergeGap(rules: BranchRules, branch: string): Gap | undefined {
     return { problem: `Nothing stops Proviso's key from being used to ${merge}.`, fix: APPLY };
   return {
     problem: `Proviso's key could approve someone else's pull request, and ${merge}.`,
-    fix: `${APPLY} Or, in ${namesOf(reviewing)}, dismiss stale approvals and require a code owner's, with a CODEOWNERS file that has no errors and covers \`*\`.`,
+    fix: `${APPLY} Or, in ${namesOf(reviewing)}, ${BY_OWNERS}.`,
   };
 }
 
@@ -67,6 +99,16 @@ export function writersGap(rules: BranchRules, branch: string, appId: number): G
         fix: 'Set `GH_TOKEN` to the token of someone who may edit that ruleset.',
         isUncertain: true,
       };
+}
+
+export function autoMergeGap(rules: BranchRules): Gap | undefined {
+  const restricting = rules.filter(({ restrictsUpdates }) => restrictsUpdates);
+  if (restricting.length === 0) return undefined;
+  return {
+    problem: `The repository allows auto-merge. ${AUTO_MERGE_NOTE}`,
+    fix: `Have bots merge by themselves (for Renovate, \`platformAutomerge: false\`). Or, in place of ${namesOf(restricting)}, ${BY_OWNERS}.`,
+    isAdvice: true,
+  };
 }
 
 /** One of these that binds the app is enough. */

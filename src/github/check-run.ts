@@ -13,6 +13,15 @@ export interface CheckRun {
   digest: string;
 }
 
+const REPLACED = {
+  status: 'completed',
+  conclusion: 'cancelled',
+  output: {
+    title: 'This pass no longer holds',
+    summary: 'Proviso measures the change again, in a newer run.',
+  },
+} as const;
+
 export function digestOf({ conclusion, title, summary }: Omit<Check, 'detailsUrl'>): string {
   return jsonDigest([conclusion, title, summary]);
 }
@@ -48,9 +57,12 @@ export async function writeCheckRun(
   check: Check,
 ): Promise<CheckRun> {
   const { conclusion, title, summary, detailsUrl } = check;
+  // GitHub may go by the last run that ended, so a pass is ended before a pending run takes its place.
+  if (existing?.passes && conclusion === null)
+    await api.checks.update({ ...at, ...REPLACED, check_run_id: existing.id, request: AS_WITHDRAWAL });
   const fields = {
     ...at,
-    ...(existing?.passes && conclusion !== 'success' && { request: AS_WITHDRAWAL }),
+    ...(existing?.passes && conclusion !== 'success' && conclusion !== null && { request: AS_WITHDRAWAL }),
     details_url: detailsUrl,
     output: { title, summary },
     ...(conclusion === null

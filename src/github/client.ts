@@ -15,6 +15,10 @@ export const TIMEOUTS_MILLISECONDS = { read: 8000, write: 15_000 };
 const KEPT_BYTES = 8 * 2 ** 20;
 const BYTES_OF_AN_ENTRY = 500;
 
+export function isEnterpriseServer(apiUrl: string): boolean {
+  return apiUrl.endsWith('/api/v3');
+}
+
 /** Repeats a call that GitHub did not answer. It is for Probot's client, and for calls that are safe to repeat. */
 export function patiently<T>(call: () => Promise<T>): Promise<T> {
   return retried(call, isAway);
@@ -37,12 +41,14 @@ export class Clients {
   /** `reach` names what the token may see. Clients of different reach share no reply. */
   open(reach: string, token: string, guard: Guard): Octokit {
     // An Enterprise Server refuses a version that is newer than itself.
-    const version = this.#apiUrl.endsWith('/api/v3') ? '2022-11-28' : '2026-03-10';
+    const version = isEnterpriseServer(this.#apiUrl) ? '2022-11-28' : '2026-03-10';
     const quiet = (): void => undefined;
     const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
     const api = new Octokit({ auth: token, baseUrl: this.#apiUrl, userAgent: 'proviso', log });
     api.hook.wrap('request', (request, call) => {
-      const isRead = call.method === 'GET';
+      // Proviso asks GraphQL only what REST does not say, and changes nothing through it.
+      const isQuery = /\/graphql$/.test(call.url ?? '') && !/^\s*mutation/.test(String(call['query']));
+      const isRead = call.method === 'GET' || isQuery;
       const send = async (headers: Record<string, string> = {}): Promise<Reply> => {
         // The inner hooks are bound to this very object.
         Object.assign(call.headers, headers, { 'x-github-api-version': version });
@@ -52,10 +58,11 @@ export class Clients {
         };
         return request(call);
       };
-      const read = (): Promise<Reply> => this.#read(`${reach} ${api.request.endpoint.parse(call).url}`, send);
-      return (isRead ? retried(() => guard(call, read), isAway) : guard(call, send)).catch((error: unknown) =>
-        Promise.reject(classified(error)),
-      );
+      const read = (): Promise<Reply> =>
+        isQuery ? send() : this.#read(`${reach} ${api.request.endpoint.parse(call).url}`, send);
+      return (
+        isRead ? retried(() => guard({ ...call, method: 'GET' }, read), isAway) : guard(call, send)
+      ).catch((error: unknown) => Promise.reject(classified(error)));
     });
     return api;
   }

@@ -1,8 +1,13 @@
+import { valueAt } from '../util/json.ts';
 import { ignoring } from './faults.ts';
 import type { Repo } from './github.ts';
+import { query } from './graphql.ts';
+
+const LAST_EDIT = 'query ($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }';
 
 export interface Comment {
   id: number;
+  node_id: string;
   body?: string;
   user: { login: string; type?: string } | null;
   created_at: string;
@@ -64,6 +69,15 @@ export class Thread {
     await api.reactions
       .createForIssueComment({ ...at, comment_id: commentId, content: 'eyes' })
       .catch(ignoring(403, 404));
+  }
+
+  /** A reaction may change `updated_at` too, so where that differs GitHub is asked for the last edit. */
+  async wasEdited(commentId: number): Promise<boolean> {
+    const comment = (await this.all()).find(({ id }) => id === commentId);
+    if (!comment || comment.created_at === comment.updated_at) return !comment;
+    return (
+      valueAt(await query(this.#repo, LAST_EDIT, { id: comment.node_id }), 'node', 'lastEditedAt') !== null
+    );
   }
 
   /** Whether the app has acknowledged a comment, or answered a command in it. */

@@ -36,6 +36,11 @@ export function isRateLimited(error: unknown): boolean {
   return error instanceof RateLimitError;
 }
 
+/** GitHub's answer on a feature that the Free plan has only for public repositories. */
+export function isBeyondPlan(error: unknown): boolean {
+  return statusOf(error) === 403 && /\bupgrade to GitHub\b/i.test(messageOf(error));
+}
+
 export function isAway(error: unknown): boolean {
   return (statusOf(error) ?? 0) >= 500 || (error instanceof Error && error.name === 'TimeoutError');
 }
@@ -45,6 +50,10 @@ export function classified(error: unknown): unknown {
   const wait = rateLimitSeconds(error);
   if (wait !== undefined) return rateLimited(wait);
   return isAway(error)
-    ? new ProvisoError('unavailable', `GitHub did not answer: ${messageOf(error).slice(0, 200)}`, 1)
+    ? new ProvisoError(
+        'unavailable',
+        `GitHub did not answer: ${messageOf(error).slice(0, 200) || `status ${statusOf(error)}`}`,
+        1,
+      )
     : error;
 }

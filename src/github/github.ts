@@ -19,6 +19,7 @@ export interface Repo extends Installed {
   /** The parameters that name the repository in a request. */
   at: { owner: string; repo: string };
   defaultBranch: string;
+  allowsAutoMerge: boolean;
   remote: Remote;
   api: Octokit;
   appId: number;
@@ -29,7 +30,7 @@ export interface Repo extends Installed {
 }
 
 export interface Listing {
-  repositories: Installed[];
+  repositories: (Installed & { isArchived: boolean })[];
   /** The installations that could not be read. One does not hold up the others. */
   failures: { installationId: number; cause: string }[];
 }
@@ -52,7 +53,8 @@ export class GitHub {
     ...BY_THE_CLOCK,
     ttl: 5 * MINUTE,
     fetchMethod: async (name, _stale, { options }) => {
-      const repo = await this.#lookUp(name).catch(rethrown);
+      const found = await this.#lookUp(name).catch(rethrown);
+      const repo = found === 'archived' ? undefined : found;
       if (!repo) options.ttl = MINUTE / 2;
       return { repo };
     },
@@ -91,7 +93,7 @@ export class GitHub {
     this.#guardOf = guardOf;
   }
 
-  /** Gives undefined if no repository has this name now, or the app is not installed on it. */
+  /** Gives undefined if no repository has this name now, it is archived, or the app is not installed on it. */
   async repo(fullName: string): Promise<Repo | undefined> {
     return (await this.#repos.forceFetch(fullName.toLowerCase())).repo;
   }
@@ -104,7 +106,7 @@ export class GitHub {
       const { repositories, failures } = await this.#listing.forceFetch('all', { forceRefresh });
       const listed = repositories.find((one) => one.id === id);
       if (!listed && failures[0]) throw new ProvisoError('unavailable', failures[0].cause, 30);
-      if (!listed) return undefined;
+      if (!listed || listed.isArchived) return undefined;
       const repo = await this.repo(listed.fullName);
       if (repo?.id === id) return repo;
       this.#repos.delete(listed.fullName.toLowerCase());
@@ -137,8 +139,8 @@ export class GitHub {
         const scope = { installationId, fullName: undefined };
         const api = this.#open(scope, await this.#tokens.get(scope));
         const all = await api.paginate(api.apps.listReposAccessibleToInstallation, { per_page: 100 });
-        for (const { id, full_name: fullName } of all)
-          listing.repositories.push({ id, fullName, installationId });
+        for (const { id, full_name: fullName, archived: isArchived } of all)
+          listing.repositories.push({ id, fullName, installationId, isArchived });
       } catch (error) {
         listing.failures.push({ installationId, cause: messageOf(classified(error)) });
       }
@@ -146,7 +148,7 @@ export class GitHub {
     return listing;
   }
 
-  async #lookUp(fullName: string): Promise<Repo | undefined> {
+  async #lookUp(fullName: string): Promise<Repo | 'archived' | undefined> {
     const [owner = '', repo = ''] = fullName.split('/');
     const { apps } = (await this.#probot.auth()).rest;
     const installation = (
@@ -154,17 +156,19 @@ export class GitHub {
     )?.data;
     if (!installation || installation.suspended_at) return undefined;
     const scope = { installationId: installation.id, fullName };
-    const read = async (token: Token): Promise<Repo | undefined> => {
+    const read = async (token: Token): Promise<Repo | 'archived' | undefined> => {
       const api = this.#open(scope, token);
       const { data } = await whileTokenIsNew(token, 404, () => api.repos.get({ owner, repo }));
       // GitHub answers for a former name too.
       if (data.full_name.toLowerCase() !== fullName) return undefined;
+      if (data.archived) return 'archived';
       return {
         id: data.id,
         fullName: data.full_name,
         installationId: installation.id,
         at: { owner: data.owner.login, repo: data.name },
         defaultBranch: data.default_branch,
+        allowsAutoMerge: data.allow_auto_merge ?? false,
         remote: { url: data.clone_url, token: token.value },
         api,
         appId: installation.app_id,
@@ -194,9 +198,10 @@ export class GitHub {
     return this.#clients.open(keyOf(scope), token.value, (call, send) =>
       // A call that is answered 401 took no effect, so even a write may be repeated.
       whileTokenIsNew(token, 401, () => guard(call, send)).catch((error: unknown) => {
-        if (statusOf(error) !== 401) throw error;
+        const isArchived = statusOf(error) === 403 && /was archived/i.test(messageOf(error));
+        if (statusOf(error) !== 401 && !isArchived) throw error;
         this.forget({ installationId: scope.installationId, fullName: scope.fullName ?? '' });
-        throw new TokenRefused();
+        throw isArchived ? new ProvisoError('conflict', 'the repository is archived') : new TokenRefused();
       }),
     );
   }

@@ -25,22 +25,25 @@ export async function rightsOf(
     await api.repos.getCollaboratorPermissionLevel({ ...at, username: login }).catch(ignoring(404))
   )?.data.permission;
   const canWrite = permission === 'write' || permission === 'admin';
-  const isMember = async (team: string): Promise<boolean> => {
-    const [slug = '', org = at.owner] = team.split('/').toReversed();
-    return (
-      (
-        await api.teams
-          .getMembershipForUserInOrg({ org, team_slug: slug, username: login })
-          .catch(ignoring(403, 404))
-      )?.data.state === 'active'
-    );
-  };
-  const isNamed =
-    users.some((user) => user.toLowerCase() === login.toLowerCase()) ||
-    (await Promise.all(teams.map(isMember))).includes(true);
+  const isAmong = (logins: string[]): boolean =>
+    logins.some((one) => one.toLowerCase() === login.toLowerCase());
+  let isNamed = isAmong(users);
+  for (const team of teams) isNamed ||= isAmong(await membersOf(repo, team));
   const isListed =
     users.length + teams.length === 0 ? canWrite : isNamed && (canWrite || permission === 'read');
   return { canWrite, isApprover: isListed && !login.endsWith('[bot]'), isAdmin: permission === 'admin' };
+}
+
+/**
+ * The members of a team and of its child teams, or none if the app may not see it. A list that is unchanged costs
+ * nothing of GitHub's limit, where each answer "not a member" would.
+ */
+export async function membersOf({ api, at }: Repo, team: string): Promise<string[]> {
+  const [slug = '', org = at.owner] = team.split('/').toReversed();
+  const members = await api
+    .paginate(api.teams.listMembersInOrg, { org, team_slug: slug, per_page: 100 })
+    .catch(ignoring(403, 404));
+  return members?.map(({ login }) => login) ?? [];
 }
 
 /** The approvals of people that still stand: not dismissed, and not followed by a request for changes. */

@@ -2,6 +2,8 @@ import type { ProposalState } from '../model/proposal.ts';
 import { ignoring } from './faults.ts';
 import type { Repo } from './github.ts';
 
+export const MERGE_QUEUE_LOGIN = 'github-merge-queue[bot]';
+
 export interface RemotePull {
   number: number;
   url: string;
@@ -83,5 +85,8 @@ export async function mergeOf(
 ): Promise<{ commit: string; by: string | null } | undefined> {
   const events = await api.paginate(api.issues.listEvents, { ...at, issue_number: number, per_page: 100 });
   const merged = events.findLast(({ event }) => event === 'merged');
-  return merged?.commit_id ? { commit: merged.commit_id, by: merged.actor?.login ?? null } : undefined;
+  // A merge by the queue is the act of whoever queued it.
+  const isByQueue = merged?.actor?.login === MERGE_QUEUE_LOGIN;
+  const act = (isByQueue && events.findLast(({ event }) => event === 'added_to_merge_queue')) || merged;
+  return merged?.commit_id ? { commit: merged.commit_id, by: act?.actor?.login ?? null } : undefined;
 }

@@ -1,13 +1,30 @@
 import { LRUCache } from 'lru-cache';
 import type { BranchRules, RuleSource } from '../model/branch-rules.ts';
 import { CHECK_NAME } from '../model/check.ts';
-import { ownsEveryFile } from './code-owners.ts';
-import { ignoring } from './faults.ts';
+import { everyFileHasTwoOwners } from './code-owners.ts';
+import { ignoring, isBeyondPlan } from './faults.ts';
 import type { Repo } from './github.ts';
 
 const KEPT_MILLISECONDS = 5 * 60_000;
 const TRUSTED_MILLISECONDS = 60 * 60_000;
 const WRITE_ROLE = 4;
+
+const FREE_PLAN: RuleSource = {
+  name: 'the Free plan',
+  isPartial: false,
+  isBeyondPlan: true,
+  appMayBypass: null,
+  appMayChange: false,
+  writersMayBypass: null,
+  checkSources: [],
+  restrictsUpdates: false,
+  approvals: 0,
+  needsOwnersApproval: false,
+  requiresSignatures: false,
+  hasMergeQueue: false,
+};
+
+export type Rule = Awaited<ReturnType<Repo['api']['repos']['getBranchRules']>>['data'][number];
 
 interface Reading {
   rules: BranchRules;
@@ -50,13 +67,17 @@ export async function readBranchRules(repo: Repo, branch: string): Promise<Branc
   return (await Promise.all([rulesetsOf(repo, branch), classicProtectionOf(repo, branch)])).flat();
 }
 
+/** The rules of all rulesets that cover a branch, or undefined on a plan that has none. */
+export function rulesOn({ api, at }: Repo, branch: string): Promise<Rule[] | undefined> {
+  return api
+    .paginate(api.repos.getBranchRules, { ...at, branch, per_page: 100 })
+    .catch((error: unknown) => (isBeyondPlan(error) ? undefined : (ignoring(403, 404)(error) ?? [])));
+}
+
 async function rulesetsOf(repo: Repo, branch: string): Promise<RuleSource[]> {
   const { api, at, permissions } = repo;
-  // 403 is the answer for a private repository on a plan without rulesets.
-  const all =
-    (await api
-      .paginate(api.repos.getBranchRules, { ...at, branch, per_page: 100 })
-      .catch(ignoring(403, 404))) ?? [];
+  const all = await rulesOn(repo, branch);
+  if (!all) return [FREE_PLAN];
   const sources = [...Map.groupBy(all, (rule) => rule.ruleset_id ?? 0)].map(async ([id, rules]) => {
     const ruleset = (
       await api.repos
@@ -87,9 +108,12 @@ async function rulesetsOf(repo: Repo, branch: string): Promise<RuleSource[]> {
       needsOwnersApproval:
         reviews?.require_code_owner_review === true &&
         reviews.dismiss_stale_reviews_on_push &&
-        (await ownsEveryFile(repo, branch)),
+        (await everyFileHasTwoOwners(repo, branch)),
       requiresSignatures: rules.some(({ type }) => type === 'required_signatures'),
       hasMergeQueue: rules.some(({ type }) => type === 'merge_queue'),
+      checksOnlyLastInQueue: rules.some(
+        (rule) => rule.type === 'merge_queue' && rule.parameters?.grouping_strategy === 'HEADGREEN',
+      ),
     };
   });
   return Promise.all(sources);
@@ -125,7 +149,7 @@ async function classicProtectionOf(repo: Repo, branch: string): Promise<RuleSour
         mustBeReviewed &&
         reviews?.require_code_owner_reviews === true &&
         reviews.dismiss_stale_reviews &&
-        (await ownsEveryFile(repo, branch)),
+        (await everyFileHasTwoOwners(repo, branch)),
       requiresSignatures: whole?.required_signatures?.enabled ?? false,
       hasMergeQueue: false,
     },
@@ -135,4 +159,19 @@ async function classicProtectionOf(repo: Repo, branch: string): Promise<RuleSour
 /** GitHub writes "any source" as nothing, or as -1. */
 function appIdIn(id: number | bigint | null | undefined): number | null {
   return Number(id) > 0 ? Number(id) : null;
+}
+
+type Pattern = NonNullable<Extract<Rule, { type: 'branch_name_pattern' }>['parameters']>;
+
+/** Whether a text meets a rule on names, addresses or messages. */
+export function fitsPattern(parameters: Pattern | undefined, text: string): boolean {
+  if (!parameters) return true;
+  const { operator, pattern, negate = false } = parameters;
+  const matches = {
+    starts_with: () => text.startsWith(pattern),
+    ends_with: () => text.endsWith(pattern),
+    contains: () => text.includes(pattern),
+    regex: () => new RegExp(pattern).test(text),
+  };
+  return matches[operator]() !== negate;
 }

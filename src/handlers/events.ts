@@ -4,6 +4,7 @@ import { sweepSoon } from '../app/sweep/sweep.ts';
 import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../app/track.ts';
 import { Thread } from '../github/comments.ts';
 import { getPull } from '../github/pulls.ts';
+import { isSetUp } from '../github/set-up.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
 import { idOfBranch } from '../intent/branch.ts';
 
@@ -45,6 +46,17 @@ export function handleEvents(probot: Probot, app: App): void {
     return remote && !remote.isFork ? remote.branch : null;
   }
 
+  /** A repository that is archived or not set up gets no work item. Where GitHub cannot say, the sweep finds out later. */
+  async function isServed(repository: RepositoryData): Promise<boolean> {
+    try {
+      const repo = await repoOf(app, { repositoryId: repository.id, repository: repository.full_name });
+      return repo !== undefined && (await isSetUp(repo));
+    } catch {
+      await sweepSoon(app, named(repository));
+      return false;
+    }
+  }
+
   probot.on([...PULL_EVENTS], async ({ payload }) => {
     const { repository, pull_request: pull, sender } = payload;
     const branch = pull.head.repo?.id === repository.id ? pull.head.ref : null;
@@ -52,6 +64,8 @@ export function handleEvents(probot: Probot, app: App): void {
     const isOurs = payload.action === 'opened' && sender?.type === 'Bot' && idOfBranch(branch ?? '');
     const known = isOurs ? await workItems.get(isOurs) : undefined;
     if (known?.kind === 'pull-request' && known.proposal) return;
+    const isKnown = (await workItems.idOf(repository.id, pull.number, branch)) !== undefined;
+    if (!isKnown && !(await isServed(repository))) return;
     const id = await track(app, named(repository), pull.number, branch);
     if (payload.action === 'synchronize' && sender?.type === 'User')
       await events.add(id, `push ${payload.after}`, { type: 'push', login: sender.login });
@@ -62,8 +76,9 @@ export function handleEvents(probot: Probot, app: App): void {
     if (commandEventsIn(comment).length === 0) return;
     const id =
       (await workItems.idOf(repository.id, issue.number, null)) ??
-      (issue.pull_request &&
-        (await track(app, named(repository), issue.number, await ownBranchOf(repository, issue.number))));
+      (issue.pull_request && (await isServed(repository))
+        ? await track(app, named(repository), issue.number, await ownBranchOf(repository, issue.number))
+        : undefined);
     // Of the issues that are no pull requests, only a ticket's takes commands.
     if (id === undefined) return;
     // Whoever has the webhook's secret can forge a payload, so commands come only from GitHub's own listing.
@@ -102,7 +117,7 @@ export function handleEvents(probot: Probot, app: App): void {
   probot.on('merge_group.checks_requested', async ({ payload: { repository } }) => {
     const repo =
       repository && (await repoOf(app, { repositoryId: repository.id, repository: repository.full_name }));
-    if (repo) await trackGroups(app, repo);
+    if (repo && (await isSetUp(repo))) await trackGroups(app, repo);
   });
 
   probot.on('workflow_run.completed', async ({ payload }) => {

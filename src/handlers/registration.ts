@@ -32,7 +32,8 @@ export async function openRegistration(
 
   const routes = new Hono();
   routes.use(async (c, next) => {
-    c.header('referrer-policy', 'no-referrer');
+    // This keeps the key out of the Referer. With `no-referrer`, the form would reach GitHub with `Origin: null`.
+    c.header('referrer-policy', 'origin');
     c.header('cache-control', 'no-store');
     c.header('content-security-policy', "default-src 'none'; frame-ancestors 'none'");
     c.header('connection', 'close');

@@ -3,6 +3,8 @@ export interface RuleSource {
   name: string;
   /** Only its required checks could be read. */
   isPartial: boolean;
+  /** It stands for all rules of a private repository on the Free plan, which can have none. */
+  isBeyondPlan?: true;
   /** Null where GitHub does not say. */
   appMayBypass: boolean | null;
   /** The app's permissions let it edit or delete this source. */
@@ -14,11 +16,13 @@ export interface RuleSource {
   /** Only those on a list may move the branch. */
   restrictsUpdates: boolean;
   approvals: number;
-  /** Every file needs a code owner's approval, which a push ends. An app cannot be a code owner. */
+  /** Every file needs the approval of one of its two or more code owners, which a push ends. An app cannot be a code owner. */
   needsOwnersApproval: boolean;
   requiresSignatures: boolean;
   /** GitHub tells this only of a ruleset. */
   hasMergeQueue: boolean;
+  /** The queue merges a group whose last entry passes, even if an earlier one failed. */
+  checksOnlyLastInQueue?: boolean;
 }
 
 /** All of them hold at once. */
@@ -30,4 +34,6 @@ export interface Gap {
   fix: string;
   /** GitHub did not say enough to rule it out. */
   isUncertain?: true;
+  /** It is worth knowing, and fails no test. */
+  isAdvice?: true;
 }

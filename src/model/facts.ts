@@ -182,6 +182,8 @@ export const factsSchema = z.object({
   /** What was consulted: Git alone, also the live objects, or also a dry-run. */
   basis: z.enum(['git', 'live', 'dry-run']),
   measuredAt: z.iso.datetime(),
+  /** The versions of Helm and Kustomize in the CI job that measured. */
+  renderers: z.record(z.string(), z.string()).optional(),
   files: z.array(z.string()),
   /** What was read by a name that can move. These facts hold only while each stands for the same. */
   refs: z.array(resolvedRefSchema).default([]),

@@ -61,6 +61,12 @@ export class Repositories {
     await this.#database.query(sql, [id, JSON.stringify(cursors)]);
   }
 
+  /** Forgets how far the sweep has come, and has it begin at this moment. */
+  async restartCursors(id: number): Promise<void> {
+    const sql = 'update proviso.repositories set cursors = $2::jsonb where id = $1';
+    await this.#database.query(sql, [id, JSON.stringify({ began: Date.now() })]);
+  }
+
   async sweepSucceeded(id: number, name: string): Promise<void> {
     const sql = 'update proviso.repositories set failures = 0, name = $2, swept_at = $3 where id = $1';
     await this.#database.query(sql, [id, name, new Date()]);

@@ -184,3 +184,17 @@ test.each([
   repo.commit({});
   expect((await propose(repo, change('set_image', 'w0', { tag: 'v2' }))).verdict.decision).toBe(decision);
 });
+
+test.each([
+  ['git@github.com:acme/shop.git', { name: 'proviso-check', deployment: false }],
+  ['https://github.example.com/acme/shop', 'proviso-check'],
+])('the workflow for %s pins its actions, and common ignore rules hide no file', async (url, environment) => {
+  const repo = makeRepo({ ...SHOP, '.gitignore': '*kubeconfig*\n*secret*\n*token*\n' });
+  repo.git('remote', 'add', 'origin', url);
+  await printedBy(repo);
+  const { jobs } = parse(read(repo, WORKFLOW));
+  expect([jobs.check.environment, jobs.apply.environment]).toEqual([environment, 'proviso-apply']);
+  expect(read(repo, WORKFLOW)).not.toMatch(/uses: (?!\.\/|\S+@[\da-f]{40} )/);
+  expect(lint(repo)).toBe('');
+  expect(repo.git('status', '--short', '--ignored', '--untracked-files')).not.toContain('!!');
+});

@@ -1,5 +1,13 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { withRegisteredApp } from '../../src/cli/serve/registration.ts';
+import { readSettings } from '../../src/cli/serve/settings.ts';
+import { grantGaps } from '../../src/flows/doctor/app.ts';
+import { completedRuleset, rulesetFiles } from '../../src/flows/setup/rulesets.ts';
+import { appManifest } from '../../src/github/app-manifest.ts';
 import { checkGap, mergeGap, writersGap } from '../../src/github/branch-gaps.ts';
+import { decidingOwners } from '../../src/github/code-owners.ts';
+import { registrationPage } from '../../src/github/registration.ts';
+import { branchRules } from '../../src/github/rules.ts';
 
 const APP = 7;
 const rules = (...sources) =>
@@ -11,6 +19,7 @@ test.each([
   [rules({ checkSources: [APP] }, { checkSources: [8] }), /from app 8/],
   [rules({ checkSources: [APP], appMayBypass: true }, { checkSources: [null] }), /key may bypass/],
   [rules({ checkSources: [APP], appMayBypass: null }), /does not say/],
+  [rules({ checkSources: [APP] }, { checksOnlyLastInQueue: true }), /only a group's last entry/],
   [rules({ checkSources: [APP], appMayChange: true }), /key may change/],
   [rules({ checkSources: [APP] }, { checkSources: [null] }), /^$/],
 ])('the check under %j', (given, problem) => {
@@ -40,13 +49,13 @@ test.each([
 });
 
 test.each([
-  ['\uFEFF* @acme/sre # all\r\n\r\n/docs/ a@example.com\r\n', true],
-  ['/free/\n** @acme/sre', true],
-  ['* @acme/sre\n/free/ # @nobody', false],
-  ['* @acme/sre\n*', false],
-  ['/* @acme/sre\n*.yaml @acme/sre', false],
-])('whether %j gives every file an owner', (text, expected) => {
-  expect(coversAll(text)).toBe(expected);
+  ['\uFEFF* @acme/sre # all\r\n\r\n/docs/ a@example.com @B\r\n', [['@acme/sre'], ['a@example.com', '@b']]],
+  ['/free/\n** @acme/sre\n/a\\ @b/ @c', [['@acme/sre'], ['@c']]],
+  ['* @acme/sre\n/free/ # @nobody', [['@acme/sre'], []]],
+  ['* @acme/sre\n*', [[]]],
+  ['/* @acme/sre\n*.yaml @acme/sre', []],
+])('the owners that %j gives any file', (text, expected) => {
+  expect(decidingOwners(text)).toEqual(expected);
 });
 
 test('rules that were last read an hour ago are not relied on', async () => {

@@ -21,9 +21,9 @@ test('help lists the commands, explain gives a rule, and a typo gets the nearest
   expect(await pull.ask('reader', '/proviso revise replicas=4')).toContain('takes write access');
 });
 
-test('revise adds a commit with the new intent, and refuses what cannot be written', async () => {
+test('revise writes the branch again with the new intent, and refuses what cannot be written', async () => {
   pull = await lab.propose(scalePayments(21, { escalate: true }), 'failure');
-  const first = (await pull.remote()).head.sha;
+  const base = (await pull.remote()).base.sha;
   expect(await pull.ask('approver', '/proviso revise replicas=many')).toContain('replicas');
   expect(await pull.ask('approver', '/proviso revise namespace=kube-system')).toContain(
     'protected-namespace',
@@ -31,13 +31,13 @@ test('revise adds a commit with the new intent, and refuses what cannot be writt
   await pull.say('approver', '/proviso revise replicas=4');
   await pull.becomes('success');
   const branch = await branchOf();
-  expect(branch.git('rev-parse', 'HEAD^')).toBe(first);
+  expect(branch.git('rev-parse', 'HEAD^')).toBe(base);
   expect(branch.read('HEAD', OVERLAY)).toContain('count: 4 #');
   expect((await pull.remote()).title).toContain('to 4');
   expect(await pull.cards()).toHaveLength(1);
 });
 
-test('rebase applies the intent to the new base without force, and stops at a value that someone changed', async () => {
+test('rebase applies the intent to the new base, and stops at a value that someone changed', async () => {
   pull = await lab.propose(scalePayments(5), 'success');
   const first = (await pull.remote()).head.sha;
   expect(await pull.ask('approver', '/proviso rebase')).toContain('already has the present base');
@@ -46,7 +46,7 @@ test('rebase applies the intent to the new base without force, and stops at a va
   await eventually(async () => expect((await pull.remote()).head.sha).not.toBe(first));
   await pull.becomes('success');
   const branch = await branchOf();
-  expect(branch.git('log', '-1', '--format=%P')).toBe(`${first} ${base}`);
+  expect(branch.git('log', '-1', '--format=%P')).toBe(base);
   expect(branch.read('HEAD', OVERLAY)).toContain('count: 5 # one can be lost');
 
   await lab.person.push('main', replacing(OVERLAY, 'count: 2', 'count: 3'));

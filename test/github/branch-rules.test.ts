@@ -9,7 +9,10 @@ import { eventually } from '../support/github.ts';
 let lab;
 
 beforeAll(async () => {
-  lab = await startAppWithoutCluster();
+  lab = await startAppWithoutCluster(
+    {},
+    { teams: { one: ['approver'], two: ['approver', 'second-approver'] } },
+  );
 });
 afterAll(() => lab?.stop());
 
@@ -38,7 +41,7 @@ test('the card says how the rules fall short, for as long as they do, from one r
   await eventually(async () => expect(await lab.person.card(number)).not.toContain('Branch rules'));
 });
 
-test("reviews bar the app only where each file needs a code owner's", async () => {
+test('reviews bar the app only where each file needs that of one of two code owners', async () => {
   const { admin, api, repository, userTokens } = lab.github;
   const [owner, name] = repository.split('/');
   const repo: any = {
@@ -57,9 +60,16 @@ test("reviews bar the app only where each file needs a code owner's", async () =
   admin.rulesets = [{ ...rulesetOf('Reviews', { type: 'pull_request', parameters }), conditions }];
   expect(await problem()).toContain("could approve someone else's");
   const tree = await lab.person.clone();
-  tree.commit({ 'docs/CODEOWNERS': '* @approver\n' });
-  await tree.transfer('push', '--quiet', 'origin', 'HEAD:refs/heads/owned');
-  expect(await problem()).toBeUndefined();
+  for (const [text, isBarred] of [
+    ['* @approver @acme/one\n', false],
+    ['* @approver @reader\n', false],
+    ['* @acme/two\n/apps/ @approver\n', false],
+    ['* @acme/two\n/apps/ @acme/one @second-approver\n', true],
+  ]) {
+    tree.commit({ 'docs/CODEOWNERS': text });
+    await tree.transfer('push', '--quiet', 'origin', 'HEAD:refs/heads/owned');
+    expect([text, (await problem()) === undefined]).toEqual([text, isBarred]);
+  }
   parameters.dismiss_stale_reviews_on_push = false;
   expect(await problem()).toContain("could approve someone else's");
 });

@@ -58,7 +58,7 @@ test('where signatures are required, a proposal, its revision, its rebase and it
   await passAfter(number, '/proviso revise replicas=4');
   await person.push('main', { 'NOTES.md': 'More.\n' });
   const head = await passAfter(number, '/proviso rebase');
-  expect(git('rev-parse', `${head}^2`)).toBe(git('rev-parse', 'main'));
+  expect(git('rev-parse', `${head}^@`)).toBe(git('rev-parse', 'main'));
   expect((await app.send(`GET /v1/proposals/${id}`)).body.report.summary).toContain('to 4');
   expect((await person.call(`PUT /pulls/${number}/merge`, {})).status).toBe(200);
 

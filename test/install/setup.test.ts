@@ -167,12 +167,13 @@ describe('bin/proviso', () => {
     expect(installs().join()).not.toContain('postgresql');
   });
 
-  test("works through a link, and prefers the user's programs unless Git is too old", async () => {
+  test("works through a link, and prefers the user's programs unless Git is too old or it runs in CI", async () => {
     const { setup, node, proviso, write, at } = await checkout();
     await setup('cli');
     const cached = expect.stringContaining(at('cache/proviso/runtime-'));
     fs.symlinkSync(at('repo/bin/proviso'), at('link'));
     expect(JSON.parse((await node(['link'])).stdout).path).toEqual([at('path'), cached]);
+    expect((await proviso('ci')).path).toEqual([cached, at('path')]);
     write('path/git', '#!/bin/sh\necho git version 2.34.1');
     expect((await proviso()).path).toEqual([cached, at('path')]);
   });

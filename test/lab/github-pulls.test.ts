@@ -85,6 +85,7 @@ test('a merge needs write access, the expected head and a passing latest check',
     body: { message: expect.stringContaining('expected') },
   });
   await lab.report(pull, { conclusion: 'success' });
+  lab.github.answers.pendingRunBlocks = true;
   const latest = await lab.report(pull, { status: 'in_progress' });
   expect((await merge('writer', pull)).body.message).toBe('Required status check "proviso" is in progress.');
   await lab.call('app', `PATCH /check-runs/${latest.id}`, { conclusion: 'success' });

@@ -52,11 +52,9 @@ test('a review is requested, given and dismissed', async () => {
 });
 
 test('a team knows its members', async () => {
-  const membership = (team_slug, username) =>
-    lab.octokit.rest.teams.getMembershipForUserInOrg({ org: 'acme', team_slug, username });
-  expect((await membership('platform', 'admin')).data.state).toBe('active');
-  await expect(membership('platform', 'writer')).rejects.toMatchObject({ status: 404 });
-  await expect(membership('other', 'admin')).rejects.toMatchObject({ status: 404 });
+  const members = (team_slug) => lab.octokit.rest.teams.listMembersInOrg({ org: 'acme', team_slug });
+  expect((await members('platform')).data).toMatchObject([{ login: 'admin' }]);
+  await expect(members('other')).rejects.toMatchObject({ status: 404 });
 });
 
 test('access can be taken away and given back', async () => {

@@ -5,7 +5,9 @@ import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
 import { freePort } from '../../lab/process/service.ts';
 import { REPOSITORY, seedRepository } from '../../lab/seed/repository.ts';
 import { readSettings } from '../../src/cli/serve/settings.ts';
+import { inspect } from '../../src/github/inspection.ts';
 import { startServer } from '../../src/handlers/server.ts';
+import { CONFIG_PATH, WORKFLOW_PATH } from '../../src/model/config.ts';
 import { createLog } from '../../src/telemetry/log.ts';
 import { asPerson } from './github.ts';
 import { workTree } from './repo.ts';
@@ -16,23 +18,30 @@ const PEOPLE_AND_RULES = {
   requiredCheck: 'proviso',
 } as const;
 
-async function seeded(github, dir) {
+async function seeded(github, dir, isSetUp = true) {
   const seed = await seedRepository(dir, github.publicCloneUrl);
+  if (!isSetUp) workTree(seed.dir).commit({ [CONFIG_PATH]: null, [WORKFLOW_PATH]: null });
   workTree(seed.dir).git('remote', 'add', 'origin', github.publicCloneUrl);
   await workTree(seed.dir).transfer('push', github.cloneUrl, 'main');
   return seed;
 }
 
 /** The same files in another repository of the same app, with an agent of the same name and its own token. */
-export async function addRepository(lab, repository) {
+export async function addRepository(lab, repository, { isSetUp = true } = {}) {
   const github = await lab.github.addRepository({ repository, ...PEOPLE_AND_RULES });
-  const seed = await seeded(github, join(lab.dir, `seed-${github.repositoryId}`));
+  const seed = await seeded(github, join(lab.dir, `seed-${github.repositoryId}`), isSetUp);
   return {
     github,
     seed,
     person: asPerson(github),
     app: { ...lab.app, ...agentOf(lab.app.url, seed.agentToken, repository) },
   };
+}
+
+/** A repository as the app sees it, with a client of its own. */
+export async function installedRepo(lab, github = lab.github) {
+  const [owner, repo] = github.repository.split('/');
+  return (await inspect(lab.app.settings, { owner, repo })).installed!.repo;
 }
 
 /** Starts the stand-in's installed app in this process. Its log goes to `logged`. */

@@ -25,8 +25,8 @@ const SERVER_CONFIG = `[receive]
 `;
 
 const UPDATE_HOOK = `#!/bin/sh
-if [ "$1" = "$PROTECTED_REF" ]; then
-  echo "error: GH006: Protected branch update failed for $1." >&2
+if [ -n "$REFUSAL" ]; then
+  printf '%s\\n' "$REFUSAL" >&2
   exit 1
 fi
 `;

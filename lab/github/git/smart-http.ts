@@ -2,9 +2,10 @@ import { dirname, basename } from 'node:path';
 import { type Context, Hono } from 'hono';
 import { canRead, canWrite, tokenIn } from '../accounts.ts';
 import type { Hub } from '../hub.ts';
+import { isPermitted } from '../permissions.ts';
+import { type RefUpdate, refusalOf } from '../push-rules.ts';
 import { announcePushes } from '../pushes.ts';
 import type { Account } from '../records.ts';
-import { branchRef, DEFAULT_BRANCH } from './repository.ts';
 import { runGit } from './run.ts';
 
 /** Every repository has the same configuration, so Git is asked for its capabilities only once. */
@@ -28,10 +29,13 @@ async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> 
   if (!account) {
     return c.text('Invalid username or token.\n', 401, { 'WWW-Authenticate': 'Basic realm="GitHub"' });
   }
-  if (!canRead(account)) return c.text('Repository not found.\n', 404);
+  if (!canRead(account) || !isPermitted(hub, account, 'read', 'contents'))
+    return c.text('Repository not found.\n', 404);
   const pushing = endpoint === 'git-receive-pack';
-  if ((pushing || c.req.query('service') === 'git-receive-pack') && !canWrite(account)) {
-    return c.text('Write access to repository not granted.\n', 403);
+  if (pushing || c.req.query('service') === 'git-receive-pack') {
+    if (!canWrite(account) || !isPermitted(hub, account, 'write', 'contents'))
+      return c.text('Write access to repository not granted.\n', 403);
+    if (hub.admin.isArchived) return c.text('This repository was archived so it is read-only.\n', 403);
   }
   const input = await c.req.bytes();
   if (c.req.query('service') === 'git-upload-pack' && c.req.header('git-protocol') === 'version=2') {
@@ -40,21 +44,31 @@ async function serve(hub: Hub, c: Context, endpoint: string): Promise<Response> 
   }
   if (!pushing) return runBackend(hub, c, endpoint, account, input);
   return hub.exclusively(async () => {
-    const response = await runBackend(hub, c, endpoint, account, input);
-    for (const ref of pushedRefs(Buffer.from(input))) hub.git.touched.add(ref);
+    const { updates, pack } = parsePush(Buffer.from(input));
+    // The rules look at the commits, which Git itself would store only once they are allowed.
+    if (account.kind === 'app' && pack.length > 0) await hub.git.output(['unpack-objects'], { input: pack });
+    const refusals = await Promise.all(updates.map((update) => refusalOf(hub, account, update)));
+    const response = await runBackend(hub, c, endpoint, account, input, refusals.flat().join('\n'));
+    for (const { ref } of updates) hub.git.touched.add(ref);
     await announcePushes(hub, account);
     return response;
   });
 }
 
 /** A push starts with one line for each ref. Each line begins with its length, and a length of zero ends them. */
-function* pushedRefs(request: Buffer): Generator<string> {
+function parsePush(request: Buffer): { updates: RefUpdate[]; pack: Buffer } {
+  const updates: RefUpdate[] = [];
+  let start = 0;
   for (
-    let start = 0, length;
+    let length;
     (length = Number.parseInt(request.toString('latin1', start, start + 4), 16));
     start += length
-  )
-    yield /^\w+ \w+ ([^\0\n]+)/.exec(request.toString('utf8', start + 4, start + length))?.[1] ?? '';
+  ) {
+    const line = request.toString('utf8', start + 4, start + length);
+    const [, before, after, ref] = /^(\w+) (\w+) ([^\0\n]+)/.exec(line) ?? [];
+    if (before && after && ref) updates.push({ ref, before, after });
+  }
+  return { updates, pack: request.subarray(start + 4) };
 }
 
 async function runBackend(
@@ -63,6 +77,7 @@ async function runBackend(
   endpoint: string,
   account: Account,
   input: Uint8Array,
+  refusal = '',
 ): Promise<Response> {
   const { stdout, stderr } = await runGit(hub.git.dir, ['http-backend'], {
     input,
@@ -78,7 +93,7 @@ async function runBackend(
       HTTP_CONTENT_ENCODING: c.req.header('content-encoding'),
       // Naming a user is what lets the backend accept a push.
       REMOTE_USER: canWrite(account) ? account.login : undefined,
-      PROTECTED_REF: account.kind === 'app' ? branchRef(DEFAULT_BRANCH) : undefined,
+      REFUSAL: refusal,
     },
   });
   const headersEnd = stdout.indexOf('\r\n\r\n');

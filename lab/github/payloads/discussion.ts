@@ -7,7 +7,7 @@ import { apiUrl, pullPath, webUrl } from './urls.ts';
 
 export type CommentPayload = Subset<
   Rest['issue-comment'],
-  'id' | 'body' | 'url' | 'html_url' | 'issue_url' | 'created_at' | 'updated_at',
+  'id' | 'node_id' | 'body' | 'url' | 'html_url' | 'issue_url' | 'created_at' | 'updated_at',
   { user: UserPayload; performed_via_github_app: AppPayload | null }
 >;
 
@@ -47,6 +47,7 @@ export function plainIssuePayload(hub: Hub, issue: Issue): Omit<IssuePayload, 'p
 export function commentPayload(hub: Hub, comment: Comment): CommentPayload {
   return {
     id: comment.id,
+    node_id: `IC_${comment.id}`,
     body: comment.body,
     user: userPayload(comment.author),
     performed_via_github_app: comment.author.kind === 'app' ? appPayload(hub) : null,

@@ -23,7 +23,7 @@ type SharedWithIssue =
 
 export type ListedPullPayload = Subset<
   Rest['pull-request-simple'],
-  SharedWithIssue | 'url' | 'merged_at' | 'draft',
+  SharedWithIssue | 'node_id' | 'url' | 'merged_at' | 'draft',
   {
     state: Pull['state'];
     user: UserPayload;
@@ -51,6 +51,7 @@ export type IssuePayload = Subset<
 export function listedPullPayload(hub: Hub, pull: Pull): ListedPullPayload {
   return {
     id: pull.id,
+    node_id: `PR_${pull.id}`,
     number: pull.number,
     state: pull.state,
     draft: false,

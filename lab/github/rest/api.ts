@@ -5,6 +5,8 @@ import { requireRead, tokenIn } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
 import { ENTERPRISE_API, type Hub } from '../hub.ts';
 import { loopbackHostsOnly } from '../loopback.ts';
+import { mergeAutomatically } from '../merge.ts';
+import { mergeQueued } from '../merge-queue.ts';
 import { userPayload } from '../payloads/repository.ts';
 import type { Account } from '../records.ts';
 import { actionsRoutes } from './actions.ts';
@@ -13,12 +15,15 @@ import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { environmentRoutes } from './environments.ts';
 import { gitDataRoutes } from './git-data.ts';
+import { graphqlRoutes } from './graphql.ts';
 import { installationRoutes } from './installations.ts';
 import { issueRoutes } from './issues.ts';
 import { pullRoutes } from './pulls.ts';
 import { registrationRoutes } from './registration.ts';
 import { repositoryRoutes } from './repository.ts';
 import { type Api, type ApiEnv, apiVersion, NEWEST_VERSION, OLDEST_VERSION } from './request.ts';
+import { restrictions } from './restrictions.ts';
+import { rulesetRoutes } from './rulesets.ts';
 import { teamRoutes } from './teams.ts';
 
 /** These take the app's JWT and nothing else; all others take a token. */
@@ -49,8 +54,14 @@ export function restApi(hub: Hub): Api {
       throw new GitHubError(400, `The API version "${apiVersion(c)}" is not supported.`);
     }
     await next();
+    if (c.req.method !== 'GET') await Promise.all([mergeAutomatically(hub), mergeQueued(hub)]);
   });
 
+  api.get('/users/:login', (c) => {
+    const { bot } = hub.accounts;
+    const login = c.req.param('login');
+    return c.json(userPayload(login === bot.login ? bot : hub.accounts.user(login)));
+  });
   api.get('/user', (c) => {
     const account = c.get('account');
     if (account.kind !== 'user') throw new GitHubError(403, 'Resource not accessible by integration');
@@ -58,9 +69,12 @@ export function restApi(hub: Hub): Api {
   });
   api.route('/', appRoutes(hub));
   api.route('/', installationRoutes(hub));
+  api.route('/', graphqlRoutes(hub));
+  for (const owned of ['/orgs/*', '/repos/*']) api.use(owned, restrictions(hub));
   api.route(`/orgs/${hub.accounts.owner.login}`, teamRoutes(hub));
   for (const routes of [
     repositoryRoutes,
+    rulesetRoutes,
     gitDataRoutes,
     pullRoutes,
     commentRoutes,

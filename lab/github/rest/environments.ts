@@ -1,14 +1,21 @@
 import { Hono } from 'hono';
+import * as z from 'zod';
+import { requireAdmin } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';
-import type { Api, ApiEnv } from './request.ts';
+import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
+
+const SubjectClaims = z.object({
+  use_default: z.boolean(),
+  include_claim_keys: z.array(z.string()).default([]),
+});
 
 /** They are reported, and hold no run back. */
-export function environmentRoutes({ admin }: Hub): Api {
+export function environmentRoutes({ admin, answers, runs }: Hub): Api {
   const routes = new Hono<ApiEnv>();
 
   routes.get('/environments/:name', (c) => {
-    const { branches } = found(admin.environments[c.req.param('name')]);
+    const { branches } = found(admin.plan === 'free' ? undefined : admin.environments[c.req.param('name')]);
     const policy = branches ? { protected_branches: false, custom_branch_policies: true } : null;
     return c.json({ name: c.req.param('name'), deployment_branch_policy: policy });
   });
@@ -19,6 +26,22 @@ export function environmentRoutes({ admin }: Hub): Api {
       total_count: branches.length,
       branch_policies: branches.map((name) => ({ name, type: 'branch' })),
     });
+  });
+
+  routes.get('/deployments', (c) => {
+    const all = runs.flatMap(({ id, sha, deployments = [] }) =>
+      deployments.map((environment) => ({ id, sha, environment })),
+    );
+    return c.json(pageOf(c, all.toReversed()));
+  });
+
+  // The subject of the stand-in's tokens stays as it is.
+  routes.put('/actions/oidc/customization/sub', async (c) => {
+    requireAdmin(c.get('account'));
+    const { include_claim_keys: keys } = await bodyOf(c, SubjectClaims);
+    if (keys.includes('workflow_ref') && !answers.takesWorkflowRefClaim)
+      throw new GitHubError(422, 'The template has one or more unsupported claim keys.');
+    return c.json({}, 201);
   });
 
   for (const kind of ['secrets', 'organization-secrets']) {

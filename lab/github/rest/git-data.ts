@@ -1,7 +1,8 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { requireWrite } from '../accounts.ts';
-import { GitHubError } from '../errors.ts';
+import { found, GitHubError } from '../errors.ts';
+import { DEFAULT_BRANCH } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
 import { moveRef } from '../pushes.ts';
@@ -14,6 +15,22 @@ const RefChange = z.object({ sha, force: z.boolean().default(false) });
 
 export function gitDataRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
+
+  routes.get('/git/trees/:name{.+}', async (c) => {
+    const name = c.req.param('name');
+    if (!(await hub.git.tip(DEFAULT_BRANCH))) throw new GitHubError(409, 'Git Repository is empty.');
+    const start = (await hub.git.findRef(name))?.sha ?? found(sha.safeParse(name).data);
+    const { oid } = found(await hub.git.object(`${start}^{tree}`));
+    const listing = await hub.git.answer([
+      'ls-tree',
+      '-z',
+      ...(c.req.query('recursive') ? ['-r', '-t'] : []),
+      oid,
+    ]);
+    const entries = (listing ?? '').matchAll(/(\d+) (\w+) (\w+)\t([^\0]+)/g);
+    const tree = [...entries].map(([, mode, type, id, path]) => ({ path, mode, type, sha: id }));
+    return c.json({ sha: oid, tree, truncated: false });
+  });
 
   routes.post('/git/commits', async (c) => {
     const account = c.get('account');

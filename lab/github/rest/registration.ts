@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { found } from '../errors.ts';
+import { found, GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';
 import { appPayload } from '../payloads/repository.ts';
 import { type Api, type ApiEnv, validated } from './request.ts';
@@ -23,6 +23,8 @@ export function registrationRoutes(hub: Hub): Api {
     'POST',
     ['/settings/apps/new', `/organizations/${hub.accounts.owner.login}/settings/apps/new`],
     async (c) => {
+      if (c.req.header('origin') === 'null' && !hub.answers.takesNullOrigin)
+        throw new GitHubError(422, 'Your browser did something unexpected.');
       const manifest = validated(
         Manifest,
         JSON.parse(new URLSearchParams(await c.req.text()).get('manifest') ?? '{}'),

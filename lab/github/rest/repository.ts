@@ -1,4 +1,7 @@
 import { Hono } from 'hono';
+import * as z from 'zod';
+import { requireAdmin } from '../accounts.ts';
+import { ownerLines } from '../code-owners.ts';
 import { found, GitHubError } from '../errors.ts';
 import { listCommits } from '../git/history.ts';
 import { DEFAULT_BRANCH, shortRef } from '../git/repository.ts';
@@ -7,13 +10,21 @@ import { commitPayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
 import { repositoryPayload, userPayload } from '../payloads/repository.ts';
 import { deleteRef } from '../pushes.ts';
-import { bypassOf, checksIn, Ruleset, rulesetsOn } from '../rules.ts';
+import { rulesetsOn } from '../rules.ts';
 import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
 
 export function repositoryRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
 
   routes.get('/', (c) => c.json(repositoryPayload(hub)));
+
+  routes.patch('/', async (c) => {
+    requireAdmin(c.get('account'));
+    hub.admin.allowsAutoMerge = (
+      await bodyOf(c, z.object({ allow_auto_merge: z.boolean() }))
+    ).allow_auto_merge;
+    return c.json(repositoryPayload(hub));
+  });
 
   routes.get('/git/ref/:ref{.+}', async (c) => {
     const ref = `refs/${c.req.param('ref')}`;
@@ -27,51 +38,9 @@ export function repositoryRoutes(hub: Hub): Api {
     return c.body(null, 204);
   });
 
-  routes.get('/rules/branches/:branch{.+}', (c) => {
-    const rules = rulesetsOn(hub.admin, c.req.param('branch')).flatMap((ruleset) =>
-      ruleset.rules.map((rule) => ({
-        ...rule,
-        ruleset_source_type: 'Repository',
-        ruleset_source: hub.repository,
-        ruleset_id: hub.admin.rulesets.indexOf(ruleset) + 1,
-      })),
-    );
-    return c.json(pageOf(c, rules));
-  });
-
-  routes.get('/rulesets', (c) =>
-    c.json(
-      pageOf(
-        c,
-        hub.admin.rulesets.map(({ name, enforcement }, index) => ({ id: index + 1, name, enforcement })),
-      ),
-    ),
-  );
-
-  routes.post('/rulesets', async (c) => {
-    if (c.get('account').permission !== 'admin') throw new GitHubError(404, 'Not Found');
-    const ruleset = await bodyOf(c, Ruleset);
-    if (checksIn(ruleset).some(({ integration_id: id = hub.app.id }) => id !== hub.app.id)) {
-      throw new GitHubError(422, 'Invalid parameter required_status_checks: Invalid integration ids');
-    }
-    return c.json({ ...ruleset, id: hub.admin.rulesets.push(ruleset) }, 201);
-  });
-
-  routes.get('/rulesets/:id', (c) => {
-    const id = Number(c.req.param('id'));
-    const ruleset = found(hub.admin.rulesets[id - 1]);
-    const account = c.get('account');
-    return c.json({
-      ...ruleset,
-      id,
-      bypass_actors: account.permission === 'admin' ? ruleset.bypass_actors : undefined,
-      current_user_can_bypass: bypassOf(ruleset, account, hub.app.id),
-    });
-  });
-
   routes.get(`/branches/${DEFAULT_BRANCH}/protection`, (c) => {
     const { kind, permission } = c.get('account');
-    if (kind === 'app' ? !hub.admin.permissions['administration'] : permission !== 'admin') {
+    if (kind !== 'app' && permission !== 'admin') {
       throw new GitHubError(403, 'Resource not accessible by integration');
     }
     return c.json(found(hub.admin.classicProtection, 'Branch not protected'));
@@ -87,8 +56,14 @@ export function repositoryRoutes(hub: Hub): Api {
     );
   });
 
-  // The stand-in does not judge a CODEOWNERS file.
-  routes.get('/codeowners/errors', (c) => c.json({ errors: [] }));
+  routes.get('/codeowners/errors', async (c) => {
+    const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? DEFAULT_BRANCH));
+    const faulty = found(await ownerLines(hub, sha)).filter(({ isFaulty }) => isFaulty);
+    const kind = 'Unknown owner';
+    return c.json({
+      errors: faulty.map(({ path, line }) => ({ path, line, column: 1, kind, message: kind })),
+    });
+  });
 
   routes.get('/contents/:path{.+}', async (c) => {
     const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? DEFAULT_BRANCH));

@@ -1,15 +1,18 @@
 import { Hono } from 'hono';
 import { found } from '../errors.ts';
 import type { Hub } from '../hub.ts';
-import type { Rest } from '../payloads/published.ts';
-import { isMember, teamNamed } from '../teams.ts';
-import type { Api, ApiEnv } from './request.ts';
+import { userPayload } from '../payloads/repository.ts';
+import { teamNamed } from '../teams.ts';
+import { type Api, type ApiEnv, pageOf } from './request.ts';
 
 export function teamRoutes(hub: Hub): Api {
-  const routes = new Hono<ApiEnv>();
-  routes.get('/teams/:slug/memberships/:login', (c) => {
-    if (!isMember(found(teamNamed(hub, c.req.param('slug'))), c.req.param('login'))) return c.notFound();
-    return c.json({ url: c.req.url, role: 'member', state: 'active' } satisfies Rest['team-membership']);
+  return new Hono<ApiEnv>().get('/teams/:slug/members', (c) => {
+    const { members } = found(teamNamed(hub, c.req.param('slug')));
+    return c.json(
+      pageOf(
+        c,
+        members.flatMap((login) => hub.accounts.collaborator(login) ?? []),
+      ).map(userPayload),
+    );
   });
-  return routes;
 }

@@ -21,8 +21,8 @@ export async function mergeBox(hub: Hub, viewer: Account, pull: Pull): Promise<H
 
 async function mergeForm(hub: Hub, viewer: Account, pull: Pull): Promise<Html> {
   const status = await mergeability(hub, pull);
-  const obstacle = mergeObstacle(hub, viewer, pull, status);
-  const bypassed = !obstacle && status.state === 'blocked' ? status.unmetRule : undefined;
+  const obstacle = mergeObstacle(hub, viewer, status);
+  const bypassed = !obstacle && status.state === 'blocked' ? status.unmet[0]?.reason : undefined;
   const button = bypassed
     ? html`<button class="danger">Bypass the check and merge</button>`
     : html`<button class="primary" ${obstacle ? 'disabled' : ''}>Merge pull request</button>`;

@@ -22,7 +22,7 @@ export type Address = string | Parameters<typeof repoOf>[1];
 function notAnAgent(): ProvisoError {
   return new ProvisoError(
     'unauthorized',
-    "the token is not that of an agent in this repository's configuration, or the app is not installed there",
+    "the token is not that of an agent in this repository's configuration, or the app is not installed there, or it is archived",
   );
 }
 

@@ -1,5 +1,6 @@
 import type { Commit, Repository } from '../../git/repository.ts';
-import { setBranch, signedCopy } from '../../github/commits.ts';
+import { PushRefused } from '../../git/remote.ts';
+import { authorOf, createBranch, signedCopy } from '../../github/commits.ts';
 import { requiresSignedCommits } from '../../github/rules.ts';
 import { type Intent, titleOf } from '../../intent/intent.ts';
 import { type Accepted, readTrailer, trailerFor } from '../../intent/trailer.ts';
@@ -11,31 +12,42 @@ import type { App, Clone } from '../app.ts';
 const MOST_LATER_COMMITS = 100;
 
 /**
- * Puts a proposal's commit on its branch, which is new or else at the first parent, and gives the commit's id.
- * With a second parent it brings the branch up to a new base, so that nothing is force-pushed.
+ * Makes a proposal's branch one commit on the base, which every way of merging takes, and gives the commit's id.
+ * The branch is new, or else it must still be at `replaced`.
  */
 export async function pushProposal(
   { settings }: App,
   { repo, mirror }: Clone,
   accepted: Accepted,
   tree: string,
-  [parent, merged]: [Commit, Commit?],
+  base: Commit,
+  replaced?: Commit,
 ): Promise<string> {
-  const [branch, isNew] = [branchOf(accepted.id), accepted.command === null];
+  const branch = branchOf(accepted.id);
   const message = `${titleOf(accepted.intent)}\n\n${trailerFor(accepted, tree, settings.signingKey)}\n`;
-  const [commit, mustBeSigned] = await Promise.all([
-    mirror.repository.writeCommit(parent, [], message, tree, merged),
+  const [author, mustBeSigned] = await Promise.all([
+    authorOf(repo),
     requiresSignedCommits(repo, repo.defaultBranch),
   ]);
-  if (mustBeSigned) await mirror.stage(commit);
-  const sha = mustBeSigned ? await signedCopy(repo, commit) : commit.sha;
-  await (
-    mustBeSigned ? setBranch(repo, branch, sha, isNew) : mirror.push(branch, commit, isNew ? '' : parent.sha)
-  ).catch(async (error: unknown) => {
-    // It may have arrived although its answer did not.
-    if ((await mirror.branches(branch)).get(branch) !== sha) throw error;
+  const pushOn = async (parent: Commit, merged?: Commit): Promise<string> => {
+    const commit = await mirror.repository.writeCommit(parent, [], message, tree, { merged, author });
+    if (mustBeSigned) await mirror.stage(commit);
+    const sha = mustBeSigned ? await signedCopy(repo, commit) : commit.sha;
+    try {
+      // The API can create a branch safely, but only Git can move one with a lease.
+      if (mustBeSigned && !replaced) await createBranch(repo, branch, sha);
+      else await mirror.push(branch, await mirror.commit(sha), replaced?.sha ?? '');
+    } catch (error) {
+      // It may have arrived although its answer did not.
+      if ((await mirror.branches(branch)).get(branch) !== sha) throw error;
+    }
+    return sha;
+  };
+  return pushOn(base).catch(async (error: unknown) => {
+    if (!replaced || !(error instanceof PushRefused)) throw error;
+    // Where a rule forbids force-pushes, the branch can only grow.
+    return pushOn(replaced, (await mirror.repository.isAncestor(base, replaced)) ? undefined : base);
   });
-  return sha;
 }
 
 /** The latest commit of a branch that the app wrote for this proposal. The commit is the durable record, and the store only a copy. */

@@ -58,7 +58,7 @@ async function pushAndStore(
   report: Report,
 ): Promise<Acceptance> {
   const { id } = accepted;
-  const head = await pushProposal(app, sender.clone, accepted, tree, [sender.base.commit]).catch(
+  const head = await pushProposal(app, sender.clone, accepted, tree, sender.base.commit).catch(
     async (error: unknown) => {
       // A request with the same key may have pushed the branch first.
       if (!(await onGitHub(app, sender.clone, id).catch(() => undefined))) throw error;

@@ -124,7 +124,7 @@ function defaultBranchOf({ defaultBranch }: PullRequestContext): Base {
   return defaultBranch;
 }
 
-/** Writes an intent on the present base, as one more commit of the branch. */
+/** Writes an intent on the present base, in place of the branch's commit. */
 async function rewrite(
   context: PullRequestContext,
   command: CommandEvent,
@@ -148,8 +148,7 @@ async function rewrite(
     base: base.commit.sha,
     command: command.key,
   };
-  const hasBase = await base.repository.isAncestor(base.commit, head);
-  const sha = await pushProposal(app, clone, accepted, commit.tree, hasBase ? [head] : [head, base.commit]);
+  const sha = await pushProposal(app, clone, accepted, commit.tree, base.commit, head);
   await context.save({ proposal: { ...accepted, commit: sha } });
   context.remote = { ...context.remote, head: sha };
   await context.audit(sha, 'proposal', command.login, {

@@ -41,6 +41,9 @@ async function followBases(context: SweepContext, items: Outline[]): Promise<voi
   const branches = await attempt(remoteBranches(repo.remote));
   // After a refusal every branch counts as moved, and `freshClone` has the repository looked up anew.
   if (branches instanceof ProvisoError && !(branches instanceof RemoteRefusal)) throw branches;
+  // The activity, which `sweepPushes` reads, may leave the queue's branches out.
+  if (branches instanceof Map && branches.keys().some((name) => name.startsWith(MERGE_QUEUE_BRANCHES)))
+    await trackGroups(app, repo);
   const tips: Record<string, string> = {};
   for (const name of [repo.defaultBranch, ...items.flatMap(({ baseBranch }) => baseBranch ?? [])])
     tips[name] = (branches instanceof Map && branches.get(name)) || '';

@@ -2,6 +2,7 @@ import { isRateLimited } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
 import { lastOwnComment } from '../../github/listings.ts';
 import type { Rights } from '../../github/people.ts';
+import { isSetUp } from '../../github/set-up.ts';
 import { ownRuns } from '../../github/workflow.ts';
 import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { redact } from '../../redact/redact.ts';
@@ -41,9 +42,12 @@ export async function sweep(app: App, repositoryId: number): Promise<number | un
   for (const id of await workItems.needingReconcile(repositoryId)) await queue.now(id);
   try {
     const repo = await repoOf(app, { repositoryId, repository: known.name });
-    const isBusy = repo && (await sweepInstalled(app, repo, known));
+    const isServed = repo && (await isSetUpOrHasWork(app, repo));
+    // What happens before the set-up is not Proviso's to record.
+    if (repo && !isServed) await repositories.restartCursors(repositoryId);
+    const isBusy = isServed && (await sweepInstalled(app, repo, known));
     await repositories.sweepSucceeded(repositoryId, repo?.fullName ?? known.name);
-    if (!repo) return SECONDS.uninstalled;
+    if (!isServed) return SECONDS.uninstalled;
     // However many repositories are idle, they take about one sweep a second between them.
     return isBusy ? SECONDS.busy : Math.max(SECONDS.idle, (await repositories.ids()).length);
   } catch (error) {
@@ -52,6 +56,11 @@ export async function sweep(app: App, repositoryId: number): Promise<number | un
     const asked = error instanceof ProvisoError && isRateLimited(error) ? error.retryAfterSeconds : undefined;
     return asked ?? Math.min(known.failures + 1, SECONDS.busy);
   }
+}
+
+/** Work that has begun is carried on, so that no pass goes stale where the set-up is removed. */
+async function isSetUpOrHasWork({ store }: App, repo: Repo): Promise<boolean> {
+  return (await store.workItems.unfinished(repo.id)).length > 0 || isSetUp(repo);
 }
 
 /** Returns whether the repository has unfinished work. */

@@ -5,6 +5,7 @@ import { commitFrom } from '../../git/mirror.ts';
 import { Repository } from '../../git/repository.ts';
 import { statusOf as httpStatusOf } from '../../github/faults.ts';
 import { inspect, plainClient } from '../../github/inspection.ts';
+import type { Gap } from '../../model/branch-rules.ts';
 import { messageOf } from '../../util/errors.ts';
 import { redact } from '../../redact/redact.ts';
 import { localOrigin } from '../local.ts';
@@ -59,7 +60,8 @@ export async function doctor(options: DoctorOptions): Promise<void> {
       test: finding.test,
       claim: finding.claim,
       status: statusOf(finding),
-      problems: finding.gaps.map(({ problem, fix }) => ({ problem: redact(problem), fix })),
+      problems: finding.gaps.filter(({ isAdvice }) => !isAdvice).map(asJson),
+      advice: finding.gaps.filter(({ isAdvice }) => isAdvice).map(asJson),
     }));
     process.stdout.write(`${JSON.stringify({ commit: subject.commit.sha, tests }, null, 2)}\n`);
   } else
@@ -70,6 +72,10 @@ export async function doctor(options: DoctorOptions): Promise<void> {
     ]);
   const statuses = new Set(findings.map(statusOf));
   process.exitCode = statuses.has('failed') ? 1 : statuses.has('untested') ? 2 : 0;
+}
+
+function asJson({ problem, fix }: Gap): Gap {
+  return { problem: redact(problem), fix };
 }
 
 async function reachGitHub(options: DoctorOptions): Promise<Installation['github']> {
@@ -88,7 +94,7 @@ async function reachGitHub(options: DoctorOptions): Promise<Installation['github
     if (installed)
       return { app, installed, asAdmin: token ? plainClient(settings.apiUrl, token) : undefined };
     return {
-      problem: `The app is not installed on ${at.owner}/${at.repo}, or is suspended there.`,
+      problem: `The app is not installed on ${at.owner}/${at.repo}, or is suspended there, or the repository is archived.`,
       fix: "Install it, from Install App in the app's settings.",
     };
   } catch (error) {
@@ -109,7 +115,7 @@ function describe(finding: Diagnosis): string[] {
   return [
     `${LABELS[statusOf(finding)]}  ${finding.claim}`,
     ...[...Map.groupBy(finding.gaps, ({ fix }) => fix)].flatMap(([fix, gaps]) => [
-      ...gaps.map(({ problem }) => indent + problem),
+      ...gaps.map(({ problem, isAdvice }) => `${indent}${isAdvice ? 'Note: ' : ''}${problem}`),
       `${indent}Fix: ${fix}`,
     ]),
   ];

@@ -55,7 +55,7 @@ export async function init(options: InitOptions): Promise<void> {
     runsSingletons: runsSingletons(found),
   });
   const files = [
-    workflowFile(answers),
+    workflowFile({ ...answers, isOnGitHubCom: await isOnGitHubCom(repository) }),
     ...rbacFiles({ namespaces: options.allNamespaces ? 'all' : found.namespaces, ciUser: answers.ciUser }),
     ...rulesetFiles(),
     // Last, so that no failure leaves the hash of a token that was never shown.
@@ -79,6 +79,12 @@ export async function init(options: InitOptions): Promise<void> {
   printLines(nextSteps(answers, found, contexts, hasTerraform));
 }
 
+/** Any other remote may be an Enterprise Server, which refuses a workflow with a key that it does not know. */
+async function isOnGitHubCom(repository: Repository): Promise<boolean> {
+  const urls = await repository.remoteUrls();
+  return urls.length > 0 && urls.every((url) => /(?:^|[/@])github\.com[/:]/i.test(url));
+}
+
 function describeWorkspaces(workspaces: FoundWorkspace[]): string[] {
   return [
     `Found ${count(workspaces.length, 'Terraform workspace')}`,
@@ -97,7 +103,7 @@ function nextSteps(
 ): string[] {
   const groups = groupsBeyondRoles(targets.flatMap(({ objects }) => objects));
   const logIn = {
-    kubeconfig: `In the environment proviso-check, set the secret PROVISO_KUBECONFIG to what ${RBAC_FOLDER}/kubeconfig prints.`,
+    kubeconfig: `In the environment proviso-check, set the secret PROVISO_KUBECONFIG to what ${RBAC_FOLDER}/print-ci-login prints.`,
     'in-cluster':
       "Run the runner's pods in the namespace proviso, as the ServiceAccount proviso-ci, with automountServiceAccountToken: true. Let their runner group serve only this workflow, on the default branch.",
     command: `Add any step that your login command needs to ${WORKFLOW_PATH}.`,

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { completedRuleset, rulesetFiles } from '../../flows/setup/rulesets.ts';
-import { statusOf } from '../../github/faults.ts';
+import { completedRuleset, replaceExemptions, rulesetFiles } from '../../flows/setup/rulesets.ts';
+import { AUTO_MERGE_NOTE, FREE_PLAN_FIX } from '../../github/branch-gaps.ts';
+import { isEnterpriseServer } from '../../github/client.ts';
+import { isBeyondPlan, statusOf } from '../../github/faults.ts';
 import { plainClient } from '../../github/inspection.ts';
 import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { decodeText } from '../../util/text.ts';
@@ -36,12 +38,14 @@ export async function ruleset(options: RulesetOptions): Promise<void> {
   });
   if (rulesets.length === 0)
     throw new ProvisoError('bad-usage', 'this repository has no rulesets; `proviso init` writes them');
+  const { apiUrl } = settingsSoFar(env);
+  if (isEnterpriseServer(apiUrl)) rulesets.forEach(replaceExemptions);
   if (options.preview) return void process.stdout.write(`${JSON.stringify(rulesets, null, 2)}\n`);
 
   const token = process.env.GH_TOKEN;
   if (!token) throw new ProvisoError('bad-usage', 'set GH_TOKEN to the token of an admin of the repository');
   const at = await locate(options);
-  const api = plainClient(settingsSoFar(env).apiUrl, token);
+  const api = plainClient(apiUrl, token);
   try {
     const existing = await api.paginate(api.repos.getRepoRulesets, { ...at, per_page: 100 });
     for (const one of rulesets) {
@@ -56,12 +60,17 @@ export async function ruleset(options: RulesetOptions): Promise<void> {
       printLines([kept ? `Kept "${one.name}", which was there` : `Applied "${one.name}"`]);
     }
   } catch (error) {
-    const hint =
-      statusOf(error) === 422
-        ? 'Is the app installed here, and has it set its check once?'
-        : `Is GH_TOKEN that of an admin of ${at.owner}/${at.repo}?`;
     if (error instanceof ProvisoError) throw error;
-    throw new ProvisoError('forbidden', `GitHub refused: ${messageOf(error)}. ${hint}`);
+    throw new ProvisoError('forbidden', `GitHub refused: ${messageOf(error)}. ${hintFor(error, at)}`);
   }
-  printLines(['`proviso doctor` tests them.']);
+  const restrictsUpdates = rulesets.some(({ rules }) => rules.some(({ type }) => type === 'update'));
+  printLines([...(restrictsUpdates ? [AUTO_MERGE_NOTE] : []), '`proviso doctor` tests the rulesets.']);
+}
+
+function hintFor(error: unknown, { owner, repo }: { owner: string; repo: string }): string {
+  if (isBeyondPlan(error)) return `On the Free plan a private repository has no rulesets. ${FREE_PLAN_FIX}`;
+  if (statusOf(error) !== 422) return `Is GH_TOKEN that of an admin of ${owner}/${repo}?`;
+  return /integration/i.test(messageOf(error))
+    ? 'Is the app installed here, and has it set its check once?'
+    : 'Correct its file, and run this again; a ruleset that was applied is kept.';
 }

@@ -1,5 +1,7 @@
+import { FREE_PLAN_FIX } from '../../github/branch-gaps.ts';
 import { ignoring } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
+import { rulesOn } from '../../github/rules.ts';
 import type { Gap } from '../../model/branch-rules.ts';
 import { WORKFLOW_PATH } from '../../model/config.ts';
 import { type Json, stringAt } from '../../util/json.ts';
@@ -18,6 +20,11 @@ export async function environmentGaps(
 ): Promise<Gap[]> {
   if (jobs.length === 0)
     return [untested('The workflow has no job that runs Proviso.', "Put the workflow's test right first.")];
+  if (!(await rulesOn(repo, repo.defaultBranch))) {
+    const problem =
+      "On GitHub's Free plan a private repository has no environments, so a run on any branch can read CI's secrets.";
+    return [{ problem, fix: FREE_PLAN_FIX }];
+  }
   const environmentOf = (job: Json | undefined): string | undefined =>
     stringAt(job, 'environment') ?? stringAt(job, 'environment', 'name');
   const outside = distinct(jobs.filter(([, job]) => !environmentOf(job)).map(([name]) => quoted(name)));

@@ -6,7 +6,7 @@ import type { Commit, Repository } from '../../git/repository.ts';
 import type { Repo } from '../../github/github.ts';
 import type { Inspection } from '../../github/inspection.ts';
 import { readBranchRules } from '../../github/rules.ts';
-import { checkGap, mergeGap, writersGap } from '../../github/branch-gaps.ts';
+import { autoMergeGap, checkGap, mergeGap, writersGap } from '../../github/branch-gaps.ts';
 import type { Gap } from '../../model/branch-rules.ts';
 import { type Config, CONFIG_PATH, parseConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
@@ -19,6 +19,7 @@ import { grantGaps } from './app.ts';
 import { environmentGaps } from './environments.ts';
 import { type Diagnosis, tested, untested } from './finding.ts';
 import { identityGaps } from './identity.ts';
+import { pushGaps } from './push.ts';
 import { lastRunGaps, workflowGaps, workflowJobs } from './workflow.ts';
 
 type Installed = NonNullable<Inspection['installed']>;
@@ -117,9 +118,13 @@ function onGitHub(
       "Only runs on the default branch get CI's secrets",
       asAdmin(async ({ repo }) => environmentGaps(repo, await workflowJobs(files, kinds))),
     ),
+    test('push', "The app can push a proposal's branch", ({ repo }) => pushGaps(repo)),
     test('check', 'The check is required, and pinned to the app', onBranches(checkGap)),
     test('bypass', 'Write access is not enough to skip the check', asAdmin(onBranches(writersGap))),
-    test('merge', 'The app cannot merge', onBranches(mergeGap)),
+    test('merge', 'The app cannot merge', async (installed) => [
+      ...(await onBranches(mergeGap)(installed)),
+      ...(installed.repo.allowsAutoMerge ? await onBranches(autoMergeGap)(installed) : []),
+    ]),
   ]);
 }
 

@@ -1,13 +1,14 @@
 import type { Gap } from '../../model/branch-rules.ts';
 import { messageOf } from '../../util/errors.ts';
 
-/** The result of one test. With no gaps it passed. */
+/** The result of one test. With no gaps but advice, it passed. */
 export interface Diagnosis {
   test:
     | 'app'
     | 'workflow'
     | 'last-run'
     | 'environments'
+    | 'push'
     | 'check'
     | 'bypass'
     | 'merge'
@@ -18,7 +19,8 @@ export interface Diagnosis {
   gaps: Gap[];
 }
 
-export function statusOf({ gaps }: Diagnosis): 'passed' | 'failed' | 'untested' {
+export function statusOf(diagnosis: Diagnosis): 'passed' | 'failed' | 'untested' {
+  const gaps = diagnosis.gaps.filter(({ isAdvice }) => !isAdvice);
   if (gaps.length === 0) return 'passed';
   return gaps.every(({ isUncertain }) => isUncertain) ? 'untested' : 'failed';
 }

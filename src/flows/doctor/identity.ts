@@ -52,7 +52,7 @@ export async function identityGaps(identity: Identity, wanted: string[]): Promis
     return [
       {
         problem: `${who} may ${listed(rights, 4)}, which is a way to write.`,
-        fix: `Set KUBECONFIG to CI's own, which ${quoted(`${RBAC_FOLDER}/kubeconfig`)} prints. If this is CI's, take those rights away.`,
+        fix: `Set KUBECONFIG to CI's own, which ${quoted(`${RBAC_FOLDER}/print-ci-login`)} prints. If this is CI's, take those rights away.`,
       },
     ];
   }

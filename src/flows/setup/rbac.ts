@@ -20,7 +20,7 @@ const OF_THE_CLUSTER =
 
 export function rbacFiles({ namespaces, ciUser }: RbacChoices): SetupFile[] {
   const names = ['1-guard.yaml', '2-roles.yaml', '3-ci.yaml', '4-app.yaml', 'install'];
-  return [...names, ...(ciUser ? [] : ['kubeconfig'])].map((name) => {
+  return [...names, ...(ciUser ? [] : ['print-ci-login'])].map((name) => {
     const shipped = template(`rbac/${name}`);
     const text = ciUser ? asUser(shipped, ciUser) : shipped;
     return { path: `${RBAC_FOLDER}/${name}`, text: namespaces === 'all' ? text : within(text, namespaces) };

@@ -6,14 +6,18 @@ import { SETUP_FOLDER, type SetupFile, template } from './templates.ts';
 const RULESET_FOLDER = `${SETUP_FOLDER}/ruleset`;
 const RULESET_NAMES = ['check.json', 'merge.json'];
 
+const ADMIN_ROLE = 5;
+
 const checkSchema = z.looseObject({ context: z.string() });
 
 /** The rest is for GitHub to judge. */
 const rulesetSchema = z.looseObject({
   name: z.string(),
   conditions: z.looseObject({ ref_name: z.looseObject({ include: z.array(z.string()) }) }),
+  bypass_actors: z.array(z.looseObject({})).optional(),
   rules: z.array(
     z.looseObject({
+      type: z.string(),
       parameters: z.looseObject({ required_status_checks: z.array(checkSchema).optional() }).optional(),
     }),
   ),
@@ -38,4 +42,14 @@ export function completedRuleset({ path, text }: SetupFile, appId: number, branc
   const patterns = branches.flatMap((glob) => (glob.endsWith('*') ? [glob, `${glob}/**/*`] : glob));
   refs.include = [...new Set([...refs.include, ...patterns.map((glob) => `refs/heads/${glob}`)])];
   return ruleset;
+}
+
+/**
+ * Enterprise Server has no `exempt`. There, people who are not admins may bypass a ruleset when they merge a pull
+ * request, and all others always.
+ */
+export function replaceExemptions({ bypass_actors: actors = [] }: Pick<Ruleset, 'bypass_actors'>): void {
+  for (const actor of actors.filter(({ bypass_mode: mode }) => mode === 'exempt'))
+    actor.bypass_mode =
+      actor.actor_type === 'RepositoryRole' && actor.actor_id !== ADMIN_ROLE ? 'pull_request' : 'always';
 }

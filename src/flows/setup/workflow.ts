@@ -14,6 +14,8 @@ export interface WorkflowChoices {
   terraformRunsOn: string[];
   login: (typeof LOGINS)[number];
   loginCommand?: string | undefined;
+  /** Only github.com lets a job use an environment without making a deployment. */
+  isOnGitHubCom?: boolean;
 }
 
 const LOGIN_STEP = 'Log in to the cluster';
@@ -26,6 +28,13 @@ export function workflowFile(choices: WorkflowChoices): SetupFile {
     document.setIn(
       ['jobs', job, 'runs-on'],
       document.createNode(labels.length > 1 ? labels : labels[0], { flow: true }),
+    );
+  }
+  for (const job of choices.isOnGitHubCom ? ['check', 'plan'] : []) {
+    const path = ['jobs', job, 'environment'];
+    document.setIn(
+      path,
+      document.createNode({ name: document.getIn(path), deployment: false }, { flow: true }),
     );
   }
   visit(document, {

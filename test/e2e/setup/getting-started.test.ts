@@ -72,7 +72,10 @@ describe('the page, step by step', () => {
     const url = (env.PROVISO_SERVER = `http://127.0.0.1:${app.port}`);
     const visit = (address, init = {}) => fetch(address, { redirect: 'manual', ...init });
     const [link] = /http\S+/.exec(app.log())!;
-    const form = (await (await visit(`${link}&organisation=acme`)).text()).replaceAll('&#39;', "'");
+    const shown = await visit(`${link}&organisation=acme`);
+    // With `no-referrer`, a browser would send the form with `Origin: null`.
+    expect(shown.headers.get('referrer-policy')).toBe('origin');
+    const form = (await shown.text()).replaceAll('&#39;', "'");
     const field = (pattern) => pattern.exec(form)[1].replaceAll('&quot;', '"').replaceAll('&amp;', '&');
     const action = field(/action="(.*?)"/);
     expect(action).toContain(`${lab.github.api}/organizations/acme/settings/apps/new?state=`);
@@ -112,6 +115,7 @@ describe('the page, step by step', () => {
       app: 'passed',
       workflow: 'passed',
       'last-run': 'untested',
+      push: 'passed',
       check: 'failed',
       bypass: 'untested',
       environments: 'untested',
@@ -143,7 +147,7 @@ describe('the page, step by step', () => {
     env.GH_TOKEN = lab.github.userTokens.approver;
     const state = () => kubectl('get serviceaccounts,configmaps,deployments --all-namespaces --output json');
     const before = await state();
-    expect((await shell(ENFORCE)).match(/^(?:Applied|ok) /gm)).toHaveLength(2 + 9);
+    expect((await shell(ENFORCE)).match(/^(?:Applied|ok) /gm)).toHaveLength(2 + 10);
     expect(await state()).toBe(before);
     expect(await shell('PROVISO_DATA_DIR=~/proviso-data proviso ruleset')).toMatch(/^Kept.*\nKept/);
     expect(lab.github.admin.rulesets).toHaveLength(2);
