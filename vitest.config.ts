@@ -41,7 +41,13 @@ const inSharedWorkers = {
   setupFiles: 'test/support/fresh-file.ts',
   execArgv: ['--liftoff-only', '--max-opt=2'],
 };
-const withServers = { ...always, globalSetup: 'test/support/shared-postgres.ts', hookTimeout: 180_000 };
+const CHECK_TRAFFIC = 'test/github/published/check-traffic.ts';
+const withServers = {
+  ...always,
+  globalSetup: 'test/support/shared-postgres.ts',
+  setupFiles: [CHECK_TRAFFIC],
+  hookTimeout: 180_000,
+};
 
 export default defineConfig({
   test: {
@@ -64,6 +70,7 @@ export default defineConfig({
         test: {
           ...withServers,
           ...inSharedWorkers,
+          setupFiles: [inSharedWorkers.setupFiles, CHECK_TRAFFIC],
           name: 'servers',
           include: ['test/**/*.test.ts'],
           exclude: [...UNIT, ...PROGRAMS, ...SYSTEM, ...ISOLATED],

@@ -14,12 +14,11 @@ export class GitHubError extends Error {
     this.problems = problems;
   }
 
-  get body(): Rest['validation-error'] & Pick<Rest['basic-error'], 'status'> {
+  get body(): Rest['validation-error'] {
     return {
       message: this.message,
       errors: this.problems,
       documentation_url: 'https://docs.github.com/rest',
-      status: String(this.status),
     };
   }
 }

@@ -4,6 +4,7 @@ import type { DeepPartial, Webhooks } from './payloads/published.ts';
 import { repositoryPayload, userPayload } from './payloads/repository.ts';
 import { hearsOf } from './permissions.ts';
 import type { Account } from './records.ts';
+import { reportWebhook } from './traffic.ts';
 
 interface Events {
   push: Webhooks['webhook-push'];
@@ -32,5 +33,7 @@ export function sendWebhook<Name extends keyof Events>(
   };
   const body = JSON.stringify(Object.assign(envelope, payload));
   const action = 'action' in payload ? String(payload.action) : undefined;
-  hub.deliveries.send({ id: randomUUID(), event, action, body });
+  const delivery = { id: randomUUID(), event, action, body };
+  reportWebhook(delivery, hub.isEnterprise);
+  hub.deliveries.send(delivery);
 }

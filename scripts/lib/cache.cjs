@@ -26,6 +26,13 @@ function groupsFor(use) {
   });
 }
 
+/** The package that pins GitHub's descriptions of its API, which only the tests read. */
+const PUBLISHED = join(root, 'test', 'github', 'published');
+
+function publishedFolder() {
+  return join(cache, `published-${shortHash(readFileSync(join(PUBLISHED, 'package-lock.json'), 'utf8'))}`);
+}
+
 function isInstalled(group) {
   return existsSync(group.marker);
 }
@@ -42,4 +49,4 @@ function shortHash(text) {
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
 
-module.exports = { cache, groupsFor, isInstalled, pathPreferring, root, USES };
+module.exports = { cache, groupsFor, isInstalled, pathPreferring, PUBLISHED, publishedFolder, root, USES };

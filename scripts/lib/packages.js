@@ -4,7 +4,8 @@ import { root } from './cache.cjs';
 import { runStep, say } from './run.js';
 
 // npm writes this last, so it is also the proof that an installation finished.
-const INSTALLED = join(root, 'node_modules', '.package-lock.json');
+const PROOF = join('node_modules', '.package-lock.json');
+const INSTALLED = join(root, PROOF);
 
 /** Whether node_modules holds just what the lock file asks for, whoever installed it. */
 export function packagesAreCurrent() {
@@ -18,11 +19,11 @@ export function packagesAreCurrent() {
   return Object.entries(installed).every(isAsLocked) && Object.entries(locked).every(isPresent);
 }
 
-export async function installPackages(env) {
+export async function installPackages(env, folder = root) {
   say('installing npm packages');
-  rmSync(INSTALLED, { force: true });
+  rmSync(join(folder, PROOF), { force: true });
   await runStep('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
-    cwd: root,
+    cwd: folder,
     env,
     stdio: ['ignore', 2, 2],
   });

@@ -5,6 +5,7 @@ import { groupsFor, pathPreferring, root } from './cache.cjs';
 import { withLock } from './lock.js';
 import { installPackages, packagesAreCurrent } from './packages.js';
 import { installPrograms } from './programs.js';
+import { installPublished } from './published.js';
 import { Failure, say } from './run.js';
 
 /** Brings programs, packages and the bundle up to date for a use, and gives the environment to run it in. */
@@ -17,6 +18,7 @@ export async function setUp(use) {
   await installPrograms(groups);
   // The installed package has no sources: it came with its bundle, and npm looks after its packages.
   if (!existsSync(join(root, 'src'))) return env;
+  if (use === 'test') await installPublished(env);
   if (packagesAreCurrent() && bundleIsCurrent()) return env;
 
   await withLock(CHECKOUT_LOCK, async () => {

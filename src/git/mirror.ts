@@ -15,7 +15,7 @@ const NAMED_TIP = 'refs/default';
 /** With `--keep`, a fetch appears whole or not at all, so a commit that is here has its files here too. */
 const FETCH = ['fetch', '--keep', '--no-tags', '--no-write-fetch-head', '--no-auto-maintenance'];
 /** A push to this ref gives GitHub a commit's files. It is not a branch, so no rule or workflow sees it. */
-const STAGING = 'refs/proviso/staging';
+export const STAGING = 'refs/proviso/staging';
 /** What a process that was killed leaves behind. */
 const LEFTOVERS = ['*.lock', 'gc.pid', 'refs/**/*.lock', 'objects/pack/{tmp_*,.tmp-*,*.keep}'];
 const REBUILD_PAUSE_MILLISECONDS = 60_000;

@@ -27,14 +27,15 @@ export function commitPayload(commit: Commit): DeepPartial<Rest['commit']> {
 
 export function simpleCommitPayload(
   commit: Commit,
-): Webhooks['simple-commit'] & Pick<Commit, 'author' | 'committer'> {
+): Webhooks['simple-commit'] & Record<'author' | 'committer', object> {
+  const { author, committer } = commit;
   return {
     id: commit.sha,
     tree_id: commit.tree,
     message: commit.message,
-    timestamp: commit.committer.date,
-    author: commit.author,
-    committer: commit.committer,
+    timestamp: committer.date,
+    author: { name: author.name, email: author.email },
+    committer: { name: committer.name, email: committer.email },
   };
 }
 

@@ -14,7 +14,7 @@ export type TeamPayload = Pick<Rest['team'], 'id' | 'slug' | 'name'>;
 export type RepositoryPayload = Subset<
   Rest['full-repository'],
   'id' | 'name' | 'full_name' | 'private' | 'fork' | 'default_branch' | 'url' | 'html_url' | 'clone_url',
-  { owner: UserPayload; archived: boolean; allow_auto_merge: boolean }
+  { owner: UserPayload }
 >;
 
 export function userPayload(account: Account): UserPayload {
@@ -38,12 +38,21 @@ export function repositoryPayload(hub: Hub): RepositoryPayload {
     owner: userPayload(hub.accounts.owner),
     private: true,
     fork: false,
-    archived: hub.admin.isArchived,
-    allow_auto_merge: hub.admin.allowsAutoMerge,
     default_branch: DEFAULT_BRANCH,
     url: apiUrl(hub),
     html_url: webUrl(hub, `/${hub.repository}`),
     clone_url: cloneUrl(hub),
+  };
+}
+
+/** With the settings that GitHub gives only where the repository is itself what was asked for. */
+export function wholeRepositoryPayload(
+  hub: Hub,
+): RepositoryPayload & { archived: boolean; allow_auto_merge: boolean } {
+  return {
+    ...repositoryPayload(hub),
+    archived: hub.admin.isArchived,
+    allow_auto_merge: hub.admin.allowsAutoMerge,
   };
 }
 

@@ -9,6 +9,7 @@ import { mergeAutomatically } from '../merge.ts';
 import { mergeQueued } from '../merge-queue.ts';
 import { userPayload } from '../payloads/repository.ts';
 import type { Account } from '../records.ts';
+import { reportCall } from '../traffic.ts';
 import { actionsRoutes } from './actions.ts';
 import { appRoutes, isAppJwt } from './apps.ts';
 import { checkRoutes } from './checks.ts';
@@ -44,6 +45,8 @@ export function restApi(hub: Hub): Api {
       actor: nameOf(c.get('account')),
       status: c.res.status,
     });
+    const about = { isEnterprise: hub.isEnterprise, actor: nameOf(c.get('account')) };
+    await reportCall(c, { ...about, isByJwt: APP_ROUTE.test(c.req.path) });
   });
   api.use(loopbackHostsOnly);
   api.route('/', registrationRoutes(hub));

@@ -4,7 +4,7 @@ import { newToken, tokenIn } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
 import type { Hub } from '../hub.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
-import { repositoryPayload, userPayload } from '../payloads/repository.ts';
+import { repositoryPayload, userPayload, wholeRepositoryPayload } from '../payloads/repository.ts';
 import { timestamp } from '../records.ts';
 import { grantsOf } from './apps.ts';
 import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
@@ -55,7 +55,10 @@ export function installationRoutes(hub: Hub): Api {
   routes.get('/installation/repositories', (c) => {
     const token = tokenIn(c.req.header('authorization'));
     const reached = hub.all.filter(({ accounts }) => accounts.accountOf(token) === accounts.bot);
-    return c.json({ total_count: reached.length, repositories: pageOf(c, reached).map(repositoryPayload) });
+    return c.json({
+      total_count: reached.length,
+      repositories: pageOf(c, reached).map(wholeRepositoryPayload),
+    });
   });
 
   return routes;

@@ -8,7 +8,7 @@ import { DEFAULT_BRANCH, shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import { commitPayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
-import { repositoryPayload, userPayload } from '../payloads/repository.ts';
+import { userPayload, wholeRepositoryPayload } from '../payloads/repository.ts';
 import { deleteRef } from '../pushes.ts';
 import { rulesetsOn } from '../rules.ts';
 import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
@@ -16,14 +16,14 @@ import { type Api, type ApiEnv, bodyOf, pageOf } from './request.ts';
 export function repositoryRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
 
-  routes.get('/', (c) => c.json(repositoryPayload(hub)));
+  routes.get('/', (c) => c.json(wholeRepositoryPayload(hub)));
 
   routes.patch('/', async (c) => {
     requireAdmin(c.get('account'));
     hub.admin.allowsAutoMerge = (
       await bodyOf(c, z.object({ allow_auto_merge: z.boolean() }))
     ).allow_auto_merge;
-    return c.json(repositoryPayload(hub));
+    return c.json(wholeRepositoryPayload(hub));
   });
 
   routes.get('/git/ref/:ref{.+}', async (c) => {
