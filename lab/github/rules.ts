@@ -6,7 +6,7 @@ import { replaceExemptions } from '../../src/flows/setup/rulesets.ts';
 import { appManifest } from '../../src/github/app-manifest.ts';
 import { projectPath } from '../../src/paths.ts';
 import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
-import type { Hub } from './hub.ts';
+import type { Answers } from './open-questions.ts';
 import type { DeepPartial, Rest } from './payloads/published.ts';
 import type { Account } from './records.ts';
 
@@ -108,7 +108,7 @@ export function checksIn({ rules }: Ruleset): z.infer<typeof RequiredCheck>[] {
 }
 
 export function bypassOf(
-  { app, answers }: Hub,
+  { app, answers }: { app: { id: number }; answers: Answers },
   { bypass_actors }: Ruleset,
   account: Account,
 ): NonNullable<Rest['repository-ruleset']['current_user_can_bypass']> {

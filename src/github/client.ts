@@ -46,8 +46,8 @@ export class Clients {
     const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
     const api = new Octokit({ auth: token, baseUrl: this.#apiUrl, userAgent: 'proviso', log });
     api.hook.wrap('request', (request, call) => {
-      // Proviso asks GraphQL only what REST does not say, and changes nothing through it.
-      const isQuery = /\/graphql$/.test(call.url ?? '') && !/^\s*mutation/.test(String(call['query']));
+      // A GraphQL query is sent as a POST, and is a read all the same.
+      const isQuery = call.url?.endsWith('/graphql') && /^\s*query\b/.test(call['query']);
       const isRead = call.method === 'GET' || isQuery;
       const send = async (headers: Record<string, string> = {}): Promise<Reply> => {
         // The inner hooks are bound to this very object.

@@ -9,7 +9,7 @@ export async function rendererVersions(): Promise<Record<string, string>> {
   const versions = Object.entries(RENDERERS).map(async ([program, args]) => {
     const result = await attempt(run(program, args, { cwd: tmpdir(), env: { PATH: process.env.PATH } }));
     const version =
-      result instanceof ProvisoError ? undefined : /\d+\.\d+\.\d+/.exec(`${result.stdout}`)?.[0];
+      result instanceof ProvisoError ? undefined : /\d+\.\d+\.\d+/.exec(result.stdout.toString())?.[0];
     return version ? [[program, version] as const] : [];
   });
   return Object.fromEntries((await Promise.all(versions)).flat());

@@ -2,6 +2,7 @@
 const { createHash } = require('node:crypto');
 const { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
 const { createRequire } = require('node:module');
+// oxlint-disable-next-line typescript/unbound-method -- this uses no `this`
 const { join } = require('node:path');
 const { publishedFolder } = require('../../../scripts/lib/cache.cjs');
 const { closedSchema, resolve } = require('./json-schema.cjs');
