@@ -26,9 +26,11 @@ export const jobSubjectSchema = z.discriminatedUnion('kind', [
     ...common,
     base: sha,
     head: sha,
-    /** How many rechecks had been asked for when the job was made, and the last approving review. */
+    /** How many rechecks had been asked for when the job was made. */
     rechecks: z.int(),
+    /** The last approvals, by review and by command, for which its facts were fresh. */
     lastReview: z.number(),
+    lastApprovingComment: z.number().optional(),
     /** A ticket's action, which is measured in place of a change between the commits. */
     action: liveActionSchema.optional(),
   }),

@@ -6,6 +6,12 @@ import type { Actor } from './rule.ts';
 
 const PLAN_SECONDS = 24 * 3600;
 
+/** In milliseconds. `renewedAt` is when the cluster was last found to be as the facts say. */
+export function freshUntil(facts: Facts, policy: Policy, renewedAt: Date | null): number {
+  const { factsTtl } = policyFor(policy, environmentsOf(facts));
+  return (renewedAt?.getTime() ?? Date.parse(facts.measuredAt)) + factsTtl * 1000;
+}
+
 /** Until when a pass may rest on these facts, or undefined where their age does not matter. */
 export function expiryOf(
   facts: Facts,
@@ -15,9 +21,8 @@ export function expiryOf(
   renewedAt: Date | null,
 ): Date | undefined {
   const hasClusterFacts = facts.objects.length > 0 && facts.unavailable.length === 0;
-  const { factsTtl } = policyFor(policy, environmentsOf(facts));
   const ends = [
-    ...(hasClusterFacts ? [(renewedAt?.getTime() ?? Date.parse(facts.measuredAt)) + factsTtl * 1000] : []),
+    ...(hasClusterFacts ? [freshUntil(facts, policy, renewedAt)] : []),
     ...facts.terraform.flatMap(({ plannedAt }) =>
       plannedAt === null ? [] : Date.parse(plannedAt) + PLAN_SECONDS * 1000,
     ),

@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { type Facts, factsSchema } from '../model/facts.ts';
-import { type JobResult, jobResultSchema, type JobSubject, jobSubjectSchema } from '../model/job.ts';
+import {
+  type CheckSubject,
+  type JobResult,
+  jobResultSchema,
+  type JobSubject,
+  jobSubjectSchema,
+} from '../model/job.ts';
 import type { Database } from './database.ts';
 
 const jobSchema = z.object({
@@ -25,6 +31,7 @@ const jobSchema = z.object({
   isHandled: z.boolean(),
 });
 export type Job = z.infer<typeof jobSchema>;
+export type CheckJob = Job & { subject: CheckSubject; provisional: Facts };
 
 const COLUMNS = `id, work_item_id as "workItemId", subject, provisional, dispatched_at as "dispatchedAt",
                  deadline, run_id as "runId", run_url as "runUrl", result, renewed_at as "renewedAt",
@@ -88,6 +95,10 @@ export class Jobs {
   markStarted(id: string, deadline: Date, run: { id: number; url: string } | undefined): Promise<Job> {
     const assignments = 'deadline = coalesce(deadline, $2), run_id = $3, run_url = $4';
     return this.#update(id, assignments, deadline, run?.id ?? null, run?.url ?? null);
+  }
+
+  amend(id: string, subject: JobSubject): Promise<Job> {
+    return this.#update(id, 'subject = $2', JSON.stringify(subject));
   }
 
   renew(id: string, at: Date): Promise<Job> {

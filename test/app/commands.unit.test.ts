@@ -36,7 +36,7 @@ describe('on a pull request', () => {
       undefined,
       undefined,
     ]);
-    expect(pull.context.item).toMatchObject({ rechecks: 2, decisions: [{ login: 'ann', scope: scope() }] });
+    expect(pull.context.item).toMatchObject({ rechecks: 0, decisions: [{ login: 'ann', scope: scope() }] });
   });
 
   test.each([

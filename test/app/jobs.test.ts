@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';
+import { reroute } from '../support/review.ts';
 
 let lab, app, person;
 beforeAll(async () => ({ app, person } = lab = await startAppWithoutCluster()));
@@ -118,6 +119,26 @@ test('a commit elsewhere leaves a pass standing; aiming the pull request elsewhe
   await (await person.clone()).transfer('push', 'origin', 'HEAD:refs/heads/release');
   await person.call(`PATCH /pulls/${job.number}`, { base: 'release' });
   expect((await person.checkBecomes(job.number, 'failure')).output.title).toContain('aimed at release');
+});
+
+test('an approval starts no run on fresh facts, and one on old facts', async () => {
+  const { runs } = lab.github.actions;
+  const approve = ({ number }) => person.call(`POST /pulls/${number}/reviews`, { event: 'APPROVE' });
+  const fresh = await proposal(reroute());
+  await fresh.post('result', fresh.passing);
+  await person.checkBecomes(fresh.number, 'action_required');
+  const before = runs.length;
+  await approve(fresh);
+  await person.checkBecomes(fresh.number, 'success');
+  expect(runs).toHaveLength(before);
+
+  const old = await proposal(reroute());
+  const measuredAt = new Date(Date.now() - 16 * 60_000).toISOString();
+  await old.post('result', { ...old.passing, facts: { ...old.passing.facts, measuredAt } });
+  await person.checkBecomes(old.number, 'action_required');
+  const again = await nextJob(lab, app, () => approve(old));
+  await again.post('result', passingResult(old.report));
+  await person.checkBecomes(old.number, 'success');
 });
 
 test('a pass is withdrawn when its facts expire', async () => {

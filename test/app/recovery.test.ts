@@ -82,18 +82,18 @@ test('a pass is withdrawn after a dismissal, a loss of access, and a push to the
     'check-runs',
   ]);
   const { id } = await pull.review('approver');
-  await measured(pull, 'success');
+  await pull.becomes('success');
   await lab.person.call(`PUT /pulls/${pull.number}/reviews/${id}/dismissals`, { message: 'No.' });
   await pull.becomes('action_required');
 
   await pull.say('second-approver', `/proviso approve ${await pull.code()}`);
-  await measured(pull, 'success');
+  await pull.becomes('success');
   lab.github.setPermission('second-approver', 'read');
   await pull.becomes('action_required');
   lab.github.setPermission('second-approver', 'admin');
 
   const other = await proposed(release(), 'success');
-  await lab.person.push('main', replacing('apps/base/user-service.yaml', 'replicas: 1', 'replicas: 2'));
+  await lab.person.push('main', replacing(OVERLAY, 'count: 2', 'count: 3'));
   await other.becomes(null);
 });
 

@@ -2,26 +2,27 @@ import { OFFLINE } from '../../cluster/access.ts';
 import { commitFrom } from '../../git/mirror.ts';
 import type { Facts } from '../../model/facts.ts';
 import type { CheckSubject } from '../../model/job.ts';
-import { saySame } from '../../risk/freshness.ts';
-import type { Job } from '../../store/jobs.ts';
+import { freshUntil, saySame } from '../../risk/freshness.ts';
+import type { CheckJob, Job } from '../../store/jobs.ts';
 import type { CheckedItem } from '../../store/work-item.ts';
 import { type Base } from '../../flows/base.ts';
 import { measure } from '../../flows/measure/measure.ts';
-import { accessOf, type App, type Clone } from '../app.ts';
+import { accessOf, type Clone } from '../app.ts';
 import { baseMovedUnder } from './base-moved.ts';
 import { followJob } from './run.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
 
 type Context = ReconcileContext<CheckedItem>;
 
-export type CheckJob = Job & { subject: CheckSubject; provisional: Facts };
+/** The ids of the last approving review, and of the last comment that approves or overrides. */
+export type LatestApprovals = Pick<CheckSubject, 'lastReview' | 'lastApprovingComment'>;
 
 /** What is to be measured, and whether the cluster may be consulted for it. */
 export interface Wanted {
   clone: Clone;
   base: Base;
   head: string;
-  lastReview: number;
+  approvals: LatestApprovals;
   isTrusted: boolean;
 }
 
@@ -31,17 +32,14 @@ const LONGEST_RENEWAL_MILLISECONDS = 24 * 3600 * 1000;
 /** The latest job, unless what it measured is no longer what would be merged, or someone has asked again. */
 export async function currentCheckJob(context: Context, wanted: Wanted): Promise<CheckJob> {
   const { app, item } = context;
-  const { clone, base, head, lastReview } = wanted;
+  const { base, head } = wanted;
   const latest = asCheckJob(await app.store.jobs.latestFor(item.id));
   // The servers are asked even for a new head, so that its measurement does not use an earlier answer.
   const moved = await base.layout.remotes().moved(latest?.provisional.refs ?? [], true);
   const isCurrent =
-    moved.length === 0 &&
-    latest?.subject.head === head &&
-    latest.subject.rechecks === item.rechecks &&
-    latest.subject.lastReview >= lastReview;
-  if (latest && isCurrent && !(await baseMovedUnder(latest, base, clone.tip.sha)))
-    return { ...latest, result: (await followJob(context, latest)).result };
+    moved.length === 0 && latest?.subject.head === head && latest.subject.rechecks === item.rechecks;
+  if (latest && isCurrent && !(await baseMovedUnder(latest, base)))
+    return withApprovals(context, wanted, { ...latest, result: (await followJob(context, latest)).result });
   const { report } = item;
   const isJustMeasured =
     !latest &&
@@ -50,6 +48,23 @@ export async function currentCheckJob(context: Context, wanted: Wanted): Promise
     report.verdict.provisional &&
     report.facts.terraform.length === 0;
   return newJob(context, wanted, isJustMeasured ? report.facts : await measureInApp(context, wanted));
+}
+
+/** A new approval must rest on fresh facts. It starts a CI run only where they are old, or the cluster has changed. */
+async function withApprovals(context: Context, wanted: Wanted, job: CheckJob): Promise<CheckJob> {
+  const { approvals, base } = wanted;
+  const isNew = (key: keyof LatestApprovals): boolean => (approvals[key] ?? 0) > (job.subject[key] ?? 0);
+  if (!isNew('lastReview') && !isNew('lastApprovingComment')) return job;
+  // What could not be measured a moment ago would only keep a repair waiting.
+  const facts =
+    job.result?.outcome === 'measured' && job.result.facts.unavailable.length === 0 && job.result.facts;
+  const confirmed = facts && facts.terraform.length === 0 ? await renewed(context, wanted, job) : job;
+  if (confirmed.id !== job.id) return confirmed;
+  if (facts && freshUntil(facts, base.layout.config.policy, confirmed.renewedAt) <= Date.now())
+    return newJob(context, wanted, await measureInApp(context, wanted));
+  const subject = { ...job.subject, ...approvals };
+  await context.app.store.jobs.amend(job.id, subject);
+  return { ...confirmed, subject };
 }
 
 /**
@@ -89,7 +104,7 @@ export async function measureInApp(
 
 export async function newJob(
   { app, item }: Context,
-  { clone, base, head, lastReview }: Wanted,
+  { clone, base, head, approvals }: Wanted,
   provisional: Facts,
 ): Promise<CheckJob> {
   const { jobs } = app.store;
@@ -102,7 +117,7 @@ export async function newJob(
     base: base.commit.sha,
     head,
     rechecks: item.rechecks,
-    lastReview,
+    ...approvals,
   };
   let job = await jobs.add(item.id, subject, provisional);
   // Where Git shows that no object changes, a dry-run has nothing to add.
@@ -121,12 +136,6 @@ export function asCheckJob(job: Job | undefined): CheckJob | undefined {
   return job?.subject.kind === 'check' && job.provisional
     ? { ...job, subject: job.subject, provisional: job.provisional }
     : undefined;
-}
-
-/** Whether a pull request's measurement is still valid after a push to the default branch. It takes no call to GitHub. */
-export async function isMeasurementValid({ store }: App, id: string, defaultBranch: Base): Promise<boolean> {
-  const job = asCheckJob(await store.jobs.latestFor(id));
-  return job !== undefined && !(await baseMovedUnder(job, defaultBranch, defaultBranch.commit.sha));
 }
 
 /** A job's facts, or the provisional ones until it reports. If it has failed, they say so, with this remedy. */

@@ -1,9 +1,8 @@
 import type { Config } from '../../model/config.ts';
 import type { Facts } from '../../model/facts.ts';
 import { noPlan, type WorkspaceFact } from '../../model/terraform.ts';
-import type { Job } from '../../store/jobs.ts';
+import type { CheckJob, Job } from '../../store/jobs.ts';
 import type { CheckedItem } from '../../store/work-item.ts';
-import type { CheckJob } from './check.ts';
 import { followJob } from './run.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
 

@@ -12,13 +12,13 @@ import { undoes } from '../../risk/recent.ts';
 import { podsIn } from '../../risk/approved-scope.ts';
 import type { Decision } from '../../risk/decision.ts';
 import type { RatedDecision } from '../../risk/review.ts';
-import type { Job } from '../../store/jobs.ts';
+import type { CheckJob, Job } from '../../store/jobs.ts';
 import type { CheckedItem } from '../../store/work-item.ts';
 import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { matchesAny } from '../../util/globs.ts';
 import { quoted } from '../../util/words.ts';
 import { recentIn } from '../app.ts';
-import { type CheckJob, currentCheckJob, factsFrom, newJob, renewed } from '../jobs/check.ts';
+import { currentCheckJob, factsFrom, newJob, renewed } from '../jobs/check.ts';
 import { currentPlanJob, plansFrom } from '../jobs/plan.ts';
 import { proposalSummary } from '../proposals/summary.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
@@ -94,7 +94,9 @@ export async function assess(
     const measuredAt = owner.item.report?.facts.measuredAt ?? owner.item.createdAt.toISOString();
     return conclude(context, circumstances, factsOf({ basis: 'dry-run', measuredAt, failures: [base] }));
   }
-  const wanted = { clone, base, head, lastReview, isTrusted };
+  const approving = item.decisions.filter(({ kind }) => kind === 'approve' || kind === 'override');
+  const lastApprovingComment = Math.max(0, ...approving.map(({ commentId = 0 }) => commentId));
+  const wanted = { clone, base, head, approvals: { lastReview, lastApprovingComment }, isTrusted };
   const concludeFrom = async (job: CheckJob): Promise<Assessment> =>
     conclude(
       context,

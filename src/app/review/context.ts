@@ -63,8 +63,6 @@ export abstract class ReviewContext<Item extends ReviewedItem = ReviewedItem> ex
   abstract reviews(anew?: 'anew'): ReturnType<typeof reviewsOf>;
   /** The time of the last push, in milliseconds, if there is a branch. */
   abstract lastPushAt(): Promise<number | undefined>;
-  /** Has the change measured again before a decision on it counts. */
-  abstract measureAgain(): Promise<void>;
 
   rightsOf(login: string): Promise<Rights> {
     // An agent's account is a bot, whatever GitHub calls it.

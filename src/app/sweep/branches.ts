@@ -1,11 +1,15 @@
 import { remoteBranches, RemoteRefusal } from '../../git/remote.ts';
+import type { Commit } from '../../git/repository.ts';
 import { type Push, pushesTo } from '../../github/pushes.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { branchOf, idOfBranch } from '../../intent/branch.ts';
+import { CONFIG_PATH } from '../../model/config.ts';
+import type { CheckJob } from '../../store/jobs.ts';
 import type { Outline } from '../../store/work-items.ts';
-import { openBase } from '../../flows/base.ts';
+import { type Base, openBase } from '../../flows/base.ts';
 import { audit, freshClone } from '../app.ts';
-import { isMeasurementValid } from '../jobs/check.ts';
+import { baseMovedUnder, effectOfMove } from '../jobs/base-moved.ts';
+import { asCheckJob } from '../jobs/check.ts';
 import { MERGE_QUEUE_BRANCHES, trackGroups } from '../track.ts';
 import { newsIn, type SweepContext, wake } from './context.ts';
 
@@ -56,14 +60,37 @@ async function followBases(context: SweepContext, items: Outline[]): Promise<voi
   const defaultBranch = hasMoved(repo.defaultBranch)
     ? await attempt(openBase(mirror.repository, tip, origin))
     : undefined;
-  const isReached = async ({ id, baseBranch }: Outline): Promise<boolean> => {
-    if (!defaultBranch) return baseBranch !== null && hasMoved(baseBranch);
-    if (defaultBranch instanceof ProvisoError || baseBranch !== repo.defaultBranch) return true;
-    return (await attempt(isMeasurementValid(app, id, defaultBranch))) !== true;
-  };
-  for (const item of items.toSorted((a, b) => Number(b.checkMayBeGreen) - Number(a.checkMayBeGreen)))
-    if (item.number !== null && (await isReached(item))) await wake(context, [item]);
+  const numbered = items.filter(({ number }) => number !== null);
+  if (!defaultBranch || defaultBranch instanceof ProvisoError)
+    await wake(
+      context,
+      numbered.filter(({ baseBranch }) => defaultBranch || (baseBranch !== null && hasMoved(baseBranch))),
+    );
+  else await wakeAffected(context, numbered, defaultBranch);
   await context.save({ tips });
+}
+
+/** It takes no call to GitHub. Those that need no rendering to tell go first, and among them those that pass. */
+async function wakeAffected(context: SweepContext, items: Outline[], defaultBranch: Base): Promise<void> {
+  const { app, repo, cursors } = context;
+  const { repository, commit: tip } = defaultBranch;
+  const sweptAt = cursors.tips?.[repo.defaultBranch];
+  const lastTip = sweptAt && (await repository.findCommit(sweptAt));
+  const configuredBy = async (commit: Commit): Promise<string | undefined> =>
+    (await repository.lastChange(commit, [CONFIG_PATH]))?.sha;
+  // Another policy may give another verdict on the same facts.
+  if (!lastTip || (await configuredBy(lastTip)) !== (await configuredBy(tip))) return wake(context, items);
+  const doubtful: CheckJob[] = [];
+  for (const item of items.toSorted((a, b) => Number(b.checkMayBeGreen) - Number(a.checkMayBeGreen))) {
+    const job = asCheckJob(await app.store.jobs.latestFor(item.id));
+    const isComparable = job && item.baseBranch === repo.defaultBranch;
+    const effect = isComparable && (await attempt(effectOfMove(job, defaultBranch)));
+    if (job && effect === 'possible') doubtful.push(job);
+    else if (effect !== 'none') await wake(context, [item]);
+  }
+  for (const job of doubtful)
+    if ((await attempt(baseMovedUnder(job, defaultBranch))) !== false)
+      await wake(context, [{ id: job.workItemId }]);
 }
 
 /** Direct pushes to the default branch, merge groups, and proposals whose branch is all that there is of them. */

@@ -50,7 +50,4 @@ export class TicketContext extends ReviewContext<TicketItem> {
   async lastPushAt(): Promise<undefined> {
     return undefined;
   }
-
-  /** The act job always measures again before it acts, so there is nothing to ask for. */
-  async measureAgain(): Promise<void> {}
 }

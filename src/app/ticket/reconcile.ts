@@ -6,10 +6,10 @@ import { closeIssue, getIssue, type Issue, openIssue } from '../../github/issues
 import { claimsOf, titleOf } from '../../intent/intent.ts';
 import type { Report } from '../../model/report.ts';
 import { allows, type Decision } from '../../risk/decision.ts';
-import type { Job } from '../../store/jobs.ts';
+import type { CheckJob, Job } from '../../store/jobs.ts';
 import type { TicketItem } from '../../store/work-item.ts';
 import { audit } from '../app.ts';
-import { asCheckJob, type CheckJob, factsFrom } from '../jobs/check.ts';
+import { asCheckJob, factsFrom } from '../jobs/check.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import { ReconcileContext, type Run } from '../reconcile-context.ts';
 import { confirmLastCardWrite, ensureCard, footerOf } from '../review/card.ts';

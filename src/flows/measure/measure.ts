@@ -1,4 +1,4 @@
-import type { Access } from '../../cluster/access.ts';
+import { type Access, OFFLINE } from '../../cluster/access.ts';
 import { factsOf } from '../../footprint/facts.ts';
 import { strayFileGaps } from '../../footprint/stray-files.ts';
 import { imageChanges } from '../../footprint/workload.ts';
@@ -46,7 +46,7 @@ interface Past {
 export async function measure(from: Base, head: Commit, access: Access, past?: Past): Promise<Facts> {
   const stamp = { basis: access.basis, measuredAt: (past?.time ?? new Date()).toISOString() };
   try {
-    return await measureAt(stamp, from, head, access, past);
+    return (await measureAt(stamp, from, head, access, past)).facts;
   } catch (error) {
     // Trying again would give the same, so these are facts about the change and no fault of the moment.
     if (!(error instanceof ProvisoError) || !['too-large', 'bad-yaml'].includes(error.code)) throw error;
@@ -55,22 +55,30 @@ export async function measure(from: Base, head: Commit, access: Access, past?: P
   }
 }
 
+/** The facts, and what they were worked out from. That holds raw values, so it goes no further than a digest. */
+type Measured = Pick<Effect, 'changes' | 'observed'> & { facts: Facts };
+
+export function measureFromGit(base: Base, head: Commit): Promise<Measured> {
+  return measureAt({ basis: 'git', measuredAt: new Date().toISOString() }, base, head, OFFLINE, undefined);
+}
+
 async function measureAt(
   stamp: Pick<Facts, 'basis' | 'measuredAt'>,
   from: Base,
   head: Commit,
   access: Access,
   past: Past | undefined,
-): Promise<Facts> {
+): Promise<Measured> {
   const live = await liveDeclarations(from.layout, access);
   const base = seenThrough({ ...from, layout: from.layout.withLive(live) }, access);
   const { tree, conflicts } = await base.repository.merged(base.commit, head);
   if (conflicts.length > 0) {
     const reason = `it conflicts with the base in ${listed(conflicts.map(quoted))}`;
-    return factsOf({
+    const facts = factsOf({
       ...stamp,
       failures: [{ subject: 'The change', reason, remedy: 'Make the change again from the present base.' }],
     });
+    return { facts, changes: [], observed: [] };
   }
   const changed = await boundedChange(base.layout.snapshot, new Snapshot(base.repository, tree));
   const layout = past?.layout ?? layoutDiffering(base, tree, changed);
@@ -144,7 +152,7 @@ async function measureAt(
       ),
     ],
   });
-  return withGoingBack(facts, base, changes);
+  return { facts: await withGoingBack(facts, base, changes), changes, observed };
 }
 
 interface Effect {

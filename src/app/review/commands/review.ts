@@ -18,7 +18,6 @@ export async function approve(context: ReviewContext, command: CommandEvent): Pr
     head: context.head,
     scope,
   });
-  await context.measureAgain();
 }
 
 export async function override(context: ReviewContext, command: CommandEvent): Promise<void> {
@@ -33,8 +32,6 @@ export async function override(context: ReviewContext, command: CommandEvent): P
     reason,
     scope,
   });
-  // What could not be measured a moment ago would only keep a repair waiting.
-  if (!rules.includes('facts-unavailable')) await context.measureAgain();
 }
 
 /** Checks who may override what, before the merge and after it. Returns the rules that the command overrides. */
