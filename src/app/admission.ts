@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Base } from '../flows/base.ts';
+import { withReserve } from '../github/budget.ts';
 import type { Intent } from '../intent/intent.ts';
 import type { AgentConfig } from '../model/config.ts';
 import type { Report } from '../model/report.ts';
 import { freeValuesOf } from '../redact/audit-details.ts';
 import { redactValue } from '../redact/fields.ts';
 import { onlyLimitsRefuse } from '../risk/judge.ts';
+import { throwIfCancelled } from '../util/cancellation.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { type App, audit, type Clone } from './app.ts';
 import { spendAllowance } from './callers/allowance.ts';
 import { askedIn, digestOf } from './proposals/commit.ts';
+import { isRollback } from './proposals/rollback.ts';
 
 export interface Sender {
   clone: Clone;
@@ -71,17 +74,24 @@ export async function admit(
   const isRefused =
     report.verdict.decision === 'refuse' && !(route.asksForPerson && onlyLimitsRefuse(report.verdict));
   if (!work || isRefused) return refuse(app, sender, intent, report);
-  const twin = await work.findTwin();
-  if (twin !== undefined) return { id: twin, isRepeat: true };
-
-  const giveBack = await spendAllowance(app, sender, report.verdict.level);
-  const { hasWritten, isFirst } = await work.accept().catch(async (error: unknown) => {
+  const acceptUnlessTwin = async (): Promise<Admission> => {
+    const twin = await work.findTwin();
+    if (twin !== undefined) return { id: twin, isRepeat: true };
+    // This is the last moment at which nothing has been written.
+    throwIfCancelled();
+    const giveBack = await spendAllowance(app, sender, report.verdict.level);
+    const { hasWritten, isFirst } = await work.accept().catch(async (error: unknown) => {
+      await giveBack();
+      throw error;
+    });
+    if (hasWritten) return { id, isRepeat: !isFirst };
     await giveBack();
-    throw error;
-  });
-  if (hasWritten) return { id, isRepeat: !isFirst };
-  await giveBack();
-  return repeatOf(await route.findEarlier(id));
+    return repeatOf(await route.findEarlier(id));
+  };
+  // Requests for the same change take turns, on whichever replica, so that each finds the one before it.
+  return app.store.leases.holding(digestOf(sender.clone.repo.id, sender.agent?.name, intent.changes), () =>
+    withReserve(isRollback(intent, report.facts) ? 'rollback' : undefined, acceptUnlessTwin),
+  );
 }
 
 async function refuse(

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { withLogFields } from '../telemetry/log.ts';
 import { messageOf } from '../util/errors.ts';
 import type { App } from './app.ts';
+import { auditPastDenials } from './callers/denials.ts';
 import { reconcile } from './reconcile.ts';
 import { sweep } from './sweep/sweep.ts';
 
@@ -37,7 +38,7 @@ export async function startBackground(app: App): Promise<Background> {
     chores: {
       // It may be waiting for GitHub, and leaves nothing half done, so a stop does not wait for it.
       discovery: chore('discovery', () => Promise.race([discoverRepositories(app), stopped])),
-      pruning: chore('pruning', () => app.store.prune()),
+      pruning: chore('pruning', () => auditPastDenials(app).then(() => app.store.prune())),
     },
   });
   for (const id of await repositories.ids()) await queue.sweep(id);

@@ -1,3 +1,4 @@
+import { withReserve } from '../github/budget.ts';
 import type { ReconcileJob } from '../store/queue.ts';
 import { isChecked, type WorkItem } from '../store/work-item.ts';
 import { type App, repoOf } from './app.ts';
@@ -24,8 +25,10 @@ export async function reconcile(app: App, job: ReconcileJob): Promise<'ok' | 'fa
   }
   const wakeTimes: number[] = [];
   try {
-    const run = await startRun(app, item, (time) => wakeTimes.push(time.getTime()));
-    if (run) await reconcileKind(run, item);
+    await withReserve(item.kind === 'pull-request' && item.isRollback ? 'rollback' : undefined, async () => {
+      const run = await startRun(app, item, (time) => wakeTimes.push(time.getTime()));
+      if (run) await reconcileKind(run, item);
+    });
   } catch (error) {
     await retryLater(app, item, error);
     return 'failed';

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { isReviewed, type ReviewedItem } from '../store/work-item.ts';
+import { throwIfCancelled } from '../util/cancellation.ts';
 import type { App } from './app.ts';
 
 const LONGEST_WAIT_MILLISECONDS = 8000;
@@ -28,6 +29,7 @@ export async function reconciled(
   const deadline = Date.now() + LONGEST_WAIT_MILLISECONDS;
   for (;;) {
     await next;
+    throwIfCancelled();
     next = nextRun();
     const item = await read();
     if (item.observedGeneration > before.generation || isDone(item) || Date.now() > deadline) return item;

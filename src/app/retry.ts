@@ -10,7 +10,7 @@ import { withdrawUnconfirmedPass } from './pull-request/withdraw-pass.ts';
 
 /** After this many retries in a row, GitHub is taken to be away. */
 const QUICK_RETRIES = 4;
-const LONGEST_PAUSE_SECONDS = { pass: 5, away: 30, broken: 600 };
+const LONGEST_PAUSE_SECONDS = { urgent: 5, away: 30, broken: 600 };
 
 /** Work that waits for the same thing forms a line: its jobs are this many seconds apart, so one try tells for all. */
 const SPACING_SECONDS = { 'rate-limit': 1, outage: 5 };
@@ -30,13 +30,13 @@ export function backoffOf({ urgency, failures, isRateLimit, retryAfterSeconds }:
   seconds: number;
   cause?: Cause;
 } {
-  // A withdrawal may use a reserve of the budget, so it waits behind nothing.
-  if (isRateLimit)
-    return { seconds: retryAfterSeconds ?? 1, ...(urgency !== 'pass' && { cause: 'rate-limit' }) };
+  // A withdrawal or a rollback may use a reserve of the budget, so it waits behind nothing.
+  const isUrgent = urgency === 'pass' || urgency === 'rollback';
+  if (isRateLimit) return { seconds: retryAfterSeconds ?? 1, ...(!isUrgent && { cause: 'rate-limit' }) };
   if (failures > QUICK_RETRIES && retryAfterSeconds !== undefined)
     return { seconds: Math.max(retryAfterSeconds, SPACING_SECONDS.outage), cause: 'outage' };
   const longest =
-    LONGEST_PAUSE_SECONDS[urgency === 'pass' ? 'pass' : retryAfterSeconds === undefined ? 'broken' : 'away'];
+    LONGEST_PAUSE_SECONDS[isUrgent ? 'urgent' : retryAfterSeconds === undefined ? 'broken' : 'away'];
   const seconds = Math.min(2 ** failures / 4, longest);
   return { seconds: failures > 2 * QUICK_RETRIES ? Math.max(seconds, LONGEST_PAUSE_SECONDS.away) : seconds };
 }

@@ -40,6 +40,7 @@ export async function postToApp(...request: Parameters<typeof askApp>): Promise<
   const reply = await askApp(...request);
   if (reply.status < 300 || 'report' in reply.body) return reply;
   const message = `the app answered ${reply.status}: ${stringAt(reply.body, 'detail')}`;
+  if (reply.body.code === 'replaced') throw new ProvisoError('replaced', message);
   if (reply.status < 500) throw new ProvisoError('bad-request', message);
   throw new ProvisoError('unavailable', message, numberAt(reply.body, 'retryAfterSeconds') ?? 2);
 }

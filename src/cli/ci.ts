@@ -3,7 +3,7 @@ import { clusterAccess } from '../cluster/access.ts';
 import type { JobContext } from '../flows/ci/context.ts';
 import { runJob } from '../flows/ci/run-job.ts';
 import { Repository } from '../git/repository.ts';
-import { messageOf, ProvisoError } from '../util/errors.ts';
+import { attempt, messageOf, ProvisoError } from '../util/errors.ts';
 import { claimSchema, type JobResult } from '../model/job.ts';
 import { redact } from '../redact/redact.ts';
 import { validate } from '../util/validate.ts';
@@ -24,10 +24,18 @@ export interface CiProcess extends Pick<JobContext, 'env' | 'print'> {
 
 const THIS_PROCESS: CiProcess = { env: process.env, print: (line) => process.stdout.write(`${line}\n`) };
 
-export async function ci(
+/** A run whose job has been replaced has done nothing wrong, so it ends green as soon as the app tells it. */
+export async function ci(options: CiOptions, own = THIS_PROCESS): Promise<void> {
+  const failure = await attempt(claimAndRun(options, own));
+  if (!failure) return;
+  if (failure.code !== 'replaced') throw failure;
+  own.print('A newer job has replaced this one, so there is nothing to do.');
+}
+
+async function claimAndRun(
   { server, job, repo }: CiOptions,
-  { env, print, signal } = THIS_PROCESS,
-): Promise<void> {
+  { env, print, signal }: CiProcess,
+): Promise<undefined> {
   const post: JobContext['post'] = (route, body) =>
     postAsRun(server, `/v1/jobs/${encodeURIComponent(job)}/${route}`, body, { env, signal });
   const { subject } = validate(claimSchema, await post('claim', {}), 'unavailable');

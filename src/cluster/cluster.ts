@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { throwIfCancelled } from '../util/cancellation.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { isObject, type JsonObject, listAt, objectAt, stringAt } from '../util/json.ts';
 import { type KubeObject, refOf } from '../kube/object.ts';
@@ -39,6 +40,7 @@ export class Cluster {
 
   request(request: ApiRequest): Promise<ApiReply> {
     return this.#slots(async () => {
+      throwIfCancelled();
       // One silent server must not cost a time-out for every object.
       if (this.#outage) throw this.#outage;
       return send(this.#endpoint, request).catch((error: Error) => Promise.reject((this.#outage = error)));

@@ -1,9 +1,10 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject, objectAt, stringAt } from '../util/json.ts';
 import { lastHourOf, nextAdmissionAt, nextWriteAt } from './write-limits.ts';
 import {
-  type Ledger,
   type Ledgers,
+  type Reserve,
   URGENCIES,
   type Urgency,
   type Waits,
@@ -26,6 +27,13 @@ const POINTS = { read: 1, write: 5, milliseconds: 80, burst: 110 };
 
 /** As a call's `request` option, this lets it use the writes that are reserved for withdrawing a passing check. */
 export const AS_WITHDRAWAL = { isWithdrawal: true };
+
+const reserve = new AsyncLocalStorage<Reserve | undefined>();
+
+/** Lets all that `work` asks of GitHub use a reserve. */
+export function withReserve<T>(kind: Reserve | undefined, work: () => T): T {
+  return reserve.run(kind, work);
+}
 
 /** Keeps each installation within GitHub's limits, whichever replica calls. */
 export class Budget {
@@ -72,13 +80,16 @@ export class Budget {
    * Reserves the writes that take a proposal to its verdict, or throws. Gives a function that cancels the
    * reservation.
    */
-  async admit(installationId: number, agent: string): Promise<() => Promise<void>> {
-    await this.#assertNoWait(installationId, 'opening');
+  async admit(installationId: number, sender: string): Promise<() => Promise<void>> {
+    const isRollback = reserve.getStore() === 'rollback';
+    // An agent's rollbacks have a share of their own, so its other proposals do not keep them out.
+    const agent = isRollback ? `${sender} rollbacks` : sender;
+    await this.#assertNoWait(installationId, isRollback ? 'rollback' : 'opening');
     if (this.#limits.perHour === 0) return async () => undefined;
     const at = Date.now();
     const later = await this.#store.change(installationId, (old) => {
       const ledger = lastHourOf(old, at);
-      const time = nextAdmissionAt(ledger, this.#limits, agent, at);
+      const time = nextAdmissionAt(ledger, this.#limits, agent, at, isRollback ? 'rollback' : 'admission');
       return time > at ? time : { ...ledger, admitted: [...ledger.admitted, { at, agent }] };
     });
     if (later !== undefined) throw until(later);
@@ -96,7 +107,7 @@ export class Budget {
    */
   async assertReadsToSpare(installationId: number): Promise<void> {
     const { scarceUntil } = await this.#store.waits(installationId);
-    if (scarceUntil > Date.now()) throw until(scarceUntil);
+    if (scarceUntil > Date.now() && reserve.getStore() !== 'rollback') throw until(scarceUntil);
   }
 
   async #assertNoWait(installationId: number, urgency: Urgency | undefined): Promise<Waits> {
@@ -115,26 +126,30 @@ export class Budget {
     for (let turn = 1; ; turn++) {
       const waits = await this.#assertNoWait(installationId, urgency);
       if (!urgency || !isLimited) return waits;
-      const later = await this.#store.change(installationId, (ledger) => this.#spend(ledger, urgency));
-      if (later === undefined) return waits;
-      if (later - Date.now() > this.#limits.spacingMilliseconds || turn === MOST_TURNS) throw until(later);
-      // Of those that wait for the same turn, the most urgent wakes first. The clock may be set meanwhile.
-      const end = later + URGENCIES.indexOf(urgency) * HEAD_START_MILLISECONDS;
-      while (Date.now() < end) await sleep(Math.min(end - Date.now(), HEAD_START_MILLISECONDS));
+      const { spacingMilliseconds } = this.#limits;
+      let time = 0;
+      const later = await this.#store.change(installationId, (old) => {
+        const now = Date.now();
+        const ledger = lastHourOf(old, now);
+        time = Math.max(now, nextWriteAt(ledger, this.#limits, urgency));
+        // A rollback books the next turn ahead, so that it never competes for one.
+        const isTaken = time <= now + (urgency === 'rollback' ? spacingMilliseconds : 0);
+        return isTaken ? { ...ledger, writes: [...ledger.writes, time] } : time;
+      });
+      if (later === undefined) return sleepUntil(time).then(() => waits);
+      if (later - Date.now() > 2 * spacingMilliseconds || turn === MOST_TURNS) throw until(later);
+      // Of those that wait for the same turn, the most urgent wakes first.
+      const headStart =
+        urgency === 'rollback' ? -spacingMilliseconds : URGENCIES.indexOf(urgency) * HEAD_START_MILLISECONDS;
+      await sleepUntil(later + headStart);
     }
   }
 
   async #keepPace(installationId: number, points: number): Promise<void> {
     const end = await this.#store.book(installationId, points * POINTS.milliseconds);
     const wait = end - POINTS.burst * POINTS.milliseconds - Date.now();
-    if (wait > 0) await sleep(wait);
-  }
-
-  #spend(old: Ledger, urgency: Urgency): Ledger | number {
-    const now = Date.now();
-    const ledger = lastHourOf(old, now);
-    const time = nextWriteAt(ledger, this.#limits, urgency);
-    return time > now ? time : { ...ledger, writes: [...ledger.writes, now] };
+    // A rollback's points are booked all the same, so later calls make up for them.
+    if (wait > 0 && reserve.getStore() !== 'rollback') await sleep(wait);
   }
 
   /** Stores what GitHub says of its limits, so that every replica obeys it. */
@@ -160,7 +175,12 @@ export class Budget {
 function urgencyOf({ method, url = '', request }: Call): Urgency | undefined {
   if (method === 'GET') return undefined;
   if (request?.['isWithdrawal']) return 'withdrawal';
-  return method === 'POST' && /\/(?:pulls|issues)$/.test(url) ? 'opening' : 'verdict';
+  return reserve.getStore() ?? (method === 'POST' && /\/(?:pulls|issues)$/.test(url) ? 'opening' : 'verdict');
+}
+
+/** In short steps, since the clock may be set meanwhile. */
+async function sleepUntil(end: number): Promise<void> {
+  while (Date.now() < end) await sleep(Math.min(end - Date.now(), HEAD_START_MILLISECONDS));
 }
 
 function until(time: number): Error {

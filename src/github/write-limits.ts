@@ -3,7 +3,14 @@ import type { WriteLimits, Urgency, Ledger } from '../model/write-budget.ts';
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 /** How much of a limit may be spent before each kind has to wait. */
-const SHARES = { withdrawal: 1, verdict: 0.9, opening: 0.8, admission: 0.7 };
+const SHARES = {
+  withdrawal: 1,
+  rollback: 0.96,
+  'first-check': 0.9,
+  verdict: 0.85,
+  opening: 0.8,
+  admission: 0.7,
+};
 const WRITES_TO_A_VERDICT = 6;
 /** With 30 writes left free, an agent whose proposals have taken more than 120 has to wait. So the busiest waits first. */
 const HELD_TO_FREE = 4;
@@ -33,11 +40,12 @@ export function nextAdmissionAt(
   { perHour }: WriteLimits,
   agent: string,
   now: number,
+  share: 'admission' | 'rollback' = 'admission',
 ): number {
   const hasRoom = (time: number): boolean => {
     const { writes, admitted } = lastHourOf(ledger, time);
     // What was admitted counts at once, though its writes are still to come.
-    const free = perHour * SHARES.admission - Math.max(writes.length, admitted.length * WRITES_TO_A_VERDICT);
+    const free = perHour * SHARES[share] - Math.max(writes.length, admitted.length * WRITES_TO_A_VERDICT);
     const held = admitted.filter((one) => one.agent === agent).length * WRITES_TO_A_VERDICT;
     return free >= WRITES_TO_A_VERDICT && held <= HELD_TO_FREE * (free - WRITES_TO_A_VERDICT);
   };

@@ -3,10 +3,12 @@ import * as z from 'zod';
 import { hostOf, type Session } from '../app/callers/session.ts';
 import { accessOf, type App, audit } from '../app/app.ts';
 import { type Address, authenticate } from '../app/callers/authenticate.ts';
+import { countDenial } from '../app/callers/denials.ts';
 import { noSuchProposal } from '../app/proposals/own.ts';
 import { spendAllowance } from '../app/callers/allowance.ts';
+import { Cancelled } from '../util/cancellation.ts';
 import { ProvisoError } from '../util/errors.ts';
-import { isObject, type Json, type JsonObject, stringAt } from '../util/json.ts';
+import { isObject, type Json, type JsonObject, numberAt, stringAt } from '../util/json.ts';
 import { redactValue } from '../redact/fields.ts';
 import { withoutGitValues } from '../redact/report-values.ts';
 import { clipped } from '../util/words.ts';
@@ -15,12 +17,19 @@ import { validate } from '../util/validate.ts';
 import { Refusal } from '../model/verdict.ts';
 import { RefusedReport } from '../tools/problem.ts';
 import type { Reply, Tool } from '../tools/tool.ts';
+import { withDeadline } from './deadline.ts';
 
 const addressSchema = z.object({ repository: repositoryName });
 
 /** Authenticates an agent. Every call of one comes through here, whether by HTTP, MCP or an alert. */
 export async function openSession(app: App, repository: Address, token: string): Promise<Session> {
   const caller = await authenticate(app, repository, token);
+  if (caller.base.layout.config.paused)
+    await countDenial(app, {
+      repository: caller.clone.repo.fullName,
+      agent: caller.agent.name,
+      cause: 'paused',
+    });
   assertNotPaused(caller);
   return {
     base: caller.base,
@@ -36,7 +45,13 @@ export function assertNotPaused({ base }: Pick<Session, 'base'>): void {
 }
 
 /** Authenticates, counts and audits one call of a tool. The tool itself checks the agent's scope and level. */
-export async function callTool(app: App, token: string, tool: Tool, args: Json): Promise<Reply> {
+export function callTool(app: App, token: string, tool: Tool, args: Json): Promise<Reply> {
+  const waitSeconds = 'waitSeconds' in tool.input.shape ? (numberAt(args, 'waitSeconds') ?? 0) : 0;
+  // A wait that is out of range is refused once the input is validated.
+  return withDeadline(Math.min(Math.max(waitSeconds, 0), 3600), () => callAsAgent(app, token, tool, args));
+}
+
+async function callAsAgent(app: App, token: string, tool: Tool, args: Json): Promise<Reply> {
   const session = await sessionFor(app, token, tool, args);
   const hosted = hostOf(session);
   const { clone, agent } = hosted.caller;
@@ -69,6 +84,7 @@ export async function callTool(app: App, token: string, tool: Tool, args: Json):
 }
 
 function causeOf(error: unknown): string {
+  if (error instanceof Cancelled) return 'cancelled';
   if (error instanceof RefusedReport)
     return error.report.verdict.reasons.find(({ effect }) => effect === 'refuse')?.rule ?? 'refused';
   return error instanceof Refusal ? error.rule : error instanceof ProvisoError ? error.code : 'failed';

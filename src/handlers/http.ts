@@ -5,6 +5,7 @@ import { ProvisoError } from '../util/errors.ts';
 import { LIMITS } from '../util/limits.ts';
 import { agentRoutes } from './agents.ts';
 import { alertRoutes } from './alerts.ts';
+import { whileConnected } from './deadline.ts';
 import { healthRoutes } from './health.ts';
 import { jobRoutes } from './jobs.ts';
 import { openApiDocument } from './openapi.ts';
@@ -44,12 +45,13 @@ export function httpRoutes(
       return context.json(await app.store.audit.pageAfter(Number(context.req.query('after')) || 0));
     })
     .get('/openapi.json', (context) => context.json(openApiDocument(app.settings.publicUrl)))
+    .route('/v1/jobs', jobRoutes(app))
+    .use(whileConnected)
     .all('/mcp', limitedTo(LIMITS.intentBytes), async (context) =>
       (await import('./mcp-http.ts')).serveMcp(app, context),
     )
     .route('/', agentRoutes(app))
     .route('/', alertRoutes(app))
-    .route('/v1/jobs', jobRoutes(app))
     .notFound(() => fail(new ProvisoError('not-found', 'there is no such route')))
     .onError(fail);
 }

@@ -13,6 +13,7 @@ export const AUDIT_TYPES = [
   'apply',
   'action',
   'tool',
+  'denial',
 ] as const;
 
 export interface AuditEntry {

@@ -7,9 +7,13 @@ export interface WriteLimits {
   spacingMilliseconds: number;
 }
 
-/** The most urgent first: taking back a pass, any other write to what is open, and opening something. */
-export const URGENCIES = ['withdrawal', 'verdict', 'opening'] as const;
+/**
+ * The most urgent first: taking back a pass, a rollback or revert, the first check of a person's commit, any other
+ * write to what is open, and opening something.
+ */
+export const URGENCIES = ['withdrawal', 'rollback', 'first-check', 'verdict', 'opening'] as const;
 export type Urgency = (typeof URGENCIES)[number];
+export type Reserve = Extract<Urgency, 'rollback' | 'first-check'>;
 
 /** What an installation did in the last hour, oldest first. Times are milliseconds since 1970. */
 export const ledgerSchema = z.object({

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
+import { despiteOthers } from '../util/cancellation.ts';
 import { jsonDigest } from '../util/digest.ts';
 import { attempt, ProvisoError } from '../util/errors.ts';
 import { stringAt } from '../util/json.ts';
@@ -217,11 +218,11 @@ export class Layout {
       }).settled();
     };
     try {
-      const rendering = await renderings.forceFetch(key, { context: build });
+      const rendering = await despiteOthers(() => renderings.forceFetch(key, { context: build }));
       const moved = await this.remotes().moved(rendering.refs, false);
       return moved.length === 0
         ? rendering
-        : await renderings.forceFetch(key, { context: build, forceRefresh: true });
+        : await despiteOthers(() => renderings.forceFetch(key, { context: build, forceRefresh: true }));
     } catch (error) {
       if (isTooLarge(error)) overLimit.set(key, error);
       throw error;

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { cancellation } from '../util/cancellation.ts';
 import { LIMITS, renderSecondsIn } from '../util/limits.ts';
 import { lanes } from '../process/lanes.ts';
 import { run, type RunResult } from '../process/run.ts';
@@ -32,7 +33,10 @@ export function runRenderer(
   inputs: Inputs | undefined,
   made: MadeFiles = new Map(),
 ): Promise<RunResult> {
-  return inLane(async (signal) => {
+  const cancelled = cancellation();
+  return inLane(async (eviction) => {
+    const signal = AbortSignal.any([eviction ?? [], cancelled ?? []].flat());
+    signal.throwIfAborted();
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'proviso-render-')));
     try {
       await inputs?.writeTo(root);

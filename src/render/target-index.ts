@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { uncancellable } from '../util/cancellation.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Config } from '../model/config.ts';
 import type { Target } from '../model/target.ts';
@@ -82,7 +83,7 @@ export class TargetIndex {
     };
     return (this.#discovery ??= this.#inherited().then((reused) => {
       this.#ranDiscovery = !reused;
-      return reused?.discovery ?? discover(explorer, this.#scope.live ?? []);
+      return reused?.discovery ?? uncancellable(() => discover(explorer, this.#scope.live ?? []));
     }));
   }
 

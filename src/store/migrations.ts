@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ProvisoError } from '../util/errors.ts';
 import type { Database, Query } from './database.ts';
+import { BUSY_DAY } from './migrations/busy-day.ts';
 import { FIRST_RELEASE } from './migrations/first-release.ts';
 import { queueInPgBoss } from './migrations/queue-in-pg-boss.ts';
 import { typedWork } from './migrations/typed-work.ts';
@@ -12,7 +13,7 @@ const MIGRATION_LOCK = 7_367_726_176;
 type Migration = string | ((query: Query) => Promise<void>);
 
 /** A released migration is never edited: a change to the schema is a new one at the end. */
-export const MIGRATIONS: readonly Migration[] = [...FIRST_RELEASE, typedWork, queueInPgBoss];
+export const MIGRATIONS: readonly Migration[] = [...FIRST_RELEASE, typedWork, queueInPgBoss, BUSY_DAY];
 
 /** Runs what is missing in one transaction, under a lock against a replica that starts alongside. */
 export function migrate(database: Database): Promise<void> {

@@ -30,5 +30,6 @@ export async function prune(database: Database): Promise<void> {
   await database.query(WORK_ITEMS, [long]);
   await database.query(LINKED_ALERTS, [long]);
   await database.query('delete from proviso.rates where $1 > all (uses)', [lately]);
+  await database.query('delete from proviso.leases where until < $1', [lately]);
   await database.vacuum?.();
 }

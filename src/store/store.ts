@@ -1,10 +1,12 @@
 import { AuditLog } from './audit.ts';
 import { openPostgres } from './database.ts';
+import { Denials } from './denials.ts';
 import { openEmbeddedOrAnew } from './embedded.ts';
 import { Events } from './events.ts';
 import { LinkedAlerts } from './linked-alerts.ts';
 import { GitHubBudgets } from './github-budgets.ts';
 import { Jobs } from './jobs.ts';
+import { Leases } from './leases.ts';
 import { migrate } from './migrations.ts';
 import { PlanIds } from './plan-ids.ts';
 import { prune } from './prune.ts';
@@ -21,6 +23,8 @@ export interface Store {
   planIds: PlanIds;
   audit: AuditLog;
   rates: Rates;
+  leases: Leases;
+  denials: Denials;
   githubBudgets: GitHubBudgets;
   repositories: Repositories;
   queue: Queue;
@@ -47,6 +51,8 @@ export async function openStore(
       planIds: new PlanIds(database),
       audit: new AuditLog(database),
       rates: new Rates(database),
+      leases: new Leases(database),
+      denials: new Denials(database),
       githubBudgets: new GitHubBudgets(database),
       repositories: new Repositories(database),
       queue,

@@ -28,6 +28,8 @@ const cardStatusSchema = z.object({
   /** Set during a write. If a card with this digest turns out to be on GitHub, this becomes its history. */
   unconfirmed: z.object({ history: cardHistorySchema, digest: z.string() }).optional(),
   hasAskedReviewers: z.boolean().default(false),
+  /** The last head that has had a verdict on its card and in its check. */
+  concludedHead: z.string().optional(),
 });
 
 export const checkStatusSchema = z.object({
@@ -114,6 +116,8 @@ export const pullRequestSchema = z.object({
   baseBranch: z.string().nullable(),
   /** Null for a pull request that did not come from an intent. */
   proposal: proposalSchema.nullable(),
+  /** It goes before all other work, and may use a reserve of GitHub's limits. */
+  isRollback: z.boolean(),
   mergedAt: z.date().nullable(),
   outcome: outcomeSchema.nullable(),
   afterMerge: afterMergeSchema,

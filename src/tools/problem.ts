@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import * as z from 'zod';
 import { DamagedCopy } from '../git/mirror.ts';
+import { Cancelled } from '../util/cancellation.ts';
 import { type ErrorCode, messageOf, ProvisoError } from '../util/errors.ts';
 import { redact } from '../redact/redact.ts';
 import type { Report } from '../model/report.ts';
@@ -16,6 +17,7 @@ const STATUSES: Record<ErrorCode, number> = {
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
+  replaced: 409,
   'too-large': 413,
   'rate-limited': 429,
   'bad-setting': 500,
@@ -74,6 +76,7 @@ export function failureReply(
       status === 429 || status === 503 ? { retryAfterSeconds: error.retryAfterSeconds ?? 30 } : {},
     );
   }
+  if (error instanceof Cancelled) return reply(503, 'unavailable', error.message, { retryAfterSeconds: 30 });
   if (error instanceof DamagedCopy) {
     log(redact(error.message));
     return reply(503, 'unavailable', "the app's copy of the repository was damaged, and is being replaced", {

@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'forbidden'
   | 'not-found'
   | 'conflict'
+  | 'replaced'
   | 'too-large'
   | 'rate-limited'
   | 'chart-unavailable'

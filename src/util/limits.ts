@@ -44,6 +44,11 @@ export const LIMITS = {
   cardBytes: 60_000,
 } as const;
 
+/** A request has time for one rendering that passes its limit, so that the answer can name that cause. */
+export function requestSecondsIn(env: NodeJS.ProcessEnv): number {
+  return renderSecondsIn(env) + 50;
+}
+
 export function renderSecondsIn(env: NodeJS.ProcessEnv): number {
   const text = env.PROVISO_RENDER_SECONDS || `${LIMITS.renderSeconds}`;
   if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);

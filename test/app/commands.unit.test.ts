@@ -28,7 +28,7 @@ describe('on a pull request', () => {
     expect(decided(pull)).toEqual([]);
   });
 
-  test('an approval is of the card that was there, counts once, and has the change measured again', async () => {
+  test('an approval is of the card that was there, and counts once', async () => {
     const pull = await showing(fakePullRequest(), scope({ isFinal: false }));
     expect(await pull.say('ann', 'approve c0de')).toContain('were not on the card yet');
     await showing(pull);
@@ -36,7 +36,7 @@ describe('on a pull request', () => {
       undefined,
       undefined,
     ]);
-    expect(pull.context.item).toMatchObject({ rechecks: 0, decisions: [{ login: 'ann', scope: scope() }] });
+    expect(pull.context.item).toMatchObject({ decisions: [{ login: 'ann', scope: scope() }] });
   });
 
   test.each([

@@ -32,7 +32,9 @@ test('however writes come, no hour, minute or spacing is exceeded, and the more 
 
 test.each([
   ['opening', 400],
-  ['verdict', 450],
+  ['verdict', 425],
+  ['first-check', 450],
+  ['rollback', 480],
   ['withdrawal', 500],
 ] as const)('%s writes stop at %i an hour', (urgency, most) => {
   const ledger = { writes: [] as number[], admitted: [] };

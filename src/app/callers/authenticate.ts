@@ -2,10 +2,12 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { DamagedCopy } from '../../git/mirror.ts';
 import { RemoteRefusal } from '../../git/remote.ts';
 import { Snapshot } from '../../git/snapshot.ts';
+import type { Repo } from '../../github/github.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { retried } from '../../network/retry.ts';
 import { type Base, configText, openBase } from '../../flows/base.ts';
+import { countDenial } from './denials.ts';
 import { agentByOidc } from './oidc.ts';
 import { type App, type Clone, freshClone, repoOf } from '../app.ts';
 
@@ -36,7 +38,15 @@ export function authenticate(app: App, repository: Address, token: string): Prom
 
 async function callerOf(app: App, repository: Address, token: string): Promise<Caller> {
   const repo = await (typeof repository === 'string' ? app.github.repo(repository) : repoOf(app, repository));
-  if (!repo) throw notAnAgent();
+  const caller = repo ? callerIn(app, repo, token) : Promise.reject(notAnAgent());
+  return caller.catch(async (error: unknown) => {
+    if (error instanceof ProvisoError && error.code === 'unauthorized')
+      await countDenial(app, { repository: repo?.fullName ?? '', agent: '', cause: 'token' });
+    throw error;
+  });
+}
+
+async function callerIn(app: App, repo: Repo, token: string): Promise<Caller> {
   const clone = await freshClone(app, repo);
   const digest = createHash('sha256').update(token).digest();
   const base = await attempt(openBase(clone.mirror.repository, clone.tip, clone.origin));

@@ -22,7 +22,7 @@ export async function jobFor(app: App, id: string, token: string): Promise<Runni
   assertOwnWorkflow(claims, repo);
   if ((await app.store.jobs.latestFor(item.id, slotOf(job.subject)))?.id !== job.id) {
     throw new ProvisoError(
-      'conflict',
+      'replaced',
       'a newer job has replaced this one: the pull request or its base changed, or it was checked again',
     );
   }

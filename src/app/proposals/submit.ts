@@ -8,6 +8,7 @@ import type { StoredProposal } from '../../store/work-item.ts';
 import { type Draft, draft } from '../../flows/propose/draft.ts';
 import { accessOf, type App, audit, type Clone, recentIn } from '../app.ts';
 import { askedIn, digestOf, proposalOn, pushProposal } from './commit.ts';
+import { isRollback } from './rollback.ts';
 import { type Acceptance, type Admission, admit, type Sender } from '../admission.ts';
 
 export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
@@ -119,6 +120,7 @@ async function storeProposal(
     repository: repo.fullName,
     branch: branchOf(id),
     proposal,
+    isRollback: isRollback(proposal.intent, report?.facts),
     report,
     touches: report ? touchesOf(report.facts) : [],
   });
@@ -151,7 +153,10 @@ async function openTwin(
   const { workItems } = app.store;
   const effect = (report: Pick<Report, 'facts'> | null): string =>
     JSON.stringify(
-      report?.facts.objects.map((object) => [objectKeyOf(object), object.fields, object.omittedFields]),
+      // What else the sync does is known only to whoever reads the cluster.
+      report?.facts.objects
+        .filter(({ cause }) => cause === 'change')
+        .map((object) => [objectKeyOf(object), object.fields, object.omittedFields]),
     );
   const asking = JSON.stringify(intent.changes);
   for (const other of await workItems.overlapping({ id, repositoryId: repo.id }, touchesOf(facts), {

@@ -5,6 +5,7 @@ import { idOfBranch } from '../../intent/branch.ts';
 import type { PullRequestItem, StoredProposal } from '../../store/work-item.ts';
 import { type Clone, freshClone } from '../app.ts';
 import { proposalOn } from '../proposals/commit.ts';
+import { isRollback } from '../proposals/rollback.ts';
 import { auditProposal } from '../proposals/submit.ts';
 import { proposalSummary } from '../proposals/summary.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
@@ -52,5 +53,5 @@ export async function adoptProposal(context: PullRequestContext): Promise<void> 
 async function saveProposal(context: Context, proposal: StoredProposal | undefined): Promise<void> {
   if (!proposal) return;
   await auditProposal(context.app, context.repo.fullName, proposal);
-  await context.save({ proposal });
+  await context.save({ proposal, isRollback: isRollback(proposal.intent) });
 }

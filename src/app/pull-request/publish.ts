@@ -29,6 +29,8 @@ export async function publish(context: PullRequestContext, assessment: Assessmen
   for (const write of isCardFirst ? [publishCard, publishCheck] : [publishCheck, publishCard])
     await write(context, assessment);
   await requestReviewersOnce(context, assessment);
+  if (!report.verdict.provisional && context.item.card.concludedHead !== report.head)
+    await saveCardStatus(context, { concludedHead: report.head });
 }
 
 /** Queues the other open pull requests at these commits, which share a check run with this one. */

@@ -1,4 +1,5 @@
 import { conclusionOf } from '../../card/check.ts';
+import { withReserve } from '../../github/budget.ts';
 import { deleteBranch, updatePull } from '../../github/pulls.ts';
 import { FLOATING_MILLISECONDS } from '../../remote/remembered.ts';
 import type { PullRequestItem } from '../../store/work-item.ts';
@@ -17,6 +18,7 @@ import { noteLateResolution } from './linked-alerts.ts';
 import { adoptProposal, findOrOpenPull } from './open.ts';
 import { publish, setTouches, wakeSameCommit } from './publish.ts';
 import { recordMerge } from './record-merge.ts';
+import { reserveFor } from './reserve.ts';
 import { watchRollout } from './watch-rollout.ts';
 
 /** Opens a pull request, runs its commands, keeps its card and check true, and follows its merge. */
@@ -28,6 +30,10 @@ export async function reconcilePullRequest(run: Run, item: PullRequestItem): Pro
   const context = await readFromGitHub(stored);
   if (!context) return stored.save({ state: 'closed', isFinished: true });
   await adoptProposal(context);
+  await withReserve(await reserveFor(context), () => bringUpToDate(context));
+}
+
+async function bringUpToDate(context: PullRequestContext): Promise<void> {
   await confirmLastCardWrite(context);
   if (context.remote.state === 'merged' && !context.item.outcome) await recordMerge(context);
   await runCommandsOrWithdrawPass(context);
