@@ -44,7 +44,8 @@ export class ReconcileContext<Item extends WorkItem> implements Run {
   }
 }
 
-function numberOf(item: WorkItem): number | null {
+/** The pull request or the issue that a work item is about. */
+export function numberOf(item: WorkItem): number | null {
   if (item.kind === 'plan-request') return null;
   return item.kind === 'merge-group' ? item.mergeGroup.number : item.number;
 }

@@ -50,7 +50,8 @@ function lineOf(cause: Cause, { repository, repositoryId }: WorkItem, urgency: U
 export async function retryLater(app: App, { id, generation }: WorkItem, error: unknown): Promise<void> {
   const { workItems, queue } = app.store;
   const failed = await workItems.get(id);
-  if (failed?.generation !== generation) return;
+  // This run was taken for dead, and may have written over what a later one put right.
+  if (failed?.generation !== generation) return queue.now(id);
   const isRateLimit = isRateLimited(error);
   const failures = failed.failures + (isRateLimit ? 0 : 1);
   app.log[isRateLimit ? 'info' : 'warn'](
@@ -58,7 +59,7 @@ export async function retryLater(app: App, { id, generation }: WorkItem, error: 
     'reconciling failed',
   );
   // If the withdrawal fails too, the next try repeats it.
-  if (failed.kind === 'pull-request')
+  if (isChecked(failed))
     await withdrawUnconfirmedPass(app, failed, failures > QUICK_RETRIES && !isRateLimit).catch(
       () => undefined,
     );

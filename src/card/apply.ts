@@ -37,11 +37,27 @@ export function appliedAsMarkdown({ workspace, commit }: ApplySubject, applied: 
     ...(steps.length > MOST_STEPS ? [`and ${steps.length - MOST_STEPS} more, which the audit log has`] : []),
   ];
   return [
-    `**${wordFor(applied)}** · ${prose(`workspace ${quoted(workspace)}`)} · merge \`${commit.slice(0, 7)}\`<br>${prose(clipped(sentenceFor(applied), 2500))}`,
+    `${headingOf(wordFor(applied), workspace, commit)}<br>${prose(clipped(sentenceFor(applied), 2500))}`,
     ...(shown.length > 0 ? [shown.map((step) => `- ${prose(step)}`).join('\n')] : []),
     ...(applied.error === null
       ? []
       : ['To plan it again, comment `/proviso recheck`. Proviso repeats no apply unasked.']),
+  ].join('\n\n');
+}
+
+function headingOf(word: string, workspace: string, commit: string): string {
+  return `**${word}** · ${prose(`workspace ${quoted(workspace)}`)} · merge \`${commit.slice(0, 7)}\``;
+}
+
+/** Whether one of the app's comments reports a whole apply. It only spares a notice, and allows nothing. */
+export function saysApplied(comment: string, workspace: string): boolean {
+  return comment.startsWith(headingOf('APPLIED', workspace, '').slice(0, -1));
+}
+
+export function unrecordedAsMarkdown(workspace: string, commit: string): string {
+  return [
+    `${headingOf('NOT APPLIED', workspace, commit)}<br>Proviso has no record of a plan or an apply for this merge, because its store was lost or the merge came before the card. An apply that was under way may have done part of it.`,
+    'Comment `/proviso recheck` to plan the default branch as it is now. If that plan changes anything, it is shown here and waits for an approval.',
   ].join('\n\n');
 }
 

@@ -45,6 +45,12 @@ export async function getPull(repo: Repo, number: number): Promise<RemotePull> {
   return pullOf(repo, (await repo.api.pulls.get({ ...repo.at, pull_number: number })).data);
 }
 
+/** The paths that a pull request changes, under their old names too. GitHub lists 3,000 at most. */
+export async function filesOf({ api, at }: Repo, number: number): Promise<string[]> {
+  const files = await api.paginate(api.pulls.listFiles, { ...at, pull_number: number, per_page: 100 });
+  return files.flatMap(({ filename, previous_filename: previous }) => [filename, previous ?? []].flat());
+}
+
 /** The first pull request from a branch, open or not. */
 export async function findPull(repo: Repo, branch: string): Promise<RemotePull | undefined> {
   const { data } = await repo.api.pulls.list({

@@ -5,6 +5,8 @@ import type { Database } from './database.ts';
 const cursorsSchema = z.object({
   /** The time from which this store records the repository's merges and pushes. */
   began: z.number().optional(),
+  /** Set on a store that follows a lost one, until the merges since this time have been searched for applies. */
+  lostAppliesSince: z.number().optional(),
   /** When each of the latest pull requests, and of the app's issues, was last updated. */
   pulls: z.record(z.string(), z.number()).optional(),
   issues: z.record(z.string(), z.number()).optional(),

@@ -5,6 +5,7 @@ import { lastPassSchema, passWatchSchema } from '../model/pass.ts';
 import { proposalStateSchema } from '../model/proposal.ts';
 import { reportSchema } from '../model/report.ts';
 import { cardRevisionSchema, planDecisionSchema, reviewDecisionSchema } from '../model/review.ts';
+import { workspaceFactSchema } from '../model/terraform.ts';
 import { ticketDetailsSchema } from '../model/ticket.ts';
 
 /** An intent, with the commit that the app wrote for it. A person may have pushed others since. */
@@ -53,6 +54,8 @@ export const checkStatusSchema = z.object({
       watch: passWatchSchema.optional(),
     })
     .optional(),
+  /** The head of a write whose run never ended. A replica that was frozen may still send it, at any time. */
+  unansweredWrite: z.string().optional(),
   /** The head whose pass last expired. */
   expiredHead: z.string().optional(),
 });
@@ -61,6 +64,8 @@ const afterMergeSchema = z.object({
   planDecisions: z.array(planDecisionSchema).default([]),
   /** The codes of held plans that a command has just asked to apply. */
   requestedPlans: z.array(z.string()).default([]),
+  /** Workspaces that the merge reaches and its report lacks, and the count of rechecks then. They wait for one more. */
+  unrecorded: z.object({ plans: z.array(workspaceFactSchema), rechecks: z.number() }).optional(),
   outcomeCommentId: z.number().optional(),
   lastPass: lastPassSchema.optional(),
 });
@@ -135,7 +140,7 @@ const ticketSchema = z.object({
 });
 
 /** The commit that a merge queue has made for one pull request. */
-const mergeGroupSchema = z.object({
+export const mergeGroupSchema = z.object({
   kind: z.literal('merge-group'),
   ...common,
   ...checked,

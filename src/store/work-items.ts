@@ -6,6 +6,7 @@ import {
   type Changes,
   isReviewed,
   type MergeGroupItem,
+  mergeGroupSchema,
   type PlanRequestItem,
   type PullRequestItem,
   pullRequestSchema,
@@ -32,7 +33,10 @@ const COLUMNS = columnsOf(FIELDS);
 
 const outlineSchema = pullRequestSchema
   .pick({ id: true, number: true, state: true, baseBranch: true, checkMayBeGreen: true, checkStatus: true })
-  .extend({ kind: z.enum(workItemSchema.options.map(({ shape }) => shape.kind.value)) });
+  .extend({
+    kind: z.enum(workItemSchema.options.map(({ shape }) => shape.kind.value)),
+    mergeGroup: mergeGroupSchema.shape.mergeGroup.nullable(),
+  });
 /** The few columns that the sweep needs. Those that its kind lacks have their defaults. */
 export type Outline = z.infer<typeof outlineSchema>;
 
@@ -81,6 +85,11 @@ export class WorkItems {
     await this.#database.query('update proviso.work_items set rechecks = rechecks + 1 where id = $1', [id]);
   }
 
+  /** For a pass that GitHub shows and the store does not know of. */
+  async doubtCheck(id: string): Promise<void> {
+    await this.#database.query('update proviso.work_items set check_may_be_green = true where id = $1', [id]);
+  }
+
   async get(id: string): Promise<WorkItem | undefined> {
     return (await this.#select('id = $1', id))[0];
   }
@@ -95,6 +104,12 @@ export class WorkItems {
   /** The pull requests and merge groups whose latest report is about this commit. */
   checkedAt(repositoryId: number, head: string): Promise<string[]> {
     return this.#ids("repository_id = $1 and kind <> 'ticket' and head = $2", repositoryId, head);
+  }
+
+  /** The merge groups that are still in the queue for a pull request. */
+  groupsOf(repositoryId: number, number: number): Promise<string[]> {
+    const condition = "repository_id = $1 and not is_finished and (merge_group ->> 'number')::int = $2";
+    return this.#ids(condition, repositoryId, number);
   }
 
   aimedAt(repositoryId: number, branch: string): Promise<string[]> {

@@ -3,7 +3,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
 import { eventually } from '../support/github.ts';
+import { tempDir } from '../support/repo.ts';
 import { reroute } from '../support/review.ts';
+import { runnerHere } from '../support/runner.ts';
 
 let lab, app, person;
 beforeAll(async () => ({ app, person } = lab = await startAppWithoutCluster()));
@@ -103,6 +105,11 @@ test('evidence from an older dispatch is rejected', async () => {
   const failed = await person.checkBecomes(old.number, 'failure');
   const current = await nextJob(lab, app, () => person.call(`POST /check-runs/${failed.id}/rerequest`));
   expect((await old.post('result', old.passing)).status).toBe(409);
+  const options = { dir: tempDir(), github: lab.github, server: app.url, kubeconfig: '/nonexistent' };
+  expect(await runnerHere(options).runCi(old.run)).toEqual({
+    ok: true,
+    log: expect.stringContaining('replaced'),
+  });
   expect((await current.post('result', old.passing, { run_id: String(old.run.id) })).status).toBe(403);
   expect((await current.post('result', old.passing)).status).toBe(200);
   await person.checkBecomes(old.number, 'success');

@@ -221,7 +221,7 @@ test('what an admin merged or pushed while the app was down reaches the audit lo
 test('with the store lost, all that is open comes back, approvals do not, and no command runs twice', async () => {
   const approved = await proposed(reroute(), 'action_required');
   await approved.say('approver', `/proviso approve ${await approved.code()}`);
-  await measured(approved, 'success');
+  await approved.becomes('success');
   const rejected = await people.open('second-approver', readme('Wrong.\n'));
   await lab.person.checkBecomes(rejected.number, 'success');
   await rejected.say('approver', '/proviso reject not this');

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { AS_WITHDRAWAL, Budget } from '../../src/github/budget.ts';
+import { AS_WITHDRAWAL, Budget, withReserve } from '../../src/github/budget.ts';
 import { Metrics } from '../../src/telemetry/metrics.ts';
 import { openStore } from '../../src/store/store.ts';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
@@ -37,8 +37,10 @@ const sentOf = async (count, make) =>
 test('replicas that write at once share one count, of which the last part goes to what is urgent', async () => {
   vi.setSystemTime(Date.now());
   expect(await sentOf(20, () => call(1, OPEN))).toBe(16);
-  expect(await sentOf(5, () => call(1, EDIT))).toBe(2);
-  expect(await sentOf(5, () => call(1, WITHDRAW))).toBe(2);
+  expect(await sentOf(5, () => call(1, EDIT))).toBe(1);
+  expect(await sentOf(5, () => withReserve('first-check', () => call(1, EDIT)))).toBe(1);
+  expect(await sentOf(1, () => withReserve('rollback', () => call(1, OPEN)))).toBe(1);
+  expect(await sentOf(5, () => call(1, WITHDRAW))).toBe(1);
   expect([await call(1, WITHDRAW), await call(1, READ), await call(2, OPEN)]).toEqual([3600, 'sent', 'sent']);
   vi.setSystemTime(Date.now() + 3_600_000);
   expect(await call(1, OPEN)).toBe('sent');
@@ -101,7 +103,7 @@ test('with the budget short, an agent is told when to come back, and a stale pas
     github.requests.filter(
       ({ method, actor, path }) => actor === 'app' && method !== 'GET' && path.startsWith('/repos'),
     ).length;
-  await vi.waitFor(() => expect(spent()).toBe(18), 30_000);
+  await vi.waitFor(() => expect(spent()).toBe(17), 30_000);
   await person.call(`POST /issues/${number}/comments`, { body: '/proviso help' });
   await person.push('main', (read) => ({
     '.github/proviso.yml': `${read('.github/proviso.yml')}policy: {maxAffectedPods: 0}\n`,
@@ -110,5 +112,5 @@ test('with the budget short, an agent is told when to come back, and a stale pas
     async () => expect((await person.checks(number))[0].conclusion).not.toBe('success'),
     30_000,
   );
-  expect(spent()).toBe(19);
+  expect(spent()).toBe(18);
 });

@@ -65,3 +65,9 @@ test('an agent that always asks first cannot keep out one that asks now and then
     ledger.admitted.push({ at: now, agent: 'quiet' });
   }
 });
+
+test('a rollback is accepted when ordinary work has spent its share', () => {
+  const ledger = { writes: Array.from({ length: 450 }, () => START), admitted: [] };
+  expect(nextAdmissionAt(ledger, LIMITS, 'sre', START)).toBe(START + HOUR);
+  expect(nextAdmissionAt(ledger, LIMITS, 'sre', START, 'rollback')).toBe(START);
+});

@@ -7,8 +7,12 @@ import type { PullRequestItem } from '../../store/work-item.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
 import { decideNow, reviewDecisionsOf, withRights } from '../review/decisions.ts';
 
-/** The plans on a pull request's card that Proviso applies after the merge. */
-export function plansToApply({ report }: PullRequestItem): WorkspaceFact[] {
+/** The workspaces that Proviso applies after the merge, each with its plan if the card had one. */
+export function plansToApply(item: PullRequestItem): WorkspaceFact[] {
+  return [...plansOnCard(item), ...(item.afterMerge.unrecorded?.plans ?? [])];
+}
+
+function plansOnCard({ report }: PullRequestItem): WorkspaceFact[] {
   return report?.facts.terraform.filter(({ appliedBy }) => appliedBy === 'proviso') ?? [];
 }
 
@@ -16,7 +20,7 @@ export function plansToApply({ report }: PullRequestItem): WorkspaceFact[] {
 export function reviewedPlanOf(item: PullRequestItem, workspace: string): WorkspaceFact | null {
   const { check, mergedBy } = item.outcome ?? {};
   if (check !== 'passed' || !mergedBy || mergedBy.endsWith('[bot]')) return null;
-  return plansToApply(item).find((plan) => plan.workspace === workspace) ?? null;
+  return plansOnCard(item).find((plan) => plan.workspace === workspace) ?? null;
 }
 
 /**

@@ -7,6 +7,7 @@ import { allows } from '../../risk/decision.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
 import { decideApply, plansToApply, reviewedPlanOf } from './decision.ts';
+import { announceUnrecorded } from './unrecorded.ts';
 
 type ApplyJob = Job & { subject: ApplySubject };
 
@@ -17,8 +18,8 @@ export async function applyMergedPlans(context: PullRequestContext): Promise<voi
   const merged = new Set(plansToApply(item).map(({ workspace }) => workspace));
   for (const workspace of config.workspaces) {
     if (workspace.appliedBy !== 'proviso' || !merged.has(workspace.name)) continue;
-    const next = await nextAttempt(context, workspace.name);
-    if (next) await addJob(context, workspace, item.outcome.prediction.commit, next.reviewed);
+    const next = await nextAttempt(context, workspace.name, item.outcome.prediction.commit);
+    if (next) await addJob(context, workspace, next.commit, next.reviewed);
     await startFirstInLine(context, workspace.name);
   }
   if (item.afterMerge.requestedPlans.length > 0)
@@ -41,18 +42,34 @@ export async function latestApplyJob(
 async function nextAttempt(
   context: PullRequestContext,
   workspace: string,
-): Promise<Pick<ApplySubject, 'reviewed'> | undefined> {
+  merge: string,
+): Promise<Pick<ApplySubject, 'reviewed' | 'commit'> | undefined> {
   const job = await latestApplyJob(context, workspace);
-  if (!job) return { reviewed: reviewedPlanOf(context.item, workspace) };
+  if (!job) return firstAttempt(context, workspace, merge);
   const { result, subject } = job;
   const isRechecked = subject.rechecks < context.item.rechecks;
   if (result?.outcome === 'differs') {
-    if (await announceHeldPlan(context, job, result.plan, isRechecked)) return { reviewed: result.plan };
+    if (await announceHeldPlan(context, job, result.plan, isRechecked))
+      return { ...subject, reviewed: result.plan };
   } else if (result?.outcome === 'applied' || result?.outcome === 'failed') {
     await announceEnd(context, job, result);
     if (result.outcome === 'applied' && result.error === null) return undefined;
   }
-  return result && isRechecked ? { reviewed: subject.reviewed } : undefined;
+  return result && isRechecked ? subject : undefined;
+}
+
+async function firstAttempt(
+  context: PullRequestContext,
+  workspace: string,
+  merge: string,
+): ReturnType<typeof nextAttempt> {
+  const { item, clone } = context;
+  const { unrecorded } = item.afterMerge;
+  if (!unrecorded?.plans.some((plan) => plan.workspace === workspace))
+    return { reviewed: reviewedPlanOf(item, workspace), commit: merge };
+  await announceUnrecorded(context, workspace, merge);
+  // The store cannot tell whether a later merge has been applied, which a plan of this one would undo.
+  return item.rechecks > unrecorded.rechecks ? { reviewed: null, commit: clone.tip.sha } : undefined;
 }
 
 /** Shows the verdict on a plan that was not applied. Returns true if it is allowed now, and a person has just asked for it. */

@@ -26,13 +26,19 @@ export async function publishCheck(
   const sameCommit = await app.store.workItems.sharing(owner.item, head);
   const check = checkOf(context, assessment, sameCommit);
   const isGreen = check.conclusion === 'success';
-  // Where another pull request writes to the same check run, what was stored may be out of date.
-  const stored = sameCommit.length === 0 ? owner.item.checkStatus.run : undefined;
+  const { checkStatus } = owner.item;
+  const unansweredWrite = checkStatus.unansweredWrite === head ? head : undefined;
+  // Where another pull request or a frozen replica may write to the same check run, what was stored may be out of date.
+  const stored = sameCommit.length === 0 && !unansweredWrite ? checkStatus.run : undefined;
   let run = stored?.head === head ? stored : await findCheckRun(repo, head);
   if (run?.digest !== digestOf(check)) {
     const checkMayBeGreen = isGreen || run?.passes === true;
-    await owner.save({ checkMayBeGreen, checkStatus: { ...owner.item.checkStatus, run: undefined } });
-    run = await writeCheckRun(repo, { id: owner.item.id, head }, run, check);
+    const unwritten = { ...checkStatus, run: undefined, unansweredWrite };
+    await owner.save({ checkMayBeGreen, checkStatus: { ...unwritten, unansweredWrite: head } });
+    run = await writeCheckRun(repo, { id: owner.item.id, head }, run, check).catch(async (error: unknown) => {
+      await owner.save({ checkStatus: unwritten });
+      throw error;
+    });
   }
   if (owner === context) await trackPass(context, assessment, run);
   await owner.save({
@@ -47,6 +53,7 @@ export async function publishCheck(
             watch: assessment.watch,
           }
         : undefined,
+      unansweredWrite,
       expiredHead: review.isExpired ? head : undefined,
     },
   });

@@ -30,7 +30,12 @@ export async function reconcilePullRequest(run: Run, item: PullRequestItem): Pro
   const context = await readFromGitHub(stored);
   if (!context) return stored.save({ state: 'closed', isFinished: true });
   await adoptProposal(context);
-  await withReserve(await reserveFor(context), () => bringUpToDate(context));
+  // What people decide on a pull request holds for its place in a merge queue too.
+  const { workItems, queue } = run.app.store;
+  const wakeGroups = async (): Promise<void> => {
+    for (const id of await workItems.groupsOf(item.repositoryId, context.remote.number)) await queue.now(id);
+  };
+  await withReserve(await reserveFor(context), () => bringUpToDate(context)).finally(wakeGroups);
 }
 
 async function bringUpToDate(context: PullRequestContext): Promise<void> {

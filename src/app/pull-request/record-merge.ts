@@ -6,6 +6,8 @@ import { commitFrom } from '../../git/mirror.ts';
 import { mergeOf } from '../../github/pulls.ts';
 import type { Forecast } from '../../model/outcome.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
+import { plansToApply } from '../apply/decision.ts';
+import { unappliedBy } from '../apply/unrecorded.ts';
 import type { PullRequestContext } from './context.ts';
 import { checkAtMerge } from './last-pass.ts';
 
@@ -20,6 +22,9 @@ export async function recordMerge(context: PullRequestContext): Promise<void> {
   const forecast = shown?.forecast ?? (await forecastFromGit(context, merge.commit));
   const prediction = predictionOf(forecast, merge.commit, remote.mergedAt);
   const isFinished = prediction.targets.length === 0;
+  const known = new Set(plansToApply(item).map(({ workspace }) => workspace));
+  const reached = facts ? [] : await unappliedBy(repo, remote, context.defaultBranch);
+  const plans = reached.filter(({ workspace }) => !known.has(workspace));
   await context.audit(merge.commit, 'merge', merge.by, {
     summary: `check ${check}`,
     commit: merge.commit,
@@ -29,6 +34,9 @@ export async function recordMerge(context: PullRequestContext): Promise<void> {
   });
   await context.save({
     mergedAt: remote.mergedAt,
+    ...(plans.length > 0 && {
+      afterMerge: { ...item.afterMerge, unrecorded: { plans, rechecks: item.rechecks } },
+    }),
     outcome: {
       prediction,
       mergedBy: merge.by,

@@ -1,36 +1,40 @@
 import { findCheckRun, writeCheckRun } from '../../github/check-run.ts';
 import { getPull } from '../../github/pulls.ts';
-import type { PullRequestItem } from '../../store/work-item.ts';
+import type { CheckedItem } from '../../store/work-item.ts';
 import { type App, repoOf } from '../app.ts';
+import { numberOf } from '../reconcile-context.ts';
 
 /** For a run that failed, as when Git is away. It withdraws a pass that has expired, or that `keepsFailing` to be confirmed. */
 export async function withdrawUnconfirmedPass(
   app: App,
-  item: PullRequestItem,
+  item: CheckedItem,
   keepsFailing: boolean,
 ): Promise<void> {
-  const { id, number, generation, checkStatus } = item;
-  const { pass, expiredHead } = checkStatus;
+  const { id, generation, checkStatus } = item;
+  const group = item.kind === 'merge-group' ? item.mergeGroup : undefined;
+  const number = numberOf(item);
+  const { pass, expiredHead, unansweredWrite } = checkStatus;
   const isExpired = Date.parse(pass?.until ?? '') <= Date.now();
   if (!item.checkMayBeGreen || number === null || !(isExpired || keepsFailing)) return;
   const repo = await repoOf(app, item);
   if (!repo) return;
   // GitHub is asked, because the store knows nothing of a pass whose write failed, or that is older than the store.
-  const { state, head, url } = await getPull(repo, number);
-  if (state !== 'open') return;
+  const remote = await getPull(repo, number);
+  if (remote.state !== 'open') return;
+  const { head } = group ?? remote;
   const run = await findCheckRun(repo, head);
   const title = isExpired
     ? 'The facts expired, and could not be measured again'
     : 'The pass could not be confirmed';
   const { workItems } = app.store;
-  await workItems.update(item, { checkStatus: { pass, expiredHead } }, generation);
+  await workItems.update(item, { checkStatus: { pass, expiredHead, unansweredWrite } }, generation);
   if (run?.passes)
     await writeCheckRun(repo, { id, head }, run, {
       conclusion: 'action_required',
       title,
       summary: `${title}. Proviso keeps trying.`,
-      detailsUrl: url,
+      detailsUrl: remote.url,
     });
-  const withdrawn = { expiredHead: isExpired ? pass?.head : expiredHead };
+  const withdrawn = { expiredHead: isExpired ? pass?.head : expiredHead, unansweredWrite };
   await workItems.update(item, { checkMayBeGreen: false, checkStatus: withdrawn }, generation);
 }

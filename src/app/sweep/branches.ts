@@ -60,6 +60,8 @@ async function followBases(context: SweepContext, items: Outline[]): Promise<voi
   const defaultBranch = hasMoved(repo.defaultBranch)
     ? await attempt(openBase(mirror.repository, tip, origin))
     : undefined;
+  // A merge group has been merged by now, or another policy may hold for it.
+  await wake(context, groupsIn(items));
   const numbered = items.filter(({ number }) => number !== null);
   if (!defaultBranch || defaultBranch instanceof ProvisoError)
     await wake(
@@ -101,9 +103,16 @@ export async function sweepPushes(context: SweepContext): Promise<void> {
   for (const push of news) await auditDirectPush(context, push);
   const isNewsUnder = (prefix: string): boolean =>
     !cursors.pushes || news.some(({ branch }) => branch.startsWith(prefix));
-  if (isNewsUnder(MERGE_QUEUE_BRANCHES)) await trackGroups(app, repo);
+  if (isNewsUnder(MERGE_QUEUE_BRANCHES)) {
+    await trackGroups(app, repo);
+    await wake(context, groupsIn(context.items));
+  }
   if (isNewsUnder(branchOf('')) || Object.keys(cursors.strays ?? {}).length > 0) await adoptStrays(context);
   if (!cursors.pushes || news.length > 0) await context.save({ pushes: seen });
+}
+
+function groupsIn(items: Outline[]): Outline[] {
+  return items.filter(({ kind }) => kind === 'merge-group');
 }
 
 async function auditDirectPush({ app, repo, cursors }: SweepContext, push: Push): Promise<void> {

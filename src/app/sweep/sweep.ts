@@ -1,3 +1,4 @@
+import { findCheckRun } from '../../github/check-run.ts';
 import { isRateLimited } from '../../github/faults.ts';
 import type { Repo } from '../../github/github.ts';
 import { lastOwnComment } from '../../github/listings.ts';
@@ -8,6 +9,7 @@ import { messageOf, ProvisoError } from '../../util/errors.ts';
 import { redact } from '../../redact/redact.ts';
 import type { Cursors, StoredRepository } from '../../store/repositories.ts';
 import { type App, repoOf } from '../app.ts';
+import { sweepLostApplies } from '../apply/unrecorded.ts';
 import { approvalBasisHolds } from '../review/approval-basis.ts';
 import type { Named } from '../track.ts';
 import { sweepBases, sweepPushes } from './branches.ts';
@@ -68,23 +70,22 @@ async function sweepInstalled(app: App, repo: Repo, known: StoredRepository): Pr
   const { repositories, workItems } = app.store;
   const save = (cursors: Cursors): Promise<void> => repositories.saveCursors(repo.id, cursors);
   if (repo.fullName !== known.name) await workItems.rename(repo.id, repo.fullName);
-  // A new store catches up from the app's last comment before the store was made. Without one, the app is newly installed.
-  const created = known.createdAt.getTime() - 1000;
-  const began =
-    known.cursors.began ??
-    Math.max((await lastOwnComment(repo, created)) ?? created, Date.now() - LONGEST_LOOK_BACK_MILLISECONDS);
-  if (known.cursors.began === undefined) await save({ began });
+  const { began } = known.cursors;
+  const start = began === undefined ? await firstCursors(repo, known) : { began };
+  if (began === undefined) await save(start);
   const items = await workItems.unfinished(repo.id);
-  const context = { app, repo, cursors: { ...known.cursors, began }, items, save };
+  const context = { app, repo, cursors: { ...known.cursors, ...start }, items, save };
   // Each part stands alone, so that one failure hides no stale pass.
   const parts = [
     sweepBases,
     sweepPasses,
     sweepApprovals,
+    sweepLateWrites,
     sweepPulls,
     sweepTickets,
     sweepRuns,
     sweepPushes,
+    sweepLostApplies,
     resume,
   ];
   for (const part of await Promise.allSettled(parts.map((one) => one(context))))
@@ -92,14 +93,34 @@ async function sweepInstalled(app: App, repo: Repo, known: StoredRepository): Pr
   return items.length > 0;
 }
 
+/** A new store catches up from the app's last comment before the store was made. Without one, the app is newly installed. */
+async function firstCursors(repo: Repo, { createdAt }: StoredRepository): Promise<SweepContext['cursors']> {
+  const [created, earliest] = [createdAt.getTime() - 1000, Date.now() - LONGEST_LOOK_BACK_MILLISECONDS];
+  const lastComment = await lastOwnComment(repo, created);
+  const began = Math.max(lastComment ?? created, earliest);
+  return lastComment === undefined ? { began } : { began, lostAppliesSince: earliest };
+}
+
+/** GitHub has no conditional write, so a check that a frozen replica may yet overwrite is read again and again. */
+async function sweepLateWrites(context: SweepContext): Promise<void> {
+  for (const item of context.items) {
+    const { unansweredWrite: head, run } = item.checkStatus;
+    const shown = head !== undefined && item.state !== 'merged' && (await findCheckRun(context.repo, head));
+    if (!shown || (run ? run.digest === shown.digest : !shown.passes)) continue;
+    if (shown.passes) await context.app.store.workItems.doubtCheck(item.id);
+    await wake(context, [item]);
+  }
+}
+
 async function sweepApprovals(context: SweepContext): Promise<void> {
   const asked = new Map<string, Rights>();
   const passes = context.items
-    .flatMap(({ id, number, state, checkStatus: { pass } }) =>
-      number !== null && state === 'open' && pass?.approvalBasis
+    .flatMap(({ id, number: own, state, mergeGroup, checkStatus: { pass } }) => {
+      const number = mergeGroup?.number ?? (state === 'open' ? own : null);
+      return number !== null && pass?.approvalBasis
         ? { id, number, approvalBasis: pass.approvalBasis, lot: Math.random() }
-        : [],
-    )
+        : [];
+    })
     .toSorted((a, b) => a.lot - b.lot);
   let reads = 0;
   for (const { id, number, approvalBasis } of passes) {
