@@ -14,7 +14,7 @@ export interface Case {
   /** The first has no `sha` until the pull request is open. */
   heads: { at: number; sha: string | undefined; nature: Nature }[];
   approvals: { head: string; at: number; dismissedAt?: number }[];
-  /** Commits to the base that reach the same target, each by its place in the base's history. */
+  /** Commits to the base that change what its facts rest on, each by its place in the base's history. */
   baseMoves: { at: number; place: number }[];
   /** When it was merged or closed. */
   endedAt?: number;

@@ -134,7 +134,7 @@ export class Proposal {
     );
   }
 
-  /** A commit to the base that changes another object of the same target. */
+  /** A commit to the base that changes the ConfigMap which its service reads. */
   async moveBase(): Promise<void> {
     const { checkout, baseHistory } = this.#stage;
     await untilBack(this.#stage);

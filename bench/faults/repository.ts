@@ -17,7 +17,8 @@ export function tokenOf(agent: string): string {
 
 export function deploymentOf(name: string): object {
   const labels = { app: name };
-  const containers = [{ name: 'main', image: `registry.example.com/acme/${name}:1.0.0` }];
+  const envFrom = [{ configMapRef: { name: `${name}-settings`, optional: true } }];
+  const containers = [{ name: 'main', image: `registry.example.com/acme/${name}:1.0.0`, envFrom }];
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { Client } from 'pg';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { scalePayments, startAppWithoutCluster } from '../support/app.ts';
@@ -37,12 +37,12 @@ test('a renderer is killed when its caller goes, and another caller of the same 
   };
   await lab.person.push('main', (read) => ({
     ...files,
-    [CONFIG]: read(CONFIG).replace(/^agents:/m, 'targets:\n  - { name: slow, path: slow }\n$&'),
+    [CONFIG]: read(CONFIG).replace('targets: [demo]', 'targets: [demo, slow]'),
   }));
   const renderers = () =>
-    execFileSync('ps', ['-o', 'pid=,comm=', '--ppid', String(process.pid)], { encoding: 'utf8' })
-      .split('\n')
-      .filter((line) => line.endsWith(' helm'));
+    readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8')
+      .split(' ')
+      .filter((pid) => pid && readFileSync(`/proc/${pid}/comm`, 'utf8') === 'helm\n');
   const preview = () => {
     const caller = new AbortController();
     const changes = [{ action: 'k8s.scale', namespace: 'demo', name: 'slow', replicas: 3 }];
