@@ -12,7 +12,11 @@ test('a merge whose apply was lost with the store says so, and is applied after 
   );
   await lab.app.stop();
   expect(await pull.merge()).toBe(200);
-  await lab.startReplica({ PORT: String(lab.app.settings.port), PROVISO_DATA_DIR: join(lab.dir, 'new') });
+  await lab.startReplica({
+    PORT: String(lab.app.settings.port),
+    PROVISO_PUBLIC_URL: lab.app.url,
+    PROVISO_DATA_DIR: join(lab.dir, 'new'),
+  });
 
   await lab.applyComment(pull, 0, /^\*\*NOT APPLIED.*no record[^]*`\/proviso recheck`/);
   expect(lab.github.actions.runs.filter(({ inputs }) => inputs.kind === 'apply')).toEqual([]);
