@@ -85,7 +85,7 @@ test('an overlay that pins the present tag changes no object, and yet undoes the
 });
 
 test("a chart's template may act only in the cluster, and another service's values cannot", async () => {
-  const values = (web, cart) => ({ 'shop/values.yaml': `web: ${web}\n\n\n\ncart: ${cart}\n` });
+  const values = (front, cart) => ({ 'shop/values.yaml': `web: ${front}\n\n\n\ncart: ${cart}\n` });
   const template = (name) =>
     deployment(name, { image: `reg.test/${name}:TAG` }).replace('TAG', `{{ .Values.${name} }}`);
   const files = {

@@ -13,7 +13,7 @@ import { checkAtMerge } from './last-pass.ts';
 
 /** Records who merged, how the check stood, and what the card predicted. */
 export async function recordMerge(context: PullRequestContext): Promise<void> {
-  const { repo, remote } = context;
+  const { repo, remote, item } = context;
   const merge = await mergeOf(repo, remote.number);
   if (!merge || !remote.mergedAt)
     throw new ProvisoError('unavailable', 'GitHub does not show the merge yet', 2);
@@ -23,7 +23,8 @@ export async function recordMerge(context: PullRequestContext): Promise<void> {
   const prediction = predictionOf(forecast, merge.commit, remote.mergedAt);
   const isFinished = prediction.targets.length === 0;
   const known = new Set(plansToApply(item).map(({ workspace }) => workspace));
-  const reached = facts ? [] : await unappliedBy(repo, remote, context.defaultBranch);
+  const reached =
+    item.report?.head === remote.head ? [] : await unappliedBy(repo, remote, context.defaultBranch);
   const plans = reached.filter(({ workspace }) => !known.has(workspace));
   await context.audit(merge.commit, 'merge', merge.by, {
     summary: `check ${check}`,
