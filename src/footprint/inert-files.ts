@@ -12,7 +12,7 @@ const TOOLS = new Set(
     'renovate dependabot mergify release-please-config release-please-manifest',
     'yamllint yamlfmt markdownlint markdownlint-cli2 markdownlintignore prettier prettierignore eslint shellcheck',
     'kube-linter hadolint tflint ansible-lint cspell typos commitlint mega-linter coderabbit',
-    'pre-commit-config lefthook mise tool-versions python-version mkdocs readthedocs sops',
+    'pre-commit-config lefthook mise aqua aqua-checksums devbox tool-versions python-version mkdocs readthedocs sops',
   ].flatMap((line) => line.split(' ')),
 );
 

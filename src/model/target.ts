@@ -41,6 +41,8 @@ export interface FolderRecipe extends Elsewhere {
   refs: string[];
   /** Those that stand for another repository, or for a pinned revision of this one. */
   refsFrom?: Record<string, GitRevision>;
+  /** For a folder with no controller: the Application that its `.argocd-source-NAME.yaml` is for. */
+  application?: string;
 }
 
 export interface FluxRecipe extends Elsewhere {

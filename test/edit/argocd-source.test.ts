@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chart, edit, scale, setValues, tag } from '../support/edits.ts';
-import { propose } from '../support/engine.ts';
+import { check, propose } from '../support/engine.ts';
 import { application, change, deployment, object, yaml } from '../support/manifests.ts';
 import { makeRepo } from '../support/repo.ts';
 
@@ -107,4 +107,19 @@ test('an optional values file is made before a source file, and after one that e
   const files = { ...chart(), ...twoFrom({ path: 'chart', helm }) };
   expect(await edit(files, scale)).toBe('chart/shop.yaml:\n+replicaCount: 3');
   expect(await edit({ ...files, 'chart/shop.yaml': '' }, scale)).toBe('chart/shop.yaml:\n+replicaCount: 3');
+});
+
+test('the file of an Application that is not in Git is measured, and takes its edits', async () => {
+  const release = (name, version) => ({
+    [`web/.argocd-source-${name}.yaml`]: yaml({ kustomize: { images: [`reg.test/web:${version}`] } }),
+  });
+  const repo = makeRepo({
+    'web/kustomization.yaml': 'namespace: shop\nresources: [web.yaml]\n',
+    'web/web.yaml': deployment('web', { image: 'reg.test/web:v0' }),
+    ...release('north', 'v1'),
+  });
+  expect((await propose(repo, tag)).facts.files).toEqual(['web/.argocd-source-north.yaml']);
+  repo.commit(release('south', 'v1'));
+  const { facts } = await check(repo, release('south', 'v2'));
+  expect(facts).toMatchObject({ workloads: [{ target: 'web/south' }], affectedPods: 2, unknown: [] });
 });

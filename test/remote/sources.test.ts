@@ -104,6 +104,26 @@ describe('a remote base', () => {
     expect(notFetched(report)).toContainEqual(expect.stringContaining('no branch or tag `v9`'));
   });
 
+  test('that cannot be had may hold what the change takes out of Git, or brings into it', async () => {
+    const { url } = await startGitHost();
+    const listing = (resource) => ({ 'app/kustomization.yaml': yaml({ resources: [resource] }) });
+    const repo = makeRepo({ ...listing('web.yaml'), 'app/web.yaml': deployment('web') });
+    expect(notFetched(await check(repo, listing(`${url}/vendor/gone?ref=v1`)))).toContainEqual(
+      expect.stringMatching(/may hold Deployment.*deletion is not certain/),
+    );
+    expect(notFetched(await check(repo, listing('web.yaml')))).toContainEqual(
+      expect.stringContaining('creation is not certain'),
+    );
+  });
+
+  test('that is a chart and cannot be had is the only cause given for a change to its values', async () => {
+    const { url } = await startGitHost();
+    const helmCharts = [{ name: 'web', repo: url, version: '1.0.0', valuesFile: 'values.yaml' }];
+    const repo = makeRepo({ 'app/kustomization.yaml': yaml({ helmCharts }), 'app/values.yaml': 'tag: v1\n' });
+    const { facts } = await check(repo, { 'app/values.yaml': 'tag: v2\n' });
+    expect(facts.unknown.map(({ code }) => code)).toEqual(['not-fetched']);
+  });
+
   test('leaves no object measured where it is a component, which could alter any', async () => {
     const { url } = await startGitHost();
     const repo = makeRepo({

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { StrayFile } from '../../footprint/stray-files.ts';
 import { changesValuesOnly } from '../../kube/values-only.ts';
 import { unknownCodeOf } from '../../model/unknown.ts';
@@ -8,6 +9,8 @@ import type { Json } from '../../util/json.ts';
 import { readYaml } from '../../render/documents.ts';
 import type { Layout } from '../../render/layout.ts';
 import { reach } from '../../render/reach.ts';
+
+const TEST_DEFINITIONS = ['kyverno-test.yaml', 'chainsaw-test.yaml'];
 
 /** The changed files whose change no rendering accounts for. */
 export async function strayFiles(before: Layout, after: Layout, changed: string[]): Promise<StrayFile[]> {
@@ -54,13 +57,13 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
   }));
 }
 
-/** Whether a file lies in a folder of tests for Kyverno or Chainsaw, or is a suite for helm-unittest. */
+/** Whether a file is a test for Kyverno or Chainsaw or lies in a folder of them, or is a suite for helm-unittest. */
 async function isTestInput(path: string, layouts: Layout[]): Promise<boolean> {
   const [, chart, below] = /^(.*?)(?<![^/])(?:tests?|\.kyverno-test|\.chainsaw-test)\/(.*)/.exec(path) ?? [];
-  if (below === undefined) return false;
+  if (below === undefined) return TEST_DEFINITIONS.includes(posix.basename(path));
   const marks = below.endsWith('_test.yaml')
     ? [`${chart}Chart.yaml`]
-    : ['kyverno-test.yaml', 'chainsaw-test.yaml'].map((name) => `${folderOf(path)}/${name}`);
+    : TEST_DEFINITIONS.map((name) => `${folderOf(path)}/${name}`);
   const found = await Promise.all(
     layouts.flatMap(({ snapshot }) => marks.map((mark) => snapshot.entry(mark))),
   );

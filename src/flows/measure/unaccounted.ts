@@ -13,6 +13,11 @@ function hasEffect({ difference }: UnitChange): boolean {
   return difference instanceof ProvisoError || difference.objects.length > 0;
 }
 
+/** What was not fetched may well read the file, and is named as unknown already. */
+function lacksDownloads({ difference }: UnitChange): boolean {
+  return !(difference instanceof ProvisoError) && difference.after.lacksDownloads;
+}
+
 /** Changed files that alter no rendering of a chart whose values nobody gave. Its real values may use them. */
 export async function idleChartGaps(
   changes: readonly UnitChange[],
@@ -34,7 +39,7 @@ export async function idleChartGaps(
     return (
       !isInert(path) &&
       users.length > 0 &&
-      users.every((change) => isGuessed(change.either) && !hasEffect(change))
+      users.every((change) => isGuessed(change.either) && !hasEffect(change) && !lacksDownloads(change))
     );
   });
   const changesMeaning = async (path: string): Promise<boolean> => {

@@ -31,15 +31,16 @@ export async function settingsOf(
     { value: recipe.source, valueSource: declaration && within(declaration.valueSource, ...recipe.at) },
   ];
   let ownFile: SourceFile | undefined;
-  if (folder && controller) {
-    const ownPath = posix.join(folder.path, `.argocd-source-${controller.name}.yaml`);
+  const name = controller?.name ?? recipe.application;
+  if (folder && name !== undefined) {
+    const ownPath = posix.join(folder.path, `.argocd-source-${name}.yaml`);
     const common = await overridesAt(posix.join(folder.path, '.argocd-source.yaml'), inputs);
     ownFile = await overridesAt(ownPath, inputs);
     for (const file of [common, ownFile])
       if (file) layers.push({ value: contentOf(file), valueSource: fileValueSource(file) });
     const mayCreate =
-      ARGO_NAMESPACES.has(controller.namespace) &&
-      /^[\w.-]+$/.test(controller.name) &&
+      ARGO_NAMESPACES.has(controller?.namespace ?? '') &&
+      /^[\w.-]+$/.test(name) &&
       !(await inputs.snapshot.entry(ownPath));
     if (mayCreate) ownFile = { path: ownPath, text: '', documents: parseYaml('', ownPath) };
   }

@@ -19,6 +19,12 @@ export function controlledTargetFor(
   );
 }
 
+function isFoundFolder({ name, recipes }: Target, path: string): boolean {
+  return (
+    name === (path || '.') || recipes.some((one) => one.kind === 'folder' && one.application !== undefined)
+  );
+}
+
 /**
  * An entry with a path is a target, in place of one found there. One without adds to those that its name matches.
  * The environment and the context that an entry gives hold for all that its target declares.
@@ -38,7 +44,7 @@ export function withConfiguration(found: readonly Target[], entries: readonly Ta
       here.find(({ id }) => `${id} in `.startsWith(`folder ${name} in `)) ?? controlledTargetFor(entry, here);
     // Another entry's root, or a cluster's, may be at the same path.
     for (const target of here)
-      if (target === same || (!target.controller && !target.cluster?.root && target.name === (path || '.')))
+      if (target === same || (!target.controller && !target.cluster?.root && isFoundFolder(target, path)))
         replaced.add(target);
     return [configured({ ...(same ?? targetAt(name, path)), name, evidence: 'declared' }, entry)];
   });

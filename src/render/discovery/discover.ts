@@ -8,7 +8,7 @@ import type { Explored } from './claims.ts';
 import { placed, rootOf } from './clusters.ts';
 import { withConfiguration } from './configured.ts';
 import { checkTargets, type Explorer } from './explore.ts';
-import { folderTargets } from './folder-targets.ts';
+import { folderTargets, perApplication } from './folder-targets.ts';
 import { isKustomizationFile, Listings } from './listings.ts';
 import {
   type Candidate,
@@ -91,7 +91,7 @@ export async function discover(explorer: Explorer, live: readonly LiveDeclaratio
   const targets = withConfiguration(
     withNames([
       ...(wantsFolders ? declared.map((target) => namedAsFolder(target, folders, declared)) : declared),
-      ...loose,
+      ...(await Promise.all(loose.map((folder) => perApplication(folder, snapshot)))).flat(),
     ]),
     config.targets,
   );

@@ -59,6 +59,25 @@ export async function folderTargets(snapshot: Snapshot, withManifests: boolean):
   return distinct(roots).map((path) => targetAt(path || '.', path));
 }
 
+/**
+ * A folder once for each Application that has a file of overrides there. Argo CD Image Updater writes each release
+ * into such a file, also where the Application itself is not in Git.
+ */
+export async function perApplication(folder: Target, snapshot: Snapshot): Promise<Target[]> {
+  const [recipe] = folder.recipes;
+  if (recipe?.kind !== 'folder' || recipe.path === null) return [folder];
+  const names = (await snapshot.list(recipe.path)).flatMap(
+    ({ path }) => /^\.argocd-source-(.+)\.yaml$/.exec(posix.basename(path))?.[1] ?? [],
+  );
+  if (names.length === 0) return [folder];
+  return names.map((application) => ({
+    ...folder,
+    id: `${folder.id} as ${application}`,
+    name: names.length > 1 ? `${folder.name}/${application}` : folder.name,
+    recipes: [{ ...recipe, application }],
+  }));
+}
+
 /** Whether a file has the API versions of tools alone, and so only looks like a manifest. */
 export async function isForAnotherTool(snapshot: Snapshot, path: string): Promise<boolean> {
   return (await matches(snapshot, path, TOOLS_OBJECT)) && !(await holdsObject(snapshot, path));

@@ -366,6 +366,7 @@ test("tools' settings are not deployed, other files ask, and `init` would ignore
   });
   const settings = [
     '.vscode/settings.json',
+    'aqua.yaml',
     'renovate.json',
     '.renovaterc.json5',
     '.yamllint.yaml',
@@ -417,6 +418,7 @@ test('the inputs of test tools are not deployed, but another file in a folder of
   const files = [
     'rules/tests/a/kyverno-test.yaml',
     'rules/tests/a/pod.yaml',
+    'rules/kyverno-test.yaml',
     'web/tests/web_test.yaml',
     'tests/pod.yaml',
   ];
