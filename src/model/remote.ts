@@ -26,7 +26,7 @@ export type ResolvedRef = z.infer<typeof resolvedRefSchema>;
 
 /** An input that the controller has and a rendering was made without. */
 export interface Omission {
-  code: 'not-fetched' | 'encrypted' | 'not-modelled';
+  code: 'not-fetched' | 'encrypted' | 'not-modelled' | 'not-rendered';
   reason: string;
   /** Whether objects that the rendering does not show may change because of it. */
   hidesObjects: boolean;

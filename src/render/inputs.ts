@@ -11,6 +11,8 @@ import { compareText, quoted } from '../util/words.ts';
 import { mayHoldAlias } from '../yaml/budget.ts';
 import { readYaml } from './documents.ts';
 
+export class MissingFolder extends ProvisoError {}
+
 /** The files that one target is made from, gathered while its references are followed. */
 export class Inputs {
   readonly snapshot: Snapshot;
@@ -64,7 +66,7 @@ export class Inputs {
   async folder(path: string): Promise<Entry> {
     const folder = await this.follow(path);
     if (folder?.type === 'folder') return folder;
-    throw new ProvisoError('not-found', `its folder ${quoted(path)} is not in the repository`);
+    throw new MissingFolder('not-found', `its folder ${quoted(path)} is not in the repository`);
   }
 
   /** Runs one step of the walk; its failure becomes the target's problem. */

@@ -2,6 +2,7 @@ import { attempt, ProvisoError } from '../util/errors.ts';
 import { pathName, refOf } from '../kube/object.ts';
 import type { Target } from '../model/target.ts';
 import type { Discovery } from './discovery/discover.ts';
+import { MissingFolder } from './inputs.ts';
 import { contentOf, type Layout, type RenderUnit } from './layout.ts';
 import { atItsPins } from './pins.ts';
 import { type ObjectChange, Rendering } from './rendering.ts';
@@ -81,7 +82,7 @@ export async function compare(
   );
   const differenceOf = async (pair: Pair<RenderUnit>, leftOut?: string[]): Promise<Difference> => {
     const [from, to] = await Promise.all([
-      pair.before ? before.render(pair.before, leftOut) : Rendering.EMPTY,
+      pair.before ? (awaitingItsFolder(pair) ?? before.render(pair.before, leftOut)) : Rendering.EMPTY,
       pair.after ? after.render(pair.after, leftOut) : Rendering.EMPTY,
     ]);
     // Where one version of a base is at hand and the other is not, its objects would only seem to come or go.
@@ -104,6 +105,14 @@ export async function compare(
   return changes.filter(
     (one) => one === main || (one.before && one.after) || changed.has(one.either.ref.release ?? ''),
   );
+}
+
+/** A declaration is often merged before its folder. Until then it applies nothing, but what it once applied may still run. */
+function awaitingItsFolder({ before, after }: Pair<RenderUnit>): Rendering | undefined {
+  const problem = before?.source.inputs.problem;
+  if (!after || !(problem instanceof MissingFolder)) return undefined;
+  const reason = `before the change ${problem.message}, so what it runs now is not known`;
+  return new Rendering([], null, { omissions: [{ code: 'not-rendered', reason, hidesObjects: true }] });
 }
 
 export function differs({ before, after }: Pair<RenderUnit>): boolean {

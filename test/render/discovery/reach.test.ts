@@ -7,6 +7,7 @@ import {
   GIT_SOURCE,
   helmRelease,
   kustomization,
+  REPOSITORY_URL,
   under,
 } from '../../support/layouts.ts';
 import { check } from '../../support/engine.ts';
@@ -174,4 +175,14 @@ test('any file in the folder of a target that a plugin makes is unknown, and the
     },
   ]);
   expect(verdict.decision).toBe('needs-approval');
+});
+
+test('a folder that comes after its Application shows its objects, and asks about what ran before', async () => {
+  const repo = makeRepo({ 'app.yaml': yaml(application('web', { path: 'web' })) });
+  const { facts } = await check(repo, { 'web/web.yaml': deployment('web') }, { urls: [REPOSITORY_URL] });
+  expect(facts).toMatchObject({
+    objects: [{ action: 'create', name: 'web' }],
+    affectedPods: null,
+    unknown: [{ code: 'not-rendered', reason: expect.stringContaining('what it runs now is not known') }],
+  });
 });
