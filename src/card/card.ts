@@ -3,6 +3,7 @@ import { describeObject } from '../kube/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';
 import { count, describeTime, listed, quoted } from '../util/words.ts';
+import { backgroundLead, backgroundRows } from './background.ts';
 import { objectDiff, sourceDiff } from './diff.ts';
 import { effectOf } from './effect.ts';
 import type { Row } from './fact-rows.ts';
@@ -54,10 +55,10 @@ export function cardOf(report: Report, place: Place = 'pull-request'): Card {
   return {
     decision: decisionOf(report),
     heading: [...(isMeasured ? [verdict.level] : []), titleOfChange(report)],
-    lead,
+    lead: [...lead, ...backgroundLead(report)],
     next: nextSteps(report, place),
     measured: `measured ${describeTime(facts.measuredAt)}${facts.basis === 'git' ? ', from Git alone' : ''}`,
-    rows: rowsOf(report, lead.join(' ')),
+    rows: [...backgroundRows(report), ...rowsOf(report, lead.join(' '))],
     reasons: verdict.reasons.map((reason) => ({
       ...reason,
       message: reason === leading ? AS_ABOVE : reason.message,

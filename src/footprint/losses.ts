@@ -9,7 +9,8 @@ import { listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
 import { count } from '../util/words.ts';
 import { rowOf } from './effects/table.ts';
 import { lossesOfMounts } from './storage.ts';
-import { countOf, rangeOf, scaleTargetOf } from './workload-size.ts';
+import { countOf, rangeOf } from './workload-size.ts';
+import { scaleTargetOf } from '../kube/autoscaler.ts';
 import type { Loss } from './loss.ts';
 
 /** What is lost by one change to an object that really leaves the cluster, or stays in it. */

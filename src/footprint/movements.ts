@@ -3,7 +3,8 @@ import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { linksOf } from '../kube/links.ts';
 import { AUTOSCALER_KIND_NAMES, type Index } from '../kube/related-objects.ts';
 import { changesContent, rewrittenSecret, workloadsReading, workloadsReloadedBy } from './readers.ts';
-import { autoscalerOf, rangeOf, scaleTargetOf, type Size } from './workload-size.ts';
+import { autoscalerOf, rangeOf, type Size } from './workload-size.ts';
+import { scaleTargetOf } from '../kube/autoscaler.ts';
 import { changesTemplate, type Movement, movementOf } from './workload.ts';
 
 export interface Moved extends Movement {

@@ -10,7 +10,8 @@ import type { Moved } from './movements.ts';
 import { amountOf } from './rollout.ts';
 import { selectedBy, selecting, undeclaredPorts } from './selection.ts';
 import { changesCode, powerOf } from './service-accounts.ts';
-import { countOf, rangeOf, scaleTargetOf } from './workload-size.ts';
+import { countOf, rangeOf } from './workload-size.ts';
+import { scaleTargetOf } from '../kube/autoscaler.ts';
 
 /** What follows from the changed objects of one target, and has no figure of its own. */
 export function notesOnObjects({ observations, related }: TargetChanges): string[] {

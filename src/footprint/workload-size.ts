@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkloadFact } from '../model/facts.ts';
+import { boundsOf, scaleTargetOf } from '../kube/autoscaler.ts';
 import { ignoredIn, isIgnored } from '../kube/ignored-fields.ts';
-import { type Json, listAt, numberAt, stringAt, valueAt } from '../util/json.ts';
+import { type Json, listAt, numberAt, valueAt } from '../util/json.ts';
 import { annotationOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';
@@ -22,11 +23,6 @@ export interface Size {
 
 const PLACEMENT = ['nodeSelector', 'affinity', 'tolerations', 'nodeName'];
 
-export function scaleTargetOf(autoscaler: KubeObject): { kind: string; name: string } {
-  const reference = valueAt(autoscaler, 'spec', 'scaleTargetRef');
-  return { kind: stringAt(reference, 'kind') ?? 'Deployment', name: stringAt(reference, 'name') ?? '' };
-}
-
 const BY_SCALE_TARGET: Index = {
   kinds: AUTOSCALER_KIND_NAMES,
   keysOf: (autoscaler) => [scaleTargetOf(autoscaler)].map(({ kind, name }) => `${kind}/${name}`),
@@ -40,16 +36,9 @@ export function autoscalerOf(workload: KubeObject, objects: ObjectSet): KubeObje
 
 export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autoscaler']> {
   const { kind, name } = refOf(autoscaler);
-  const bound = (hpa: string, keda: string): number | undefined =>
-    numberAt(autoscaler, 'spec', kind === 'ScaledObject' ? keda : hpa);
   const paused = Number(annotationOf(autoscaler, 'autoscaling.keda.sh/paused-replicas') || Number.NaN);
   if (Number.isSafeInteger(paused) && paused >= 0) return { kind, name, min: paused, max: paused };
-  return {
-    kind,
-    name,
-    min: bound('minReplicas', 'minReplicaCount') ?? Number(kind !== 'ScaledObject'),
-    max: bound('maxReplicas', 'maxReplicaCount') ?? 100,
-  };
+  return { kind, name, ...boundsOf(autoscaler) };
 }
 
 /** How many pods a workload has, and will have. Null where only the cluster can tell, and it was not read. */

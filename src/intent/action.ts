@@ -74,6 +74,10 @@ export interface ObjectFilter {
   /** What an error message calls such an object. */
   noun: string;
   accepts(object: KubeObject): boolean;
+  /** Another object by whose kind and name this one can be chosen too. */
+  aliasOf?(object: KubeObject): { kind: string; name: string };
+  /** What else to try where Git has no such object. */
+  otherwise?: string;
 }
 
 export const ANY_OBJECT: ObjectFilter = { noun: 'object', accepts: () => true };
@@ -100,6 +104,10 @@ export interface ChangeBuilder {
   create(manifest: KubeObject, target: string | undefined): Promise<void>;
   /** Restores the pod template of a revision, or else of the one before the current. */
   restore(choice: ObjectChoice, subject: ObjectFilter, revision: number | undefined): Promise<void>;
+  /** Gives a workload the images that it has in another target. */
+  promote(choice: ObjectChoice, from: ReleaseChoice & { target: string }): Promise<void>;
+  /** The text of a file that a ConfigMap holds, with these values set in it. */
+  withFileValues(file: { name: string; text: string }, values: JsonObject): string;
   changeWorkspace(name: string, change: WorkspaceChange): Promise<void>;
   revert(commit: string): Promise<void>;
 }

@@ -8,7 +8,7 @@ import { type Intent, intentSchema } from './intent.ts';
 const ASSIGNMENT = /([^\s=]+)=(?:"([^"]*)"|'([^']*)'|(\S*))\s*/y;
 
 /** Keys whose values are numbers. Everything else is text, so that `tag=1.10` stays what was typed. */
-const NUMERIC = new Set(['replicas', 'toRevision']);
+const NUMERIC = new Set(['replicas', 'toRevision', 'min', 'max']);
 
 /** The intent with `replicas=4`, `env.MODE=safe` or, for the second of several changes, `2.tag=v3`. */
 export function revised(intent: Intent, assignments: string): Intent {
@@ -59,6 +59,6 @@ function placeOf(intent: JsonObject, key: string): { index: number; path: string
 function typed(text: string, path: string[]): Json {
   if (text === 'null' && path.length > 1) return null;
   const isFree = /^(?:values|patch|manifest|vars|value)$/.test(path[0] ?? '');
-  if (isFree && /^(?:true|false)$/.test(text)) return text === 'true';
+  if ((isFree || path.join() === 'suspend') && /^(?:true|false)$/.test(text)) return text === 'true';
   return (isFree || NUMERIC.has(path.join())) && /^(?:0|-?[1-9]\d{0,14})$/.test(text) ? Number(text) : text;
 }

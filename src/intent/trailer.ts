@@ -1,5 +1,6 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import * as z from 'zod';
+import { backgroundSchema } from '../model/background.ts';
 import { intentSchema } from './intent.ts';
 
 /** What the app needs to restore a proposal from its commit alone. */
@@ -15,6 +16,7 @@ export const acceptedSchema = z.object({
   /** The people who revised it or asked for it. */
   parties: z.array(z.string()),
   notes: z.array(z.string()),
+  background: backgroundSchema.optional(),
   /** The command that made this commit. */
   command: z.string().nullable(),
 });

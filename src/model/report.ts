@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { jsonDigest } from '../util/digest.ts';
+import { backgroundSchema } from './background.ts';
 import { type Facts, factsSchema } from './facts.ts';
 import { reviewSchema } from './review.ts';
 import { type Verdict, verdictSchema } from './verdict.ts';
@@ -14,6 +15,7 @@ export const reportSchema = z.object({
   summary: z.string().nullable(),
   /** What the intent's history shows and its commit does not, such as what a rollback leaves as it is. */
   notes: z.array(z.string()),
+  background: backgroundSchema.optional(),
   facts: factsSchema,
   verdict: verdictSchema,
   /** Null outside a pull request. */

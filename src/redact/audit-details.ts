@@ -9,7 +9,9 @@ import { REDACTED } from './spans.ts';
 /** The keys of a change that say what is changed, or give an image, a version or a count. Any other holds free values. */
 const PLAIN_KEYS = new Set(
   `action kind namespace name target release container workspace address attribute commit toRevision
-  replicas min max suspend from image tag digest version requests limits`.split(/\s+/),
+  replicas min max suspend from fromNamespace fromName file image tag digest version requests limits`.split(
+    /\s+/,
+  ),
 );
 
 /**

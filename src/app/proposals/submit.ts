@@ -38,6 +38,7 @@ export function submit(app: App, sender: Sender, intent: Intent, key?: string): 
         asked: askedIn(intent),
         parties: sender.person ? [sender.person] : [],
         notes: report.notes,
+        background: report.background,
         command: null,
       };
       return {
@@ -72,7 +73,7 @@ async function pushAndStore(
     app,
     sender,
     { ...accepted, commit: head },
-    { ...pushed, notes: report.notes },
+    { ...pushed, notes: report.notes, background: report.background },
   );
   return { hasWritten: true, isFirst };
 }

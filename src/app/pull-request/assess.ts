@@ -194,7 +194,7 @@ function conclude(
   const notes =
     proposal?.notes ?? (item.proposal ? ['Someone has pushed to this branch since it was proposed.'] : []);
   return {
-    report: { ...report, notes: [...notes, ...alertNotes], review },
+    report: { ...report, notes: [...notes, ...alertNotes], background: proposal?.background, review },
     scope,
     changesAt,
     job,

@@ -145,6 +145,7 @@ async function rewrite(
     ...rest,
     intent: clean,
     notes: report.notes,
+    background: report.background,
     base: base.commit.sha,
     command: command.key,
   };

@@ -1,17 +1,20 @@
 import type { Access } from '../../cluster/access.ts';
+import { withFileValues } from '../../edit/config-file/config-file.ts';
 import { fieldsOf, isGranted } from '../../edit/goals.ts';
 import { strayFileGaps } from '../../footprint/stray-files.ts';
 import type { Commit } from '../../git/repository.ts';
-import type {
-  ObjectChoice,
-  ChangeBuilder,
-  ReleaseChoice,
-  ObjectFilter,
-  WorkspaceChange,
+import {
+  type ObjectChoice,
+  type ChangeBuilder,
+  type ReleaseChoice,
+  type ObjectFilter,
+  WORKLOAD,
+  type WorkspaceChange,
 } from '../../intent/action.ts';
 import { actionOf } from '../../intent/actions.ts';
 import { CredentialInIntent, credentialRefusal } from '../../intent/credentials.ts';
 import type { Intent } from '../../intent/intent.ts';
+import type { Promotion } from '../../model/background.ts';
 import type { AgentConfig } from '../../model/config.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { diffFields } from '../../kube/field-diff.ts';
@@ -27,6 +30,7 @@ import { type Base, layoutOf } from '../base.ts';
 import { objectionToFile } from './edit-proof.ts';
 import { cannotRender } from './edit-refusals.ts';
 import { Finder, type Found } from './find-object.ts';
+import { promotionOf } from './promotion.ts';
 import { rollbackOf } from './rollback.ts';
 import { strayFiles } from '../measure/stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
@@ -37,6 +41,7 @@ export interface DesiredChanges {
   desiredObjects: DesiredObject[];
   /** What a reviewer should know that the two commits do not show. */
   notes: string[];
+  promotions: Promotion[];
   /** The values of the Secrets beside the changed objects. */
   secrets: string[];
 }
@@ -62,6 +67,7 @@ export async function desiredChangesOf(
     start: plan.start,
     desiredObjects: [...plan.desiredObjects.values()],
     notes: plan.notes,
+    promotions: plan.promotions,
     secrets: plan.secrets,
   };
 }
@@ -70,7 +76,9 @@ class Planner implements ChangeBuilder {
   readonly now = new Date();
   readonly desiredObjects = new Map<string, DesiredObject>();
   readonly notes: string[] = [];
+  readonly promotions: Promotion[] = [];
   readonly secrets: string[] = [];
+  readonly withFileValues = withFileValues;
   start: DesiredChanges['start'];
   readonly #created: Found[] = [];
   readonly #base: Base;
@@ -122,6 +130,20 @@ class Planner implements ChangeBuilder {
     const { restored, hints, notes } = await rollbackOf(this.#base, found, revision, this.#access);
     for (const { object, restore } of restored)
       await this.#desired({ unit: found.unit, object }, restore, false, hints);
+    this.notes.push(...notes);
+  }
+
+  async promote(choice: ObjectChoice, from: ReleaseChoice & { target: string }): Promise<void> {
+    const found = await this.#finder.object(choice, WORKLOAD);
+    const { promote, promotion, notes } = await promotionOf(
+      this.#base,
+      this.#finder,
+      found,
+      from,
+      this.#access,
+    );
+    await this.#desired(found, promote);
+    if (promotion.images.length > 0) this.promotions.push(promotion);
     this.notes.push(...notes);
   }
 

@@ -73,7 +73,7 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
   try {
     const seen = seenThrough(base, proposer.access);
     const planned = await desiredChangesOf(seen, intent, proposer.scope, proposer.access);
-    const { start, desiredObjects, notes, secrets } = planned;
+    const { start, desiredObjects, notes, promotions, secrets } = planned;
     const cleaned = withoutSecrets(intent, secrets);
     const edited = await editUntil(start.layout, desiredObjects, proposer.scope);
     await assertMakesNoSecret(planned, edited);
@@ -101,7 +101,11 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
     return {
       commit,
       intent: cleaned,
-      report: { ...report, notes: [...notes, ...(await aliasNotes(start.layout.snapshot, snapshot))] },
+      report: {
+        ...report,
+        notes: [...notes, ...(await aliasNotes(start.layout.snapshot, snapshot))],
+        ...(promotions.length > 0 && { background: { promotions } }),
+      },
     };
   } catch (error) {
     if (error instanceof Refusal) return conclude(unmeasured, undefined, error);

@@ -53,7 +53,9 @@ export class Finder {
     const match = this.#theOne([...search.found, ...fresh], quoted(pathName(choice)));
     if (match) return match;
 
-    const missing = `Git has no ${choice.kind ?? subject.noun} named ${quoted(pathName(choice))}.`;
+    const what = subject.aliasOf ? `${subject.noun} for` : `${choice.kind ?? subject.noun} named`;
+    const missing = `Git has no ${what} ${quoted(pathName(choice))}.`;
+    const otherwise = subject.otherwise ? ` ${subject.otherwise}` : '';
     const failures = search.failures.filter(({ unit }) => this.#isVisible(unit.target));
     const likely =
       failures.find(({ unit }) => choice.name.includes(unit.target.controller?.name ?? '\0')) ??
@@ -79,15 +81,31 @@ export class Finder {
       throw new Refusal(
         'facts-unavailable',
         `${missing} The nearest names: ${offers.join(', ')}.`,
-        `Check the name: did you mean ${listed(offers, 3, 'or')}?`,
+        `Check the name: did you mean ${listed(offers, 3, 'or')}?${otherwise}`,
       );
     throw new Refusal(
       'facts-unavailable',
       missing,
       namespace === null
         ? 'Give `namespace`, unless the object is cluster-scoped.'
-        : `Check the namespace: no target renders any in ${quoted(namespace)}.`,
+        : `Check the namespace: no target renders any in ${quoted(namespace)}.${otherwise}`,
     );
+  }
+
+  /** The objects of one target, in the namespaces that the agent may see. */
+  async objectsOf(target: string, subject: ObjectFilter): Promise<Found[]> {
+    const { policy } = this.#layout.config;
+    if (!isReachable(this.#scope, policy, 'targets', target))
+      throw this.#outsideScope(`Target ${quoted(target)}`);
+    const { found, failures } = await this.#search(
+      await this.#partsOf(await this.#targetsFor({ target })),
+      '',
+      (object) =>
+        subject.accepts(object) &&
+        isReachable(this.#scope, policy, 'namespaces', refOf(object).namespace ?? ''),
+    );
+    if (failures[0] && found.length === 0) throw cannotRender(failures[0].unit, failures[0].error);
+    return found;
   }
 
   async release(choice: ReleaseChoice): Promise<Found> {
@@ -269,8 +287,14 @@ export class Finder {
 }
 
 function isChosen(object: KubeObject, choice: ObjectChoice, subject: ObjectFilter): boolean {
-  const { name } = refOf(object);
-  return isOfKind(object, choice, subject) && [name, withoutHash(name)].includes(choice.name);
+  if (!isOfKind(object, { ...choice, kind: undefined }, subject)) return false;
+  return [refOf(object), subject.aliasOf?.(object) ?? []]
+    .flat()
+    .some(
+      ({ kind, name }) =>
+        kind.toLowerCase() === (choice.kind ?? kind).toLowerCase() &&
+        [name, withoutHash(name)].includes(choice.name),
+    );
 }
 
 function isOfKind(object: KubeObject, { namespace, kind }: ObjectChoice, subject: ObjectFilter): boolean {

@@ -1,0 +1,23 @@
+import { numberAt, stringAt, valueAt } from '../util/json.ts';
+import type { KubeObject } from './object.ts';
+
+export function scaleTargetOf(autoscaler: KubeObject): { kind: string; name: string } {
+  const reference = valueAt(autoscaler, 'spec', 'scaleTargetRef');
+  return { kind: stringAt(reference, 'kind') ?? 'Deployment', name: stringAt(reference, 'name') ?? '' };
+}
+
+/** The keys of `spec` that hold an autoscaler's bounds. */
+export function boundKeysOf({ kind }: KubeObject): { min: string; max: string } {
+  return kind === 'ScaledObject'
+    ? { min: 'minReplicaCount', max: 'maxReplicaCount' }
+    : { min: 'minReplicas', max: 'maxReplicas' };
+}
+
+/** The bounds that a HorizontalPodAutoscaler or a KEDA ScaledObject has, or gets by default. */
+export function boundsOf(autoscaler: KubeObject): { min: number; max: number } {
+  const keys = boundKeysOf(autoscaler);
+  return {
+    min: numberAt(autoscaler, 'spec', keys.min) ?? Number(autoscaler.kind !== 'ScaledObject'),
+    max: numberAt(autoscaler, 'spec', keys.max) ?? 100,
+  };
+}
