@@ -3,7 +3,7 @@ import type { Comment, Thread } from '../github/comments.ts';
 import { ignoring } from '../github/faults.ts';
 import type { Repo } from '../github/github.ts';
 import { isMadeByQueue } from '../github/merge-queue.ts';
-import { commandsIn } from '../intent/command.ts';
+import { commandsOrAttemptsIn } from '../intent/command.ts';
 import { idOfBranch } from '../intent/branch.ts';
 import { redact } from '../redact/redact.ts';
 import type { CommandEvent, StoredEvent } from '../store/events.ts';
@@ -73,7 +73,7 @@ export function commandEventsIn({
   body = '',
 }: Pick<Comment, 'id' | 'user' | 'body'>): CommandEvent[] {
   if (user?.type !== 'User') return [];
-  return commandsIn(body).map(({ name, rest }, index) => ({
+  return commandsOrAttemptsIn(body).map(({ name, rest }, index) => ({
     key: `${id}.${index}`,
     type: 'command',
     login: user.login,

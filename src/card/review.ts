@@ -1,7 +1,7 @@
 import { totalPods } from '../model/facts.ts';
 import type { Report } from '../model/report.ts';
 import type { Review } from '../model/review.ts';
-import { capitalised, count, describeTime, listed, quoted } from '../util/words.ts';
+import { capitalised, count, describeTime, distinct, listed, quoted } from '../util/words.ts';
 
 /** What a reader must see before anything else: that the card is not the one that they read before. */
 export function reviewAlerts({ review, facts }: Report): string[] {
@@ -65,6 +65,16 @@ function awaitedSteps(report: Report, review: Review, place: Place): string[] {
   return [
     `${takesReviews ? 'approve by a review, or ' : ''}comment \`/proviso approve ${code}\`${place === 'pull-request' ? ', then merge' : ''}. Needs ${approvals}`,
   ];
+}
+
+/** The answer to someone who approves a change that is refused. */
+export function whyApprovalIsNotEnough({ verdict, review, code }: Report, login: string): string {
+  const refusals = verdict.reasons.filter(({ effect }) => effect === 'refuse');
+  const rules = distinct(refusals.map(({ rule }) => quoted(rule)));
+  const way = review?.overridableBy
+    ? `It needs an override, with a reason, from an ${review.overridableBy}: \`/proviso override ${code} REASON\``
+    : 'No override lifts that either. The card gives the remedy.';
+  return `The approval of ${quoted(login)} is not enough: ${listed(rules)} ${rules.length === 1 ? 'refuses' : 'refuse'} this change. ${way}`;
 }
 
 /** A full stop after a command could be pasted along with it. */

@@ -48,6 +48,14 @@ export class Thread {
     return own.id;
   }
 
+  /** Whether the app has written a comment of this kind. */
+  async has(kind: string): Promise<boolean> {
+    const marker = `<!-- proviso:${kind} v1 -->`;
+    return (await this.all()).some(
+      ({ user, body }) => user?.login === this.#repo.botLogin && body?.endsWith(marker),
+    );
+  }
+
   /** Adds a last paragraph to a comment that `publish` wrote, unless it has that one or is gone. */
   async append(id: number, markdown: string): Promise<void> {
     const { api, at } = this.#repo;

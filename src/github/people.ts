@@ -14,6 +14,13 @@ export interface ApprovingReview {
   commit: string | null;
 }
 
+export interface WrittenReview {
+  id: number;
+  user: { login: string; type?: string } | null;
+  body: string;
+  submittedAt: string;
+}
+
 /** What GitHub says of a person now, since access can be taken away after they have spoken. */
 export async function rightsOf(
   repo: Repo,
@@ -50,7 +57,7 @@ export async function membersOf({ api, at }: Repo, team: string): Promise<string
 export async function reviewsOf(
   { api, at }: Repo,
   number: number,
-): Promise<{ approving: ApprovingReview[]; lastId: number }> {
+): Promise<{ approving: ApprovingReview[]; written: WrittenReview[]; lastId: number }> {
   const reviews = await api.paginate(api.pulls.listReviews, { ...at, pull_number: number, per_page: 100 });
   const decisive = reviews.filter(
     ({ state, user }) => user?.type === 'User' && state !== 'COMMENTED' && state !== 'PENDING',
@@ -62,6 +69,9 @@ export async function reviewsOf(
     approving: [...latest.values()]
       .filter(({ state }) => state === 'APPROVED')
       .map(({ id, user, commit_id }) => ({ id, login: user?.login ?? '', commit: commit_id })),
+    written: reviews.flatMap(({ id, user, body, submitted_at }) =>
+      body && submitted_at ? { id, user, body, submittedAt: submitted_at } : [],
+    ),
     lastId: reviews.reduce((last, { id }) => Math.max(last, id), 0),
   };
 }

@@ -1,12 +1,15 @@
 import type { Probot } from 'probot';
 import { type App, repoOf } from '../app/app.ts';
+import { eventsWithReviews, rememberReview } from '../app/pull-request/review-commands.ts';
 import { sweepSoon } from '../app/sweep/sweep.ts';
 import { commandEventsIn, eventsWith, type Named, track, trackGroups } from '../app/track.ts';
 import { Thread } from '../github/comments.ts';
+import { reviewsOf } from '../github/people.ts';
 import { getPull } from '../github/pulls.ts';
 import { isSetUp } from '../github/set-up.ts';
 import { CHECK_NAME, RECHECK_BUTTON } from '../model/check.ts';
 import { idOfBranch } from '../intent/branch.ts';
+import { commandsOrAttemptsIn } from '../intent/command.ts';
 
 interface RepositoryData {
   id: number;
@@ -57,6 +60,20 @@ export function handleEvents(probot: Probot, app: App): void {
     }
   }
 
+  /** The reconciler reads reviews itself, except while it follows a merge. */
+  async function takeUpReview(
+    id: string,
+    number: number,
+    review: { id: number; body: string | null },
+  ): Promise<void> {
+    if (!review.body || commandsOrAttemptsIn(review.body).length === 0) return;
+    await rememberReview(app, id, review.id, review.body);
+    const item = await workItems.get(id);
+    const repo = item?.kind === 'pull-request' && item.outcome && (await repoOf(app, item));
+    if (repo)
+      await eventsWithReviews(app, id, new Thread(repo, number), (await reviewsOf(repo, number)).written);
+  }
+
   probot.on([...PULL_EVENTS], async ({ payload }) => {
     const { repository, pull_request: pull, sender } = payload;
     const branch = pull.head.repo?.id === repository.id ? pull.head.ref : null;
@@ -69,6 +86,7 @@ export function handleEvents(probot: Probot, app: App): void {
     const id = await track(app, named(repository), pull.number, branch);
     if (payload.action === 'synchronize' && sender?.type === 'User')
       await events.add(id, `push ${payload.after}`, { type: 'push', login: sender.login });
+    if (payload.action === 'submitted') await takeUpReview(id, pull.number, payload.review);
     await queue.now(id);
   });
 

@@ -5,13 +5,17 @@ const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('command'),
     login: z.string(),
+    /** For a command in a review, a place between the ids of the comments before and after it. */
     commentId: z.number(),
+    reviewId: z.number().optional(),
     name: z.string(),
     rest: z.string(),
     /** The comment had been edited when it was first read, so these may not be its author's words. */
     isEdited: z.boolean().optional(),
   }),
   z.object({ type: z.literal('push'), login: z.string() }),
+  /** A review with commands, as its webhook had it. */
+  z.object({ type: z.literal('review'), digest: z.string() }),
 ]);
 export type WorkEvent = z.infer<typeof eventSchema>;
 export type CommandEvent = Extract<WorkEvent, { type: 'command' }> & { key: string };
@@ -48,11 +52,11 @@ export class Events {
     return rowsSchema.parse(await this.#database.query(sql, [workItemId]));
   }
 
-  /** Records that a comment's commands are being run. Call it before the comment is acknowledged on GitHub. */
-  async markBegun(workItemId: string, commentId: number): Promise<void> {
+  /** Records that the commands whose keys begin with `source` are being run. Call it before the comment is acknowledged on GitHub. */
+  async markBegun(workItemId: string, source: string): Promise<void> {
     await this.#database.query(
       "update proviso.events set is_begun = true where work_item_id = $1 and key like $2 || '.%'",
-      [workItemId, String(commentId)],
+      [workItemId, source],
     );
   }
 

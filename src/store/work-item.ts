@@ -31,6 +31,8 @@ const cardStatusSchema = z.object({
   hasAskedReviewers: z.boolean().default(false),
   /** The last head that has had a verdict on its card and in its check. */
   concludedHead: z.string().optional(),
+  /** A `/proviso recheck` that awaits its result, and what the card said when it came. */
+  recheck: z.object({ key: z.string(), code: z.string(), decision: z.string() }).optional(),
 });
 
 export const checkStatusSchema = z.object({

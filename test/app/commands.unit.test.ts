@@ -17,7 +17,10 @@ describe('on a pull request', () => {
     ['ann', 'approve', 'give the code'],
     ['ann', 'approve beef', 'is not the code of the present card'],
     ['ann', 'override c0de', 'needs its reason'],
+    ['ann', 'override c0de REASON', 'needs its reason'],
+    ['ann', 'override c0de <reason>.', 'needs its reason'],
     ['ann', 'reject', 'needs its reason'],
+    ['ann', 'reject REASON', 'needs its reason'],
     ['ann', 'plan c0de', 'does not wait for that'],
     ['ann', 'revise replicas=4', 'did not come from an intent'],
     ['ann', 'revert', 'nothing to revert'],
@@ -70,14 +73,75 @@ describe('on a pull request', () => {
 
   test('a closed one still explains, and takes no approval', async () => {
     const pull = await showing(fakePullRequest({ state: 'closed' }));
-    expect(await pull.say('ann', 'approve c0de')).toContain('the pull request is closed');
+    expect(await pull.say('ann', 'approve c0de')).toMatch(/the pull request is closed.*ask for it again/);
     expect(await pull.say('reader', 'explain singleton')).toContain('It does not fail here.');
   });
 
-  test('a reader gets five answers', async () => {
+  test.each([
+    ['Wait. /proviso reject why', 'reject REASON'],
+    ['/proviso: help', 'help'],
+    ['/proviso, approve c0de', 'approve CODE'],
+    ['- /proviso recheck', 'recheck'],
+    ['**/proviso reject no**', 'reject REASON'],
+    ['@proviso approve c0de', 'approve CODE'],
+    ['proviso approve c0de', 'approve CODE'],
+    ['`/proviso approve c0de`\r\n', 'approve CODE'],
+    ['    /proviso approve c0de', 'approve CODE'],
+  ])('%j is not run, and its writer is told how to write it', async (text, usage) => {
+    const pull = await showing(fakePullRequest());
+    expect(await pull.write('ann', text)).toMatch(
+      new RegExp(`^Nothing was done.*start of a line.*\`/proviso ${usage}\`$`),
+    );
+    expect(decided(pull)).toEqual([]);
+  });
+
+  test.each([
+    'See .github/proviso.yml, and acme/proviso help pages.',
+    'Somebody should say `/proviso approve c0de` here.',
+    '> Wait. /proviso reject why',
+    'Proviso approved nothing.',
+    '/proviso reject try /proviso revise first',
+  ])('%j needs no answer', async (text) => expect(await fakePullRequest().write('ann', text)).toBe(''));
+
+  test.each([
+    ['reject why', undefined, ['ann reject']],
+    ['reject why', null, ['ann reject']],
+    ['override c0de It is idle.', undefined, ['ann override']],
+    ['override c0de It is idle.', null, []],
+    ['approve c0de', '/proviso help', []],
+  ])('`%s` in a review whose webhook had %j', async (text, sent, decisions) => {
+    const pull = await showing(fakePullRequest());
+    const reply = await pull.write('ann', `Hm.\n/proviso ${text}`, { inReview: true, sent });
+    expect(decided(pull)).toEqual(decisions);
+    expect(reply).toContain(decisions.length > 0 ? 'it is done' : 'Say it in a new comment');
+  });
+
+  test.each([
+    ['approver', '`/proviso override c0de REASON`'],
+    [null, 'No override lifts that'],
+  ])(
+    'an approval of a refused change is told what is missing (overridable by %s)',
+    async (overridableBy, way) => {
+      const verdict = { reasons: [{ rule: 'singleton', effect: 'refuse' }] };
+      const pull = await showing(
+        fakePullRequest({ item: { report: { code: 'c0de', verdict, review: { overridableBy } } } }),
+      );
+      expect(await pull.say('ann', 'approve c0de')).toMatch(
+        new RegExp(`not enough: \`singleton\` refuses.*${way}`),
+      );
+    },
+  );
+
+  test('a reader gets five answers, and the fifth says that it is the last', async () => {
     const pull = fakePullRequest();
     for (let asked = 0; asked < 7; asked++) await pull.say('reader', 'help');
-    expect(pull.comments.size).toBe(5);
+    expect([...pull.comments.values()].map((text) => text.includes('the last answer'))).toEqual([
+      false,
+      false,
+      false,
+      false,
+      true,
+    ]);
   });
 });
 

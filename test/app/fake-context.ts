@@ -1,8 +1,10 @@
 import { pullRequestHandler } from '../../src/app/pull-request/commands.ts';
 import { PullRequestContext } from '../../src/app/pull-request/context.ts';
+import { eventsWithReviews, rememberReview } from '../../src/app/pull-request/review-commands.ts';
 import { runCommands } from '../../src/app/review/commands/run.ts';
 import { ticketHandler } from '../../src/app/ticket/commands.ts';
 import { TicketContext } from '../../src/app/ticket/context.ts';
+import { commandEventsIn } from '../../src/app/track.ts';
 import { intentSchema } from '../../src/intent/intent.ts';
 import { parseConfig } from '../../src/model/config.ts';
 import { slotOf } from '../../src/store/jobs.ts';
@@ -37,6 +39,8 @@ function fakeWorld(settings) {
     workItems: { update: nothing, askForRecheck: nothing, changedSince: async () => [] },
     events: {
       markBegun: nothing,
+      of: async () => events,
+      add: async (_id, key, event) => void events.push({ key, event, isBegun: false, isHandled: false }),
       markHandled: async (_id, key) => (events.find((one) => one.key === key).isHandled = true),
     },
     jobs: {
@@ -61,6 +65,8 @@ function fakeWorld(settings) {
   const thread = {
     acknowledge: nothing,
     hasTakenUp: async () => false,
+    has: async (kind) => comments.has(kind),
+    all: async () => [],
     lastId: async () => lastComment,
     publish: async (kind, markdown) => comments.set(kind, markdown).size,
   };
@@ -113,7 +119,20 @@ export function fakePullRequest({ settings = {}, item = {}, state = 'open', isCo
   const context = new PullRequestContext(run, stored, inputs, remote);
   // Who else has pushed is a question for GitHub.
   context.isParty = async (login) => login === remote.author;
-  return { context, say: commenter(context, pullRequestHandler), ...seen };
+  let lastId = 100;
+  /** Writes a text as it stands, and gives the replies. `sent` is a review's body as its webhook had it. */
+  async function write(login, body, { inReview = false, sent = body } = {}) {
+    const [id, user] = [++lastId, { login, type: 'User' }];
+    if (inReview && sent !== null) await rememberReview(run.app, 'one', id, sent);
+    if (inReview)
+      await eventsWithReviews(run.app, 'one', inputs.thread, [{ id, user, body, submittedAt: '' }]);
+    else
+      for (const { key, ...event } of commandEventsIn({ id, user, body }))
+        await run.app.store.events.add('one', key, event);
+    await runCommands(context, pullRequestHandler);
+    return [...seen.comments].flatMap(([kind, text]) => (kind.includes(`${id}.`) ? text : [])).join('\n');
+  }
+  return { context, say: commenter(context, pullRequestHandler), write, ...seen };
 }
 
 export function fakeTicket({ settings = {}, ticket = {}, item = {}, state = 'open' } = {}) {

@@ -42,7 +42,7 @@ test('rebase applies the intent to the new base, and stops at a value that someo
   const first = (await pull.remote()).head.sha;
   expect(await pull.ask('approver', '/proviso rebase')).toContain('already has the present base');
   const base = await lab.person.push('main', replacing(OVERLAY, 'one may be lost', 'one can be lost'));
-  await pull.say('approver', '/proviso rebase');
+  expect(await pull.ask('approver', '/proviso rebase')).toContain('written again on the present base');
   await eventually(async () => expect((await pull.remote()).head.sha).not.toBe(first));
   await pull.becomes('success');
   const branch = await branchOf();
@@ -69,6 +69,30 @@ test("reject closes a proposal and deletes its branch, and fails a contributor's
   await pull.say('approver', '/proviso reject not today');
   await pull.becomes('failure');
   expect((await pull.remote()).state).toBe('open');
+});
+
+const answers = (pattern) =>
+  eventually(async () => expect((await pull.replies()).map(({ body }) => body).join()).toMatch(pattern));
+
+test('a command in the body of a review is run', async () => {
+  pull = await lab.propose(release(), 'success');
+  await pull.review('approver', 'REQUEST_CHANGES', 'Not this one.\r\n/proviso reject wrong service');
+  await eventually(async () => expect((await pull.remote()).state).toBe('closed'));
+  expect([await pull.conclusion(), await pull.replies()]).toMatchObject(['failure', [{}]]);
+  expect(await pull.card()).not.toContain('/proviso approve ' + (await pull.code()));
+});
+
+test('Approve on a refused change gets the override to paste, and a recheck its result', async () => {
+  pull = await lab.propose(scalePayments(13, { escalate: true }), 'failure');
+  await pull.shows('An approver can override it');
+  const override = `/proviso override ${await pull.code()}`;
+  await pull.review('approver');
+  await answers(`${override} REASON`);
+  await pull.say('approver', '/proviso recheck');
+  await answers(/Measured again.*still \*\*REFUSE/);
+  await pull.review('approver', 'APPROVE', `${override} the sale starts`);
+  await pull.becomes('success');
+  expect(await pull.replies()).toHaveLength(3);
 });
 
 test('the Recheck button measures again', async () => {
@@ -146,4 +170,21 @@ test('the audit log has each step, exports JSON Lines and verifies, while the ap
     /^\d+ \S+ refusal acme\/gitops sre-agent Scale[^\n]*\n$/,
   );
   expect(await lab.audit('--verify')).toMatch(/^The chain holds: \d+ records/);
+});
+
+test('a revert is named after its pull request, is not doubled, and opens anew after a rejection', async () => {
+  pull = await lab.propose(reroute(), 'action_required');
+  await pull.review('approver');
+  await pull.becomes('success');
+  expect(await pull.merge()).toBe(200);
+  const revert = async () => /(Opened )?#(\d+)/.exec(await pull.ask('approver', '/proviso revert'))!;
+  const first = lab.pullRequest(Number((await revert())[2]));
+  await first.shows(`· Revert #${pull.number}: Patch`);
+  expect((await first.remote()).title).toMatch(`Revert #${pull.number}: Patch demo/payment`);
+  expect((await revert()).input).toContain(`#${first.number} is already open`);
+  await first.say('approver', '/proviso reject not yet');
+  await eventually(async () => expect((await first.remote()).state).toBe('closed'));
+  const [, opened, number] = await revert();
+  pull = lab.pullRequest(Number(number));
+  expect([opened, (await pull.remote()).state]).toEqual(['Opened ', 'open']);
 });

@@ -106,8 +106,8 @@ export function reviewIn({ github, seed, agent, dataDir }) {
         const { id: commentId } = await say(login, body);
         return eventually(async () => (await ours(number, `reply ${commentId}.`))[0].body);
       },
-      review: async (login, event = 'APPROVE') =>
-        (await as(login).call(`POST /pulls/${number}/reviews`, { event, body: 'Read it.' })).body,
+      review: async (login, event = 'APPROVE', body = 'Read it.') =>
+        (await as(login).call(`POST /pulls/${number}/reviews`, { event, body })).body,
       merge: async () => (await person.call(`PUT /pulls/${number}/merge`, {})).status,
       close: () => person.call(`PATCH /pulls/${number}`, { state: 'closed' }),
     };

@@ -1,6 +1,6 @@
 import { OFFLINE } from '../../cluster/access.ts';
 import { commitFrom } from '../../git/mirror.ts';
-import { updatePull } from '../../github/pulls.ts';
+import { getPull, updatePull } from '../../github/pulls.ts';
 import { type Intent, intentSchema, summaryOf, titleOf } from '../../intent/intent.ts';
 import { revised } from '../../intent/revise.ts';
 import { agentNamed } from '../../model/config.ts';
@@ -21,6 +21,8 @@ import type { Reply } from '../review/commands/run.ts';
 import { pushProposal } from '../proposals/commit.ts';
 import { preview, submit } from '../proposals/submit.ts';
 import type { PullRequestContext } from './context.ts';
+
+const MOST_REVERTS = 10;
 
 export async function revise(context: PullRequestContext, command: CommandEvent): Promise<void> {
   const proposal = await ownProposal(context, command);
@@ -43,7 +45,8 @@ export async function revise(context: PullRequestContext, command: CommandEvent)
 
 export async function rebase(context: PullRequestContext, command: CommandEvent): Promise<Reply> {
   const proposal = await ownProposal(context, command);
-  if (proposal.command === command.key) return undefined;
+  const done = ['The intent is written again on the present base. The card will show what it does there.'];
+  if (proposal.command === command.key) return done;
   const base = defaultBranchOf(context);
   const head = await context.clone.mirror.commit(proposal.commit);
   if (await base.repository.isAncestor(base.commit, head))
@@ -55,7 +58,8 @@ export async function rebase(context: PullRequestContext, command: CommandEvent)
     context.clone.tip,
   );
   const original = await measure(then, head, OFFLINE);
-  return rewrite(context, command, proposal, proposal.intent, (facts) => assertSameStart(original, facts));
+  await rewrite(context, command, proposal, proposal.intent, (facts) => assertSameStart(original, facts));
+  return done;
 }
 
 export async function revert(context: PullRequestContext, { login }: CommandEvent): Promise<Reply> {
@@ -82,16 +86,28 @@ export async function revert(context: PullRequestContext, { login }: CommandEven
     );
   }
   const intent = intentSchema.parse({ escalate: true, changes: [{ action: 'git.revert', commit: merge }] });
-  const submission = await submit(
-    app,
-    { clone, base, agent: null, person: login },
-    intent,
-    `revert ${merge} ${base.commit.sha}`,
+  const sender = { clone, base, agent: null, person: login };
+  // A revert that was closed keeps its key, so each new one takes the next.
+  for (let closed = 0; closed < MOST_REVERTS; closed++) {
+    const key = `revert ${merge} ${base.commit.sha}${closed === 0 ? '' : ` ${closed}`}`;
+    const submission = await submit(app, sender, intent, key);
+    if ('refused' in submission) throw refusalOf(submission.refused);
+    const { number, withdrawn, isFinished } = await reconciled(
+      app,
+      submission.id,
+      (one) => one.number !== null || one.isFinished,
+    );
+    if (number === null && isFinished) continue;
+    if (number === null) throw new ProvisoError('unavailable', 'its pull request is still to come', 1);
+    if (withdrawn || (await getPull(context.repo, number)).state === 'closed') continue;
+    return {
+      markdown: `${submission.isRepeat ? `#${number} is already open` : `Opened #${number}`} with the opposite change. It has a card of its own.`,
+    };
+  }
+  throw new ProvisoError(
+    'conflict',
+    `${MOST_REVERTS} reverts of it were closed. Revert it in a pull request of your own`,
   );
-  if ('refused' in submission) throw refusalOf(submission.refused);
-  const { number } = await reconciled(app, submission.id, (opened) => opened.number !== null);
-  if (number === null) throw new ProvisoError('unavailable', 'its pull request is still to come', 1);
-  return { markdown: `Opened #${number} with the opposite change. It has a card of its own.` };
 }
 
 async function ownProposal(context: PullRequestContext, { login }: CommandEvent): Promise<StoredProposal> {

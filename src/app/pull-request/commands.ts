@@ -4,10 +4,11 @@ import type { CommandEvent } from '../../store/events.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { approvePlan, overridePlan } from '../apply/commands.ts';
 import { plansToApply } from '../apply/decision.ts';
+import { saveCardStatus } from '../review/card.ts';
 import { explain, help } from '../review/commands/explain.ts';
 import { approve, override, recordDecision, reject, scopeNamedIn } from '../review/commands/review.ts';
 import { requireApprover, requireWriter } from '../review/commands/rights.ts';
-import type { Handler } from '../review/commands/run.ts';
+import type { Handler, Reply } from '../review/commands/run.ts';
 import { rebase, revert, revise } from './change-commands.ts';
 import type { PullRequestContext } from './context.ts';
 
@@ -33,14 +34,25 @@ export function pullRequestHandler(
   const isApplying = remote.state === 'merged' && plansToApply(item).length > 0;
   const handlers: Handlers = remote.state === 'open' ? WHILE_OPEN : isApplying ? WHILE_APPLYING : AT_ANY_TIME;
   const handler = handlers[name];
-  if (!handler) throw new ProvisoError('conflict', `the pull request is ${remote.state}`);
+  const ifClosed = item.proposal
+    ? 'To have the change after all, ask for it again in the way that it first came'
+    : 'Reopen it first';
+  const wayOn = remote.state === 'merged' ? 'To undo it, comment `/proviso revert`' : ifClosed;
+  if (!handler) throw new ProvisoError('conflict', `the pull request is ${remote.state}. ${wayOn}`);
   return handler;
 }
 
-async function recheck(context: PullRequestContext, { login }: CommandEvent): Promise<void> {
+async function recheck(context: PullRequestContext, { login, key }: CommandEvent): Promise<Reply> {
   await requireWriter(context, login);
   forgetBranchRules(context.repo, context.remote.baseBranch);
   await context.measureAgain();
+  const { report } = context.item;
+  if (!context.isOpen) return ['What is not applied yet is planned again. Each result gets a comment.'];
+  if (report?.review?.waitsForPlan)
+    return [`It is not measured in CI until an approver comments \`/proviso plan ${report.code}\``];
+  if (report)
+    await saveCardStatus(context, { recheck: { key, code: report.code, decision: report.verdict.decision } });
+  return ['Measuring again. The card will show the result.'];
 }
 
 async function plan(context: PullRequestContext, command: CommandEvent): Promise<void> {

@@ -11,6 +11,7 @@ import { ReconcileContext, type Run } from '../reconcile-context.ts';
 import { confirmLastCardWrite } from '../review/card.ts';
 import { runCommands } from '../review/commands/run.ts';
 import { isWaitingCommand } from '../track.ts';
+import { answerAfterVerdict } from './answers.ts';
 import { assess } from './assess.ts';
 import { pullRequestHandler } from './commands.ts';
 import { PullRequestContext } from './context.ts';
@@ -19,6 +20,7 @@ import { adoptProposal, findOrOpenPull } from './open.ts';
 import { publish, setTouches, wakeSameCommit } from './publish.ts';
 import { recordMerge } from './record-merge.ts';
 import { reserveFor } from './reserve.ts';
+import { eventsWithReviews } from './review-commands.ts';
 import { watchRollout } from './watch-rollout.ts';
 
 /** Opens a pull request, runs its commands, keeps its card and check true, and follows its merge. */
@@ -41,6 +43,13 @@ export async function reconcilePullRequest(run: Run, item: PullRequestItem): Pro
 async function bringUpToDate(context: PullRequestContext): Promise<void> {
   await confirmLastCardWrite(context);
   if (context.remote.state === 'merged' && !context.item.outcome) await recordMerge(context);
+  context.events =
+    (await eventsWithReviews(
+      context.app,
+      context.item.id,
+      context.thread,
+      (await context.reviews()).written,
+    )) ?? context.events;
   await runCommandsOrWithdrawPass(context);
   if (context.isOpen) await review(context);
   if (context.isOpen) await closeIfUnwanted(context);
@@ -94,6 +103,7 @@ async function review(context: PullRequestContext): Promise<void> {
     context.wakeAt(new Date(Date.now() + FLOATING_MILLISECONDS));
   // Jobs start once the pending check is there, so that a merge cannot slip in between.
   for (const job of assessment.jobsToStart) await startJob(context, job);
+  await answerAfterVerdict(context, assessment);
 }
 
 async function closeIfUnwanted(context: PullRequestContext): Promise<void> {

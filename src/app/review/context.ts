@@ -39,7 +39,7 @@ export abstract class ReviewContext<Item extends ReviewedItem = ReviewedItem> ex
   /** The defaults, where the default branch's is not valid. */
   readonly config: Config;
   readonly thread: Thread;
-  readonly events: readonly StoredEvent[];
+  events: readonly StoredEvent[];
   readonly #rights = new Map<string, Promise<Rights>>();
 
   constructor(run: Run, item: Item, { clone, defaultBranch, thread, events }: ReviewInputs) {

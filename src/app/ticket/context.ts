@@ -44,7 +44,7 @@ export class TicketContext extends ReviewContext<TicketItem> {
 
   /** An issue has no reviews. */
   async reviews(): ReturnType<typeof reviewsOf> {
-    return { approving: [], lastId: 0 };
+    return { approving: [], written: [], lastId: 0 };
   }
 
   async lastPushAt(): Promise<undefined> {

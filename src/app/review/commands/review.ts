@@ -1,3 +1,4 @@
+import { whyApprovalIsNotEnough } from '../../../card/review.ts';
 import { usageOf } from '../../../model/command.ts';
 import type { ApprovedScope, ReviewDecision } from '../../../model/review.ts';
 import { isLimit } from '../../../risk/judge.ts';
@@ -9,7 +10,7 @@ import type { ReviewContext } from '../context.ts';
 import { cardRevisionsOf } from '../decisions.ts';
 import { requireApprover, requireIndependentApprover } from './rights.ts';
 
-export async function approve(context: ReviewContext, command: CommandEvent): Promise<void> {
+export async function approve(context: ReviewContext, command: CommandEvent): Promise<string[] | undefined> {
   await requireIndependentApprover(context, command.login);
   const scope = finalScopeNamedIn(context, command, 'approve');
   await recordDecision(context, command, { kind: 'approve', scope, reason: null });
@@ -18,6 +19,11 @@ export async function approve(context: ReviewContext, command: CommandEvent): Pr
     head: context.head,
     scope,
   });
+  const { report } = context.item;
+  // An approval may be what takes a rejection back, and the card then says what is left.
+  const refusals = report?.verdict.reasons.filter(({ effect }) => effect === 'refuse') ?? [];
+  const isRefused = refusals.length > 0 && refusals.every(({ rule }) => rule !== 'rejected');
+  return report && isRefused ? [whyApprovalIsNotEnough(report, command.login)] : undefined;
 }
 
 export async function override(context: ReviewContext, command: CommandEvent): Promise<void> {
@@ -44,10 +50,10 @@ export async function readOverride(
   if (!mayOverrideAll) await requireIndependentApprover(context, login);
   const scope = await findScope();
   const reason = clipped(rest.replace(/^\S+\s*/, ''), 500);
-  if (reason === '')
+  if (isNoReason(reason))
     throw new ProvisoError(
       'bad-usage',
-      `an override needs its reason: ${quoted(`/proviso override ${scope.code} REASON`)}`,
+      `an override needs its reason, in your own words: ${quoted(`/proviso override ${scope.code} REASON`)}`,
     );
   const rules = scope.rules.filter((rule) => mayOverrideAll || isLimit(rule));
   if (rules.length > 0) return { scope, rules, reason };
@@ -61,11 +67,19 @@ export async function readOverride(
 
 export async function reject(context: ReviewContext, command: CommandEvent): Promise<void> {
   await requireApprover(context, command.login);
-  if (command.rest === '')
-    throw new ProvisoError('bad-usage', `a rejection needs its reason: ${quoted(usageOf('reject'))}`);
+  if (isNoReason(command.rest))
+    throw new ProvisoError(
+      'bad-usage',
+      `a rejection needs its reason, in your own words: ${quoted(usageOf('reject'))}`,
+    );
   await recordDecision(context, command, { kind: 'reject', scope: null, reason: clipped(command.rest, 500) });
   // What came as an intent is closed. A person's own pull request stays open, with a failing check.
   if (context.intent) await context.save({ withdrawn: true });
+}
+
+/** Empty, or the placeholder as the card prints it. */
+function isNoReason(text: string): boolean {
+  return /^[\s\p{P}`<>]*(?:reason[\s\p{P}`<>]*)?$/iu.test(text);
 }
 
 export function codeIn({ rest }: CommandEvent): string {
@@ -79,8 +93,8 @@ export function scopeNamedIn(
   name: 'plan' | 'approve' | 'override',
 ): ApprovedScope {
   const code = codeIn(command);
-  const scope = cardRevisionsOf(context).findLast(
-    ({ afterComment }) => afterComment < command.commentId,
+  const scope = cardRevisionsOf(context).findLast(({ afterComment, afterReview }) =>
+    command.reviewId === undefined ? afterComment < command.commentId : afterReview < command.reviewId,
   )?.scope;
   if (code === '')
     throw new ProvisoError('bad-usage', `give the code that is on the card: ${quoted(usageOf(name))}`);
