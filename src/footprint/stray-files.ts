@@ -9,6 +9,8 @@ export interface StrayFile {
   path: string;
   /** A target in whose folder it lies, and why the files of that target are not known. */
   within?: { target: string; cause: string; code: Gap['code'] } | undefined;
+  /** Why the targets of an ApplicationSet in it are not known. */
+  notFollowed?: string | undefined;
 }
 
 /**
@@ -20,7 +22,7 @@ export function strayFileGaps(
   discoveryIsComplete: boolean,
   settings: readonly string[] = [],
 ): Gap[] {
-  return files.flatMap(({ path, within }): Gap[] => {
+  return files.flatMap(({ path, within, notFollowed }): Gap[] => {
     const subject = quoted(path);
     if (path === CONFIG_PATH)
       return [
@@ -40,6 +42,8 @@ export function strayFileGaps(
           reason: `it may be part of target ${quoted(within.target)}, which cannot be rendered: ${within.cause}`,
         },
       ];
+    if (notFollowed)
+      return [{ subject, code: 'no-target', reason: `what it deploys is not known: ${notFollowed}` }];
     return mayBeDeployed(path, discoveryIsComplete)
       ? [
           {

@@ -6,6 +6,7 @@ import { attempt, ProvisoError } from '../../util/errors.ts';
 import { folderOf } from '../../util/file-paths.ts';
 import { filterAsync } from '../../util/filter-async.ts';
 import type { Json } from '../../util/json.ts';
+import { aboutSet } from '../../render/discovery/declarations.ts';
 import { readYaml } from '../../render/documents.ts';
 import type { Layout } from '../../render/layout.ts';
 import { reach } from '../../render/reach.ts';
@@ -51,10 +52,20 @@ export async function strayFiles(before: Layout, after: Layout, changed: string[
     async (path) =>
       !(declaring.has(path) && (await isValuesOnly(path))) && !(await isTestInput(path, [before, after])),
   );
-  return stray.map((path) => ({
-    path,
-    within: unfollowed.find(({ inputs }) => inputs.includeAny(new Set([path]))),
-  }));
+  return Promise.all(
+    stray.map(async (path) => ({
+      path,
+      within: unfollowed.find(({ inputs }) => inputs.includeAny(new Set([path]))),
+      notFollowed: (await whyNotFollowed(after, path)) ?? (await whyNotFollowed(before, path)),
+    })),
+  );
+}
+
+async function whyNotFollowed(layout: Layout, path: string): Promise<string | undefined> {
+  const { notFollowed } = await layout.discovery();
+  const written = await layout.catalog.controllersIn(new Map([[path, null]]));
+  const sets = written.filter(({ object }) => object.kind === 'ApplicationSet');
+  return notFollowed.find((reason) => sets.some(({ object }) => reason.startsWith(aboutSet(object, ''))));
 }
 
 /** Whether a file is a test for Kyverno or Chainsaw or lies in a folder of them, or is a suite for helm-unittest. */

@@ -89,9 +89,13 @@ async function generatedBy(
     missingClusters,
     notFollowed:
       notFollowed.length > 0 && (await mayReadThisRepository(set, catalog))
-        ? notFollowed.map((reason) => `ApplicationSet ${quoted(refOf(set).name)}: ${reason}`)
+        ? notFollowed.map((reason) => aboutSet(set, reason))
         : [],
   };
+}
+
+export function aboutSet(set: KubeObject, reason: string): string {
+  return `ApplicationSet ${quoted(refOf(set).name)}: ${reason}`;
 }
 
 /** False only where every source is spelled out, and is elsewhere. */

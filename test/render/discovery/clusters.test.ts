@@ -323,6 +323,11 @@ test('a kustomization that may belong to a generator that cannot be followed is 
   expect(facts.unknown).toMatchObject([
     { code: 'no-target', reason: expect.stringContaining('scmProvider') },
   ]);
+  expect((await check(repo, { 'set.yaml': null })).facts.unknown).toContainEqual({
+    code: 'no-target',
+    subject: '`set.yaml`',
+    reason: expect.stringMatching(/what it deploys is not known.*scmProvider/),
+  });
 });
 
 test('a generator selects a cluster by the labels that an overlay gives its Secret', async () => {
