@@ -8,7 +8,14 @@ import { objectDiff, sourceDiff } from './diff.ts';
 import { effectOf } from './effect.ts';
 import type { Row } from './fact-rows.ts';
 import { isEdited } from './gist.ts';
-import { decisionLines, nextSteps, type Place, reviewAlerts } from './review.ts';
+import {
+  decisionLines,
+  nextSteps,
+  type Place,
+  refusalToMend,
+  remedyToPaste,
+  reviewAlerts,
+} from './review.ts';
 import { rowsOf } from './rows.ts';
 import { terraformGist, terraformLead } from './terraform.ts';
 import { isDestroyed, terraformDiff } from './terraform-resources.ts';
@@ -62,7 +69,7 @@ export function cardOf(report: Report, place: Place = 'pull-request'): Card {
     reasons: verdict.reasons.map((reason) => ({
       ...reason,
       message: reason === leading ? AS_ABOVE : reason.message,
-      remedy: remedyOf(reason, report),
+      remedy: reason === refusalToMend(report, place) ? '' : remedyOf(reason, report),
     })),
     policy: policyOf(report),
     review: decisionLines(report),
@@ -71,11 +78,13 @@ export function cardOf(report: Report, place: Place = 'pull-request'): Card {
 }
 
 /** A remedy is left out where the next step says it, or where it can no longer be followed. */
-function remedyOf({ rule, remedy }: Reason, { review, code, verdict }: Report): string {
+function remedyOf(reason: Reason, report: Report): string {
+  const { rule, remedy } = reason;
+  const { review } = report;
   if (!review) return remedy;
   if (rule === 'approval-required' || (review.isClosed && rule !== 'rejected')) return '';
   if (review.overrides.some(({ rules }) => rules.includes(rule))) return '';
-  return verdict.provisional ? remedy : remedy.replace(/(?<=`\/proviso \w+ )CODE/g, code);
+  return remedyToPaste(reason, report);
 }
 
 function policyOf({ facts, review }: Report): string {

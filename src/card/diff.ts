@@ -1,16 +1,18 @@
 import { describeObject } from '../kube/object.ts';
-import type { Facts, ObjectFact } from '../model/facts.ts';
+import { destroyed, type Facts, type ObjectFact } from '../model/facts.ts';
 import { isObject, type Json } from '../util/json.ts';
 import { count } from '../util/words.ts';
 import { markedLines } from './field-words.ts';
 
 /** The characters that a phone shows of a line of code. */
 const WIDTH = 38;
+const HEADER = /^@@ ((?:create|update|replace|delete)(?: [A-Z]\w*)?) (.+) @@$/;
 /** The last step of a path: a plain key with any index after it, or a quoted key. */
 const LAST_STEP = /(?:^|\.)([\w-]+(?:\[[^\]"]*\])?)$|\[("(?:[^"\\]|\\.)*")\]$/;
 
-export function objectDiff({ objects }: Facts): string[] {
-  return objects.flatMap((object) => [
+/** What is destroyed comes first, since the end may be cut. */
+export function objectDiff(facts: Facts): string[] {
+  return [...new Set([...destroyed(facts), ...facts.objects])].flatMap((object) => [
     `@@ ${object.action} ${describeObject(object).replaceAll('`', '')} in ${object.target} @@`,
     ...fieldLines(object.fields),
     ...(object.omittedFields > 0 ? [`  and ${count(object.omittedFields, 'more field')}`] : []),
@@ -70,6 +72,8 @@ function nestedLines(label: string, value: Json): string[] {
 /** GitHub scrolls a long line of code. Where the old and the new value differ only past a phone's edge, both are broken before that. */
 export function narrowed(lines: readonly string[]): string[] {
   return lines.flatMap((line, index) => {
+    const [, act, name] = (line.length > WIDTH && HEADER.exec(line)) || [];
+    if (name) return [`@@ ${act} @@`, `  ${name}`];
     const [old = '', next = ''] = line.startsWith('-') ? [line, lines[index + 1]] : [lines[index - 1], line];
     if (!old.startsWith('-') || !next.startsWith('+')) return line;
     let same = 1;

@@ -39,7 +39,16 @@ export function gistOf(facts: Facts): string[] {
   const rest = own.length > 1 ? others.filter((object) => !words || object !== subject) : [];
   const acts = (['create', 'update'] as const).flatMap((action) => {
     const some = rest.filter((object) => object.action === action);
-    return some.length > 0 ? `${action}s ${listed(countsByKind(some), 3)}` : [];
+    const [shared, other] = new Set(some.map((object) => changeInWords(object, false, MOST_FIELDS)));
+    const isAlike =
+      action === 'update' &&
+      some.length > 1 &&
+      shared &&
+      some.every((one) => one.fields.length > 0) &&
+      !other;
+    return some.length > 0
+      ? `${action}s ${listed(countsByKind(some), 3)}${isAlike ? `: ${shared}` : ''}`
+      : [];
   });
   return [
     ...imagesOf(facts),

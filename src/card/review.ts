@@ -1,7 +1,10 @@
 import { totalPods } from '../model/facts.ts';
 import type { Report } from '../model/report.ts';
 import type { Review } from '../model/review.ts';
-import { capitalised, count, describeTime, distinct, listed, quoted } from '../util/words.ts';
+import type { Reason } from '../model/verdict.ts';
+import { capitalised, clipped, count, describeTime, distinct, listed, quoted } from '../util/words.ts';
+
+const LONGEST_REMEDY = 1000;
 
 /** What a reader must see before anything else: that the card is not the one that they read before. */
 export function reviewAlerts({ review, facts }: Report): string[] {
@@ -24,11 +27,39 @@ export function nextSteps(report: Report, place: Place): string[] {
   const { review, verdict } = report;
   if (!review) return place === 'pull-request' ? [stepWithoutReview(verdict)] : [];
   if (review.isClosed) return ['nothing, since the rejection closes it'];
-  const steps = awaitedSteps(report, review, place);
-  if (steps.length > 0 || place === 'held-plan') return steps;
-  if (verdict.decision === 'refuse') return ['follow the remedy below, since no approval lets it pass'];
+  const steps = [...remedySteps(report, place), ...awaitedSteps(report, review, place)];
+  if (steps.length > 0 || place === 'held-plan' || verdict.decision === 'refuse') return steps;
   if (verdict.provisional) return [`wait for the ${awaitedJob(report)}`];
   return place === 'pull-request' ? ['merge'] : [];
+}
+
+/** The refusal whose remedy is the next step. One that ends in an override is left to the step that gives the command. */
+export function refusalToMend({ review, verdict }: Report, place: Place): Reason | undefined {
+  const first = verdict.reasons.find(({ effect }) => effect === 'refuse');
+  const isForPerson = review && !review.isClosed && (place === 'pull-request' || place === 'ticket');
+  return isForPerson && !first?.remedy.includes('/proviso override') ? first : undefined;
+}
+
+/** A remedy with the card's code in its command, once that code would be accepted. */
+export function remedyToPaste({ remedy }: Reason, { code, verdict }: Report): string {
+  return verdict.provisional ? remedy : remedy.replace(/(?<=`\/proviso \w+ )CODE/g, code);
+}
+
+function remedySteps(report: Report, place: Place): string[] {
+  const { summary, verdict, review } = report;
+  const refusal = refusalToMend(report, place);
+  const refusals = verdict.reasons.filter(({ effect }) => effect === 'refuse');
+  if (!refusal)
+    return refusals.length > 0 && !review?.overridableBy && place !== 'held-plan'
+      ? ['follow the remedy below']
+      : [];
+  const size = /^Scale \S+ to at (?:most|least) (\d+) /.exec(refusal.remedy)?.[1];
+  const canRevise = place === 'pull-request' && size && /^Scale \S+ to \d+ replicas?$/.test(summary ?? '');
+  const remedy = clipped(remedyToPaste(refusal, report), LONGEST_REMEDY).replace(/\.$/, '');
+  return [
+    canRevise ? `${remedy}: \`/proviso revise replicas=${size}\` does that` : remedy,
+    ...(refusals.length > 1 ? ['the other refusals are below'] : []),
+  ];
 }
 
 export function awaitedJob({ facts }: Report): string {
@@ -57,8 +88,8 @@ function awaitedSteps(report: Report, review: Review, place: Place): string[] {
   if (overridableBy) {
     const offer = verdict.provisional
       ? `once the ${awaitedJob(report)} is in, an ${overridableBy} can override it`
-      : `an ${overridableBy} can override it: \`/proviso override ${code} REASON\``;
-    return ['follow the remedy below', offer];
+      : `An ${overridableBy} can override it: \`/proviso override ${code} REASON\``;
+    return [offer];
   }
   if (needed === 0 || verdict.decision === 'refuse') return [];
   if (verdict.provisional) return [`wait for the ${awaitedJob(report)}. It then needs ${approvals}`];

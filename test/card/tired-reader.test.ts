@@ -80,6 +80,14 @@ test('a changed setting is compared with the default that held, and free text st
   expect(settingChanges(null, after)).toEqual(['`policy.maxAffectedPods` 5 → 500', '`ignore`']);
 });
 
+test('a refused scale offers the command that makes it fit, and says the remedy once', () => {
+  const card = cardOf(scaled(20), { summary: 'Scale `shop/web` to 20 replicas' });
+  expect(card).toContain(
+    '**Next:** Scale `shop/web` to at most 7 replicas: `/proviso revise replicas=7` does that.',
+  );
+  expect(card).not.toContain('Remedy');
+});
+
 test("a revert's number is a link", () => {
   expect(cardOf(scaled(3), { summary: 'Revert #12: Scale `shop/web`' })).toContain('· Revert #12: Scale');
 });
@@ -89,7 +97,7 @@ test.each<any>([
   [/An approver can override it: `\/proviso override \w{8} REASON`$/, scaled(20)],
   [/Once the dry-run is in, an approver can override it\.$/, scaled(20, {})],
   [/^wait for the dry-run\.$/, scaled(3, {})],
-  [/no approval lets it pass\.$/, scaled(3, { ...DRY_RUN, seen: { dryRun: 'rejected', note: 'no' } })],
+  [/^Correct .*[^`]$/, scaled(3, { ...DRY_RUN, seen: { dryRun: 'rejected', note: 'no' } })],
 ])('the next step: %s', (step, change) => {
   expect(/\*\*Next:\*\* (.*)/.exec(cardOf(change))?.[1]).toMatch(step);
 });
@@ -110,6 +118,7 @@ test('a reason is given once', () => {
     ['a', 'b'].map((name) => object('Widget', name, { spec: { size } }, 'shop', 'x.io/v1'));
   const card = cardOf(judged(widgets(1), widgets(2), DRY_RUN));
   expect(card.match(/does to pods and data is not known/g)).toHaveLength(1);
+  expect(card).toContain('<br>Updates 2 Widgets: `size` 1 → 2.');
   expect(card).toContain('| Unknown | Widget `shop/a` and Widget `shop/b`: as above |');
 });
 
