@@ -11,7 +11,7 @@ default_permissions:
   members: read # whether an approver is in a team; leave it out if `policy.approvals` lists none
   merge_queues: read # hear of a merge queue's trial commits; leave it out if you use no queue
   metadata: read # required of every app
-  pull_requests: write # open the pull request, write its card, and ask for reviews
+  pull_requests: write # open the pull request, write its card and labels, and ask for reviews
   statuses: write # GitHub lets a ruleset pin a check only to an app that has this; Proviso sets no status
 
 default_events:

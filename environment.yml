@@ -30,3 +30,5 @@ dependencies:
   # Firefox links to these two and what they bring, but its package does not ask for them.
   - gtk3=3.24.52
   - alsa-lib=1.2.16.1
+  # group: monitoring (only the system tests; conda-forge has no Alertmanager, so that comes from Debian)
+  - prometheus=2.34.0

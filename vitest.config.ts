@@ -10,7 +10,10 @@ const UNIT = [
 ];
 const PROGRAMS = ['test/{cli,edit,flows,helm,remote,render}/**/*.test.ts'];
 /** What `npm run test:system` runs: the fault run, `act`, the browser and the installs. */
-const SYSTEM = ['test/{faults,install}/**/*.test.ts', 'test/e2e/{around-merge,browser,workflow}.test.ts'];
+const SYSTEM = [
+  'test/{faults,install}/**/*.test.ts',
+  'test/e2e/{around-merge,browser,night,workflow}.test.ts',
+];
 /** These change their process for good: nock slows every later request, and the embedded store keeps its memory. */
 const ISOLATED = globSync('test/**/*.test.ts', { cwd: import.meta.dirname }).filter((file) =>
   /from 'nock'|github-faults|vi\.mock\(|store\/embedded/.test(

@@ -21,7 +21,7 @@ const choice = isSystem
     : ['--project=!system'];
 
 await orExit(async () => {
-  const env = await setUp('test');
+  const env = await setUp(isSystem ? 'system' : 'test');
   env.PATH = [join(root, 'node_modules', '.bin'), env.PATH].join(delimiter);
   const step = ([command, ...rest]) => {
     say([command, ...rest].join(' '));

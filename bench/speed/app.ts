@@ -135,9 +135,10 @@ async function untilWrite(served: Served, kind: RegExp, cause: () => Promise<unk
   return time;
 }
 
+/** Labels are left out, since they follow the verdict. */
 function writesSince({ github }: Served, from: number): string[] {
   const isWrite = ({ actor, method, path }: LoggedRequest): boolean =>
-    actor === 'app' && method !== 'GET' && !path.endsWith('/access_tokens');
+    actor === 'app' && method !== 'GET' && !/\/(?:access_tokens$|labels\b)/.test(path);
   return github.requests
     .slice(from)
     .filter(isWrite)

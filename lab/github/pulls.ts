@@ -49,6 +49,7 @@ export function openPull(hub: Hub, author: Account, input: z.infer<typeof NewPul
       merge: undefined,
       requestedReviewers: [],
       requestedTeams: [],
+      labels: [],
       events: [],
       createdAt: now,
       updatedAt: now,

@@ -42,6 +42,7 @@ export interface Pull {
   autoMergeBy?: Account;
   requestedReviewers: Account[];
   requestedTeams: Team[];
+  labels: string[];
   events: PullEvent[];
   createdAt: string;
   updatedAt: string;

@@ -10,7 +10,12 @@ const { XDG_CACHE_HOME = '' } = process.env;
 const cache = join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'proviso');
 
 /** The groups of environment.yml that each use needs. */
-const USES = { cli: ['runtime'], demo: ['runtime', 'lab'], test: ['runtime', 'lab', 'test'] };
+const USES = {
+  cli: ['runtime'],
+  demo: ['runtime', 'lab'],
+  test: ['runtime', 'lab', 'test'],
+  system: ['runtime', 'lab', 'test', 'monitoring'],
+};
 
 /**
  * A group's folder is named after its pins and never changes once it is complete, so checkouts at

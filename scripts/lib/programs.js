@@ -16,7 +16,7 @@ export async function installPrograms(groups) {
 }
 
 async function install({ pins, prefix, marker }) {
-  const installer = installerOnPath() ?? (await fetchMicromamba());
+  const installer = onPath(INSTALLERS) ?? (await fetchMicromamba());
   say(`installing ${pins.join(', ')} from conda-forge into ${prefix}`);
   // Programs record their folder, so it cannot be filled elsewhere and renamed; hence the marker.
   rmSync(prefix, { recursive: true, force: true });
@@ -33,7 +33,8 @@ async function install({ pins, prefix, marker }) {
   writeFileSync(marker, '');
 }
 
-function installerOnPath() {
+/** The first of these programs that is on PATH. */
+export function onPath(names) {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return INSTALLERS.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { installAlertmanager } from './alertmanager.js';
 import { buildBundle, bundleIsCurrent, CHECKOUT_LOCK } from './bundle.js';
 import { groupsFor, pathPreferring, root } from './cache.cjs';
 import { withLock } from './lock.js';
@@ -16,6 +17,7 @@ export async function setUp(use) {
   const groups = groupsFor(use);
   const env = { ...process.env, PATH: pathPreferring(groups) };
   await installPrograms(groups);
+  if (use === 'system') await installAlertmanager(groups.at(-1));
   // The installed package has no sources: it came with its bundle, and npm looks after its packages.
   if (!existsSync(join(root, 'src'))) return env;
   if (use === 'test') await installPublished(env);

@@ -61,7 +61,7 @@ export async function freshClone(app: App, repo: Repo): Promise<Clone> {
     github.forget(repo);
     throw new ProvisoError('unavailable', `the default branch of ${repo.fullName} has just changed`, 1);
   }
-  const mayUseAccess = await isTrusted(app, repo);
+  const mayUseAccess = !hasOwnAccess(app) || (await isTrusted(app, repo));
   const origin = {
     urls: [repo.fullName],
     defaultBranches: [repo.defaultBranch],
@@ -70,17 +70,21 @@ export async function freshClone(app: App, repo: Repo): Promise<Clone> {
   return { repo, mirror, tip, origin, mayUseAccess };
 }
 
+function hasOwnAccess({ settings }: App): boolean {
+  return (
+    Boolean(settings.kubeconfig ?? settings.prometheus) || Object.keys(configuredCredentials()).length > 0
+  );
+}
+
 /** A repository's configuration can grant its own agents anything, so only the app's settings can keep it out. */
 export async function isTrusted({ settings, github, log }: App, repo: Repo): Promise<boolean> {
   const { trustedRepositories: globs } = settings;
-  if (!settings.kubeconfig && !settings.prometheus && Object.keys(configuredCredentials()).length === 0)
-    return true;
   if (globs) return matchesAny(globs, repo.fullName.toLowerCase());
   if (await github.isOnly(repo)) return true;
   if (!warnedOf.has(repo))
     log.warn(
       { repository: repo.fullName },
-      'the app has several repositories, so its own access serves none until `PROVISO_TRUSTED_REPOSITORIES` is set',
+      'the app has several repositories, so its own access and its notifications serve none until `PROVISO_TRUSTED_REPOSITORIES` is set',
     );
   warnedOf.add(repo);
   return false;

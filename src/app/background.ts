@@ -3,6 +3,7 @@ import { withLogFields } from '../telemetry/log.ts';
 import { messageOf } from '../util/errors.ts';
 import type { App } from './app.ts';
 import { auditPastDenials } from './callers/denials.ts';
+import { startDeliveries } from './notifications/notify.ts';
 import { reconcile } from './reconcile.ts';
 import { sweep } from './sweep/sweep.ts';
 
@@ -41,6 +42,7 @@ export async function startBackground(app: App): Promise<Background> {
       pruning: chore('pruning', () => auditPastDenials(app).then(() => app.store.prune())),
     },
   });
+  await startDeliveries(app);
   for (const id of await repositories.ids()) await queue.sweep(id);
   return {
     trouble: () => (queue.isFailing ? 'work cannot be queued' : undefined),

@@ -3,6 +3,7 @@ import type { ReconcileJob } from '../store/queue.ts';
 import { isChecked, type WorkItem } from '../store/work-item.ts';
 import { type App, repoOf } from './app.ts';
 import { reconcileMergeGroup } from './merge-group/reconcile.ts';
+import { notifyOfState } from './notifications/notices.ts';
 import { reconcilePlanRequest } from './plan-request/reconcile.ts';
 import { reconcilePullRequest } from './pull-request/reconcile.ts';
 import type { Run } from './reconcile-context.ts';
@@ -28,6 +29,7 @@ export async function reconcile(app: App, job: ReconcileJob): Promise<'ok' | 'fa
     await withReserve(item.kind === 'pull-request' && item.isRollback ? 'rollback' : undefined, async () => {
       const run = await startRun(app, item, (time) => wakeTimes.push(time.getTime()));
       if (run) await reconcileKind(run, item);
+      if (run) await notifyOfState(run, item.id);
     });
   } catch (error) {
     await retryLater(app, item, error);

@@ -1,7 +1,8 @@
 import { objectKeyOf } from '../kube/fact-keys.ts';
 import { pathName } from '../kube/object.ts';
+import type { MetricOutcome } from '../model/expectation.ts';
 import { accuracyFor, accuracyOf, type ObservedWorkload, type Outcome } from '../model/outcome.ts';
-import { atMost, clipped, count, describeDuration, quoted } from '../util/words.ts';
+import { atMost, clipped, count, describeDuration, describeTime, quoted } from '../util/words.ts';
 import { prose } from './inert.ts';
 
 const MOST_LINES = 20;
@@ -12,8 +13,28 @@ const CHECK_NOTES = {
   bypassed: ['It was merged without a passing check.'],
 };
 
-/** One sentence for the log and the first line of the comment. */
-export function outcomeSummary(outcome: Outcome): { word: string; sentence: string } {
+/** What the log and a notification say. */
+export function outcomeHeadlines(outcome: Outcome): { word: string; sentences: string[] } {
+  const { word, sentence } = outcomeSummary(outcome);
+  const metric = outcome.metric ? [metricSentence(outcome.metric)] : [];
+  return { word, sentences: [sentence, ...metric, ...outcomeNotes(outcome)] };
+}
+
+function metricSentence({ state, query, bound, atMerge, latest, until, cause }: MetricOutcome): string {
+  const figure = (value: number | null): string =>
+    value === null ? 'unknown' : String(Number(value.toPrecision(4)));
+  const values = `${quoted(query)} was ${figure(atMerge)} at the merge and is ${figure(latest)}, and was expected ${bound}.`;
+  const sentences = {
+    watching: `Proviso watches until ${describeTime(until)} whether ${quoted(query)} stays ${bound}.`,
+    recovered: `The metric recovered: ${values}`,
+    unaffected: `The metric was within its bound before the change too: ${values}`,
+    'not-recovered': `The metric did not recover: ${values}`,
+    unknown: `Whether ${quoted(query)} is ${bound} is not known: ${cause}.`,
+  };
+  return sentences[state];
+}
+
+function outcomeSummary(outcome: Outcome): { word: string; sentence: string } {
   const { progress, isOverdue } = outcome;
   const [cause = ''] = progress?.causes ?? [];
   switch (progress?.state) {
@@ -68,7 +89,7 @@ function workloadLines({ progress, prediction }: Outcome): string[] {
 }
 
 /** How the merge and the sync stood to the facts on the card. */
-export function outcomeNotes({ prediction, check, isLate, seenAppliedAt }: Outcome): string[] {
+function outcomeNotes({ prediction, check, isLate, seenAppliedAt }: Outcome): string[] {
   const delay = (Date.parse(seenAppliedAt ?? '') - Date.parse(prediction.mergedAt)) / 1000;
   return [
     ...CHECK_NOTES[check],
@@ -79,7 +100,7 @@ export function outcomeNotes({ prediction, check, isLate, seenAppliedAt }: Outco
 }
 
 export function outcomeAsMarkdown(outcome: Outcome): string {
-  const { progress, prediction } = outcome;
+  const { progress, prediction, metric } = outcome;
   const { word, sentence } = outcomeSummary(outcome);
   const isPartial = progress?.othersWatched === null && progress.workloads.length > 0;
   const lines = [
@@ -90,6 +111,9 @@ export function outcomeAsMarkdown(outcome: Outcome): string {
   ];
   return [
     `**${word}** · merge \`${prediction.commit.slice(0, 7)}\`<br>${prose(clipped(sentence, 1000))}`,
+    ...(metric
+      ? [prose(metricSentence(metric)).replace(/^The metric (?:did not )?recover\w*:/, '**$&**')]
+      : []),
     ...(lines.length > 0
       ? [
           atMost(lines, MOST_LINES)
@@ -97,7 +121,7 @@ export function outcomeAsMarkdown(outcome: Outcome): string {
             .join('\n'),
         ]
       : []),
-    ...(word === 'FAILED'
+    ...(word === 'FAILED' || metric?.state === 'not-recovered'
       ? ['To propose the opposite change, comment `/proviso revert`. Proviso reverts nothing unasked.']
       : []),
   ].join('\n\n');

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { AuditOptions } from './audit.ts';
+import type { ReportOptions } from './report.ts';
 import type { CheckOptions } from './check.ts';
 import type { CiOptions } from './ci.ts';
 import type { McpOptions } from './mcp.ts';
@@ -125,8 +126,16 @@ program
   .option('--actor <name>', "an agent's name or a person's login")
   .option('--repository <owner/name>', 'one repository')
   .option('--pull-request <number>', 'one pull request')
-  .option('--since <time>', 'from this time on')
+  .option('--since <time>', 'from this time on, or for this long, as in 7d')
   .action(async (options: AuditOptions) => (await import('./audit.ts')).audit(options));
+
+program
+  .command('report')
+  .description('sum up the audit log: proposals, time to merge, overrides and predictions')
+  .option('--since <time>', 'a duration, or the time to begin at', '7d')
+  .option('--repository <owner/name>', 'one repository')
+  .addOption(new Option('--format <format>', 'text or json').choices(['text', 'json']).default('text'))
+  .action(async (options: ReportOptions) => (await import('./report.ts')).report(options));
 
 program
   .command('demo')

@@ -36,7 +36,7 @@ export async function openBase(
       configuredBy.tree === commit.tree ? snapshot : new Snapshot(repository, configuredBy.tree);
     const text = tried ?? (await configText(trusted));
     const config = parseConfig(text);
-    if (config.runbooks.length > 0) assertRunbooksAreIntents(text);
+    if (config.runbooks.length > 0) assertRunbooksAreIntents(text, config.metrics.queries);
     layout = new Layout(snapshot, { config, origin, trusted });
     layouts.set(key, layout);
   }

@@ -175,6 +175,8 @@ export class Budget {
 function urgencyOf({ method, url = '', request }: Call): Urgency | undefined {
   if (method === 'GET') return undefined;
   if (request?.['isWithdrawal']) return 'withdrawal';
+  // A label is the first thing to do without.
+  if (/\/issues\/[^/]+\/labels\b/.test(url)) return 'opening';
   return reserve.getStore() ?? (method === 'POST' && /\/(?:pulls|issues)$/.test(url) ? 'opening' : 'verdict');
 }
 

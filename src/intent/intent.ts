@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { ProvisoError } from '../util/errors.ts';
 import { describeBytes, LIMITS } from '../util/limits.ts';
 import { redact } from '../redact/redact.ts';
+import { expectationSchema } from '../model/expectation.ts';
 import type { Claims } from '../model/report.ts';
 import type { Request } from '../model/request.ts';
 import { parseInput } from '../util/validate.ts';
@@ -34,6 +35,9 @@ export const intentSchema = z.strictObject({
     .boolean()
     .default(false)
     .describe('If only limits refuse the intent, open the pull request anyway, with a failing check.'),
+  expect: expectationSchema
+    .optional()
+    .describe('A named metric `query` and a bound, `below` or `above`. The outcome says if it recovered.'),
   changes: z
     .array(changeSchema)
     .min(1)

@@ -2,12 +2,14 @@ import * as z from 'zod';
 import type { Alert } from '../model/alert.ts';
 import { labelOf, shown } from './alert.ts';
 import { CONFIG_PATH } from '../model/config.ts';
-import { ProvisoError } from '../util/errors.ts';
+import { messageOf, ProvisoError } from '../util/errors.ts';
 import { isObject, type Json } from '../util/json.ts';
 import type { Runbook } from '../model/runbook.ts';
 import { parseInput, validate } from '../util/validate.ts';
 import { Refusal } from '../model/verdict.ts';
 import { quoted } from '../util/words.ts';
+import type { MetricQuery } from '../model/metric-queries.ts';
+import { metricCheckOf } from './expectation.ts';
 import { type Intent, intentSchema } from './intent.ts';
 
 const PLACEHOLDER = /\{\{\s*labels\.([\w.-]+)\s*\}\}/g;
@@ -27,13 +29,25 @@ function filled(value: unknown, labelValue: (label: string) => string): Json {
 
 const sampledSchema = z.object({
   runbooks: z.array(
-    z.object({ intent: z.preprocess((intent) => filled(intent, () => SAMPLE), intentSchema) }),
+    z.object({
+      intent: z.preprocess((intent) => filled(intent, () => SAMPLE), intentSchema),
+    }),
   ),
 });
 
 /** A mistake in a runbook's intent shows when it is written, and not when its alert fires. */
-export function assertRunbooksAreIntents(configuration: string): void {
-  parseInput(sampledSchema, configuration, CONFIG_PATH, 'bad-config');
+export function assertRunbooksAreIntents(configuration: string, queries: readonly MetricQuery[]): void {
+  const { runbooks } = parseInput(sampledSchema, configuration, CONFIG_PATH, 'bad-config');
+  for (const [index, { intent }] of runbooks.entries()) {
+    try {
+      metricCheckOf(intent, queries);
+    } catch (error) {
+      throw new ProvisoError(
+        'bad-config',
+        `${CONFIG_PATH}: in \`runbooks[${index}].intent\`, ${messageOf(error)}`,
+      );
+    }
+  }
 }
 
 /** A value that says what is changed or checked, with the alert's labels in it. */
@@ -50,13 +64,14 @@ export function withLabels(value: unknown, runbook: Runbook, alert: Alert): Json
 }
 
 export function intentOf(runbook: Runbook, alert: Alert): Intent {
-  const { changes, evidence = [], ...words } = runbook.intent;
+  const { changes, expect, evidence = [], ...words } = runbook.intent;
   const text = (label: string): string => (labelOf(alert, label) ?? '').slice(0, 253).toWellFormed();
   const said = filled(words, text);
   const own = {
     ...(isObject(said) && said),
     evidence: filled(evidence, (label) => encodeURIComponent(text(label))),
     changes: withLabels(changes, runbook, alert),
+    ...(expect !== undefined && { expect: withLabels(expect, runbook, alert) }),
   };
   if ('title' in own && typeof own.title === 'string') own.title = own.title.slice(0, 200);
   let intent: Intent;

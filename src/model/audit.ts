@@ -8,6 +8,7 @@ export const AUDIT_TYPES = [
   'approval',
   'override',
   'merge',
+  'close',
   'push',
   'outcome',
   'apply',
@@ -32,3 +33,15 @@ export const auditRowsSchema = z.array(
   z.object({ sequence: z.coerce.number(), entry: z.string(), hash: z.string() }),
 );
 export type AuditRow = z.infer<typeof auditRowsSchema>[number];
+
+/** An entry as it is read back, which a later release may have written. */
+export const loggedEntrySchema = z.looseObject({
+  at: z.string(),
+  type: z.string(),
+  repository: z.string(),
+  id: z.string().nullish(),
+  pullRequest: z.number().nullable(),
+  actor: z.string().nullable(),
+  details: z.looseObject({}),
+});
+export type LoggedEntry = z.infer<typeof loggedEntrySchema>;

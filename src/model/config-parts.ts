@@ -13,13 +13,18 @@ export const names = section(z.array(name), []);
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION = /^[1-9]\d{0,4}[smhd]$/;
 
-export const durationSeconds = z
+export const durationText = z
   .custom<string>(
     (value) => typeof value === 'string' && DURATION.test(value),
     'must be a duration such as 90s, 15m or 2h',
   )
-  .meta({ type: 'string', pattern: DURATION.source })
-  .transform((text) => Number.parseInt(text, 10) * (UNIT_SECONDS[text.slice(-1)] ?? 1));
+  .meta({ type: 'string', pattern: DURATION.source });
+
+export function secondsIn(duration: string): number {
+  return Number.parseInt(duration, 10) * (UNIT_SECONDS[duration.slice(-1)] ?? 1);
+}
+
+export const durationSeconds = durationText.transform(secondsIn);
 
 export const folder = z
   .string()

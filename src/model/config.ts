@@ -84,6 +84,7 @@ export const configSchema = z.strictObject({
     [],
   ),
   paused: z.boolean().default(false),
+  labels: z.boolean().default(true),
   actions: section(actionSettingsSchema, {}),
   branches: names,
   ignore: names,

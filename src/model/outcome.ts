@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { objectKeyOf } from '../kube/fact-keys.ts';
+import { metricOutcomeSchema } from './expectation.ts';
 
 const amount = z.int().min(0).nullable();
 
@@ -89,6 +90,8 @@ export const outcomeSchema = z.object({
   /** Whether time has run out for what `progress` waits for. */
   isOverdue: z.boolean(),
   isFinished: z.boolean(),
+  /** Of an intent with `expect`, once its rollout is healthy. */
+  metric: metricOutcomeSchema.optional(),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type CloudSettings, regionSchema } from './cloud.ts';
 import { durationSeconds } from './config-parts.ts';
+import type { NotifySettings } from './notification.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { validate } from '../util/validate.ts';
 import { nearest, quoted } from '../util/words.ts';
@@ -10,6 +11,19 @@ const url = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
   .refine((text) => !/[?#]|^\w+:\/\/[^/]*@/.test(text), 'must have no user, password, query or fragment')
   .transform((text) => text.replace(/\/+$/, ''));
+
+/** A receiver's address is used as it is, since its path or its query may hold a token. */
+const receiverUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .refine((text) => !/^\w+:\/\/[^/]*@/.test(text), 'must have no user or password');
+
+const webhookSecret = z
+  .string()
+  .regex(
+    /^(?:whsec_)?[A-Za-z\d+/]{22,}={0,2}$/,
+    'must be at least 16 random bytes in base64, with or without `whsec_` before them, as `openssl rand -base64 32` gives',
+  )
+  .transform((text) => Buffer.from(text.replace(/^whsec_/, ''), 'base64'));
 
 const repositoryGlobs = z
   .string()
@@ -72,6 +86,9 @@ export const environmentSchema = z.object({
   PROVISO_CLOUD_ENDPOINT: url.optional(),
   PROVISO_PROMETHEUS_URL: url.optional(),
   PROVISO_PROMETHEUS_TOKEN: z.string().optional(),
+  PROVISO_NOTIFY_URL: receiverUrl.optional(),
+  PROVISO_NOTIFY_SECRET: webhookSecret.optional(),
+  PROVISO_SLACK_WEBHOOK_URL: receiverUrl.optional(),
   PROVISO_JOB_TIMEOUT: durationSeconds.prefault('15m'),
   PROVISO_CHART_CREDENTIALS: z.string().optional(),
   PROVISO_FETCH_CHARTS: z.enum(['true', 'false']).optional(),
@@ -105,6 +122,8 @@ const NEEDS: [keyof Environment, keyof Environment][] = [
   ['PROVISO_CLOUD_ROLE', 'PROVISO_CLOUD_REPOSITORIES'],
   ['PROVISO_CLOUD_REPOSITORIES', 'PROVISO_CLOUD_ROLE'],
   ['PROVISO_PROMETHEUS_TOKEN', 'PROVISO_PROMETHEUS_URL'],
+  ['PROVISO_NOTIFY_URL', 'PROVISO_NOTIFY_SECRET'],
+  ['PROVISO_NOTIFY_SECRET', 'PROVISO_NOTIFY_URL'],
 ];
 const EITHER: [keyof Environment, keyof Environment][] = [
   ['PRIVATE_KEY', 'PRIVATE_KEY_PATH'],
@@ -163,6 +182,7 @@ export interface Settings {
   trustedRepositories: string[] | undefined;
   cloud: CloudSettings | undefined;
   prometheus: { url: string; token: string | undefined } | undefined;
+  notify: NotifySettings;
   jobTimeoutSeconds: number;
   metricsToken: string | undefined;
   drain: { delaySeconds: number; timeoutSeconds: number };

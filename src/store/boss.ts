@@ -80,10 +80,11 @@ export class Boss {
   }
 
   /** Starts workers that take one job at a time. A notification starts new work at once, and polling finds delayed work. */
-  async work(
+  // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- it names what the queue holds
+  async work<Data extends { id: string }>(
     name: string,
     { workers, ...only }: WorkOptions & { workers: number },
-    handle: (data: { id: string }) => Promise<void>,
+    handle: (data: Data) => Promise<void>,
   ): Promise<void> {
     for (let index = 0; index < workers; index++) {
       // One worker polls more often, so that a delayed job starts within a second of its time.
@@ -94,7 +95,7 @@ export class Boss {
         notifyPollingIntervalSeconds: seconds,
         heartbeatRefreshSeconds: 3,
       };
-      const worker = await this.#boss.work<{ id: string }>(name, options, async (jobs) => {
+      const worker = await this.#boss.work<Data>(name, options, async (jobs) => {
         for (const { data } of jobs) await handle(data);
         // More may be waiting, if only for this one to end.
         this.#boss.notifyWorker(worker);

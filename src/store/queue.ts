@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { Boss } from './boss.ts';
 import type { Database } from './database.ts';
+import { Outbox, OUTBOX_QUEUES } from './outbox.ts';
 import { type Rank, rankOf, URGENCIES, type Urgency } from './urgency.ts';
 
 const [RECONCILE, SWEEP, CHORE] = ['reconcile', 'sweep', 'chore'];
@@ -38,16 +39,21 @@ const secondsUntil = (time: Date): number => (time.getTime() - Date.now()) / 100
 export class Queue {
   readonly #boss: Boss;
   readonly #database: Database;
+  readonly outbox: Outbox;
   /** Emits a work item's id when any replica has reconciled it. */
   readonly reconciled = new EventEmitter().setMaxListeners(0);
 
   private constructor(boss: Boss, database: Database) {
     this.#boss = boss;
     this.#database = database;
+    this.outbox = new Outbox(boss);
   }
 
   static async open(database: Database, onError: (error: Error) => void): Promise<Queue> {
-    const queue = new Queue(await Boss.start(database, [RECONCILE, SWEEP, CHORE], onError), database);
+    const queue = new Queue(
+      await Boss.start(database, [RECONCILE, SWEEP, CHORE, ...OUTBOX_QUEUES], onError),
+      database,
+    );
     await queue.#boss.listen(RECONCILED, (id) => queue.reconciled.emit(id));
     return queue;
   }

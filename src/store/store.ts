@@ -8,6 +8,7 @@ import { GitHubBudgets } from './github-budgets.ts';
 import { Jobs } from './jobs.ts';
 import { Leases } from './leases.ts';
 import { migrate } from './migrations.ts';
+import type { Outbox } from './outbox.ts';
 import { PlanIds } from './plan-ids.ts';
 import { prune } from './prune.ts';
 import { WorkItems } from './work-items.ts';
@@ -28,6 +29,7 @@ export interface Store {
   githubBudgets: GitHubBudgets;
   repositories: Repositories;
   queue: Queue;
+  outbox: Outbox;
   prune(): Promise<void>;
   ping(): Promise<unknown>;
   close(): Promise<void>;
@@ -56,6 +58,7 @@ export async function openStore(
       githubBudgets: new GitHubBudgets(database),
       repositories: new Repositories(database),
       queue,
+      outbox: queue.outbox,
       prune: () => prune(database),
       ping: () => database.query('select 1'),
       close: () => queue.stop().finally(() => database.close()),

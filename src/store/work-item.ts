@@ -33,6 +33,7 @@ const cardStatusSchema = z.object({
   concludedHead: z.string().optional(),
   /** A `/proviso recheck` that awaits its result, and what the card said when it came. */
   recheck: z.object({ key: z.string(), code: z.string(), decision: z.string() }).optional(),
+  labels: z.array(z.string()).optional(),
 });
 
 export const checkStatusSchema = z.object({

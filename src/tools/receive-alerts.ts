@@ -9,16 +9,18 @@ import {
 } from './runbooks/runbooks.ts';
 import { hostOf, type Session } from '../app/callers/session.ts';
 import { audit } from '../app/app.ts';
+import { type Notice, notify } from '../app/notifications/notify.ts';
 import { type Alert, alertSchema } from '../model/alert.ts';
 import { fingerprintOf, labelOf } from '../intent/alert.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { proposalSchema } from '../model/proposal.ts';
 import { redact } from '../redact/redact.ts';
-import { clipped, count } from '../util/words.ts';
+import { clipped, count, distinct } from '../util/words.ts';
 import { failureReply, problemSchema, RefusedReport } from './problem.ts';
 import { defineTool, ok } from './tool.ts';
 
 const MOST_ALERTS = 500;
+const MOST_NOTICES = 20;
 
 const resultSchema = z.object({
   alert: z.string(),
@@ -52,6 +54,7 @@ export const receiveAlerts = defineTool({
     // In turn, so that alerts that ask for the same change share a pull request.
     const answers: Answer[] = [];
     for (const alert of alerts) answers.push(await answer(session, alert));
+    await tellOfUnanswered(session, alerts, answers);
     assertNoneFailed(answers);
     const results = answers.map(async ({ id, ...rest }) => ({
       ...rest,
@@ -60,6 +63,32 @@ export const receiveAlerts = defineTool({
     return ok({ alerts: await Promise.all(results), warnings });
   },
 });
+
+/** Alertmanager ignores the reply, so without this nobody would learn that no proposal is coming. */
+async function tellOfUnanswered(session: Session, alerts: Alert[], answers: Answer[]): Promise<void> {
+  const { app, caller } = hostOf(session);
+  const unanswered = answers.flatMap((one, index) => {
+    const { status, startsAt = '' } = alerts[index] ?? {};
+    const isUnanswered = one.outcome === 'unmatched' || one.outcome === 'refused';
+    return isUnanswered && status !== 'resolved'
+      ? { ...one, firing: `${one.fingerprint} ${Date.parse(startsAt)}` }
+      : [];
+  });
+  // An alert that fires for a hundred pods is one message.
+  const groups = [...Map.groupBy(unanswered, ({ outcome, alert }) => `${outcome} ${alert}`).values()];
+  const notices = groups.slice(0, MOST_NOTICES).flatMap(([first, ...others]): Notice[] => {
+    if (!first) return [];
+    const more = others.length > 0 ? `, and ${others.length} more of that name` : '';
+    return [
+      {
+        type: first.outcome === 'unmatched' ? 'alert.unmatched' : 'alert.refused',
+        key: distinct([first, ...others].map(({ firing }) => firing)).join(),
+        lines: [`Alert ${first.alert} is firing${more}.`, first.problem?.detail ?? ''],
+      },
+    ];
+  });
+  await notify(app, caller.clone.repo, notices);
+}
 
 /** Alertmanager takes a 2xx as delivered, so only what is settled gets one. Sending the rest again is harmless. */
 function assertNoneFailed(answers: Answer[]): void {

@@ -10,11 +10,11 @@ import { preview, submit } from '../app/proposals/submit.ts';
 import { onceOpened } from '../app/reconciled.ts';
 import { type Draft, draft } from '../flows/propose/draft.ts';
 import type { Session } from '../app/callers/session.ts';
+import { assertMayWatch } from './observe/metrics.ts';
 
-export async function previewIn(
-  { hosted, base, agent, access, plan }: Session,
-  intent: Intent,
-): Promise<Draft> {
+export async function previewIn(session: Session, intent: Intent): Promise<Draft> {
+  const { hosted, base, agent, access, plan } = session;
+  await assertMayWatch(session, intent);
   return hosted
     ? preview(hosted.app, hosted.caller, intent)
     : draft(base, intent, { scope: agent, access, plan });
@@ -43,6 +43,7 @@ export async function proposeIn(
       isRepeat: false,
     };
   }
+  await assertMayWatch(session, intent);
   return answerTo(hosted.app, await submit(hosted.app, hosted.caller, intent, key));
 }
 

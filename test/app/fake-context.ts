@@ -71,7 +71,7 @@ function fakeWorld(settings) {
     publish: async (kind, markdown) => comments.set(kind, markdown).size,
   };
   const run: any = {
-    app: { store, settings: { signingKey: 'key' } },
+    app: { store, settings: { signingKey: 'key', notify: {} } },
     repo: { api, at: {}, remote: {}, defaultBranch: 'main' },
     wakeAt() {},
   };

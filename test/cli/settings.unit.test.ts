@@ -42,6 +42,12 @@ test.each([
   [{ GHE_HOST: 'ghe', GITHUB_API_URL: 'https://ghe/api/v3' }, /`GITHUB_API_URL` or `GHE_HOST`, not both/],
   [{ GITHUB_API_URL: 'https://ghe' }, /^`GITHUB_API_URL` is none of/],
   [{ PROVISO_PROMETHEUS_TOKEN: 'CANARY' }, /needs `PROVISO_PROMETHEUS_URL`/],
+  [{ PROVISO_NOTIFY_URL: 'https://pager.test/CANARY' }, /needs `PROVISO_NOTIFY_SECRET`/],
+  [
+    { PROVISO_NOTIFY_URL: 'https://pager.test', PROVISO_NOTIFY_SECRET: 'whsec_CANARY' },
+    /at least 16 random bytes/,
+  ],
+  [{ PROVISO_SLACK_WEBHOOK_URL: 'slack.test/CANARY' }, /^`PROVISO_SLACK_WEBHOOK_URL` must be an http/],
   [{ PRIVATE_KEY: 'CANARY' }, /^`PRIVATE_KEY` does not give an RSA/],
   [{ PRIVATE_KEY: pem(generateKeyPairSync('ed25519')) }, /^`PRIVATE_KEY` does not give an RSA/],
   [{ PRIVATE_KEY: '', PRIVATE_KEY_PATH: '/no/CANARY' }, /^`PRIVATE_KEY_PATH` cannot be read \(ENOENT\)/],

@@ -32,7 +32,7 @@ function readCall(tool, { repository, ...input }) {
 
 function readConfig(text) {
   const { runbooks, policy } = parseConfig(text);
-  if (runbooks.length > 0) assertRunbooksAreIntents(text);
+  if (runbooks.length > 0) assertRunbooksAreIntents(text, parseConfig(text).metrics.queries);
   for (const rule of policy.rules) {
     const config = { policy: { rules: [rule] } };
     const reasonsFor = (image) =>

@@ -141,13 +141,13 @@ describe('through HTTP', () => {
     expect([status, body.detail]).toEqual([400, '`changes[0].replicas` is required']);
   });
 
-  test('each accepted proposal took six writes to GitHub, and none of them merged or reviewed', async () => {
+  test('each accepted proposal took six writes to GitHub and one for its labels, and none of them merged or reviewed', async () => {
     const writes = () =>
       world.github.requests.filter(
         ({ actor, method, path }) =>
           actor === 'app' && method !== 'GET' && !path.includes('access_tokens') && !path.includes('.git/'),
       );
-    await eventually(() => expect(writes()).toHaveLength(3 * 6));
+    await eventually(() => expect(writes()).toHaveLength(3 * 7));
     expect(
       world.github.requests.filter(
         ({ actor, method, path }) => actor === 'app' && method !== 'GET' && /merge|review|graphql/.test(path),

@@ -122,6 +122,7 @@ test('a duplicate returns the open proposal, and an overlapping one links to the
 test('unchanged facts are renewed without a write to GitHub, and changed ones are withdrawn', async () => {
   await lab.configure('policy: {factsTtl: 3s}\n');
   pull = await lab.propose(release(), 'success');
+  await eventually(async () => expect((await pull.remote()).labels).toHaveLength(2));
   const before = writes().length;
   const validUntil = async () =>
     (await lab.agent.send(`GET /v1/proposals/${pull.id}`)).body.report.review.validUntil;

@@ -86,6 +86,9 @@ test("what GitHub says of an installation's limits holds for every replica", asy
 
 test('with the budget short, an agent is told when to come back, and a stale pass is still taken back', async () => {
   const { app, person, github } = lab;
+  await person.push('main', (read) => ({
+    '.github/proviso.yml': `${read('.github/proviso.yml')}labels: false\n`,
+  }));
   const { id, number } = await passedProposal(lab, app, scalePayments(3), 'first');
   expect((await app.propose(scalePayments(4))).status).toBe(201);
   const refused = await app.propose(scalePayments(5));

@@ -26,10 +26,11 @@ async function repositoryThatRequiresSignatures(name) {
   return repo;
 }
 
-test('a proposal reaches its verdict in six writes, however many open ones it overlaps', async () => {
+test('a proposal reaches its verdict in six writes and its labels in one, however many open ones it overlaps', async () => {
   for (const [index, replicas] of [3, 4, 5].entries()) {
     await passedProposal(lab, lab.app, scalePayments(replicas));
-    expect(writesIn(lab.github)).toHaveLength(6 * (index + 1));
+    await eventually(() => expect(writesIn(lab.github).at(-1).path).toMatch(/\/labels$/));
+    expect(writesIn(lab.github)).toHaveLength(7 * (index + 1));
   }
   expect(await lab.app.propose(scalePayments(4))).toMatchObject({
     status: 200,
@@ -45,7 +46,7 @@ test('where signatures are required, a proposal, its revision, its rebase and it
   const { github, person, app } = repo;
   const git = workTree(github.gitDir).git;
   const { id, number } = await passedProposal(repo, app, scalePayments(3));
-  expect(writesIn(github)).toHaveLength(8);
+  await eventually(() => expect(writesIn(github)).toHaveLength(9));
 
   async function passAfter(on, command, pull = on) {
     const job = await nextJob(repo, app, () => person.call(`POST /issues/${on}/comments`, { body: command }));

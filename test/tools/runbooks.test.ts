@@ -249,7 +249,7 @@ test("a missing fingerprint is worked out as in Prometheus's own tests", () => {
 });
 
 test("a runbook's mistake is an error in the configuration", () => {
-  expect(() => assertRunbooksAreIntents(`runbooks:\n  - intent: ${change('scale', ', replica: 3')}`)).toThrow(
-    /proviso.yml:2: .*nearest known key is `replicas`/,
-  );
+  expect(() =>
+    assertRunbooksAreIntents(`runbooks:\n  - intent: ${change('scale', ', replica: 3')}`, []),
+  ).toThrow(/proviso.yml:2: .*nearest known key is `replicas`/);
 });

@@ -25,7 +25,7 @@
   {{- fail "with ingress.enabled, publicUrl must have no path" }}
 {{- end }}
 {{- range $name, $_ := .settings }}
-  {{- if regexMatch "^(PRIVATE_KEY|WEBHOOK_SECRET|DATABASE_URL|PROVISO_CHART_CREDENTIALS|.*_(TOKEN|SECRET_ACCESS_KEY))$" $name }}
+  {{- if regexMatch "^(PRIVATE_KEY|WEBHOOK_SECRET|DATABASE_URL|PROVISO_CHART_CREDENTIALS|PROVISO_NOTIFY_SECRET|PROVISO_SLACK_WEBHOOK_URL|.*_(TOKEN|SECRET_ACCESS_KEY))$" $name }}
     {{- fail (printf "settings.%s is a secret: use github.existingSecret, database.existingSecret or settingsFromSecrets" $name) }}
   {{- end }}
   {{- if regexMatch "^(APP_ID|PRIVATE_KEY_PATH|HOST|PORT|NODE_EXTRA_CA_CERTS|PROVISO_(PUBLIC_URL|DATA_DIR|IN_CLUSTER|DRAIN_.*))$" $name }}

@@ -29,7 +29,7 @@ export type ListedPullPayload = Subset<
     user: UserPayload;
     head: Side;
     base: Side;
-    labels: never[];
+    labels: { name: string }[];
     requested_reviewers: UserPayload[];
     requested_teams: TeamPayload[];
   }
@@ -58,7 +58,7 @@ export function listedPullPayload(hub: Hub, pull: Pull): ListedPullPayload {
     title: pull.title,
     body: pull.body,
     user: userPayload(pull.author),
-    labels: [],
+    labels: labelPayloads(pull),
     requested_reviewers: pull.requestedReviewers.map(userPayload),
     requested_teams: pull.requestedTeams.map(teamPayload),
     head: sidePayload(hub, pull.head, pull.forkOwner),
@@ -70,6 +70,10 @@ export function listedPullPayload(hub: Hub, pull: Pull): ListedPullPayload {
     closed_at: pull.closedAt,
     merged_at: pull.merge ? pull.closedAt : null,
   };
+}
+
+export function labelPayloads({ labels }: Pull): { name: string }[] {
+  return labels.map((name) => ({ name }));
 }
 
 export function pullPayload(hub: Hub, pull: Pull): PullPayload {

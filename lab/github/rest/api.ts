@@ -19,6 +19,7 @@ import { gitDataRoutes } from './git-data.ts';
 import { graphqlRoutes } from './graphql.ts';
 import { installationRoutes } from './installations.ts';
 import { issueRoutes } from './issues.ts';
+import { labelRoutes } from './labels.ts';
 import { pullRoutes } from './pulls.ts';
 import { registrationRoutes } from './registration.ts';
 import { repositoryRoutes } from './repository.ts';
@@ -82,6 +83,7 @@ export function restApi(hub: Hub): Api {
     pullRoutes,
     commentRoutes,
     issueRoutes,
+    labelRoutes,
     checkRoutes,
     actionsRoutes,
     environmentRoutes,

@@ -35,6 +35,7 @@ export async function pullPage(hub: Hub, viewer: Account, pull: Pull): Promise<P
       <h1>${pull.title} <span class="muted">#${pull.number}</span></h1>
       <p class="muted">${stateBadge(pull)} <code>${head}</code> into <code>${pull.base.ref}</code></p>
       ${awaitedReviewers(hub, pull)}
+      ${pull.labels.length > 0 ? html`<p class="muted">Labels: ${pull.labels.join(', ')}</p>` : ''}
     </div>
     <div id="conversation" data-live>${conversation(hub, pull)}</div>
     <div id="files" data-live>

@@ -5,6 +5,8 @@ import { workspaceKeyOf } from '../../kube/fact-keys.ts';
 import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
 import { allows } from '../../risk/decision.ts';
 import { followJob, startJob } from '../jobs/run.ts';
+import { noticeAbout } from '../notifications/notices.ts';
+import { type Notice, notify } from '../notifications/notify.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
 import { decideApply, plansToApply, reviewedPlanOf } from './decision.ts';
 import { announceUnrecorded } from './unrecorded.ts';
@@ -88,6 +90,8 @@ async function announceHeldPlan(
   const cause = plan.digest === reviewed?.digest ? 'policy holds the plan back' : 'the plan differs';
   const markdown = heldPlanAsMarkdown(report, { reviewed, isStarting, runUrl: job.runUrl });
   await announce(context, job, `${cause}, code ${report.code}`, markdown);
+  if (!isStarting)
+    await tell(context, job, 'proposal.waiting', `NOT APPLIED: ${cause}, so it waits for a person.`);
   return isStarting;
 }
 
@@ -103,6 +107,12 @@ async function announceEnd(
       : { outcome: 'applied', done: hasBegun ? null : [], failed: [], error: result.reason };
   const footer = job.runUrl ? `\n\n<sub>[CI run](${job.runUrl})</sub>` : '';
   await announce(context, job, appliedSummary(ending), appliedAsMarkdown(job.subject, ending) + footer);
+  await tell(
+    context,
+    job,
+    ending.error === null ? 'outcome.applied' : 'outcome.failed',
+    appliedSummary(ending),
+  );
   if (hasBegun && !job.isHandled) await planOthersAgain(context, job);
 }
 
@@ -121,6 +131,21 @@ async function announce(
   };
   await context.audit(id, 'apply', null, details);
   await context.thread.publish(`apply ${id}`, markdown);
+}
+
+/** The verdict from before the merge is left out, since it need not be this plan's. */
+function tell(
+  { app, repo, item }: PullRequestContext,
+  job: ApplyJob,
+  type: Notice['type'],
+  text: string,
+): Promise<void> {
+  return notify(app, repo, [
+    noticeAbout({ ...item, report: null }, type, job.id, [
+      `Terraform workspace ${job.subject.workspace}`,
+      text,
+    ]),
+  ]);
 }
 
 /** The apply has changed the state, so the plans of the open pull requests for this workspace are out of date. */

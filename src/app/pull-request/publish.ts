@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isUnassessed } from '../../card/card.ts';
 import { conclusionOf } from '../../card/check.ts';
-import { requestReviews } from '../../github/people.ts';
 import { touchesOf } from '../../kube/fact-keys.ts';
 import { listed } from '../../util/words.ts';
 import { ensureCard, saveCardStatus } from '../review/card.ts';
 import type { Assessment } from './assess.ts';
+import { drawAttention } from './attention.ts';
 import { publishCheck } from './check-run.ts';
 import type { PullRequestContext } from './context.ts';
 import { markdownOf } from './markdown.ts';
@@ -28,9 +28,9 @@ export async function publish(context: PullRequestContext, assessment: Assessmen
   const isCardFirst = conclusion === 'success' || (isBlocked && conclusion === 'action_required');
   for (const write of isCardFirst ? [publishCard, publishCheck] : [publishCheck, publishCard])
     await write(context, assessment);
-  await requestReviewersOnce(context, assessment);
   if (!report.verdict.provisional && context.item.card.concludedHead !== report.head)
     await saveCardStatus(context, { concludedHead: report.head });
+  await drawAttention(context, assessment);
 }
 
 /** Queues the other open pull requests at these commits, which share a check run with this one. */
@@ -76,20 +76,4 @@ async function publishCard(context: PullRequestContext, assessment: Assessment):
       : []),
   ];
   await ensureCard(context, markdownOf(item, assessment, related), scope);
-}
-
-async function requestReviewersOnce(
-  context: PullRequestContext,
-  { report: { verdict, review } }: Assessment,
-): Promise<void> {
-  const { users, teams } = context.config.policy.approvals;
-  const isWanted =
-    !verdict.provisional && (verdict.decision === 'needs-approval' || review.overridableBy === 'approver');
-  if (!isWanted || context.item.card.hasAskedReviewers || users.length + teams.length === 0) return;
-  const parties = await Promise.all(users.map((user) => context.isParty(user)));
-  await requestReviews(context.repo, context.remote.number, {
-    users: users.filter((_, index) => !parties[index]),
-    teams,
-  });
-  await saveCardStatus(context, { hasAskedReviewers: true });
 }

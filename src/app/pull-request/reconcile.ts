@@ -130,6 +130,8 @@ async function finish(context: PullRequestContext): Promise<void> {
   const { repo, remote, clone } = context;
   await setTouches(context, []);
   const { proposal, branch, outcome, checkStatus } = context.item;
+  if (proposal && remote.state === 'closed')
+    await context.audit(remote.head, 'close', null, { summary: 'closed without a merge' });
   // A branch that someone has pushed to holds their work too.
   const isOnlyOurs = proposal && (remote.state === 'merged' || proposal.commit === remote.head);
   if (isOnlyOurs && branch !== null && (await clone.mirror.branch(branch))) await deleteBranch(repo, branch);

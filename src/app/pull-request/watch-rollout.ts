@@ -1,4 +1,4 @@
-import { outcomeAsMarkdown, outcomeNotes, outcomeSummary } from '../../card/outcome.ts';
+import { outcomeAsMarkdown, outcomeHeadlines } from '../../card/outcome.ts';
 import { type Base, openBase } from '../../flows/base.ts';
 import { progressOf } from '../../flows/outcome/progress.ts';
 import { commitFrom } from '../../git/mirror.ts';
@@ -11,6 +11,7 @@ import { inSeconds } from '../../util/time.ts';
 import { accessOf, type Clone, freshClone } from '../app.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import type { ReconcileContext } from '../reconcile-context.ts';
+import { lookAtMetric } from './watch-metric.ts';
 
 type Context = ReconcileContext<PullRequestItem>;
 
@@ -28,6 +29,7 @@ export async function watchRollout(context: Context): Promise<void> {
   const { repository } = clone.mirror;
   const commit = await commitFrom(repository, repo.remote, outcome.prediction.commit);
   const merged = await openBase(repository, commit, clone.origin, clone.tip);
+  if (outcome.metric) return conclude(context, clone, merged, outcome);
   const environments = item.report?.facts.targets.map(({ environment }) => environment) ?? [];
   const policy = policyFor(merged.layout.config.policy, environments);
   const access = accessOf(app, clone);
@@ -38,22 +40,43 @@ export async function watchRollout(context: Context): Promise<void> {
   if (!progress) return;
 
   const next = outcomeAfter(outcome, progress, policy, canRead);
-  if (next.isFinished || (next.isOverdue && !outcome.isOverdue)) await announce(context, next);
-  await context.save({ outcome: next, isFinished: next.isFinished });
+  if (next.isFinished) return conclude(context, clone, merged, next);
+  if (next.isOverdue && !outcome.isOverdue) await announce(context, next);
+  await context.save({ outcome: next });
   // The longer it has taken, the less often it is worth looking.
   const pause = Math.min(
     Math.max((Date.now() - Date.parse(outcome.prediction.mergedAt)) / 10, 1000),
     300_000,
   );
-  if (!next.isFinished) context.wakeAt(new Date(Date.now() + (canRead ? pause : 0)));
+  context.wakeAt(new Date(Date.now() + (canRead ? pause : 0)));
+}
+
+/** The rollout has ended. If it went well and the intent expects something of a metric, that is watched next. */
+async function conclude(context: Context, clone: Clone, merged: Base, ended: Outcome): Promise<void> {
+  const { intent } = context.item.proposal ?? {};
+  const prometheus = clone.mayUseAccess ? context.app.settings.prometheus : undefined;
+  const look =
+    intent?.expect && ended.progress?.state === 'healthy'
+      ? await lookAtMetric(
+          prometheus,
+          merged.layout.config.metrics,
+          { ...intent, expect: intent.expect },
+          ended,
+        )
+      : undefined;
+  const isFinished = look?.metric.state !== 'watching';
+  const outcome = { ...ended, metric: look?.metric, isFinished };
+  if (isFinished || !ended.metric) await announce(context, outcome);
+  await context.save({ outcome, isFinished });
+  if (look && !isFinished) context.wakeAt(look.nextLook);
 }
 
 async function announce(context: Context, outcome: Outcome): Promise<void> {
   const { number, afterMerge } = context.item;
   if (number === null) return;
-  const { word, sentence } = outcomeSummary(outcome);
-  const summary = [`${word}: ${sentence}`, ...outcomeNotes(outcome)].join(' ');
-  await context.audit(word, 'outcome', null, { summary, outcome });
+  const { word, sentences } = outcomeHeadlines(outcome);
+  const summary = `${word}: ${sentences.join(' ')}`;
+  await context.audit([word, outcome.metric?.state].join(' ').trim(), 'outcome', null, { summary, outcome });
   const thread = new Thread(context.repo, number);
   const outcomeCommentId = await thread.publish(
     'outcome',

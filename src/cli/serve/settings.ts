@@ -44,6 +44,7 @@ export function readSettings(environment: NodeJS.ProcessEnv): Settings {
       env.PROVISO_PROMETHEUS_URL === undefined
         ? undefined
         : { url: env.PROVISO_PROMETHEUS_URL, token: env.PROVISO_PROMETHEUS_TOKEN },
+    notify: notifyOf(env),
     jobTimeoutSeconds: env.PROVISO_JOB_TIMEOUT,
     metricsToken: env.PROVISO_METRICS_TOKEN,
     drain: { delaySeconds: env.PROVISO_DRAIN_DELAY, timeoutSeconds: env.PROVISO_DRAIN_TIMEOUT },
@@ -72,6 +73,11 @@ function cloudOf(env: Environment): Settings['cloud'] {
     endpoint: env.PROVISO_CLOUD_ENDPOINT,
     repositories: env.PROVISO_CLOUD_REPOSITORIES ?? [],
   };
+}
+
+function notifyOf(env: Environment): Settings['notify'] {
+  const { PROVISO_NOTIFY_URL: url, PROVISO_NOTIFY_SECRET: secret, PROVISO_SLACK_WEBHOOK_URL: slack } = env;
+  return { webhook: url && secret ? { url, secret } : undefined, slack: slack ? { url: slack } : undefined };
 }
 
 function privateKeyOf(given: string | undefined, path: string | undefined): KeyObject {

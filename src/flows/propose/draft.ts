@@ -18,6 +18,7 @@ import { Refusal } from '../../model/verdict.ts';
 import { quoted } from '../../util/words.ts';
 import { judge } from '../../risk/judge.ts';
 import { type Base, seenThrough } from '../base.ts';
+import { expectationNotes } from '../../intent/expectation.ts';
 import { aliasNotes } from './alias-notes.ts';
 import { editUntil } from './edit-loop.ts';
 import { measure } from '../measure/measure.ts';
@@ -103,7 +104,11 @@ export async function draft(base: Base, intent: Intent, proposer: Proposer): Pro
       intent: cleaned,
       report: {
         ...report,
-        notes: [...notes, ...(await aliasNotes(start.layout.snapshot, snapshot))],
+        notes: [
+          ...notes,
+          ...(await aliasNotes(start.layout.snapshot, snapshot)),
+          ...expectationNotes(intent, base.layout.config.metrics.queries),
+        ],
         ...(promotions.length > 0 && { background: { promotions } }),
       },
     };

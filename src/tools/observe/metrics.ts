@@ -1,19 +1,20 @@
 import * as z from 'zod';
 import { ProvisoError } from '../../util/errors.ts';
-import { isObject, type Json, listAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { listAt, stringAt, valueAt } from '../../util/json.ts';
 import { fillQuery, type MetricQuery, parametersOf } from '../../model/metric-queries.ts';
+import { metricCheckOf } from '../../intent/expectation.ts';
+import type { Intent } from '../../intent/intent.ts';
+import { askPrometheus, type Prometheus } from '../../prometheus/query.ts';
 import { refOf } from '../../kube/object.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../util/words.ts';
 import { containersOf } from '../../kube/workload.ts';
 import { hostOf, type Session } from '../../app/callers/session.ts';
-import { notInView, type LiveObject, targetOf, type View } from './view.ts';
+import { notInView, type LiveObject, openView, targetOf, type View } from './view.ts';
 
 const POD_METRICS = { apiVersion: 'metrics.k8s.io/v1beta1', kind: 'PodMetrics' };
 const MOST_POINTS = 30;
-const MOST_BYTES = 4 * 1024 * 1024;
-const TIMEOUT_SECONDS = 15;
 
 const amount = z.object({
   used: z.number().nullable(),
@@ -100,25 +101,21 @@ export async function seriesOf(
     end: `${end}`,
     step: `${Math.ceil(since / (MOST_POINTS - 1))}`,
   };
-  const data = await askPrometheus(session, range ? 'query_range' : 'query', { query, ...range });
-  const result = listAt(data, 'result');
-  return (stringAt(data, 'resultType') === 'scalar' ? [{ value: result }] : result).map((series) => ({
-    labels: Object.fromEntries(
-      Object.keys(objectAt(series, 'metric') ?? {}).map((key) => [
-        key,
-        stringAt(series, 'metric', key) ?? '',
-      ]),
-    ),
-    points: (valueAt(series, 'value') ? [listAt(series, 'value')] : listAt(series, 'values'))
-      .slice(-MOST_POINTS)
-      .map((point) => {
-        const value = Number(stringAt(point, 1));
-        return {
-          at: new Date(Number(valueAt(point, 0)) * 1000).toISOString(),
-          value: Number.isFinite(value) ? value : null,
-        };
-      }),
-  }));
+  const series = await askPrometheus(prometheusOf(session), range ? 'query_range' : 'query', {
+    query,
+    ...range,
+  });
+  return series.map(({ labels, points }) => ({ labels, points: points.slice(-MOST_POINTS) }));
+}
+
+/** The outcome gives the metric's values, so an intent may expect only what its agent could ask for. */
+export async function assertMayWatch(session: Session, intent: Intent): Promise<void> {
+  const { queries } = session.base.layout.config.metrics;
+  const check = metricCheckOf(intent, queries);
+  const chosen = queries.find(({ name }) => name === check?.query);
+  if (!check || !chosen) return;
+  const target = intent.changes.map((change) => stringAt(change, 'target')).find(Boolean);
+  valuesFor(chosen, await openView(session, { namespace: check.namespace, target }), check);
 }
 
 function valuesFor(
@@ -160,7 +157,7 @@ function valuesFor(
   return new Map([...Object.entries(parameters), ['namespace', view.namespace], ['name', name ?? '']]);
 }
 
-async function askPrometheus(session: Session, route: string, query: Record<string, string>): Promise<Json> {
+function prometheusOf(session: Session): Prometheus {
   const { app, caller } = hostOf(session);
   const prometheus = caller.clone.mayUseAccess ? app.settings.prometheus : undefined;
   if (!prometheus)
@@ -169,33 +166,5 @@ async function askPrometheus(session: Session, route: string, query: Record<stri
       'The app knows no Prometheus for this repository.',
       'Ask a person to set `PROVISO_PROMETHEUS_URL` and, with several repositories, `PROVISO_TRUSTED_REPOSITORIES`.',
     );
-  const search = new URLSearchParams({ ...query, timeout: `${TIMEOUT_SECONDS}s` }).toString();
-  const chunks: Uint8Array[] = [];
-  let [size, status] = [0, 0];
-  let body: unknown;
-  try {
-    const response = await fetch(`${prometheus.url}/api/v1/${route}?${search}`, {
-      headers: prometheus.token ? { authorization: `Bearer ${prometheus.token}` } : {},
-      redirect: 'manual',
-      signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000),
-    });
-    status = response.status;
-    for await (const chunk of response.body ?? []) {
-      if ((size += chunk.length) > MOST_BYTES) break;
-      chunks.push(chunk);
-    }
-    body = JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    // The error is left out, because it would tell the agent the address of Prometheus.
-  }
-  if (size > MOST_BYTES)
-    throw new ProvisoError('bad-request', 'the query gives too many series: use a narrower one');
-  if (isObject(body) && body.status === 'success') return body.data ?? null;
-  // The message from Prometheus is left out, because it may quote series of any namespace.
-  if (status === 400 || status === 422)
-    throw new ProvisoError(
-      'bad-config',
-      'Prometheus cannot run the configured query: ask a person to check it',
-    );
-  throw new ProvisoError('unavailable', `Prometheus ${status ? `answered ${status}` : 'did not answer'}`);
+  return prometheus;
 }

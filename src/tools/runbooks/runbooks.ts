@@ -16,6 +16,7 @@ import { digestOf } from '../../app/proposals/commit.ts';
 import type { Admission } from '../../app/admission.ts';
 import { submit } from '../../app/proposals/submit.ts';
 import { onceOpened } from '../../app/reconciled.ts';
+import { assertMayWatch } from '../observe/metrics.ts';
 import { previewIn, proposeIn } from '../submit-change.ts';
 import { findingsOf } from './preconditions.ts';
 import { assertMayReach, hostOf, type Session } from '../../app/callers/session.ts';
@@ -44,6 +45,7 @@ export function matchAlert(session: Session, alert: Alert, words?: Omit<Intent, 
     rationale: words?.rationale ?? own.rationale,
     evidence: [...(words?.evidence ?? []), ...own.evidence].slice(0, 10),
     escalate: own.escalate || (words?.escalate ?? false),
+    expect: own.expect ?? words?.expect,
     changes: own.changes,
   };
   for (const [part, names] of reachOf(intent)) for (const name of names) assertMayReach(session, part, name);
@@ -125,6 +127,7 @@ export async function submitAlert(session: Session, match: Match, key?: string):
   }
   if (known?.resolvedAt) throw alreadyResolved(match.alert);
   const notes = await checkPreconditions(session, match);
+  await assertMayWatch(session, match.intent);
   const admission = await submit(app, caller, match.intent, hasStart ? `alert ${linked.key}` : key);
   if ('refused' in admission) return { refused: withNotes(admission.refused, notes) };
   // Without `startsAt`, a repeat of the alert cannot be told from a new one, so the row only carries the notes.
