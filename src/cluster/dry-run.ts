@@ -6,7 +6,7 @@ import type { ObjectEvidence } from '../model/observation.ts';
 import { isSecret } from '../redact/redact.ts';
 import { hasStandIn } from '../kube/release.ts';
 import type { Target } from '../model/target.ts';
-import type { Sync } from '../sync/model.ts';
+import { alwaysRecreates, type Sync } from '../sync/model.ts';
 import { listed, quoted } from '../util/words.ts';
 import { patchRequest } from './act.ts';
 import { applyRequest } from './apply.ts';
@@ -68,7 +68,7 @@ export async function dryRun(
   // What is recreated cannot be dry-run under its own name while the old one is there.
   const recreate = (): Promise<ApiReply> =>
     apply(withValue(object, ['metadata', 'name'], `${refOf(object).name.slice(0, 55)}-dry-run`), undefined);
-  let isReplaced = Boolean(after && live && (seen.isReplaced || seen.hook));
+  let isReplaced = Boolean(after && live && (seen.isReplaced || seen.hook || alwaysRecreates(options)));
   let reply = await (isReplaced
     ? recreate()
     : after

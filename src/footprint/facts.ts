@@ -46,6 +46,8 @@ export interface Findings {
   /** Prices and the calendar. Policy has no say in the facts. */
   config?: Pick<Config, 'prices' | 'calendar'>;
   gaps?: Gap[];
+  /** Limits of the measurement that belong to no changed target. */
+  unchecked?: string[];
   failures?: Failure[];
 }
 
@@ -151,7 +153,10 @@ export function factsOf(findings: Findings): Facts {
         ),
       ]),
     ],
-    unchecked: uncheckedIn({ basis, objects, workloads, dependents, cost }, parts, movements, images),
+    unchecked: [
+      ...uncheckedIn({ basis, objects, workloads, dependents, cost }, parts, movements, images),
+      ...(findings.unchecked ?? []),
+    ],
     unknown: unique([
       ...measured.flatMap(({ fact: object, isEncrypted }) =>
         object.dryRun === 'deferred'

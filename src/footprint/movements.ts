@@ -143,6 +143,6 @@ function resizedBy(autoscaler: KubeObject, change: Pull['rescaled']): (size: Siz
     if (set === null || (!change && set === from)) return size;
     // A HorizontalPodAutoscaler leaves a workload at 0 alone, and KEDA does not.
     const to = set === 0 && kind !== 'ScaledObject' ? 0 : Math.min(max, Math.max(min, set));
-    return { ...size, from, to, isAssumed, via: set === from || set === to ? undefined : set };
+    return { ...size, from, to, isAssumed, via: set === to ? undefined : set };
   };
 }

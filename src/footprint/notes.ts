@@ -112,11 +112,17 @@ export function notesOnWorkload(movement: Moved, fact: WorkloadFact): string[] {
       .filter((one) => describeObject(refOf(one)) !== describeObject(fact))
       .reduce((sum, one) => sum + (countOf(one) ?? 1), 0);
   const surges = Boolean(pods.replaced) && seen.object.kind === 'Deployment' && rollout?.unavailable === 0;
+  const grows = seen.object.kind === 'Deployment' && !seen.isReplaced && pods.replaced && pods.added;
   return [
     ...budgets.flatMap((budget) => blockedDrains(budget, (to ?? 0) + others(budget))),
-    ...(via !== undefined && autoscaler
+    ...(via !== undefined && via !== from && autoscaler
       ? [
           `The sync sets ${name} to ${count(via, 'pod')} before ${autoscaler.kind} ${quoted(autoscaler.name)} takes it to ${to}.`,
+        ]
+      : []),
+    ...(grows
+      ? [
+          `Kubernetes scales ${name} up before it rolls it out, so up to ${count(pods.added ?? 0, 'more pod')} may start from the old template.`,
         ]
       : []),
     ...(exclusiveClaim !== null && surges

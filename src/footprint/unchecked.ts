@@ -58,6 +58,11 @@ export function uncheckedIn(
       'what a data store does to its data under new settings',
     ],
     [basis !== 'git' && starting.length > 0, 'room on the nodes'],
+    [
+      basis !== 'git' &&
+        workloads.some(({ pods, minAvailable }) => (pods.replaced || pods.removed) && minAvailable),
+      'whether the pods that are to stay available fail by themselves',
+    ],
     [basis !== 'git' && secrets.length > 0, `whether Secret ${listed(secrets, 3)} exists`],
     [workloads.some(({ cause }) => cause === 'reloader'), 'whether Reloader is installed'],
     [

@@ -15,7 +15,7 @@ export interface Size {
   to: number | null;
   /** Pods that are available now. */
   available: number | null;
-  /** The count that the sync sets, where an autoscaler then corrects it to `to`. */
+  /** The count that the sync leaves, where an autoscaler then corrects it to `to`. */
   via?: number | undefined;
   /** With no cluster to ask, `from` is taken to be the autoscaler's old minimum. */
   isAssumed?: boolean;
@@ -61,7 +61,7 @@ export function sizeOf(
     ? 0
     : now && !isReplaced && keepsCount(seen.object, target)
       ? from
-      : podsAfter(seen, after, kind, isReplaced ? undefined : now && from);
+      : podsAfter(seen, after, kind, isReplaced && kind.sizedBy !== 'nodes' ? undefined : now && from);
   return { from, to, available: reportsAvailability ? (reported ?? 0) : from };
 }
 

@@ -50,7 +50,14 @@ export function movementOf(seen: ObjectEvidence, target: Target, forces: Forces 
   if (seen.isReplaced) return { ...movement, rollout: allAtOnce({ from, to }) };
   if (!templateChanges && !resumes(seen, next)) return movement;
   const pods = restarts ? undefined : podsByTemplate(seen);
-  return { ...movement, rollout: rolloutOf(next, { ...size, from, to, pods }) };
+  const rolloutAt = (count: number): Rollout => rolloutOf(next, { ...size, from, to: count, pods });
+  const rollout = rolloutAt(to);
+  if (size.to === null || size.to === to || rollout.floor === null) return { ...movement, rollout };
+  // An autoscaler may correct the count before the rollout, during it, or after it.
+  const floor = Math.min(rollout.floor, rolloutAt(size.to).floor ?? 0);
+  // A Deployment that shrinks halfway through takes pods from the old ones too, whether or not the new ones are ready.
+  const shrinksHalfway = next.kind === 'Deployment' && to > size.to && rollout.replaced > 0 && floor > 0;
+  return { ...movement, rollout: { ...rollout, floor: shrinksHalfway ? null : floor } };
 }
 
 /** Where a rollout is unfinished, some pods may have the wanted template already, as when it is taken back. */

@@ -9,6 +9,7 @@ import { projectFindings } from './argocd-project.ts';
 import { appliedRevision, hasReportedDrift, mayBeOutOfSync } from './argocd-status.ts';
 import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
 import {
+  alwaysRecreates,
   type ApplyOptions,
   type ControllerModel,
   isUnplaced,
@@ -37,21 +38,10 @@ function runsAtSync(object: KubeObject): boolean {
       );
 }
 
-function isTransient(object: KubeObject): boolean {
-  return (
-    annotationList(object, 'argocd.argoproj.io/hook-delete-policy').includes('HookSucceeded') ||
-    annotationList(object, 'helm.sh/hook-delete-policy').includes('hook-succeeded')
-  );
-}
-
-/** A hook is deleted before it runs only by default, or where its policy says so. */
-function isReused(object: KubeObject): boolean {
-  const policies = [HOOK, 'helm.sh/hook'].flatMap((key) => annotationList(object, `${key}-delete-policy`));
-  return (
-    object.metadata.name !== undefined &&
-    policies.length > 0 &&
-    policies.every((policy) => policy === 'HookFailed' || policy === 'hook-failed')
-  );
+function policiesOf(object: KubeObject): string[] {
+  return [HOOK, 'helm.sh/hook']
+    .flatMap((key) => annotationList(object, `${key}-delete-policy`))
+    .map((policy) => policy.replace(/(?<=[a-z])(?=[A-Z])/g, '-').toLowerCase());
 }
 
 function optionsFor({ target }: SyncInput, object: KubeObject, live: KubeObject | undefined): ApplyOptions {
@@ -66,15 +56,13 @@ function optionsFor({ target }: SyncInput, object: KubeObject, live: KubeObject 
     validation: [syncOption(null, object, 'Validate'), ofApplication('Validate')].includes('false')
       ? 'Ignore'
       : 'Strict',
-    // The Application's own list of options cannot force anything.
-    forces: isMarked('Force'),
+    // The Application's own list of options cannot force anything. Namespaces and CRDs are replaced in place.
+    forces: isMarked('Force') && !(replaces && /^(?:Namespace|CustomResourceDefinition)$/.test(object.kind)),
   };
 }
 
-/** `kubectl replace --force` deletes first, whatever changed. Namespaces and CRDs are updated in place instead. */
 function isAlwaysRecreated(input: SyncInput, object: KubeObject): boolean {
-  const { method, forces } = optionsFor(input, object, undefined);
-  return method === 'replace' && forces && !/^(?:Namespace|CustomResourceDefinition)$/.test(object.kind);
+  return alwaysRecreates(optionsFor(input, object, undefined));
 }
 
 function rejectionOf(input: SyncInput, object: KubeObject): string | undefined {
@@ -94,7 +82,7 @@ function isStartedBy({ target }: SyncInput, operation: Operation, fields: FieldC
 }
 
 function sync(input: SyncInput): Partial<Sync> {
-  const { target, changes, unchanged, declared, asLive } = input;
+  const { target, changes, unchanged, declared, liveOf } = input;
   const { controller } = target;
   const has = (option: string): boolean => controller?.syncOptions.includes(option) ?? false;
   const own = changes
@@ -104,7 +92,7 @@ function sync(input: SyncInput): Partial<Sync> {
       if (!after)
         return {
           ...change,
-          stays: !controller?.prune || syncOption(controller, asLive(object), 'Prune') === 'false',
+          stays: !controller?.prune || syncOption(controller, liveOf(object) ?? object, 'Prune') === 'false',
         };
       if (isUnplaced(input, change) && !stringAt(declared.after, 'spec', 'destination', 'namespace'))
         return { ...change, rejection: "it names no namespace, and nor does the Application's destination" };
@@ -115,8 +103,9 @@ function sync(input: SyncInput): Partial<Sync> {
         isReplaced: before && [before, after].some((one) => isAlwaysRecreated(input, one)),
       };
     });
-  const hooks = hookOperations(input, { isHook, isTransient, isReused, runs: runsAtSync });
-  const forced = (has('ApplyOutOfSyncOnly=true') ? [] : unchanged(/Force=true/))
+  const hooks = hookOperations(input, { isHook, policiesOf, hasRunBefore: true, runs: runsAtSync });
+  const isSelective = has('ApplyOutOfSyncOnly=true');
+  const forced = (isSelective ? [] : unchanged(/Force=true/))
     .filter((object) => !isHook(object) && (isAlwaysRecreated(input, object) || rejectionOf(input, object)))
     .map((object) => ({
       ...unchangedOperation(object, 'forced'),
@@ -127,7 +116,7 @@ function sync(input: SyncInput): Partial<Sync> {
 
   const pruned = own.filter(({ after, stays }) => !after && !stays);
   const confirmed = pruned.filter(
-    ({ object }) => syncOption(controller, asLive(object), 'Prune') === 'confirm',
+    ({ object }) => syncOption(controller, liveOf(object) ?? object, 'Prune') === 'confirm',
   );
   const wipesAll =
     pruned.length > 0 &&
@@ -157,6 +146,8 @@ function sync(input: SyncInput): Partial<Sync> {
     trigger: {
       isStartedBy: (operation, fields) => isStartedBy(input, operation, fields),
       isOutOfSync: hasReportedDrift(input),
+      staysOutOfSync: hasReportedDrift(input, changes),
+      isSelective,
     },
     createsNamespace: has('CreateNamespace=true') ? target.namespace : null,
     mayHaveDrifted: () => (declared.before ? mayBeOutOfSync(input).filter((one) => !isHook(one)) : []),
@@ -168,6 +159,7 @@ export const argoCd: ControllerModel = {
   sync,
   optionsFor,
   appliedRevision,
+  // These have finalizers of their own, and run even if the application's objects stay.
   deletionHooks: (input) =>
     hooksAtDeletion(input, (object) =>
       [...annotationList(object, HOOK), ...annotationList(object, 'helm.sh/hook')].some((phase) =>

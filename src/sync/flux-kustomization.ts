@@ -55,10 +55,10 @@ export function fluxRemarks(
 }
 
 function sync(input: SyncInput): Partial<Sync> {
-  const { target, changes, asLive } = input;
+  const { target, changes, liveOf } = input;
   const operations = changes.map((change): Operation => {
     const { object, after } = change;
-    if (!after) return { ...change, stays: !target.controller?.prune || outlives(asLive(object)) };
+    if (!after) return { ...change, stays: !target.controller?.prune || outlives(liveOf(object) ?? object) };
     return isUnplaced(input, change)
       ? { ...change, rejection: 'it names no namespace, and Flux gives none unless `targetNamespace` is set' }
       : change;

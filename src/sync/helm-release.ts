@@ -82,7 +82,7 @@ function withRejections({ repeatedKeys }: SyncInput, operations: Operation[]): O
   return [...operations, ...others.map((object) => unchangedOperation(object, undefined))].map(
     (operation) => ({
       ...operation,
-      rejection: rejections.get(operation.object),
+      rejection: rejections.get(operation.object) ?? operation.rejection,
     }),
   );
 }
@@ -113,7 +113,8 @@ function sync(input: SyncInput): Partial<Sync> {
     .map((operation): Operation => {
       const { before, after } = operation;
       // An uninstall reads the mark from the release's manifest, and an upgrade from the cluster.
-      const isKept = before !== undefined && isKeptByHelm(reinstalls ? before : input.asLive(before));
+      const isKept =
+        before !== undefined && isKeptByHelm(reinstalls ? before : (input.liveOf(before) ?? before));
       return after
         ? { ...operation, isReplaced: reinstalls && before && !isKept }
         : { ...operation, stays: isKept };
@@ -121,7 +122,12 @@ function sync(input: SyncInput): Partial<Sync> {
   const hooks = hookOperations(input, {
     isHook,
     runs: (object) => runsAt(action, declared.after)(object) || isRunAsTest(object, declared.after),
-    isTransient: (object) => annotationList(object, 'helm.sh/hook-delete-policy').includes('hook-succeeded'),
+    policiesOf: (object) => annotationList(object, 'helm.sh/hook-delete-policy'),
+    hasRunBefore: false,
+    objectionTo: (leftOver) =>
+      optionsFor(input, leftOver, leftOver).method === 'server-side'
+        ? undefined
+        : 'this hook is still there from an earlier run, and its delete policy lacks `before-hook-creation`',
   });
   const operations = [...own, ...hooks, ...(reinstalls ? deletionHooks(input) : [])];
   const remarks = fluxRemarks(input, (object) => !isHook(object));
@@ -156,11 +162,13 @@ function optionsFor(
   live: KubeObject | undefined,
 ): ApplyOptions {
   const setting = stringAt(declared.after, 'spec', 'upgrade', 'serverSideApply') ?? 'auto';
-  // By default, a release stays with the way that it was installed.
+  // By default, a release stays with the way that it was installed, by Flux or by Helm's own command.
   const isServerSide =
     setting === 'auto'
       ? listAt(live?.metadata, 'managedFields').some(
-          (entry) => stringAt(entry, 'manager') === HELM_MANAGER && stringAt(entry, 'operation') === 'Apply',
+          (entry) =>
+            [HELM_MANAGER, 'helm'].includes(stringAt(entry, 'manager') ?? '') &&
+            stringAt(entry, 'operation') === 'Apply',
         )
       : setting === 'enabled';
   const replaces = valueAt(declared.after, 'spec', 'upgrade', 'force') === true;
@@ -177,7 +185,7 @@ function optionsFor(
 export const helmRelease: ControllerModel = {
   sync,
   optionsFor,
-  deletionHooks,
+  deletionHooks: (input, deletesObjects) => (deletesObjects ? deletionHooks(input) : []),
   deletesItsObjects: (release) => valueAt(release, 'spec', 'suspend') !== true,
   outlives: (object) => isKeptByHelm(object) || isHook(object),
   // No field of its status names a commit, so the Kustomization that applies it is asked.

@@ -12,10 +12,12 @@ export interface HookRules {
   isHook: (object: KubeObject) => boolean;
   /** Whether this sync runs it. */
   runs: (object: KubeObject) => boolean;
-  /** Whether it is deleted once it has succeeded. */
-  isTransient: (object: KubeObject) => boolean;
-  /** Whether the one from the last sync stays, and is applied like any other object. */
-  isReused?: (object: KubeObject) => boolean;
+  /** Its delete policies, by Helm's names. */
+  policiesOf: (object: KubeObject) => string[];
+  /** Whether every earlier sync ran it too, so that it is there unless a policy has deleted it. */
+  hasRunBefore: boolean;
+  /** Why the controller fails if the hook of an earlier run is still there. Otherwise it is applied like any object. */
+  objectionTo?: (leftOver: KubeObject) => string | undefined;
 }
 
 const MAY_BE_HOOK = /(?:argocd\.argoproj\.io|helm\.sh)\/hook/;
@@ -26,7 +28,10 @@ export function changesWhatItDoes({ before, after }: Operation): boolean {
 }
 
 /** A hook is made anew whenever it runs, whether or not its manifest changes. One that leaves Git is never deleted. */
-export function hookOperations({ changes, unchanged, declared }: SyncInput, rules: HookRules): Operation[] {
+export function hookOperations(
+  { changes, unchanged, declared, liveOf }: SyncInput,
+  rules: HookRules,
+): Operation[] {
   const all: Operation[] = [
     ...changes,
     ...unchanged(MAY_BE_HOOK).map((one) => unchangedOperation(one, 'hook')),
@@ -35,9 +40,17 @@ export function hookOperations({ changes, unchanged, declared }: SyncInput, rule
     .filter(({ object }) => rules.isHook(object))
     .flatMap((operation): Operation[] => {
       const { object, before, after } = operation;
-      const isTransient = rules.isTransient(object);
+      const policies = rules.policiesOf(object);
+      const isTransient = policies.includes('hook-succeeded');
       if (!after) return object.metadata.name === undefined ? [] : [{ ...operation, stays: true }];
-      if (before && rules.runs(object) && rules.isReused?.(object)) return operation.cause ? [] : [operation];
+      const live = liveOf(object);
+      const isLeftOver = live === undefined ? before && rules.hasRunBefore && !isTransient : live !== null;
+      // The last one is deleted first only by default, or where a policy says so.
+      const isCleared = policies.length === 0 || policies.includes('before-hook-creation');
+      if (rules.runs(object) && isLeftOver && !isCleared && object.metadata.name !== undefined) {
+        const rejection = live ? rules.objectionTo?.(live) : undefined;
+        return operation.cause && rejection === undefined ? [] : [{ ...operation, rejection }];
+      }
       if (rules.runs(object))
         return [{ ...operation, isReplaced: before !== undefined, hook: { state: 'runs', isTransient } }];
       return changesWhatItDoes(operation) && declared.before

@@ -1,37 +1,47 @@
 import { diffFields, type FieldChange } from '../kube/field-diff.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
 import { LAST_APPLIED } from '../redact/redact.ts';
-import { changesWhatItDoes } from './hooks.ts';
+import { changesWhatItDoes, isMarkedAsHook } from './hooks.ts';
 import type { Sync } from './model.ts';
 
 const BOOKKEEPING = new Set<unknown>(['managedFields', 'generation', 'resourceVersion', LAST_APPLIED]);
 
-/** Whether the application differs from Git apart from the change. Undefined where not all of it was compared. */
-type HasDrift = boolean | undefined;
+interface Comparison {
+  /** Whether an object differs from Git apart from the change. */
+  hasDrifted: (seen: ObjectEvidence) => boolean;
+  /** All of the application was compared, and nothing else will start a sync. */
+  isSettled: boolean;
+}
 
 /** A sync's operations, corrected by what the cluster tells: which it skips, and whether it starts at all. */
 export function asClusterHasIt(
   sync: Sync,
   observations: ObjectEvidence[],
-  hasDrift: HasDrift,
+  { hasDrifted, isSettled }: Comparison,
 ): ObjectEvidence[] {
   const { trigger } = sync;
-  const startsBy = (fieldsOf: (seen: ObjectEvidence) => FieldChange[]): boolean =>
-    !trigger || hasDrift === true || observations.some((seen) => trigger.isStartedBy(seen, fieldsOf(seen)));
+  const differsBy = (fieldsOf: typeof inGit, seen: ObjectEvidence): boolean =>
+    !trigger || hasDrifted(seen) || trigger.isStartedBy(seen, fieldsOf(seen));
+  const startsBy = (fieldsOf: typeof inGit): boolean =>
+    observations.some((seen) => differsBy(fieldsOf, seen));
   const isIgnored = !trigger?.isOutOfSync && !startsBy(inGit);
   // The status may be out of sync by the very fix that this change writes down.
-  const isIdle = isIgnored || (hasDrift === false && !startsBy(inCluster));
+  const isIdle = isIgnored || (isSettled && !trigger?.staysOutOfSync && !startsBy(inCluster));
   return observations.flatMap((seen): ObjectEvidence[] => {
     const { before, after, live, cause, hook } = seen;
     if (after && sync.skips(after, live === undefined ? before : (live ?? undefined)))
       return cause ? [] : [{ ...seen, isSkipped: true }];
-    if (!isIdle || !after) return [seen];
+    const isPassedOver =
+      trigger?.isSelective && !hook && !isMarkedAsHook(seen.object) && !differsBy(inCluster, seen);
+    if (!(isIdle || isPassedOver) || !after) return [seen];
     if (cause || (hook && !changesWhatItDoes(seen))) return [];
     return [
       {
         ...seen,
         isReplaced: false,
-        ...(hook ? { hook: { ...hook, state: 'waits' } } : { isSkipped: isIgnored }),
+        ...(hook
+          ? { hook: { ...hook, state: 'waits' } }
+          : { isSkipped: isPassedOver ? !differsBy(inGit, seen) : isIgnored }),
       },
     ];
   });

@@ -29,8 +29,11 @@ export interface SyncInput {
   /** The AppProject of an Application, and whether it is the cluster's own copy. */
   project?: { object: KubeObject; isLive: boolean } | undefined;
   changes: readonly Pick<Operation, 'object' | 'before' | 'after'>[];
-  /** An object that leaves Git, as the cluster has it. The marks that keep it are read there, and may be set by hand. */
-  asLive: (object: KubeObject) => KubeObject;
+  /**
+   * A hook with a delete policy, or an object that leaves Git, as the cluster has it. The marks that keep an object are
+   * read there, and may be set by hand. Null where the cluster has none, and undefined where it was not read.
+   */
+  liveOf: (object: KubeObject) => KubeObject | null | undefined;
   /** The objects that are the same on both sides and whose text matches. Only those are parsed. */
   unchanged: (text: RegExp) => KubeObject[];
   /** Infinity for a rendering that is too long to parse for this alone. */
@@ -64,6 +67,10 @@ export interface Sync extends Remarks {
     /** Whether an operation is a difference, given the fields that it changes. */
     isStartedBy: (operation: Operation, fields: FieldChange[]) => boolean;
     isOutOfSync: boolean;
+    /** Its status has a difference in an object that the change leaves alone, whether or not Proviso finds one there. */
+    staysOutOfSync: boolean;
+    /** It passes over each object that has no difference of its own. */
+    isSelective: boolean;
   };
   /** The namespace that it makes if there is none. */
   createsNamespace: string | null;
@@ -74,8 +81,8 @@ export interface Sync extends Remarks {
 export interface ControllerModel {
   /** For a declaration that is there after the merge. */
   sync: (input: SyncInput) => Partial<Sync>;
-  /** The hooks that run when the declaration is deleted. */
-  deletionHooks: (input: SyncInput) => Operation[];
+  /** The hooks that run when the declaration is deleted, with its objects or without them. */
+  deletionHooks: (input: SyncInput, deletesObjects: boolean) => Operation[];
   optionsFor: (input: SyncInput, object: KubeObject, live: KubeObject | undefined) => ApplyOptions;
   /** Whether deleting the declaration deletes what it applied. */
   deletesItsObjects: (declaration: KubeObject) => boolean;
@@ -90,6 +97,11 @@ export const FEW_OBJECTS = 30;
 
 export const MOVES_PODS =
   /\bkind"?: *["']?(?:Deployment|StatefulSet|DaemonSet|Rollout|Job|HorizontalPodAutoscaler)\b/;
+
+/** Whether the object is deleted and made anew whatever changed, as `kubectl replace --force` does. */
+export function alwaysRecreates({ method, forces }: ApplyOptions): boolean {
+  return method === 'replace' && forces;
+}
 
 export function unchangedOperation(object: KubeObject, cause: Operation['cause']): Operation {
   return { object, before: object, after: object, cause };

@@ -115,14 +115,14 @@ function removal(input: SyncInput, model: ControllerModel, isDeleted: boolean): 
   const { before, live } = input.declared;
   // Which of the two holds at the merge is not known, so the one that deletes counts.
   const deleting = [before, live].find((one) => isDeleted && one && model.deletesItsObjects(one));
-  const hooks = deleting ? model.deletionHooks(input) : [];
+  const hooks = isDeleted ? model.deletionHooks(input, deleting !== undefined) : [];
   const running = new Set(hooks.map(({ object }) => object));
   return [
     ...input.changes
       .filter(({ object }) => !running.has(object))
       .map((change) => ({
         ...change,
-        stays: !deleting || model.outlives(change.object, deleting, input.asLive(change.object)),
+        stays: !deleting || model.outlives(change.object, deleting, input.liveOf(change.object) ?? undefined),
       })),
     ...hooks,
   ];

@@ -26,7 +26,10 @@ export function unappliedChanges({ target, changes }: SyncInput): Gap[] {
     const gap = (code: Gap['code'], reason: string): Gap[] => [
       { subject: describeObject(refOf(object)), code, reason: `${who} ${reason}` },
     ];
-    if (fields.length > 0 && (areKept || !startsSync))
+    const isApplied = controller.syncOptions.includes('ApplyOutOfSyncOnly=true')
+      ? update.changesMore
+      : startsSync;
+    if (fields.length > 0 && (areKept || !isApplied))
       return gap('not-applied', `ignores ${listed(fields.map(quoted))}, so the merge does not apply that`);
     return isPartial && before && after
       ? gap('not-modelled', 'ignores some of its fields by a rule that Proviso cannot evaluate')

@@ -112,6 +112,27 @@ test('a change that the cluster already has starts no sync, and so no hook', asy
   expect([await kinds('debug'), await kinds('warn')]).toEqual([['ConfigMap'], ['ConfigMap', 'Job']]);
 });
 
+test('any commit makes Argo CD reset drift, which is measured if its own files change and named otherwise', async () => {
+  const place = await newPlace();
+  const { app, files } = declaredIn(place);
+  await place.deploy([workload('web', { replicas: 3 })]);
+  const inGit = [workload('web', { replicas: 1 })];
+  const base = place.commit(inGit, files);
+  const resources = [{ group: 'apps', kind: 'Deployment', name: 'web', status: 'OutOfSync' }];
+  const status = { sync: { status: 'OutOfSync', revision: base }, history: [{ revision: base }], resources };
+  await place.apply([{ ...app, status }]);
+  const measured = async (more) => {
+    place.repo.git('reset', '--hard', base);
+    return (await place.check(inGit, more)).facts;
+  };
+  expect(await measured({ 'app/all.yaml': `# A comment\n${place.text(inGit)}` })).toMatchObject({
+    affectedPods: 2,
+  });
+  expect((await measured({ 'README.md': 'Hello' })).unchecked).toEqual([
+    expect.stringContaining('at any new commit'),
+  ]);
+});
+
 test('Flux leaves alone what is marked so in the cluster', async () => {
   const place = await newPlace();
   const web = (image) => workload('web', { replicas: 1, image });

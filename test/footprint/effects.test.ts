@@ -92,6 +92,48 @@ describe('pods', () => {
   });
 
   test.each([
+    ['StatefulSet', 1, [3, 4], 0],
+    ['Deployment', 1, [3, 4], 1],
+    ['Deployment', 6, [1, 3], null],
+  ])(
+    'of a %s of %i that rolls out while it gets the bounds %j have the floor %s',
+    (kind, replicas, [min, max], floor) => {
+      const all = (image, least, most) => [
+        workload('web', { kind, replicas, image }),
+        autoscaler('web', least, most, kind),
+      ];
+      expect(judged(all('a', 1, 9), all('b', min, max)).facts.workloads).toMatchObject([
+        { minAvailable: floor },
+      ]);
+    },
+  );
+
+  test('of the old template may start when a Deployment grows and rolls out at once', () =>
+    expect(judged(WEB, workload('web', { replicas: 5, image: 'new' })).facts.notes).toEqual([
+      expect.stringContaining('up to 2 more pods may start from the old template'),
+    ]));
+
+  test('that are to stay available are not promised to stay healthy', () => {
+    const unchecked = (next) => judged(WEB, next, { findings: { basis: 'live' } }).facts.unchecked.join();
+    expect(unchecked(NEXT)).toContain('fail by themselves');
+    expect(unchecked(workload('web', { replicas: 4 }))).not.toContain('fail by themselves');
+  });
+
+  test('that surge wait for a claim that only one node can mount', () => {
+    const pod = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
+    const data = object('PersistentVolumeClaim', 'data', { spec: { accessModes: ['ReadWriteOnce'] } });
+    const all = (image) => [workload('web', { replicas: 1, image, pod }), data];
+    expect(judged(all('a'), all('b')).facts.notes).toEqual([expect.stringContaining('waits for ever')]);
+  });
+
+  test('cannot all start again under a quota that is lowered below what is in use', () => {
+    const quota = (pods) => object('ResourceQuota', 'room', { spec: { hard: { pods } } });
+    const notes = (pods) =>
+      judged(quota(9), quota(pods), { live: { ...quota(9), status: { used: { pods: '5' } } } }).facts.notes;
+    expect([notes(4), notes(5)]).toEqual([[expect.stringContaining('below what is in use')], []]);
+  });
+
+  test.each([
     [1, true],
     [500, false],
   ])('of a CronJob that starts %i at once are held to the limit', (parallelism, isAllowed) => {

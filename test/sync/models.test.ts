@@ -6,7 +6,7 @@ import { appliedRevision } from '../../src/sync/argocd-status.ts';
 import { asClusterHasIt } from '../../src/sync/in-cluster.ts';
 import { planSyncs } from '../../src/sync/plan.ts';
 import { annotated, job, withFinalizer } from '../support/gitops.ts';
-import { claim, service } from '../support/in-memory.ts';
+import { claim } from '../support/in-memory.ts';
 import { helmRelease, kustomization } from '../support/layouts.ts';
 import { application, object, workload, yaml } from '../support/manifests.ts';
 
@@ -30,7 +30,7 @@ function syncOf(declaration, before, after, { next = declaration, live, controll
       target: { ...targetAt('shop', 'shop'), controller: settings },
       declared: { before: declaration, after: next ?? undefined, live },
       changes,
-      asLive: (one) => one,
+      liveOf: () => undefined,
       unchanged: (text) => same.filter((one) => text.test(yaml(one))),
       unchangedCount: () => same.length,
       lacksNamespace: (one) => !one.metadata.namespace,
@@ -46,6 +46,7 @@ function syncOf(declaration, before, after, { next = declaration, live, controll
 const names = (objects) => objects.map(({ metadata }) => metadata.name);
 const recreated = ({ operations }) =>
   names(operations.filter((one) => one.isReplaced).map((one) => one.object));
+const compared = (hasDrift) => ({ hasDrifted: () => hasDrift, isSettled: false });
 const rejections = ({ operations }) => operations.flatMap(({ rejection }) => rejection ?? []);
 
 describe.each([
@@ -66,8 +67,8 @@ describe.each([
   });
 
   test('is read from the cluster when an object is pruned', () => {
-    expect(keepers(claim('data'), { asLive: () => marked })).toEqual(whenPruned);
-    expect(keepers(marked, { asLive: () => claim('data') })).toEqual([]);
+    expect(keepers(claim('data'), { liveOf: () => marked })).toEqual(whenPruned);
+    expect(keepers(marked, { liveOf: () => claim('data') })).toEqual([]);
   });
 });
 
@@ -113,7 +114,52 @@ test.each([
   expect(rejections(syncOf(declaration, [], [workload('web', { namespace: null })]))).toHaveLength(count),
 );
 
+describe('a hook that is not deleted before it runs', () => {
+  const hook = job('seed', { 'helm.sh/hook': 'pre-upgrade', 'helm.sh/hook-delete-policy': 'hook-failed' });
+  const madeBy = (operation) => ({
+    ...hook,
+    metadata: { managedFields: [{ manager: 'helm-controller', operation }] },
+  });
+
+  test.each([
+    ['argo', 'is gone', null, [{ hook: { state: 'runs' } }]],
+    ['argo', 'is still there', hook, []],
+    ['helm', 'is gone', null, [{ hook: { state: 'runs' } }]],
+    ['helm', 'was applied server-side', madeBy('Apply'), []],
+    [
+      'helm',
+      'was created',
+      madeBy('Update'),
+      [{ rejection: expect.stringContaining('before-hook-creation') }],
+    ],
+  ])('under %s, when the last one %s', (name, _state, live, expected) => {
+    const { operations } = syncOf(DECLARATIONS[name], [WEB, hook], [SCALED, hook], { liveOf: () => live });
+    expect(operations.slice(1)).toMatchObject(expected);
+  });
+});
+
 describe('Argo CD', () => {
+  test('runs its deletion hooks even if the objects stay', () => {
+    const hook = job('bye', { 'argocd.argoproj.io/hook': 'PostDelete' });
+    expect(syncOf(app(), [WEB, hook], [], { next: null }).operations).toMatchObject([
+      { stays: true },
+      { hook: { state: 'runs' } },
+    ]);
+  });
+
+  test('with ApplyOutOfSyncOnly passes over an object that differs only in what is ignored', () => {
+    const controller = {
+      syncOptions: ['ApplyOutOfSyncOnly=true'],
+      ignoreDifferences: [{ group: 'apps', kind: 'Deployment', jsonPointers: ['/spec/replicas'] }],
+    };
+    const sync = syncOf(app(), [WEB], [SCALED, claim('data')], { controller });
+    expect(asClusterHasIt(sync, sync.operations, compared(false)).map(({ isSkipped }) => isSkipped)).toEqual([
+      true,
+      undefined,
+    ]);
+    expect(sync.gaps).toMatchObject([{ code: 'not-applied' }]);
+  });
+
   test.each([
     ['Force=true,Replace=true', [], ['data']],
     ['Force=true,Replace=true', ['ApplyOutOfSyncOnly=true'], []],
@@ -134,16 +180,16 @@ describe('Argo CD', () => {
     const status = {
       reconciledAt: new Date(NOW.getTime() - age * 1000).toISOString(),
       sync: { status: 'OutOfSync', revision },
-      resources: [{ kind: 'Service', namespace: 'shop', name: 'b', status: 'OutOfSync' }],
+      resources: [{ kind: 'ServiceAccount', namespace: 'shop', name: 'b', status: 'OutOfSync' }],
     };
-    const others = [service('a'), service('b')];
+    const others = [object('ServiceAccount', 'a'), object('ServiceAccount', 'b')];
     const sync = syncOf(app(), [WEB, ...others], [SCALED, ...others], { live: { ...app(), status } });
     expect(names(sync.mayHaveDrifted())).toEqual(expected);
   });
 
   test.each([
-    [undefined, [], 'waits'],
-    [undefined, [{ status: 'OutOfSync' }], 'runs'],
+    [false, [], 'waits'],
+    [false, [{ status: 'OutOfSync' }], 'runs'],
     [true, [], 'runs'],
   ])('with drift %s and the status %j, a hook that alone is edited %s', (hasDrift, resources, state) => {
     const [old, next] = ['v1', 'v2'].map((image) =>
@@ -155,14 +201,14 @@ describe('Argo CD', () => {
       resources,
     };
     const sync = syncOf(app(), [old], [next], { live: { ...app(), status } });
-    expect(asClusterHasIt(sync, sync.operations, hasDrift)).toMatchObject([{ hook: { state } }]);
+    expect(asClusterHasIt(sync, sync.operations, compared(hasDrift))).toMatchObject([{ hook: { state } }]);
   });
 
   test('a change of ignored fields alone moves nothing, and recreates nothing', () => {
     const data = annotated(claim('data'), { [OPTIONS]: 'Force=true,Replace=true' });
     const ignoreDifferences = [{ group: 'apps', kind: 'Deployment', jsonPointers: ['/spec/replicas'] }];
     const sync = syncOf(app(), [WEB, data], [SCALED, data], { controller: { ignoreDifferences } });
-    expect(asClusterHasIt(sync, sync.operations, undefined)).toMatchObject([
+    expect(asClusterHasIt(sync, sync.operations, compared(false))).toMatchObject([
       { object: SCALED, isSkipped: true },
     ]);
   });

@@ -110,10 +110,7 @@ async function plan(
   );
   const units = await Promise.all(
     rendered
-      // Helm upgrades a release whose chart or values change, even if its objects stay as they are.
-      .filter(
-        (change) => change.difference.objects.length > 0 || (change.either.helmRelease && differs(change)),
-      )
+      .filter((change) => change.difference.objects.length > 0 || (actsOnAnyEdit(change) && differs(change)))
       .map(async (change) => {
         const cluster = await open(change.either.target);
         const pending = await pendingIn(change, base, cluster);
@@ -123,6 +120,14 @@ async function plan(
   );
   const syncs = planSyncs(units.map(({ input }) => input));
   return units.flatMap((unit, index) => (syncs[index] ? { ...unit, sync: syncs[index] } : []));
+}
+
+/** Even if no object changes, Helm upgrades its release, and Argo CD syncs an application that is out of sync. */
+function actsOnAnyEdit({ either: { helmRelease, target } }: UnitChange): boolean {
+  const { kind, automatic, pinnedTo, readsFrom } = target.controller ?? {};
+  return (
+    helmRelease !== undefined || (kind === 'Application' && automatic === true && !pinnedTo && !readsFrom)
+  );
 }
 
 async function observe(
@@ -139,7 +144,7 @@ async function observe(
   ]);
   const reset = (await tried(drifted?.operations ?? [])).filter(
     (seen) =>
-      seen.dryRun === 'rejected' || seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0,
+      seen.dryRun === 'rejected' || seen.cause !== 'drift' || overwrittenDrift(seen, target).length > 0,
   );
   const all = [
     ...own.map((seen) =>
@@ -147,15 +152,14 @@ async function observe(
     ),
     ...reset,
   ];
-  const hasDrift = all.some(
-    (seen) =>
-      (seen.live === null && seen.before && seen.after && !seen.hook) ||
-      overwrittenDrift(seen, target).some(({ isIgnored }) => !isIgnored),
-  );
+  // What was only added by hand is no difference to a controller, although a replacement removes it.
+  const hasDrifted = (seen: ObjectEvidence): boolean =>
+    Boolean(seen.live === null && seen.before && seen.after && !seen.hook) ||
+    overwrittenDrift(seen, target).some(({ isIgnored, from }) => !isIgnored && from !== undefined);
   // A person who syncs by hand runs the hooks, even where nothing differs.
   const isSettled =
     drifted?.unchecked.length === 0 && pending.size === 0 && target.controller?.automatic === true;
-  const observations = asClusterHasIt(sync, all, hasDrift || (isSettled ? false : undefined));
+  const observations = asClusterHasIt(sync, all, { hasDrifted, isSettled });
   const mayBePending =
     isUnknown &&
     observations.some((seen) => seen.cause === 'missing' || overwrittenDrift(seen, target).length > 0);

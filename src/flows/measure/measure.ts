@@ -25,6 +25,7 @@ import { omittedFrom } from './omissions.ts';
 import { liveDeclarations, liveValues } from './live-declarations.ts';
 import { idleChartGaps, unplacedGaps } from './unaccounted.ts';
 import { type Unrendered, unrenderedIn } from './unrendered.ts';
+import { otherSyncs } from './out-of-sync.ts';
 import { changedSettings, ownFileFailures } from './own-files.ts';
 import { sourceDiffs } from './source-diff.ts';
 import { modelFor } from '../../sync/plan.ts';
@@ -116,6 +117,11 @@ async function measureAt(
     workspaces: await workspacesToPlan(base, layout, terraform.reached),
     images: await imageAnswers(observed, layout.config.registries, access),
     config: layout.config,
+    unchecked: await otherSyncs(
+      base,
+      changes.map(({ either }) => either.target),
+      access,
+    ),
     opaque: [...unrendered.opaque, ...omitted.opaque],
     failures: [...unrendered.failures, ...(await ownFileFailures(layout.snapshot, changed))],
     gaps: [

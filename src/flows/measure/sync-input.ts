@@ -3,6 +3,7 @@ import { stubOf } from '../../cluster/kinds.ts';
 import { groupKindOf, identityOf, isKubeObject, type KubeObject, refOf } from '../../kube/object.ts';
 import { syncsByItself } from '../../kube/sync-options.ts';
 import type { Target } from '../../model/target.ts';
+import { isSecret } from '../../redact/redact.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
 import type { Difference, UnitChange } from '../../render/reach.ts';
 import type { SyncInput } from '../../sync/model.ts';
@@ -42,8 +43,13 @@ export async function syncInputOf(
   const removed = difference.objects.filter(
     ({ object, after: next }) => !next && !pending.has(identityOf(object)),
   );
+  const hooks = difference.after.mentioning(/hook-delete-policy/).filter((one) => !isSecret(one));
   const liveCopies = new Map(
-    await Promise.all(removed.map(async ({ object }) => [object, await readLive(object, cluster)] as const)),
+    await Promise.all(
+      [...removed.map(({ object }) => object), ...hooks].map(
+        async (object) => [object, await readLive(object, cluster)] as const,
+      ),
+    ),
   );
   const changed = new Set(difference.objects.map(({ object }) => object));
   const unchanged = (text: RegExp): KubeObject[] =>
@@ -61,7 +67,7 @@ export async function syncInputOf(
         ? await projectOf(current, either.target, { head, updated }, cluster)
         : undefined,
     changes: difference.objects,
-    asLive: (object) => liveCopies.get(object) ?? object,
+    liveOf: (object) => liveCopies.get(object),
     unchanged,
     unchangedCount: () => (difference.after.size > LONGEST_COUNTED ? Infinity : unchanged(/^/).length),
     lacksNamespace: (object) => difference.after.lacksNamespace(object),
@@ -92,16 +98,21 @@ export function generatorOf({ declaration }: Target): KubeObject | undefined {
   return isKubeObject(object) && object.kind === 'ApplicationSet' ? object : undefined;
 }
 
-export function liveOf(
+export async function liveOf(
   { kind, namespace, name }: { kind: string; namespace: string | null; name: string },
   cluster: Cluster | undefined,
 ): Promise<KubeObject | undefined> {
-  return readLive(stubOf(kind, namespace, name), cluster);
+  return (await readLive(stubOf(kind, namespace, name), cluster)) ?? undefined;
 }
 
-async function readLive(object: KubeObject, cluster: Cluster | undefined): Promise<KubeObject | undefined> {
-  const live = cluster && (await attempt(cluster.live(object)));
-  return live instanceof ProvisoError ? undefined : live;
+/** Null where the cluster has none, and undefined where it cannot be read. */
+async function readLive(
+  object: KubeObject,
+  cluster: Cluster | undefined,
+): Promise<KubeObject | null | undefined> {
+  if (!cluster) return undefined;
+  const live = await attempt(cluster.live(object));
+  return live instanceof ProvisoError ? undefined : (live ?? null);
 }
 
 /** Syncing is often paused in the cluster, during an incident, and not in Git. */

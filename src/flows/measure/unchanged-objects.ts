@@ -7,7 +7,7 @@ import type { Operation, Remarks } from '../../model/observation.ts';
 import { isEncrypted, isSecret } from '../../redact/redact.ts';
 import type { ObjectChange } from '../../render/rendering.ts';
 import { isReportedOutOfSync } from '../../sync/argocd-status.ts';
-import { type Sync, type SyncInput, unchangedOperation } from '../../sync/model.ts';
+import { alwaysRecreates, type Sync, type SyncInput, unchangedOperation } from '../../sync/model.ts';
 import { modelFor } from '../../sync/plan.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { distinct, listed, plural } from '../../util/words.ts';
@@ -70,10 +70,12 @@ export async function driftedIn(
       unread.push(object);
       return [];
     }
+    const options = sync.optionsFor(object, live);
+    // The marks that force it may be in the cluster alone.
+    if (alwaysRecreates(options)) return [{ ...unchangedOperation(object, 'forced'), isReplaced: true }];
     const operation = unchangedOperation(object, 'drift');
     const differs =
-      overwrittenDrift({ ...operation, live }, input.target).length > 0 ||
-      sync.optionsFor(object, live).method === 'replace';
+      overwrittenDrift({ ...operation, live }, input.target).length > 0 || options.method === 'replace';
     return differs ? [operation] : [];
   });
   const operations = (await Promise.all(found)).flat();
