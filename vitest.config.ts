@@ -9,9 +9,9 @@ const UNIT = [
   'test/**/*.unit.test.ts',
 ];
 const PROGRAMS = ['test/{cli,edit,flows,helm,remote,render}/**/*.test.ts'];
-/** What `npm run test:system` runs: the fault run, `act`, the browser and the installs. */
+/** What `npm run test:system` runs: the differential run, the fault run, `act`, the browser and the installs. */
 const SYSTEM = [
-  'test/{faults,install}/**/*.test.ts',
+  'test/{differential,faults,install}/**/*.test.ts',
   'test/e2e/{around-merge,browser,night,workflow}.test.ts',
 ];
 /** These change their process for good: nock slows every later request, and the embedded store keeps its memory. */

@@ -20,7 +20,7 @@ export interface LabCluster {
   usernames: typeof USERNAMES;
   /** The administrator's client. */
   api: KubeApi;
-  kubelet: Pick<Kubelet, 'withhold'>;
+  kubelet: Pick<Kubelet, 'withhold' | 'completeJobs' | 'scheduleOn'>;
   logs: Pick<Logs, 'write'>;
   /** Runs kubectl as the administrator and gives its output; a failure throws with kubectl's words. */
   kubectl: (args: string[], stdin?: string) => Promise<string>;

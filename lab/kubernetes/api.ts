@@ -15,6 +15,12 @@ export interface Credentials {
   token: string;
 }
 
+interface Sending {
+  body?: object | undefined;
+  type?: string;
+  signal?: AbortSignal;
+}
+
 /** A minimal client for the lab's own needs, where starting kubectl each time would be too slow. */
 export class KubeApi {
   readonly credentials: Credentials;
@@ -33,7 +39,12 @@ export class KubeApi {
 
   /** A JSON merge patch. */
   patch<T>(path: string, body: object, fieldManager = 'lab'): Promise<T> {
-    return this.#call('PATCH', `${path}?fieldManager=${fieldManager}`, body);
+    return this.#call('PATCH', `${path}?fieldManager=${fieldManager}`, body, 'merge-patch+json');
+  }
+
+  /** A strategic merge patch, as `kubectl edit` sends. */
+  edit<T>(path: string, body: object): Promise<T> {
+    return this.#call('PATCH', `${path}?fieldManager=kubectl-edit`, body, 'strategic-merge-patch+json');
   }
 
   delete(path: string, options: object = {}): Promise<unknown> {
@@ -47,25 +58,29 @@ export class KubeApi {
 
   /** Each present object, then each change, until the server or `signal` ends the watch. */
   async *watch<T>(path: string, signal: AbortSignal): AsyncGenerator<WatchEvent<T>> {
-    const input = await this.#send('GET', `${path}?watch=true&resourceVersion=0`, undefined, signal);
+    const input = await this.#send('GET', `${path}?watch=true&resourceVersion=0`, { signal });
     for await (const line of createInterface({ input })) yield JSON.parse(line);
   }
 
-  async #call<T>(method: string, path: string, body?: object): Promise<T> {
-    const response = await this.#send(method, path, body);
+  async #call<T>(method: string, path: string, body?: object, type = 'json'): Promise<T> {
+    const response = await this.#send(method, path, { body, type });
     const answer = await text(response);
     if ((response.statusCode ?? 500) >= 300) throw new Error(`${method} ${path} failed: ${answer}`);
     return JSON.parse(answer);
   }
 
-  #send(method: string, path: string, body?: object, signal?: AbortSignal): Promise<IncomingMessage> {
+  #send(
+    method: string,
+    path: string,
+    { body, type = 'json', signal }: Sending = {},
+  ): Promise<IncomingMessage> {
     const { server, ca, token } = this.credentials;
     const content = body && JSON.stringify(body);
     const headers = {
       // Node frames the body of a DELETE only when it is told the length.
       ...(content && { 'content-length': Buffer.byteLength(content) }),
       authorization: `Bearer ${token}`,
-      'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+      'content-type': `application/${type}`,
     };
     return new Promise((resolve, reject) => {
       request(server + path, { method, headers, ca, signal }, resolve)

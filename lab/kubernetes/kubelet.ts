@@ -7,6 +7,7 @@ interface Pod {
   metadata: { namespace: string; name: string; uid: string; deletionTimestamp?: string };
   spec: {
     containers: { name: string; image: string }[];
+    restartPolicy: string;
     nodeName?: string;
     affinity?: {
       nodeAffinity?: {
@@ -25,6 +26,10 @@ type Withheld = string | { namespace: string };
 export interface Kubelet {
   /** New pods that match stay Pending, as in a bad release, until the result is called. They wait for `reason`. */
   withhold: (what: Withheld, reason?: string) => () => void;
+  /** From now on, the pods of Jobs succeed as soon as they start. */
+  completeJobs: () => void;
+  /** From now on, pods that ask for no node are bound to this one. Only a bound pod is an endpoint of a Service. */
+  scheduleOn: (node: string) => void;
   stop: () => Promise<void>;
 }
 
@@ -33,6 +38,8 @@ export function startKubelet(api: KubeApi): Kubelet {
   const withheld = new Map<Withheld, string | undefined>();
   const waiting = new Map<string, Pod>();
   let isStopped = false;
+  let defaultNode: string | undefined;
+  let completesJobs = false;
   let watch = new AbortController();
 
   const holdOn = ({ metadata, spec }: Pod): [Withheld, string | undefined] | undefined =>
@@ -45,11 +52,12 @@ export function startKubelet(api: KubeApi): Kubelet {
   async function step(pod: Pod): Promise<unknown> {
     const { metadata, spec, status } = pod;
     if (metadata.deletionTimestamp) return spec.nodeName && finishDeleting(api, pod);
-    const node = spec.nodeName ? undefined : pinnedNodeOf(pod);
+    const node = spec.nodeName ? undefined : (pinnedNodeOf(pod) ?? defaultNode);
     if (node) return bind(api, pod, node);
     if (status.phase !== 'Pending') return undefined;
     const hold = holdOn(pod);
-    if (!hold) return markReady(api, pod);
+    if (!hold)
+      return completesJobs && spec.restartPolicy !== 'Always' ? markSucceeded(api, pod) : markReady(api, pod);
     waiting.set(metadata.uid, pod);
     return hold[1] && !status.containerStatuses && markWaiting(api, pod, hold[1]);
   }
@@ -89,6 +97,8 @@ export function startKubelet(api: KubeApi): Kubelet {
         Array.from(waiting.values()).forEach(tend);
       };
     },
+    completeJobs: () => void (completesJobs = true),
+    scheduleOn: (node: string) => void (defaultNode = node),
     stop(): Promise<void> {
       isStopped = true;
       watch.abort();
@@ -137,11 +147,17 @@ function markWaiting(api: KubeApi, pod: Pod, reason: string): Promise<unknown> {
   });
 }
 
+function markSucceeded(api: KubeApi, pod: Pod): Promise<unknown> {
+  return api.patch(`${pathOf(pod)}/status`, { status: { phase: 'Succeeded' } });
+}
+
 function markReady(api: KubeApi, pod: Pod): Promise<unknown> {
   const { metadata, spec } = pod;
   const now = new Date().toISOString();
   const status = {
     phase: 'Running',
+    // A pod with no address is no endpoint of a Service. Nothing is ever sent to it.
+    podIP: `10.${Buffer.from(metadata.uid.slice(0, 6), 'hex').join('.')}`,
     startTime: now,
     conditions: ['PodScheduled', 'Initialized', 'ContainersReady', 'Ready'].map((type) => ({
       type,
