@@ -88,10 +88,12 @@ test.each([web, set])(
   async (make) => {
     const restarted: any = make(2, 3);
     restarted.spec.template.metadata.annotations = { [RESTARTED_AT]: '2027-01-01T00:00:00Z' };
-    const { act, proposed, deploy, repo } = await after(make(2, 1), make(2, 2));
+    const { act, proposed, deploy, repo } = await after(make(2, 1));
     // Revisions of a StatefulSet are told apart by their age, in whole seconds.
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    for (const version of [make(2, 3), restarted]) await deploy([version]);
+    for (const version of [make(2, 2), make(2, 3), restarted]) {
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+      await deploy([version]);
+    }
     const returning = async () =>
       [await proposed(act('rollout_undo')), await propose(repo, act('rollout_undo'))].map(
         ({ facts, rules }) => [facts.workloads[0]?.images[0].to, ...rules].join(' '),
