@@ -8,6 +8,8 @@ export interface GroupRow {
   perZone?: string;
   /** It resizes a group that exists without it, so creating or deleting it starts or ends no member. */
   isAutoscaler?: true;
+  /** Its members come and go with each request, so its maximum says nothing of its size. */
+  isOnDemand?: true;
 }
 
 export const GROUPS: Record<string, GroupRow> = {
@@ -38,6 +40,7 @@ export const GROUPS: Record<string, GroupRow> = {
     max: 'scalable_target_action.max_capacity',
     isAutoscaler: true,
   },
+  aws_lambda_function: { unit: 'instance', max: 'reserved_concurrent_executions', isOnDemand: true },
   aws_ec2_fleet: { unit: 'instance', desired: 'target_capacity_specification.total_target_capacity' },
   aws_spot_fleet_request: { unit: 'instance', desired: 'target_capacity' },
   aws_emr_instance_group: { unit: 'instance', desired: 'instance_count' },
@@ -70,6 +73,7 @@ export const GROUPS: Record<string, GroupRow> = {
     max: 'autoscaling_policy.max_replicas',
     isAutoscaler: true,
   },
+  google_spanner_instance: { unit: 'node', desired: 'num_nodes' },
   google_compute_node_group: { unit: 'node', desired: 'initial_size' },
   google_container_node_pool: {
     unit: 'node',
@@ -81,6 +85,8 @@ export const GROUPS: Record<string, GroupRow> = {
   google_cloud_run_v2_service: {
     unit: 'instance',
     min: 'template.scaling.min_instance_count scaling.min_instance_count',
+    max: 'template.scaling.max_instance_count',
+    isOnDemand: true,
   },
   'azurerm_*_virtual_machine_scale_set': { unit: 'instance', desired: 'instances' },
   azurerm_kubernetes_cluster: {

@@ -42,14 +42,16 @@ export function groupCapacityOf(
   if (isUnknown || marks(change.beforeSensitive) || marks(change.afterSensitive)) return 'hidden';
 
   // Where only the bounds are in the plan, the group may be at whichever of them moves it most.
-  const shrinks = (next.max ?? Infinity) < (old.max ?? 0) && (next.min ?? 0) <= (old.min ?? 0);
+  const shrinks =
+    !row.isOnDemand && (next.max ?? Infinity) < (old.max ?? 0) && (next.min ?? 0) <= (old.min ?? 0);
   const isNew = action === 'create' || action === 'forget';
   const present = isNew ? undefined : (old.desired ?? (shrinks ? old.max : old.min));
   const wanted = next.desired ?? present ?? next.min ?? (next.max === 0 ? 0 : undefined);
   if (wanted === undefined) return undefined;
   const to = action === 'delete' ? 0 : Math.min(next.max ?? Infinity, Math.max(next.min ?? 0, wanted));
   const from = present ?? 0;
-  const stopsAll = isNew && row.isAutoscaler && (next.desired ?? next.max) === 0;
+  const isUnsized = isNew ? row.isAutoscaler : row.isOnDemand && present === undefined && old.max !== 0;
+  const stopsAll = isUnsized && (next.desired ?? next.max) === 0;
   const raisesMax = next.max !== undefined && next.max > Math.max(to, old.max ?? 0);
   if (from === to && !(replaces && to > 0) && !raisesMax && !stopsAll) return undefined;
   return {
@@ -81,8 +83,9 @@ function sizeOf(row: GroupRow, change: Change, side: 'before' | 'after'): Size {
   };
   const [desired, min, max] = [read(row.desired), read(row.min), read(row.max)];
   // Azure and Google write bounds of 0 for a pool that has no autoscaler.
-  const hasNoBounds = max === 0 && (desired ?? 0) > 0 && !change.type.startsWith('aws_');
-  return hasNoBounds ? { desired, min: undefined, max: undefined } : { desired, min, max };
+  const hasNoBounds = max === 0 && !change.type.startsWith('aws_');
+  if (hasNoBounds && row.isOnDemand) return { desired, min, max: undefined };
+  return hasNoBounds && desired ? { desired, min: undefined, max: undefined } : { desired, min, max };
 }
 
 /** Counts single machines, taking the instances of one resource together. `changes` includes those that stay as they are. */

@@ -126,6 +126,7 @@ export function aspectsOf(
   if (isDestroy(change) && manifestAspects) found.add('deletion');
   if (change.imports) found.add('import');
   if (action === 'forget') found.add('forget');
+  if (consequences.has('rolls')) found.add('config');
   if (consequences.has('expires')) found.add('expiry');
   const isDatabase = found.delete('database') || type.class === 'database' || type.isDatabasePart;
   if (isDatabase && (isProduction(environment) || isTaggedProduction(change))) found.add('database');

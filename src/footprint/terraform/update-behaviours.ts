@@ -16,7 +16,10 @@ export const BEHAVIOURS = {
   rollout: () => 'rolls',
   /** An Auto Scaling group replaces its instances only if it has an instance refresh. */
   rolloutOnRefresh: (_, { after }) => (allAt(after, 'instance_refresh').length > 0 ? 'rolls' : 'none'),
-  /** So does a managed instance group, if its update policy is proactive. */
+  /** A refresh may name more attributes that start it. */
+  rolloutIfTriggered: ({ path }, { after }) =>
+    textsAt(after, 'instance_refresh', 'triggers').includes(String(path[0])) ? 'rolls' : 'none',
+  /** A managed instance group replaces them if its update policy is proactive. */
   rolloutIfProactive: (_, { after }) =>
     textsAt(after, 'update_policy', 'type').includes('PROACTIVE') ? 'rolls' : 'none',
   growOnly: ({ from, to }) => byOrder(numberOf(from), numberOf(to), 'grows', 'unknown'),
@@ -31,6 +34,7 @@ export const BEHAVIOURS = {
   deletesData: ({ to }) => (to ? 'expires' : 'none'),
   lock: ({ to }) => (to ? 'locks' : 'unknown'),
   stopsAtZero: ({ to }) => (to === 0 ? 'interrupts' : 'none'),
+  restartsAtZero: ({ from, to }) => (from && to ? 'none' : 'interrupts'),
   stopsWhenOff: ({ to }) => (to === false ? 'interrupts' : 'none'),
   lifecycleRules: ({ path }, change) => lifecycleConsequence(change, String(path[0])),
 } satisfies Record<string, (difference: Difference, change: Change) => Consequence>;

@@ -17,6 +17,7 @@ export const AWS_UPDATES: UpdateTable = {
       health_check_grace_period protect_from_scale_in suspended_processes termination_policies capacity_rebalance
       wait_for_capacity_timeout wait_for_elb_capacity min_elb_capacity instance_refresh instance_maintenance_policy`,
     rolloutOnRefresh: 'launch_template launch_configuration mixed_instances_policy',
+    rolloutIfTriggered: 'tag desired_capacity min_size max_size',
   },
   aws_eks_node_group: {
     setting: 'scaling_config update_config force_update_version node_repair_config',
@@ -57,6 +58,7 @@ export const AWS_UPDATES: UpdateTable = {
     growOnly: 'allocated_storage',
     upgrade: 'engine_version',
     retention: 'backup_retention_period performance_insights_retention_period',
+    restartsAtZero: 'backup_retention_period',
     keepsData: 'performance_insights_enabled',
   },
   'aws_rds_cluster aws_docdb_cluster aws_neptune_cluster': {

@@ -23,7 +23,7 @@ export const GOOGLE_UPDATES: UpdateTable = {
     setting: 'maintenance_policy master_authorized_networks_config',
     upgrade: 'min_master_version',
   },
-  google_cloud_run_v2_service: { setting: 'template traffic scaling client client_version' },
+  google_cloud_run_v2_service: { setting: 'traffic scaling client client_version', rollout: 'template' },
   google_cloud_run_service: { setting: 'template traffic' },
   google_cloudfunctions2_function: { setting: 'build_config service_config' },
   google_sql_database_instance: {
@@ -96,7 +96,7 @@ export const AZURE_UPDATES: UpdateTable = {
   },
   azurerm_service_plan: { setting: 'worker_count maximum_elastic_worker_count', restart: 'sku_name' },
   'azurerm_*_web_app azurerm_*_function_app': { restart: 'app_settings site_config connection_string' },
-  azurerm_container_app: { setting: 'template' },
+  azurerm_container_app: { rollout: 'template' },
   'azurerm_postgresql_flexible_server azurerm_mysql_flexible_server': {
     setting: 'maintenance_window',
     restart: 'sku_name version',

@@ -231,3 +231,33 @@ test('a claim that grows does not shrink again', () => {
     'irreversible',
   );
 });
+
+const refreshed = (value) => ({
+  desired_capacity: 30,
+  tag: [{ key: 'build', value }],
+  instance_refresh: [{ triggers: ['tag'] }],
+});
+const onCloudRun = (least, most) => ({
+  template: [{ scaling: [{ min_instance_count: least, max_instance_count: most }] }],
+});
+
+test.each([
+  ['aws_autoscaling_group', refreshed('a'), refreshed('b'), ['max-affected-pods']],
+  [
+    'aws_lambda_function',
+    { reserved_concurrent_executions: -1 },
+    { reserved_concurrent_executions: 0 },
+    ['scale-to-zero'],
+  ],
+  [
+    'aws_lambda_function',
+    { reserved_concurrent_executions: 100 },
+    { reserved_concurrent_executions: 50 },
+    [],
+  ],
+  ['google_cloud_run_v2_service', onCloudRun(30, 100), onCloudRun(0, 2), ['max-affected-pods']],
+  ['google_cloud_run_v2_service', onCloudRun(2, 100), onCloudRun(2, 0), []],
+  ['google_spanner_instance', { num_nodes: 1 }, { num_nodes: 500 }, ['max-affected-pods']],
+])('an update of %s from %j to %j meets the limits %j', (type, before, after, rules) =>
+  expect(judged(planOf(updated(`${type}.main`, before, after))).rules).toEqual(rules),
+);
