@@ -6,6 +6,7 @@ import { isReferable, readsFrom } from '../kube/references.ts';
 import { compareText, distinct } from '../util/words.ts';
 import type { RelatedObjects } from '../kube/related-objects.ts';
 import { leftBehind, linkedTo, pointsAtNothing, secretTakenAlong } from './links.ts';
+import { blindedMonitors } from './monitors.ts';
 import type { Moved } from './movements.ts';
 import { changesContent, holdsContent, restartOf, workloadsReading } from './readers.ts';
 import {
@@ -104,13 +105,16 @@ function brokenLinks(seen: ObjectEvidence, related: RelatedObjects): Dependent[]
         readsFrom(one, secret).some(({ optional }) => !optional),
       )
     : [];
-  return [...leftBehind(seen, related), ...readers, ...(pointsAtNothing(seen, related) ? [object] : [])].map(
-    (one) => {
-      const isRoute = /^Ingress|Route$/.test(one.kind) && (one === object || object.kind === 'Service');
-      const hosts = isRoute ? distinct(hostsFor(one, refOf(object).name)) : [];
-      return dependent(one, object, isRoute ? 'routes' : 'refers', { hosts, stranded: true });
-    },
-  );
+  return [
+    ...leftBehind(seen, related),
+    ...blindedMonitors(seen, related),
+    ...readers,
+    ...(pointsAtNothing(seen, related) ? [object] : []),
+  ].map((one) => {
+    const isRoute = /^Ingress|Route$/.test(one.kind) && (one === object || object.kind === 'Service');
+    const hosts = isRoute ? distinct(hostsFor(one, refOf(object).name)) : [];
+    return dependent(one, object, isRoute ? 'routes' : 'refers', { hosts, stranded: true });
+  });
 }
 
 function routesTo(

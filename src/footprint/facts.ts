@@ -25,10 +25,12 @@ import { crowdedObjects } from './object-quota.ts';
 import { measureObjects } from './object.ts';
 import { brokenReaders, obstaclesFor } from './obstacles.ts';
 import { quotaFindings } from './quota.ts';
+import { lossesOfPods } from './storage.ts';
 import { calendarAt } from './timing.ts';
 import { uncheckedIn } from './unchecked.ts';
 import { isRollingOut, undoOf } from './undo.ts';
 import { workloadFact } from './workload-fact.ts';
+import { podsOf } from './workload.ts';
 import { withPlans } from './workspaces.ts';
 
 export interface Findings {
@@ -82,11 +84,19 @@ export function factsOf(findings: Findings): Facts {
 
   const measured = inOrder(parts.flatMap(measureObjects), ({ fact }) => fact);
   const objects = measured.map(({ fact }) => fact);
-  const losses = measured.flatMap((one) => one.losses);
   const movements = inOrder(movementsIn(parts), ({ part, seen }) => ({
     target: part.target.name,
     ...refOf(seen.object),
   }));
+  const losses = [
+    ...measured.flatMap((one) => one.losses),
+    ...movements.flatMap((movement) => {
+      const { replaced, removed } = podsOf(movement);
+      return movement.kind.history && (replaced || removed)
+        ? lossesOfPods(movement.seen.before ?? movement.seen.object)
+        : [];
+    }),
+  ];
   const quotas = quotaFindings(movements);
   const workloads = movements.map((movement) => workloadFact(movement, quotas.get(movement), images, prices));
   const troubles = movements.map((movement) => obstaclesFor(movement, quotas.get(movement), images));

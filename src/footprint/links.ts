@@ -31,16 +31,17 @@ export function leftBehind({ object, before }: ObjectEvidence, related: RelatedO
   return before ? linkedTo(object, related).filter((one) => linksOf(one).some(breaks)) : [];
 }
 
-/** The Secret that goes with a deleted object, because its operator made that the Secret's owner. */
+/** The Secret that goes with an object that is deleted or names another, because its operator made that the Secret's owner. */
 export function secretTakenAlong(
-  { object, before, after, stays }: ObjectEvidence,
+  { object, before, stays }: ObjectEvidence,
   related: RelatedObjects,
 ): KubeObject | undefined {
   const isOwner =
     object.kind === 'SealedSecret' ||
     (object.kind === 'ExternalSecret' &&
-      (stringAt(object, 'spec', 'target', 'creationPolicy') ?? 'Owner') === 'Owner');
-  const secret = before && !after && !stays && isOwner ? secretMadeFor(object) : undefined;
+      (stringAt(before, 'spec', 'target', 'creationPolicy') ?? 'Owner') === 'Owner');
+  const secret =
+    before && !stays && isOwner ? secretMadeFor({ ...before, metadata: object.metadata }) : undefined;
   if (!secret) return undefined;
   const { namespace, name } = refOf(secret);
   const isMadeOtherwise = related.after

@@ -4,6 +4,7 @@ import { AUTOSCALER_KIND_NAMES, type RelatedObjects } from '../kube/related-obje
 import { RANDOM_MARK } from '../kube/release.ts';
 import type { ObjectEvidence } from '../model/observation.ts';
 import { isEncrypted, isSecret } from '../redact/redact.ts';
+import { isMarkedAsHook } from '../sync/hooks.ts';
 import { modelFor } from '../sync/plan.ts';
 import { listAt, objectAt, stringAt, valueAt } from '../util/json.ts';
 import { count } from '../util/words.ts';
@@ -27,9 +28,8 @@ export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] 
           },
         ]
       : [];
-  if (seen.hook && (seen.hook.isTransient || object.kind !== 'PersistentVolumeClaim'))
-    return seen.hook.state === 'runs' ? runs : [];
   if (seen.hook?.state === 'waits') return [];
+  if (seen.hook && !remakesData(seen, related)) return runs;
   if (isSecret(object) && before && after && !isReplaced && seen.cause === 'random')
     return [
       { weight: 'disruptive', text: `the values in ${what} that its chart makes up anew at each sync` },
@@ -55,9 +55,22 @@ export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] 
   ];
 }
 
+/** Most hooks are made to be made again. A claim, a Namespace or a database that is marked as one is not. */
+function remakesData({ object, before, hook }: ObjectEvidence, related: RelatedObjects): boolean {
+  const wasThere = !hook?.isTransient || (before !== undefined && !isMarkedAsHook(before));
+  return (
+    wasThere &&
+    (object.kind.startsWith('PersistentVolume') ||
+      lossesOfDeleting(object, related).some(({ weight }) => weight === 'data'))
+  );
+}
+
 /** Whether pods may go with a deleted object, and not be counted. */
-export function hidesPods(seen: ObjectEvidence): boolean {
-  if (seen.stays || seen.live === null || seen.hook || (seen.after && !seen.isReplaced)) return false;
+export function hidesPods(seen: ObjectEvidence, related: RelatedObjects): boolean {
+  if (seen.stays || seen.live === null || (seen.after && !seen.isReplaced)) return false;
+  if (seen.hook && !remakesData(seen, related)) return false;
+  // KEDA goes back to a count that only it remembers.
+  if (valueAt(seen.object, 'spec', 'advanced', 'restoreToOriginalReplicaCount') === true) return true;
   const runsPods = (object: KubeObject): boolean => rowOf(object).fields === 'unknown';
   // The pods in a Namespace are listed themselves, whoever made them.
   const inner = seen.object.kind === 'Namespace' ? [] : (seen.contents ?? []);

@@ -3,8 +3,8 @@ import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { linksOf } from '../kube/links.ts';
 import { AUTOSCALER_KIND_NAMES, type Index } from '../kube/related-objects.ts';
 import { changesContent, rewrittenSecret, workloadsReading, workloadsReloadedBy } from './readers.ts';
-import { autoscalerOf, rangeOf, type Size } from './workload-size.ts';
-import { scaleTargetOf } from '../kube/autoscaler.ts';
+import { autoscalerOf, isLeftAt, rangeOf, type Size } from './workload-size.ts';
+import { scaledBy, scaleTargetOf } from '../kube/autoscaler.ts';
 import { changesTemplate, type Movement, movementOf } from './workload.ts';
 
 export interface Moved extends Movement {
@@ -41,10 +41,10 @@ function inOneCluster(parts: readonly TargetChanges[]): Moved[] {
   ];
   // The first cause names it, and the others add their force.
   return [...Map.groupBy(pulls, ({ seen }) => identityOf(seen.object)).values()].flatMap((same) => {
-    const [first] =
-      same.some(({ cause }) => cause === 'cascade') && same[0]?.seen.after
-        ? same.filter(({ cause }) => cause === 'cascade')
-        : same;
+    const first =
+      same.find(({ seen }) => seen.isReplaced) ??
+      (same[0]?.seen.after && same.find(({ cause }) => cause === 'cascade')) ??
+      same[0];
     if (!first) return [];
     const { part, seen, cause } = first;
     const autoscaler = seen.after && autoscalerOf(seen.object, part.related.after);
@@ -128,7 +128,12 @@ function driven(part: TargetChanges, seen: ObjectEvidence): Pull[] {
 function rescaled(part: TargetChanges, { object, before, after }: ObjectEvidence): Pull[] {
   if (!after || !AUTOSCALER_KIND_NAMES.includes(object.kind)) return [];
   const { kind, name } = scaleTargetOf(after);
-  const workload = part.related.after.get(kind, refOf(object).namespace, name);
+  const { namespace } = refOf(object);
+  const { related } = part;
+  // It may be in a target that the change does not reach.
+  const isUnseen =
+    !related.before.get(kind, namespace, name) && !related.absent.has(`${kind}/${namespace}/${name}`);
+  const workload = related.after.get(kind, namespace, name) ?? (isUnseen ? scaledBy(object) : undefined);
   return workload ? [{ part, seen: standing(workload), cause: 'autoscaler', rescaled: { before } }] : [];
 }
 
@@ -142,7 +147,8 @@ function resizedBy(autoscaler: KubeObject, change: Pull['rescaled']): (size: Siz
     // Bounds that stay as they are matter only to a count that this sync sets.
     if (set === null || (!change && set === from)) return size;
     // A HorizontalPodAutoscaler leaves a workload at 0 alone, and KEDA does not.
-    const to = set === 0 && kind !== 'ScaledObject' ? 0 : Math.min(max, Math.max(min, set));
+    const rests = kind === 'ScaledObject' ? isLeftAt(autoscaler, set) : set === 0;
+    const to = rests ? set : Math.min(max, Math.max(min, set));
     return { ...size, from, to, isAssumed, via: set === to ? undefined : set };
   };
 }

@@ -19,7 +19,8 @@ export function notesOnObjects({ observations, related }: TargetChanges): string
     const { object, after } = seen;
     if (!after) return [];
     const what = describeObject(refOf(object));
-    if (AUTOSCALER_KIND_NAMES.includes(object.kind)) return [...raisedMaximum(seen), ...retuned(seen)];
+    if (AUTOSCALER_KIND_NAMES.includes(object.kind))
+      return [...raisedMaximum(seen), ...loweredMinimum(seen), ...retuned(seen)];
     if (object.kind === 'ResourceQuota') return exceededQuota(seen);
     if (object.kind === 'PodDisruptionBudget') {
       const sizes = selectedBy(object, related.after).map(countOf);
@@ -57,6 +58,12 @@ function raisedMaximum({ object, before }: ObjectEvidence): string[] {
   return [
     `${name} may grow to ${count(max, 'pod')}${old === undefined ? '' : `, which is ${max - old} more than before`}.`,
   ];
+}
+
+function loweredMinimum({ object, before }: ObjectEvidence): string[] {
+  const { min } = rangeOf(object);
+  const name = quoted(pathName({ ...refOf(object), name: scaleTargetOf(object).name }));
+  return min < (before ? rangeOf(before).min : 1) ? [`${name} may shrink to ${count(min, 'pod')}.`] : [];
 }
 
 /** The count that new metrics or triggers lead to depends on the load, so only its bounds are known. */

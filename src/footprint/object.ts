@@ -1,4 +1,5 @@
 import { diffFields } from '../kube/field-diff.ts';
+import { changesImmutableField } from '../kube/immutable.ts';
 import { describeObject, groupVersionOf, type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
 import { type Aspect, type Gap, type ObjectFact, unmodelledGap } from '../model/facts.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
@@ -14,6 +15,8 @@ import { holdsContent } from './readers.ts';
 import { isDataStore } from './storage.ts';
 
 const MOST_FIELDS = 30;
+const IMMUTABLE =
+  'a field changes that cannot be updated, so the sync fails if the cluster has the old object';
 
 export interface Measured {
   fact: ObjectFact;
@@ -123,15 +126,30 @@ function measureObject(
     isEncrypted: isEncrypted(object),
     gaps: [
       ...(unmodelled.length > 0 ? [unmodelledGap(fact)] : []),
+      ...(mayBeImmutable(seen) ? [{ subject: what, code: 'not-applied' as const, reason: IMMUTABLE }] : []),
       ...doubt('movesPods', 'move pods'),
       ...doubt('risksData', 'delete data'),
       ...doubt('operated', 'move pods and delete data'),
     ],
     known: {
-      pods: !hidesPods(seen) && !named('unknown', 'operated', 'movesPods'),
+      pods: !hidesPods(seen, related) && !named('unknown', 'operated', 'movesPods'),
       data: !named('unknown', 'operated', 'risksData'),
     },
   };
+}
+
+/** A dry-run settles this wherever there is one. */
+function mayBeImmutable({
+  before,
+  after,
+  live,
+  dryRun,
+  hook,
+  isReplaced,
+  isSkipped,
+}: ObjectEvidence): boolean {
+  if (!before || !after || live === null || hook || isReplaced || isSkipped) return false;
+  return dryRun === 'not-run' && changesImmutableField(before, after);
 }
 
 /** What happens in the cluster, where that was read, and else in Git. */

@@ -1,5 +1,5 @@
 import type { Gap, Obstacle } from '../model/facts.ts';
-import { type Json, valueAt } from '../util/json.ts';
+import { type Json, type JsonPath, listAt, stringAt, valueAt } from '../util/json.ts';
 import { secretMadeFor } from '../kube/links.ts';
 import { describeObject, type KubeObject, refOf } from '../kube/object.ts';
 import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
@@ -78,18 +78,26 @@ function tinyLimits({ seen: { before, after } }: Moved): string[] {
   return LEAST.flatMap((least) => {
     const limitsOf = (workload: KubeObject | undefined): Map<string, Json | undefined> => {
       const template = templateOf(workload);
-      return new Map(
-        containersOf(template).map(({ name, path }) => [
-          name,
-          valueAt(template, ...path, 'resources', 'limits', least.resource),
-        ]),
-      );
+      const limitAt = (path: JsonPath): Json | undefined =>
+        valueAt(template, ...path, 'resources', 'limits', least.resource);
+      const scratch = listAt(template, 'spec', 'volumes').filter(() => least.resource !== 'memory');
+      return new Map([
+        ['the pod', limitAt(['spec'])],
+        ...containersOf(template).map(({ name, path }) => [quoted(name), limitAt(path)] as const),
+        ...scratch.map(
+          (volume) =>
+            [
+              `volume ${quoted(stringAt(volume, 'name') ?? '')}`,
+              valueAt(volume, 'emptyDir', 'sizeLimit'),
+            ] as const,
+        ),
+      ]);
     };
     const old = limitsOf(before);
     return [...limitsOf(after)].flatMap(([name, limit]) => {
       const bytes = parseQuantity(limit);
       return bytes && bytes < least.bytes && limit !== old.get(name)
-        ? `the ${least.resource} limit of ${quoted(name)} is ${count(bytes, 'byte')}, and a container needs at least ${least.text}`
+        ? `the ${least.resource} limit of ${name} is ${count(bytes, 'byte')}, and a container needs at least ${least.text}`
         : [];
     });
   });

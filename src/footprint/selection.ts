@@ -42,7 +42,7 @@ function pairsOf(labels: JsonObject = {}): string[] {
   return Object.entries(labels).map((pair) => JSON.stringify(pair));
 }
 
-function podLabelsOf(workload: KubeObject): JsonObject {
+export function podLabelsOf(workload: KubeObject): JsonObject {
   return objectAt(workload.kind === 'Pod' ? workload : templateOf(workload), 'metadata', 'labels') ?? {};
 }
 
@@ -51,8 +51,11 @@ function selects(object: KubeObject, workload: KubeObject): boolean {
 }
 
 function matches(selector: Json | undefined, workload: KubeObject): boolean {
-  if (selector === undefined || !templateOf(workload)) return false;
-  const labels = podLabelsOf(workload);
+  return templateOf(workload) !== undefined && matchesLabels(selector, podLabelsOf(workload));
+}
+
+export function matchesLabels(selector: Json | undefined, labels: JsonObject): boolean {
+  if (selector === undefined) return false;
   const holds = (expression: Json): boolean => {
     const value = stringAt(labels, stringAt(expression, 'key') ?? '');
     const operator = stringAt(expression, 'operator') ?? '';

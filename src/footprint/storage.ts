@@ -12,6 +12,7 @@ const STORES =
   'postgres|pgdata|postgis|pgvector|timescale|mysql|mariadb|percona|mongo|cassandra|scylla|cockroach|clickhouse|elasticsearch|opensearch|mssql|redis|valkey|etcd|influx|kafka|zookeeper|rabbitmq|minio|neo4j|couchdb';
 // A program keeps its state below `/var/lib`, whatever it is called.
 const STORE_PATH = new RegExp(`${STORES}|^/data/db\\b|^/var/lib/`);
+const DATA_PATH = /^\/var\/lib\/|\/data(?:\/db)?$/;
 const STORE_IMAGE = new RegExp(
   `(?:^|/)(?:${STORES})(?![\\w-]*(?:exporter|operator|backup|-ui|express|client|admin))`,
 );
@@ -19,11 +20,16 @@ const STORE_PORTS = new Set([
   1433, 1521, 2379, 3306, 5432, 5672, 5984, 6379, 7687, 8086, 9042, 9092, 9200, 26_257, 27_017,
 ]);
 
+/** Volumes that keep data with no claim. */
+const LASTING_VOLUMES =
+  'hostPath nfs iscsi fc rbd cephfs awsElasticBlockStore gcePersistentDisk azureDisk azureFile'.split(' ');
+
 interface Mount {
   container: Json;
   path: string;
-  /** The claim, or the claim template, behind it. */
-  claim: string | undefined;
+  /** In words, the claim, claim template or disk behind it, where that outlives the pod. */
+  store: string | undefined;
+  isOnNode: boolean;
   subPath: string | undefined;
   isScratch: boolean;
 }
@@ -41,10 +47,12 @@ function writableMounts(workload: KubeObject): Mount[] {
         const claim = templates.includes(name)
           ? name
           : stringAt(volume, 'persistentVolumeClaim', 'claimName');
+        const disk = LASTING_VOLUMES.find((key) => valueAt(volume, key) !== undefined);
         return {
           container,
           path: (stringAt(mount, 'mountPath') ?? '').replace(/(?<=.)\/$/, ''),
-          claim,
+          store: claim === undefined ? disk && `its ${quoted(disk)} volume` : `claim ${quoted(claim)}`,
+          isOnNode: disk === 'hostPath',
           subPath: stringAt(mount, 'subPath') || stringAt(mount, 'subPathExpr') || undefined,
           isScratch:
             claim === undefined &&
@@ -63,7 +71,7 @@ export function isDataStore(object: KubeObject): boolean {
   const kind = workloadKindOf(object);
   if (!kind) return row.isDataStore === true || (row.fields === 'unknown' && asksForStorage(object));
   if (kind.sizedBy === 'runs' || kind.sizedBy === 'schedule') return false;
-  const mounts = writableMounts(object).filter(({ claim }) => claim !== undefined);
+  const mounts = writableMounts(object).filter(keepsData);
   if (object.kind === 'StatefulSet')
     return listAt(object, 'spec', 'volumeClaimTemplates').length > 0 || mounts.length > 0;
   const hasClaim = referencesOf(object).some((reference) => reference.kind === 'PersistentVolumeClaim');
@@ -72,12 +80,30 @@ export function isDataStore(object: KubeObject): boolean {
       containersOf(podTemplateOf(object)).some(
         ({ image, path }) => path[1] === 'containers' && STORE_IMAGE.test(image ?? ''),
       )) ||
-    mounts.some(
-      ({ container, path }) =>
-        STORE_PATH.test(path) ||
-        listAt(container, 'ports').some((port) => STORE_PORTS.has(numberAt(port, 'containerPort') ?? 0)),
-    )
+    mounts.some(({ container, path }) => STORE_PATH.test(path) || runsStore(container))
   );
+}
+
+function runsStore(container: Json): boolean {
+  return (
+    STORE_IMAGE.test(stringAt(container, 'image') ?? '') ||
+    listAt(container, 'ports').some((port) => STORE_PORTS.has(numberAt(port, 'containerPort') ?? 0))
+  );
+}
+
+/** Agents of every sort mount their node's folders, so there only a store's data counts. */
+function keepsData({ store, isOnNode, container }: Mount): boolean {
+  return store !== undefined && (!isOnNode || runsStore(container));
+}
+
+/** What a store loses with each pod that goes, where its data is in scratch space. */
+export function lossesOfPods(workload: KubeObject): Loss[] {
+  return writableMounts(workload)
+    .filter(({ isScratch, path, container }) => isScratch && DATA_PATH.test(path) && runsStore(container))
+    .map(({ path }) => ({
+      weight: 'disruptive',
+      text: `what ${describeObject(refOf(workload))} keeps in scratch space at ${quoted(path)}, which goes with its pods`,
+    }));
 }
 
 function asksForStorage({ spec }: KubeObject): boolean {
@@ -90,24 +116,26 @@ function asksForStorage({ spec }: KubeObject): boolean {
 export function lossesOfMounts(before: KubeObject, after: KubeObject): Loss[] {
   const what = describeObject(refOf(after));
   const next = writableMounts(after);
-  return writableMounts(before).flatMap(({ path, claim, subPath }): Loss[] => {
-    const here = next.filter((mount) => mount.path === path);
-    const isSame = (mount: Mount): boolean => mount.claim === claim && mount.subPath === subPath;
-    if (claim === undefined || here.some(isSame)) return [];
-    if (here.some(({ isScratch }) => isScratch))
+  return writableMounts(before)
+    .filter(keepsData)
+    .flatMap(({ path, store, subPath }): Loss[] => {
+      const here = next.filter((mount) => mount.path === path);
+      const isSame = (mount: Mount): boolean => mount.store === store && mount.subPath === subPath;
+      if (here.some(isSame)) return [];
+      if (here.some(({ isScratch }) => isScratch))
+        return [
+          {
+            weight: 'permanent',
+            text: `what ${what} writes to ${quoted(path)}, which moves from ${store} to scratch space`,
+          },
+        ];
       return [
         {
-          weight: 'permanent',
-          text: `what ${what} writes to ${quoted(path)}, which moves from claim ${quoted(claim)} to scratch space`,
+          weight: 'unknown',
+          text: `${what} no longer writes to ${store} at ${quoted(path)}, and what becomes of its data is not known`,
         },
       ];
-    return [
-      {
-        weight: 'unknown',
-        text: `${what} no longer writes to claim ${quoted(claim)} at ${quoted(path)}, and what becomes of its data is not known`,
-      },
-    ];
-  });
+    });
 }
 
 /** A claim that all of a workload's pods share, although it attaches to one node or one pod alone. */

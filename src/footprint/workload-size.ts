@@ -41,6 +41,15 @@ export function rangeOf(autoscaler: KubeObject): NonNullable<WorkloadFact['autos
   return { kind, name, ...boundsOf(autoscaler) };
 }
 
+/** Whether KEDA leaves a count outside its bounds, as it does while it is paused or the workload is idle. */
+export function isLeftAt(scaler: KubeObject, count: number): boolean {
+  if (annotationOf(scaler, 'autoscaling.keda.sh/paused-replicas')) return false;
+  return (
+    annotationOf(scaler, 'autoscaling.keda.sh/paused') === 'true' ||
+    numberAt(scaler, 'spec', 'idleReplicaCount') === count
+  );
+}
+
 /** How many pods a workload has, and will have. Null where only the cluster can tell, and it was not read. */
 export function sizeOf(
   seen: ObjectEvidence,

@@ -88,18 +88,25 @@ export function makesPods({ seen, from, to, templateChanges, rollout, kind }: Mo
 }
 
 /** Gross: a pod that the sync removes counts, although an autoscaler brings one back. */
-export function podsOf({ from, to, via, rollout, templateChanges }: Movement): WorkloadFact['pods'] {
+export function podsOf(movement: Movement): WorkloadFact['pods'] {
+  const { from, to, via, rollout, templateChanges } = movement;
   if (from !== null && to !== null) {
     const [start, middle] = [rollout?.running ?? from, via ?? to];
     return {
       replaced: rollout?.replaced ?? 0,
-      added: Math.max(0, middle - start) + Math.max(0, to - middle),
+      added: Math.max(0, middle - start) + Math.max(0, to - middle) + laterPodsOf(movement),
       removed: Math.max(0, start - middle) + Math.max(0, middle - to),
     };
   }
   // A size that is unknown does not matter to a change that cannot move it.
   const pods = from === to && !templateChanges ? 0 : null;
   return { replaced: pods, added: pods, removed: pods };
+}
+
+/** A Job that starts goes on making pods until it has its completions. */
+function laterPodsOf({ seen: { before, after, live, isReplaced }, kind, to }: Movement): number {
+  const starts = kind.sizedBy === 'runs' && to && (isReplaced || !(live === undefined ? before : live));
+  return starts ? Math.max(0, Math.trunc(numberAt(after, 'spec', 'completions') ?? 0) - to) : 0;
 }
 
 export function minAvailableOf({ seen, rollout, from, to, via, available }: Movement): number | null {

@@ -6,6 +6,15 @@ export function scaleTargetOf(autoscaler: KubeObject): { kind: string; name: str
   return { kind: stringAt(reference, 'kind') ?? 'Deployment', name: stringAt(reference, 'name') ?? '' };
 }
 
+/** What an autoscaler scales, by its name alone. */
+export function scaledBy(autoscaler: KubeObject): KubeObject {
+  const { kind, name } = scaleTargetOf(autoscaler);
+  const apiVersion =
+    stringAt(autoscaler, 'spec', 'scaleTargetRef', 'apiVersion') ??
+    (kind === 'Rollout' ? 'argoproj.io/v1alpha1' : 'apps/v1');
+  return { apiVersion, kind, metadata: { namespace: autoscaler.metadata.namespace, name } };
+}
+
 /** The keys of `spec` that hold an autoscaler's bounds. */
 export function boundKeysOf({ kind }: KubeObject): { min: string; max: string } {
   return kind === 'ScaledObject'

@@ -24,11 +24,24 @@ const IMMUTABLE: Record<string, string[]> = {
     'spec.volumeMode',
     'spec.dataSource',
   ],
+  '/PersistentVolume': ['csi.driver', 'csi.volumeHandle', 'nfs', 'hostPath', 'local', 'volumeMode'].map(
+    (key) => `spec.${key}`,
+  ),
+  'scheduling.k8s.io/PriorityClass': ['value'],
   '/Secret': ['type'],
   '/Service': ['spec.clusterIP'],
   'rbac.authorization.k8s.io/RoleBinding': ['roleRef'],
   'rbac.authorization.k8s.io/ClusterRoleBinding': ['roleRef'],
   'storage.k8s.io/StorageClass': ['provisioner', 'parameters', 'reclaimPolicy', 'volumeBindingMode'],
+};
+
+const DEFAULTS: Record<string, string> = {
+  type: 'Opaque',
+  'spec.podManagementPolicy': 'OrderedReady',
+  'spec.volumeMode': 'Filesystem',
+  'spec.completionMode': 'NonIndexed',
+  reclaimPolicy: 'Delete',
+  volumeBindingMode: 'Immediate',
 };
 
 export function claimSizeOf(claim: KubeObject): number {
@@ -38,10 +51,14 @@ export function claimSizeOf(claim: KubeObject): number {
 /** Whether the API server would refuse this update, as far as Git can tell. A dry-run has the last word. */
 export function changesImmutableField(before: KubeObject, after: KubeObject): boolean {
   const fields = [...(IMMUTABLE[groupKindOf(after)] ?? []), ...(before.immutable === true ? CONTENT : [])];
+  // A bound claim has its volume's name already, so writing that down is no change.
+  const [volume, nextVolume] = [before, after].map((one) => valueAt(one, 'spec', 'volumeName'));
+  const isRebound = volume !== undefined && volume !== nextVolume;
   return (
-    (after.kind === 'PersistentVolumeClaim' && claimSizeOf(after) < claimSizeOf(before)) ||
-    fields
-      .map((field) => field.split('.'))
-      .some((path) => !isDeepStrictEqual(valueAt(before, ...path), valueAt(after, ...path)))
+    (after.kind === 'PersistentVolumeClaim' && (isRebound || claimSizeOf(after) < claimSizeOf(before))) ||
+    fields.some((field) => {
+      const [old, next] = [before, after].map((one) => valueAt(one, ...field.split('.')) ?? DEFAULTS[field]);
+      return !isDeepStrictEqual(old, next);
+    })
   );
 }

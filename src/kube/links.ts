@@ -35,6 +35,7 @@ const ofPod: Finder = (workload, to) => {
   return [
     ...to('PriorityClass', { name: stringAt(pod, 'priorityClassName') }),
     ...to('RuntimeClass', { name: stringAt(pod, 'runtimeClassName') }),
+    ...listAt(pod, 'imagePullSecrets').flatMap((secret) => to('Secret', secret)),
   ];
 };
 
@@ -97,6 +98,9 @@ const FINDERS: Record<string, Finder> = {
   ClusterRoleBinding: ofBinding,
   StatefulSet: (set, to) => [
     ...to('Service', { name: stringAt(set, 'spec', 'serviceName') }),
+    ...listAt(set, 'spec', 'volumeClaimTemplates').flatMap((claim) =>
+      to('StorageClass', { name: stringAt(claim, 'spec', 'storageClassName') }),
+    ),
     ...ofPod(set, to),
   ],
   Rollout: ({ spec }, to) => to('Deployment', valueAt(spec, 'workloadRef')),

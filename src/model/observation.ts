@@ -17,6 +17,8 @@ export interface Operation {
   stays?: boolean;
   /** The controller deletes it and makes it anew. */
   isReplaced?: boolean | undefined;
+  /** It comes from another declaration, and `before` is what that one had. */
+  isTakenOver?: boolean;
   /** A hook that `waits` runs at some later sync. One that is transient is deleted as soon as it has run. */
   hook?: { state: NonNullable<ObjectFact['hook']>; isTransient: boolean };
   /** Its pod template gets another value at each sync. */

@@ -30,6 +30,7 @@ export async function reach(
   before: Layout,
   after: Layout,
   paths: readonly string[],
+  split = (pair: Pair<Target>): Pair<Target>[] => [pair],
 ): Promise<Pair<Target>[]> {
   const [was, is, ...reached] = await Promise.all([
     before.discovery(),
@@ -59,9 +60,9 @@ export async function reach(
     });
   // A second cluster renames the first one's targets, and a new path changes an Application's id.
   const kept = new Set(old.map(({ id }) => id)).intersection(stays);
-  return paired(old, current, ({ id, name }) => (kept.has(id) ? `id ${id}` : `name ${name}`)).filter(
-    (pair) => touched.has(pair.either.id) || definition(pair.before) !== definition(pair.after),
-  );
+  return paired(old, current, ({ id, name }) => (kept.has(id) ? `id ${id}` : `name ${name}`))
+    .flatMap(split)
+    .filter((pair) => touched.has(pair.either.id) || definition(pair.before) !== definition(pair.after));
 }
 
 /** How the parts of one target differ. A part whose content is the same on both sides is not rendered. */

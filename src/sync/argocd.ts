@@ -7,7 +7,7 @@ import { listAt, stringAt, stringsAt, valueAt } from '../util/json.ts';
 import { listed, quoted } from '../util/words.ts';
 import { projectFindings } from './argocd-project.ts';
 import { appliedRevision, hasReportedDrift, mayBeOutOfSync } from './argocd-status.ts';
-import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
+import { hookOperations, hooksAtDeletion, leavingAsHooks, withRandomValues } from './hooks.ts';
 import {
   alwaysRecreates,
   type ApplyOptions,
@@ -74,18 +74,21 @@ function rejectionOf(input: SyncInput, object: KubeObject): string | undefined {
 
 /** Hooks and ignored fields never make an application out of sync, nor does what may not be pruned. */
 function isStartedBy({ target }: SyncInput, operation: Operation, fields: FieldChange[]): boolean {
-  const { object, after, cause, restarts } = operation;
+  const { object, after, cause, restarts, isTakenOver } = operation;
   if (isHook(object)) return false;
   if (!after) return target.controller?.prune === true;
+  if (cause === 'random' || restarts || isTakenOver) return true;
   const ignored = ignoredIn(object, target);
-  return cause === 'random' || restarts === true || fields.some(({ path }) => !isIgnored(ignored, path));
+  return fields.some(({ path }) => !isIgnored(ignored, path));
 }
 
 function sync(input: SyncInput): Partial<Sync> {
   const { target, changes, unchanged, declared, liveOf } = input;
   const { controller } = target;
   const has = (option: string): boolean => controller?.syncOptions.includes(option) ?? false;
-  const own = changes
+  // What is skipped is still one of the application's objects.
+  const leaving = leavingAsHooks(input, (one) => isHook(one) && annotationOf(one, HOOK) !== 'Skip');
+  const own = [...changes, ...leaving]
     .filter(({ object }) => !isHook(object))
     .map((change): Operation => {
       const { object, before, after } = change;

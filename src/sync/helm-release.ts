@@ -6,7 +6,7 @@ import { listAt, stringAt, valueAt } from '../util/json.ts';
 import { listed, quoted } from '../util/words.ts';
 import { fluxRemarks } from './flux-kustomization.ts';
 import { preservedValues } from './unapplied.ts';
-import { hookOperations, hooksAtDeletion, withRandomValues } from './hooks.ts';
+import { hookOperations, hooksAtDeletion, leavingAsHooks, withRandomValues } from './hooks.ts';
 import {
   type ApplyOptions,
   type ControllerModel,
@@ -97,6 +97,21 @@ function leavesCrd({ release, declared }: SyncInput, { object, before, after }: 
   );
 }
 
+/** Helm never deletes a definition that is a hook. */
+function sparingCrd(hook: Operation): Operation[] {
+  const { object, before, after, cause } = hook;
+  if (object.kind !== 'CustomResourceDefinition' || !before || !after) return [hook];
+  return cause ? [] : [{ object, before, after }];
+}
+
+function uninstallsOnFailure(release: KubeObject | undefined): boolean {
+  const remediation = valueAt(release, 'spec', 'upgrade', 'remediation');
+  return (
+    stringAt(remediation, 'strategy') === 'uninstall' &&
+    Boolean(valueAt(remediation, 'retries') || valueAt(remediation, 'remediateLastFailure'))
+  );
+}
+
 function sync(input: SyncInput): Partial<Sync> {
   const { target, changes, unchanged, declared } = input;
   const renamed = identityChanges(input);
@@ -104,6 +119,7 @@ function sync(input: SyncInput): Partial<Sync> {
   const action = reinstalls || !declared.before ? 'install' : 'upgrade';
   const all: Operation[] = [
     ...changes,
+    ...leavingAsHooks(input, isHook),
     ...(reinstalls ? unchanged(/^/) : [])
       .filter((object) => !isKeptByHelm(object))
       .map((object) => unchangedOperation(object, 'reinstall')),
@@ -129,7 +145,8 @@ function sync(input: SyncInput): Partial<Sync> {
         ? undefined
         : 'this hook is still there from an earlier run, and its delete policy lacks `before-hook-creation`',
   });
-  const operations = [...own, ...hooks, ...(reinstalls ? deletionHooks(input) : [])];
+  const operations = [...own, ...hooks.flatMap(sparingCrd), ...(reinstalls ? deletionHooks(input) : [])];
+  const name = quoted(target.controller?.name ?? '');
   const remarks = fluxRemarks(input, (object) => !isHook(object));
   const mayKeep =
     action === 'upgrade' && input.release?.after?.looksUp && unchanged(new RegExp(RANDOM_MARK)).length > 0;
@@ -148,11 +165,14 @@ function sync(input: SyncInput): Partial<Sync> {
       action === 'install' && valueAt(declared.after, 'spec', 'install', 'createNamespace') === true
         ? target.namespace
         : null,
-    notes: reinstalls
-      ? [
-          `The ${listed(renamed)} of ${quoted(target.controller?.name ?? '')} changes, so Flux uninstalls the release and installs another.`,
-        ]
-      : [],
+    notes: [
+      ...(reinstalls
+        ? [`The ${listed(renamed)} of ${name} changes, so Flux uninstalls the release and installs another.`]
+        : []),
+      ...(action === 'upgrade' && operations.length > 0 && uninstallsOnFailure(declared.after)
+        ? [`If the upgrade of ${name} fails, Flux uninstalls the release, with any claims of its chart.`]
+        : []),
+    ],
   };
 }
 

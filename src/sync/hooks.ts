@@ -59,6 +59,13 @@ export function hookOperations(
     });
 }
 
+/** An object that becomes a hook leaves the manifests, and is deleted like any other that does. */
+export function leavingAsHooks({ changes }: SyncInput, isHook: HookRules['isHook']): SyncInput['changes'] {
+  return changes.flatMap(({ before, after }) =>
+    before && after && !isHook(before) && isHook(after) ? { object: before, before, after: undefined } : [],
+  );
+}
+
 /** The hooks of the old rendering that run as its declaration is deleted. */
 export function hooksAtDeletion({ changes, unchanged }: SyncInput, runs: HookRules['runs']): Operation[] {
   return [...changes.flatMap(({ before }) => before ?? []), ...unchanged(MAY_BE_HOOK)]

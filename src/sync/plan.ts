@@ -5,6 +5,7 @@ import type { Controller } from '../model/target.ts';
 import { stringAt } from '../util/json.ts';
 import { argoCd } from './argocd.ts';
 import { fluxKustomization } from './flux-kustomization.ts';
+import { withHandovers } from './handover.ts';
 import { helmRelease } from './helm-release.ts';
 import type { ControllerModel, Sync, SyncInput } from './model.ts';
 import { followsSomethingElse, heldByGenerator, unappliedChanges } from './unapplied.ts';
@@ -64,7 +65,12 @@ export function planSyncs(inputs: readonly SyncInput[]): Sync[] {
     planned.set(input, sync);
     return sync;
   }
-  return inputs.flatMap((input) => planOf(input) ?? []);
+  return withHandovers(
+    inputs.flatMap((input) => {
+      const sync = planOf(input);
+      return sync ? { input, sync } : [];
+    }),
+  );
 }
 
 function nameOf(object: KubeObject): string {

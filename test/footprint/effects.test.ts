@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { annotated, gist } from '../support/gitops.ts';
-import { autoscaler, claim, judged, service } from '../support/in-memory.ts';
+import { annotated, gist, job } from '../support/gitops.ts';
+import { autoscaler, claim, judged, service, withMetadata } from '../support/in-memory.ts';
 import { configMap } from '../support/layouts.ts';
-import { object, workload } from '../support/manifests.ts';
+import { application, object, workload } from '../support/manifests.ts';
 
 const custom = (apiVersion, kind, spec, name = 'web') => object(kind, name, { spec }, 'shop', apiVersion);
 const WEB = workload('web', { replicas: 3 });
@@ -15,6 +15,7 @@ describe('the table of effects', () => {
     custom('monitoring.coreos.com/v1', 'PrometheusRule', {
       groups: [{ name: 'all', rules: [{ annotations: { summary } }] }],
     });
+  const automated = (settings) => application('shop', {}, { syncPolicy: { automated: settings } });
   const topic = (ms) => custom('kafka.strimzi.io/v1beta2', 'KafkaTopic', { config: { 'retention.ms': ms } });
 
   test.each([
@@ -30,6 +31,26 @@ describe('the table of effects', () => {
       annotated(widget(), { 'example.test/stop': 'now' }),
       ['L3', null, null],
     ],
+    [
+      'restarting a database',
+      database,
+      annotated(database, { 'kubectl.kubernetes.io/restartedAt': 'now' }),
+      ['L3', null, null],
+    ],
+    [
+      "a key of the kind's own operator",
+      widget(),
+      annotated(widget(), { 'example.test/version': '2' }),
+      ['L3', null, null],
+    ],
+    [
+      'a key that describes',
+      widget(),
+      annotated(widget(), { 'acme.test/owner': 'us' }),
+      ['L1', 0, 'reversible'],
+    ],
+    ['letting an Application loose', automated({ enabled: false }), automated({}), ['L3', null, null]],
+    ['saying that it is loose', automated({}), automated({ enabled: true }), ['L3', 0, 'reversible']],
     ["an unknown kind's field", widget(), widget({ size: 2 }), ['L3', null, null]],
     [
       "a Deployment's annotation",
@@ -41,6 +62,11 @@ describe('the table of effects', () => {
     ['a shorter retention', topic(9000), topic(1000), ['L4', 0, 'irreversible']],
     ['a longer retention', topic(1000), topic(9000), ['L2', 0, 'reversible']],
   ])('%s', (_name, before, after, expected) => expect(gist(judged(before, after))).toEqual(expected));
+
+  test('with no dry-run, a field that cannot be updated is no pass', () =>
+    expect(judged(job('seed', {}), job('seed', {}, 'new')).facts.unknown).toMatchObject([
+      { code: 'not-applied' },
+    ]));
 
   test('a team can declare a field routine, and no other passes with it', () => {
     const config = {
@@ -83,6 +109,39 @@ describe('pods', () => {
     expect(pods(scaler({ minReplicaCount: 0 }), scaler({ minReplicaCount: 60 }))).toBe(60);
     expect(pods(autoscaler('web', 1, 99), autoscaler('web', 60, 99))).toBe(0);
   });
+
+  test('are left alone by KEDA while it is idle or paused', () => {
+    const pods = (make) => judged([idle('a'), make(1)], [idle('a'), make(60)]).facts.affectedPods;
+    const paused = { 'autoscaling.keda.sh/paused': 'true' };
+    expect(pods((minReplicaCount) => scaler({ minReplicaCount, idleReplicaCount: 0 }))).toBe(0);
+    expect(pods((minReplicaCount) => annotated(scaler({ minReplicaCount }), paused))).toBe(0);
+  });
+
+  test('are not known when KEDA restores a count as it goes', () =>
+    expect(
+      judged(scaler({ advanced: { restoreToOriginalReplicaCount: true } }), []).facts.affectedPods,
+    ).toBeNull());
+
+  test.each([
+    ['Deployment', 48],
+    ['Widget', null],
+  ])('follow the bounds of a %s that is not in sight', (kind, pods) =>
+    expect(judged(autoscaler('web', 2, 99, kind), autoscaler('web', 50, 99, kind)).facts.affectedPods).toBe(
+      pods,
+    ),
+  );
+
+  test('of a Job are all that it needs to complete', () => {
+    const spec = { completions: 500, parallelism: 2, template: WEB.spec.template };
+    expect(judged([], custom('batch/v1', 'Job', spec)).facts.affectedPods).toBe(500);
+  });
+
+  test.each([
+    { resources: { limits: { memory: '512m' } } },
+    { volumes: [{ name: 'tmp', emptyDir: { sizeLimit: '512m' } }] },
+  ])('cannot start with %j', (pod) =>
+    expect(judged(WEB, workload('web', { pod })).facts.obstacles).toMatchObject([{ type: 'resources' }]),
+  );
 
   test('are counted gross, and the floor is the lowest moment', () => {
     const all = (replicas) => [workload('web', { replicas }), autoscaler('web', 3, 9)];
@@ -156,6 +215,7 @@ describe('pods', () => {
   test.each([
     [[WEB, autoscaler('web', 2, 5)], [WEB, autoscaler('web', 2, 50)], 'may grow to 50 pods'],
     [[WEB, scaler({ triggers: [1] })], [WEB, scaler({ triggers: [2] })], 'any count from 0 to 100 pods'],
+    [[WEB, scaler({ minReplicaCount: 2 })], [WEB, scaler({})], 'may shrink to 0 pods'],
     [[WEB, budget], [workload('web'), budget], 'allows no eviction'],
   ])('that may follow are noted (%#)', (before, after, note) =>
     expect(judged(before, after).facts.notes).toEqual([expect.stringContaining(note)]),
@@ -188,6 +248,17 @@ describe('data', () => {
         .level,
     ).toBe(level),
   );
+
+  test.each([
+    ['postgres', { nfs: {} }, ['L4', 2, 'reversible']],
+    ['postgres', { hostPath: {} }, ['L4', 2, 'reversible']],
+    ['agent', { hostPath: {} }, ['L3', 2, 'reversible']],
+    ['postgres', { emptyDir: {} }, ['L2', 2, 'disruptive']],
+    ['agent', { emptyDir: {} }, ['L2', 2, 'reversible']],
+  ])('a new image of %s in production, on %j', (image, volume, expected) => {
+    const at = (tag) => keeping('Deployment', '/var/lib/app', `${image}:${tag}`, volume);
+    expect(gist(judged(at(1), at(2), { environment: 'prod' }))).toEqual(expected);
+  });
 
   test('a mount that moves from a claim to scratch space cannot be undone', () =>
     expect(
@@ -253,9 +324,34 @@ describe('a dependent is stranded', () => {
       custom('helm.toolkit.fluxcd.io/v2', 'HelmRelease', { dependsOn: [{ name: 'db' }] }),
       custom('helm.toolkit.fluxcd.io/v2', 'HelmRelease', {}, 'db'),
     ],
+    [workload('web', { pod: { imagePullSecrets: [{ name: 'pull' }] } }), object('Secret', 'pull')],
+    [
+      workload('web', {
+        kind: 'StatefulSet',
+        spec: { volumeClaimTemplates: [{ spec: { storageClassName: 'fast' } }] },
+      }),
+      object('StorageClass', 'fast', {}, null, 'storage.k8s.io/v1'),
+    ],
   ])('when what it needs goes (%#)', (dependent, needed) =>
     expect(stranded([dependent, needed], [dependent])).toEqual([dependent.kind]),
   );
+
+  test('when its Secret gets another name', () => {
+    const all = (name) => [
+      workload('web', { container: { envFrom: [{ secretRef: { name: 'key' } }] } }),
+      custom('external-secrets.io/v1', 'ExternalSecret', { target: { name } }),
+    ];
+    expect(stranded(all('key'), all('other'))).toEqual(['Deployment']);
+  });
+
+  test('when it no longer finds what it scrapes', () => {
+    const all = (labels) => [
+      withMetadata(service('web'), { labels }),
+      custom('monitoring.coreos.com/v1', 'ServiceMonitor', { selector: { matchLabels: { app: 'web' } } }),
+    ];
+    expect(stranded(all({ app: 'web' }), all({ app: 'shop' }))).toEqual(['ServiceMonitor']);
+    expect(stranded(all({ app: 'web' }), all({ app: 'web', team: 'a' }))).toEqual([]);
+  });
 
   test('only if it works now', () => {
     const all = (replicas) => [

@@ -4,6 +4,7 @@ import { LOOKED_AT_BY_ADMISSION } from '../../cluster/dry-run.ts';
 import { overwrittenDrift } from '../../footprint/drift.ts';
 import { identityOf, refOf } from '../../kube/object.ts';
 import { changesValuesOnly } from '../../kube/values-only.ts';
+import { workloadKindOf } from '../../kube/workload.ts';
 import type { ObjectEvidence, Operation, TargetChanges } from '../../model/observation.ts';
 import type { Target } from '../../model/target.ts';
 import type { Layout } from '../../render/layout.ts';
@@ -37,7 +38,7 @@ export async function dryRunChanges(
   head: Layout,
   access: Access,
 ): Promise<TargetChanges[]> {
-  const [oldTargets, targets] = await Promise.all([base.layout.targets(), head.targets()]);
+  const targets = await head.targets();
   const rendered = changes.filter(
     (change): change is RenderedChange => !(change.difference instanceof ProvisoError),
   );
@@ -46,13 +47,13 @@ export async function dryRunChanges(
     ...difference.before.secretValues(),
     ...difference.after.secretValues(),
   ]);
-  const isFollowed = followedBy(changes, { before: oldTargets, after: targets });
+  const isFollowed = followedBy(changes, targets);
   const planned = await plan(rendered, base, head, (target) => clusterOf(target, targets, access));
 
   const byCluster = Map.groupBy(planned, ({ input: { target } }) =>
     clusterAmbiguity(target, targets) ? `? ${target.destination}` : target.context,
   );
-  const observed = [...byCluster.values()].map(async (units) => {
+  const observed = [...byCluster.values()].flatMap(apartIfRivals).map(async (units) => {
     const arriving = units.flatMap(({ sync }) =>
       sync.operations.flatMap(({ after }) =>
         after && LOOKED_AT_BY_ADMISSION.has(after.kind) ? [after] : [],
@@ -84,6 +85,19 @@ export async function dryRunChanges(
   return (await Promise.all(observed)).flat().filter(({ observations }) => observations.length > 0);
 }
 
+/** Targets that apply one and the same workload, as overlays do, are taken to be in different clusters. */
+function apartIfRivals(units: Planned[]): Planned[][] {
+  const applied = units.flatMap(({ input: { target }, sync }) =>
+    sync.operations.flatMap(({ object, after }) =>
+      after && workloadKindOf(object)?.history ? { identity: identityOf(object), target: target.id } : [],
+    ),
+  );
+  const hasRivals = Map.groupBy(applied, ({ identity }) => identity)
+    .values()
+    .some((same) => same.some(({ target }) => target !== same[0]?.target));
+  return hasRivals ? [...Map.groupBy(units, ({ input }) => input.target.id).values()] : [units];
+}
+
 /** Adds the objects around those that were dry-run in one cluster. That is all that `factsOf` needs of them. */
 export async function withRelatedObjects(
   parts: (Changed & Pick<TargetChanges, 'remarks' | 'pending'>)[],
@@ -104,9 +118,7 @@ async function plan(
   open: (target: Target) => Promise<Cluster | undefined>,
 ): Promise<Planned[]> {
   const updated = rendered.flatMap(({ difference }) =>
-    difference.objects.flatMap(({ after }) =>
-      after && /argoproj|fluxcd/.test(after.apiVersion) ? [after] : [],
-    ),
+    difference.objects.filter(({ after }) => after && /argoproj|fluxcd/.test(after.apiVersion)),
   );
   const units = await Promise.all(
     rendered

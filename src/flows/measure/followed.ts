@@ -12,9 +12,9 @@ const OPEN_ENDED = /^(?:clusters|clusterDecisionResource|scmProvider|pullRequest
 /** Tells whether what an object of Argo CD or Flux deploys is rendered too, so that its effect is measured there. */
 export function followedBy(
   changes: readonly UnitChange[],
-  targets: { before: readonly Target[]; after: readonly Target[] },
+  targets: readonly Target[],
 ): (operation: Operation, isInRelease: boolean) => boolean {
-  return ({ object, after }, isInRelease) => {
+  return ({ object, after, isReplaced }, isInRelease) => {
     if (!/argoproj\.io|fluxcd\.io/.test(object.apiVersion)) return false;
     // Every HelmRelease among a target's own objects is a unit of its own.
     if (object.kind === 'HelmRelease') return !isInRelease;
@@ -25,10 +25,13 @@ export function followedBy(
       nodesOf(object.spec).some(([path]) => path[0] === 'generators' && OPEN_ENDED.test(String(path.at(-1))))
     )
       return false;
-    return targets[after ? 'after' : 'before'].some((target) => {
+    const declares = (target: Target): boolean => {
       const declaration = object.kind === 'ApplicationSet' ? generatorOf(target) : target.declaration?.object;
       return declaration !== undefined && isSameDeclaration(declaration, object);
-    });
+    };
+    if (after && !isReplaced) return targets.some(declares);
+    // One that is deleted and made again keeps its target, so no rendering shows what goes with it.
+    return changes.some((change) => !change.after && declares(change.either.target));
   };
 }
 

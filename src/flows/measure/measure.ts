@@ -29,7 +29,7 @@ import { otherSyncs } from './out-of-sync.ts';
 import { changedSettings, ownFileFailures } from './own-files.ts';
 import { sourceDiffs } from './source-diff.ts';
 import { modelFor } from '../../sync/plan.ts';
-import { declarationOf, generatorOf, isSameDeclaration } from './sync-input.ts';
+import { byOwner, declarationOf, generatorOf, isSameDeclaration } from './sync-input.ts';
 import { strayFiles } from './stray-files.ts';
 import { workspacesReached } from '../terraform/reach.ts';
 import { workspacesToPlan } from '../terraform/to-plan.ts';
@@ -136,6 +136,7 @@ async function measureAt(
           subject: `Target ${quoted(either.name)}`,
           reason: "its controller's definition changes",
         })),
+      ...reached.flatMap(movedToAnotherCluster),
       ...(await idleChartGaps(changes, base.layout, layout, changed.filter(isHeeded))),
       ...unplacedGaps(changes, notFollowed),
       ...untargeted
@@ -175,11 +176,8 @@ async function effectOnTargets(
   access: Access,
 ): Promise<Effect> {
   const before = base.layout;
-  const reached = await reach(
-    before,
-    after,
-    changed.length > 0 ? [...changed, ...(await upgradedByEveryCommit(after))] : [],
-  );
+  const paths = changed.length > 0 ? [...changed, ...(await upgradedByEveryCommit(after))] : [];
+  const reached = await reach(before, after, paths, byOwner);
   const changes = (
     await Promise.all(
       reached.map((target) => compare(before, after, target, (unit) => asFluxWillRender(unit, base, after))),
@@ -223,6 +221,20 @@ async function imageAnswers(
     images.filter((image) => !hasStandIn(image)),
     registries,
   );
+}
+
+/** The rendering stays the same, and the two names may even be those of one cluster. */
+function movedToAnotherCluster({ before, after }: Pair<Target>): Gap[] {
+  if (!before?.destination || after?.controller?.kind !== 'Application') return [];
+  if (before.controller?.kind !== 'Application' || before.destination === after.destination) return [];
+  return [
+    {
+      code: 'not-readable',
+      subject: `Target ${quoted(after.name)}`,
+      reason:
+        'it gets another cluster, where Argo CD makes all of it, and what runs in the old one stays there',
+    },
+  ];
 }
 
 /** A target whose controller is told something new, by a declaration that no target renders and so no fact shows. */

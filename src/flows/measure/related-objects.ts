@@ -6,6 +6,7 @@ import { type KubeObject, type ObjectRef, refOf } from '../../kube/object.ts';
 import type { ObjectEvidence } from '../../model/observation.ts';
 import { isReferable, referencesOf } from '../../kube/references.ts';
 import { linksOf, secretMadeFor } from '../../kube/links.ts';
+import { changesSelectedLabels, MONITOR_KINDS } from '../../footprint/monitors.ts';
 import { bindingsOf, changesCode, roleOf } from '../../footprint/service-accounts.ts';
 import type { Target } from '../../model/target.ts';
 import { quoted } from '../../util/words.ts';
@@ -48,15 +49,14 @@ export async function relatedObjectsOf(
     : { found: [], absent: new Set<string>(), unread: [] };
   // Of an object that does not change, the live one says more.
   const [before, after] = [new ObjectSet([...inGit, ...found]), new ObjectSet([...inGit, ...found])];
-  for (const { observations: changes } of parts) {
-    for (const seen of changes) {
-      const present = seen.live === undefined ? seen.before : seen.live;
-      if (present) before.add(present);
-      else before.delete(seen.object);
-      if (seen.isSkipped && present) after.add(present);
-      else if (seen.after) after.add({ ...(seen.applied ?? seen.object), status: seen.live?.status });
-      else if (!seen.stays) after.delete(seen.object);
-    }
+  // Deletions come first, since another target may make the object again.
+  for (const seen of observations.toSorted((a, b) => Number(!b.after) - Number(!a.after))) {
+    const present = seen.live === undefined ? seen.before : seen.live;
+    if (present) before.add(present);
+    else before.delete(seen.object);
+    if (seen.isSkipped && present) after.add(present);
+    else if (seen.after) after.add({ ...(seen.applied ?? seen.object), status: seen.live?.status });
+    else if (!seen.stays) after.delete(seen.object);
   }
   return { before, after, absent, unread };
 }
@@ -87,6 +87,7 @@ function relatedInGit({ rendering, observations }: Changed): KubeObject[] {
   const hasReaders = changed.some((object) => isReferable(object) || secretMadeFor(object));
   const near = mentioning([
     ...changed.flatMap(termsOf),
+    ...(observations.some(changesSelectedLabels) ? MONITOR_KINDS : []),
     ...(changed.length > 0 ? ['NetworkPolicy', 'PodDisruptionBudget', 'ResourceQuota', 'LimitRange'] : []),
     ...(observations.some(changesCode) ? ['RoleBinding', 'ClusterRoleBinding'] : []),
   ]);

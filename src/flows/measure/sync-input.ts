@@ -5,7 +5,8 @@ import { syncsByItself } from '../../kube/sync-options.ts';
 import type { Target } from '../../model/target.ts';
 import { isSecret } from '../../redact/redact.ts';
 import type { Layout, RenderUnit } from '../../render/layout.ts';
-import type { Difference, UnitChange } from '../../render/reach.ts';
+import type { Difference, Pair, UnitChange } from '../../render/reach.ts';
+import type { ObjectChange } from '../../render/rendering.ts';
 import type { SyncInput } from '../../sync/model.ts';
 import { attempt, ProvisoError } from '../../util/errors.ts';
 import { stringAt, valueAt } from '../../util/json.ts';
@@ -22,8 +23,8 @@ export interface RenderedChange extends UnitChange {
 export interface Sides {
   base: Base;
   head: Layout;
-  /** Every object that the change leaves in Git and alters, in any target. */
-  updated: readonly KubeObject[];
+  /** The objects of Argo CD and Flux that the change makes or alters, in any target. */
+  updated: readonly ObjectChange[];
 }
 
 /** Gathers what a controller's model needs to know of one rendered unit, from Git and from the cluster. */
@@ -37,7 +38,9 @@ export async function syncInputOf(
   const { controller } = either.target;
   const old = declarationOf(before);
   // A declaration that no longer leads to this repository is still there, and prunes as it always does.
-  const current = after ? declarationOf(after) : updated.find((one) => old && isSameDeclaration(old, one));
+  const current = after
+    ? declarationOf(after)
+    : updated.find((one) => old && one.before && isSameDeclaration(old, one.object))?.object;
   const live = controller ? await liveOf(controller, cluster) : undefined;
   // An earlier merge may be about to change the marks of an object, so there Git's are taken.
   const removed = difference.objects.filter(
@@ -98,6 +101,22 @@ export function generatorOf({ declaration }: Target): KubeObject | undefined {
   return isKubeObject(object) && object.kind === 'ApplicationSet' ? object : undefined;
 }
 
+/**
+ * A target keeps its name when its Application moves to another namespace or set, or its set is renamed.
+ * The cluster then deletes one Application and makes another.
+ */
+export function byOwner(pair: Pair<Target>): Pair<Target>[] {
+  const { before, after } = pair;
+  if (before?.controller?.kind !== 'Application' || after?.controller?.kind !== 'Application') return [pair];
+  const [old, next] = [before, after].map((target) => generatorOf(target) ?? target.declaration?.object);
+  return old && next && !isSameDeclaration(old, next) && !isSameDeclaration(next, old)
+    ? [
+        { before, after: undefined, either: before },
+        { before: undefined, after, either: after },
+      ]
+    : [pair];
+}
+
 export async function liveOf(
   { kind, namespace, name }: { kind: string; namespace: string | null; name: string },
   cluster: Cluster | undefined,
@@ -148,8 +167,10 @@ async function projectOf(
     namespace: refOf(application).namespace ?? 'argocd',
     name: stringAt(application, 'spec', 'project') ?? 'default',
   };
-  const changed = updated.find((one) => one.kind === wanted.kind && refOf(one).name === wanted.name);
-  if (changed) return { object: changed, isLive: false };
+  const changed = updated.find(
+    ({ object }) => object.kind === wanted.kind && refOf(object).name === wanted.name,
+  );
+  if (changed) return { object: changed.object, isLive: false };
   const live = await liveOf(wanted, cluster);
   if (live) return { object: live, isLive: true };
   const written = await head.catalog.find(wanted, target.destination);

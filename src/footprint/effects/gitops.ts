@@ -13,8 +13,11 @@ const TIMING = each<Fields>('interval retryInterval timeout', 'config');
 // A controller that is let loose applies all that it has held back, which no rendering of this change shows.
 const resumes = ({ from, to }: Change): EffectName =>
   from === true && to !== true ? 'operated' : 'controller';
-const automates = ({ to }: Change): EffectName =>
-  to === undefined || to === false ? 'controller' : 'operated';
+function automates({ path, from, to }: Change): EffectName {
+  // Automation is enabled unless it says otherwise.
+  const isLetLoose = path.at(-1) === 'enabled' ? from === false : to !== undefined && to !== false;
+  return isLetLoose ? 'operated' : 'controller';
+}
 const heedsMore = ({ from }: Change): EffectName => (from === undefined ? 'controller' : 'movesPods');
 
 /** `deploys` is the effect of a field that decides what is applied, or where. */

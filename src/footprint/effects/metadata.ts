@@ -1,4 +1,5 @@
 import type { FieldChange } from '../../kube/field-diff.ts';
+import { RESTARTED_AT } from '../../kube/workload.ts';
 import {
   effectsIn,
   type EffectName,
@@ -24,7 +25,7 @@ const OWNERSHIP =
 const DIRECTIVES: [RegExp, EffectName][] = [
   [/^(?:janitor\/|cleanup\.kyverno\.io\/|cnpg\.io\/(?:hibernation|fencedInstances))/, 'operated'],
   [
-    /^(?:downscaler\/|keel\.sh\/|argocd-image-updater\.argoproj\.io\/|strimzi\.io\/manual-rolling)/,
+    /^(?:downscaler\/|keel\.sh\/|argocd-image-updater\.argoproj\.io\/|strimzi\.io\/manual-rolling|reconcile\.fluxcd\.io\/(?:force|reset)At)/,
     'movesPods',
   ],
   [
@@ -38,6 +39,7 @@ const GITOPS_KEY = /^(?:argocd\.argoproj\.io|\w+\.toolkit\.fluxcd\.io|helm\.sh)\
 
 export interface MetadataContext {
   kind: string;
+  group: string;
   readers: KindEffects['metadataReaders'];
   /** The effect of a key that steers the kind's own controller. */
   steering: EffectName;
@@ -62,13 +64,16 @@ export function metadataEffects(change: FieldChange, context: MetadataContext, d
   return effectsIn(fields, change, depth);
 }
 
-function effectOfKey(key: unknown, { kind, readers, steering, isFresh }: MetadataContext): EffectName {
+function effectOfKey(key: unknown, { kind, group, readers, steering, isFresh }: MetadataContext): EffectName {
+  // Operators such as CloudNativePG restart their pods for it.
+  if (key === RESTARTED_AT && readers === 'operator') return 'movesPods';
   if (typeof key !== 'string' || DESCRIPTIVE.test(key)) return 'metadata';
   if (OWNERSHIP.test(key)) return isFresh ? 'metadata' : 'controller';
   const directive = DIRECTIVES.find(([pattern]) => pattern.test(key))?.[1];
   if (directive && directive !== 'controller') return directive;
   if (directive) return readers === 'operator' && !GITOPS_KEY.test(key) ? 'unknown' : steering;
-  if (DESCRIPTIVE_NAME.test(key)) return 'metadata';
+  const isOperatorsOwn = readers === 'operator' && `.${group}`.endsWith(`.${key.split('/')[0]}`);
+  if (DESCRIPTIVE_NAME.test(key) && !isOperatorsOwn) return 'metadata';
   if (readers === 'operator') return 'unknown';
   return readers && (key.includes('/') || kind === 'Namespace') ? steering : 'metadata';
 }

@@ -1,19 +1,25 @@
+import { scaledBy } from '../../kube/autoscaler.ts';
 import { diffFields, type FieldChange } from '../../kube/field-diff.ts';
-import { groupKindOf, type KubeObject } from '../../kube/object.ts';
+import { groupKindOf, groupVersionOf, type KubeObject } from '../../kube/object.ts';
+import { AUTOSCALER_KIND_NAMES } from '../../kube/related-objects.ts';
 import { workloadKindOf } from '../../kube/workload.ts';
 import { BUILT_IN } from './built-in.ts';
 import { CUSTOM, dataStoreRow } from './custom.ts';
-import { type Change, effectsIn, type FieldEffect, type KindEffects, partsOf } from './effect.ts';
+import { type Change, effectsIn, type FieldEffect, type KindEffects, partsOf, uniform } from './effect.ts';
 import { GITOPS } from './gitops.ts';
 import { type MetadataContext, metadataEffects } from './metadata.ts';
 import { WORKLOADS } from './workloads.ts';
 
 const TABLE = new Map(Object.entries({ ...WORKLOADS, ...BUILT_IN, ...CUSTOM }));
 const UNKNOWN_KIND: KindEffects = { fields: 'unknown', delete: 'unknown', metadataReaders: 'operator' };
+/** The count of a custom resource is not always one of pods. */
+const SCALES_AN_OPERATOR = uniform('movesPods');
 
 /** The table's row for an object. `isFollowed` says that what it deploys, if anything, is measured too. */
 export function rowOf(object: KubeObject, isFollowed = false): KindEffects {
   const key = groupKindOf(object);
+  if (AUTOSCALER_KIND_NAMES.includes(object.kind) && !workloadKindOf(scaledBy(object)))
+    return SCALES_AN_OPERATOR;
   return (
     TABLE.get(key) ?? GITOPS[isFollowed ? 'followed' : 'unfollowed'][key] ?? dataStoreRow(key) ?? UNKNOWN_KIND
   );
@@ -60,6 +66,7 @@ function effectsOfChange(
     return isNew ? [] : [{ path: change.path, effect: 'metadata' }];
   const context: MetadataContext = {
     kind: object.kind,
+    group: groupVersionOf(object.apiVersion).group,
     readers: row.metadataReaders,
     steering: row.create === 'network' || row.create === 'access' ? row.create : 'controller',
     isFresh: isNew,
@@ -84,7 +91,7 @@ function podMetadataEffects(object: KubeObject, change: Change): FieldEffect[] {
   if (path.length < root.length) return partsOf(change).flatMap((part) => podMetadataEffects(object, part));
   return metadataEffects(
     change,
-    { kind: 'Pod', readers: undefined, steering: 'controller', isFresh: true },
+    { kind: 'Pod', group: '', readers: undefined, steering: 'controller', isFresh: true },
     root.length,
   );
 }

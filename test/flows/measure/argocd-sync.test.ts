@@ -1,7 +1,7 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { check } from '../../support/engine.ts';
-import { argoRoot, gist, withFinalizer } from '../../support/gitops.ts';
-import { claim } from '../../support/in-memory.ts';
+import { annotated, argoRoot, gist, withFinalizer } from '../../support/gitops.ts';
+import { claim, withMetadata } from '../../support/in-memory.ts';
 import { REPOSITORY_URL } from '../../support/layouts.ts';
 import { application, deployment, object, yaml } from '../../support/manifests.ts';
 import { makeRepo } from '../../support/repo.ts';
@@ -11,10 +11,10 @@ const MAIL = { 'apps/mail/mail.yaml': deployment('mail') };
 const child = (name, source = {}) => ({
   [`argo/${name}.yaml`]: yaml(withFinalizer(application(name, { path: `apps/${name}`, ...source }))),
 });
-const set = (generator, path, spec = {}) => {
+const set = (generator, path, spec = {}, name = 'all') => {
   const template = { metadata: { name: '{{path.basename}}' }, spec: (application('', { path }) as any).spec };
   const fields = { spec: { generators: [generator], template, ...spec } };
-  return { 'argo/set.yaml': yaml(object('ApplicationSet', 'all', fields, 'argocd', 'argoproj.io/v1alpha1')) };
+  return { 'argo/set.yaml': yaml(object('ApplicationSet', name, fields, 'argocd', 'argoproj.io/v1alpha1')) };
 };
 
 test.each([
@@ -66,4 +66,77 @@ test('a new targetRevision deploys all that differs between the two revisions', 
   repo.commit({ 'apps/shop/web.yaml': deployment('web', { replicas: 9 }) });
   const report = await check(repo, child('shop', { targetRevision: 'v2' }), { urls: [REPOSITORY_URL] });
   expect(gist(report)).toEqual(['L4', 2, 'irreversible']);
+});
+
+describe('an Application', () => {
+  const repoWith = (files = {}) =>
+    makeRepo({ ...argoRoot(), ...child('shop'), ...child('mail'), ...SHOP, ...MAIL, ...files });
+  const shop = (spec = {}, metadata = {}) =>
+    yaml(withMetadata(withFinalizer(application('shop', { path: 'apps/shop' }, spec)), metadata));
+  const LOST = ['L4', 2, 'irreversible'];
+
+  test.each([
+    [false, LOST],
+    [true, ['L3', 0, 'reversible']],
+  ])(
+    'goes with its renamed set, and its objects too unless they are preserved (%s)',
+    async (isKept, expected) => {
+      const folders = {
+        git: { repoURL: REPOSITORY_URL, revision: 'HEAD', directories: [{ path: 'apps/shop' }] },
+      };
+      const named = (name) =>
+        set(folders, '{{path}}', { syncPolicy: { preserveResourcesOnDeletion: isKept } }, name);
+      expect(gist(await check(repoWith({ 'argo/shop.yaml': null, ...named('old') }), named('new')))).toEqual(
+        expected,
+      );
+    },
+  );
+
+  test('in another namespace is another one', async () =>
+    expect(gist(await check(repoWith(), { 'argo/shop.yaml': shop({}, { namespace: 'team' }) }))).toEqual(
+      LOST,
+    ));
+
+  test('that gets another cluster is not harmless', async () => {
+    const destination = { server: 'https://other.test', namespace: 'shop' };
+    expect(gist(await check(repoWith(), { 'argo/shop.yaml': shop({ destination }) }))).toEqual([
+      'L3',
+      null,
+      null,
+    ]);
+  });
+
+  test('that its parent makes anew takes its objects along', async () => {
+    const annotations = { 'argocd.argoproj.io/sync-options': 'Force=true,Replace=true' };
+    const repo = repoWith({ 'argo/shop.yaml': shop({}, { annotations }) });
+    const { facts } = await check(repo, { 'argo/more.yaml': yaml(object('ConfigMap', 'more')) });
+    expect([facts.affectedPods, facts.undo.kind]).toEqual([null, null]);
+  });
+
+  test.each([
+    [true, ['L3', 2, 'disruptive']],
+    [false, ['L3', 0, 'reversible']],
+  ])('hands a workload over, and its pods are replaced only if it prunes (%s)', async (prune, expected) => {
+    const repo = repoWith({ 'argo/shop.yaml': shop({ syncPolicy: { automated: { prune } } }) });
+    const moved = { 'apps/shop/web.yaml': null, 'apps/mail/web.yaml': deployment('web') };
+    expect(gist(await check(repo, moved))).toEqual(expected);
+  });
+
+  test('deletes a claim that becomes a hook', async () => {
+    const hook = yaml(annotated(claim('data'), { 'argocd.argoproj.io/hook': 'PreSync' }));
+    expect(gist(await check(repoWith(), { 'apps/shop/data.yaml': hook }))).toEqual(['L4', 0, 'irreversible']);
+  });
+
+  test.each([
+    [object('Namespace', 'shop', {}, null), ['L4', null, 'irreversible']],
+    [object('Cluster', 'pg', {}, 'shop', 'postgresql.cnpg.io/v1'), ['L4', null, 'irreversible']],
+    [object('ExternalSecret', 'key', {}, 'shop', 'external-secrets.io/v1'), ['L2', 1, 'reversible']],
+  ])('loses what a hook holds, at every sync (%#)', async (hook, expected) => {
+    const repo = repoWith({
+      'apps/shop/hook.yaml': yaml(annotated(hook, { 'helm.sh/hook': 'pre-install' })),
+    });
+    expect(gist(await check(repo, { 'apps/shop/web.yaml': deployment('web', { replicas: 3 }) }))).toEqual(
+      expected,
+    );
+  });
 });

@@ -271,3 +271,15 @@ test("a Secret's value in an intent's changes is refused, and not repeated", asy
   expect(rules).toEqual(['cannot-edit']);
   expect(JSON.stringify(report)).not.toContain(CANARY);
 });
+
+test('overlays that apply the same workload are each counted', async () => {
+  const overlay = (count) => yaml({ resources: ['../../base'], replicas: [{ name: 'web', count }] });
+  const repo = makeRepo({
+    'base/kustomization.yaml': yaml({ resources: ['web.yaml'] }),
+    'base/web.yaml': deployment('web'),
+    'overlays/dev/kustomization.yaml': overlay(1),
+    'overlays/prod/kustomization.yaml': overlay(30),
+  });
+  const { facts } = await check(repo, { 'base/web.yaml': deployment('web', { image: 'new' }) });
+  expect(facts.affectedPods).toBe(31);
+});

@@ -1,6 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { check, propose } from '../../support/engine.ts';
-import { fluxRoot, gist, job, storeChart, storeRelease, storeVersion } from '../../support/gitops.ts';
+import {
+  annotated,
+  fluxRoot,
+  gist,
+  job,
+  storeChart,
+  storeRelease,
+  storeVersion,
+} from '../../support/gitops.ts';
 import { configMap, kustomization } from '../../support/layouts.ts';
 import { change, deployment, object, yaml } from '../../support/manifests.ts';
 import { makeRepo } from '../../support/repo.ts';
@@ -22,6 +30,50 @@ test('a release with a new name is uninstalled, and its claim goes', async () =>
 test('a release stays when the Kustomization that held it does not prune', async () => {
   const repo = repoWith({ ...fluxRoot({ prune: false }), 'apps/other.yaml': deployment('other') });
   expect(gist(await check(repo, { 'apps/store.yaml': null }))).toEqual(['L3', 0, 'reversible']);
+});
+
+test.each([
+  [true, ['L4', 3, 'irreversible']],
+  [false, ['L3', 0, 'reversible']],
+])(
+  'a release under a renamed Kustomization is installed anew only if that prunes (%s)',
+  async (prune, expected) => {
+    const renamed = { 'clusters/lab/apps.yaml': yaml(kustomization('other', 'apps', { prune })) };
+    expect(gist(await check(repoWith(fluxRoot({ prune })), renamed))).toEqual(expected);
+  },
+);
+
+test('an upgrade deletes a claim that becomes a hook', async () => {
+  const hook = annotated(object('PersistentVolumeClaim', 'data'), { 'helm.sh/hook': 'pre-install' });
+  const files = { ...storeVersion('2.0.0'), 'charts/store/templates/claim.yaml': yaml(hook) };
+  expect(gist(await check(repoWith(), files))).toEqual(LOST);
+});
+
+test('an upgrade deletes no definition that is a hook, and says if a failure would uninstall', async () => {
+  const definition = object(
+    'CustomResourceDefinition',
+    'a.example.test',
+    {},
+    null,
+    'apiextensions.k8s.io/v1',
+  );
+  const upgrade = { remediation: { retries: 1, strategy: 'uninstall' } };
+  const repo = repoWith({
+    ...storeRelease({ upgrade }),
+    'charts/store/templates/crd.yaml': yaml(annotated(definition, { 'helm.sh/hook': 'pre-upgrade' })),
+  });
+  const report = await check(repo, storeRelease({ upgrade, values: { replicas: 4 } }));
+  expect(gist(report)).toEqual(['L2', 1, 'reversible']);
+  expect(report.facts.notes).toEqual([expect.stringContaining('Flux uninstalls')]);
+});
+
+test.each([
+  [{ volumeName: 'a' }, { volumeName: 'b' }, 'irreversible'],
+  [{}, { volumeName: 'a', volumeMode: 'Filesystem' }, 'reversible'],
+])('with `force`, a claim that goes from %j to %j is %s', async (before, after, undo) => {
+  const files = (spec) => ({ 'apps/data.yaml': yaml(object('PersistentVolumeClaim', 'data', { spec })) });
+  const repo = makeRepo({ ...fluxRoot({ force: true }), ...files(before) });
+  expect((await check(repo, files(after))).facts.undo.kind).toBe(undo);
 });
 
 test('an upgrade has its own hooks and the next revision', async () => {
