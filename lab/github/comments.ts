@@ -22,7 +22,7 @@ export function commentsOn(hub: Hub, pull: Issue): Comment[] {
 
 export function addComment(hub: Hub, author: Account, pull: Issue, body: string): Comment {
   requireParticipant(author);
-  checkCommentBody('IssueComment', body);
+  checkBody(body);
   const now = timestamp();
   const comment = { id: hub.nextId(), pull, author, body, reactions: [], createdAt: now, updatedAt: now };
   hub.comments.push(comment);
@@ -32,7 +32,7 @@ export function addComment(hub: Hub, author: Account, pull: Issue, body: string)
 
 export function editComment(hub: Hub, actor: Account, comment: Comment, body: string): void {
   requireAuthorOrWrite(actor, comment.author);
-  checkCommentBody('IssueComment', body);
+  checkBody(body);
   const from = comment.body;
   if (body === from) return;
   comment.body = body;
@@ -51,10 +51,10 @@ export function deleteComment(hub: Hub, actor: Account, comment: Comment): void 
   announce(hub, comment, actor, { action: 'deleted' });
 }
 
-export function checkCommentBody(resource: string, body: string): void {
+function checkBody(body: string): void {
   if (body.trim() === '')
-    throw validationFailed(resource, { field: 'body', message: 'Body cannot be blank' });
-  if (Buffer.byteLength(body) > MAX_BODY_BYTES) throw bodyTooLong(resource);
+    throw validationFailed('IssueComment', { field: 'body', message: 'Body cannot be blank' });
+  if (Buffer.byteLength(body) > MAX_BODY_BYTES) throw bodyTooLong('IssueComment');
 }
 
 function announce(hub: Hub, comment: Comment, sender: Account, event: EventPayload<'issue_comment'>): void {

@@ -2,19 +2,20 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { Rest } from './payloads/published.ts';
 
 type Problem = NonNullable<Rest['validation-error']['errors']>[number];
+type Problems = Problem[] | string[];
 
 /** A refusal with the status and wording that GitHub gives. */
 export class GitHubError extends Error {
   readonly status: ContentfulStatusCode;
-  readonly problems: Problem[] | undefined;
+  readonly problems: Problems | undefined;
 
-  constructor(status: ContentfulStatusCode, message: string, problems?: Problem[]) {
+  constructor(status: ContentfulStatusCode, message: string, problems?: Problems) {
     super(message);
     this.status = status;
     this.problems = problems;
   }
 
-  get body(): Rest['validation-error'] {
+  get body(): { message: string; errors: Problems | undefined; documentation_url: string } {
     return {
       message: this.message,
       errors: this.problems,
@@ -30,6 +31,11 @@ export function found<T>(value: T | undefined, message = 'Not Found'): T {
 
 export function validationFailed(resource: string, problem: Partial<Problem>): GitHubError {
   return new GitHubError(422, 'Validation Failed', [{ resource, code: 'custom', ...problem }]);
+}
+
+/** The routes for reviews give their reasons as plain strings. */
+export function unprocessable(reason: string): GitHubError {
+  return new GitHubError(422, 'Unprocessable Entity', [reason]);
 }
 
 export function bodyTooLong(resource: string): GitHubError {

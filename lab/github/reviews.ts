@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { requireParticipant, requireWrite } from './accounts.ts';
-import { checkCommentBody } from './comments.ts';
-import { found, validationFailed } from './errors.ts';
+import { found, unprocessable } from './errors.ts';
 import type { Hub } from './hub.ts';
 import { reviewPayload } from './payloads/discussion.ts';
 import { listedPullPayload } from './payloads/pulls.ts';
@@ -35,11 +34,12 @@ export async function submitReview(
   requireParticipant(author);
   if (event !== 'COMMENT' && author === pull.author) {
     const verb = event === 'APPROVE' ? 'approve' : 'request changes on';
-    throw validationFailed('PullRequestReview', { message: `Can not ${verb} your own pull request` });
+    throw unprocessable(`Can not ${verb} your own pull request`);
   }
-  if (event !== 'APPROVE' || body.trim() !== '') checkCommentBody('PullRequestReview', body);
+  if (event !== 'APPROVE' && body.trim() === '') throw unprocessable('Body is required');
+  if (body.length > 65_536) throw unprocessable('Body is too long (maximum is 65536 characters)');
   const commit = await hub.git.commitOf(commit_id ?? pull.head.sha);
-  if (!commit) throw validationFailed('PullRequestReview', { field: 'commit_id', code: 'invalid' });
+  if (!commit) throw unprocessable('The commitOID is not part of the pull request');
 
   const review = {
     id: hub.nextId(),
@@ -65,8 +65,7 @@ export async function submitReview(
 export function dismissReview(hub: Hub, actor: Account, review: Review): void {
   requireWrite(actor);
   if (review.state === 'COMMENTED' || review.state === 'DISMISSED') {
-    const message = `Can not dismiss a ${review.state.toLowerCase()} pull request review`;
-    throw validationFailed('PullRequestReview', { message });
+    throw unprocessable(`Can not dismiss a ${review.state.toLowerCase()} pull request review`);
   }
   review.state = 'DISMISSED';
   sendWebhook(hub, 'pull_request_review', actor, {

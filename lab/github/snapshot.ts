@@ -48,6 +48,8 @@ export async function restoreSnapshot(hub: Hub, { pack, refs, records }: Snapsho
     return known ?? { ...actions, login };
   };
   const { lastId, lists } = recordsSchema.parse(JSON.parse(records, reviver));
+  // A snapshot may be older than the stand-in's labels.
+  for (const pull of lists.pulls ?? []) pull.labels ??= [];
   while (hub.nextId() < lastId);
   hub.announcedRefs = new Map(refs.filter(([ref]) => ref.startsWith('refs/heads/')));
   for (const name of LISTS) {

@@ -27,7 +27,7 @@ export type RunPayload = Subset<
     conclusion: Run['conclusion'];
     actor: UserPayload;
     triggering_actor: UserPayload;
-    repository: RepositoryPayload;
+    repository: Omit<RepositoryPayload, 'default_branch' | 'clone_url'>;
   }
 >;
 
@@ -36,6 +36,7 @@ export function workflowId(path: string): number {
 }
 
 export function runPayload(hub: Hub, run: Run): RunPayload {
+  const { default_branch: _branch, clone_url: _url, ...repository } = repositoryPayload(hub);
   return {
     id: run.id,
     name: run.workflowName,
@@ -51,7 +52,7 @@ export function runPayload(hub: Hub, run: Run): RunPayload {
     conclusion: run.conclusion,
     actor: userPayload(run.actor),
     triggering_actor: userPayload(run.actor),
-    repository: repositoryPayload(hub),
+    repository,
     url: apiUrl(hub, `/actions/runs/${run.id}`),
     html_url: webUrl(hub, runPath(hub, run.id)),
     created_at: run.createdAt,

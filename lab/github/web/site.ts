@@ -62,7 +62,9 @@ export function website(hub: Hub): Hono {
   site.notFound((c) => show(c, problemPage('The stand-in has no such page.'), 404));
   site.onError((error, c) => {
     if (!(error instanceof GitHubError)) return show(c, problemPage(error.message), 500);
-    return show(c, problemPage(error.problems?.[0]?.message ?? error.message), error.status);
+    const [problem] = error.problems ?? [];
+    const reason = typeof problem === 'string' ? problem : problem?.message;
+    return show(c, problemPage(reason ?? error.message), error.status);
   });
   return site;
 }
