@@ -1,6 +1,7 @@
 import { checkTitle, conclusionOf } from '../../card/check.ts';
 import { digestOf, findCheckRun, writeCheckRun } from '../../github/check-run.ts';
 import type { Check } from '../../model/check.ts';
+import { withoutGitValues } from '../../redact/report-values.ts';
 import type { PullRequestItem } from '../../store/work-item.ts';
 import { approvalBasisOf } from '../review/approval-basis.ts';
 import type { Assessment, Candidate } from './assess.ts';
@@ -19,7 +20,7 @@ export async function publishCheck(
   const { head, review } = report;
   if (job?.result && (!planJob || planJob.result))
     await owner.audit(planJob?.id ?? job.id, 'facts', null, {
-      summary: `code ${report.code}: ${checkTitle(report, undefined)}`,
+      summary: `code ${report.code}: ${checkTitle(withoutGitValues({ report }).report, undefined)}`,
       run: job.runUrl,
       report,
     });
