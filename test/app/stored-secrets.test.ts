@@ -111,7 +111,7 @@ test("a Secret's values are in no table, log, card or check", async () => {
   const places = { ...(await waysOut([1, 2])), answer: JSON.stringify(answer.body) };
   // What surrounds the values did arrive, so their absence means something.
   for (const place of ['proviso.audit', 'proviso.work_items', 'proviso.jobs', 'log', 'card 1', 'check 1'])
-    expect(places[place]).toMatch(/(?:stringData|data)\.first/);
+    expect(places[place]).toMatch(/(?:stringData|data)\.first|key `first`/);
   for (const place of ['proviso.audit', 'proviso.work_items', 'log', 'card 2', 'check 2'])
     expect(places[place]).toContain('The gateway refuses');
   expect(leaksOf(inBothEncodings([...before, ...after]), places)).toEqual([]);

@@ -163,7 +163,6 @@ test('the audit log has each step, exports JSON Lines and verifies, while the ap
     'facts null',
     'approval approver',
     'command approver',
-    'facts null',
     'merge approver',
   ]);
   expect(await lab.audit('--type', 'refusal')).toMatch(

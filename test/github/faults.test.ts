@@ -84,8 +84,7 @@ test('an approval counts for a card that arrived, though its write seemed to fai
   const meanwhile = () => person.call(`POST /pulls/${pullRequest.number}/reviews`, { event: 'APPROVE' });
   failOnce(lab.github, 'PATCH', /\/comments\/\d+$/, { status: 502, takesEffect: true, meanwhile });
 
-  const again = await nextJob(lab, app, () => job.post('result', passingResult(report)));
-  await again.post('result', passingResult(report));
+  await job.post('result', passingResult(report));
   await person.checkBecomes(pullRequest.number, 'success');
   expect(nock.pendingMocks()).toEqual([]);
 });

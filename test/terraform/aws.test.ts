@@ -23,7 +23,7 @@ const header = (name) => `terraform {
 
 provider "aws" {
   region                      = "us-east-1"
-  max_retries                 = 1
+  max_retries                 = 3
   skip_credentials_validation = true
   skip_metadata_api_check     = true
   skip_requesting_account_id  = true

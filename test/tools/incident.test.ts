@@ -35,7 +35,7 @@ test.each([
       new RegExp(`(?=.*pay:${tag})(?=.*pay:1\\.9\\.0)`, 's'),
     );
     await eventually(async () =>
-      expect((await call('get_events', { namespace: 'demo' })).text).toContain('ScalingReplicaSet'),
+      expect((await call('get_events', { ...payments, limit: 100 })).text).toContain('ScalingReplicaSet'),
     );
 
     const rollBackAnd = (replicas) => ({

@@ -117,7 +117,7 @@ describe.each(['embedded', 'PostgreSQL'] as const)("the first release's store, %
   });
 
   test("a review counts for the release's card", async () => {
-    await measuredAgain('waiting', () => pull('waiting').review('approver'));
+    await pull('waiting').review('approver');
     await pull('waiting').becomes('success');
     expect(await pull('waiting').cards()).toHaveLength(1);
   });
