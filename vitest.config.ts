@@ -9,10 +9,17 @@ const UNIT = [
   'test/**/*.unit.test.ts',
 ];
 const PROGRAMS = ['test/{cli,edit,flows,helm,remote,render}/**/*.test.ts'];
-/** What `npm run test:system` runs: the differential run, the fault run, `act`, the browser and the installs. */
+/** The differential run, the fault run, `act`, the browser and the installs. */
 const SYSTEM = [
   'test/{differential,faults,install}/**/*.test.ts',
   'test/e2e/{around-merge,browser,night,workflow}.test.ts',
+];
+/** These start a control plane, or have CI run Terraform. */
+const SYSTEM_SERVERS = [
+  'test/{cluster,e2e}/**/*.test.ts',
+  'test/terraform/{apply,aws,lost-store,plan,unreviewed}.test.ts',
+  'test/tools/{actions,incident,observe,terraform-plan}.test.ts',
+  'test/{lab/demo,lab/demo-seed,network/corporate-network}.test.ts',
 ];
 /** These change their process for good: nock slows every later request, and the embedded store keeps its memory. */
 const ISOLATED = globSync('test/**/*.test.ts', { cwd: import.meta.dirname }).filter((file) =>
@@ -22,7 +29,7 @@ const ISOLATED = globSync('test/**/*.test.ts', { cwd: import.meta.dirname }).fil
 );
 
 // A worker serves one project, so projects run one after another. Within one, the longest files start first.
-const PROJECT_ORDER = ['system', 'servers', 'isolated', 'programs', 'unit'];
+const PROJECT_ORDER = ['system', 'system-servers', 'servers', 'isolated', 'programs', 'unit'];
 const FOLDER_ORDER = ['faults', 'terraform', 'cluster', 'e2e', 'install', 'tools', 'app', 'store', 'lab'];
 const BYTES_PER_WORKER = 1.75 * 2 ** 30;
 
@@ -52,6 +59,12 @@ const withServers = {
   hookTimeout: 180_000,
 };
 
+const withServersInSharedWorkers = {
+  ...withServers,
+  ...inSharedWorkers,
+  setupFiles: [inSharedWorkers.setupFiles, CHECK_TRAFFIC],
+};
+
 export default defineConfig({
   test: {
     // A file waits on its servers for much of its time, so there are more workers than cores.
@@ -71,12 +84,18 @@ export default defineConfig({
       },
       {
         test: {
-          ...withServers,
-          ...inSharedWorkers,
-          setupFiles: [inSharedWorkers.setupFiles, CHECK_TRAFFIC],
+          ...withServersInSharedWorkers,
           name: 'servers',
           include: ['test/**/*.test.ts'],
-          exclude: [...UNIT, ...PROGRAMS, ...SYSTEM, ...ISOLATED],
+          exclude: [...UNIT, ...PROGRAMS, ...SYSTEM, ...SYSTEM_SERVERS, ...ISOLATED],
+        },
+      },
+      {
+        test: {
+          ...withServersInSharedWorkers,
+          name: 'system-servers',
+          include: SYSTEM_SERVERS,
+          exclude: [...UNIT, ...SYSTEM, ...ISOLATED],
         },
       },
       { test: { ...withServers, name: 'isolated', include: ISOLATED, exclude: [...UNIT, ...SYSTEM] } },

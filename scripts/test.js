@@ -1,5 +1,5 @@
 // npm test: the set-up, the static checks, then the tests. With arguments, which go to Vitest, the tests alone.
-// npm run test:system adds --system, which chooses the tests of the `system` project and leaves out the checks.
+// npm run test:system adds --system, which chooses the two `system` projects and leaves out the checks.
 import { delimiter, join } from 'node:path';
 import { root } from './lib/cache.cjs';
 import { orExit, runStep, say } from './lib/run.js';
@@ -15,10 +15,10 @@ const args = process.argv.slice(2);
 const isSystem = args[0] === '--system';
 // A file that is named runs, whichever project it is in.
 const choice = isSystem
-  ? ['--project=system', ...args.slice(1)]
+  ? ['--project=system*', ...args.slice(1)]
   : args.length > 0
     ? args
-    : ['--project=!system'];
+    : ['--project=!system*'];
 
 await orExit(async () => {
   const env = await setUp(isSystem ? 'system' : 'test');

@@ -20,7 +20,7 @@ export async function setUp(use) {
   if (use === 'system') await installAlertmanager(groups.at(-1));
   // The installed package has no sources: it came with its bundle, and npm looks after its packages.
   if (!existsSync(join(root, 'src'))) return env;
-  if (use === 'test') await installPublished(env);
+  if (groups.some(({ name }) => name === 'test')) await installPublished(env);
   if (packagesAreCurrent() && bundleIsCurrent()) return env;
 
   await withLock(CHECKOUT_LOCK, async () => {
