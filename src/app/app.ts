@@ -36,6 +36,8 @@ export interface App {
   budget: Budget;
   verifier: RunVerifier;
   mirrors: Mirrors;
+  /** Set during a drain, which a call that only waits must not hold up. */
+  isStopping?: boolean;
 }
 
 /** A repository as it is on GitHub just now. */

@@ -87,7 +87,7 @@ function layOut(
   const heading = card.heading.map((part) => say(part).replace(/^Revert `(#\d+:?)`/, 'Revert $1'));
   return [
     ...(preface ? [preface] : []),
-    `**${card.decision}** · ${heading.join(' · ')}<br>${lead.join(' ')}`,
+    `**${card.decision}** · ${heading.join(' · ')}<br>${lead.map(withLinkToRepeat).join(' ')}`,
     ...(card.next.length > 0 ? [`**Next:** ${prose(nextInWords(card.next))}`] : []),
     ...(rows.length > 0 ? [[`| Facts | ${card.measured} |`, '| :-- | :-- |', ...rows].join('\n')] : []),
     reasons.length > 0 ? `**Policy**\n\n${reasons.join('\n')}` : `**Policy:** ${say(card.policy)}`,
@@ -152,4 +152,9 @@ function linkTo(url: string): string {
 
 function folded(summary: string, body: string): string {
   return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}
+
+/** The number is Proviso's own, so it may be a link. */
+function withLinkToRepeat(sentence: string): string {
+  return sentence.replace(/^It repeats `(#\d+,)`/, 'It repeats $1');
 }

@@ -21,12 +21,13 @@ export async function askApp(
 ): Promise<AppReply> {
   if (!/^https?:$/.test(URL.parse(server)?.protocol ?? ''))
     throw new ProvisoError('bad-usage', "the app's address must be an http or https URL");
+  const waitSeconds = isObject(body) ? Math.min(Math.abs(numberAt(body, 'waitSeconds') ?? 0), 3600) : 0;
   const response = await fetch(server.replace(/\/+$/, '') + path, {
     method: 'POST',
     headers: { ...headers, 'content-type': 'application/json' },
     body: JSON.stringify(body),
     redirect: 'error',
-    signal: AbortSignal.timeout(120_000),
+    signal: AbortSignal.timeout(120_000 + Math.ceil(waitSeconds) * 1000),
   }).catch((error: unknown) => {
     const cause = error instanceof Error && error.cause ? error.cause : error;
     throw new ProvisoError('unavailable', `the app at ${server} did not answer: ${messageOf(cause)}`, 2);

@@ -1,11 +1,13 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import * as z from 'zod';
 import type { Session } from '../app/callers/session.ts';
 import { assertNotPaused, runTool } from '../handlers/gate.ts';
 import { mcpServer } from '../handlers/mcp.ts';
+import { type Listing, listingFor } from '../tools/listing.ts';
 import { failureReply } from '../tools/problem.ts';
 import type { Reply, Tool } from '../tools/tool.ts';
 import { ProvisoError } from '../util/errors.ts';
-import type { JsonObject } from '../util/json.ts';
+import { isObject, type JsonObject } from '../util/json.ts';
 import { agentHeaders, askApp } from './app-client.ts';
 import { localAccess, localBase, type LocalOptions, localPlans, scopeOf } from './local.ts';
 
@@ -14,28 +16,41 @@ export interface McpOptions extends Omit<LocalOptions, 'format'> {
   repository?: string;
 }
 
-type Call = (tool: Tool, args: JsonObject) => Promise<Reply>;
+interface Tools {
+  call: (tool: Tool, args: JsonObject) => Promise<Reply>;
+  list: () => Promise<Listing[]>;
+}
+
+const listingSchema = z.object({ tools: z.array(z.custom<Listing>(isObject)) });
 
 export async function mcp(options: McpOptions): Promise<void> {
   const { server, repository } = options;
-  const call = server === undefined ? await onClone(options) : throughApp(server, repository);
-  const answer: Call = (tool, args) =>
+  const { call, list } = server === undefined ? await onClone(options) : throughApp(server, repository);
+  const answer: Tools['call'] = (tool, args) =>
     call(tool, args).catch((error: unknown) =>
       failureReply(error, (cause) => process.stderr.write(`${cause}\n`)),
     );
-  serveStdio(() => mcpServer(answer, server === undefined || repository !== undefined));
+  serveStdio(() => mcpServer(answer, list));
 }
 
-function throughApp(server: string, repository: string | undefined): Call {
+function throughApp(server: string, repository: string | undefined): Tools {
   const headers = agentHeaders();
-  return (tool, args) =>
-    askApp(server, `/v1/tools/${tool.name}`, headers, {
-      ...(repository !== undefined && { repository }),
-      ...args,
-    });
+  return {
+    call: (tool, args) =>
+      askApp(server, `/v1/tools/${tool.name}`, headers, {
+        ...(repository !== undefined && { repository }),
+        ...args,
+      }),
+    async list() {
+      if (repository === undefined) return listingFor(undefined, false);
+      const reply = await askApp(server, '/v1/tools', headers, { repository }).catch(() => undefined);
+      // A client lists the tools once, so an app that is away must not leave it with none.
+      return listingSchema.safeParse(reply?.body).data?.tools ?? listingFor(undefined, true);
+    },
+  };
 }
 
-async function onClone(options: McpOptions): Promise<Call> {
+async function onClone(options: McpOptions): Promise<Tools> {
   // Opened for each call, since the branch and the cluster move while an agent works.
   const open = async (): Promise<Session> => {
     const base = await localBase(options);
@@ -50,9 +65,12 @@ async function onClone(options: McpOptions): Promise<Call> {
   if (options.repository !== undefined)
     throw new ProvisoError('bad-usage', '--repository goes with --server');
   await open();
-  return async (tool, args) => {
-    const session = await open();
-    assertNotPaused(session);
-    return runTool(tool, args, session);
+  return {
+    async call(tool, args) {
+      const session = await open();
+      assertNotPaused(session);
+      return runTool(tool, args, session);
+    },
+    list: async () => listingFor(await open(), true),
   };
 }

@@ -11,6 +11,7 @@ export interface Version {
   rendering: Rendering;
   /** When the commit was made that ended this version. */
   replacedAt: Date;
+  replacedBy: Commit;
 }
 
 export interface Lookback {
@@ -41,12 +42,12 @@ export async function* earlierVersions(
     // A version that does not render was never applied.
     const rendering = unit && (await attempt(layout.render(unit)));
     if (unit && rendering && !(rendering instanceof ProvisoError))
-      yield { unit, rendering, replacedAt: change.committedAt };
+      yield { unit, rendering, replacedAt: change.committedAt, replacedBy: change };
   }
 }
 
 /** A target's own files, and those that its declaration is made from. */
-async function filesBehind(layout: Layout, target: Target, depth = 0): Promise<string[]> {
+export async function filesBehind(layout: Layout, target: Target, depth = 0): Promise<string[]> {
   const { inputs } = await layout.source(target);
   const own = [
     ...(depth === 0 ? pathsOf(target) : []),

@@ -84,6 +84,13 @@ export async function deleteBranch({ api, at }: Repo, branch: string): Promise<v
   await api.git.deleteRef({ ...at, ref: `heads/${branch}` }).catch(ignoring(404, 422));
 }
 
+/** The person who last closed a pull request, unless an app did. */
+export async function closerOf({ api, at }: Repo, number: number): Promise<string | undefined> {
+  const events = await api.paginate(api.issues.listEvents, { ...at, issue_number: number, per_page: 100 });
+  const actor = events.findLast(({ event }) => event === 'closed')?.actor;
+  return actor?.type === 'User' ? actor.login : undefined;
+}
+
 /** A pull request no longer says which commit its merge made, but its timeline does. */
 export async function mergeOf(
   { api, at }: Repo,

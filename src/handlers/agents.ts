@@ -3,9 +3,11 @@ import type { App } from '../app/app.ts';
 import { ProvisoError } from '../util/errors.ts';
 import { isObject, type Json, stringAt } from '../util/json.ts';
 import { LIMITS } from '../util/limits.ts';
-import { callTool } from './gate.ts';
+import { callTool, sessionAt } from './gate.ts';
 import { bearerToken, documentIn, limitedTo } from './request.ts';
 import { getProposal } from '../tools/get-proposal.ts';
+import { listProposals } from '../tools/list-proposals.ts';
+import { listingFor } from '../tools/listing.ts';
 import { withdrawProposal } from '../tools/withdraw-proposal.ts';
 import { proposeChange } from '../tools/propose-change.ts';
 import { previewChange } from '../tools/preview-change.ts';
@@ -16,17 +18,20 @@ import { TOOLS } from '../tools/tools.ts';
 export const ROUTES: readonly { method: 'post' | 'get' | 'delete'; path: string; tool: Tool }[] = [
   { method: 'post', path: '/v1/proposals', tool: proposeChange },
   { method: 'post', path: '/v1/previews', tool: previewChange },
+  { method: 'get', path: '/v1/proposals', tool: listProposals },
   { method: 'get', path: '/v1/proposals/:id', tool: getProposal },
   { method: 'delete', path: '/v1/proposals/:id', tool: withdrawProposal },
   ...TOOLS.map((tool) => ({ method: 'post' as const, path: `/v1/tools/${tool.name}`, tool })),
 ];
+
+const NUMBERS = new Set(['limit', 'waitSeconds']);
 
 export function agentRoutes(app: App): Hono {
   const routes = new Hono();
   for (const { method, path, tool } of ROUTES) {
     routes[method](path, limitedTo(LIMITS.intentBytes), async (context) => {
       const token = bearerToken(context);
-      const args = method === 'post' ? await documentIn(context) : context.req.param();
+      const args = method === 'post' ? await documentIn(context) : argumentsInUrl(context, tool);
       const { status, body } = await callTool(
         app,
         token,
@@ -40,7 +45,19 @@ export function agentRoutes(app: App): Hono {
       });
     });
   }
+  routes.post('/v1/tools', limitedTo(LIMITS.intentBytes), async (context) => {
+    const session = await sessionAt(app, bearerToken(context), await documentIn(context));
+    return Response.json({ tools: listingFor(session, true) });
+  });
   return routes;
+}
+
+/** Keys that the tool lacks are left out, since proxies and clients add their own to a URL. */
+function argumentsInUrl(context: Context, { input }: Tool): Json {
+  const query = Object.entries(context.req.query())
+    .filter(([key]) => key === 'repository' || Object.hasOwn(input.shape, key))
+    .map(([key, text = '']) => [key, NUMBERS.has(key) && /^\d+$/.test(text) ? Number(text) : text]);
+  return { ...Object.fromEntries(query), ...context.req.param() };
 }
 
 function withKey(context: Context, args: Json): Json {

@@ -101,10 +101,13 @@ export async function runTool(tool: Tool, args: Json, session: Session): Promise
   });
 }
 
+export function sessionAt(app: App, token: string, args: Json): Promise<Session> {
+  return openSession(app, validate(addressSchema, args, 'bad-intent').repository, token);
+}
+
 /** A proposal's id names its repository. One that is not the agent's looks as if it did not exist. */
 async function sessionFor(app: App, token: string, tool: Tool, args: Json): Promise<Session> {
-  if (!tool.isAboutProposal)
-    return openSession(app, validate(addressSchema, args, 'bad-intent').repository, token);
+  if (!tool.isAboutProposal) return sessionAt(app, token, args);
   const id = stringAt(args, 'id') ?? '';
   const item = /^[\da-f]+$/.test(id) ? await app.store.workItems.get(id) : undefined;
   if (!item) throw noSuchProposal();

@@ -5,6 +5,7 @@ import { repositoryName } from '../model/repository-name.ts';
 import { validate } from '../util/validate.ts';
 import { openSession, callTool } from './gate.ts';
 import { mcpServer } from './mcp.ts';
+import { listingFor } from '../tools/listing.ts';
 import { failureReply } from '../tools/problem.ts';
 import { bearerToken, jsonIn } from './request.ts';
 
@@ -12,15 +13,17 @@ import { bearerToken, jsonIn } from './request.ts';
 export async function serveMcp(app: App, context: Context): Promise<Response> {
   const token = bearerToken(context);
   const repository = context.req.query('repository');
-  if (repository !== undefined)
-    await openSession(app, validate(repositoryName, repository, 'bad-request'), token);
+  const session =
+    repository === undefined
+      ? undefined
+      : await openSession(app, validate(repositoryName, repository, 'bad-request'), token);
   const handler = createMcpHandler(() =>
     mcpServer(
       (tool, args) =>
         callTool(app, token, tool, { ...(repository !== undefined && { repository }), ...args }).catch(
           (error: unknown) => failureReply(error, (cause) => app.log.error({ cause }, 'a tool failed')),
         ),
-      repository !== undefined,
+      async () => listingFor(session, session !== undefined),
     ),
   );
   return handler.fetch(

@@ -5,6 +5,7 @@ import { problemSchema } from '../tools/problem.ts';
 import { receiveAlerts } from '../tools/receive-alerts.ts';
 import { inputSchemaOf, jsonSchemaOf } from '../tools/schemas.ts';
 import type { Tool } from '../tools/tool.ts';
+import { isObject } from '../util/json.ts';
 
 export function openApiDocument(server: string): object {
   const paths = Map.groupBy(ROUTES, ({ path }) => path.replace(':id', '{id}'));
@@ -21,7 +22,7 @@ export function openApiDocument(server: string): object {
       ...Object.fromEntries(
         [...paths].map(([path, routes]) => [
           path,
-          Object.fromEntries(routes.map(({ method, tool }) => [method, operationOf(path, tool)])),
+          Object.fromEntries(routes.map(({ method, tool }) => [method, operationOf(path, tool, method)])),
         ]),
       ),
       [ALERTS_PATH]: { post: alertsOperation() },
@@ -41,14 +42,25 @@ function alertsOperation(): object {
   };
 }
 
-function operationOf(path: string, tool: Tool): object {
+/** The arguments of a route without a body. */
+function parametersOf(tool: Tool): object[] {
+  const { properties, required } = inputSchemaOf(tool);
+  return Object.entries(isObject(properties) ? properties : {}).map(([name, schema]) => ({
+    name,
+    in: name === 'id' ? 'path' : 'query',
+    required: Array.isArray(required) && required.includes(name),
+    schema,
+  }));
+}
+
+function operationOf(path: string, tool: Tool, method = 'post'): object {
   return {
     operationId: path.startsWith('/v1/tools/') ? tool.name : `${tool.name}_by_path`,
     description: tool.description,
     'x-class': tool.class,
     'x-risk': tool.risk ?? 'high',
-    ...(path.endsWith('{id}')
-      ? { parameters: [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] }
+    ...(method !== 'post'
+      ? { parameters: parametersOf(tool) }
       : {
           requestBody: { required: true, content: { 'application/json': { schema: inputSchemaOf(tool) } } },
         }),

@@ -78,6 +78,7 @@ export async function startServer(settings: Settings, log: Logger): Promise<Serv
   return {
     async stop() {
       phase = 'the app is stopping';
+      app.isStopping = true;
       log.info('draining');
       // Load balancers go on sending requests until they have noticed.
       await sleep(settings.drain.delaySeconds * 1000);

@@ -1,3 +1,5 @@
+import { describeField, type Step } from '../kube/field-diff.ts';
+import { isObject, type Json } from '../util/json.ts';
 import { type Report, reportSchema } from '../model/report.ts';
 import { knownValueSpans } from './known-values.ts';
 import { REDACTED, replaceSpans } from './spans.ts';
@@ -27,6 +29,7 @@ export function withoutGitValues<T>(reply: T): T {
 /** The report with each value from Git replaced, other than images and counts. */
 export function replaceReportValues(report: Report, replacement: Replacement): Report {
   const { facts, verdict } = report;
+  const { repeats } = report.background ?? {};
   const replaced: string[] = [];
   const shown = <T extends string | null | undefined>(path: string, value: T): T | string => {
     if (typeof value !== 'string' || isImageOrCount(path, value)) return value;
@@ -64,14 +67,14 @@ export function replaceReportValues(report: Report, replacement: Replacement): R
     .filter((text) => !names.has(text));
   const inWords = (text: string): string => withoutValues(text, quotable);
   // The API server quotes whatever it objects to, unchanged fields too.
-  const inServerMessage = (text: string): string =>
-    inWords(text).replace(/"((?:[^"\\]|\\.)*)"?/g, (quotation, inside: string) =>
-      names.has(inside) ? quotation : `"${REDACTED}"`,
-    );
+  const inServerMessage = (text: string): string => withoutQuotations(inWords(text), names);
   const withReason = <T extends { reason: string }>(one: T): T => ({ ...one, reason: inWords(one.reason) });
   return {
     ...report,
     notes: report.notes.map(inWords),
+    ...(repeats?.reason && {
+      background: { ...report.background, repeats: { ...repeats, reason: inWords(repeats.reason) } },
+    }),
     verdict: {
       ...verdict,
       reasons: verdict.reasons.map((one) => ({
@@ -101,7 +104,41 @@ export function replaceReportValues(report: Report, replacement: Replacement): R
   };
 }
 
-function isImageOrCount(path: string, json: string): boolean {
+/** A program's message without what it quotes, other than these names. */
+export function withoutQuotations(text: string, names: ReadonlySet<string> = new Set()): string {
+  return text.replace(/"((?:[^"\\]|\\.)*)"?/g, (quotation, inside: string) =>
+    names.has(inside) ? quotation : `"${REDACTED}"`,
+  );
+}
+
+/** A person's words about a report, without its values. A reply may quote the card, diff and all. */
+export function withoutReportValues(text: string, report: Report | null): string {
+  const values: string[] = [];
+  if (report)
+    replaceReportValues(report, (json) => {
+      const strings = [...json.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(([, inside = '']) => inside);
+      values.push(json, ...strings.flatMap((one) => one.split('\\n')).map((line) => line.trim()));
+      return json;
+    });
+  const own = text.replace(/^ *>.*(?:\n *>.*)*/gm, `> ${REDACTED}`).replace(/```[^]*?(?:```|$)/g, REDACTED);
+  return withoutValues(own, values.filter(Boolean));
+}
+
+/** An object with its shape, its names, its images and its counts, and no other value. */
+export function withoutObjectValues(value: Json, path: readonly Step[] = []): Json {
+  if (Array.isArray(value))
+    return value.map((item, index) => withoutObjectValues(item, [...path, { index }]));
+  if (isObject(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, child = null]) => [key, withoutObjectValues(child, [...path, key])]),
+    );
+  const field = describeField(path);
+  // The name of a list's item is part of the path to its fields.
+  const isName = /^(?:apiVersion|kind|metadata\.name(?:space)?)$|\[\d+\]\.name$/.test(field);
+  return isName || isImageOrCount(field, JSON.stringify(value)) ? value : REDACTED;
+}
+
+export function isImageOrCount(path: string, json: string): boolean {
   if (/(?:^|\.)(?:env|data|binaryData|annotations)[.[]/.test(path)) return false;
   return IMAGE_FIELD.test(path)
     ? /^"?[\w./:@-]+"?$/.test(json)

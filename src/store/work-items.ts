@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
+import type { ProposalState } from '../model/proposal.ts';
 import type { RecentChange } from '../model/recent.ts';
 import { type Database, ids } from './database.ts';
 import {
@@ -10,6 +11,7 @@ import {
   type PlanRequestItem,
   type PullRequestItem,
   pullRequestSchema,
+  type ReviewedItem,
   type TicketItem,
   type WorkItem,
   workItemSchema,
@@ -167,6 +169,30 @@ export class WorkItems {
     return (await this.#select(condition, repositoryId, commit))
       .filter((item) => item.kind === 'pull-request')
       .find(({ outcome }) => outcome?.prediction.commit.startsWith(commit));
+  }
+
+  /** The latest pull requests and tickets in this state whose report holds this text. */
+  async mentioning(
+    repositoryId: number,
+    state: ProposalState,
+    text: string,
+    since: Date,
+  ): Promise<ReviewedItem[]> {
+    const condition = `repository_id = $1 and state = $2 and created_at > $4 and strpos(report::text, $3) > 0
+                       order by created_at desc limit 20`;
+    return (await this.#select(condition, repositoryId, state, text, since)).filter(isReviewed);
+  }
+
+  /** The pull requests and tickets that are open, or that were made or merged since then. */
+  async openOrSince(
+    repositoryId: number,
+    since: Date,
+  ): Promise<Pick<ReviewedItem, 'id' | 'state' | 'createdAt'>[]> {
+    const sql = `select ${columnsOf(['id', 'state', 'createdAt'])} from proviso.work_items
+                 where repository_id = $1 and kind in ('pull-request', 'ticket')
+                 and (not is_finished or created_at > $2 or merged_at > $2)`;
+    const row = pullRequestSchema.pick({ id: true, state: true, createdAt: true });
+    return z.array(row).parse(await this.#database.query(sql, [repositoryId, since]));
   }
 
   /** The merges and the actions since then. Every verdict asks for them and they are final, so each is read once. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { previewIn } from './submit-change.ts';
 import { intentSchema } from '../intent/intent.ts';
 import { RefusedReport } from './problem.ts';
+import { asInProposeChange } from './inputs.ts';
 import { defineTool, ok } from './tool.ts';
 
 export const estimateCost = defineTool({
@@ -10,6 +11,7 @@ export const estimateCost = defineTool({
   class: 'plan',
   risk: 'low',
   isUnaudited: true,
+  listed: asInProposeChange,
   input: intentSchema,
   output: z.object({
     monthlyDelta: z.number().nullable(),

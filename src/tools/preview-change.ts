@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { previewIn } from './submit-change.ts';
 import { previewAlert } from './runbooks/runbooks.ts';
 import { reportSchema } from '../model/report.ts';
+import { mayPropose } from './offers.ts';
 import { defineTool, ok } from './tool.ts';
-import { askSchema, askedFor } from './inputs.ts';
+import { asInProposeChange, askSchema, askedFor } from './inputs.ts';
 
 export const previewChange = defineTool({
   name: 'preview_change',
@@ -12,6 +13,7 @@ export const previewChange = defineTool({
   class: 'plan',
   risk: 'low',
   isUnaudited: true,
+  listed: (keys, session) => (session && !mayPropose(session) ? keys : asInProposeChange(keys)),
   input: askSchema,
   output: z.object({ report: reportSchema }),
   async run(input, session) {

@@ -3,6 +3,7 @@ import { proposeIn } from './submit-change.ts';
 import { proposeAlert } from './runbooks/runbooks.ts';
 import { proposalSchema } from '../model/proposal.ts';
 import { RefusedReport } from './problem.ts';
+import { mayPropose } from './offers.ts';
 import { defineTool } from './tool.ts';
 import { askSchema, askedFor } from './inputs.ts';
 
@@ -12,6 +13,7 @@ export const proposeChange = defineTool({
     'Opens a pull request with the smallest commit for a change. Nothing changes until a person merges it. Follow it with get_proposal.',
   class: 'change',
   risk: 'medium',
+  isOpenTo: mayPropose,
   isUnaudited: true,
   input: askSchema.extend({
     idempotencyKey: z

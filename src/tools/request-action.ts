@@ -10,6 +10,7 @@ import { isRoutedToApi } from '../app/ticket/route.ts';
 import { ticketSchema } from '../model/ticket.ts';
 import { validate } from '../util/validate.ts';
 import { RefusedReport } from './problem.ts';
+import { hasTargets, mayPropose } from './offers.ts';
 import { defineTool } from './tool.ts';
 
 export const requestAction = defineTool({
@@ -18,6 +19,7 @@ export const requestAction = defineTool({
     'Asks for a restart or a scale of one workload. It opens a pull request or, where that is configured, a ticket that a person approves within 15 minutes. Nothing changes until a person acts. Follow either with get_proposal.',
   class: 'change',
   risk: 'medium',
+  isOpenTo: (session) => mayPropose(session) && hasTargets(session),
   isUnaudited: true,
   input: z.strictObject({
     action: z.enum(['restart', 'scale']),

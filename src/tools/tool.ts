@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Session } from '../app/callers/session.ts';
+import type { JsonObject } from '../util/json.ts';
 
 export interface Reply<Body = unknown> {
   status: number;
@@ -20,6 +21,10 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   isUnaudited?: true;
   /** Keys of the input that may hold a secret, and are kept out of the audit log. */
   auditOmits?: string[];
+  /** Whether this agent can get anything but a refusal from it. It decides only what MCP lists. */
+  isOpenTo?(session: Session): boolean;
+  /** Rewrites the schemas of its input's keys for MCP's list, which a model reads whole. */
+  listed?(keys: JsonObject, session: Session | undefined): JsonObject;
   /** It has no `repository` key: `handlers/gate.ts` reads that one. */
   input: Input;
   output: Output;

@@ -1,6 +1,7 @@
 import { hostOf } from '../app/callers/session.ts';
 import { ownProposal, proposalOf, withdraw } from '../app/proposals/own.ts';
 import { proposalSchema } from '../model/proposal.ts';
+import { hasApp } from './offers.ts';
 import { defineTool } from './tool.ts';
 import { byId } from './inputs.ts';
 
@@ -9,6 +10,7 @@ export const withdrawProposal = defineTool({
   description: "Closes one of this agent's proposals, and deletes its branch.",
   class: 'change',
   risk: 'low',
+  isOpenTo: hasApp,
   isAboutProposal: true,
   input: byId,
   output: proposalSchema,

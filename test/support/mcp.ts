@@ -2,6 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
 import { projectPath } from '../../src/paths.ts';
+import { TOOLS } from '../../src/tools/tools.ts';
 
 export const overHttp = (url, token) =>
   new StreamableHTTPClientTransport(new URL(url), {
@@ -17,7 +18,7 @@ export function overStdio(flags, env = {}) {
   });
 }
 
-/** The official client. Having listed the tools, it checks each result against the tool's schema. */
+/** The official client. Each result is checked against its tool's schema. */
 export async function connect(transport, defaults = {}) {
   const client = new Client({ name: 'test', version: '1' });
   await client.connect(transport);
@@ -28,6 +29,7 @@ export async function connect(transport, defaults = {}) {
       name,
       arguments: { ...defaults, ...args },
     });
+    if (!isError) TOOLS.find((tool) => tool.name === name)!.output.parse(structuredContent);
     return { data: structuredContent as any, text: (content as any)[0].text, isError };
   }
   return { tools, call, serverCapabilities: client.getServerCapabilities() as any };

@@ -24,6 +24,7 @@ const useTool = (tool) =>
     'main',
     replacing(CONFIG, /(?: {4}tool: \w+\n)? {4}appliedBy/, `    tool: ${tool}\n    appliedBy`),
   );
+const asTheAgent = async ({ id }) => (await lab.agent.send(`GET /v1/proposals/${id}`)).body;
 async function merged(intent) {
   const pull = await lab.approve(await lab.propose(intent));
   expect(await pull.merge()).toBe(200);
@@ -93,11 +94,17 @@ test('a changed plan file and an expired id apply nothing, until a person asks a
   await pull.say('approver', '/proviso recheck');
   await lab.applyComment(pull, 1, /^\*\*NOT APPLIED[^]*its plan id expired/);
   expect(kept()).toBe(5);
+  expect(await asTheAgent(pull)).toMatchObject({
+    stage: 'failed',
+    applies: [{ workspace: 'queues', state: 'failed', summary: expect.stringContaining('expired') }],
+    outcome: { progress: { state: 'failed' } },
+  });
 
   lab.steps.apply = undefined;
   await pull.say('approver', '/proviso recheck');
   await lab.applyComment(pull, 2, /^\*\*APPLIED/);
   expect(kept()).toBe(6);
+  expect(await asTheAgent(pull)).toMatchObject({ stage: 'applied', isFinal: true });
 });
 
 const moveState = (from, to) => {
@@ -117,6 +124,7 @@ test('state that moved after the review needs a new approval, of the new plan', 
     0,
     /^\*\*NOT APPLIED[^]*not the reviewed one[^]*with other values/,
   );
+  expect(await asTheAgent(pull)).toMatchObject({ stage: 'held', isFinal: false });
   const [command] = /\/proviso approve \w+/.exec(comment)!;
   expect(await pull.ask('approver', `/proviso approve ${reviewedCode}`)).toContain('no plan with the code');
   expect(await pull.ask('reader', command)).toContain('that is for');
@@ -208,5 +216,9 @@ test('new code waits for `/proviso plan`, and a partial failure says what was do
     0,
     /^\*\*PARTLY APPLIED[^]*failed: create `terraform_data.hook`[^]*done: create `terraform_data.more`/,
   );
-  expect([comment, ...lab.logs, ...lab.logged].join()).not.toContain('CANARY');
+  const { body } = await lab.agent.send('GET /v1/proposals?repository=acme/gitops&state=merged&limit=1');
+  expect(body.proposals).toMatchObject([
+    { stage: 'failed', detail: expect.stringContaining('PARTLY APPLIED') },
+  ]);
+  expect([comment, JSON.stringify(body), ...lab.logs, ...lab.logged].join()).not.toContain('CANARY');
 });

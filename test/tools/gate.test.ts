@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ACTIONS } from '../../src/intent/actions.ts';
 import { TOOLS } from '../../src/tools/tools.ts';
 import { agentOf, scalePayments, startAppWithoutCluster } from '../support/app.ts';
 import { connect, overHttp, overStdio } from '../support/mcp.ts';
@@ -117,15 +118,42 @@ test('MCP and OpenAPI describe the same tools, each with its class and risk', as
   const { tools } = await connect(overHttp(`${lab.app.url}/mcp`, 'any'));
   const { paths } = (await lab.app.send('GET /openapi.json')).body;
   expect(tools.map(({ name }) => name).toSorted()).toEqual(
-    'cloud_query estimate_cost get_events get_logs get_metrics get_pods get_proposal list_resources list_targets preview_change propose_change request_action terraform_plan withdraw_proposal'.split(
+    'cloud_query estimate_cost get_events get_history get_logs get_manifest get_metrics get_pods get_proposal get_sync_status list_proposals list_resources list_targets preview_change propose_change request_action terraform_plan withdraw_proposal'.split(
       ' ',
     ),
   );
   for (const { name, inputSchema, annotations, _meta: meta } of tools) {
     const { post } = paths[`/v1/tools/${name}`];
-    expect(post.requestBody.content['application/json'].schema).toEqual(inputSchema);
+    const { properties, required } = post.requestBody.content['application/json'].schema;
+    expect(Object.keys(properties)).toEqual(expect.arrayContaining(Object.keys(inputSchema.properties!)));
+    expect(inputSchema.required).toEqual(required);
     expect(meta).toEqual({ 'proviso/class': post['x-class'], 'proviso/risk': post['x-risk'] });
     expect(annotations?.readOnlyHint).toBe(post['x-class'] !== 'change');
+  }
+});
+
+test('the list of tools is at most 32 kB, and has every key of every action', async () => {
+  const { tools } = await connect(overHttp(`${lab.app.url}/mcp`, 'any'));
+  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(31_500);
+  const { changes } = tools.find(({ name }) => name === 'propose_change')!.inputSchema.properties as any;
+  expect(
+    changes.items.oneOf.map(({ properties }) => [properties.action.const, Object.keys(properties)]),
+  ).toEqual(ACTIONS.map(({ schema: { shape } }) => [shape.action.value, Object.keys(shape)]));
+  expect(changes.items.oneOf.filter(({ description }) => !description)).toEqual([]);
+});
+
+test('tools and actions that the agent may not use are not listed, and still say why', async () => {
+  await configure({ tokenSha256: hash('t') });
+  for (const transport of [
+    overHttp(`${lab.app.url}/mcp?repository=acme/gitops`, 't'),
+    overStdio(['--server', lab.app.url, '--repository', 'acme/gitops'], { PROVISO_TOKEN: 't' }),
+  ]) {
+    const { tools, call } = await connect(transport);
+    expect(tools.map(({ name }) => name).join(' ')).toBe(
+      'list_targets get_manifest get_history list_proposals get_proposal estimate_cost preview_change propose_change request_action withdraw_proposal',
+    );
+    expect(JSON.stringify(tools)).not.toContain('terraform.set_vars');
+    expect((await call('get_logs', { namespace: 'demo', name: 'any' })).text).toContain('not granted logs');
   }
 });
 

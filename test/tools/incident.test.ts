@@ -55,6 +55,12 @@ test.each([
         outcome: { progress: { state: 'healthy' } },
       }),
     );
+    const ended = await call('get_proposal', { id: proposal.id, waitSeconds: 30 });
+    expect(ended.data).toMatchObject({ stage: 'applied', isFinal: true });
+    const [{ commit }] = (await call('get_history', { ...payments, limit: 1 })).data.commits;
+    expect((await call('get_sync_status', { target: 'demo' })).data.targets).toMatchObject([
+      { state: 'synced', lastChange: commit, hasLastChange: true, outOfSync: [], problems: [] },
+    ]);
     // Back to where it began.
     const back = await team.propose(...scalePayments(2).changes);
     await team.merge(back);

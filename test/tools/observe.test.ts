@@ -117,6 +117,15 @@ test('a bad release shows in the history, the pods and the events', async () => 
     containers: [{ image: 'pay:bad', state: 'waiting', reason: 'ImagePullBackOff' }],
   });
 
+  const { pods, withProblems } = await ask('get_pods', { namespace: 'demo', limit: 1 });
+  expect([names(pods), withProblems]).toEqual([[stuck.name], 1]);
+  expect((await ask('list_resources', { namespace: 'demo', limit: 1 })).resources).toMatchObject([
+    {
+      name: 'payment-service',
+      problems: [{ reason: 'ImagePullBackOff', message: expect.stringContaining('1 of 3 pods') }],
+    },
+  ]);
+
   const [workload] = (await ask('list_resources', payments)).resources;
   expect(workload).toMatchObject({ target: 'demo', revision: 26, replicas: { desired: 2, ready: 2 } });
   expect(workload.history.slice(0, 2)).toMatchObject([
@@ -131,6 +140,29 @@ test('a bad release shows in the history, the pods and the events', async () => 
   });
   const other = await ask('get_events', { namespace: 'demo', name: 'user-service', limit: 100 });
   expect(JSON.stringify(other)).not.toContain('payment');
+});
+
+test('a pod that was killed for memory shows, though it is ready again', async () => {
+  const pod = await podOf('user-service');
+  const path = `/api/v1/namespaces/demo/pods/${pod}`;
+  const [status] = (await lab.cluster.api.get(path)).status.containerStatuses;
+  const killedAgo = (minutes) => {
+    const terminated = {
+      reason: 'OOMKilled',
+      exitCode: 137,
+      finishedAt: new Date(Date.now() - minutes * 60_000),
+    };
+    const containerStatuses = [{ ...status, restartCount: 4, lastState: { terminated } }];
+    return lab.cluster.api.patch(`${path}/status`, { status: { containerStatuses } });
+  };
+  const problems = async () =>
+    (await ask('list_resources', { namespace: 'demo', name: 'user-service' })).resources[0].problems;
+  await killedAgo(2);
+  expect(await problems()).toMatchObject([
+    { reason: 'OOMKilled', message: expect.stringContaining('4 restarts') },
+  ]);
+  await killedAgo(120);
+  expect(await problems()).toEqual([]);
 });
 
 describe('logs, through the API server', () => {

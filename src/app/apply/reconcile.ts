@@ -7,6 +7,7 @@ import { allows } from '../../risk/decision.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import { noticeAbout } from '../notifications/notices.ts';
 import { type Notice, notify } from '../notifications/notify.ts';
+import { endingOf } from '../proposals/applies.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
 import { decideApply, plansToApply, reviewedPlanOf } from './decision.ts';
 import { announceUnrecorded } from './unrecorded.ts';
@@ -101,10 +102,7 @@ async function announceEnd(
   result: Applied | { outcome: 'failed'; reason: string },
 ): Promise<void> {
   const hasBegun = await context.app.store.planIds.wasUsedBy(job.id);
-  const ending: Applied =
-    result.outcome === 'applied'
-      ? result
-      : { outcome: 'applied', done: hasBegun ? null : [], failed: [], error: result.reason };
+  const ending = await endingOf(context.app, job, result);
   const footer = job.runUrl ? `\n\n<sub>[CI run](${job.runUrl})</sub>` : '';
   await announce(context, job, appliedSummary(ending), appliedAsMarkdown(job.subject, ending) + footer);
   await tell(

@@ -8,15 +8,17 @@ import type { StoredProposal } from '../../store/work-item.ts';
 import { type Draft, draft } from '../../flows/propose/draft.ts';
 import { accessOf, type App, audit, type Clone, recentIn } from '../app.ts';
 import { askedIn, digestOf, proposalOn, pushProposal } from './commit.ts';
+import { withRepeat } from './repeats.ts';
 import { isRollback } from './rollback.ts';
 import { type Acceptance, type Admission, admit, type Sender } from '../admission.ts';
 
 export async function preview(app: App, { clone, base, agent }: Sender, intent: Intent): Promise<Draft> {
-  return draft(base, intent, {
+  const drafted = await draft(base, intent, {
     scope: agent,
     access: accessOf(app, clone),
     recent: await recentIn(app, clone.repo.id),
   });
+  return { ...drafted, report: await withRepeat(app, clone.repo, intent, drafted.report) };
 }
 
 /**

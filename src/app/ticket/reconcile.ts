@@ -96,7 +96,10 @@ async function saveProgress(context: TicketContext, report: Report, actJob: Job 
   await context.save({
     ticket,
     // What was decided stays on the card, whatever policy or the calendar say later.
-    report: item.ticket.state === 'pending_approval' ? report : (item.report ?? report),
+    report:
+      item.ticket.state === 'pending_approval'
+        ? { ...report, background: item.report?.background }
+        : (item.report ?? report),
     // An action counts towards `pace` as a merge does.
     actedAt: item.actedAt ?? (hasActed ? new Date() : null),
   });

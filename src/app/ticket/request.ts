@@ -11,6 +11,7 @@ import { inSeconds } from '../../util/time.ts';
 import { type Acceptance, type Admission, admit, type Prepared } from '../admission.ts';
 import { accessOf, type App, audit, recentIn } from '../app.ts';
 import type { Caller } from '../callers/authenticate.ts';
+import { withRepeat } from '../proposals/repeats.ts';
 import { askedIn } from '../proposals/commit.ts';
 import { touchesOfTicket } from './seal.ts';
 
@@ -61,7 +62,7 @@ async function prepareTicket(
 
   const { facts } = measured;
   const reviews = { head: change.head, decisions: [] };
-  const { report } = decide({
+  const decided = decide({
     ...context,
     gate: { kind: 'action' },
     change,
@@ -70,6 +71,7 @@ async function prepareTicket(
     reviews,
     now: new Date(),
   });
+  const report = await withRepeat(app, clone.repo, intent, decided.report);
   const touches = touchesOfTicket(agent.name, measured.action);
   return {
     report,

@@ -4,6 +4,7 @@ import { nextCursor, pageOf, pagingKeys } from './page.ts';
 import { knownValuesIn, redactReply } from './redact-reply.ts';
 import { openView } from './view.ts';
 import { name } from '../../model/config-parts.ts';
+import { hasCluster } from '../offers.ts';
 import { defineTool, ok } from '../tool.ts';
 import { scopeKeys, since, UNTRUSTED } from './inputs.ts';
 
@@ -12,6 +13,7 @@ export const getEvents = defineTool({
   description: `The events of a namespace, or of one object and all that it owns, newest first. ${UNTRUSTED}`,
   class: 'observe',
   risk: 'low',
+  isOpenTo: hasCluster,
   input: z.strictObject({
     ...scopeKeys,
     name: name.optional(),

@@ -6,6 +6,7 @@ import { notInView, openView, podsOf } from './view.ts';
 import { name } from '../../model/config-parts.ts';
 import { refOf } from '../../kube/object.ts';
 import { Refusal } from '../../model/verdict.ts';
+import { hasCluster } from '../offers.ts';
 import { defineTool, ok } from '../tool.ts';
 import { podOrWorkload, scopeKeys, since, UNTRUSTED } from './inputs.ts';
 
@@ -14,6 +15,7 @@ export const getLogs = defineTool({
   description: `The last lines of a container's log, redacted. Of a workload, it takes the pod that looks worst. The cursor leads to earlier lines. ${UNTRUSTED}`,
   class: 'observe',
   risk: 'medium',
+  isOpenTo: (session) => hasCluster(session) && session.agent?.logs !== false,
   input: z.strictObject({
     ...scopeKeys,
     name: podOrWorkload,

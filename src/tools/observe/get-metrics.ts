@@ -6,6 +6,7 @@ import { redactReply } from './redact-reply.ts';
 import { openView, podsOf } from './view.ts';
 import { name } from '../../model/config-parts.ts';
 import { ProvisoError } from '../../util/errors.ts';
+import { hasCluster, hasTargets } from '../offers.ts';
 import { defineTool, ok } from '../tool.ts';
 import { podOrWorkload, scopeKeys, since } from './inputs.ts';
 
@@ -15,6 +16,8 @@ export const getMetrics = defineTool({
     'CPU and memory of containers, beside their requests and limits. With `query`, runs one of the named Prometheus queries that list_targets gives.',
   class: 'observe',
   risk: 'low',
+  isOpenTo: (session) =>
+    hasCluster(session) || (hasTargets(session) && session.base.layout.config.metrics.queries.length > 0),
   input: z.strictObject({
     ...scopeKeys,
     name: podOrWorkload.optional(),

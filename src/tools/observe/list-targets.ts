@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { nextCursor, pageOf, pagingKeys } from './page.ts';
 import { redactReply } from './redact-reply.ts';
-import { namespacesOf, targetObjectsIn } from './view.ts';
-import { assertMayReach, mayReach } from '../../app/callers/session.ts';
+import { namespacesOf, ownTargets } from './view.ts';
+import { mayReach } from '../../app/callers/session.ts';
 import { name } from '../../model/config-parts.ts';
 import { parametersOf } from '../../model/metric-queries.ts';
 import { pathsOf } from '../../model/target.ts';
+import { mayReadValues } from '../offers.ts';
 import { defineTool, ok } from '../tool.ts';
 import { namespace } from './inputs.ts';
 
@@ -31,19 +32,12 @@ export const listTargets = defineTool({
       z.object({ name: z.string(), description: z.string().optional(), parameters: z.array(z.string()) }),
     ),
     mayReadLogs: z.boolean(),
+    mayReadValues: z.boolean(),
     nextCursor,
   }),
   async run(input, session) {
-    if (input.namespace !== undefined) assertMayReach(session, 'namespaces', input.namespace);
-    if (input.target !== undefined) assertMayReach(session, 'targets', input.target);
     const { layout } = session.base;
-    const candidates =
-      input.namespace === undefined
-        ? await layout.targets()
-        : (await targetObjectsIn(layout, input.namespace)).map(({ target }) => target);
-    const own = candidates.filter(
-      (one) => one.name === (input.target ?? one.name) && mayReach(session, 'targets', one.name),
-    );
+    const own = await ownTargets(session, input);
     const page = pageOf(own, (target) => target.name, input);
     const targets = page.items.map(async (target) => ({
       name: target.name,
@@ -69,6 +63,7 @@ export const listTargets = defineTool({
           parameters: parametersOf(query),
         })),
         mayReadLogs: session.agent?.logs ?? true,
+        mayReadValues: mayReadValues(session),
         nextCursor: page.nextCursor,
       }),
     );

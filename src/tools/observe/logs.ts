@@ -3,11 +3,12 @@ import type { ApiReply } from '../../cluster/transport.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { numberAt, stringAt } from '../../util/json.ts';
 import { annotationOf, type KubeObject, refOf } from '../../kube/object.ts';
-import { redact, REDACTED } from '../../redact/redact.ts';
+import { withoutKeyLines } from '../../redact/key-lines.ts';
+import { redact } from '../../redact/redact.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { clipped, compareText, listed, quoted } from '../../util/words.ts';
 import { containersOf } from '../../kube/workload.ts';
-import { isReady, statusesOf } from './pods.ts';
+import { isReady, statusesOf } from './problems.ts';
 import type { View } from './view.ts';
 
 export interface LogLine {
@@ -97,9 +98,7 @@ function logFailure(reply: ApiReply, namespace: string): Error {
 
 function linesOf(text: string): LogLine[] {
   const seen = new Map<string, number>();
-  // The first line may be in the middle of a private key.
-  let isInKey = /-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY/.exec(text)?.[1] === 'END';
-  return text
+  const lines = text
     .split('\n')
     .filter(Boolean)
     .map((line) => {
@@ -107,13 +106,12 @@ function linesOf(text: string): LogLine[] {
         /^(\d{4}-\d\d-\d\dT[\d:]{8})(?:\.(\d+))?(Z|[+-][\d:]{5}) ?([^]*)/.exec(line) ?? [];
       const time = `${second}.${fraction.padEnd(9, '0')}`;
       seen.set(time, (seen.get(time) ?? 0) + 1);
-      const marks = [...message.matchAll(/-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY/g)];
-      const isHidden = isInKey && (marks.length > 0 || /[A-Za-z\d+/]{20}|[A-Za-z\d+/]=|^\S+$/.test(message));
-      if (marks.length > 0) isInKey = marks.at(-1)?.[1] === 'BEGIN';
       return {
         key: `${time} ${String(seen.get(time)).padStart(4, '0')}`,
         at: second && `${time.slice(0, 23)}${zone}`,
-        message: isHidden ? REDACTED : message,
+        message,
       };
     });
+  const messages = withoutKeyLines(lines.map(({ message }) => message));
+  return lines.map((line, index) => ({ ...line, message: messages[index] ?? '' }));
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { type Json, listAt, numberAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
-import { type KubeObject, refOf } from '../../kube/object.ts';
+import { type Json, numberAt, objectAt, stringAt, valueAt } from '../../util/json.ts';
+import { refOf } from '../../kube/object.ts';
 import { containersOf } from '../../kube/workload.ts';
-import { conditionSchema, problemsOf } from './resources.ts';
+import { isReady, podProblems, problemSchema, statusesOf } from './problems.ts';
 import type { LiveObject } from './view.ts';
 
 const stateSchema = z.object({
@@ -21,7 +21,7 @@ export const podSchema = z.object({
   ready: z.boolean(),
   createdAt: z.string().optional(),
   node: z.string().optional(),
-  problems: z.array(conditionSchema),
+  problems: z.array(problemSchema),
   containers: z.array(
     stateSchema.extend({
       name: z.string(),
@@ -33,16 +33,6 @@ export const podSchema = z.object({
   ),
 });
 
-export function isReady(pod: KubeObject): boolean {
-  return listAt(pod, 'status', 'conditions').some(
-    (condition) => stringAt(condition, 'type') === 'Ready' && stringAt(condition, 'status') === 'True',
-  );
-}
-
-export function statusesOf(pod: KubeObject): Json[] {
-  return [...listAt(pod, 'status', 'initContainerStatuses'), ...listAt(pod, 'status', 'containerStatuses')];
-}
-
 export function describePod({ object: pod, ownerChain }: LiveObject): z.infer<typeof podSchema> {
   return {
     name: refOf(pod).name,
@@ -52,7 +42,7 @@ export function describePod({ object: pod, ownerChain }: LiveObject): z.infer<ty
     ready: isReady(pod),
     createdAt: stringAt(pod.metadata, 'creationTimestamp'),
     node: stringAt(pod, 'spec', 'nodeName'),
-    problems: problemsOf(pod),
+    problems: podProblems(pod),
     containers: containersOf(pod).map(({ name, image }) => {
       const status = statusesOf(pod).find((one) => stringAt(one, 'name') === name);
       const last = valueAt(status, 'lastState');

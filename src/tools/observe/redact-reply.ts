@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { credentialValuesIn, redactValue } from '../../redact/fields.ts';
 import { redact } from '../../redact/redact.ts';
+import type { Layout } from '../../render/layout.ts';
+import { attempt, ProvisoError } from '../../util/errors.ts';
 import { mapStrings, nodesOf } from '../../util/json-edit.ts';
 import { isObject, type Json, type JsonObject, objectAt, stringAt } from '../../util/json.ts';
 import { clipped } from '../../util/words.ts';
@@ -61,4 +63,13 @@ export async function knownValuesIn(view: View): Promise<string[]> {
     ...all,
     ...all.flatMap((value) => value.split('\n')).filter(({ length }) => length >= SHORTEST_LINE),
   ];
+}
+
+/** The values of the Secrets that any target renders, for a log that belongs to no one namespace. */
+export async function secretsOfTargets(layout: Layout): Promise<string[]> {
+  const targets = await layout.reachedBy(await layout.snapshot.filesHolding(['Secret', 'secretGenerator']));
+  const renderings = await Promise.all(
+    targets.map(async (target) => attempt(layout.render(await layout.mainUnit(target)))),
+  );
+  return renderings.flatMap((one) => (one instanceof ProvisoError ? [] : one.secretValues()));
 }

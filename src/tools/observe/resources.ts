@@ -4,9 +4,11 @@ import { attempt, ProvisoError } from '../../util/errors.ts';
 import { type Json, type JsonObject, listAt, numberAt, objectAt } from '../../util/json.ts';
 import { stringAt, valueAt } from '../../util/json.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
-import { Refusal } from '../../model/verdict.ts';
+import { assertNoSecret } from './in-git.ts';
 import { distinct, listed } from '../../util/words.ts';
 import { containersOf, podTemplateOf, type Revision, workloadKindOf } from '../../kube/workload.ts';
+import { referencesOf } from '../../kube/references.ts';
+import { failingConditions, type Problem, problemSchema, problemsOfPods } from './problems.ts';
 import {
   type NameFilter,
   matchesFilter,
@@ -47,6 +49,7 @@ const DETAILS: Record<string, string[]> = {
     'spec.maxReplicas',
     'status.currentReplicas',
     'status.desiredReplicas',
+    'status.currentMetrics',
   ],
   HTTPRoute: ['spec.hostnames'],
   Job: ['status.active', 'status.succeeded', 'status.failed'],
@@ -59,13 +62,6 @@ const DETAILS: Record<string, string[]> = {
   Service: ['spec.type', 'spec.ports', 'spec.selector'],
 };
 
-export const conditionSchema = z.object({
-  type: z.string(),
-  status: z.string(),
-  reason: z.string().optional(),
-  message: z.string().optional(),
-});
-
 export const resourceSchema = z.object({
   kind: z.string(),
   name: z.string(),
@@ -74,7 +70,8 @@ export const resourceSchema = z.object({
   replicas: z.object({ desired: z.int(), ready: z.int(), updated: z.int() }).optional(),
   images: z.array(z.string()).optional(),
   details: z.record(z.string(), z.unknown()).optional(),
-  problems: z.array(conditionSchema).describe('The conditions that are not as they should be.'),
+  problems: z.array(problemSchema).describe('What is wrong with it, or with its pods.'),
+  configMaps: z.array(z.string()).optional().describe('Those that a named workload reads.'),
   revision: z.int().optional(),
   containers: z
     .array(
@@ -118,8 +115,7 @@ export async function resourcesIn(
 
 function kindsFor(wanted: string | undefined): string[] {
   if (wanted === undefined) return USUAL_KINDS;
-  if (/^secrets?$/i.test(wanted))
-    throw new Refusal('out-of-scope', 'No agent may read Secrets.', 'Ask a person.');
+  assertNoSecret({ kind: wanted });
   const kind = KINDS.find((one) => one.toLowerCase() === wanted.toLowerCase());
   if (kind) return [kind];
   throw new ProvisoError(
@@ -128,24 +124,40 @@ function kindsFor(wanted: string | undefined): string[] {
   );
 }
 
-export function problemsOf(object: KubeObject): z.infer<typeof conditionSchema>[] {
-  return listAt(object, 'status', 'conditions')
-    .map((condition) => ({
-      type: stringAt(condition, 'type') ?? '',
-      status: stringAt(condition, 'status') ?? '',
-      reason: stringAt(condition, 'reason'),
-      message: stringAt(condition, 'message'),
-    }))
-    .filter(({ type, status }) =>
-      /Fail|Limited|Stalled|Paused|Suspended|Invalid|Pending|Target$|ToZero/.test(type)
-        ? status === 'True'
-        : status !== 'True',
-    );
+export interface Assessed extends LiveObject {
+  problems: Problem[];
+  /** Sorts workloads whose pods are down first, then whatever else has a problem. */
+  sortKey: string;
+}
+
+export async function assessed(view: View, seen: readonly LiveObject[]): Promise<Assessed[]> {
+  const pods = seen.some(({ object }) => podTemplateOf(object)) ? await visibleOf(view, 'Pod') : [];
+  const byOwner = Map.groupBy(
+    pods.flatMap(({ object, ownerChain }) => ownerChain.map((owner) => ({ object, owner }))),
+    ({ owner }) => `${owner.kind} ${owner.name}`,
+  );
+  return seen.map((one) => {
+    const key = `${one.object.kind} ${refOf(one.object).name}`;
+    const ofPods = problemsOfPods(byOwner.get(key)?.map(({ object }) => object) ?? []);
+    const own = [...shortfallOf(one.object), ...failingConditions(one.object)];
+    const rank = ofPods.length > 0 ? 0 : own.length > 0 ? 1 : 2;
+    return { ...one, problems: [...ofPods, ...own], sortKey: `${rank} ${key}` };
+  });
+}
+
+/** What is wrong and has no condition. */
+function shortfallOf(object: KubeObject): Problem[] {
+  const phase = stringAt(object, 'status', 'phase');
+  if (object.kind === 'PersistentVolumeClaim' && phase !== 'Bound')
+    return [{ type: 'Bound', status: 'False', reason: phase }];
+  const { ready = 0, desired = 0 } = replicasOf(object) ?? {};
+  const message = `${ready} of ${desired} ready`;
+  return ready < desired ? [{ type: 'ReplicasReady', status: 'False', message }] : [];
 }
 
 export async function describeResource(
   view: View,
-  { object, ownerChain }: LiveObject,
+  { object, ownerChain, problems }: Assessed,
   isNamed: boolean,
 ): Promise<z.infer<typeof resourceSchema> & JsonObject> {
   const template = podTemplateOf(object);
@@ -156,12 +168,15 @@ export async function describeResource(
     replicas: replicasOf(object),
     images: template && imagesOf(template),
     details: detailsOf(object),
-    problems: problemsOf(object),
+    problems,
   };
   if (!isNamed || !template) return summary;
   const revisions = await (await view.cluster()).revisions(object);
   return {
     ...summary,
+    configMaps: distinct(
+      referencesOf(object).flatMap(({ kind, name }) => (kind === 'ConfigMap' ? name : [])),
+    ),
     revision: revisions[0]?.number,
     containers: containersOf(template).map(({ name, image, path }) => ({
       name,
@@ -240,8 +255,4 @@ function fieldsOf(template: JsonObject): Map<string, Json | undefined> {
       ]),
     ]),
   ]);
-}
-
-export function sortKeyOf({ object }: LiveObject): string {
-  return `${object.kind} ${refOf(object).name}`;
 }

@@ -6,7 +6,8 @@ import { type KubeObject, refOf, withoutHash } from '../../kube/object.ts';
 import type { Target } from '../../model/target.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { distinct, listed, quoted } from '../../util/words.ts';
-import type { Layout } from '../../render/layout.ts';
+import type { Layout, RenderUnit } from '../../render/layout.ts';
+import type { Rendering } from '../../render/rendering.ts';
 import { clusterAmbiguity } from '../../flows/base.ts';
 import { assertMayReach, mayReach, type Session } from '../../app/callers/session.ts';
 
@@ -24,6 +25,8 @@ export interface KindAndName {
 interface TargetObjects {
   target: Target;
   objects: KubeObject[];
+  /** The units that those objects come from, and those that do not render. */
+  units: { unit: RenderUnit; rendering: Rendering | ProvisoError }[];
   secrets: string[];
   isPresent: boolean;
 }
@@ -44,7 +47,7 @@ const LONGEST_CHAIN = 6;
 export async function openView(session: Session, { namespace, target }: ViewScope): Promise<View> {
   assertMayReach(session, 'namespaces', namespace);
   if (target !== undefined) assertMayReach(session, 'targets', target);
-  const { base, access } = session;
+  const { base } = session;
   const present = await targetObjectsIn(base.layout, namespace);
   const targets = present.filter(
     ({ target: { name } }) => name === (target ?? name) && mayReach(session, 'targets', name),
@@ -56,7 +59,6 @@ export async function openView(session: Session, { namespace, target }: ViewScop
       `${target === undefined ? 'No target of this agent deploys' : `Target ${quoted(target)} does not deploy`} to ${quoted(namespace)}.`,
       'Call list_targets for the targets and their namespaces.',
     );
-  const all = await base.layout.targets();
   if (targets.some((rendered) => rendered.target.context !== first.context)) {
     const names = targets.map((rendered) => quoted(rendered.target.name));
     throw new ProvisoError(
@@ -68,22 +70,38 @@ export async function openView(session: Session, { namespace, target }: ViewScop
   const isShared = present.some(
     (rendered) => !targets.includes(rendered) && (rendered.target.context ?? first.context) === first.context,
   );
-  const cluster = async (): Promise<Cluster> => {
-    const ambiguity = clusterAmbiguity(first, all);
-    if (ambiguity)
-      throw new Refusal('facts-unavailable', `No cluster was read: ${ambiguity}.`, 'Ask a person to set it.');
-    if (access.basis === 'git')
-      throw new Refusal(
-        'facts-unavailable',
-        'Proviso runs without access to a cluster here.',
-        'Ask a person to give it a read-only kubeconfig and, with several repositories, to set `PROVISO_TRUSTED_REPOSITORIES`.',
-      );
-    return access.open(first.context);
-  };
-  return { namespace, isShared, targets, cluster };
+  return { namespace, isShared, targets, cluster: () => clusterOf(session, first) };
 }
 
-export async function targetObjectsIn(layout: Layout, namespace: string): Promise<TargetObjects[]> {
+export async function clusterOf({ base, access }: Session, target: Target): Promise<Cluster> {
+  const ambiguity = clusterAmbiguity(target, await base.layout.targets());
+  if (ambiguity)
+    throw new Refusal('facts-unavailable', `No cluster was read: ${ambiguity}.`, 'Ask a person to set it.');
+  if (access.basis === 'git')
+    throw new Refusal(
+      'facts-unavailable',
+      'Proviso runs without access to a cluster here.',
+      'Ask a person to give it a read-only kubeconfig and, with several repositories, to set `PROVISO_TRUSTED_REPOSITORIES`.',
+    );
+  return access.open(target.context);
+}
+
+/** The agent's targets, or those of them that have this name or deploy to this namespace. */
+export async function ownTargets(
+  session: Session,
+  { namespace, target }: Partial<Record<keyof ViewScope, string | undefined>>,
+): Promise<Target[]> {
+  if (namespace !== undefined) assertMayReach(session, 'namespaces', namespace);
+  if (target !== undefined) assertMayReach(session, 'targets', target);
+  const { layout } = session.base;
+  const candidates =
+    namespace === undefined
+      ? await layout.targets()
+      : (await targetObjectsIn(layout, namespace)).map((one) => one.target);
+  return candidates.filter(({ name }) => name === (target ?? name) && mayReach(session, 'targets', name));
+}
+
+async function targetObjectsIn(layout: Layout, namespace: string): Promise<TargetObjects[]> {
   const mentioning = new Set(await layout.reachedBy(await layout.snapshot.filesHolding([namespace])));
   const candidates = (await layout.targets()).filter(
     (target) =>
@@ -96,7 +114,7 @@ export async function targetObjectsIn(layout: Layout, namespace: string): Promis
 }
 
 async function targetObjectsOf(layout: Layout, target: Target, namespace: string): Promise<TargetObjects> {
-  const rendered: TargetObjects = { target, objects: [], secrets: [], isPresent: false };
+  const rendered: TargetObjects = { target, objects: [], units: [], secrets: [], isPresent: false };
   for (const unit of await layout.units(target)) {
     const isThere = unit.target.namespace === namespace;
     if (unit.ref.release !== undefined && !isThere) continue;
@@ -104,9 +122,11 @@ async function targetObjectsOf(layout: Layout, target: Target, namespace: string
     // A unit that cannot be rendered might deploy to this namespace, so it counts as present.
     if (rendering instanceof ProvisoError) {
       rendered.isPresent ||= isThere || unit.target.namespace === null;
+      rendered.units.push({ unit, rendering });
       continue;
     }
     rendered.objects.push(...rendering.all().filter((object) => refOf(object).namespace === namespace));
+    rendered.units.push({ unit, rendering });
     rendered.secrets.push(...rendering.secretValues());
     rendered.isPresent ||= isThere || rendered.objects.length > 0;
   }
