@@ -5,11 +5,14 @@ import type * as z from 'zod';
 import { type CloudAction, PARAMETERS } from '../model/cloud.ts';
 import type { JsonObject } from '../util/json.ts';
 import { validate } from '../util/validate.ts';
+import { shownEvents } from './log-events.ts';
 
 export interface ClientOptions {
   region: string;
   endpoint?: string;
   maxAttempts: number;
+  /** Values that a log may quote. */
+  secrets?: readonly string[];
   requestHandler?: FetchHttpHandler;
   credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken: string };
 }
@@ -177,6 +180,18 @@ export const CALLS: Record<CloudAction, (parameters: JsonObject) => Call> = {
       return { items, token: reply.NextToken };
     },
   ),
+
+  'logs:FilterLogEvents': checked(PARAMETERS['logs:FilterLogEvents'], async (input, options, nextToken) => {
+    const { CloudWatchLogs } = await import('@aws-sdk/client-cloudwatch-logs');
+    const request = { ...input, nextToken, limit: PAGE };
+    const reply = await using(new CloudWatchLogs(options), (logs, limit) =>
+      logs.filterLogEvents(request, limit),
+    );
+    return {
+      items: shownEvents(reply.events ?? [], input.filterPattern, options.secrets),
+      token: reply.nextToken,
+    };
+  }),
 
   'ce:GetCostAndUsage': checked(PARAMETERS['ce:GetCostAndUsage'], async (input, options, NextPageToken) => {
     const { CostExplorer } = await import('@aws-sdk/client-cost-explorer');

@@ -16,6 +16,8 @@ export interface Query {
   parameters: JsonObject;
   region?: string | undefined;
   cursor?: string | undefined;
+  /** Values that a log may quote. */
+  secrets?: readonly string[];
 }
 
 /** AWS's own token for a page, and how much of that page has been given. */
@@ -61,7 +63,10 @@ export async function queryCloud(
     throw new ProvisoError('unavailable', "the cloud role cannot be assumed; Proviso's log has the cause");
   });
   const secrets = Object.values(session.credentials ?? {});
-  const page = await call({ ...session, region: query.region ?? region }, token).catch((error: unknown) => {
+  const page = await call(
+    { ...session, region: query.region ?? region, secrets: query.secrets ?? [] },
+    token,
+  ).catch((error: unknown) => {
     throw failureOf(error, secrets, onFailure);
   });
 

@@ -10,6 +10,9 @@ const filters = z
 const time = z.iso
   .datetime({ offset: true, error: 'must be a time such as 2027-01-02T02:41:00Z' })
   .transform((iso) => new Date(iso));
+const epoch = z.union([time.transform((date) => date.getTime()), z.int().min(0)], {
+  error: 'must be a time such as 2027-01-02T02:41:00Z, or milliseconds since 1970',
+});
 const day = z.iso.date('must be a date such as 2027-01-02');
 const dimension = z.enum(['SERVICE', 'REGION', 'LINKED_ACCOUNT', 'INSTANCE_TYPE', 'USAGE_TYPE']);
 
@@ -51,6 +54,19 @@ export const PARAMETERS = {
     .refine(({ StartTime, EndTime }) => StartTime < EndTime, {
       path: ['EndTime'],
       error: 'must be after `StartTime`',
+    }),
+  // It has no `unmask`, which would lift the log group's own protection.
+  'logs:FilterLogEvents': z
+    .strictObject({
+      logGroupName: z.string().regex(/^[\w./#-]{1,512}$/, "must be a log group's name"),
+      logStreamNamePrefix: text.optional(),
+      filterPattern: z.string().min(1).max(1024).optional(),
+      startTime: epoch.optional(),
+      endTime: epoch.optional(),
+    })
+    .refine(({ startTime = 0, endTime = Infinity }) => startTime < endTime, {
+      path: ['endTime'],
+      error: 'must be after `startTime`',
     }),
   'ce:GetCostAndUsage': z.strictObject({
     TimePeriod: z.strictObject({ Start: day, End: day }),

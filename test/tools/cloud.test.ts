@@ -4,6 +4,7 @@ import { createServer, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CloudWatch } from '@aws-sdk/client-cloudwatch';
+import { CloudWatchLogs } from '@aws-sdk/client-cloudwatch-logs';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { RDS } from '@aws-sdk/client-rds';
 import { S3 } from '@aws-sdk/client-s3';
@@ -53,6 +54,17 @@ async function seed(endpoint) {
   await new CloudWatch(options).putMetricData({
     Namespace: 'Shop',
     MetricData: [{ MetricName: 'Declines', Value: 7, Timestamp: minutesAgo(10) }],
+  });
+  const logs = new CloudWatchLogs(options);
+  const stream = { logGroupName: '/shop/pay', logStreamName: 'pod-1' };
+  await logs.createLogGroup({ logGroupName: stream.logGroupName });
+  await logs.createLogStream(stream);
+  await logs.putLogEvents({
+    ...stream,
+    logEvents: ['ERROR declined', `ERROR cloning with ${TOKEN}`, 'INFO fine'].map((message) => ({
+      message,
+      timestamp: minutesAgo(5).getTime(),
+    })),
   });
   const ResultsByTime = [
     {
@@ -133,7 +145,7 @@ test('an agent without the grant is refused, and AWS hears nothing', async () =>
 });
 
 test.each([
-  ['an eighth action', 'ec2:DescribeVolumes', {}, {}, /which is unknown/],
+  ['an unlisted action', 'ec2:DescribeVolumes', {}, {}, /which is unknown/],
   ['an unlisted parameter', 'ec2:DescribeInstances', { DryRun: true }, {}, /unknown key `DryRun`/],
   ['a nested one', 'ec2:DescribeInstances', { Filters: [{ Name: 'a', Values: ['b'], More: 1 }] }, {}, /More/],
   ["another action's", 's3:ListBuckets', { Bucket: 'receipts-1' }, {}, /unknown key `Bucket`/],
@@ -168,6 +180,11 @@ const CASES = [
     { Values: [7] },
   ],
   [
+    'logs:FilterLogEvents',
+    { logGroupName: '/shop/pay', startTime: minutesAgo(60) },
+    { message: 'ERROR declined' },
+  ],
+  [
     'ce:GetCostAndUsage',
     {
       TimePeriod: { Start: '2026-01-01', End: '2026-02-01' },
@@ -192,7 +209,7 @@ test.each(CASES)('%s runs in a session of its own', async (action, parameters, i
     'Tags.member.1.Value': 'sre-agent',
   });
   const shipped = JSON.parse(readFileSync(projectPath('deploy/iam/cloud-query-policy.json'), 'utf8'));
-  expect(shipped.Statement[0].Action).toHaveLength(7);
+  expect(shipped.Statement[0].Action).toHaveLength(CASES.length);
   expect(shipped.Statement[0].Action).toContain(JSON.parse(assumed.Policy).Statement[0].Action);
   expect(seen.map(({ authorization }) => authorization.includes('=testing/'))).toEqual([true, false]);
 });
@@ -213,6 +230,20 @@ test('a long list comes in pages', async () => {
 test('what AWS lacks is said so', async () => {
   expect((await query('s3:GetBucketLocation', { Bucket: 'absent' })).status).toBe(404);
   expect((await query('ec2:DescribeInstances', {}, { region: 'eu-west-1' })).body.items).toEqual([]);
+});
+
+test('a filter cannot test what was redacted, and logs need their own grant', async () => {
+  const matching = async (filterPattern) =>
+    (await query('logs:FilterLogEvents', { logGroupName: '/shop/pay', filterPattern })).body;
+  expect((await matching('ERROR')).items.map(({ message }) => message)).toEqual([
+    'ERROR declined',
+    'ERROR cloning with [redacted]',
+  ]);
+  expect((await matching('ghp_CANARY')).items).toEqual([]);
+  await lab.person.push('main', (read) => ({ [CONFIG]: read(CONFIG).replace('logs: true', 'logs: false') }));
+  seen.length = 0;
+  expect((await matching('ERROR')).detail).toContain('not granted `logs`');
+  expect(seen).toEqual([]);
 });
 
 test('nothing is tried for another repository, or without a role', async () => {
