@@ -56,5 +56,6 @@ export type TicketDetails = z.infer<typeof ticketDetailsSchema>;
 export const speculativePlanSchema = z.object({
   vars: z.record(z.string(), z.json()),
   targets: z.array(z.string()),
+  varFile: z.string().optional(),
 });
 export type SpeculativePlan = z.infer<typeof speculativePlanSchema>;

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { requestPlan } from '../app/plan-request/request.ts';
 import { workspaceKey } from '../intent/action.ts';
 import { planSchema, type WorkspaceFact } from '../model/terraform.ts';
+import { hasWorkspaces } from './offers.ts';
 import { defineTool } from './tool.ts';
 
 const MOST_ADDRESSES = 100;
@@ -25,10 +26,20 @@ export const terraformPlan = defineTool({
     'Plans a Terraform workspace at the default branch, and says what would change. The plan can never be applied: use propose_change for that. If the status is `running`, call again with the id.',
   class: 'plan',
   risk: 'medium',
+  isOpenTo: hasWorkspaces,
   auditOmits: ['vars'],
   input: z.strictObject({
     workspace: workspaceKey,
     vars: z.record(z.string(), z.json()).default({}).describe('As in `terraform.set_vars`.'),
+    varFile: z
+      .string()
+      .max(253)
+      .regex(
+        /^(?:\w[\w.-]*\/)*\w[\w.-]*\.tfvars(?:\.json)?$/,
+        "must be a .tfvars file within the workspace's folder",
+      )
+      .optional()
+      .describe("A .tfvars file in the workspace's folder. It wins over the usual ones, and `vars` over it."),
     targets: z.array(address).max(20).default([]).describe('Resources or modules to keep the plan to.'),
     id: z
       .string()

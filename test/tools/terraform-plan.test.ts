@@ -25,7 +25,13 @@ resource "terraform_data" "login" {
   input = [var.password, length(file(var.path))]
 }
 `;
-const FILES = { 'infra/a/main.tf': MAIN, 'infra/a/terraform.tfvars': 'size = 2\n' };
+const FILES = {
+  'infra/a/main.tf': MAIN,
+  'infra/a/terraform.tfvars': 'size = 2\n',
+  'infra/a/sizes/large.tfvars': 'size = 7\n',
+  'infra/a/reads.tfvars': 'path = "terraform.tfvars"\n',
+  'infra/a/prod.tfvars': 'size = 9\n',
+};
 
 let lab;
 beforeAll(async () => {
@@ -34,13 +40,14 @@ beforeAll(async () => {
 afterAll(() => lab?.stop());
 
 async function configure() {
-  const workspaces = '  - {name: a, path: infra/a}\n  - {name: other, path: infra/other}\n';
+  const workspaces =
+    '  - {name: a, path: infra/a}\n  - {name: other, path: infra/other}\n  - {name: prod, path: infra/a, varFiles: [prod.tfvars]}\n';
   await lab.person.push('main', (read) => ({
     ...FILES,
     'infra/other/main.tf': 'resource "terraform_data" "other" {}\n',
     [CONFIG]: read(CONFIG)
       .replace('workspaces:\n', `workspaces:\n${workspaces}`)
-      .replace('[queues]', '[a]\n    plansPerHour: 2'),
+      .replace('[queues]', '[a]\n    plansPerHour: 3'),
   }));
 }
 
@@ -68,6 +75,14 @@ test('what is outside the scope, or would not be set or run, starts no job', asy
     answers.push(body.rule ?? status);
   }
   expect(answers).toEqual(['out-of-scope', 'out-of-scope', 'cannot-edit', 'cannot-edit', 400, 404]);
+  for (const [varFile, detail] of [
+    ['../other/a.tfvars', "within the workspace's folder"],
+    ['main.tf', 'must be a .tfvars file'],
+    ['missing.tfvars', 'has no file `missing.tfvars`'],
+    ['prod.tfvars', 'may not reach'],
+    ['reads.tfvars', 'could run new code'],
+  ])
+    expect((await ask({ varFile })).body.detail).toContain(detail);
   expect(lab.github.actions.runs).toEqual([]);
   expect((await lab.audit()) + lab.logged.join()).not.toContain('CANARY');
 });
@@ -85,7 +100,9 @@ test('CI plans the default branch, with variables and targets, and nothing can b
   const part = await ended(asked.body.id);
   expect(part).toMatchObject({ status: 'passed', add: 5, destroys: [] });
   expect(JSON.stringify([whole, part, lab.logs])).not.toMatch(/CANARY|digest|Plan id/);
-  expect(lab.github.actions.runs.map(({ inputs }) => inputs.kind)).toEqual(['plan', 'plan']);
+  const large = await ended((await ask({ varFile: 'sizes/large.tfvars' })).body.id);
+  expect(large).toMatchObject({ add: 8, summary: expect.stringContaining('reads `sizes/large.tfvars`') });
+  expect(lab.github.actions.runs.map(({ inputs }) => inputs.kind)).toEqual(['plan', 'plan', 'plan']);
   expect((await ask({})).status).toBe(429);
 });
 
@@ -98,9 +115,10 @@ test('on a local clone it plans in place, against the state', async () => {
   await runTool('terraform', `${repo.dir}/infra/a`, 'apply', '-auto-approve');
   const base = await localBase({ repo: repo.dir, base: 'HEAD' });
   const session = { base, agent: null, access: clusterAccess('dry-run', { files: '/nonexistent' }) };
-  const plan = async (size) =>
-    (await runAgentTool(terraformPlan, { workspace: 'a', vars: { size } }, session)).body;
+  const plan = async (size, more = {}) =>
+    (await runAgentTool(terraformPlan, { workspace: 'a', vars: { size }, ...more }, session)).body;
   expect(await plan(1)).toMatchObject({ id: null, destroy: 1, destroys: ['terraform_data.disk[1]'] });
   expect(await plan(2)).toMatchObject({ status: 'passed', add: 0, destroy: 0 });
+  expect(await plan(3, { varFile: 'sizes/large.tfvars' })).toMatchObject({ add: 1 });
   expect(repo.git('status', '--porcelain')).toBe('');
 });

@@ -7,7 +7,7 @@ import type { SpeculativePlan } from '../../model/ticket.ts';
 import { Refusal } from '../../model/verdict.ts';
 import { listed, quoted } from '../../util/words.ts';
 import { spendHourly } from '../callers/allowance.ts';
-import { runSpeculativePlan, speculativeCommit } from '../../flows/terraform/speculative-plan.ts';
+import { runSpeculativePlan, speculation, varFileCaveat } from '../../flows/terraform/speculative-plan.ts';
 import { assertMayReach, hostOf, mayReach, type Session } from '../callers/session.ts';
 
 const POLL_MILLISECONDS = 250;
@@ -26,6 +26,9 @@ export async function requestPlan(
 ): Promise<{ id: string | null; commit: string; plan: WorkspaceFact | undefined }> {
   const { base, hosted, access } = session;
   const workspace = workspaceIn(session, name);
+  // A job refuses the same values, but they would have been stored by then, and it does not know the agent's scope.
+  if (known === undefined)
+    await speculation(base, name, options, (one) => mayReach(session, 'workspaces', one.name));
   if (!hosted && known === undefined) {
     if (access.basis === 'git') throw new ProvisoError('bad-usage', 'nothing is planned with --offline');
     const [plan] = await runSpeculativePlan(base, name, options, await base.repository.workTree());
@@ -44,14 +47,20 @@ export async function requestPlan(
     if (!job) throw new ProvisoError('not-found', 'this agent has no plan of that workspace with this id');
     const { result, subject } = job;
     const commit = subject.configuredBy;
-    if (result?.outcome === 'planned') return { id, commit, plan: result.workspaces[0] };
-    if (result?.outcome === 'failed') {
-      const plan = {
-        ...unplanned(workspace),
-        ...noPlan('unavailable', `its CI job failed: ${result.reason}`),
+    const none = (why: string): WorkspaceFact => ({ ...unplanned(workspace), ...noPlan('unavailable', why) });
+    if (result?.outcome === 'planned') {
+      const [plan] = result.workspaces;
+      const varFile = subject.kind === 'plan' ? subject.trial?.varFile : undefined;
+      const isWithout =
+        varFile !== undefined && plan?.status === 'passed' && !plan.caveats.includes(varFileCaveat(varFile));
+      return {
+        id,
+        commit,
+        plan: isWithout ? none("CI planned without `varFile`: update the workflow's action") : plan,
       };
-      return { id, commit, plan };
     }
+    if (result?.outcome === 'failed')
+      return { id, commit, plan: none(`its CI job failed: ${result.reason}`) };
     if (Date.now() >= end) return { id, commit, plan: undefined };
   }
 }
@@ -84,8 +93,6 @@ async function start(
   const { app, caller } = hostOf(session);
   const { agent, clone } = caller;
   const { workItems, jobs, queue } = app.store;
-  // The job refuses the same values, but they would have been stored by then.
-  await speculativeCommit(session.base, name, options);
   await spendHourly(app, clone.repo.id, agent, 'plans', agent.plansPerHour);
   const id = randomBytes(12).toString('hex');
   const { sha } = session.base.commit;

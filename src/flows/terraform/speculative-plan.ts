@@ -1,20 +1,36 @@
 import { OFFLINE } from '../../cluster/access.ts';
 import type { Commit } from '../../git/repository.ts';
 import { intentSchema } from '../../intent/intent.ts';
-import type { WorkspaceFact } from '../../model/terraform.ts';
+import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
 import type { SpeculativePlan } from '../../model/ticket.ts';
 import { validate } from '../../util/validate.ts';
 import { Refusal } from '../../model/verdict.ts';
-import { listed } from '../../util/words.ts';
+import { listed, quoted } from '../../util/words.ts';
 import type { Base } from '../base.ts';
 import { draft } from '../propose/draft.ts';
 
-/** Makes a commit, on no branch, that sets these variables as an intent would. */
-export async function speculativeCommit(
+/** What a plan says of its `varFile`, and so how the app knows that the job has used it. */
+export function varFileCaveat(varFile: string): string {
+  return `The plan reads ${quoted(varFile)} after the workspace's own variable files`;
+}
+
+/** What a speculative plan is made from. It refuses what may not be planned. */
+export async function speculation(
   base: Base,
   workspace: string,
-  { vars }: SpeculativePlan,
-): Promise<Commit> {
+  request: SpeculativePlan,
+  isOpen: (workspace: Workspace) => boolean = () => true,
+): Promise<{ start: Base; head: Commit }> {
+  const { varFile } = request;
+  const start =
+    varFile === undefined
+      ? base
+      : await (await import('./var-file.ts')).withVarFile(base, workspace, varFile, isOpen);
+  return { start, head: await speculativeCommit(start, workspace, request) };
+}
+
+/** Makes a commit, on no branch, that sets these variables as an intent would. */
+async function speculativeCommit(base: Base, workspace: string, { vars }: SpeculativePlan): Promise<Commit> {
   if (Object.keys(vars).length === 0) return base.commit;
   const changes = [{ action: 'terraform.set_vars', workspace, vars }];
   const intent = validate(intentSchema, { changes }, 'bad-intent');
@@ -43,7 +59,9 @@ export async function runSpeculativePlan(
   request: SpeculativePlan,
   workTree?: string,
 ): Promise<WorkspaceFact[]> {
-  const head = await speculativeCommit(base, workspace, request);
+  const { start, head } = await speculation(base, workspace, request);
   const { planChange } = await import('./plan.ts');
-  return planChange(base, head, [workspace], { targets: request.targets, workTree });
+  const plans = await planChange(start, head, [workspace], { targets: request.targets, workTree });
+  const caveats = request.varFile === undefined ? [] : [varFileCaveat(request.varFile)];
+  return plans.map((plan) => ({ ...plan, caveats: [...caveats, ...plan.caveats] }));
 }
