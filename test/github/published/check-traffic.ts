@@ -1,5 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { afterAll, afterEach, expect } from 'vitest';
+import { afterAll, afterEach } from 'vitest';
 import { TRAFFIC } from '../../../lab/github/traffic.ts';
 // It is loaded now, since a test may move the per-user cache.
 import { violationsOfCall, violationsOfWebhook } from './violations.ts';
@@ -21,5 +21,5 @@ afterEach(check);
 afterAll(() => {
   unsubscribe(TRAFFIC, record);
   check();
-  expect([...violations], 'traffic that is not as GitHub describes it').toEqual([]);
+  if (violations.size > 0) throw new Error(`Not as GitHub describes it:\n${[...violations].join('\n')}`);
 });
