@@ -5,7 +5,7 @@ import type { Reason } from '../model/verdict.ts';
 import { clipped, quoted } from '../util/words.ts';
 import type { Case } from './rule.ts';
 
-/** Amounts of money are doubles even when they are whole. Every other number is an int. */
+/** Amounts of money are doubles even when they are whole. Every other whole number is an int. */
 const DOUBLES = new Set(['monthlyDelta', 'podCost']);
 
 /** A team's own rules: CEL over the facts. One that cannot be evaluated refuses, whatever its effect. */
@@ -37,7 +37,7 @@ export function teamReasons({ facts, policy, level, actor }: Case): Reason[] {
 }
 
 function forCel(value: unknown, key: string): unknown {
-  if (typeof value === 'number') return DOUBLES.has(key) ? value : BigInt(value);
+  if (typeof value === 'number') return DOUBLES.has(key) || !Number.isInteger(value) ? value : BigInt(value);
   if (Array.isArray(value)) return value.map((item) => forCel(item, key));
   return isObject(value)
     ? Object.fromEntries(Object.entries(value).map(([name, child]) => [name, forCel(child, name)]))

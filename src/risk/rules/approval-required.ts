@@ -8,7 +8,7 @@ const MOST_GAPS = 1;
 export const approvalRequired: Rule = {
   name: 'approval-required',
   kind: 'asks',
-  purpose: 'L3 needs one approval and L4 two. So does anything that Proviso could not tell.',
+  purpose: 'A change at L3, or with anything that Proviso could not tell, needs one approval. L4 needs two.',
   check({ facts, level, levelCauses, policy }) {
     const unknown = unsettled(facts, policy.routine);
     const causes = unknown.slice(0, MOST_GAPS).map(({ subject, reason }) => `${subject}: ${reason}.`);
