@@ -1,4 +1,4 @@
-// npm run bench, npm run faults: the set-up, then the main.ts of a folder in bench/, with the other arguments.
+// npm run bench, faults and conformance: the set-up, then the main.ts of a folder in bench/, with the other arguments.
 import { root } from './lib/cache.cjs';
 import { orExit, runStep } from './lib/run.js';
 import { setUp } from './lib/setup.js';
