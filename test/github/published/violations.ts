@@ -1,10 +1,13 @@
 import { createRequire } from 'node:module';
+import { appManifest } from '../../../src/github/app-manifest.ts';
 
 // Node's own loader keeps the validators from one test file to the next.
 export const { operationFor, requirePublished, restValidator, webhookValidator } = createRequire(
   import.meta.url,
 )('./validators.cjs');
 
+const NEEDED = requirePublished('@octokit/app-permissions/generated/api.github.com.json').paths;
+const GRANTED = appManifest().default_permissions;
 const editionOf = ({ isEnterprise }) => (isEnterprise ? 'ghes-3.19' : 'api.github.com');
 
 function faultsIn(subject, validate, value): string[] {
@@ -14,6 +17,14 @@ function faultsIn(subject, validate, value): string[] {
     (a, b) => b.instancePath.length - a.instancePath.length,
   );
   return [`${subject}: ${instancePath.replaceAll(/\d+/g, 'N')} ${message} ${JSON.stringify(params)}`];
+}
+
+/** The published list is older than some routes. For those, only the stand-in's own table of permissions holds. */
+function missingPermission(name, method, path): string[] {
+  const { permission, access } = NEEDED[path]?.[method] ?? {};
+  return !permission || ['write', access].includes(GRANTED[permission])
+    ? []
+    : [`${name}: needs ${permission}: ${access}`];
 }
 
 /** Tests send bad requests on purpose, so of the requests only Proviso's are checked. Every reply is. */
@@ -34,6 +45,7 @@ export function violationsOfCall(call): string[] {
     ...(isProviso && actor === 'app' && !operation.isForApps && !call.isByJwt
       ? [`${name}: not for Apps`]
       : []),
+    ...(isProviso && actor === 'app' && status < 400 ? missingPermission(name, method, operation.path) : []),
     // The description leaves out many refusals, and most 304s.
     ...(!isDocumented && status < 300 ? [`${name}: no status ${status}`] : []),
     ...(isDocumented && reply ? check(status, JSON.parse(reply)) : []),
