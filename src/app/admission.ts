@@ -62,10 +62,7 @@ export async function admit(
   const id = digestOf(sender.clone.repo.id, sender.agent?.name, key ?? randomUUID());
   const repeatOf = (asked: string | undefined): Admission => {
     if (asked === askedIn(intent)) return { id, isRepeat: true };
-    throw new ProvisoError(
-      'conflict',
-      'this Idempotency-Key was used for a different intent: use a new key for a new intent',
-    );
+    throw keyWasUsed();
   };
   const earlier = key === undefined ? undefined : await route.findEarlier(id);
   if (earlier !== undefined) return repeatOf(earlier);
@@ -91,6 +88,13 @@ export async function admit(
   // Requests for the same change take turns, on whichever replica, so that each finds the one before it.
   return app.store.leases.holding(digestOf(sender.clone.repo.id, sender.agent?.name, intent.changes), () =>
     withReserve(isRollback(intent, report.facts) ? 'rollback' : undefined, acceptUnlessTwin),
+  );
+}
+
+export function keyWasUsed(): ProvisoError {
+  return new ProvisoError(
+    'conflict',
+    'this Idempotency-Key was used for a different intent: use a new key for a new intent',
   );
 }
 

@@ -35,9 +35,11 @@ export async function track(
     checkMayBeGreen: true,
   } as const;
   // A proposal that the store has lost keeps its id.
-  for (const id of [idOfBranch(ownBranch ?? '') ?? [], `pull-${repository.id}-${number}`].flat())
-    await workItems.add({ ...item, id });
-  return (await workItems.idOf(repository.id, number, ownBranch)) ?? '';
+  for (const wanted of [idOfBranch(ownBranch ?? '') ?? [], `pull-${repository.id}-${number}`].flat())
+    await workItems.add({ ...item, id: wanted });
+  const id = await workItems.idOf(repository.id, number, ownBranch);
+  if (id === undefined) throw new Error(`pull request ${number} could not be stored`);
+  return id;
 }
 
 /** Makes a work item for each merge group. Each branch is named after its base branch, its pull request and the commit that it builds on. */

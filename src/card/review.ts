@@ -53,11 +53,11 @@ function remedySteps(report: Report, place: Place): string[] {
     return refusals.length > 0 && !review?.overridableBy && place !== 'held-plan'
       ? ['follow the remedy below']
       : [];
-  const size = /^Scale \S+ to at (?:most|least) (\d+) /.exec(refusal.remedy)?.[1];
-  const canRevise = place === 'pull-request' && size && /^Scale \S+ to \d+ replicas?$/.test(summary ?? '');
+  // A pull request loses its summary once someone pushes to it, and cannot be revised after that.
+  const canRevise = place === 'pull-request' && summary !== null && refusal.replicas !== undefined;
   const remedy = clipped(remedyToPaste(refusal, report), LONGEST_REMEDY).replace(/\.$/, '');
   return [
-    canRevise ? `${remedy}: \`/proviso revise replicas=${size}\` does that` : remedy,
+    canRevise ? `${remedy}: \`/proviso revise replicas=${refusal.replicas}\` does that` : remedy,
     ...(refusals.length > 1 ? ['the other refusals are below'] : []),
   ];
 }

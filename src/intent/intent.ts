@@ -96,6 +96,7 @@ export function requestOf({ changes }: Intent): Request {
     ),
     workspaces: distinct(changes.flatMap((change) => ('workspace' in change ? change.workspace : []))),
     rollbacks: changes.filter((change) => change.action === 'k8s.rollout_undo'),
+    isOneScale: changes.length === 1 && changes[0]?.action === 'k8s.scale',
   };
 }
 

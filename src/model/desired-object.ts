@@ -13,7 +13,7 @@ export interface DesiredObject {
   hints?: FieldChange[] | undefined;
 }
 
-/** One step toward a wish. With an empty path, the object as a whole is added or removed. */
+/** One step toward a desired object. With an empty path, the object as a whole is added or removed. */
 export interface Goal extends FieldChange {
   /** As it is rendered now, or as it is wanted if it is new. */
   object: KubeObject;

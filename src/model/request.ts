@@ -3,4 +3,6 @@ export interface Request {
   namespaces: string[];
   workspaces: string[];
   rollbacks: { namespace: string; name: string; toRevision?: number | undefined }[];
+  /** Its only change is a `k8s.scale`. */
+  isOneScale: boolean;
 }

@@ -10,6 +10,8 @@ const reasonSchema = z.object({
   remedy: z.string(),
   /** For a rule that is overridden one workload at a time: its `namespace/name`, or its Terraform address. */
   subject: z.string().optional(),
+  /** For an intent that is one `k8s.scale`: the count that the remedy offers in its place. */
+  replicas: z.int().optional(),
 });
 export type Reason = z.infer<typeof reasonSchema>;
 

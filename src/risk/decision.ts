@@ -5,7 +5,7 @@ import type { ApprovedScope, Review } from '../model/review.ts';
 import type { Verdict } from '../model/verdict.ts';
 import { approvedScopeOf } from './approved-scope.ts';
 import { expiryOf } from './freshness.ts';
-import { decisionOf, judge } from './judge.ts';
+import { decisionOf, judge, judgesWholeChange, rankOf } from './judge.ts';
 import { podLimitOf } from './pod-limit.ts';
 import { applyReview, type ReviewInput } from './review.ts';
 import type { Context } from './rule.ts';
@@ -16,8 +16,11 @@ export type Gate =
   | { kind: 'merge'; baseBranch: string; renewedAt: Date | null }
   /** A CI job changes the cluster. */
   | { kind: 'action' }
-  /** A CI job applies a merged Terraform plan. `isReviewed` says that a person merged this very plan with a passing check. */
-  | { kind: 'apply'; baseBranch: string; isReviewed: boolean };
+  /**
+   * A CI job applies a merged Terraform plan. `isReviewed` says that a person merged this very plan with a passing check.
+   * `whole` has the facts of all that was merged with it, where those were measured.
+   */
+  | { kind: 'apply'; baseBranch: string; isReviewed: boolean; whole?: Facts | undefined };
 
 export interface DecisionInput extends Pick<Context, 'actor' | 'request' | 'recent'> {
   gate: Gate;
@@ -40,14 +43,15 @@ export interface Decision {
 /** The verdict on a pull request, a merge group, a ticket or an apply: policy first, then what people have decided. */
 export function decide(input: DecisionInput): Decision {
   const { gate, change, facts, policy, actor, request, recent = [], reviews, now } = input;
-  const judged = withGateApproval(
-    judge(facts, policy, { actor, request, recent, now, isUnderReview: true }),
-    gate,
-  );
+  const judgeNow = (some: Facts): Verdict =>
+    judge(some, policy, { actor, request, recent, now, isUnderReview: true });
+  const whole = gate.kind === 'apply' ? gate.whole : undefined;
+  const own = judgeNow(facts);
+  const judged = withGateApproval(whole ? asPartOf(judgeNow(whole), own) : own, gate);
   const report = reportOf(change, facts, judged);
   const scope = approvedScopeOf(
     report.code,
-    facts,
+    { ...facts, cost: (whole ?? facts).cost },
     judged,
     gate.kind === 'action' ? undefined : gate.baseBranch,
   );
@@ -92,6 +96,15 @@ export function decide(input: DecisionInput): Decision {
 /** Whether a verdict lets the change go ahead. One that no dry-run or plan stands behind never does. */
 export function allows({ decision, provisional }: Verdict): boolean {
   return decision === 'allow' && !provisional;
+}
+
+/** One plan of a merge cannot show what the merge costs, or all that a team's rule looks at. Those rules judge the whole. */
+function asPartOf(whole: Verdict, part: Verdict): Verdict {
+  const reasons = [
+    ...whole.reasons.filter(({ rule }) => judgesWholeChange(rule)),
+    ...part.reasons.filter(({ rule }) => !judgesWholeChange(rule)),
+  ].toSorted((a, b) => rankOf(a.rule) - rankOf(b.rule));
+  return { ...part, reasons, decision: decisionOf(reasons) };
 }
 
 /** Where no person merges the change as it is, it takes an approval at any level. */

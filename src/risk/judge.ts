@@ -71,20 +71,22 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
   };
   const reasonsOf = (rule: Rule): Reason[] =>
     [...(refusal?.rule === rule.name ? [refusal] : []), ...rule.check(judged)].map(
-      ({ message, remedy, subject }: Finding) => ({
+      ({ message, remedy, subject, replicas }: Finding) => ({
         rule: rule.name,
         effect: effects[rule.kind],
         message,
         remedy,
         ...(subject !== undefined && { subject }),
+        ...(replicas !== undefined && context.request?.isOneScale && { replicas }),
       }),
     );
   const isUnmeasured = facts.objects.length === 0 && facts.affectedPods === null;
-  const found = RULES.flatMap((rule) => [
-    // The team's own rules come last but for the request for approval, and need facts to look at.
-    ...(rule.kind === 'asks' && (!isUnmeasured || facts.unknown.length > 0) ? teamReasons(judged) : []),
-    ...reasonsOf(rule),
-  ]);
+  // The team's own rules need facts to look at.
+  const ofTeam = !isUnmeasured || facts.unknown.length > 0 ? teamReasons(judged) : [];
+  const found = [
+    ...RULES.flatMap(reasonsOf),
+    ...ofTeam.map((reason) => ({ ...reason, rule: teamRuleName(reason.rule) })),
+  ].toSorted((a, b) => rankOf(a.rule) - rankOf(b.rule));
   const reasons = isRollback(facts, policy) ? askingInstead(found) : found;
   return {
     decision: decisionOf(reasons),
@@ -98,9 +100,7 @@ export function judge(facts: Facts, teamPolicy: Policy, context: Context): Verdi
 /** Going back needs one ordinary approval where only size, pace or the calendar would refuse it. */
 function askingInstead(reasons: Reason[]): Reason[] {
   const refusals = reasons.filter(({ effect }) => effect === 'refuse');
-  const yields = ({ rule }: Reason): boolean =>
-    RULES.some(({ name, yieldsToRollback }) => name === rule && yieldsToRollback);
-  if (!refusals.every(yields)) return reasons;
+  if (!refusals.every(({ rule }) => builtIn(rule)?.yieldsToRollback)) return reasons;
   const remedy = 'It goes back to what ran before, so an ordinary approval is enough.';
   return reasons.map((reason) => (refusals.includes(reason) ? { ...reason, effect: 'ask', remedy } : reason));
 }
@@ -134,8 +134,29 @@ export function decisionOf(reasons: readonly Reason[]): Verdict['decision'] {
   return has('refuse') ? 'refuse' : has('ask') ? 'needs-approval' : 'allow';
 }
 
+function builtIn(rule: string): Rule | undefined {
+  return RULES.find(({ name }) => name === rule);
+}
+
+/** Overrides go by name, so a team's rule that is called `budget` must not pass for the built-in limit. */
+export function teamRuleName(name: string): string {
+  return builtIn(name) || name === 'rejected' ? `team:${name}` : name;
+}
+
+/** A rule's place among a verdict's reasons. The team's own come last but for the request for approval. */
+export function rankOf(rule: string): number {
+  const index = RULES.findIndex(({ name }) => name === rule);
+  return index < 0 ? RULES.indexOf(approvalRequired) - 0.5 : index;
+}
+
 export function isLimit(rule: string): boolean {
-  return RULES.some(({ name, kind }) => name === rule && kind === 'limit');
+  return builtIn(rule)?.kind === 'limit';
+}
+
+/** True of the team's own rules too. */
+export function judgesWholeChange(rule: string): boolean {
+  const known = builtIn(rule);
+  return !known || known.judgesWholeChange === true;
 }
 
 /** Whether nothing but limits refuses it, so that a person could reasonably decide otherwise. */

@@ -3,6 +3,7 @@ import { type ObjectRef, pathName } from '../kube/object.ts';
 import type { Policy } from '../model/policy.ts';
 import { count, quoted } from '../util/words.ts';
 import { countedPods, harmlessPods, limitAt, totalCounted, totalLimit } from './pod-limit.ts';
+import type { Finding } from './rule.ts';
 
 const MOST_TRIED = 20;
 
@@ -162,12 +163,14 @@ export function describeChoices({ least, most }: Range, from: number): string {
   return `${keep.length === 0 ? 'choose ' : ''}${[...keep, ...spans].join(', or ')} ${most === 1 ? 'replica' : 'replicas'}`;
 }
 
+export type SmallerStep = Pick<Finding, 'remedy' | 'replicas'>;
+
 /** A smaller step in the same direction for the workload that moves most, if there is one that passes. */
 export function smallerScale(
   facts: Facts,
   policy: Policy,
   among: readonly WorkloadFact[] = facts.workloads,
-): string | undefined {
+): SmallerStep | undefined {
   return among
     .filter(({ pods }) => pods.added || pods.removed)
     .toSorted((a, b) => podsAffected(b) - podsAffected(a))
@@ -176,12 +179,12 @@ export function smallerScale(
     .find(Boolean);
 }
 
-function smallerStep(workload: WorkloadFact, facts: Facts, policy: Policy): string | undefined {
+function smallerStep(workload: WorkloadFact, facts: Facts, policy: Policy): SmallerStep | undefined {
   const { from, to } = workload.replicas;
   if (from === null || to === null) return undefined;
   if (workload.cause === 'autoscaler') {
     const patch = boundsFor(workload, to, facts, policy);
-    return patch && `Take a smaller step: ${patch}.`;
+    return patch === undefined ? undefined : { remedy: `Take a smaller step: ${patch}.` };
   }
   const range = allowedReplicas(workload, facts, policy);
   if (!range) return undefined;
@@ -190,12 +193,17 @@ function smallerStep(workload: WorkloadFact, facts: Facts, policy: Policy): stri
   // What moves it is a count in Git that nobody meant to apply.
   if (!workload.setsReplicas && isResetToGit(workload, facts)) {
     return least <= from && from <= most
-      ? `Git's count for ${name} is not the cluster's: scale it to ${count(from, 'replica')} in the same intent.`
+      ? {
+          remedy: `Git's count for ${name} is not the cluster's: scale it to ${count(from, 'replica')} in the same intent.`,
+        }
       : undefined;
   }
-  if (to > from) return most > from ? `Scale ${name} to at most ${count(most, 'replica')}.` : undefined;
+  if (to > from)
+    return most > from
+      ? { remedy: `Scale ${name} to at most ${count(most, 'replica')}.`, replicas: most }
+      : undefined;
   if (least >= from) return undefined;
   return most < from
-    ? `For ${name}, ${describeChoices(range, from)}.`
-    : `Scale ${name} to at least ${count(least, 'replica')}.`;
+    ? { remedy: `For ${name}, ${describeChoices(range, from)}.` }
+    : { remedy: `Scale ${name} to at least ${count(least, 'replica')}.`, replicas: least };
 }

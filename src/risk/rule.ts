@@ -34,6 +34,8 @@ export interface Finding {
   remedy: string;
   /** For a rule with no figure that could grow: the workload that fails it. An override covers that workload alone. */
   subject?: string;
+  /** Where the remedy is to scale to another count: that count. */
+  replicas?: number;
 }
 
 export interface Rule {
@@ -41,6 +43,8 @@ export interface Rule {
   kind: 'boundary' | 'broken' | 'limit' | 'asks';
   /** A limit of size, pace or the calendar, which asks for approval when the change goes back. */
   yieldsToRollback?: boolean;
+  /** After a merge, it judges all that was merged, and not each Terraform plan alone. */
+  judgesWholeChange?: boolean;
   /** Why it exists, for `/proviso explain`. */
   purpose: string;
   check(judged: Case): Finding[];

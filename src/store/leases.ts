@@ -19,11 +19,16 @@ export class Leases {
       await sleep(MILLISECONDS.lookAgain);
       throwIfCancelled();
     }
-    const renewal = setInterval(() => void this.#take(key, holder).catch(() => false), MILLISECONDS.renewed);
+    let renewing: Promise<unknown> | undefined;
+    const renewal = setInterval(() => {
+      renewing = this.#take(key, holder).catch(() => false);
+    }, MILLISECONDS.renewed);
     try {
       return await work();
     } finally {
       clearInterval(renewal);
+      // A renewal that arrived after the release would take the lease again, with nobody to give it back.
+      await renewing;
       const sql = 'delete from proviso.leases where key = $1 and holder = $2';
       await this.#database.query(sql, [key, holder]).catch(() => undefined);
     }

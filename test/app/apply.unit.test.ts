@@ -2,7 +2,9 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { decideApply } from '../../src/app/apply/decision.ts';
 import { applyMergedPlans } from '../../src/app/apply/reconcile.ts';
 import { decideNow } from '../../src/app/review/decisions.ts';
-import { factsOfPlan } from '../../src/footprint/facts.ts';
+import { factsOf, factsOfPlan } from '../../src/footprint/facts.ts';
+import { unplanned, withPlans } from '../../src/footprint/workspaces.ts';
+import { ProvisoError } from '../../src/util/errors.ts';
 import { created, factOf, planOf } from '../support/plan-json.ts';
 import { configOf, fakePullRequest, HEAD, MERGE } from './fake-context.ts';
 
@@ -20,14 +22,33 @@ const planWith = (digest) =>
     cost: { monthlyDelta: 50, unpriced: [] },
   });
 const [REVIEWED, MOVED] = [planWith('1111.2'), planWith('2222.2')];
+const FILES = ['network/iam.tf'];
+const costing = (plan, monthlyDelta, workspace = plan.workspace) => ({
+  ...plan,
+  workspace,
+  cost: { monthlyDelta, unpriced: monthlyDelta === null ? ['terraform_data.queue'] : [] },
+});
 
 /** A merged pull request, with these decisions on its last card, whose apply job has stopped at `plan`. */
 async function heldAt(
   plan,
   settings,
-  { before = [] as string[], check = 'passed', isContributors = false } = {},
+  {
+    before = [] as string[],
+    check = 'passed',
+    isContributors = false,
+    shown = [REVIEWED],
+    isMeasured = true,
+  } = {},
 ) {
-  const facts = factsOfPlan(REVIEWED, configOf(), new Date().toISOString());
+  const provisional = factsOf({
+    basis: 'dry-run',
+    measuredAt: new Date().toISOString(),
+    files: FILES,
+    observed: [],
+    workspaces: shown.map((one) => unplanned({ ...one, name: one.workspace, environment: undefined })),
+  });
+  const facts = withPlans(provisional, shown);
   const item = { report: { facts }, outcome: { check, mergedBy: 'ann', prediction: { commit: MERGE } } };
   const pull = fakePullRequest({
     settings: { workspaces: WORKSPACES, ...settings },
@@ -36,6 +57,15 @@ async function heldAt(
     isContributors,
   });
   const { context, jobs, comments } = pull;
+  pull.files.push(...FILES);
+  if (isMeasured)
+    pull.measuring.push(
+      { id: 'check', subject: { kind: 'check' }, provisional },
+      {
+        subject: { kind: 'plan', head: HEAD, checkJob: 'check' },
+        result: { outcome: 'planned', workspaces: shown },
+      },
+    );
   const { scope } = decideNow(context, {
     gate: { kind: 'merge', baseBranch: 'main', renewedAt: null },
     change: { base: HEAD, head: HEAD, branch: null, summary: null },
@@ -112,6 +142,98 @@ test.each([
 ])('in a freeze, the reviewed plan with %s', async (_name, options, decision) =>
   expect(await (await heldAt(REVIEWED, FREEZE, options)).verdict()).toBe(decision),
 );
+
+test.each([
+  ['its files', "facts.files.exists(f, f.endsWith('iam.tf'))", {}],
+  ['its files, merged before its card', "facts.files.exists(f, f.endsWith('iam.tf'))", { isMeasured: false }],
+  ['its other workspace', 'size(facts.terraform) > 1', { shown: [REVIEWED, costing(REVIEWED, 0, 'dns')] }],
+])("a merge past the check does not get round a team's rule about %s", async (_name, when, options) => {
+  const held = await heldAt(REVIEWED, teamRule(when), { check: 'bypassed', ...options });
+  await held.say('ann', 'approve CODE');
+  expect([await held.verdict(), held.released()]).toEqual(['refuse', []]);
+});
+
+test("a team's rule that the pull request met does not refuse its plan", async () => {
+  const held = await heldAt(REVIEWED, teamRule("!facts.files.exists(f, f.endsWith('.tf'))"), {
+    before: ['approve'],
+  });
+  expect(await held.verdict()).toBe('allow');
+});
+
+test.each(['budget', 'pace', 'change-window'])(
+  "a team's rule that is called %s is no limit to override",
+  async (name) => {
+    const held = await heldAt(MOVED, { policy: { rules: [{ name, when: 'true' }] } });
+    await held.say('ann', 'approve CODE');
+    expect(await held.say('ann', 'override CODE It is urgent.')).toContain('no limit fails');
+    expect([await held.verdict(), held.released()]).toEqual(['refuse', []]);
+    expect(await held.say('ann', `explain team:${name}`)).toMatch(/the team's own.*Here: /);
+  },
+);
+
+test.each([
+  [
+    'two workspaces that are each within it',
+    costing(REVIEWED, 8),
+    [costing(REVIEWED, 8), costing(REVIEWED, 8, 'dns')],
+  ],
+  ['a plan that the apply job cannot price', costing(REVIEWED, null), [REVIEWED]],
+])('a merge past the check does not get round the budget with %s', async (_name, plan, shown) => {
+  const held = await heldAt(plan, BUDGET, { check: 'bypassed', shown });
+  await held.say('ann', 'approve CODE');
+  expect([await held.verdict(), held.released()]).toEqual(['refuse', []]);
+  await held.say('ann', 'override CODE It is urgent.');
+  expect(held.released()).toEqual([REVIEWED.digest]);
+});
+
+test.each([
+  ['brings it within the budget', -45, ['approve']],
+  ['leaves it over a budget that was overridden', -20, ['approve', 'override']],
+])('a plan needs no new override where a saving in another workspace %s', async (_name, saving, before) => {
+  const shown = [REVIEWED, costing(REVIEWED, saving, 'dns')];
+  expect(await (await heldAt(REVIEWED, BUDGET, { before, shown })).verdict()).toBe('allow');
+});
+
+test('a merge past the check does not get round `pace`', async () => {
+  const growing = (from) => ({
+    ...REVIEWED,
+    capacity: [
+      {
+        address: 'pool',
+        unit: 'node',
+        from,
+        to: from + 4,
+        added: 4,
+        removed: 0,
+        replaced: 0,
+        scalable: true,
+      },
+    ],
+  });
+  const held = await heldAt(growing(6), {}, { check: 'bypassed', shown: [growing(6)] });
+  const mergedAt = new Date();
+  held.recent.push({
+    number: 7,
+    mergedAt,
+    facts: factsOfPlan(growing(2), configOf(), mergedAt.toISOString()),
+  });
+  await held.say('ann', 'approve CODE');
+  expect([await held.verdict(), held.released()]).toEqual(['refuse', []]);
+});
+
+test('under a configuration that is not valid, nothing is approved and the end of a job is still told', async () => {
+  const held = await heldAt(MOVED, teamRule('true'));
+  Object.assign(held.context, {
+    defaultBranch: new ProvisoError('bad-config', 'a typo'),
+    config: configOf(),
+  });
+  expect(await held.say('ann', 'approve CODE')).toContain('is not valid: a typo');
+  expect(held.released()).toEqual([]);
+  await held.say('ann', 'recheck');
+  held.jobs[1].result = { outcome: 'failed', reason: 'a typo' };
+  await applyMergedPlans(held.context);
+  expect(held.comments.get('apply job 1')).toMatch(/^\*\*NOT APPLIED[^]*a typo[^]*recheck/);
+});
 
 test('the end of a freeze applies nothing until a person asks', async () => {
   const held = await heldAt(MOVED, FREEZE);

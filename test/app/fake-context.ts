@@ -34,9 +34,11 @@ function fakeWorld(settings) {
     [] as any[],
     new Map<string, string>(),
   ];
+  /** The jobs from before a merge, the earlier merges, and the files that GitHub lists for the pull request. */
+  const [measuring, recent, files] = [[] as any[], [] as any[], [] as string[]];
   const nothing = async () => undefined;
   const store = {
-    workItems: { update: nothing, askForRecheck: nothing, changedSince: async () => [] },
+    workItems: { update: nothing, askForRecheck: nothing, changedSince: async () => recent },
     events: {
       markBegun: nothing,
       of: async () => events,
@@ -46,7 +48,9 @@ function fakeWorld(settings) {
     jobs: {
       add: async (_id, subject) =>
         jobs.push({ id: `job ${jobs.length}`, subject, result: null, deadline: null, runUrl: null }),
-      latestFor: async (_id, slot) => jobs.findLast(({ subject }) => slotOf(subject) === slot),
+      get: async (id) => measuring.find((job) => job.id === id),
+      latestFor: async (_id, slot) =>
+        [...measuring, ...jobs].findLast(({ subject }) => slotOf(subject) === slot),
       firstInLine: nothing,
     },
     planIds: { wasUsedBy: async () => false },
@@ -58,8 +62,8 @@ function fakeWorld(settings) {
         data: { permission: PERMISSIONS[username] },
       }),
     },
-    pulls: {},
-    paginate: async () => [],
+    pulls: { listFiles: 'files' },
+    paginate: async (list) => (list === 'files' ? files.map((filename) => ({ filename })) : []),
   };
   let lastComment = 0;
   const thread = {
@@ -91,7 +95,7 @@ function fakeWorld(settings) {
     await runCommands(context, handlerFor);
     return comments.get(`reply ${commentId}.0`);
   };
-  return { run, inputs, commenter, jobs, audited, comments };
+  return { run, inputs, commenter, jobs, measuring, recent, files, audited, comments };
 }
 
 const intent = intentSchema.parse({

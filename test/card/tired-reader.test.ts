@@ -27,7 +27,7 @@ function reviewed({ facts }, { summary = null, decisions = [], isIntent = true }
     facts,
     policy: parseConfig('').policy,
     actor: { kind: 'agent', scope: null },
-    request: isIntent ? { namespaces: [], workspaces: [], rollbacks: [] } : null,
+    request: isIntent ? { namespaces: [], workspaces: [], rollbacks: [], isOneScale: true } : null,
     reviews: { head: 'b', decisions },
     now: new Date(facts.measuredAt),
   }).report;

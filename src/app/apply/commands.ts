@@ -1,8 +1,10 @@
 import type { ApprovedScope, PlanDecision } from '../../model/review.ts';
+import type { Decision } from '../../risk/decision.ts';
 import type { CommandEvent } from '../../store/events.ts';
 import { ProvisoError } from '../../util/errors.ts';
 import { clipped, distinct, quoted } from '../../util/words.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
+import { explain } from '../review/commands/explain.ts';
 import { codeIn, readOverride } from '../review/commands/review.ts';
 import { requireIndependentApprover } from '../review/commands/rights.ts';
 import { decideApply, plansToApply } from './decision.ts';
@@ -34,14 +36,27 @@ export async function overridePlan(context: PullRequestContext, command: Command
   await context.audit(key, 'override', login, { summary, head: context.head, rules, reason, scope });
 }
 
-async function heldPlanNamedIn(context: PullRequestContext, command: CommandEvent): Promise<ApprovedScope> {
-  const code = codeIn(command);
+/** `/proviso explain` after the merge is about the plans that are held back, if any are. */
+export async function explainPlans(context: PullRequestContext, command: CommandEvent): Promise<string[]> {
+  const held = await heldPlans(context);
+  const reasons = held.flatMap(({ report }) => report.verdict.reasons);
+  return explain(context, command, held.length > 0 ? reasons : undefined);
+}
+
+async function heldPlans(context: PullRequestContext): Promise<Decision[]> {
+  const held: Decision[] = [];
   for (const { workspace } of plansToApply(context.item)) {
     const job = await latestApplyJob(context, workspace);
-    const held =
-      job?.result?.outcome === 'differs' && (await decideApply(context, job.subject, job.result.plan));
-    if (held && held.scope.code === code) return held.scope;
+    if (job?.result?.outcome === 'differs')
+      held.push(await decideApply(context, job.subject, job.result.plan));
   }
+  return held;
+}
+
+async function heldPlanNamedIn(context: PullRequestContext, command: CommandEvent): Promise<ApprovedScope> {
+  const code = codeIn(command);
+  const held = (await heldPlans(context)).find(({ scope }) => scope.code === code);
+  if (held) return held.scope;
   throw new ProvisoError(
     'conflict',
     `the pull request is merged, and no plan with the code ${quoted(clipped(code, 20))} waits for approval`,

@@ -1,11 +1,15 @@
 import { factsOfPlan } from '../../footprint/facts.ts';
+import { filesOf } from '../../github/pulls.ts';
 import type { ApplySubject } from '../../model/job.ts';
 import type { WorkspaceFact } from '../../model/terraform.ts';
 import type { Decision } from '../../risk/decision.ts';
 import type { RatedDecision } from '../../risk/review.ts';
 import type { PullRequestItem } from '../../store/work-item.ts';
+import { ProvisoError } from '../../util/errors.ts';
+import { recentIn } from '../app.ts';
 import type { PullRequestContext } from '../pull-request/context.ts';
 import { decideNow, reviewDecisionsOf, withRights } from '../review/decisions.ts';
+import { wholeChangeWith } from './whole-change.ts';
 
 /** The workspaces that Proviso applies after the merge, each with its plan if the card had one. */
 export function plansToApply(item: PullRequestItem): WorkspaceFact[] {
@@ -32,13 +36,27 @@ export async function decideApply(
   { commit }: Pick<ApplySubject, 'commit'>,
   plan: WorkspaceFact,
 ): Promise<Decision> {
-  const { item, remote, config, head } = context;
+  const { app, repo, item, remote, config, head, defaultBranch } = context;
+  if (defaultBranch instanceof ProvisoError)
+    throw new ProvisoError(
+      'bad-config',
+      `the configuration on the default branch is not valid: ${defaultBranch.message}`,
+    );
+  const whole = await wholeChangeWith(context, plan);
+  const facts = {
+    ...factsOfPlan(plan, config, plan.plannedAt ?? new Date().toISOString()),
+    files: whole?.files ?? (await filesOf(repo, remote.number)),
+  };
+  const recent = (await recentIn(app, repo.id)).filter(
+    ({ number, mergedAt }) => number !== remote.number && mergedAt <= (item.mergedAt ?? mergedAt),
+  );
   const isReviewed = plan.digest !== null && plan.digest === reviewedPlanOf(item, plan.workspace)?.digest;
   const decideWith = (decisions: RatedDecision[]): Decision =>
     decideNow(context, {
-      gate: { kind: 'apply', baseBranch: remote.baseBranch, isReviewed },
+      gate: { kind: 'apply', baseBranch: remote.baseBranch, isReviewed, whole },
       change: { base: commit, head: commit, branch: null, summary: null },
-      facts: factsOfPlan(plan, config, plan.plannedAt ?? new Date().toISOString()),
+      facts,
+      recent,
       decisions,
     });
   const { scope } = decideWith([]);

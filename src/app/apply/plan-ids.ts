@@ -47,12 +47,12 @@ export async function issuePlanId(
       { outcome: 'differs', plan },
       'the plan is not the reviewed one, and waits on the pull request for a new approval',
     );
-  const context = await pullRequestOf(app, job);
-  if (context.defaultBranch instanceof ProvisoError) {
-    const reason = `the configuration on the default branch is not valid: ${context.defaultBranch.message}`;
-    return stop({ outcome: 'failed', reason: clipped(reason, 2000) }, reason);
+  const decision = await attempt(decideApply(await pullRequestOf(app, job), subject, plan));
+  if (decision instanceof ProvisoError) {
+    if (decision.code !== 'bad-config') throw decision;
+    return stop({ outcome: 'failed', reason: clipped(decision.message, 2000) }, decision.message);
   }
-  if (!allows((await decideApply(context, subject, plan)).report.verdict))
+  if (!allows(decision.report.verdict))
     return stop(
       { outcome: 'differs', plan },
       'policy does not allow the plan now, and the pull request says why',

@@ -4,6 +4,7 @@ import { slotOf, type Job } from '../../store/jobs.ts';
 import { workspaceKeyOf } from '../../kube/fact-keys.ts';
 import type { Workspace, WorkspaceFact } from '../../model/terraform.ts';
 import { allows } from '../../risk/decision.ts';
+import { ProvisoError } from '../../util/errors.ts';
 import { followJob, startJob } from '../jobs/run.ts';
 import { noticeAbout } from '../notifications/notices.ts';
 import { type Notice, notify } from '../notifications/notify.ts';
@@ -18,15 +19,20 @@ type ApplyJob = Job & { subject: ApplySubject };
 export async function applyMergedPlans(context: PullRequestContext): Promise<void> {
   const { item, remote, repo, config } = context;
   if (!item.outcome || remote.baseBranch !== repo.defaultBranch) return;
-  const merged = new Set(plansToApply(item).map(({ workspace }) => workspace));
-  for (const workspace of config.workspaces) {
-    if (workspace.appliedBy !== 'proviso' || !merged.has(workspace.name)) continue;
-    const next = await nextAttempt(context, workspace.name, item.outcome.prediction.commit);
-    if (next) await addJob(context, workspace, next.commit, next.reviewed);
-    await startFirstInLine(context, workspace.name);
+  for (const { workspace: name } of plansToApply(item)) {
+    const workspace = config.workspaces.find((one) => one.name === name);
+    // Under a configuration that is not valid the job fails, and its comment tells people that nothing was applied.
+    if (hasValidConfig(context) && workspace?.appliedBy !== 'proviso') continue;
+    const next = await nextAttempt(context, name, item.outcome.prediction.commit);
+    if (next) await addJob(context, { name, timeout: workspace?.timeout ?? 0 }, next.commit, next.reviewed);
+    await startFirstInLine(context, name);
   }
   if (item.afterMerge.requestedPlans.length > 0)
     await context.save({ afterMerge: { ...context.item.afterMerge, requestedPlans: [] } });
+}
+
+function hasValidConfig({ defaultBranch }: PullRequestContext): boolean {
+  return !(defaultBranch instanceof ProvisoError);
 }
 
 export async function latestApplyJob(
@@ -51,7 +57,7 @@ async function nextAttempt(
   if (!job) return firstAttempt(context, workspace, merge);
   const { result, subject } = job;
   const isRechecked = subject.rechecks < context.item.rechecks;
-  if (result?.outcome === 'differs') {
+  if (result?.outcome === 'differs' && hasValidConfig(context)) {
     if (await announceHeldPlan(context, job, result.plan, isRechecked))
       return { ...subject, reviewed: result.plan };
   } else if (result?.outcome === 'applied' || result?.outcome === 'failed') {
@@ -83,7 +89,8 @@ async function announceHeldPlan(
   isRechecked: boolean,
 ): Promise<boolean> {
   const { report, scope, changesAt } = await decideApply(context, job.subject, plan);
-  if (scope.rules.includes('change-window')) for (const time of changesAt) context.wakeAt(time);
+  if (scope.rules.some((rule) => rule === 'change-window' || rule === 'pace'))
+    for (const time of changesAt) context.wakeAt(time);
   // The end of a freeze updates the card. It starts no apply by itself, at an hour when nobody may be watching.
   const isAsked = isRechecked || context.item.afterMerge.requestedPlans.includes(report.code);
   const isStarting = allows(report.verdict) && isAsked;
@@ -158,7 +165,7 @@ async function planOthersAgain({ app, item }: PullRequestContext, job: ApplyJob)
 
 async function addJob(
   { app, clone, item }: PullRequestContext,
-  { name: workspace, timeout }: Workspace,
+  { name: workspace, timeout }: Pick<Workspace, 'name' | 'timeout'>,
   commit: string,
   reviewed: WorkspaceFact | null,
 ): Promise<void> {

@@ -34,7 +34,7 @@ export interface Assessment extends Decision {
   planJob: Job | undefined;
   /** Those of the two that may run. */
   jobsToStart: Job[];
-  /** The merged pull request that this one undoes. */
+  /** The merged pull request that this one undoes, unless its summary names that already. */
   undone: number | undefined;
   /** Of a pass: what the sweep looks at until the merge. */
   watch?: PassWatch | undefined;
@@ -54,7 +54,7 @@ export interface Candidate {
 interface Circumstances {
   head: string;
   /** What the proposal's intent asks for. */
-  asked: string | null;
+  asked: Awaited<ReturnType<typeof proposalSummary>> | null;
   decisions: RatedDecision[];
   recent: RecentChange[];
   alertNotes: string[];
@@ -171,7 +171,7 @@ function conclude(
   const { item, remote, clone } = context;
   // Once someone else has pushed, the intent no longer says what the change is.
   const proposal = item.proposal?.commit === remote.head ? item.proposal : undefined;
-  const summary = proposal ? asked : null;
+  const { text: summary = null, reverts = null } = (proposal && asked) ?? {};
   const { report, scope, changesAt } = decideNow(context, {
     gate: { kind: 'merge', baseBranch: remote.baseBranch, renewedAt: job?.renewedAt ?? null },
     change: { base: job?.subject.base ?? clone.tip.sha, head, branch: item.branch, summary },
@@ -193,6 +193,7 @@ function conclude(
   };
   const notes =
     proposal?.notes ?? (item.proposal ? ['Someone has pushed to this branch since it was proposed.'] : []);
+  const undone = recent.findLast((one) => undoes(facts, one.facts))?.number;
   return {
     report: { ...report, notes: [...notes, ...alertNotes], background: proposal?.background, review },
     scope,
@@ -200,6 +201,6 @@ function conclude(
     job,
     planJob,
     jobsToStart: [...(job && isTrusted ? [job] : []), ...(planJob && mayPlan ? [planJob] : [])],
-    undone: recent.findLast((one) => undoes(facts, one.facts))?.number,
+    undone: undone === reverts ? undefined : undone,
   };
 }

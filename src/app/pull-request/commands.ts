@@ -2,7 +2,7 @@ import { forgetBranchRules } from '../../github/rules.ts';
 import type { CommandName } from '../../model/command.ts';
 import type { CommandEvent } from '../../store/events.ts';
 import { ProvisoError } from '../../util/errors.ts';
-import { approvePlan, overridePlan } from '../apply/commands.ts';
+import { approvePlan, explainPlans, overridePlan } from '../apply/commands.ts';
 import { plansToApply } from '../apply/decision.ts';
 import { saveCardStatus } from '../review/card.ts';
 import { explain, help } from '../review/commands/explain.ts';
@@ -25,7 +25,13 @@ const WHILE_OPEN: Required<Handlers> = {
   revise,
   rebase,
 };
-const WHILE_APPLYING: Handlers = { ...AT_ANY_TIME, recheck, approve: approvePlan, override: overridePlan };
+const WHILE_APPLYING: Handlers = {
+  ...AT_ANY_TIME,
+  recheck,
+  explain: explainPlans,
+  approve: approvePlan,
+  override: overridePlan,
+};
 
 export function pullRequestHandler(
   { item, remote }: PullRequestContext,

@@ -28,7 +28,7 @@ export async function findOrOpenPull(context: Context, { mirror }: Clone): Promi
   if (withdrawn) return deleteBranch(repo, branch).then(() => undefined);
   const { agent, parties, intent } = context.item.proposal;
   const body = `${agent === null ? `Asked for by \`${parties[0]}\`` : `Proposed by agent \`${agent}\``}. Proviso's comment below says what merging it will do.`;
-  const title = titleOf(intent, await proposalSummary(app, repo.id, intent));
+  const title = titleOf(intent, (await proposalSummary(app, repo.id, intent)).text);
   return openPull(repo, branch, { title, body }).catch(async (error: unknown) => {
     if (await (await freshClone(app, repo)).mirror.branch(branch)) throw error;
     return undefined;

@@ -68,9 +68,7 @@ async function publishCard(context: PullRequestContext, assessment: Assessment):
   const links = older.flatMap(({ number }) => (number === null ? [] : `#${number}`));
   const more = links.length > MOST_LINKS ? ', and more' : '';
   const related = [
-    ...(undone === undefined || report.summary?.startsWith(`Revert #${undone}:`)
-      ? []
-      : [`It undoes #${undone}, which was merged lately.`]),
+    ...(undone === undefined ? [] : [`It undoes #${undone}, which was merged lately.`]),
     ...(links.length > 0
       ? [`Also open for the same objects: ${listed(links.slice(0, MOST_LINKS))}${more}.`]
       : []),

@@ -23,8 +23,9 @@ export async function recordMerge(context: PullRequestContext): Promise<void> {
   const prediction = predictionOf(forecast, merge.commit, remote.mergedAt);
   const isFinished = prediction.targets.length === 0;
   const known = new Set(plansToApply(item).map(({ workspace }) => workspace));
-  const reached =
-    item.report?.head === remote.head ? [] : await unappliedBy(repo, remote, context.defaultBranch);
+  // A measurement that failed may have stopped before it came to the workspaces.
+  const wasMeasured = item.report?.head === remote.head && item.report.facts.unavailable.length === 0;
+  const reached = wasMeasured ? [] : await unappliedBy(repo, remote, context.defaultBranch);
   const plans = reached.filter(({ workspace }) => !known.has(workspace));
   await context.audit(merge.commit, 'merge', merge.by, {
     summary: `check ${check}`,

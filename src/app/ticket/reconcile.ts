@@ -1,6 +1,7 @@
 import { prose } from '../../card/inert.ts';
 import { cardAsMarkdown } from '../../card/markdown.ts';
 import { ticketHeadline } from '../../card/ticket.ts';
+import { factsOf } from '../../footprint/facts.ts';
 import { rateLimitSeconds, statusOf } from '../../github/faults.ts';
 import { closeIssue, getIssue, type Issue, openIssue } from '../../github/issues.ts';
 import { claimsOf, titleOf } from '../../intent/intent.ts';
@@ -67,8 +68,9 @@ async function dryRunJobOf(context: TicketContext): Promise<CheckJob> {
     lastReview: 0,
     action: item.ticket.action,
   } as const;
-  const stored =
-    (await jobs.latestFor(item.id)) ?? (await jobs.add(item.id, subject, item.report?.facts ?? null));
+  // A ticket that was restored from its issue has no facts until this job reports.
+  const provisional = item.report?.facts ?? factsOf({ basis: 'git', measuredAt: new Date().toISOString() });
+  const stored = (await jobs.latestFor(item.id)) ?? (await jobs.add(item.id, subject, provisional));
   const job = asCheckJob(await followJob(context, stored));
   if (!job) throw new Error(`ticket ${item.id} has no dry-run`);
   return job;

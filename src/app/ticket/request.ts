@@ -8,7 +8,7 @@ import { Refusal } from '../../model/verdict.ts';
 import { decide } from '../../risk/decision.ts';
 import { judge } from '../../risk/judge.ts';
 import { inSeconds } from '../../util/time.ts';
-import { type Acceptance, type Admission, admit, type Prepared } from '../admission.ts';
+import { type Acceptance, type Admission, admit, keyWasUsed, type Prepared } from '../admission.ts';
 import { accessOf, type App, audit, recentIn } from '../app.ts';
 import type { Caller } from '../callers/authenticate.ts';
 import { withRepeat } from '../proposals/repeats.ts';
@@ -27,9 +27,8 @@ export function requestTicket(
     asksForPerson: intent.escalate,
     async findEarlier(id) {
       const item = await app.store.workItems.get(id);
-      if (item?.kind === 'ticket') return item.request.asked;
-      // Other work has the id, so the key was used for something else.
-      return item?.kind;
+      if (item && item.kind !== 'ticket') throw keyWasUsed();
+      return item?.request.asked;
     },
     prepare: (id) => prepareTicket(app, caller, id, intent, action),
   });

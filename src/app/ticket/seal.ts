@@ -1,9 +1,7 @@
-import { factsOf } from '../../footprint/facts.ts';
 import { Thread } from '../../github/comments.ts';
 import type { Repo } from '../../github/github.ts';
 import type { ListedIssue } from '../../github/listings.ts';
 import { readTrailer, trailerFor } from '../../intent/trailer.ts';
-import { reportOf } from '../../model/report.ts';
 import { type LiveAction, ticketDetailsSchema } from '../../model/ticket.ts';
 import type { TicketItem } from '../../store/work-item.ts';
 import type { App } from '../app.ts';
@@ -39,9 +37,6 @@ export async function restoreTicket(app: App, repo: Repo, { number, url, body }:
       ({ user, body: text }) => user?.login === repo.botLogin && text?.includes('<!-- proviso:action '),
     );
   const { id, agent, intent, base, asked } = accepted;
-  // Its dry-run measures it anew.
-  const facts = factsOf({ basis: 'git', measuredAt: new Date().toISOString() });
-  const verdict = { decision: 'needs-approval', level: 'L3', provisional: true } as const;
   await app.store.workItems.add({
     kind: 'ticket',
     id,
@@ -51,7 +46,6 @@ export async function restoreTicket(app: App, repo: Repo, { number, url, body }:
     url,
     request: { agent, intent, base, asked },
     ticket: wasApproved ? { ...ticket, state: 'unknown', detail: MAY_HAVE_ACTED } : ticket,
-    report: reportOf({ base, head: base, branch: null, summary: null }, facts, { ...verdict, reasons: [] }),
     touches: touchesOfTicket(agent, ticket.action),
   });
   await app.store.queue.now(id);

@@ -2,11 +2,12 @@ import { dollars } from '../../util/words.ts';
 import { escalation } from '../escalation.ts';
 import { smallerScale } from '../replica-range.ts';
 import type { Rule } from '../rule.ts';
-import { sizeRemedy } from './change-window.ts';
+import { smallerOr } from './change-window.ts';
 
 export const budget: Rule = {
   name: 'budget',
   kind: 'limit',
+  judgesWholeChange: true,
   purpose: 'The estimated monthly cost of one change is limited.',
   check(judged) {
     const { facts, policy } = judged;
@@ -18,8 +19,6 @@ export const budget: Rule = {
       policy,
       facts.workloads.filter(({ pods }) => pods.added),
     );
-    return [
-      { message, remedy: smaller ? sizeRemedy(judged, smaller) : `Ask for less, or ${escalation(judged)}.` },
-    ];
+    return [{ message, ...smallerOr(judged, smaller, `Ask for less, or ${escalation(judged)}.`) }];
   },
 };

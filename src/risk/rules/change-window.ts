@@ -2,6 +2,7 @@ import { destroyed } from '../../model/facts.ts';
 import { describeTime, listed, quoted } from '../../util/words.ts';
 import { escalation } from '../escalation.ts';
 import { countedPods } from '../pod-limit.ts';
+import type { SmallerStep } from '../replica-range.ts';
 import type { Case, Rule } from '../rule.ts';
 import { crossNamespace } from './cross-namespace.ts';
 
@@ -43,6 +44,12 @@ function failingAtAnySize(judged: Case): Rule[] {
 
 export function allowsASize(judged: Case): boolean {
   return failingAtAnySize(judged).length === 0;
+}
+
+/** The smaller step as a remedy, or `otherwise` where there is none. */
+export function smallerOr(judged: Case, step: SmallerStep | undefined, otherwise: string): SmallerStep {
+  if (!step) return { remedy: otherwise };
+  return allowsASize(judged) ? step : { remedy: sizeRemedy(judged, step.remedy) };
 }
 
 /** A remedy that names a size, unless that size would be refused anyway. */

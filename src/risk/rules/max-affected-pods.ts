@@ -6,7 +6,7 @@ import { escalation } from '../escalation.ts';
 import { countedPods, describeLimit, limitAt, totalCounted, totalLimit } from '../pod-limit.ts';
 import { smallerScale } from '../replica-range.ts';
 import type { Case, Finding, Rule } from '../rule.ts';
-import { sizeRemedy } from './change-window.ts';
+import { smallerOr } from './change-window.ts';
 
 export const maxAffectedPods: Rule = {
   name: 'max-affected-pods',
@@ -26,7 +26,7 @@ export const maxAffectedPods: Rule = {
         : `No smaller version of this change fits: ${escalation(judged)}.`;
     const message = `It affects ${podsInWords(counted, affected)}; the limit is ${limit} (\`policy.maxAffectedPods\`).`;
     const smaller = smallerScale(facts, policy);
-    return [{ message, remedy: smaller ? sizeRemedy(judged, smaller) : otherwise }];
+    return [{ message, ...smallerOr(judged, smaller, otherwise) }];
   },
 };
 
@@ -42,9 +42,7 @@ function overShare(judged: Case): Finding[] {
     const smaller = smallerScale(facts, policy, [workload]);
     return {
       message: `In ${quoted(pathName(workload))} it affects ${podsInWords(counted, totalPods([workload]))}; the limit is ${describeLimit(size, policy)} (\`policy.maxAffectedPods\`).`,
-      remedy: smaller
-        ? sizeRemedy(judged, smaller)
-        : `No smaller version of this change fits: ${escalation(judged)}.`,
+      ...smallerOr(judged, smaller, `No smaller version of this change fits: ${escalation(judged)}.`),
     };
   });
 }

@@ -5,7 +5,7 @@ import { smallerScale } from '../replica-range.ts';
 import { capacityTooFast } from '../capacity.ts';
 import { countedPods, describeLimit, limitAt, totalCounted, totalLimit } from '../pod-limit.ts';
 import type { Rule } from '../rule.ts';
-import { sizeRemedy } from './change-window.ts';
+import { smallerOr } from './change-window.ts';
 
 export const pace: Rule = {
   name: 'pace',
@@ -34,9 +34,7 @@ export const pace: Rule = {
       const smaller = smallerScale(facts, policy, [workload]);
       return {
         message: `With ${others}, it would make ${count(earlier + own, 'pod')} of ${quoted(pathName(workload))} in ${describeDuration(policy.paceWindow)}; the limit is ${describeLimit(workload.replicas.from, policy)}.`,
-        remedy: smaller
-          ? sizeRemedy(judged, smaller)
-          : `Wait until those are older, or ${escalation(judged)}.`,
+        ...smallerOr(judged, smaller, `Wait until those are older, or ${escalation(judged)}.`),
       };
     }),
     ...capacityTooFast(judged),

@@ -26,7 +26,7 @@ export const quota: Rule = {
       const smaller = allowsASize(judged) ? smallerScale(facts, policy, own) : undefined;
       return {
         message: own.length > 0 ? `${message}.` : `${what} would not be admitted: ${obstacle.reason}.`,
-        remedy: smaller ?? 'Have a person raise the quota, or ask for less.',
+        ...(smaller ?? { remedy: 'Have a person raise the quota, or ask for less.' }),
       };
     });
   },

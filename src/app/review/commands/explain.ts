@@ -1,5 +1,6 @@
 import { commandList } from '../../../model/command.ts';
-import { RULES } from '../../../risk/judge.ts';
+import type { Reason } from '../../../model/verdict.ts';
+import { RULES, teamRuleName } from '../../../risk/judge.ts';
 import type { CommandEvent } from '../../../store/events.ts';
 import { ProvisoError } from '../../../util/errors.ts';
 import { clipped, listed, nearest, quoted } from '../../../util/words.ts';
@@ -9,15 +10,19 @@ export async function help(): Promise<string[]> {
   return commandList();
 }
 
-export async function explain({ item, config }: ReviewContext, { rest }: CommandEvent): Promise<string[]> {
+export async function explain(
+  { item, config }: ReviewContext,
+  { rest }: CommandEvent,
+  reasons: readonly Reason[] = item.report?.verdict.reasons ?? [],
+): Promise<string[]> {
   const purposes = new Map([
     ...RULES.map(({ name, purpose }) => [name, purpose] as const),
     ['rejected', 'An approver said no.'],
     ...config.policy.rules.map(
-      ({ name, when }) => [name, `It is the team's own, and fails when ${quoted(when)}`] as const,
+      ({ name, when }) =>
+        [teamRuleName(name), `It is the team's own, and fails when ${quoted(when)}`] as const,
     ),
   ]);
-  const reasons = item.report?.verdict.reasons ?? [];
   const asked = rest.replaceAll('`', '');
   if (asked !== '' && !purposes.has(asked)) {
     throw new ProvisoError(
