@@ -1,9 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { projectPath } from '../../src/paths.ts';
 
-/** What the first release left in its store and on GitHub. `record.ts` writes it. */
-export const fixturePath = projectPath('test/upgrade/first-release.json.gz');
+export const STORES = ['embedded', 'PostgreSQL'] as const;
+
+/** What the first release left on GitHub, and on PostgreSQL also a dump of its store. `record.ts` writes these. */
+export const fixturePath = (store) => projectPath(`test/upgrade/${store.toLowerCase()}.json.gz`);
+
+/** The folder of its embedded store, file for file. */
+export const folderPath = projectPath('test/upgrade/embedded.tar.zst');
 
 export const AGENT_TOKEN = 'the-token-of-the-upgrade-test';
 
@@ -12,13 +15,3 @@ export const GITHUB = {
   users: { approver: 'write', 'second-approver': 'write', reader: 'read' },
   requiredCheck: 'proviso',
 } as const;
-
-/** PostgreSQL opens a data folder only if its major version, control file version and catalog version are its own. */
-export function formatOfEmbeddedStore(dataDir) {
-  const control = readFileSync(join(dataDir, 'store/global/pg_control'));
-  return [
-    Number(readFileSync(join(dataDir, 'store/PG_VERSION'), 'utf8')),
-    control.readUInt32LE(8),
-    control.readUInt32LE(12),
-  ];
-}

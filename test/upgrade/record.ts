@@ -1,10 +1,11 @@
-// Writes the fixtures of upgrade.test.ts by running the first release against the GitHub stand-in and PostgreSQL.
+// Writes the fixtures of upgrade.test.ts by running the first release against the GitHub stand-in, on each store.
 //   node test/upgrade/record.ts [BUILT_CHECKOUT]
 // Without an argument it builds the release from this clone's history. Git, Kustomize and PostgreSQL must be on PATH.
 import { createHash } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { constants, gzipSync, zstdCompressSync } from 'node:zlib';
+import { create } from 'tar';
 import { startApp } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { startPostgres } from '../../lab/postgres.ts';
@@ -16,7 +17,7 @@ import { agentOf } from '../support/app.ts';
 import { nextJob, passingResult } from '../support/ci.ts';
 import { asPerson, eventually } from '../support/github.ts';
 import { deploymentYaml } from '../support/shop.ts';
-import { AGENT_TOKEN, fixturePath, formatOfEmbeddedStore, GITHUB } from './fixture.ts';
+import { AGENT_TOKEN, fixturePath, folderPath, GITHUB, STORES } from './fixture.ts';
 
 const RELEASE = '2f4a82e';
 
@@ -134,27 +135,41 @@ async function play(github, url) {
   return work;
 }
 
-const world = await assemble(async (own) => {
+async function dumpOf(url, dir) {
+  const options = ['--inserts', '--no-owner', '--no-privileges', '--exclude-table-data=pgboss.instance'];
+  // Lines that begin with a backslash are for psql alone.
+  return (await runCommand('pg_dump', [...options, url], { dir })).replaceAll(/^\\\w+.*\n/gm, '');
+}
+
+/** PostgreSQL keeps three nearly equal databases, which only a long window finds. */
+async function archiveOf(dataDir) {
+  const params = { [constants.ZSTD_c_compressionLevel]: 19, [constants.ZSTD_c_windowLog]: 26 };
+  const file = join(dataDir, 'store.tar');
+  await create({ cwd: dataDir, file, portable: true, noMtime: true }, ['store']);
+  return zstdCompressSync(readFileSync(file), { params });
+}
+
+async function record(own, release, where) {
   const dir = ownTempFolder(own, 'proviso-record-');
-  const release = process.argv[2] ?? (await buildRelease(join(dir, 'release')));
-  const postgres = own(await startPostgres());
+  const dataDir = join(dir, 'data');
+  const databaseUrl = where === 'PostgreSQL' ? own(await startPostgres()).url : undefined;
   const github = own(await startGitHub({ dir: join(dir, 'github'), ...GITHUB }));
+  // The release finds a merge group only in the activity API.
+  github.answers.listsQueueBranches = true;
   await seed(github, join(dir, 'seed'), release);
-  const app = own(await startApp(dir, github, { DATABASE_URL: postgres.url }, join(release, 'bin/proviso')));
+  const env = { DATABASE_URL: databaseUrl, PROVISO_DATA_DIR: dataDir };
+  const app = own(await startApp(dir, github, env, join(release, 'bin/proviso')));
   const work = await play(github, app.url);
   await github.webhooks.settled();
   await app.stop();
 
   // The release's own store takes a withdrawal and queues it, as if the process had stopped just then.
   const { openStore } = await import(join(release, 'src/store/store.ts'));
-  const store = await openStore({ databaseUrl: postgres.url, dataDir: dir }, console.error);
+  const store = await openStore({ databaseUrl, dataDir }, console.error);
   await store.pullRequests.update(work.withdrawn.id, { withdrawn: true });
   await store.queue.now(work.withdrawn.id);
   await store.close();
-  await (await openStore({ dataDir: join(dir, 'embedded') }, console.error)).close();
 
-  const options = ['--inserts', '--no-owner', '--no-privileges', '--exclude-table-data=pgboss.instance'];
-  const dump = await runCommand('pg_dump', [...options, postgres.url], { dir });
   const { signingKey } = readSettings({
     APP_ID: '1',
     PRIVATE_KEY: github.app.privateKey,
@@ -164,13 +179,18 @@ const world = await assemble(async (own) => {
   const fixture = {
     recordedAt: new Date().toISOString(),
     signingKey: signingKey.toString('hex'),
-    embeddedFormat: formatOfEmbeddedStore(join(dir, 'embedded')),
     work,
     github: await github.snapshot(),
-    // Lines that begin with a backslash are for psql alone.
-    sql: dump.replaceAll(/^\\\w+.*\n/gm, ''),
+    sql: databaseUrl && (await dumpOf(databaseUrl, dir)),
   };
-  writeFileSync(fixturePath, gzipSync(JSON.stringify(fixture), { level: 9 }));
+  writeFileSync(fixturePath(where), gzipSync(JSON.stringify(fixture), { level: 9 }));
+  if (!databaseUrl) writeFileSync(folderPath, await archiveOf(dataDir));
+}
+
+const world = await assemble(async (own) => {
+  const release =
+    process.argv[2] ?? (await buildRelease(join(ownTempFolder(own, 'proviso-release-'), 'clone')));
+  for (const where of STORES) await record(own, release, where);
   return {};
 });
 await world.stop();

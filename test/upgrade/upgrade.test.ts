@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
-import { afterAll, assert, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { gunzipSync, zstdDecompressSync } from 'node:zlib';
+import { extract } from 'tar';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { appEnvironment } from '../../lab/app.ts';
 import { startGitHub } from '../../lab/github/server.ts';
 import { assemble, ownTempFolder } from '../../lab/process/parts.ts';
@@ -18,10 +19,9 @@ import { proviso } from '../support/cli.ts';
 import { eventually } from '../support/github.ts';
 import { reviewIn } from '../support/review.ts';
 import { newDatabase } from '../support/stores.ts';
-import { AGENT_TOKEN, fixturePath, formatOfEmbeddedStore, GITHUB } from './fixture.ts';
+import { AGENT_TOKEN, fixturePath, folderPath, GITHUB, STORES } from './fixture.ts';
 
-const release = JSON.parse(gunzipSync(readFileSync(fixturePath)).toString());
-const { work } = release;
+const recordingOf = (where) => JSON.parse(gunzipSync(readFileSync(fixturePath(where))).toString());
 
 /** Tickets and facts expire, so the test runs at the time of the recording. */
 function setClock(start) {
@@ -37,7 +37,7 @@ function setClock(start) {
 }
 
 /** Today's app on the GitHub that the release left, a second later. `where` has the release's store, or none does. */
-function upgrade(where: 'embedded' | 'PostgreSQL' | 'lost') {
+function upgrade(release, where: 'embedded' | 'PostgreSQL' | 'lost') {
   return assemble(async (own) => {
     own(setClock(Date.parse(release.recordedAt) + 1000));
     const dir = ownTempFolder(own, 'proviso-upgrade-');
@@ -50,7 +50,7 @@ function upgrade(where: 'embedded' | 'PostgreSQL' | 'lost') {
       signingKey: Buffer.from(release.signingKey, 'hex'),
     };
     const url = settings.publicUrl;
-    const before = where === 'lost' ? undefined : await loadStore(settings);
+    const before = where === 'lost' ? undefined : await loadStore(settings, release.sql);
     own(await startServer(settings, createLog('warn')));
     github.setWebhookUrl(`${url}/api/github/webhooks`);
     const app = { ...agentOf(url, AGENT_TOKEN), settings };
@@ -64,23 +64,29 @@ function upgrade(where: 'embedded' | 'PostgreSQL' | 'lost') {
 }
 
 /** Returns the audit log as the release wrote it, and how many of its jobs are still queued after the migration. */
-async function loadStore(settings) {
+async function loadStore(settings, dump) {
   const { databaseUrl, dataDir } = settings;
+  if (!databaseUrl) {
+    const file = join(dataDir, 'store.tar');
+    mkdirSync(dataDir);
+    writeFileSync(file, zstdDecompressSync(readFileSync(folderPath)));
+    await extract({ cwd: dataDir, file });
+  }
   const database = await (databaseUrl ? openPostgres(databaseUrl, () => {}) : openEmbedded(dataDir));
-  await database.query(`drop schema if exists proviso, pgboss cascade; ${release.sql}`);
+  if (databaseUrl) await database.query(`drop schema if exists proviso, pgboss cascade; ${dump}`);
   const audit = await database.query('select hash from proviso.audit order by sequence');
   await database.close();
-  // The dump stands for the release's own folder only while the files have the same format.
-  if (!databaseUrl) assert.deepEqual(formatOfEmbeddedStore(dataDir), release.embeddedFormat);
   const store = await openStore(settings, () => {});
   const { depth } = await store.queue.backlog();
   await store.close();
   return { audit, queued: depth };
 }
 
-describe.each(['embedded', 'PostgreSQL'] as const)("the first release's store, %s", (where) => {
+describe.each(STORES)("the first release's store, %s", (where) => {
+  const release = recordingOf(where);
+  const { work } = release;
   let lab;
-  beforeAll(async () => (lab = await upgrade(where)));
+  beforeAll(async () => (lab = await upgrade(release, where)));
   afterAll(() => lab?.stop());
 
   const pull = (name) => lab.pullRequest(work[name].number, work[name].id);
@@ -180,10 +186,11 @@ describe.each(['embedded', 'PostgreSQL'] as const)("the first release's store, %
 });
 
 test("without the store, the release's commit trailers, ticket seals and comment markers are read", async () => {
-  const lab = await upgrade('lost');
+  const release = recordingOf('PostgreSQL');
+  const lab = await upgrade(release, 'lost');
   onTestFinished(() => lab.stop());
   for (const name of ['approved', 'ticket']) {
-    const { id, number } = work[name];
+    const { id, number } = release.work[name];
     await eventually(async () => {
       const { pullRequest, ticket } = (await lab.app.send(`GET /v1/proposals/${id}`)).body;
       expect((pullRequest ?? ticket.issue).number).toBe(number);
