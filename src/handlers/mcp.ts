@@ -45,6 +45,9 @@ function resultOf({ status, body }: Reply): CallToolResult {
   const structuredContent = isObject(data) ? data : {};
   const { report, ...rest } = structuredContent;
   const card = reportSchema.safeParse(report).data;
+  // A card tells of the time before the merge, so alone it would open a failed apply with ALLOW.
+  const stage = stringAt(rest, 'stage');
+  const lead = stage && `${stage.toUpperCase()}: ${stringAt(rest, 'detail')}\n`;
   // A card says in a few lines what its report says in hundreds.
   const text =
     status >= 400
@@ -52,7 +55,7 @@ function resultOf({ status, body }: Reply): CallToolResult {
           stringAt(rest, 'detail'),
           rest.retryAfterSeconds && `Try again in ${JSON.stringify(rest.retryAfterSeconds)} s.`,
         ]
-      : [card && cardAsText(card), Object.keys(rest).length > 0 && JSON.stringify(rest)];
+      : [lead, card && cardAsText(card), Object.keys(rest).length > 0 && JSON.stringify(rest)];
   return {
     content: [{ type: 'text', text: text.filter((part) => typeof part === 'string').join('\n') }],
     structuredContent,

@@ -150,6 +150,9 @@ test('a rejected or expired ticket never runs', async () => {
   const [rejected, before] = [await ticket({ action: 'scale', replicas: 5 }), actRuns()];
   await rejected.say('approver', '/proviso reject not now');
   expect(await rejected.ends('refused')).toContain('not now');
+  const again = await ticket({ action: 'scale', replicas: 5 });
+  await again.shows(`It repeats #${rejected.number}, which \`approver\` rejected: \`not now\``);
+  await call('withdraw_proposal', { id: again.id });
 
   await lab.configure(ROUTED.replace('{', '{ticketTtl: 1s, '));
   const { body } = await request();

@@ -57,6 +57,7 @@ test.each([
     );
     const ended = await call('get_proposal', { id: proposal.id, waitSeconds: 30 });
     expect(ended.data).toMatchObject({ stage: 'applied', isFinal: true });
+    expect(ended.text).toMatch(/^APPLIED: It is applied and healthy/);
     const [{ commit }] = (await call('get_history', { ...payments, limit: 1 })).data.commits;
     expect((await call('get_sync_status', { target: 'demo' })).data.targets).toMatchObject([
       { state: 'synced', lastChange: commit, hasLastChange: true, outOfSync: [], problems: [] },

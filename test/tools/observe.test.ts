@@ -82,6 +82,14 @@ describe('scope', () => {
     expect(lab.prometheus.asked).toEqual([]);
   });
 
+  test('get_sync_status keeps to it, and does not call a target without a controller synced', async () => {
+    for (const args of [{ target: 'theirs' }, { namespace: 'kube-system' }, { namespace: 'default' }])
+      expect((await lab.call('get_sync_status', args)).status).toBe(422);
+    expect((await ask('get_sync_status', { namespace: 'shared' })).targets).toMatchObject([
+      { target: 'ours', state: 'unknown', hasLastChange: null },
+    ]);
+  });
+
   test('Secrets are refused, and logs without the grant', async () => {
     expect((await lab.call('list_resources', { namespace: 'demo', kind: 'Secret' })).status).toBe(422);
     expect((await lab.call('get_logs', payments, 'quiet')).body.detail).toContain('not granted logs');

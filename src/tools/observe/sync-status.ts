@@ -44,9 +44,7 @@ export async function syncStatusOf(session: Session, target: Target, unit: Rende
     controller && (await cluster.live(stubOf(controller.kind, controller.namespace, controller.name)));
   const reported = !live
     ? unknown(controller ? "its controller is not in the target's cluster" : 'no controller applies it')
-    : live.kind === 'Application'
-      ? ofApplication(live)
-      : ofFlux(live);
+    : reportedBy(live);
   const sha = /[\da-f]{40,64}$/.exec(reported.appliedRevision ?? '')?.[0];
   const applied = sha === undefined ? undefined : await repository.findCommit(sha);
   // A controller's message may be about any object of its target.
@@ -73,6 +71,10 @@ export async function syncStatusOf(session: Session, target: Target, unit: Rende
       message: message !== undefined && (isAllInScope || !live) ? said(message) : undefined,
     })),
   };
+}
+
+export function reportedBy(controller: KubeObject): Reported {
+  return controller.kind === 'Application' ? ofApplication(controller) : ofFlux(controller);
 }
 
 function unknown(message: string): Reported {
