@@ -106,7 +106,20 @@ function sync(input: SyncInput): Partial<Sync> {
         isReplaced: before && [before, after].some((one) => isAlwaysRecreated(input, one)),
       };
     });
-  const hooks = hookOperations(input, { isHook, policiesOf, hasRunBefore: true, runs: runsAtSync });
+  const hooks = hookOperations(input, {
+    isHook,
+    hasRunBefore: true,
+    runs: runsAtSync,
+    policiesOf: (hook) => [
+      ...policiesOf(hook),
+      ...(isAlwaysRecreated(input, hook) ? ['before-hook-creation'] : []),
+    ],
+    // A manifest lacks the selector that the server gave the Job.
+    objectionTo: (leftOver) =>
+      leftOver.kind === 'Job' && optionsFor(input, leftOver, leftOver).method === 'replace'
+        ? 'this hook is still there from an earlier run, and `Replace=true` cannot replace a Job'
+        : undefined,
+  });
   const isSelective = has('ApplyOutOfSyncOnly=true');
   const forced = (isSelective ? [] : unchanged(/Force=true/))
     .filter((object) => !isHook(object) && (isAlwaysRecreated(input, object) || rejectionOf(input, object)))

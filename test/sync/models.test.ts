@@ -213,6 +213,19 @@ describe('Argo CD', () => {
     ]);
   });
 
+  test.each([
+    ['Replace=true', [], 1],
+    ['Force=true,Replace=true', ['seed'], 0],
+  ])('with %s, a hook that is left over remakes %j and fails %i times', (options, remade, failures) => {
+    const hook = job('seed', {
+      'argocd.argoproj.io/hook': 'PreSync',
+      'argocd.argoproj.io/hook-delete-policy': 'HookFailed',
+      [OPTIONS]: options,
+    });
+    const sync = syncOf(app(), [WEB, hook], [SCALED, hook], { liveOf: () => hook });
+    expect([recreated(sync), rejections(sync).length]).toEqual([remade, failures]);
+  });
+
   test('Force=true fails a server-side apply', () => {
     const data = annotated(claim('data'), { [OPTIONS]: 'Force=true' });
     const sync = syncOf(app(), [WEB, data], [SCALED, data], {
