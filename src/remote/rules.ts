@@ -41,7 +41,8 @@ const STORAGE_HOSTS: Record<string, string[]> = {
   'charts.bitnami.com': ['repo.broadcom.com'],
 };
 
-const KEYED_ADDRESS = /^[^#\n]*?\b(?:url|repoURL|repository|repo)["']?:\s*["']?([^\s"',}]+)/gm;
+/** A root chart may get an address from a value such as `chartRepoUrl`, or from a `dict` in a template. */
+const KEYED_ADDRESS = /(?:\burl|[rR]epo(?:sitory)?(?:_?(?:URL|[uU]rl))?)(?:["']?:\s*["']?|" +")([^\s"',}]+)/g;
 const LISTED_ADDRESS =
   /(?:^\s*-\s+|[[,]\s*|\b(?:path|valuesFile):\s*)["']?((?:git::)?(?:\w+:\/\/|\w+@|github\.com[:/])[^\s"',\]}]+)/gm;
 
@@ -99,7 +100,7 @@ function repositoriesNamed(base: Snapshot, host: string): Promise<Set<string>> {
 
 async function search(base: Snapshot, host: string): Promise<Set<string>> {
   const files = (await base.filesHolding([host])).map(async (path) => {
-    const entry = /\.(?:ya?ml|json|lock)$|Kustomization$/.test(path) ? await base.entry(path) : undefined;
+    const entry = /\.(?:ya?ml|json|lock|tpl)$|Kustomization$/.test(path) ? await base.entry(path) : undefined;
     return entry ? repositoriesIn(path, (await base.bytes(entry)).toString()) : [];
   });
   return new Set((await Promise.all(files)).flat().filter((one) => one.split('/')[0] === host));

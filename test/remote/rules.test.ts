@@ -4,6 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { packChart } from '../../lab/chart-registry.ts';
 import { repositoryOfFile } from '../../src/remote/address.ts';
 import { remoteBaseOf } from '../../src/remote/kustomize-address.ts';
+import { attempt } from '../../src/util/errors.ts';
 import { baseOf } from '../support/engine.ts';
 import { startGitHost, withDownloads } from '../support/git-host.ts';
 import { chart, configMap, rendered } from '../support/layouts.ts';
@@ -108,6 +109,19 @@ describe.each(Object.entries(KINDS))('a %s', (_kind, publish) => {
     await expect(other(remotes)).rejects.toThrow('PROVISO_FETCH_CHARTS');
     expect(host.requests).toEqual([]);
   });
+});
+
+test.each([
+  ['root/templates/app.yaml', '{{ include "app" (dict "chart" "web" "repoURL" "ADDRESS") }}', true],
+  ['root/templates/_sources.tpl', 'repoURL: ADDRESS', true],
+  ['root/values.yaml', 'web: { repository: web, chartRepoUrl: ADDRESS }', true],
+  ['root/values.yaml', 'homepage: ADDRESS # repoURL: ADDRESS', false],
+])('whether %s uses a host by `%s`: %s', async (path, line, isUsed) => {
+  const host = await startGitHost();
+  const fetch = await KINDS.chart(host, 'web');
+  const repo = makeRepo({ [path]: line.replaceAll('ADDRESS', `${host.url}/team/web`) });
+  await attempt(fetch((await baseOf(repo)).layout.remotes()));
+  expect(host.requests.length > 0).toBe(isUsed);
 });
 
 test('a chart index cannot lead to a host that is not allowed', async () => {
