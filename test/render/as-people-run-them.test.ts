@@ -181,6 +181,17 @@ test('a fault far below the target is named, and not the way to it', async () =>
   );
 });
 
+test("a field's path stays in Kustomize's complaint, though its input holds a Secret", async () => {
+  const repo = makeRepo({
+    ...kustomized({ resources: ['all.yaml'], images: [{ name: 'web', newTag: 'v2' }] }),
+    'app/all.yaml': yaml(
+      object('Secret', 'db', {}),
+      object('Widget', 'w', { spec: { volumes: ['emptyDir'] } }),
+    ),
+  });
+  await expect(rendered(repo, 'app')).rejects.toThrow("'spec/volumes[]/image/reference' of object Widget");
+});
+
 const encrypted = (data, type = 'str') => `ENC[AES256_GCM,data:${data},iv:aXY=,tag:dGFn,type:${type}]`;
 const SOPS = { sops: { mac: encrypted('bWFj'), version: '3.9.0' } };
 

@@ -132,6 +132,7 @@ function safeComplaint(stderr: string, holdsSecret: boolean): string {
     .replace(/^Error: /, '')
     .replace(WAY_TO_THE_FAULT, '');
   const [firstLine = ''] = complaint.split('\n');
-  const quotation = /(?:map)?[[{"`].*|(?<=invalid literal source |env source files: |key name ).*/;
+  // The path of a field has `[]` for each list on its way.
+  const quotation = /(?:map)?(?!\[\]\/)[[{"`].*|(?<=invalid literal source |env source files: |key name ).*/;
   return clipped(redact(holdsSecret ? firstLine.replace(quotation, REDACTED) : complaint), 600);
 }
