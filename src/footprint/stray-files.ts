@@ -3,7 +3,14 @@ import type { Gap } from '../model/facts.ts';
 import { listed, quoted } from '../util/words.ts';
 import { isInert } from './inert-files.ts';
 
-const DEPLOYABLE = /\.(?:ya?ml|json|jsonnet|libsonnet|tpl|cue|tf|tfvars|tofu|hcl)$|(?:^|\/)Kustomization$/i;
+/** What some tool deploys: manifests, the languages and templates that make them, and settings. */
+const EXTENSIONS = [
+  'ya?ml|json|tf|tfvars|tofu|hcl',
+  'jsonnet|libsonnet|cue|bicep|pkl|dhall|nix',
+  'tpl|tmpl|gotmpl|tftpl|template|j2|jinja2?|erb|mustache',
+  'env|properties|conf|ini|toml',
+];
+const DEPLOYABLE = new RegExp(`\\.(?:${EXTENSIONS.join('|')})$|(?:^|/)Kustomization$`, 'i');
 
 export interface StrayFile {
   path: string;

@@ -68,8 +68,9 @@ async function whyNotFollowed(layout: Layout, path: string): Promise<string | un
   return notFollowed.find((reason) => sets.some(({ object }) => reason.startsWith(aboutSet(object, ''))));
 }
 
-/** Whether a file is a test for Kyverno or Chainsaw or lies in a folder of them, or is a suite for helm-unittest. */
+/** Whether a file is a test for Kyverno or Chainsaw or lies in a folder of them, is a suite for helm-unittest, or is Go's test data. */
 async function isTestInput(path: string, layouts: Layout[]): Promise<boolean> {
+  if (path.split('/').includes('testdata')) return true;
   const [, chart, below] = /^(.*?)(?<![^/])(?:tests?|\.kyverno-test|\.chainsaw-test)\/(.*)/.exec(path) ?? [];
   if (below === undefined) return TEST_DEFINITIONS.includes(posix.basename(path));
   const marks = below.endsWith('_test.yaml')

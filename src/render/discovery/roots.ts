@@ -115,8 +115,7 @@ export async function candidatesInGit(
     const ownPath = written
       .map(({ object }) => fluxPathOf(object))
       .find((path) => path !== undefined && isInside(file, path));
-    // The Kustomization that `flux bootstrap` writes is a root, although its own folder lists it.
-    if (listings.isListed(file) && (ownPath === undefined || !/flux-system|gotk-sync/.test(file))) continue;
+    if (listings.isListed(file) && !isBootstrapped(file, ownPath, listings)) continue;
     declared.push({
       kind: 'declared',
       file,
@@ -162,6 +161,16 @@ export async function candidatesInGit(
   ];
   const real = all.filter(({ file }) => !isSample(file));
   return real.length > 0 ? real : all;
+}
+
+/**
+ * The Kustomization that `flux bootstrap` writes is a root, although its own folder lists it. One that was moved into
+ * a base is not: each cluster that includes it gives it a path.
+ */
+function isBootstrapped(file: string, ownPath: string | undefined, listings: Listings): boolean {
+  if (ownPath === undefined || !/flux-system|gotk-sync/.test(file)) return false;
+  const isOwn = (outer: string): boolean => [ownPath, folderOf(file)].includes(folderOf(outer));
+  return ownPath === homeOf(file) || listings.outermost([file]).every(isOwn);
 }
 
 async function chartCandidates({ snapshot }: SourceContext, path: string): Promise<Candidate[]> {

@@ -222,6 +222,36 @@ test("a cluster's variables stand in for a ConfigMap that is in no file", async 
   expect((await propose(repo, change('set_image', 'web', { tag: 'v2' }))).facts.affectedPods).toBe(4);
 });
 
+test("Flux's own Kustomization in a base is no root, since each cluster gives it a path", async () => {
+  const pathless = (name) => {
+    const { spec, ...rest } = kustomization(name, '');
+    return yaml({ ...rest, spec: { ...spec, path: undefined } });
+  };
+  const cluster = (name) => ({
+    [`clusters/${name}/kustomization.yaml`]: yaml({
+      resources: ['../base'],
+      patches: [kustomization('flux-system', `clusters/${name}`), kustomization('web', `web/${name}`)].map(
+        (patch) => ({ patch: yaml(patch) }),
+      ),
+    }),
+    [`web/${name}/web.yaml`]: deployment('web'),
+  });
+  const repo = makeRepo({
+    'clusters/base/kustomization.yaml': 'resources: [flux-system, web.yaml]\n',
+    'clusters/base/flux-system/kustomization.yaml': 'resources: [gotk-sync.yaml]\n',
+    'clusters/base/flux-system/gotk-sync.yaml': pathless('flux-system'),
+    'clusters/base/web.yaml': pathless('web'),
+    ...cluster('prod'),
+    ...cluster('staging'),
+  });
+  expect(await targetNames(repo)).toEqual([
+    'prod/flux-system',
+    'prod/web',
+    'staging/flux-system',
+    'staging/web',
+  ]);
+});
+
 test('a FluxInstance names the root, and two that declare the same are two clusters', async () => {
   const cluster = (name) => ({
     [`k8s/${name}/instance.yaml`]: yaml(
@@ -377,7 +407,7 @@ test("tools' settings are not deployed, other files ask, and `init` would ignore
     '.yamllint.yaml',
     '.pre-commit-config.yaml',
   ];
-  const others = ['docker/compose.yaml', 'ops/renovate.yaml'];
+  const others = ['docker/.env', 'docker/compose.yaml', 'ops/prod.values.yaml.gotmpl', 'ops/renovate.yaml'];
   const { facts } = await check(
     repo,
     Object.fromEntries([...settings, ...others].map((path) => [path, '{}'])),
@@ -425,6 +455,7 @@ test('the inputs of test tools are not deployed, but another file in a folder of
     'rules/tests/a/pod.yaml',
     'rules/kyverno-test.yaml',
     'web/tests/web_test.yaml',
+    'e2e/testdata/pod.yaml',
     'tests/pod.yaml',
   ];
   const { facts } = await check(repo, Object.fromEntries(files.map((path) => [path, '{}'])));
