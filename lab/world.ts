@@ -87,13 +87,14 @@ export async function startSeededGitHub(
     await startGitHub({
       dir: join(dir, 'github'),
       repository: copy?.name ?? REPOSITORY,
+      defaultBranch: copy?.branch,
       users: { approver: 'write', 'second-approver': 'write', reader: 'read' },
       requiredCheck: 'proviso',
       statusPanel,
     }),
   );
   const seed = copy ?? (await seedRepository(join(dir, 'seed'), github.publicCloneUrl));
-  await runCommand('git', ['push', github.cloneUrl, 'main'], { dir, cwd: seed.dir });
+  await runCommand('git', ['push', github.cloneUrl, 'HEAD'], { dir, cwd: seed.dir });
   return { github, seed };
 }
 

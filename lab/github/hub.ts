@@ -32,6 +32,8 @@ export interface GitHubOptions {
   dir: string;
   /** `owner/name` */
   repository: string;
+  /** `main`, unless it is given. */
+  defaultBranch?: string | undefined;
   /** A login that ends in `[bot]` is shown as a bot. */
   users: Record<string, Permission>;
   /** The members of each team in the owner's organisation, by slug. */
@@ -124,7 +126,11 @@ export async function createHub(options: GitHubOptions, platform: Platform): Pro
     formerNames: [],
     repositoryId,
     installationId: installationOf(platform, owner),
-    git: await BareRepository.create(join(options.dir, `${repositoryId}`), options.repository),
+    git: await BareRepository.create(
+      join(options.dir, `${repositoryId}`),
+      options.repository,
+      options.defaultBranch,
+    ),
     accounts: new Accounts(owner, APP_SLUG, options.users),
     admin: shippedSettings(APP_ID, options.requiredCheck, platform.isEnterprise),
     exclusively: pLimit(1),

@@ -44,7 +44,7 @@ export function enqueue(hub: Hub, pull: Pull, by: Account): Promise<string> {
 export async function mergeQueued(hub: Hub): Promise<void> {
   for (const pull of hub.pulls) {
     const { queued } = pull;
-    const rulesets = queued ? rulesetsOn(hub.admin, pull.base.ref) : [];
+    const rulesets = queued ? rulesetsOn(hub, pull.base.ref) : [];
     if (!queued || !rulesets.some(({ rules }) => rules.some(({ type }) => type === 'merge_queue'))) continue;
     await hub.exclusively(async () => {
       if (unmetCheck(hub, queued.head, rulesets) || (await hub.git.tip(pull.base.ref)) !== queued.base)

@@ -26,7 +26,7 @@ export async function unmetRules(hub: Hub, pull: Pull, base: string): Promise<Un
     return rule.type === 'update' ? 'Cannot update this protected ref.' : undefined;
   };
   const unmet: UnmetRule[] = [];
-  for (const ruleset of rulesetsOn(hub.admin, pull.base.ref))
+  for (const ruleset of rulesetsOn(hub, pull.base.ref))
     for (const rule of ruleset.rules) {
       const reason = await reasonOf(ruleset, rule);
       if (reason) unmet.push({ ruleset, type: rule.type, reason });

@@ -78,7 +78,7 @@ export function mergePull(
 }
 
 export function requiredCheckOf(hub: Hub, pull: Pull): string | undefined {
-  return rulesetsOn(hub.admin, pull.base.ref).flatMap(checksIn)[0]?.context;
+  return rulesetsOn(hub, pull.base.ref).flatMap(checksIn)[0]?.context;
 }
 
 /** Copies each commit but the merges onto the base. GitHub refuses where that would not give what a merge gives. */

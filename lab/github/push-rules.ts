@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { fitsPattern } from '../../src/github/rules.ts';
 import { listCommits } from './git/history.ts';
-import { branchRef, DEFAULT_BRANCH, NO_COMMIT, shortRef } from './git/repository.ts';
+import { branchRef, NO_COMMIT, shortRef } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { isPermitted } from './permissions.ts';
 import type { Account } from './records.ts';
@@ -23,10 +23,11 @@ const Pattern = z.object({
 export async function refusalOf(hub: Hub, actor: Account, update: RefUpdate): Promise<string[]> {
   if (actor !== hub.accounts.bot) return [];
   const { ref } = update;
-  if (ref === branchRef(DEFAULT_BRANCH)) return [`error: GH006: Protected branch update failed for ${ref}.`];
+  if (ref === branchRef(hub.git.defaultBranch))
+    return [`error: GH006: Protected branch update failed for ${ref}.`];
   if (!isPermitted(hub, actor, 'write', 'workflows') && (await changesWorkflows(hub, update)))
     return ['refusing to allow a GitHub App to create or update workflow without `workflows` permission'];
-  const rules = (ref.startsWith('refs/heads/') ? rulesetsOn(hub.admin, shortRef(ref)) : [])
+  const rules = (ref.startsWith('refs/heads/') ? rulesetsOn(hub, shortRef(ref)) : [])
     .filter((ruleset) => !['always', 'exempt'].includes(bypassOf(hub, ruleset, actor)))
     .flatMap((ruleset) => ruleset.rules);
   const broken = (await Promise.all(rules.map((rule) => violationOf(hub, rule, update)))).filter(Boolean);
@@ -46,7 +47,7 @@ async function violationOf(
 ): Promise<string | false> {
   if (after === NO_COMMIT) return type === 'deletion' && 'Cannot delete this branch';
   const isNew = before === NO_COMMIT;
-  const tip = (await git.tip(DEFAULT_BRANCH)) ?? after;
+  const tip = (await git.tip(git.defaultBranch)) ?? after;
   switch (type) {
     case 'creation':
       return isNew && 'Cannot create ref due to creations being restricted.';
@@ -77,7 +78,7 @@ function fits(parameters: unknown, text: string): boolean {
 }
 
 async function changesWorkflows({ git, answers }: Hub, { before, after }: RefUpdate): Promise<boolean> {
-  const tip = await git.tip(DEFAULT_BRANCH);
+  const tip = await git.tip(git.defaultBranch);
   if (after === NO_COMMIT || tip === undefined) return false;
   const start =
     before === NO_COMMIT || answers.allowsKnownWorkflows ? await git.mergeBase(tip, after) : before;

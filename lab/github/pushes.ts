@@ -1,7 +1,7 @@
 import { requireWrite } from './accounts.ts';
 import { GitHubError } from './errors.ts';
 import { listChanges } from './git/history.ts';
-import { branchRef, DEFAULT_BRANCH, NO_COMMIT } from './git/repository.ts';
+import { branchRef, NO_COMMIT } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { pushedCommitPayload } from './payloads/history.ts';
 import { closePull, moveHead } from './pulls.ts';
@@ -17,7 +17,7 @@ export async function announcePushes(hub: Hub, pusher: Account): Promise<void> {
   const known = hub.announcedRefs;
   const touched = [...hub.git.touched].filter((ref) => /^refs\/(heads|tags)\//.test(ref)).toSorted();
   hub.git.touched.clear();
-  const oldTip = known.get(branchRef(DEFAULT_BRANCH));
+  const oldTip = known.get(branchRef(hub.git.defaultBranch));
   for (const ref of touched) {
     const before = known.get(ref) ?? NO_COMMIT;
     const after = (await hub.git.read(ref)) ?? NO_COMMIT;
@@ -61,7 +61,8 @@ async function activityOf(hub: Hub, before: string, after: string): Promise<Acti
 
 export async function deleteRef(hub: Hub, actor: Account, ref: string): Promise<void> {
   requireWrite(actor);
-  if (ref === branchRef(DEFAULT_BRANCH)) throw new GitHubError(422, 'Cannot delete the default branch');
+  if (ref === branchRef(hub.git.defaultBranch))
+    throw new GitHubError(422, 'Cannot delete the default branch');
   await moveRef(hub, actor, ref, NO_COMMIT, 'delete');
 }
 

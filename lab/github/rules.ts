@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { replaceExemptions } from '../../src/flows/setup/rulesets.ts';
 import { appManifest } from '../../src/github/app-manifest.ts';
 import { projectPath } from '../../src/paths.ts';
-import { branchRef, DEFAULT_BRANCH } from './git/repository.ts';
+import { branchRef } from './git/repository.ts';
 import type { Answers } from './open-questions.ts';
 import type { DeepPartial, Rest } from './payloads/published.ts';
 import type { Account } from './records.ts';
@@ -91,11 +91,14 @@ export function rulesetOf(name: string, ...rules: Ruleset['rules']): Ruleset {
   return { name, enforcement: 'active', conditions, bypass_actors: [], rules };
 }
 
-export function rulesetsOn({ rulesets, plan }: AdminSettings, branch: string): Ruleset[] {
+export function rulesetsOn(
+  { admin: { rulesets, plan }, git }: { admin: AdminSettings; git: { defaultBranch: string } },
+  branch: string,
+): Ruleset[] {
   const covers = (pattern: string): boolean =>
     pattern === '~ALL' ||
     (pattern === '~DEFAULT_BRANCH'
-      ? branch === DEFAULT_BRANCH
+      ? branch === git.defaultBranch
       : picomatch.isMatch(branchRef(branch), pattern));
   return rulesets.filter(
     ({ enforcement, conditions: { ref_name: refs } }) =>

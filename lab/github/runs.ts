@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { messageOf } from '../../src/util/errors.ts';
 import { requireWrite } from './accounts.ts';
 import { found, GitHubError } from './errors.ts';
-import { DEFAULT_BRANCH, shortRef } from './git/repository.ts';
+import { shortRef } from './git/repository.ts';
 import type { Hub } from './hub.ts';
 import { idTokenRequestUrl, workflowRef } from './oidc.ts';
 import { runPayload, workflowId } from './payloads/runs.ts';
@@ -25,7 +25,7 @@ export function findRun(hub: Hub, id: string | undefined): Run {
 
 /** The path of a workflow named by file or by id. GitHub knows only those on the default branch. */
 export async function findWorkflow(hub: Hub, nameOrId: string): Promise<string> {
-  const tip = found(await hub.git.tip(DEFAULT_BRANCH));
+  const tip = found(await hub.git.tip(hub.git.defaultBranch));
   const listing = (await hub.git.answer(['ls-tree', '-z', '--name-only', tip, WORKFLOWS])) ?? '';
   const paths = listing.split('\0').filter((path) => /\.ya?ml$/.test(path));
   return found(

@@ -1,7 +1,6 @@
 import type { JWTPayload } from 'jose';
 import { findCheckRun, requestCheckAction } from './checks.ts';
 import type { Reorder } from './deliveries.ts';
-import { DEFAULT_BRANCH } from './git/repository.ts';
 import {
   createHub,
   createPlatform,
@@ -158,7 +157,7 @@ function controlsOf(hub: Hub, stop: () => Promise<void>): GitHubStandIn {
     pressButton(login, checkRunId, identifier) {
       requestCheckAction(hub, accounts.user(login), findCheckRun(hub, String(checkRunId)), identifier);
     },
-    async openForkPull({ login, branch, title, base = DEFAULT_BRANCH }) {
+    async openForkPull({ login, branch, title, base = hub.git.defaultBranch }) {
       return (await openPull(hub, accounts.user(login), { title, head: `${login}:${branch}`, base })).number;
     },
     enqueue: async (number, login = accounts.owner.login) =>

@@ -17,7 +17,7 @@ import { slugOf } from '../../src/model/repository-name.ts';
 import { distinct, plural } from '../../src/util/words.ts';
 import type { LabCluster } from '../cluster.ts';
 import { ALL_DEPLOYMENTS, type Deployment, isRolledOut } from '../kubernetes/deployments.ts';
-import { runCommand } from '../process/command.ts';
+import { runCommand, tryCommand } from '../process/command.ts';
 import { waitFor } from '../wait.ts';
 import { findFirstChange, type FirstChange } from './first-change.ts';
 import type { Seed } from './repository.ts';
@@ -32,6 +32,8 @@ export interface CopyOptions {
 export interface Copy extends Seed, FirstChange {
   /** The original's `owner/name`, by which its controllers know it. */
   name: string | undefined;
+  /** The original's default branch, which its controllers follow. */
+  branch: string;
   targets: RenderedTarget[];
 }
 
@@ -40,7 +42,7 @@ type Git = (args: string[], stdin?: string) => Promise<string>;
 const COMMITTER = ['-c', 'user.name=Proviso demo', '-c', 'user.email=demo@example.com'];
 const ROLLOUT_MILLISECONDS = 20_000;
 
-/** Copies the clone's HEAD to `main` in `dir`, and sets it up as `proviso init` would. */
+/** Copies the clone's HEAD to the default branch in `dir`, and sets it up as `proviso init` would. */
 export async function copyRepository(
   dir: string,
   home: string,
@@ -54,10 +56,11 @@ export async function copyRepository(
   await runCommand('git', ['clone', '--quiet', '--no-checkout', '--', await original.workTree(), dir], {
     dir: home,
   });
+  const branch = await defaultBranchOf(await original.workTree(), home);
   await git(['remote', 'remove', 'origin']);
   // Discovery tells this repository from the others that its controllers read by its name.
   if (name) await git(['remote', 'add', 'origin', `https://github.example.com/${name}.git`]);
-  await git(['symbolic-ref', 'HEAD', 'refs/heads/main']);
+  await git(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   await git(['reset', '--quiet', '--hard', await wholeCommit(git, sha)]);
 
   const { layout } = await localBase({ repo: dir, base: 'HEAD' });
@@ -93,8 +96,18 @@ export async function copyRepository(
     agentToken: config.token,
     targets: found.targets,
     name,
+    branch,
     ...(await findFirstChange(found.targets, namespaces, target, { dir: home, cwd: dir })),
   };
+}
+
+/** What the clone's remote calls its default, or else the branch that is checked out. */
+async function defaultBranchOf(cwd: string, home: string): Promise<string> {
+  for (const ref of ['refs/remotes/origin/HEAD', 'HEAD']) {
+    const { status, stdout } = await tryCommand('git', ['symbolic-ref', ref], { dir: home, cwd });
+    if (status === 0) return stdout.trim().replace(/^refs\/(?:heads|remotes\/origin)\//, '');
+  }
+  return 'main';
 }
 
 /** A shallow or partial clone cannot be pushed, so the files that it does have become one commit. */
@@ -112,9 +125,9 @@ async function wholeCommit(git: Git, sha: string): Promise<string> {
 /** Applies the chosen target, without what is for the whole cluster: a webhook with no pods behind it would stop the lab. */
 export async function loadCluster(cluster: LabCluster, { chosen, object }: Copy): Promise<void> {
   const apply = (items: object[]): Promise<string> =>
-    cluster.kubectl(['apply', '--filename=-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+    cluster.kubectl(['apply', '--filename=-'], items.map((item) => JSON.stringify(item)).join('\n'));
   await apply(chosen.namespaces.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })));
-  const objects = chosen.objects.filter((one) => refOf(one).namespace !== null);
+  const objects = chosen.objects.filter((one) => refOf(one).namespace !== null || one.kind === 'Namespace');
   const definitions = definitionsFor(objects);
   if (definitions.length > 0) {
     await apply(definitions);

@@ -4,7 +4,6 @@ import { LRUCache } from 'lru-cache';
 import { ObjectReader } from '../../../src/git/object-reader.ts';
 import { environmentFor, type GitCall, runGit } from './run.ts';
 
-export const DEFAULT_BRANCH = 'main';
 export const NO_COMMIT = '0'.repeat(40);
 
 /** Forks share the repository's objects, as on GitHub. Their branches can be pushed to but are never listed. */
@@ -41,6 +40,7 @@ export function shortRef(ref: string): string {
 
 export class BareRepository {
   readonly dir: string;
+  readonly defaultBranch: string;
   /** The refs that may have moved since they were last announced. */
   readonly touched: Set<string> = new Set();
   readonly #objects: ObjectReader;
@@ -49,15 +49,16 @@ export class BareRepository {
   readonly #signed = new Set<string>();
   #refsWritten = 0;
 
-  private constructor(dir: string) {
+  private constructor(dir: string, defaultBranch: string) {
     this.dir = dir;
+    this.defaultBranch = defaultBranch;
     this.#objects = new ObjectReader(dir, environmentFor(dir));
   }
 
-  static async create(root: string, fullName: string): Promise<BareRepository> {
-    const repository = new BareRepository(resolve(root, `${fullName}.git`));
+  static async create(root: string, fullName: string, defaultBranch = 'main'): Promise<BareRepository> {
+    const repository = new BareRepository(resolve(root, `${fullName}.git`), defaultBranch);
     await mkdir(join(repository.dir, 'hooks'), { recursive: true });
-    await repository.output(['init', '--bare', '--template=', `--initial-branch=${DEFAULT_BRANCH}`]);
+    await repository.output(['init', '--bare', '--template=', `--initial-branch=${defaultBranch}`]);
     await appendFile(join(repository.dir, 'config'), SERVER_CONFIG);
     await writeFile(join(repository.dir, 'hooks', 'update'), UPDATE_HOOK, { mode: 0o755 });
     return repository;

@@ -1,4 +1,3 @@
-import { DEFAULT_BRANCH } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import type { Account, Team } from '../records.ts';
 import type { Rest, Subset } from './published.ts';
@@ -38,7 +37,7 @@ export function repositoryPayload(hub: Hub): RepositoryPayload {
     owner: userPayload(hub.accounts.owner),
     private: true,
     fork: false,
-    default_branch: DEFAULT_BRANCH,
+    default_branch: hub.git.defaultBranch,
     url: apiUrl(hub),
     html_url: webUrl(hub, `/${hub.repository}`),
     clone_url: cloneUrl(hub),

@@ -2,7 +2,6 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { requireWrite } from '../accounts.ts';
 import { found, GitHubError } from '../errors.ts';
-import { DEFAULT_BRANCH } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
 import { moveRef } from '../pushes.ts';
@@ -18,7 +17,7 @@ export function gitDataRoutes(hub: Hub): Api {
 
   routes.get('/git/trees/:name{.+}', async (c) => {
     const name = c.req.param('name');
-    if (!(await hub.git.tip(DEFAULT_BRANCH))) throw new GitHubError(409, 'Git Repository is empty.');
+    if (!(await hub.git.tip(hub.git.defaultBranch))) throw new GitHubError(409, 'Git Repository is empty.');
     const start = (await hub.git.findRef(name))?.sha ?? found(sha.safeParse(name).data);
     const { oid } = found(await hub.git.object(`${start}^{tree}`));
     const listing = await hub.git.answer([

@@ -4,7 +4,7 @@ import { requireAdmin } from '../accounts.ts';
 import { ownerLines } from '../code-owners.ts';
 import { found, GitHubError } from '../errors.ts';
 import { listCommits } from '../git/history.ts';
-import { DEFAULT_BRANCH, shortRef } from '../git/repository.ts';
+import { shortRef } from '../git/repository.ts';
 import type { Hub } from '../hub.ts';
 import { commitPayload } from '../payloads/history.ts';
 import type { DeepPartial, Rest } from '../payloads/published.ts';
@@ -38,7 +38,7 @@ export function repositoryRoutes(hub: Hub): Api {
     return c.body(null, 204);
   });
 
-  routes.get(`/branches/${DEFAULT_BRANCH}/protection`, (c) => {
+  routes.get(`/branches/${hub.git.defaultBranch}/protection`, (c) => {
     const { kind, permission } = c.get('account');
     if (kind !== 'app' && permission !== 'admin') {
       throw new GitHubError(403, 'Resource not accessible by integration');
@@ -57,7 +57,7 @@ export function repositoryRoutes(hub: Hub): Api {
   });
 
   routes.get('/codeowners/errors', async (c) => {
-    const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? DEFAULT_BRANCH));
+    const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? hub.git.defaultBranch));
     const faulty = found(await ownerLines(hub, sha)).filter(({ isFaulty }) => isFaulty);
     const kind = 'Unknown owner';
     return c.json({
@@ -66,7 +66,7 @@ export function repositoryRoutes(hub: Hub): Api {
   });
 
   routes.get('/contents/:path{.+}', async (c) => {
-    const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? DEFAULT_BRANCH));
+    const { sha } = found(await hub.git.findRef(c.req.query('ref') ?? hub.git.defaultBranch));
     const text = found(await hub.git.readFile(sha, c.req.param('path')));
     return c.json({ type: 'file', encoding: 'base64', content: Buffer.from(text).toString('base64') });
   });
@@ -74,12 +74,12 @@ export function repositoryRoutes(hub: Hub): Api {
   routes.get('/branches/:branch{.+}', async (c) => {
     const name = c.req.param('branch');
     const [tip] = await listCommits(hub.git, ['-1', found(await hub.git.tip(name), 'Branch not found')]);
-    const classic = name === DEFAULT_BRANCH ? hub.admin.classicProtection : undefined;
+    const classic = name === hub.git.defaultBranch ? hub.admin.classicProtection : undefined;
     const checks = classic?.required_status_checks?.checks ?? [];
     const branch: DeepPartial<Rest['branch-with-protection']> = {
       name,
       commit: commitPayload(found(tip)),
-      protected: classic !== undefined || rulesetsOn(hub.admin, name).length > 0,
+      protected: classic !== undefined || rulesetsOn(hub, name).length > 0,
       protection: {
         enabled: classic !== undefined,
         required_status_checks: {

@@ -9,7 +9,7 @@ export function rulesetRoutes(hub: Hub): Api {
   const routes = new Hono<ApiEnv>();
 
   routes.get('/rules/branches/:branch{.+}', (c) => {
-    const rules = rulesetsOn(hub.admin, c.req.param('branch')).flatMap((ruleset) =>
+    const rules = rulesetsOn(hub, c.req.param('branch')).flatMap((ruleset) =>
       ruleset.rules.map((rule) => ({
         ...rule,
         ruleset_source_type: 'Repository',

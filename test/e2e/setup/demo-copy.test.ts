@@ -25,6 +25,7 @@ test('a clone that has never heard of Proviso gets its first card, and is not ch
     facts: { objects: [{ name: 'stock', dryRun: 'passed' }], workloads: [{ replicas: { from: 2, to: 3 } }] },
   });
   expect(state()).toBe(before);
+  expect(world.copy!.branch).toBe('master');
 });
 
 test('where no Deployment can be scaled, a label is proposed', async () => {
