@@ -160,7 +160,7 @@ async function writeField(layout: Layout, step: Step): Promise<Layout> {
     else if (result) return result;
   }
 
-  throw refusal ?? ofValuesOnly ?? cannotEdit(what, unit, isGuessed);
+  throw refusal ?? ofValuesOnly ?? cannotEdit(what, unit, isGuessed, step.setsValues);
 }
 
 /** A file that other targets share is the last resort, even where they would happen not to change. */

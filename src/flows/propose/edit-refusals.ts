@@ -17,7 +17,7 @@ export interface SideEffect {
 }
 
 const USE_SET_VALUES =
-  'Use `helm.set_values` with the key that you mean; its card shows all that the key changes.';
+  'Use `helm.set_values` with the key that you mean, nested as in a values file; its card shows all that the key changes.';
 
 /** Names the action and the object, and no value: the agent may not be allowed to read one. */
 export function requestFor({ before, after }: ObjectChange, { target }: RenderUnit): string | undefined {
@@ -59,7 +59,7 @@ function remedyFor(others: SideEffect[], values: ThroughValues | undefined): str
   const orElse = 'If not, have a person give this object a value of its own.';
   if (values && values.keys.length > 0 && others.every(({ chartTarget }) => chartTarget)) {
     const targets = distinct([values.target, ...others.flatMap(({ chartTarget }) => chartTarget ?? [])]);
-    return `If that is meant, use \`helm.set_values\` with ${listed(values.keys.map(quoted))}, in one intent for ${targets.length > 1 ? 'each of the targets' : 'target'} ${listed(targets.map(quoted), 10)}. ${orElse}`;
+    return `If that is meant, use \`helm.set_values\` with ${listed(values.keys.map(quoted))}, in one intent for ${targets.length > 1 ? 'each of the targets' : 'target'} ${listed(targets.map(quoted), 10)}. Nest its keys as in a values file. ${orElse}`;
   }
   if (others.every(({ request }) => request)) {
     const requests = distinct(others.flatMap(({ request }) => request ?? []));
@@ -70,8 +70,13 @@ function remedyFor(others: SideEffect[], values: ThroughValues | undefined): str
     : 'Have a person make this change, or give this object a value of its own.';
 }
 
-export function cannotEdit(what: string, { target }: RenderUnit, isGuessed: boolean): Refusal {
-  if (isGuessed)
+export function cannotEdit(
+  what: string,
+  { target }: RenderUnit,
+  isGuessed: boolean,
+  setsValues: boolean,
+): Refusal {
+  if (isGuessed && !setsValues)
     return new Refusal(
       'cannot-edit',
       `No key of the chart's values was found that gives ${what} as wanted.`,
@@ -80,7 +85,9 @@ export function cannotEdit(what: string, { target }: RenderUnit, isGuessed: bool
   return new Refusal(
     'cannot-edit',
     `Proviso cannot do this: none of the edits that it knows for target ${quoted(target.name)} gives ${what} as wanted.`,
-    'Have a person make this change where the value is decided.',
+    setsValues
+      ? 'Check that `values` is nested as in a values file. If it is, have a person make this change where the value is decided.'
+      : 'Have a person make this change where the value is decided.',
   );
 }
 
