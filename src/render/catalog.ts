@@ -122,15 +122,24 @@ export class Catalog {
   /** By URL where some controller uses this repository's. A fork or a mirror has none, so there the path decides. */
   async isOurs(url: string, path: string): Promise<boolean> {
     if (await this.#isOrWas(url)) return true;
-    this.#known.isNamed ??= this.controllers().then(({ objects }) =>
-      objects.some(({ object }) =>
-        nodesOf(object.spec).some(
-          ([keys, value]) =>
-            /^(?:repoURL|url)$/.test(String(keys.at(-1))) && typeof value === 'string' && this.#hasUrl(value),
-        ),
-      ),
-    );
+    this.#known.isNamed ??= this.#isNamed();
     return !(await this.#known.isNamed) && (await this.#snapshot.entry(path)) !== undefined;
+  }
+
+  async #isNamed(): Promise<boolean> {
+    const { objects, unreadable } = await this.controllers();
+    const isOwn = ([keys, value]: [readonly unknown[], unknown]): boolean =>
+      /^(?:repoURL|url)$/.test(String(keys.at(-1))) && typeof value === 'string' && this.#hasUrl(value);
+    if (objects.some(({ object }) => nodesOf(object.spec).some(isOwn))) return true;
+    // A chart that makes the controllers' objects has the address in its templates or its values.
+    const ofCharts = unreadable.length > 0 ? await this.#snapshot.filesHolding(['repoURL', 'repoUrl']) : [];
+    for (const path of ofCharts.filter((one) => MANIFEST.test(one))) {
+      const entry = await this.#snapshot.entry(path);
+      const text = entry?.type === 'file' ? await attempt(this.#snapshot.text(entry)) : undefined;
+      const addresses = typeof text === 'string' ? text.matchAll(/^[ -]*repoURL: *["']?([^\s"']+)/gim) : [];
+      if ([...addresses].some(([, url = '']) => this.#hasUrl(url))) return true;
+    }
+    return false;
   }
 
   /** Where a path of an OCI artifact or a bucket is. CI often publishes one folder of the repository, and not all of it. */

@@ -58,6 +58,16 @@ test('a root chart is a cluster for each values file, and an app of one name is 
   });
 });
 
+test("a root chart's Application from another repository does not read a folder of that name here", async () => {
+  const other = application('guest', { path: 'web', repoURL: 'https://git.example.test/other/apps.git' });
+  const repo = makeRepo({
+    ...ROOT_CHART,
+    'root/templates/guest.yaml': `# {{ .Values.env }}\n${yaml(other)}`,
+  });
+  const { facts } = await check(repo, { 'web/values.yaml': 'replicas: 3\n' });
+  expect(facts.targets.map(({ name }) => name)).toEqual(['prod/web', 'staging/web']);
+});
+
 test("a freeze on production holds for what its root declares, and not for staging's", async () => {
   const freezes = [{ name: 'Long', from: '2020-01-01', to: '2099-01-01', environments: ['prod'] }];
   const repo = makeRepo({ ...ROOT_CHART, [CONFIG]: yaml({ calendar: { freezes } }) });
