@@ -145,7 +145,8 @@ export function factsOf(findings: Findings): Facts {
     terraform: workspaces,
     scope: scopeOf(
       [...objects.filter(({ carrier }) => !carrier), ...workloads],
-      [...touched, ...workspaces],
+      targets,
+      workspaces,
       opaque.flatMap(({ target }) => target.namespace ?? []),
     ),
     undo: undoOf(losses, { workloads, dependents, drift }, movements, known),
@@ -270,18 +271,23 @@ export function clusterFailure(target: string, reason: string): Failure {
 
 function scopeOf(
   objects: readonly Pick<ObjectFact, 'kind' | 'namespace' | 'name'>[],
-  targets: readonly { environment: string | null }[],
+  targets: readonly TargetFact[],
+  workspaces: Facts['terraform'],
   unseen: string[],
 ): Facts['scope'] {
-  const namespaces = distinct([
-    ...unseen,
-    ...objects.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
-  ]);
-  const environments = distinct(targets.flatMap(({ environment }) => environment ?? []));
+  const namespacesOf = (some: typeof objects): string[] =>
+    distinct([
+      ...unseen,
+      ...some.flatMap(({ kind, namespace, name }) => namespace ?? (kind === 'Namespace' ? name : [])),
+    ]);
+  // An Application lives in its controller's namespace, but belongs with what it deploys.
+  const declarations = new Set(targets.map(({ appliedBy }) => `${appliedBy?.kind}/${appliedBy?.name}`));
+  const deployed = objects.filter(({ kind, name }) => !declarations.has(`${kind}/${name}`));
+  const environments = distinct([...targets, ...workspaces].flatMap(({ environment }) => environment ?? []));
   return {
-    namespaces,
+    namespaces: namespacesOf(objects),
     environments,
-    crossNamespace: namespaces.length > 1,
+    crossNamespace: namespacesOf(deployed).length > 1,
     production: environments.some(isProduction),
   };
 }

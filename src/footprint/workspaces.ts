@@ -45,7 +45,12 @@ export function withPlans(facts: Facts, plans: readonly WorkspaceFact[]): Facts 
       facts.affectedPods === null
         ? null
         : pods.reduce((sum, one) => sum + unitsAffected(one), facts.affectedPods),
-    scope: { ...facts.scope, namespaces, crossNamespace: namespaces.length > 1 },
+    scope: {
+      ...facts.scope,
+      namespaces,
+      crossNamespace:
+        facts.scope.crossNamespace || namespaces.length > Math.max(1, facts.scope.namespaces.length),
+    },
     unknown: [
       ...facts.unknown,
       ...terraform.flatMap(({ unknown }) => unknown.map((gap): Gap => ({ ...gap, code: 'not-modelled' }))),
