@@ -14,13 +14,15 @@ import { countOf, rangeOf } from './workload-size.ts';
 import { scaleTargetOf } from '../kube/autoscaler.ts';
 import type { Loss } from './loss.ts';
 
+const RUNS_ONCE = /^(?:Pod|Workflow|PipelineRun|TaskRun)$/;
+
 /** What is lost by one change to an object that really leaves the cluster, or stays in it. */
 export function lossesOf(seen: ObjectEvidence, related: RelatedObjects): Loss[] {
   const { object, before, after, live, contents, isReplaced } = seen;
   const now = live === undefined ? before : (live ?? undefined);
   const what = describeObject(refOf(object));
   const runs: Loss[] =
-    object.kind === 'Job' && after && (!now || isReplaced)
+    (object.kind === 'Job' || (seen.hook && RUNS_ONCE.test(object.kind))) && after && (!now || isReplaced)
       ? [
           {
             weight: 'disruptive',
@@ -67,13 +69,15 @@ function remakesData({ object, before, hook }: ObjectEvidence, related: RelatedO
 
 /** Whether pods may go with a deleted object, and not be counted. */
 export function hidesPods(seen: ObjectEvidence, related: RelatedObjects): boolean {
+  const { kind } = seen.object;
+  if (seen.hook?.state === 'runs' && kind !== 'Pod' && RUNS_ONCE.test(kind)) return true;
   if (seen.stays || seen.live === null || (seen.after && !seen.isReplaced)) return false;
   if (seen.hook && !remakesData(seen, related)) return false;
   // KEDA goes back to a count that only it remembers.
   if (valueAt(seen.object, 'spec', 'advanced', 'restoreToOriginalReplicaCount') === true) return true;
   const runsPods = (object: KubeObject): boolean => rowOf(object).fields === 'unknown';
   // The pods in a Namespace are listed themselves, whoever made them.
-  const inner = seen.object.kind === 'Namespace' ? [] : (seen.contents ?? []);
+  const inner = kind === 'Namespace' ? [] : (seen.contents ?? []);
   return hidesContents(seen) || [seen.object, ...inner].some(runsPods);
 }
 

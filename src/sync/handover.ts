@@ -1,4 +1,4 @@
-import { identityOf } from '../kube/object.ts';
+import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
 import type { Operation } from '../model/observation.ts';
 import type { Sync, SyncInput } from './model.ts';
 
@@ -7,20 +7,25 @@ import type { Sync, SyncInput } from './model.ts';
  * if the first leaves it there. Otherwise the first may delete it before that, so it is replaced.
  */
 export function withHandovers(planned: readonly { input: SyncInput; sync: Sync }[]): Sync[] {
-  const keyOf = ({ target }: SyncInput, { object }: Operation): string =>
+  const keyOf = ({ target }: SyncInput, object: KubeObject): string =>
     JSON.stringify([target.destination, target.context, identityOf(object)]);
   const leaving = new Map(
     planned.flatMap(({ input, sync }) =>
       sync.operations.flatMap((one) =>
         // Nothing says that two plain folders are applied to one cluster.
-        one.after || !input.target.controller ? [] : [[keyOf(input, one), one] as const],
+        one.after || !input.target.controller ? [] : [[keyOf(input, one.object), one] as const],
       ),
     ),
   );
   return planned.map(({ input, sync }) => ({
     ...sync,
     operations: sync.operations.map((one) => {
-      const old = one.before || one.hook ? undefined : leaving.get(keyOf(input, one));
+      const { namespace } = refOf(one.object);
+      const around = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace ?? '' } };
+      const removal = one.stays ? leaving.get(keyOf(input, around)) : undefined;
+      // No mark keeps an object whose Namespace goes.
+      if (removal && !removal.stays) return { ...one, stays: false };
+      const old = one.before || one.hook ? undefined : leaving.get(keyOf(input, one.object));
       return old ? { ...one, before: old.before, isTakenOver: true, isReplaced: !old.stays } : one;
     }),
   }));

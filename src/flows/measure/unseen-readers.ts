@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { rewrittenSecret } from '../../footprint/readers.ts';
-import { describeObject, type KubeObject, refOf } from '../../kube/object.ts';
+import { holdsContent, rewrittenSecret } from '../../footprint/readers.ts';
+import { secretMadeFor } from '../../kube/links.ts';
+import { describeObject, type KubeObject, refOf, withoutHash } from '../../kube/object.ts';
 import type { Gap } from '../../model/facts.ts';
 import type { Operation } from '../../model/observation.ts';
 import { generatedMaps } from '../../render/kustomize/generated-maps.ts';
 import type { Layout } from '../../render/layout.ts';
 import type { UnitChange } from '../../render/reach.ts';
-import { listAt, stringAt } from '../../util/json.ts';
+import { filterAsync } from '../../util/filter-async.ts';
+import { type Json, listAt, stringAt } from '../../util/json.ts';
 import { listed } from '../../util/words.ts';
 import { declarationOf, isSameDeclaration } from './sync-input.ts';
 
@@ -20,7 +22,8 @@ export async function unseenReaders(
   head: Layout,
 ): Promise<Gap[]> {
   const holders = operations.flatMap((operation) => changedHolder(operation) ?? []);
-  if (holders.length === 0) return [];
+  const redirected = (await Promise.all(operations.map((one) => changedSources(one, head)))).flat();
+  if (holders.length === 0) return redirected;
   const declarations = [
     ...(await head.targets()).flatMap(({ declaration }) => declaration?.object ?? []),
     ...(await head.catalog.controllers()).objects
@@ -31,12 +34,12 @@ export async function unseenReaders(
     const isSecret = holder.kind === 'Secret';
     // A reader that is rendered again shows a new ConfigMap, and a release says itself that it has unread values.
     const isShown = (reader: KubeObject): boolean =>
-      changes.some(({ either }) => {
+      changes.some(({ before, either }) => {
         const declaration = declarationOf(either);
         return (
           declaration &&
           isSameDeclaration(reader, declaration) &&
-          (!isSecret || either.source.doubts.length > 0)
+          (!isSecret || !before || either.source.doubts.length > 0)
         );
       });
     const readers = declarations.filter((reader) => readsFrom(reader, holder) && !isShown(reader));
@@ -50,29 +53,59 @@ export async function unseenReaders(
       },
     ];
   });
-  return (await Promise.all(gaps)).flat();
+  return [...redirected, ...(await Promise.all(gaps)).flat()];
+}
+
+/** A declaration that begins or ceases to read what Git does not show renders as before, and may deploy anything. */
+async function changedSources({ object, before, after }: Operation, head: Layout): Promise<Gap[]> {
+  if (!before || !after || !object.apiVersion.includes('.toolkit.fluxcd.io/')) return [];
+  const isUnseen = async (source: Json): Promise<boolean> =>
+    stringAt(source, 'kind') === 'Secret' ||
+    (await configMapsNamed(withoutHash(stringAt(source, 'name') ?? ''), head)).length === 0;
+  const [old, next] = [sourcesOf(before), sourcesOf(after)];
+  const keysOf = async (sources: Json[]): Promise<unknown[]> =>
+    (await filterAsync(sources, isUnseen)).map((source) =>
+      ['kind', 'name', 'valuesKey', 'targetPath'].map((key) => stringAt(source, key)),
+    );
+  if (isDeepStrictEqual(old, next) || isDeepStrictEqual(await keysOf(old), await keysOf(next))) return [];
+  return [
+    {
+      subject: describeObject(refOf(object)),
+      code: 'encrypted',
+      reason: 'it takes other values from the cluster than before, and what they deploy is not known',
+    },
+  ];
+}
+
+function sourcesOf({ spec }: KubeObject): Json[] {
+  return [...listAt(spec, 'valuesFrom'), ...listAt(spec, 'postBuild', 'substituteFrom')];
 }
 
 function changedHolder(operation: Operation): KubeObject | undefined {
   const { object, before, after, stays } = operation;
-  if (object.kind !== 'Secret' && object.kind !== 'ConfigMap') return rewrittenSecret(operation);
+  if (stays) return undefined;
+  if (!holdsContent(object)) return before && after ? rewrittenSecret(operation) : secretMadeFor(object);
   const isSame = isDeepStrictEqual([before?.data, before?.stringData], [after?.data, after?.stringData]);
-  return before && !stays && !isSame ? object : undefined;
+  return (before || object.kind === 'Secret') && !isSame ? object : undefined;
 }
 
 function readsFrom(reader: KubeObject, holder: KubeObject): boolean {
   const { kind, namespace, name } = refOf(holder);
   return (
     (refOf(reader).namespace ?? namespace) === namespace &&
-    [...listAt(reader, 'spec', 'valuesFrom'), ...listAt(reader, 'spec', 'postBuild', 'substituteFrom')].some(
+    sourcesOf(reader).some(
       (reference) => stringAt(reference, 'kind') === kind && stringAt(reference, 'name') === name,
     )
   );
 }
 
 /** Its readers are rendered with what its manifest, or its generator, says. */
-async function isAsWritten(configMap: KubeObject, { catalog, snapshot }: Layout): Promise<boolean> {
-  const { kind, name } = refOf(configMap);
-  const written = [...(await catalog.named(kind, name)), ...(await generatedMaps(name, snapshot))];
-  return written.some(({ object }) => isDeepStrictEqual(object.data, configMap.data));
+async function isAsWritten(configMap: KubeObject, head: Layout): Promise<boolean> {
+  const written = await configMapsNamed(refOf(configMap).name, head);
+  return written.some(({ data }) => isDeepStrictEqual(data, configMap.data));
+}
+
+async function configMapsNamed(name: string, { catalog, snapshot }: Layout): Promise<KubeObject[]> {
+  const written = [...(await catalog.named('ConfigMap', name)), ...(await generatedMaps(name, snapshot))];
+  return written.map(({ object }) => object);
 }

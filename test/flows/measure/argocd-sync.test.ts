@@ -47,6 +47,23 @@ test.each([
   },
 );
 
+test("a release that also changes its Application does not reach across to Argo CD's namespace", async () => {
+  const repo = () => makeRepo({ ...argoRoot(), ...child('shop'), ...SHOP });
+  const released = withMetadata(withFinalizer(application('shop', { path: 'apps/shop' })), {
+    labels: { release: '2' },
+  });
+  const release = {
+    'argo/shop.yaml': yaml(released),
+    'apps/shop/web.yaml': deployment('web', { image: 'web:2' }),
+  };
+  expect((await check(repo(), release)).facts.scope).toMatchObject({
+    namespaces: ['argocd', 'shop'],
+    crossNamespace: false,
+  });
+  const elsewhere = { 'apps/shop/mail.yaml': yaml(object('ConfigMap', 'mail', {}, 'mail')) };
+  expect((await check(repo(), { ...release, ...elsewhere })).facts.scope.crossNamespace).toBe(true);
+});
+
 test('Git does not say how many pods go with a set that has a cluster generator', async () => {
   const repo = makeRepo({
     ...argoRoot(),
@@ -122,6 +139,17 @@ describe('an Application', () => {
     expect(gist(await check(repo, moved))).toEqual(expected);
   });
 
+  test('keeps no claim whose Namespace goes', async () => {
+    const repo = repoWith({
+      'apps/shop/data.yaml': yaml(
+        annotated(claim('data'), { 'argocd.argoproj.io/sync-options': 'Delete=false' }),
+      ),
+      'apps/shop/namespace.yaml': yaml(object('Namespace', 'shop', {}, null)),
+    });
+    const { facts } = await check(repo, { 'argo/shop.yaml': null });
+    expect(facts.objects.filter(({ stays }) => stays)).toEqual([]);
+  });
+
   test('deletes a claim that becomes a hook', async () => {
     const hook = yaml(annotated(claim('data'), { 'argocd.argoproj.io/hook': 'PreSync' }));
     expect(gist(await check(repoWith(), { 'apps/shop/data.yaml': hook }))).toEqual(['L4', 0, 'irreversible']);
@@ -131,6 +159,8 @@ describe('an Application', () => {
     [object('Namespace', 'shop', {}, null), ['L4', null, 'irreversible']],
     [object('Cluster', 'pg', {}, 'shop', 'postgresql.cnpg.io/v1'), ['L4', null, 'irreversible']],
     [object('ExternalSecret', 'key', {}, 'shop', 'external-secrets.io/v1'), ['L2', 1, 'reversible']],
+    [object('Pod', 'wipe'), ['L2', 2, 'disruptive']],
+    [object('Workflow', 'wipe', {}, 'shop', 'argoproj.io/v1alpha1'), ['L2', null, null]],
   ])('loses what a hook holds, at every sync (%#)', async (hook, expected) => {
     const repo = repoWith({
       'apps/shop/hook.yaml': yaml(annotated(hook, { 'helm.sh/hook': 'pre-install' })),

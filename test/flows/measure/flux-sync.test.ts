@@ -198,6 +198,11 @@ describe('values', () => {
     ['a Secret', { ...from('Secret'), ...secret('first', 'shop') }, secret('second', 'shop')],
     ['a generated Secret', { ...from('Secret'), ...generated('secretGenerator') }, DROP],
     ['a SealedSecret', { ...from('Secret'), ...sealed('first') }, sealed('second')],
+    ['a SealedSecret that comes', from('Secret'), sealed('first')],
+    ['a Secret that is named', elsewhere(), from('Secret')],
+    ['a Secret that is no longer named', from('Secret'), storeRelease()],
+    ['a ConfigMap outside Git that is named', elsewhere(), from('ConfigMap')],
+    ['a Secret of variables that is no longer named', substituting, fluxRoot()],
     [
       'a patched ConfigMap',
       { ...from('ConfigMap'), ...generated('configMapGenerator') },
