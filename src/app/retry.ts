@@ -12,7 +12,7 @@ import { withdrawUnconfirmedPass } from './pull-request/withdraw-pass.ts';
 const QUICK_RETRIES = 4;
 const LONGEST_PAUSE_SECONDS = { urgent: 5, away: 30, broken: 600 };
 
-/** Work that waits for the same thing forms a line: its jobs are this many seconds apart, so one try tells for all. */
+/** Retries that wait for the same limit or outage form a line, this many seconds apart, so that they do not all hit GitHub at once. */
 const SPACING_SECONDS = { 'rate-limit': 1, outage: 5 };
 type Cause = keyof typeof SPACING_SECONDS;
 

@@ -7,8 +7,8 @@ const LONGEST_WAIT_MILLISECONDS = 8000;
 // A notification can be lost with its connection.
 const LOOK_AGAIN_MILLISECONDS = 1000;
 
-/** Only the reconciler writes to GitHub. This queues a run and waits a few seconds for it, unless the item `isDone` already. */
-export async function reconciled(
+/** Queues the work item and waits a few seconds for the reconciler, so that a caller's answer can show the result. */
+export async function waitForReconcile(
   { store: { workItems, queue } }: App,
   id: string,
   isDone: (item: ReviewedItem) => boolean,
@@ -38,5 +38,9 @@ export async function reconciled(
 
 /** Returns the work item once GitHub shows its pull request or issue, or once the wait for that is over. */
 export function onceOpened(app: App, id: string): Promise<ReviewedItem> {
-  return reconciled(app, id, ({ observedGeneration, number }) => observedGeneration > 0 && number !== null);
+  return waitForReconcile(
+    app,
+    id,
+    ({ observedGeneration, number }) => observedGeneration > 0 && number !== null,
+  );
 }

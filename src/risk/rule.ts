@@ -32,7 +32,7 @@ export interface Case extends Context {
 export interface Finding {
   message: string;
   remedy: string;
-  /** For a rule with no figure that could grow: the workload that fails it. An override covers that workload alone. */
+  /** The workload that fails the rule. Set it where an override should not extend to a second workload that fails later. */
   subject?: string;
   /** Where the remedy is to scale to another count: that count. */
   replicas?: number;

@@ -7,7 +7,7 @@ import type { Admission } from '../app/admission.ts';
 import type { App } from '../app/app.ts';
 import { proposalOf } from '../app/proposals/own.ts';
 import { preview, submit } from '../app/proposals/submit.ts';
-import { onceOpened } from '../app/reconciled.ts';
+import { onceOpened } from '../app/wait-for-reconcile.ts';
 import { type Draft, draft } from '../flows/propose/draft.ts';
 import type { Session } from '../app/callers/session.ts';
 import { assertMayWatch } from './observe/metrics.ts';

@@ -55,7 +55,7 @@ async function withApprovals(context: Context, wanted: Wanted, job: CheckJob): P
   const { approvals, base } = wanted;
   const isNew = (key: keyof LatestApprovals): boolean => (approvals[key] ?? 0) > (job.subject[key] ?? 0);
   if (!isNew('lastReview') && !isNew('lastApprovingComment')) return job;
-  // What could not be measured a moment ago would only keep a repair waiting.
+  // If something was unavailable in the last run, another would most likely fail too, and would only delay the fix.
   const facts =
     job.result?.outcome === 'measured' && job.result.facts.unavailable.length === 0 && job.result.facts;
   const confirmed = facts && facts.terraform.length === 0 ? await renewed(context, wanted, job) : job;

@@ -3,7 +3,7 @@ import type { Proposal } from '../../model/proposal.ts';
 import { agentOf, isReviewed, type ReviewedItem } from '../../store/work-item.ts';
 import type { App } from '../app.ts';
 import type { Caller } from '../callers/authenticate.ts';
-import { reconciled } from '../reconciled.ts';
+import { waitForReconcile } from '../wait-for-reconcile.ts';
 
 /** A pull request or a ticket, as its agent sees it. */
 export function proposalOf(item: ReviewedItem): Proposal {
@@ -37,5 +37,5 @@ export async function withdraw(app: App, item: ReviewedItem): Promise<ReviewedIt
       'the proposal has been merged: propose the opposite change to undo it',
     );
   await app.store.workItems.update(item, { withdrawn: true });
-  return reconciled(app, item.id, () => false);
+  return waitForReconcile(app, item.id, () => false);
 }

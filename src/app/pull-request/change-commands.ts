@@ -15,7 +15,7 @@ import type { CommandEvent } from '../../store/events.ts';
 import type { StoredProposal } from '../../store/work-item.ts';
 import { type Base, openBase } from '../../flows/base.ts';
 import { measure } from '../../flows/measure/measure.ts';
-import { reconciled } from '../reconciled.ts';
+import { waitForReconcile } from '../wait-for-reconcile.ts';
 import { requireWriter } from '../review/commands/rights.ts';
 import type { Reply } from '../review/commands/run.ts';
 import { pushProposal } from '../proposals/commit.ts';
@@ -92,7 +92,7 @@ export async function revert(context: PullRequestContext, { login }: CommandEven
     const key = `revert ${merge} ${base.commit.sha}${closed === 0 ? '' : ` ${closed}`}`;
     const submission = await submit(app, sender, intent, key);
     if ('refused' in submission) throw refusalOf(submission.refused);
-    const { number, withdrawn, isFinished } = await reconciled(
+    const { number, withdrawn, isFinished } = await waitForReconcile(
       app,
       submission.id,
       (one) => one.number !== null || one.isFinished,

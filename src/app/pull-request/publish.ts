@@ -21,8 +21,9 @@ export async function publish(context: PullRequestContext, assessment: Assessmen
   if (before?.head !== report.head || conclusionOf(before) !== conclusion)
     await wakeSameCommit(context, [before?.head ?? [], report.head].flat());
   await setTouches(context, touchesOf(report.facts));
-  // A pass is written after its card, and is withdrawn before anything else is written. Where the check already
-  // blocks the merge, a request for approval also follows its card, since a review counts only once the card is there.
+  // The order guards against a crash between the two writes: the check must never be green beside an old card.
+  // So the card goes first for a pass, and the check otherwise. If the check blocks the merge already, the card also
+  // goes first for a request for approval, because an approval that is given before the card appears does not count.
   const { run } = context.item.checkStatus;
   const isBlocked = run?.head === report.head && run.passes === false;
   const isCardFirst = conclusion === 'success' || (isBlocked && conclusion === 'action_required');

@@ -15,7 +15,7 @@ import { proposalOf } from '../../app/proposals/own.ts';
 import { digestOf } from '../../app/proposals/commit.ts';
 import type { Admission } from '../../app/admission.ts';
 import { submit } from '../../app/proposals/submit.ts';
-import { onceOpened } from '../../app/reconciled.ts';
+import { onceOpened } from '../../app/wait-for-reconcile.ts';
 import { assertMayWatch } from '../observe/metrics.ts';
 import { previewIn, proposeIn } from '../submit-change.ts';
 import { findingsOf } from './preconditions.ts';
