@@ -1,5 +1,4 @@
 import { identityOf, type KubeObject, refOf } from '../kube/object.ts';
-import type { Operation } from '../model/observation.ts';
 import type { Sync, SyncInput } from './model.ts';
 
 /**
