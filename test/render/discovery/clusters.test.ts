@@ -64,7 +64,7 @@ test("a root chart's Application from another repository does not read a folder 
     ...ROOT_CHART,
     'root/templates/guest.yaml': `# {{ .Values.env }}\n${yaml(other)}`,
   });
-  const { facts } = await check(repo, { 'web/values.yaml': 'replicas: 3\n' });
+  const { facts } = await check(repo, { 'web/values.yaml': 'replicas: 3\n' }, { urls: [REPOSITORY_URL] });
   expect(facts.targets.map(({ name }) => name)).toEqual(['prod/web', 'staging/web']);
 });
 
