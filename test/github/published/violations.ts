@@ -8,6 +8,8 @@ export const { operationFor, requirePublished, restValidator, webhookValidator }
 
 const NEEDED = requirePublished('@octokit/app-permissions/generated/api.github.com.json').paths;
 const GRANTED = appManifest().default_permissions;
+/** Proviso does without these. They succeed only where an owner has granted more than the manifest asks for. */
+const OPTIONAL = new Set(['GET /repos/{owner}/{repo}/branches/{branch}/protection']);
 const editionOf = ({ isEnterprise }) => (isEnterprise ? 'ghes-3.19' : 'api.github.com');
 
 function faultsIn(subject, validate, value): string[] {
@@ -22,7 +24,7 @@ function faultsIn(subject, validate, value): string[] {
 /** The published list is older than some routes. For those, only the stand-in's own table of permissions holds. */
 function missingPermission(name, method, path): string[] {
   const { permission, access } = NEEDED[path]?.[method] ?? {};
-  return !permission || ['write', access].includes(GRANTED[permission])
+  return !permission || OPTIONAL.has(name) || ['write', access].includes(GRANTED[permission])
     ? []
     : [`${name}: needs ${permission}: ${access}`];
 }
