@@ -106,11 +106,12 @@ export interface Target {
   evidence: 'declared' | 'live' | 'inferred' | 'inherited' | 'unplaced';
 }
 
-export function targetAt(name: string, path: string): Target {
+/** A target in no known cluster, which nothing renders or applies. */
+export function bareTarget(name: string): Target {
   return {
-    id: `folder ${name}`,
+    id: name,
     name,
-    recipes: [{ kind: 'folder', path, source: {}, at: [], refs: [] }],
+    recipes: [],
     namespace: null,
     environment: null,
     context: null,
@@ -121,6 +122,14 @@ export function targetAt(name: string, path: string): Target {
     parent: null,
     configMaps: [],
     evidence: 'declared',
+  };
+}
+
+export function targetAt(name: string, path: string): Target {
+  return {
+    ...bareTarget(name),
+    id: `folder ${name}`,
+    recipes: [{ kind: 'folder', path, source: {}, at: [], refs: [] }],
   };
 }
 

@@ -2,6 +2,7 @@ import { identityOf, refOf } from '../../kube/object.ts';
 import { ObjectSet } from '../../kube/related-objects.ts';
 import type { Facts } from '../../model/facts.ts';
 import type { TargetChanges } from '../../model/observation.ts';
+import { bareTarget } from '../../model/target.ts';
 import type { CapacityFact, Plan, PlanGap, ResourceFact } from '../../model/terraform.ts';
 import { quoted } from '../../util/words.ts';
 import { factsOf } from '../facts.ts';
@@ -135,21 +136,7 @@ function factsOfCluster(all: readonly Planned[]): Facts {
   const observed = all
     .filter(({ change }) => acts(change))
     .map(({ change, address, object, sides }): TargetChanges => ({
-      target: {
-        id: address,
-        name: address,
-        recipes: [],
-        namespace: null,
-        environment: null,
-        context: null,
-        destination: null,
-        cluster: null,
-        controller: null,
-        declaration: null,
-        parent: null,
-        configMaps: [],
-        evidence: 'declared',
-      },
+      target: bareTarget(address),
       observations: [
         {
           object,
