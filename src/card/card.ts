@@ -1,4 +1,4 @@
-import { destroyed } from '../model/facts.ts';
+import { destroyed } from '../model/fact-queries.ts';
 import { describeObject } from '../kube/object.ts';
 import type { Report } from '../model/report.ts';
 import type { Reason } from '../model/verdict.ts';

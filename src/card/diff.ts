@@ -1,5 +1,6 @@
 import { describeObject } from '../kube/object.ts';
-import { destroyed, type Facts, type ObjectFact } from '../model/facts.ts';
+import { destroyed } from '../model/fact-queries.ts';
+import type { Facts, ObjectFact } from '../model/facts.ts';
 import { isObject, type Json } from '../util/json.ts';
 import { count } from '../util/words.ts';
 import { markedLines } from './field-words.ts';

@@ -1,4 +1,5 @@
-import { type Dependent, destroyed, type Facts, type ObjectFact, type WorkloadFact } from '../model/facts.ts';
+import { destroyed } from '../model/fact-queries.ts';
+import type { Dependent, Facts, ObjectFact, WorkloadFact } from '../model/facts.ts';
 import { describeObject, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
 import { capitalised, count, listed, quoted } from '../util/words.ts';

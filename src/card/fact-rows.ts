@@ -1,13 +1,5 @@
-import {
-  type Dependent,
-  destroyed,
-  type Drift,
-  type Facts,
-  type ObjectFact,
-  type TargetFact,
-  type WorkloadFact,
-  mostPodsAffected,
-} from '../model/facts.ts';
+import { destroyed, mostPodsAffected } from '../model/fact-queries.ts';
+import type { Dependent, Drift, Facts, ObjectFact, TargetFact, WorkloadFact } from '../model/facts.ts';
 import { describeObject, type ObjectRef, pathName } from '../kube/object.ts';
 import { describeController } from '../model/target.ts';
 import { count, describeTime, dollars, listed, plural, quoted } from '../util/words.ts';

@@ -1,4 +1,4 @@
-import { totalPods } from '../model/facts.ts';
+import { totalPods } from '../model/fact-queries.ts';
 import type { Report } from '../model/report.ts';
 import type { Review } from '../model/review.ts';
 import type { Reason } from '../model/verdict.ts';

@@ -1,16 +1,6 @@
 import { type Config, parseConfig } from '../model/config.ts';
-import {
-  type Basis,
-  environmentsOf,
-  type Facts,
-  type Failure,
-  type Gap,
-  isProduction,
-  type ObjectFact,
-  type TargetFact,
-  totalPods,
-  type WorkloadFact,
-} from '../model/facts.ts';
+import { environmentsOf, isProduction, totalPods } from '../model/fact-queries.ts';
+import type { Basis, Facts, Failure, Gap, ObjectFact, TargetFact, WorkloadFact } from '../model/facts.ts';
 import { describeObject, type ObjectRef, refOf } from '../kube/object.ts';
 import type { ImageAnswers, TargetChanges } from '../model/observation.ts';
 import type { Target } from '../model/target.ts';

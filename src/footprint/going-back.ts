@@ -1,5 +1,6 @@
 import { describeObject } from '../kube/object.ts';
-import { destroyed, type Facts, podsAffected, type WorkloadFact } from '../model/facts.ts';
+import { destroyed, podsAffected } from '../model/fact-queries.ts';
+import type { Facts, WorkloadFact } from '../model/facts.ts';
 import { releasesThatWorked } from './releases.ts';
 import { type Movement, revisionOf } from './workload.ts';
 

@@ -1,7 +1,8 @@
 import { diffFields } from '../kube/field-diff.ts';
 import { changesImmutableField } from '../kube/immutable.ts';
 import { describeObject, groupVersionOf, type KubeObject, refOf, stableIdentityOf } from '../kube/object.ts';
-import { type Aspect, type Gap, type ObjectFact, unmodelledGap } from '../model/facts.ts';
+import { unmodelledGap } from '../model/fact-queries.ts';
+import type { Aspect, Gap, ObjectFact } from '../model/facts.ts';
 import type { ObjectEvidence, TargetChanges } from '../model/observation.ts';
 import { credentialValuesIn } from '../redact/fields.ts';
 import { isEncrypted, redact } from '../redact/redact.ts';

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Facts, podsAffected } from '../model/facts.ts';
+import { podsAffected } from '../model/fact-queries.ts';
+import type { Facts } from '../model/facts.ts';
 import { type Json, listAt, numberAt, stringAt } from '../util/json.ts';
 import { describeObject, type KubeObject } from '../kube/object.ts';
 import type { ObjectEvidence } from '../model/observation.ts';

@@ -1,5 +1,6 @@
 import { describeObject } from '../kube/object.ts';
-import { autoscaledLimit, destroyed, type Facts, type ObjectFact, podsAffected } from '../model/facts.ts';
+import { autoscaledLimit, destroyed, podsAffected } from '../model/fact-queries.ts';
+import type { Facts, ObjectFact } from '../model/facts.ts';
 import { objectKeyOf } from '../kube/fact-keys.ts';
 import type { ApprovedScope, ScopeItem } from '../model/review.ts';
 import { unitsAffected } from '../model/terraform.ts';

@@ -1,4 +1,4 @@
-import { totalPods } from '../model/facts.ts';
+import { totalPods } from '../model/fact-queries.ts';
 import { type CapacityFact, unitsAffected } from '../model/terraform.ts';
 import { count, describeDuration, listed, quoted } from '../util/words.ts';
 import { escalation } from './escalation.ts';

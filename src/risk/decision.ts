@@ -1,4 +1,5 @@
-import { environmentsOf, type Facts } from '../model/facts.ts';
+import { environmentsOf } from '../model/fact-queries.ts';
+import type { Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import { type Report, reportOf } from '../model/report.ts';
 import type { ApprovedScope, Review } from '../model/review.ts';

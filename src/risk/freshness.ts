@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { environmentsOf, type Facts } from '../model/facts.ts';
+import { environmentsOf } from '../model/fact-queries.ts';
+import type { Facts } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import type { Level } from '../model/verdict.ts';
 import type { Actor } from './rule.ts';

@@ -1,4 +1,5 @@
-import { environmentsOf, type Facts, type WorkloadFact } from '../model/facts.ts';
+import { environmentsOf } from '../model/fact-queries.ts';
+import type { Facts, WorkloadFact } from '../model/facts.ts';
 import { type Policy, policyFor } from '../model/policy.ts';
 import { stepsOn, undoes } from './recent.ts';
 import type { Reason, Verdict } from '../model/verdict.ts';

@@ -1,5 +1,6 @@
 import { isOwnFile } from '../model/config.ts';
-import { type Aspect, type Facts, isProduction, type ObjectFact } from '../model/facts.ts';
+import { isProduction } from '../model/fact-queries.ts';
+import type { Aspect, Facts, ObjectFact } from '../model/facts.ts';
 import { describeObject } from '../kube/object.ts';
 import type { Routine } from '../model/policy.ts';
 import type { Level } from '../model/verdict.ts';

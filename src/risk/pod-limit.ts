@@ -1,4 +1,5 @@
-import { type Facts, podsAffected, type WorkloadFact } from '../model/facts.ts';
+import { podsAffected } from '../model/fact-queries.ts';
+import type { Facts, WorkloadFact } from '../model/facts.ts';
 import { DEFAULT_POD_LIMIT, type Policy } from '../model/policy.ts';
 
 /** Whether the change gets the allowances of going back. */

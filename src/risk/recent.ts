@@ -1,4 +1,5 @@
-import { type Facts, podsAffected, type WorkloadFact } from '../model/facts.ts';
+import { podsAffected } from '../model/fact-queries.ts';
+import type { Facts, WorkloadFact } from '../model/facts.ts';
 import { objectKeyOf } from '../kube/fact-keys.ts';
 import type { RecentChange } from '../model/recent.ts';
 

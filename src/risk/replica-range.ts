@@ -1,4 +1,5 @@
-import { type Facts, podsAffected, type WorkloadFact } from '../model/facts.ts';
+import { podsAffected } from '../model/fact-queries.ts';
+import type { Facts, WorkloadFact } from '../model/facts.ts';
 import { type ObjectRef, pathName } from '../kube/object.ts';
 import type { Policy } from '../model/policy.ts';
 import { count, quoted } from '../util/words.ts';

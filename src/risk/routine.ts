@@ -1,4 +1,5 @@
-import { type Facts, type Gap, type ObjectFact, unmodelledGap } from '../model/facts.ts';
+import { unmodelledGap } from '../model/fact-queries.ts';
+import type { Facts, Gap, ObjectFact } from '../model/facts.ts';
 import type { Routine } from '../model/policy.ts';
 import { matchesAny } from '../util/globs.ts';
 

@@ -1,5 +1,6 @@
 import { liveDifferences, passWatchOf } from '../../flows/outcome/pass-watch.ts';
-import { type Facts, mostPodsAffected } from '../../model/facts.ts';
+import { mostPodsAffected } from '../../model/fact-queries.ts';
+import type { Facts } from '../../model/facts.ts';
 import type { PassWatch } from '../../model/pass.ts';
 import type { ApprovedScope } from '../../model/review.ts';
 import { growthOf } from '../../risk/approved-scope.ts';

@@ -1,6 +1,6 @@
 import { calendarAt } from '../../footprint/timing.ts';
 import { requestOf } from '../../intent/intent.ts';
-import { environmentsOf } from '../../model/facts.ts';
+import { environmentsOf } from '../../model/fact-queries.ts';
 import type { CardRevision, ReviewDecision } from '../../model/review.ts';
 import { decide, type Decision, type DecisionInput } from '../../risk/decision.ts';
 import type { RatedDecision } from '../../risk/review.ts';

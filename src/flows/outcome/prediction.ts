@@ -1,6 +1,7 @@
 import { objectKeyOf } from '../../kube/fact-keys.ts';
 import { ROLLING_KINDS } from '../../kube/workload.ts';
-import { type Facts, mostPodsAffected, podsAffected } from '../../model/facts.ts';
+import { mostPodsAffected, podsAffected } from '../../model/fact-queries.ts';
+import type { Facts } from '../../model/facts.ts';
 import type { Forecast, Prediction, Progress } from '../../model/outcome.ts';
 
 /** Pod counts can change while a merge waits for its sync, so each look at the cluster updates where the next counts from. */

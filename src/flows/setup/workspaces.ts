@@ -9,7 +9,7 @@ import {
 } from '../../edit/hcl/configuration.ts';
 import { attributeOf, entriesOf, HclError, literalOf } from '../../edit/hcl/syntax.ts';
 import type { Entry, Snapshot } from '../../git/snapshot.ts';
-import { isProduction } from '../../model/facts.ts';
+import { isProduction } from '../../model/fact-queries.ts';
 import { folderOf, isInside } from '../../util/file-paths.ts';
 import type { Workspace } from '../../model/terraform.ts';
 import { isAboutContent } from '../terraform/configuration.ts';

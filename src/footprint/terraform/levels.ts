@@ -1,4 +1,4 @@
-import { isProduction } from '../../model/facts.ts';
+import { isProduction } from '../../model/fact-queries.ts';
 import type { Callout, ResourceClass } from '../../model/terraform.ts';
 import type { Level } from '../../model/verdict.ts';
 import type { Difference } from './attributes.ts';

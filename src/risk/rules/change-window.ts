@@ -1,4 +1,4 @@
-import { destroyed } from '../../model/facts.ts';
+import { destroyed } from '../../model/fact-queries.ts';
 import { describeTime, listed, quoted } from '../../util/words.ts';
 import { escalation } from '../escalation.ts';
 import { countedPods } from '../pod-limit.ts';

@@ -1,5 +1,5 @@
 import { describeObject, pathName } from '../../kube/object.ts';
-import { totalPods } from '../../model/facts.ts';
+import { totalPods } from '../../model/fact-queries.ts';
 import { count, quoted } from '../../util/words.ts';
 import { capacityOverLimit } from '../capacity.ts';
 import { escalation } from '../escalation.ts';
