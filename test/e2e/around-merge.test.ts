@@ -70,7 +70,10 @@ describe('until the merge', () => {
     await team.sweep();
     expect((await team.person.checkBecomes(number, 'failure')).output.title).toContain('It affects 7 pods');
 
-    const [, code] = /override ([\da-f]{8})/.exec(await team.person.card(number))!;
+    // A pass is withdrawn before its card is rewritten.
+    const code = await eventually(
+      async () => /override ([\da-f]{8})/.exec(await team.person.card(number))![1],
+    );
     await team.person.call(`POST /issues/${number}/comments`, {
       body: `/proviso override ${code} it is night`,
     });
